@@ -1,0 +1,122 @@
+// Package db opens SQLite or PostgreSQL and runs transactions on either. Its subpackages are the stores.
+package db
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/url"
+	"strings"
+	"time"
+
+	_ "github.com/jackc/pgx/v5/stdlib" // registers "pgx"
+	"github.com/jmoiron/sqlx"
+	_ "github.com/mattn/go-sqlite3" // registers "sqlite3"
+)
+
+// Dialect names a supported database.
+type Dialect string
+
+// The supported databases, by the name of their driver.
+const (
+	SQLite   Dialect = "sqlite3"
+	Postgres Dialect = "pgx"
+)
+
+const (
+	readConnections          = 8
+	postgresWriteConnections = 8
+	writeAttempts            = 5
+)
+
+// DB is an open, migrated database. Reads and writes have separate pools, so that slow reports cannot starve events.
+// Its own query methods run one reading statement outside any transaction.
+type DB struct {
+	Querier
+	readers *sqlx.DB
+	writers *sqlx.DB
+}
+
+// DialectOf tells a postgres:// URL from a SQLite path.
+func DialectOf(target string) Dialect {
+	if strings.HasPrefix(target, "postgres://") || strings.HasPrefix(target, "postgresql://") {
+		return Postgres
+	}
+	return SQLite
+}
+
+// Open connects to target, a SQLite path or a postgres:// URL, and brings its schema up to date.
+func Open(ctx context.Context, target string) (*DB, error) {
+	dialect := DialectOf(target)
+	readDSN, writeDSN, writeConnections := target, target, postgresWriteConnections
+	if dialect == SQLite {
+		// synchronous=FULL makes a commit survive a power cut. An immediate transaction takes the write lock
+		// as it begins, where it can wait for another process, and not midway, where it can only fail.
+		file := "file:" + url.PathEscape(target) + "?_busy_timeout=10000&_foreign_keys=on&_stmt_cache_size=128"
+		writeDSN = file + "&_journal_mode=WAL&_synchronous=FULL&_txlock=immediate&_cache_size=-32768"
+		readDSN = file + "&_query_only=on&_cache_size=-4096"
+		writeConnections = 1
+	}
+
+	writers, err := openPool(dialect, writeDSN, writeConnections)
+	if err != nil {
+		return nil, err
+	}
+	if err := migrate(ctx, dialect, writers.DB); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the database: %w", err), writers.Close())
+	}
+	readers, err := openPool(dialect, readDSN, readConnections)
+	if err != nil {
+		return nil, errors.Join(err, writers.Close())
+	}
+	return &DB{Querier: Querier{Dialect: dialect, conn: readers}, readers: readers, writers: writers}, nil
+}
+
+func openPool(dialect Dialect, dsn string, connections int) (*sqlx.DB, error) {
+	pool, err := sqlx.Open(string(dialect), dsn)
+	if err != nil {
+		return nil, fmt.Errorf("open the database: %w", err)
+	}
+	pool.SetMaxOpenConns(connections)
+	pool.SetMaxIdleConns(connections)
+	return pool, nil
+}
+
+// Close waits for running queries and disconnects.
+func (d *DB) Close() error {
+	return errors.Join(d.readers.Close(), d.writers.Close())
+}
+
+// Read runs fn on one snapshot, so that the figures of several queries agree.
+func (d *DB) Read(ctx context.Context, fn func(Tx) error) error {
+	return d.transact(ctx, d.readers, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, fn)
+}
+
+// Write runs fn in a transaction and returns nil only once it is on disk.
+// After a deadlock fn runs again from the start, so it must set its results, not add to them.
+//
+// SQLite runs one Write at a time. PostgreSQL runs them side by side at READ COMMITTED:
+// where fn reads in order to decide what to write, it must take Tx.Lock first.
+func (d *DB) Write(ctx context.Context, fn func(Tx) error) error {
+	for attempt := 1; ; attempt++ {
+		err := d.transact(ctx, d.writers, nil, fn)
+		if attempt == writeAttempts || !isDeadlock(err) {
+			return err
+		}
+		time.Sleep(rand.N(time.Duration(attempt) * 20 * time.Millisecond))
+	}
+}
+
+func (d *DB) transact(ctx context.Context, pool *sqlx.DB, options *sql.TxOptions, fn func(Tx) error) error {
+	tx, err := pool.BeginTxx(ctx, options)
+	if err != nil {
+		return classify(err)
+	}
+	defer tx.Rollback() //nolint:errcheck // fn's error is the one that matters, and after Commit this does nothing
+	if err := fn(Tx{Querier{Dialect: d.Dialect, conn: tx}}); err != nil {
+		return classify(err)
+	}
+	return classify(tx.Commit())
+}

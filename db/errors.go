@@ -1,0 +1,45 @@
+package db
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"net"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/mattn/go-sqlite3"
+
+	"autopilot/domain"
+)
+
+var (
+	passingSQLiteCodes = []sqlite3.ErrNo{sqlite3.ErrBusy, sqlite3.ErrLocked, sqlite3.ErrFull, sqlite3.ErrIoErr, sqlite3.ErrCantOpen}
+	// Connection, rollback, resources, operator intervention and system errors.
+	passingPostgresClasses = []string{"08", "40", "53", "57", "58"}
+)
+
+// classify marks a fault that will pass, such as a full disk or a lost connection, so that callers are told to retry.
+func classify(err error) error {
+	if domain.CodeOf(err) != domain.CodeInternal || !willPass(err) {
+		return err
+	}
+	return &domain.Error{Code: domain.CodeUnavailable, Message: "The database is unavailable. Try again shortly.", Cause: err}
+}
+
+func willPass(err error) bool {
+	if e, ok := errors.AsType[sqlite3.Error](err); ok {
+		return slices.Contains(passingSQLiteCodes, e.Code)
+	}
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return slices.Contains(passingPostgresClasses, e.Code[:2])
+	}
+	_, isNetwork := errors.AsType[net.Error](err)
+	return isNetwork || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.DeadlineExceeded)
+}
+
+func isDeadlock(err error) bool {
+	e, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && (e.Code == "40P01" || e.Code == "40001")
+}

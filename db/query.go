@@ -1,0 +1,94 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/jmoiron/sqlx"
+)
+
+// Querier runs reading statements written with ? placeholders. Both DB and Tx have one.
+type Querier struct {
+	Dialect Dialect
+	conn    sqlx.ExtContext
+}
+
+// Get scans the query's one row into dest. With no row it returns sql.ErrNoRows.
+func (q Querier) Get(ctx context.Context, dest any, query string, args ...any) error {
+	return classify(sqlx.GetContext(ctx, q.conn, dest, q.conn.Rebind(query), args...))
+}
+
+// Find is Get for a row that may be absent.
+func (q Querier) Find(ctx context.Context, dest any, query string, args ...any) (found bool, err error) {
+	err = q.Get(ctx, dest, query, args...)
+	if errors.Is(err, sql.ErrNoRows) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Select scans every row into the slice that dest points to.
+func (q Querier) Select(ctx context.Context, dest any, query string, args ...any) error {
+	return classify(sqlx.SelectContext(ctx, q.conn, dest, q.conn.Rebind(query), args...))
+}
+
+// Each calls scan on every row in turn, holding one at a time.
+// In a transaction scan must run no statement: PostgreSQL's connection is busy until the last row.
+func (q Querier) Each(ctx context.Context, scan func(*sqlx.Rows) error, query string, args ...any) error {
+	rows, err := q.conn.QueryxContext(ctx, q.conn.Rebind(query), args...)
+	if err != nil {
+		return classify(err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return err
+		}
+	}
+	return classify(rows.Err())
+}
+
+// Tx is a transaction.
+type Tx struct {
+	Querier
+}
+
+// Exec runs a statement and returns how many rows it changed.
+func (tx Tx) Exec(ctx context.Context, query string, args ...any) (int64, error) {
+	result, err := tx.conn.ExecContext(ctx, tx.conn.Rebind(query), args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+// Lock makes other writers that lock the same name, on any server, wait until this transaction ends.
+func (tx Tx) Lock(ctx context.Context, name string) error {
+	if tx.Dialect == SQLite {
+		return nil // its one writer already excludes the others
+	}
+	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`, name)
+	return err
+}
+
+// rowsPerInsert keeps a statement well under both databases' limits on parameters.
+const rowsPerInsert = 100
+
+// InsertRows runs "head VALUES (…), (…) tail" over rows of equal width, many to a statement.
+func (tx Tx) InsertRows(ctx context.Context, head, tail string, rows [][]any) error {
+	for chunk := range slices.Chunk(rows, rowsPerInsert) {
+		values := strings.Repeat(",("+Placeholders(len(chunk[0]))+")", len(chunk))[1:]
+		if _, err := tx.Exec(ctx, head+" VALUES "+values+" "+tail, slices.Concat(chunk...)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Placeholders returns "?,?,…" for n > 0 values.
+func Placeholders(n int) string {
+	return strings.Repeat(",?", n)[1:]
+}

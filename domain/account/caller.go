@@ -1,0 +1,106 @@
+// Package account holds organizations, their people and the ways those people prove who they are.
+package account
+
+import (
+	"slices"
+	"time"
+
+	"autopilot/domain"
+)
+
+// Organization is a tenant. No data crosses from one to another.
+type Organization struct {
+	ID   string
+	Name string
+	Zone *time.Location
+}
+
+// User is a person who can sign in.
+type User struct {
+	ID    string
+	Email string
+}
+
+// Role is what a user may do in one organization.
+type Role string
+
+// Members read, admins also change settings and invite, and owners also manage people.
+const (
+	Member Role = "member"
+	Admin  Role = "admin"
+	Owner  Role = "owner"
+)
+
+// Roles lists every role, from the least to the most trusted.
+var Roles = []Role{Member, Admin, Owner}
+
+// AtLeast reports whether r may do all that other may.
+func (r Role) AtLeast(other Role) bool {
+	return slices.Index(Roles, r) >= slices.Index(Roles, other)
+}
+
+// Scope is something that an API key is allowed to do.
+type Scope string
+
+// The scopes of an API key.
+const (
+	ScopeSandboxRoute Scope = "sandbox:route"
+	ScopeCIRoute      Scope = "ci:route"
+	ScopeRead         Scope = "focus:read"
+)
+
+// Scopes lists every scope.
+var Scopes = []Scope{ScopeSandboxRoute, ScopeCIRoute, ScopeRead}
+
+// Caller is who is asking, and in which organization. The zero value may do nothing.
+type Caller struct {
+	User   User
+	Org    Organization
+	Role   Role
+	ByKey  bool    // authenticated by an API key, not by a sign-in
+	Scopes []Scope // the key's
+}
+
+// Require refuses a caller without scope. Signed in, a member can read and an admin has every scope.
+func (c Caller) Require(scope Scope) error {
+	switch {
+	case c.ByKey && slices.Contains(c.Scopes, scope):
+		return nil
+	case c.ByKey:
+		return domain.Errorf(domain.CodeForbidden, "This API key lacks the %s scope. Create one with it under Personal API Keys.", scope)
+	case c.IsAdmin(), scope == ScopeRead && c.Role.AtLeast(Member):
+		return nil
+	default:
+		return domain.Errorf(domain.CodeForbidden, "This call needs an API key with the %s scope, in the X-API-Key header.", scope)
+	}
+}
+
+// IsAdmin reports whether the caller may change settings.
+func (c Caller) IsAdmin() bool {
+	return c.RequireAdmin() == nil
+}
+
+// RequireMember refuses anyone but a signed-in person of the organization.
+func (c Caller) RequireMember() error {
+	return c.requireRole(Member, "a signed-in member")
+}
+
+// RequireAdmin refuses anyone but a signed-in admin or owner.
+func (c Caller) RequireAdmin() error {
+	return c.requireRole(Admin, "a signed-in admin or owner")
+}
+
+// RequireOwner refuses anyone but a signed-in owner.
+func (c Caller) RequireOwner() error {
+	return c.requireRole(Owner, "a signed-in owner")
+}
+
+func (c Caller) requireRole(role Role, who string) error {
+	switch {
+	case c.ByKey:
+		return domain.Errorf(domain.CodeForbidden, "Only %s can do this; an API key cannot, whatever its scopes.", who)
+	case !c.Role.AtLeast(role):
+		return domain.Errorf(domain.CodeForbidden, "Only %s can do this.", who)
+	}
+	return nil
+}
