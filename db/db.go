@@ -32,7 +32,7 @@ const (
 )
 
 // DB is an open, migrated database. Reads and writes have separate pools, so that slow reports cannot starve events.
-// Its own query methods run one reading statement outside any transaction.
+// Its Querier runs one reading statement outside any transaction.
 type DB struct {
 	Querier
 	readers *sqlx.DB
@@ -107,6 +107,15 @@ func (d *DB) Write(ctx context.Context, fn func(Tx) error) error {
 		}
 		time.Sleep(rand.N(time.Duration(attempt) * 20 * time.Millisecond))
 	}
+}
+
+// Exec is Write for one statement. It returns how many rows changed.
+func (d *DB) Exec(ctx context.Context, query string, args ...any) (changed int64, err error) {
+	err = d.Write(ctx, func(tx Tx) error {
+		changed, err = tx.Exec(ctx, query, args...)
+		return err
+	})
+	return changed, err
 }
 
 func (d *DB) transact(ctx context.Context, pool *sqlx.DB, options *sql.TxOptions, fn func(Tx) error) error {

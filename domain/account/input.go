@@ -1,0 +1,71 @@
+package account
+
+import (
+	"net/mail"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"autopilot/domain"
+)
+
+// MinPasswordLength is in characters.
+const MinPasswordLength = 8
+
+const (
+	maxPasswordBytes = 1024
+	maxEmailBytes    = 254
+	maxNameLength    = 100
+)
+
+func parseEmail(text string, problems *domain.Problems) string {
+	email := domain.Fold(text)
+	if address, err := mail.ParseAddress(email); err != nil || address.Address != email || len(email) > maxEmailBytes {
+		problems.Add("email", "must be an email address, such as you@example.com")
+	}
+	return email
+}
+
+func parseName(field, text string, problems *domain.Problems) string {
+	name := strings.Join(strings.Fields(text), " ")
+	if name == "" || utf8.RuneCountInString(name) > maxNameLength || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		problems.Add(field, "must be 1 to %d printable characters", maxNameLength)
+	}
+	return name
+}
+
+func parseRole(text string, problems *domain.Problems) Role {
+	role := Role(domain.Fold(text))
+	if !slices.Contains(Roles, role) {
+		problems.Add("role", "must be owner, admin or member")
+	}
+	return role
+}
+
+func parseScopes(names []string, problems *domain.Problems) []Scope {
+	var scopes []Scope
+	for _, name := range names {
+		switch scope := Scope(domain.Fold(name)); {
+		case slices.Contains(Scopes, scope):
+			scopes = append(scopes, scope)
+		case scope != "":
+			problems.Add("scopes", "%q is not one of %v", name, Scopes)
+			return nil
+		}
+	}
+	if len(scopes) == 0 {
+		problems.Add("scopes", "choose at least one")
+	}
+	slices.Sort(scopes)
+	return slices.Compact(scopes)
+}
+
+func checkPassword(password string, problems *domain.Problems) {
+	switch {
+	case utf8.RuneCountInString(password) < MinPasswordLength:
+		problems.Add("password", "must be at least %d characters", MinPasswordLength)
+	case len(password) > maxPasswordBytes:
+		problems.Add("password", "must be at most %d bytes", maxPasswordBytes)
+	}
+}

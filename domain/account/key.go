@@ -1,0 +1,94 @@
+package account
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+	"golang.org/x/sync/singleflight"
+
+	"autopilot/domain"
+)
+
+const (
+	keyPrefix     = "ap_"
+	keyHintLength = len(keyPrefix) + 4
+)
+
+// Key is a Personal API Key, without its secret.
+type Key struct {
+	ID         string
+	Name       string
+	Hint       string // enough of the secret to tell keys apart
+	Scopes     []Scope
+	CreatedAt  time.Time
+	LastUsedAt time.Time // zero if never
+}
+
+// KeyStore keeps keys by the hash of their secret.
+type KeyStore interface {
+	CreateKey(ctx context.Context, owner Caller, key Key, tokenHash string) error
+	// Keys returns the owner's keys in their organization, newest first.
+	Keys(ctx context.Context, owner Caller) ([]Key, error)
+	DeleteKey(ctx context.Context, owner Caller, id string) (bool, error)
+	KeyHolder(ctx context.Context, tokenHash string) (*KeyHolder, error)
+	MarkKeyUsed(ctx context.Context, tokenHash string, at time.Time) error
+}
+
+// Keys makes, revokes and checks Personal API Keys.
+type Keys struct {
+	store   KeyStore
+	now     domain.Clock
+	known   sync.Map // token hash to checkedKey; only real keys enter, which bounds it
+	lookups singleflight.Group
+	used    chan string // token hashes, for Run to mark
+}
+
+func newKeys(store KeyStore, now domain.Clock) *Keys {
+	return &Keys{store: store, now: now, used: make(chan string, 256)}
+}
+
+// Create returns a new key's secret, which cannot be had again.
+func (k *Keys) Create(ctx context.Context, caller Caller, name string, scopes []string) (secret string, err error) {
+	if err := caller.RequireMember(); err != nil {
+		return "", err
+	}
+	var problems domain.Problems
+	secret, hash := newToken(keyPrefix)
+	key := Key{
+		ID:        uuid.NewString(),
+		Name:      parseName("name", name, &problems),
+		Hint:      secret[:keyHintLength],
+		Scopes:    parseScopes(scopes, &problems),
+		CreatedAt: k.now(),
+	}
+	if err := problems.Err(); err != nil {
+		return "", err
+	}
+	return secret, k.store.CreateKey(ctx, caller, key, hash)
+}
+
+// List returns the caller's keys, newest first.
+func (k *Keys) List(ctx context.Context, caller Caller) ([]Key, error) {
+	if err := caller.RequireMember(); err != nil {
+		return nil, err
+	}
+	return k.store.Keys(ctx, caller)
+}
+
+// Revoke deletes one of the caller's keys.
+func (k *Keys) Revoke(ctx context.Context, caller Caller, id string) error {
+	if err := caller.RequireMember(); err != nil {
+		return err
+	}
+	deleted, err := k.store.DeleteKey(ctx, caller, id)
+	if err != nil {
+		return err
+	}
+	if !deleted {
+		return domain.Errorf(domain.CodeNotFound, "You have no such key. It may already be revoked.")
+	}
+	k.forget(caller.Org.ID)
+	return nil
+}

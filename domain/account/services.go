@@ -1,0 +1,35 @@
+package account
+
+import "autopilot/domain"
+
+// Store is everything that accounts keep. A method that finds nothing returns a nil pointer or false, not an error.
+type Store interface {
+	SignInStore
+	KeyStore
+	TeamStore
+	InvitationStore
+	SetupStore
+}
+
+// Services are the use cases of accounts. They share one limit on hashing and one cache of keys.
+type Services struct {
+	SignIns     *SignIns
+	Keys        *Keys
+	Team        *Team
+	Invitations *Invitations
+	Setup       *Setup
+}
+
+// NewServices returns the use cases over store.
+func NewServices(store Store, now domain.Clock) Services {
+	passwords := newPasswords(now)
+	signIns := &SignIns{store: store, passwords: passwords, now: now}
+	keys := newKeys(store, now)
+	return Services{
+		SignIns:     signIns,
+		Keys:        keys,
+		Team:        &Team{store: store, keys: keys},
+		Invitations: &Invitations{store: store, signIns: signIns, passwords: passwords, now: now},
+		Setup:       &Setup{store: store, signIns: signIns, passwords: passwords, now: now},
+	}
+}

@@ -1,0 +1,113 @@
+package account
+
+import (
+	"context"
+	"time"
+
+	"github.com/google/uuid"
+
+	"autopilot/domain"
+)
+
+var (
+	// ErrAlreadyMember is a store's answer to enrolling someone twice.
+	ErrAlreadyMember = domain.Invalid("email", "is already in this organization")
+
+	errNoSetup = domain.Errorf(domain.CodeNotFound, "This setup link is not valid, or was already used. Sign in, or restart a new server to print another.")
+)
+
+// Enrolment puts a user in an organization. A store creates either one if its id is new.
+type Enrolment struct {
+	User Credentials
+	Org  Organization
+	Role Role
+	At   time.Time
+}
+
+// SetupStore keeps what the first run and the operator's commands need.
+type SetupStore interface {
+	Credentials(ctx context.Context, email string) (*Credentials, error)
+	Memberships(ctx context.Context, userID string) ([]Membership, error)
+	SetPassword(ctx context.Context, userID, passwordHash string) error
+	HasUsers(ctx context.Context) (bool, error)
+	CreateSetupLink(ctx context.Context, tokenHash string) error
+	// SetupLinkWorks is false for every link once there is a user.
+	SetupLinkWorks(ctx context.Context, tokenHash string) (bool, error)
+	// EnrolFirst does nothing if there is a user already.
+	EnrolFirst(ctx context.Context, enrolment Enrolment) (bool, error)
+	// Enrol joins the organization of that name if there is one, whatever its id.
+	Enrol(ctx context.Context, enrolment Enrolment) error
+}
+
+// NewUser is a person to enrol, as typed.
+type NewUser struct {
+	Email    string
+	Password string
+	Org      string
+}
+
+// Setup is what the operator does, who proves it by reading the server's output or by reaching its database.
+type Setup struct {
+	store     SetupStore
+	signIns   *SignIns
+	passwords *passwords
+	now       domain.Clock
+}
+
+// Needed reports whether there is no user yet.
+func (s *Setup) Needed(ctx context.Context) (bool, error) {
+	has, err := s.store.HasUsers(ctx)
+	return !has, err
+}
+
+// NewLink returns a token that can create the first owner, or "" if there is a user already.
+func (s *Setup) NewLink(ctx context.Context) (string, error) {
+	if needed, err := s.Needed(ctx); err != nil || !needed {
+		return "", err
+	}
+	token, hash := newToken("")
+	return token, s.store.CreateSetupLink(ctx, hash)
+}
+
+// CheckLink refuses a token that cannot create the first owner.
+func (s *Setup) CheckLink(ctx context.Context, token string) error {
+	works, err := s.store.SetupLinkWorks(ctx, hashToken(token))
+	if err == nil && !works {
+		return errNoSetup
+	}
+	return err
+}
+
+// Complete creates the first owner and organization, and returns the token of a sign-in.
+func (s *Setup) Complete(ctx context.Context, link string, input NewUser) (token string, err error) {
+	if err := s.CheckLink(ctx, link); err != nil {
+		return "", err
+	}
+	var problems domain.Problems
+	org := newOrganization(parseName("org", input.Org, &problems))
+	user, err := s.passwords.newUser(ctx, parseEmail(input.Email, &problems), input.Password, problems)
+	if err != nil {
+		return "", err
+	}
+	enrolled, err := s.store.EnrolFirst(ctx, Enrolment{User: user, Org: org, Role: Owner, At: s.now()})
+	if err != nil {
+		return "", err
+	}
+	if !enrolled {
+		return "", errNoSetup
+	}
+	return s.signIns.issue(ctx, user, org.ID)
+}
+
+func newOrganization(name string) Organization {
+	return Organization{ID: uuid.NewString(), Name: name, Zone: time.UTC}
+}
+
+// newUser hashes a new user's password, unless it or the rest of their form has problems.
+func (p *passwords) newUser(ctx context.Context, email, password string, problems domain.Problems) (Credentials, error) {
+	if checkPassword(password, &problems); len(problems) > 0 {
+		return Credentials{}, problems.Err()
+	}
+	hash, err := p.hash(ctx, password)
+	return Credentials{User: User{ID: uuid.NewString(), Email: email}, PasswordHash: hash}, err
+}

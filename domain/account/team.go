@@ -1,0 +1,102 @@
+package account
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"autopilot/domain"
+)
+
+// ErrNameTaken is a store's answer to a second organization of the same name.
+var ErrNameTaken = domain.Invalid("name", "another organization has this name")
+
+// Person is a user as one organization sees them.
+type Person struct {
+	User     User
+	Role     Role
+	JoinedAt time.Time
+}
+
+// TeamStore keeps organizations and who is in them.
+type TeamStore interface {
+	// People returns an organization's people in order of email.
+	People(ctx context.Context, orgID string) ([]Person, error)
+	// SetRole and RemovePerson go ahead only if allow accepts the people as they stand, in the same transaction.
+	// Both withdraw the person's open invitations, and RemovePerson their keys and sign-ins.
+	SetRole(ctx context.Context, orgID, userID string, role Role, allow func([]Person) error) error
+	RemovePerson(ctx context.Context, orgID, userID string, allow func([]Person) error) error
+	UpdateOrganization(ctx context.Context, org Organization) error
+}
+
+// Team manages an organization and its people.
+type Team struct {
+	store TeamStore
+	keys  *Keys
+}
+
+// People lists the caller's organization.
+func (t *Team) People(ctx context.Context, caller Caller) ([]Person, error) {
+	if err := caller.RequireMember(); err != nil {
+		return nil, err
+	}
+	return t.store.People(ctx, caller.Org.ID)
+}
+
+// SetRole changes a person's role.
+func (t *Team) SetRole(ctx context.Context, caller Caller, userID, roleName string) error {
+	if err := caller.RequireOwner(); err != nil {
+		return err
+	}
+	var problems domain.Problems
+	role := parseRole(roleName, &problems)
+	if err := problems.Err(); err != nil {
+		return err
+	}
+	return t.store.SetRole(ctx, caller.Org.ID, userID, role, keepsAnOwner(userID, role))
+}
+
+// Remove takes a person out of the organization. Anyone may remove themselves.
+func (t *Team) Remove(ctx context.Context, caller Caller, userID string) error {
+	require := caller.RequireOwner
+	if userID == caller.User.ID {
+		require = caller.RequireMember
+	}
+	if err := require(); err != nil {
+		return err
+	}
+	defer t.keys.forget(caller.Org.ID)
+	return t.store.RemovePerson(ctx, caller.Org.ID, userID, keepsAnOwner(userID, ""))
+}
+
+func keepsAnOwner(userID string, newRole Role) func([]Person) error {
+	return func(people []Person) error {
+		i := slices.IndexFunc(people, func(p Person) bool { return p.User.ID == userID })
+		if i < 0 {
+			return domain.Errorf(domain.CodeNotFound, "That person is not in this organization.")
+		}
+		anotherOwner := slices.ContainsFunc(people, func(p Person) bool { return p.Role == Owner && p.User.ID != userID })
+		if people[i].Role == Owner && newRole != Owner && !anotherOwner {
+			return domain.Errorf(domain.CodeInvalid, "An organization needs an owner. Make someone else an owner first.")
+		}
+		return nil
+	}
+}
+
+// UpdateOrganization renames the caller's organization and sets its time zone.
+func (t *Team) UpdateOrganization(ctx context.Context, caller Caller, name, zoneName string) error {
+	if err := caller.RequireAdmin(); err != nil {
+		return err
+	}
+	var problems domain.Problems
+	name = parseName("name", name, &problems)
+	zone, err := domain.LoadZone(zoneName)
+	if err != nil {
+		problems.Add("time_zone", "%v", err)
+	}
+	if err := problems.Err(); err != nil {
+		return err
+	}
+	defer t.keys.forget(caller.Org.ID)
+	return t.store.UpdateOrganization(ctx, Organization{ID: caller.Org.ID, Name: name, Zone: zone})
+}
