@@ -1,0 +1,41 @@
+package main
+
+import (
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"strings"
+)
+
+// origin is a flag that holds a scheme and a host.
+type origin string
+
+func (o *origin) UnmarshalText(text []byte) error {
+	trimmed := strings.ToLower(strings.TrimRight(strings.TrimSpace(string(text)), "/"))
+	if trimmed == "" {
+		return nil
+	}
+	u, err := url.Parse(trimmed)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || trimmed != u.Scheme+"://"+u.Host {
+		return fmt.Errorf("%q must be a scheme and a host with no path, such as https://autopilot.example.com", text)
+	}
+	*o = origin(trimmed)
+	return nil
+}
+
+// network is a flag that holds a CIDR range, or one address.
+type network struct {
+	*net.IPNet
+}
+
+func (n *network) UnmarshalText(text []byte) (err error) {
+	cidr := strings.TrimSpace(string(text))
+	if address, err := netip.ParseAddr(cidr); err == nil {
+		cidr = netip.PrefixFrom(address, address.BitLen()).String()
+	}
+	if _, n.IPNet, err = net.ParseCIDR(cidr); err != nil {
+		return fmt.Errorf("%q must be an address or a range, such as 10.0.0.0/8", text)
+	}
+	return nil
+}

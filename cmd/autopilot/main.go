@@ -1,0 +1,55 @@
+// Command autopilot is the AutoPilot server and the commands that look after it.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"autopilot/cmd/autopilot/app"
+	"autopilot/db"
+)
+
+type commands struct {
+	Serve   serveCommand   `cmd:"" help:"Migrate the database, then serve the pages and the API."`
+	User    userCommands   `cmd:"" help:"Add people and reset passwords."`
+	Key     keyCommands    `cmd:"" help:"Make API keys."`
+	Version versionCommand `cmd:"" help:"Print the version and commit."`
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	command := kong.Parse(&commands{},
+		kong.Name("autopilot"),
+		kong.Description("Picks where AI sandboxes and GitHub Actions jobs run, and shows what they cost."),
+		kong.DefaultEnvars("AUTOPILOT"),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)
+	command.FatalIfErrorf(command.Run())
+}
+
+// databaseFlag is embedded by every command that opens the database.
+type databaseFlag struct {
+	DB string `help:"A SQLite path or a postgres:// URL." default:"autopilot.db"`
+}
+
+// withApp opens the database for as long as use runs.
+func (f databaseFlag) withApp(ctx context.Context, use func(*app.App) error) (err error) {
+	database, err := db.Open(ctx, f.DB)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, database.Close()) }()
+	a, err := app.New(ctx, database, time.Now)
+	if err != nil {
+		return err
+	}
+	return use(a)
+}

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+
+	"golang.org/x/term"
+
+	"autopilot/cmd/autopilot/app"
+	"autopilot/domain/account"
+)
+
+type userCommands struct {
+	Add           userAddCommand           `cmd:"" help:"Add a person to an organization, creating either if new. Reads the password from standard input."`
+	ResetPassword userResetPasswordCommand `cmd:"" help:"Set a password from standard input, and end the user's sign-ins."`
+}
+
+type userAddCommand struct {
+	databaseFlag
+	Email string `help:"The person's email address." required:""`
+	Org   string `help:"The organization's name." required:"" placeholder:"NAME"`
+	Role  string `help:"owner, admin or member." required:""`
+}
+
+func (cmd userAddCommand) Run(ctx context.Context) error {
+	password, err := readPassword()
+	if err != nil {
+		return err
+	}
+	return cmd.withApp(ctx, func(a *app.App) error {
+		wasKnown, err := a.Accounts.Setup.AddUser(ctx, account.NewUser{Email: cmd.Email, Password: password, Org: cmd.Org}, cmd.Role)
+		if err != nil {
+			return err
+		}
+		fmt.Printf("Added %s to %s.\n", cmd.Email, cmd.Org)
+		if wasKnown {
+			fmt.Println("They already had an account, and keep its password. To change it, run `autopilot user reset-password`.")
+		}
+		return nil
+	})
+}
+
+type userResetPasswordCommand struct {
+	databaseFlag
+	Email string `help:"The person's email address." required:""`
+}
+
+func (cmd userResetPasswordCommand) Run(ctx context.Context) error {
+	password, err := readPassword()
+	if err != nil {
+		return err
+	}
+	return cmd.withApp(ctx, func(a *app.App) error {
+		if err := a.Accounts.Setup.ResetPassword(ctx, cmd.Email, password); err != nil {
+			return err
+		}
+		fmt.Printf("Changed the password of %s, and ended their sign-ins.\n", cmd.Email)
+		return nil
+	})
+}
+
+// readPassword reads a line, without showing it on a terminal.
+func readPassword() (string, error) {
+	if stdin := int(os.Stdin.Fd()); term.IsTerminal(stdin) {
+		fmt.Fprint(os.Stderr, "Password: ")
+		defer fmt.Fprintln(os.Stderr)
+		password, err := term.ReadPassword(stdin)
+		return string(password), err
+	}
+	lines := bufio.NewScanner(os.Stdin)
+	lines.Scan()
+	return lines.Text(), lines.Err()
+}

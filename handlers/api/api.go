@@ -1,0 +1,70 @@
+// Package api is the JSON API. Each handler reads a request, calls the domain and answers.
+package api
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"autopilot/domain"
+	"autopilot/handlers/auth"
+)
+
+// The prefixes of the API's routes.
+const (
+	TenantPath  = "/api/v1/tenant"
+	WebhookPath = "/api/v1/webhooks"
+)
+
+type success struct {
+	Status string `json:"status"`
+	Data   any    `json:"data"`
+}
+
+// Failure is the body of every refusal.
+type Failure struct {
+	Status  string      `json:"status"`
+	Code    domain.Code `json:"code"`
+	Message string      `json:"message"`
+}
+
+func ok(c echo.Context, data any) error {
+	return c.JSON(http.StatusOK, success{Status: "success", Data: data})
+}
+
+// listOf maps items to their JSON form. The result is never nil, since an empty list must be [] and not null.
+func listOf[T, J any](items []T, toJSON func(T) J) []J {
+	list := make([]J, len(items))
+	for i, item := range items {
+		list[i] = toJSON(item)
+	}
+	return list
+}
+
+// periodQuery reads from, to and tz.
+func periodQuery(c echo.Context) domain.PeriodQuery {
+	return domain.PeriodQuery{From: c.QueryParam("from"), To: c.QueryParam("to"), Zone: c.QueryParam("tz")}
+}
+
+// PublicURL is the address at which users reach this server. If empty, each request's own is used.
+type PublicURL string
+
+// For returns the address, with no trailing slash.
+func (u PublicURL) For(c echo.Context) string {
+	if u != "" {
+		return strings.TrimRight(string(u), "/")
+	}
+	return c.Scheme() + "://" + c.Request().Host
+}
+
+// Tenant tells any caller which organization they are in.
+func Tenant(c echo.Context) error {
+	org := auth.Caller(c).Org
+	return ok(c, map[string]string{"id": org.ID, "name": org.Name, "time_zone": org.Zone.String()})
+}
+
+// Health answers while the process serves, whatever the state of its database.
+func Health(c echo.Context) error {
+	return ok(c, map[string]bool{"healthy": true})
+}

@@ -1,0 +1,64 @@
+package api
+
+import (
+	"embed"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"sync"
+
+	"github.com/labstack/echo/v4"
+	"go.yaml.in/yaml/v3"
+)
+
+// The description is written an area to a file, and served as one document.
+//
+//go:embed openapi/*.yaml
+var openAPIParts embed.FS
+
+// OpenAPIDocument returns the API's description.
+var OpenAPIDocument = sync.OnceValues(func() ([]byte, error) {
+	names, err := fs.Glob(openAPIParts, "openapi/*.yaml")
+	if err != nil {
+		return nil, err
+	}
+	document := &yaml.Node{Kind: yaml.MappingNode}
+	for _, name := range names {
+		source, err := openAPIParts.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		var part yaml.Node
+		if err := yaml.Unmarshal(source, &part); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		mergeMappings(document, part.Content[0])
+	}
+	return yaml.Marshal(document)
+})
+
+// mergeMappings adds from's entries to into. A mapping's Content alternates keys and values.
+// Only mappings are merged, so that a name defined twice stays twice, and fails validation.
+func mergeMappings(into, from *yaml.Node) {
+	values := map[string]*yaml.Node{}
+	for i := 0; i < len(into.Content); i += 2 {
+		values[into.Content[i].Value] = into.Content[i+1]
+	}
+	for i := 0; i < len(from.Content); i += 2 {
+		key, value := from.Content[i], from.Content[i+1]
+		if known := values[key.Value]; known != nil && known.Kind == yaml.MappingNode {
+			mergeMappings(known, value)
+		} else {
+			into.Content = append(into.Content, key, value)
+		}
+	}
+}
+
+// OpenAPI serves the API's description.
+func OpenAPI(c echo.Context) error {
+	document, err := OpenAPIDocument()
+	if err != nil {
+		return err
+	}
+	return c.Blob(http.StatusOK, "application/yaml", document)
+}

@@ -1,0 +1,73 @@
+// Package auth finds out who is behind a request, by its API key or its cookie.
+package auth
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/gorilla/sessions"
+	"github.com/labstack/echo/v4"
+
+	"autopilot/domain/account"
+)
+
+const (
+	signInCookie = "autopilot"
+	noticeCookie = "autopilot_notice"
+	valueKey     = "value"
+
+	noticeSeconds = 60
+)
+
+// Cookies carry a sign-in's token, and a notice for the next page. The sign-in itself lives in the database.
+type Cookies struct {
+	store     *sessions.CookieStore
+	publicTLS bool
+}
+
+// NewCookies returns cookies signed with secret, for a site reached at publicURL, which may be empty.
+func NewCookies(secret, publicURL string) *Cookies {
+	store := sessions.NewCookieStore([]byte(secret))
+	store.MaxAge(int(account.SignInLifetime.Seconds()))
+	return &Cookies{store: store, publicTLS: strings.HasPrefix(publicURL, "https://")}
+}
+
+// SignIn gives the browser a sign-in's token.
+func (k *Cookies) SignIn(c echo.Context, token string) error {
+	return k.write(c, signInCookie, token, k.store.Options.MaxAge)
+}
+
+// SignOut removes the browser's token.
+func (k *Cookies) SignOut(c echo.Context) error {
+	return k.write(c, signInCookie, "", -1)
+}
+
+// SetNotice keeps a line for the page that follows a redirect.
+func (k *Cookies) SetNotice(c echo.Context, notice string) error {
+	return k.write(c, noticeCookie, notice, noticeSeconds)
+}
+
+// TakeNotice returns the kept line, once.
+func (k *Cookies) TakeNotice(c echo.Context) (string, error) {
+	notice := k.read(c, noticeCookie)
+	if notice == "" {
+		return "", nil
+	}
+	return notice, k.write(c, noticeCookie, "", -1)
+}
+
+func (k *Cookies) read(c echo.Context, name string) string {
+	session, _ := k.store.New(c.Request(), name) // a forged or stale cookie reads as none
+	value, _ := session.Values[valueKey].(string)
+	return value
+}
+
+func (k *Cookies) write(c echo.Context, name, value string, maxAge int) error {
+	session := sessions.NewSession(k.store, name)
+	session.Values[valueKey] = value
+	session.Options = &sessions.Options{
+		Path: "/", MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		Secure: k.publicTLS || c.Scheme() == "https",
+	}
+	return session.Save(c.Request(), c.Response())
+}

@@ -1,0 +1,104 @@
+package auth
+
+import (
+	"net/netip"
+	"slices"
+
+	"github.com/labstack/echo/v4"
+
+	"autopilot/domain/account"
+)
+
+// The headers of the JSON API, in canonical case.
+const (
+	KeyHeader    = "X-Api-Key"
+	TenantHeader = "X-Costgraph-Tenant-Id"
+)
+
+const (
+	callerKey  = "auth.caller"
+	sessionKey = "auth.session"
+)
+
+// Guard turns away requests from nobody. What a known caller may do is the domain's decision.
+type Guard struct {
+	Cookies *Cookies
+	SignIns *account.SignIns
+	Keys    *account.Keys
+}
+
+// KeyOrSignIn is the JSON API's middleware. On the routes named, a key in recent use survives a database outage.
+func (g Guard) KeyOrSignIn(surviveOutage ...string) echo.MiddlewareFunc {
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			caller, err := g.apiCaller(c, slices.Contains(surviveOutage, c.Path()))
+			if err != nil {
+				return err
+			}
+			c.Set(callerKey, caller)
+			return next(c)
+		}
+	}
+}
+
+func (g Guard) apiCaller(c echo.Context, surviveOutage bool) (account.Caller, error) {
+	request := c.Request()
+	tenantID := request.Header.Get(TenantHeader)
+	if secret := request.Header.Get(KeyHeader); secret != "" {
+		return g.Keys.Authenticate(request.Context(), account.KeyCheck{Secret: secret, TenantID: tenantID, SurviveOutage: surviveOutage})
+	}
+	session, err := g.session(c)
+	if err != nil {
+		return account.Caller{}, err
+	}
+	return session.In(tenantID)
+}
+
+// SignIn is the pages' middleware. An API key opens no page.
+func (g Guard) SignIn(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		session, err := g.session(c)
+		if err != nil {
+			return err
+		}
+		if session.Caller, err = session.In(c.Request().Header.Get(TenantHeader)); err != nil {
+			return err
+		}
+		c.Set(sessionKey, session)
+		c.Set(callerKey, session.Caller)
+		return next(c)
+	}
+}
+
+func (g Guard) session(c echo.Context) (account.Session, error) {
+	return g.SignIns.Resume(c.Request().Context(), g.Cookies.read(c, signInCookie))
+}
+
+// Admin is route middleware that refuses anyone but an admin before the body is read.
+// The domain checks again; this only keeps a refusal from arriving as a complaint about a field.
+func Admin(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if err := Caller(c).RequireAdmin(); err != nil {
+			return err
+		}
+		return next(c)
+	}
+}
+
+// Caller returns who is asking. Outside a guarded route that is the zero Caller, who may do nothing.
+func Caller(c echo.Context) account.Caller {
+	caller, _ := c.Get(callerKey).(account.Caller)
+	return caller
+}
+
+// Session returns a page's session, if it has one.
+func Session(c echo.Context) (account.Session, bool) {
+	session, ok := c.Get(sessionKey).(account.Session)
+	return session, ok
+}
+
+// Address returns where a request comes from, past any trusted proxy.
+func Address(c echo.Context) netip.Addr {
+	address, _ := netip.ParseAddr(c.RealIP()) // the zero Addr is throttled like any other
+	return address
+}

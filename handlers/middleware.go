@@ -1,0 +1,84 @@
+package handlers
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"autopilot/domain"
+	"autopilot/handlers/api"
+)
+
+const (
+	maxBodyBytes        = 8 << 20
+	maxWebhookBodyBytes = 25 << 20 // the most that GitHub sends
+
+	contentSecurityPolicy = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+
+func protectiveHeaders(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		header := c.Response().Header()
+		header.Set(echo.HeaderXContentTypeOptions, "nosniff")
+		header.Set(echo.HeaderCacheControl, "no-store")
+		if !strings.HasPrefix(c.Request().URL.Path, "/api/") {
+			header.Set(echo.HeaderContentSecurityPolicy, contentSecurityPolicy)
+			header.Set(echo.HeaderReferrerPolicy, "same-origin") // one-time links are URLs
+		}
+		return next(c)
+	}
+}
+
+func refuseCrossOriginWrites(publicURL string) (echo.MiddlewareFunc, error) {
+	protection := http.NewCrossOriginProtection()
+	if publicURL != "" {
+		// A proxy may rewrite Host, which an older browser's Origin is compared with.
+		if err := protection.AddTrustedOrigin(publicURL); err != nil {
+			return nil, err
+		}
+	}
+	return check(func(c echo.Context) error {
+		if protection.Check(c.Request()) != nil {
+			return domain.Errorf(domain.CodeForbidden, "This request came from a page on another site.")
+		}
+		return nil
+	}), nil
+}
+
+var limitBody = check(func(c echo.Context) error {
+	request := c.Request()
+	var limit int64 = maxBodyBytes
+	if strings.HasPrefix(c.Path(), api.WebhookPath) {
+		limit = maxWebhookBodyBytes
+	}
+	if request.ContentLength > limit {
+		return &http.MaxBytesError{Limit: limit}
+	}
+	request.Body = http.MaxBytesReader(c.Response().Writer, request.Body, limit)
+	return nil
+})
+
+// refuseUnstorableURL spares every store from text that PostgreSQL would fail on.
+var refuseUnstorableURL = check(func(c echo.Context) error {
+	target := c.Request().URL
+	query, err := url.QueryUnescape(target.RawQuery)
+	if err != nil || strings.Contains(target.RawQuery, ";") || !domain.Storable(query) || !domain.Storable(target.Path) {
+		// net/url would drop the bad parameter, and a report without its filter is a wrong figure.
+		return domain.Errorf(domain.CodeInvalid, "The address must be percent-encoded UTF-8 with no NUL: write %% as %%25 and ; as %%3B.")
+	}
+	return nil
+})
+
+// check makes middleware of a test that a request must pass.
+func check(test func(echo.Context) error) echo.MiddlewareFunc {
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			if err := test(c); err != nil {
+				return err
+			}
+			return next(c)
+		}
+	}
+}

@@ -1,0 +1,41 @@
+package handlers
+
+import (
+	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v4/middleware"
+
+	"autopilot/domain"
+	"autopilot/domain/account"
+	"autopilot/domain/audit"
+	"autopilot/handlers/api"
+	"autopilot/handlers/auth"
+	"autopilot/handlers/web"
+	"autopilot/static"
+)
+
+// Services are the use cases that the pages and the API share.
+type Services struct {
+	Now      domain.Clock
+	Accounts account.Services
+	Audit    *audit.Service
+}
+
+func register(e *echo.Echo, site web.Site, s Services) {
+	guard := auth.Guard{Cookies: site.Cookies, SignIns: s.Accounts.SignIns, Keys: s.Accounts.Keys}
+
+	e.GET("/healthz", api.Health)
+	e.GET("/api/openapi.yaml", api.OpenAPI)
+	e.GET(static.Prefix+"*", echo.WrapHandler(static.Handler()), middleware.Gzip())
+	e.RouteNotFound("/api/*", echo.NotFoundHandler)
+
+	tenant := e.Group(api.TenantPath, guard.KeyOrSignIn(api.TenantPath+"/sandboxes/route"))
+	tenant.GET("", api.Tenant)
+
+	web.Entry{Site: site, Accounts: s.Accounts}.Register(e)
+
+	pages := e.Group("", guard.SignIn)
+	web.Account{Site: site, SignIns: s.Accounts.SignIns}.Register(pages)
+	web.Keys{Site: site, Keys: s.Accounts.Keys}.Register(pages)
+	web.Members{Site: site, Team: s.Accounts.Team, Invitations: s.Accounts.Invitations}.Register(pages)
+	web.Organization{Site: site, Team: s.Accounts.Team}.Register(pages)
+}

@@ -1,0 +1,50 @@
+// Package handlers puts the pages and the JSON API on one HTTP handler.
+package handlers
+
+import (
+	"net"
+
+	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v4/middleware"
+
+	"autopilot/handlers/api"
+	"autopilot/handlers/auth"
+	"autopilot/handlers/web"
+)
+
+// Config is what the operator decides about serving.
+type Config struct {
+	PublicURL      string       // where users reach the server; if empty, each request's own address
+	TrustedProxies []*net.IPNet // whose X-Forwarded-* headers are believed
+	CookieSecret   string
+	Sample         bool // the data is generated, and pages say so
+}
+
+// New returns the whole site.
+func New(config Config, services Services) (*echo.Echo, error) {
+	crossOrigin, err := refuseCrossOriginWrites(config.PublicURL)
+	if err != nil {
+		return nil, err
+	}
+	site := web.Site{
+		Cookies:   auth.NewCookies(config.CookieSecret, config.PublicURL),
+		PublicURL: api.PublicURL(config.PublicURL),
+		Sample:    config.Sample,
+		Now:       services.Now,
+	}
+
+	e := echo.New()
+	e.HTTPErrorHandler = answerError(site)
+	e.IPExtractor = clientAddress(config.TrustedProxies)
+	e.Pre(middleware.RemoveTrailingSlash())
+	e.Use(
+		middleware.RecoverWithConfig(middleware.RecoverConfig{LogErrorFunc: withStack, DisableErrorHandler: true}),
+		dropUntrustedScheme(config.TrustedProxies),
+		protectiveHeaders,
+		crossOrigin,
+		limitBody,
+		refuseUnstorableURL,
+	)
+	register(e, site, services)
+	return e, nil
+}

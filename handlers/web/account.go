@@ -1,0 +1,66 @@
+package web
+
+import (
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"autopilot/domain/account"
+	"autopilot/handlers/auth"
+	"autopilot/views/settings"
+	"autopilot/views/ui"
+)
+
+const accountPath = "/settings/account"
+
+// Account serves what a signed-in person does with their own sign-in.
+type Account struct {
+	Site
+	SignIns *account.SignIns
+}
+
+// Register adds the routes.
+func (h Account) Register(pages *echo.Group) {
+	pages.GET("/", func(c echo.Context) error { return c.Redirect(http.StatusSeeOther, homePath) })
+	pages.GET(accountPath, func(c echo.Context) error { return h.render(c, ui.Form{}) })
+	pages.POST(accountPath, withForm(h.changePassword))
+	pages.POST("/switch", withForm(h.switchOrganization))
+	pages.POST("/logout", h.signOut)
+}
+
+func (h Account) render(c echo.Context, form ui.Form) error {
+	return h.page(c, "Account", settings.Account(auth.Caller(c).User, form), form)
+}
+
+func (h Account) changePassword(c echo.Context, form ui.Form) error {
+	token, err := h.SignIns.ChangePassword(c.Request().Context(), auth.Caller(c), auth.Address(c), form.Get("current_password"), form.Get("password"))
+	if form.Reject(err) {
+		return h.render(c, form)
+	}
+	if err != nil {
+		return err
+	}
+	if err := h.Cookies.SignIn(c, token); err != nil {
+		return err
+	}
+	return h.done(c, accountPath, "Password changed.")
+}
+
+func (h Account) switchOrganization(c echo.Context, form ui.Form) error {
+	session, _ := auth.Session(c)
+	if err := h.SignIns.Switch(c.Request().Context(), session, form.Get("org_id")); err != nil {
+		return err
+	}
+	return c.Redirect(http.StatusSeeOther, homePath)
+}
+
+func (h Account) signOut(c echo.Context) error {
+	session, _ := auth.Session(c)
+	if err := h.SignIns.End(c.Request().Context(), session); err != nil {
+		return err
+	}
+	if err := h.Cookies.SignOut(c); err != nil {
+		return err
+	}
+	return h.done(c, "/login", "You are signed out.")
+}

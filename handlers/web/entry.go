@@ -1,0 +1,119 @@
+package web
+
+import (
+	"net/http"
+	"regexp"
+
+	"github.com/labstack/echo/v4"
+
+	"autopilot/domain"
+	"autopilot/domain/account"
+	"autopilot/handlers/auth"
+	"autopilot/views/entry"
+	"autopilot/views/ui"
+)
+
+// ownPage matches the addresses that a sign-in may go on to: ours, never another site's.
+var ownPage = regexp.MustCompile(`^/(autopilot|settings)/[\w/-]*(\.csv)?(\?[!-~]*)?$`)
+
+// Entry serves the pages that lead to a sign-in. They are the only public ones.
+type Entry struct {
+	Site
+	Accounts account.Services
+}
+
+// Register adds the routes.
+func (h Entry) Register(e *echo.Echo) {
+	e.GET("/login", h.showLogin)
+	e.POST("/login", withForm(h.login))
+	e.GET("/setup/:token", h.showSetup)
+	e.POST("/setup/:token", withForm(h.setup))
+	e.GET("/invitations/:token", h.showInvitation)
+	e.POST("/invitations/:token", withForm(h.acceptInvitation))
+}
+
+func (h Entry) showLogin(c echo.Context) error {
+	needsSetup, err := h.Accounts.Setup.Needed(c.Request().Context())
+	if err != nil {
+		return err
+	}
+	notice, err := h.Cookies.TakeNotice(c)
+	if err != nil {
+		return err
+	}
+	view := entry.Login{Form: ui.NewForm("next", c.QueryParam("next")), Notice: notice, NeedsSetup: needsSetup}
+	return bare(c, http.StatusOK, "Sign in", view.Body())
+}
+
+func (h Entry) login(c echo.Context, form ui.Form) error {
+	attempt := account.Attempt{Email: form.Get("email"), Password: form.Get("password"), From: auth.Address(c)}
+	token, err := h.Accounts.SignIns.Start(c.Request().Context(), attempt)
+	if domain.CodeOf(err) == domain.CodeUnauthenticated {
+		return bare(c, http.StatusUnauthorized, "Sign in", entry.Login{Form: form, Refusal: err.Error()}.Body())
+	}
+	if err != nil {
+		return err
+	}
+	return h.enter(c, token, form.Get("next"))
+}
+
+func (h Entry) showSetup(c echo.Context) error {
+	if err := h.Accounts.Setup.CheckLink(c.Request().Context(), c.Param("token")); err != nil {
+		return err
+	}
+	return renderSetup(c, ui.Form{})
+}
+
+func (h Entry) setup(c echo.Context, form ui.Form) error {
+	input := account.NewUser{Email: form.Get("email"), Password: form.Get("password"), Org: form.Get("org")}
+	token, err := h.Accounts.Setup.Complete(c.Request().Context(), c.Param("token"), input)
+	if form.Reject(err) {
+		return renderSetup(c, form)
+	}
+	if err != nil {
+		return err
+	}
+	return h.enter(c, token, homePath)
+}
+
+func renderSetup(c echo.Context, form ui.Form) error {
+	return bare(c, statusOf([]ui.Form{form}), "Set up AutoPilot", entry.Setup(form))
+}
+
+func (h Entry) showInvitation(c echo.Context) error {
+	offer, err := h.Accounts.Invitations.Find(c.Request().Context(), c.Param("token"))
+	if err != nil {
+		return err
+	}
+	return renderInvitation(c, offer, ui.Form{})
+}
+
+func (h Entry) acceptInvitation(c echo.Context, form ui.Form) error {
+	ctx := c.Request().Context()
+	offer, err := h.Accounts.Invitations.Find(ctx, c.Param("token"))
+	if err != nil {
+		return err
+	}
+	token, err := h.Accounts.Invitations.Accept(ctx, offer, form.Get("password"), auth.Address(c))
+	if form.Reject(err) {
+		return renderInvitation(c, offer, form)
+	}
+	if err != nil {
+		return err
+	}
+	return h.enter(c, token, homePath)
+}
+
+func renderInvitation(c echo.Context, offer account.Offer, form ui.Form) error {
+	return bare(c, statusOf([]ui.Form{form}), "Join "+offer.Org.Name, entry.Invitation(offer, form))
+}
+
+func (h Entry) enter(c echo.Context, token, next string) error {
+	if err := h.Cookies.SignIn(c, token); err != nil {
+		return err
+	}
+	if !ownPage.MatchString(next) {
+		next = homePath
+	}
+	return c.Redirect(http.StatusSeeOther, next)
+}

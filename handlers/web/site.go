@@ -1,0 +1,119 @@
+// Package web serves the pages and takes their forms. Each handler reads a request, calls the domain and answers.
+package web
+
+import (
+	"bytes"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"autopilot/domain"
+	"autopilot/handlers/api"
+	"autopilot/handlers/auth"
+	"autopilot/views"
+	"autopilot/views/ui"
+)
+
+const homePath = "/autopilot/sandboxes"
+
+// Site is what every page needs in order to answer.
+type Site struct {
+	Cookies   *auth.Cookies
+	PublicURL api.PublicURL
+	Sample    bool
+	Now       domain.Clock
+}
+
+// page answers with a signed-in page: whole, or as a fragment for htmx. If one of its forms failed, the status says so.
+func (s Site) page(c echo.Context, title string, body templ.Component, forms ...ui.Form) error {
+	request := c.Request()
+	session, _ := auth.Session(c)
+	notice, err := s.Cookies.TakeNotice(c)
+	if err != nil {
+		return err
+	}
+	frame := views.Frame{Session: session, Path: request.URL.Path, Notice: notice, Sample: s.Sample}
+	page := views.Page{Title: title, Body: body}
+	c.Response().Header().Add(echo.HeaderVary, "HX-Request")
+	if !wantsFragment(request) {
+		return render(c, statusOf(forms), views.Whole(frame, page))
+	}
+	// A form's own address is nothing to go Back to, and nor is the page that is already showing.
+	if current, err := url.Parse(request.Header.Get("HX-Current-URL")); request.Method != http.MethodGet || err == nil && current.RequestURI() == request.URL.RequestURI() {
+		c.Response().Header().Set("HX-Push-Url", "false")
+	}
+	return render(c, statusOf(forms), views.Fragment(frame, page))
+}
+
+// done confirms a save on the page at path.
+func (s Site) done(c echo.Context, path, notice string) error {
+	if err := s.Cookies.SetNotice(c, domain.Clip(notice, 500)); err != nil {
+		return err
+	}
+	return c.Redirect(http.StatusSeeOther, path)
+}
+
+// Fail shows an error: as a page, or to htmx as a line that leaves the current page in place.
+func (s Site) Fail(c echo.Context, status int, message string) error {
+	switch {
+	case status == http.StatusUnauthorized:
+		return s.askToSignIn(c)
+	case fromHTMX(c.Request()):
+		c.Response().Header().Set("X-Failure-Text", "true") // tells our message from a proxy's error page
+		return c.String(status, message)
+	default:
+		return bare(c, status, http.StatusText(status), views.Failure(message))
+	}
+}
+
+func (s Site) askToSignIn(c echo.Context) error {
+	request := c.Request()
+	login := ui.Link{Path: "/login"}
+	if request.Method == http.MethodGet && request.URL.Path != "/" {
+		login = login.With("next", request.URL.RequestURI())
+	}
+	if !fromHTMX(request) {
+		return c.Redirect(http.StatusSeeOther, login.String())
+	}
+	if err := s.Cookies.SetNotice(c, "You were signed out. Sign in to carry on."); err != nil {
+		return err
+	}
+	c.Response().Header().Set("HX-Redirect", login.String())
+	return c.NoContent(http.StatusUnauthorized)
+}
+
+func bare(c echo.Context, status int, title string, body templ.Component) error {
+	return render(c, status, views.Bare(views.Page{Title: title, Body: body}))
+}
+
+// render buffers, so that a failure halfway becomes an error page and not half a page.
+func render(c echo.Context, status int, component templ.Component) error {
+	var html bytes.Buffer
+	if err := component.Render(c.Request().Context(), &html); err != nil {
+		return err
+	}
+	return c.HTMLBlob(status, html.Bytes())
+}
+
+func statusOf(forms []ui.Form) int {
+	if slices.ContainsFunc(forms, ui.Form.Failed) {
+		return http.StatusUnprocessableEntity
+	}
+	return http.StatusOK
+}
+
+// isRestore is htmx fetching a whole page again, for Back or Forward.
+func isRestore(request *http.Request) bool {
+	return request.Header.Get("HX-History-Restore-Request") != ""
+}
+
+func fromHTMX(request *http.Request) bool {
+	return request.Header.Get("HX-Request") != "" || isRestore(request)
+}
+
+func wantsFragment(request *http.Request) bool {
+	return fromHTMX(request) && !isRestore(request)
+}

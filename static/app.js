@@ -1,0 +1,89 @@
+// Every page works without this file. It adds copy buttons, and makes sure that a failed htmx request is seen.
+
+/**
+ * @typedef {object} Exchange The part of htmx's request context that is used here.
+ * @property {{method: string}} request
+ * @property {{status: number, headers: Headers}} response
+ * @property {{redirect?: string}} hx
+ * @property {string} text
+ * @property {Element} sourceElement
+ */
+
+document.documentElement.classList.add('js');
+
+/** @param {string} message */
+function showFailure(message) {
+  const toast = document.getElementById('failure');
+  const text = toast?.querySelector('p');
+  if (toast && text) {
+    text.textContent = message;
+    toast.hidden = !message;
+  }
+}
+
+/**
+ * @param {string} name
+ * @param {(exchange: Exchange, event: Event) => void} listener
+ */
+function onHtmx(name, listener) {
+  document.addEventListener(name, (event) => listener(/** @type {CustomEvent} */ (event).detail.ctx, event));
+}
+
+// A 422 is a form with its problems marked, and is swapped in. Any other failure leaves the page, and what was typed, alone.
+onHtmx('htmx:after:request', ({ response, hx, text }, event) => {
+  if (response.status < 400 || response.status === 422 || hx.redirect) {
+    showFailure('');
+    return;
+  }
+  event.preventDefault();
+  const ours = response.headers.has('X-Failure-Text');
+  showFailure(ours ? text : `The server answered ${response.status}. Try again.`);
+});
+
+onHtmx('htmx:error', () => showFailure('The server could not be reached. Check your connection and try again.'));
+
+let shownPath = location.pathname;
+onHtmx('htmx:before:swap', ({ sourceElement }) => {
+  if (sourceElement.closest('[data-pager]')) shownPath = '';
+});
+onHtmx('htmx:after:swap', () => {
+  const urgent = document.querySelector('[aria-invalid="true"], [data-focus]');
+  if (urgent instanceof HTMLElement) {
+    urgent.focus();
+  } else if (location.pathname !== shownPath) {
+    scrollTo(0, 0);
+  }
+  // Swapping removes the focused link; without this a keyboard would start again from the top.
+  if (document.activeElement === document.body) document.getElementById('page')?.focus({ preventScroll: true });
+  shownPath = location.pathname;
+});
+
+/** @param {HTMLElement} button */
+async function copy(button) {
+  const source = button.closest('[data-snippet]')?.querySelector('code');
+  if (!source) return;
+  try {
+    await navigator.clipboard.writeText(source.textContent ?? '');
+    button.textContent = 'Copied';
+  } catch {
+    // Browsers offer no clipboard over plain HTTP.
+    getSelection()?.selectAllChildren(source);
+    button.textContent = 'Selected';
+  }
+  setTimeout(() => (button.textContent = 'Copy'), 2000);
+}
+
+document.addEventListener('click', ({ target }) => {
+  if (!(target instanceof HTMLElement)) return;
+  if (target.matches('[data-copy]')) void copy(target);
+  if (target.matches('[data-dismiss]')) showFailure('');
+});
+
+document.addEventListener('change', ({ target }) => {
+  if (!(target instanceof HTMLInputElement || target instanceof HTMLSelectElement)) return;
+  if (target.matches('[data-submit]')) target.form?.requestSubmit();
+  if (target instanceof HTMLInputElement && target.matches('[data-check-all]')) {
+    const boxes = target.closest('table, fieldset')?.querySelectorAll('input[type="checkbox"]:enabled') ?? [];
+    for (const box of boxes) /** @type {HTMLInputElement} */ (box).checked = target.checked;
+  }
+});

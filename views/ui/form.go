@@ -1,0 +1,106 @@
+// Package ui holds the components that pages are built from.
+package ui
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"autopilot/domain"
+)
+
+// Form is what a form holds and what is wrong with it. The zero value is an empty form.
+type Form struct {
+	Values   url.Values
+	Problems domain.Problems
+	ReadOnly bool
+	// ID sets apart the element ids of two forms on one page that have a field of the same name.
+	ID string
+}
+
+// NewForm returns a form that holds the given names and values, in pairs.
+func NewForm(pairs ...string) Form {
+	values := url.Values{}
+	for pair := range slices.Chunk(pairs, 2) {
+		values.Add(pair[0], pair[1])
+	}
+	return Form{Values: values}
+}
+
+// Get returns a field's value as typed.
+func (f Form) Get(name string) string { return f.Values.Get(name) }
+
+// Has reports whether value is among those chosen for a field.
+func (f Form) Has(name, value string) bool { return slices.Contains(f.Values[name], value) }
+
+// On reports whether a Switch is on.
+func (f Form) On(name string) bool { return f.Has(name, "true") }
+
+// Failed reports whether the form was sent and refused.
+func (f Form) Failed() bool { return len(f.Problems) > 0 }
+
+// Reject takes on err's problems. It reports false if err is anything but a complaint about input.
+func (f *Form) Reject(err error) bool {
+	if domain.CodeOf(err) != domain.CodeInvalid {
+		return false
+	}
+	problems := domain.ProblemsOf(err)
+	if problems == nil {
+		problems.Add("", "%v", err)
+	}
+	f.Problems = append(f.Problems, problems...)
+	return true
+}
+
+// Field describes one control.
+type Field struct {
+	Name  string
+	Label string
+	Hint  string
+	Type  string           // an input's type; text if empty
+	Attrs templ.Attributes // any others: placeholder, autocomplete, required
+}
+
+// Option is one of a field's choices.
+type Option struct {
+	Value string
+	Label string
+	Hint  string
+}
+
+func (f Form) idOf(field Field) string {
+	return strings.TrimPrefix(f.ID+"-"+field.Name, "-")
+}
+
+// control returns the attributes that tie a control to its label, hint and problem.
+func (f Form) control(field Field) templ.Attributes {
+	id := f.idOf(field)
+	attrs := templ.Attributes{"id": id, "name": field.Name, "disabled": f.ReadOnly}
+	switch {
+	case f.Problems.For(field.Name) != "":
+		attrs["aria-invalid"], attrs["aria-describedby"] = "true", id+"-problem"
+	case field.Hint != "":
+		attrs["aria-describedby"] = id + "-hint"
+	}
+	for name, value := range field.Attrs {
+		attrs[name] = value
+	}
+	return attrs
+}
+
+// shown is what an input is filled with. A password is never sent back.
+func (f Form) shown(field Field) string {
+	if field.Type == "password" {
+		return ""
+	}
+	return f.Get(field.Name)
+}
+
+func describeProblem(p domain.Problem) string {
+	if p.Field == "" {
+		return p.Message
+	}
+	return strings.ReplaceAll(p.Field, "_", " ") + ": " + p.Message
+}
