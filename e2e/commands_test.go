@@ -1,0 +1,86 @@
+package e2e
+
+import (
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"autopilot/cmd/autopilot/app/apptest"
+	"autopilot/domain/account"
+	"autopilot/e2e/harness"
+)
+
+func TestKeyCreatePrintsOnlyTheKey(t *testing.T) {
+	server := harness.Install(t).Serve()
+	email := server.AddUser(account.Member)
+
+	output := server.Run("key", "create", "--email", strings.ToUpper(email), "--org", " acme ", "--scopes", "Focus:Read, ci:route")
+	require.Regexp(t, `^ap_\w{26}\n$`, output)
+	require.Equal(t, "UTC", server.WithKey(strings.TrimSpace(output)).Get("/api/v1/tenant").Data()["time_zone"])
+}
+
+func TestResetPasswordEndsSignIns(t *testing.T) {
+	server := harness.Install(t).Serve()
+	email := server.AddUser(account.Owner)
+	before := server.SignedIn(email)
+
+	_, err := server.Try("saved on Windows\r\n", "user", "reset-password", "--email", email)
+	require.NoError(t, err)
+
+	before.Get("/api/v1/tenant").Refused(http.StatusUnauthorized)
+	require.Equal(t, http.StatusUnauthorized, before.Post("/login", url.Values{"email": {email}, "password": {apptest.Password}}).Status)
+	before.SignIn(email, "saved on Windows")
+}
+
+func TestCommandsNameWhatIsWrong(t *testing.T) {
+	installation := harness.Install(t)
+	email := installation.AddUser(account.Owner)
+	for want, args := range map[string][]string{
+		"role: must be":           {"user", "add", "--email", "new@example.com", "--org", "Acme", "--role", "boss"},
+		"password: must be":       {"user", "add", "--email", "new@example.com", "--org", "Acme", "--role", "admin"},
+		"is already in":           {"user", "add", "--email", email, "--org", "ACME", "--role", "admin"},
+		"there is no user":        {"user", "reset-password", "--email", "nobody@example.com"},
+		"no organization named":   {"key", "create", "--email", email, "--org", "Other", "--scopes", "ci:route"},
+		`"everything" is not one`: {"key", "create", "--email", email, "--org", "Acme", "--scopes", "everything"},
+		"a scheme and a host":     {"serve", "--public-url", "autopilot.example.com"},
+		"an address or a range":   {"serve", "--trusted-proxy", "nginx"},
+		"unable to open database": {"serve", "--db", "no/such/folder/autopilot.db"},
+	} {
+		stdout, err := installation.Try("short\n", args...)
+		require.ErrorContains(t, err, want)
+		require.NotContains(t, stdout, "ap_")
+	}
+}
+
+func TestFlagsAreReadFromTheEnvironment(t *testing.T) {
+	installation := harness.Install(t)
+	installation.Env = []string{"AUTOPILOT_DB=elsewhere.db", "AUTOPILOT_PUBLIC_URL=https://autopilot.example.com/"}
+	require.Contains(t, installation.Serve().Output(), "https://autopilot.example.com/setup/")
+	require.FileExists(t, installation.Dir+"/elsewhere.db")
+	require.Regexp(t, `^autopilot \S+, commit \w+\n$`, installation.Run("version"))
+}
+
+func TestSIGTERMLetsAnOpenRequestFinish(t *testing.T) {
+	server := harness.Install(t).Serve()
+	form := url.Values{"email": {server.AddUser(account.Owner)}, "password": {apptest.Password}}.Encode()
+
+	// With Expect, the first byte of the body is asked for only once the handler is reading it.
+	body, send := io.Pipe()
+	stopped := make(chan error, 1)
+	go func() {
+		_, _ = io.WriteString(send, form[:1])
+		go func() { stopped <- server.Stop() }()
+		time.Sleep(200 * time.Millisecond)
+		_, err := io.WriteString(send, form[1:])
+		send.CloseWithError(err)
+	}()
+
+	response := apptest.NewClient(t, server.URL).With("Expect", "100-continue").Post("/login", body)
+	require.Equal(t, http.StatusSeeOther, response.Status)
+	require.NoError(t, <-stopped)
+}

@@ -1,0 +1,128 @@
+package harness
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"autopilot/cmd/autopilot/app/apptest"
+	"autopilot/domain/account"
+)
+
+const startTimeout = 2 * time.Minute
+
+var listening = regexp.MustCompile(`Listening on (\S+)\n`)
+
+// Server is a running process.
+type Server struct {
+	*Installation
+	URL     string
+	Process *os.Process
+	logPath string
+	wait    func() error
+}
+
+// Serve runs `autopilot serve` until the test ends.
+func (i *Installation) Serve(args ...string) *Server {
+	i.t.Helper()
+	return i.Start(i.Command(append([]string{"serve", "--addr", "127.0.0.1:0"}, args...)...))
+}
+
+// Demo runs `autopilot demo` until the test ends.
+func (i *Installation) Demo() *Server {
+	i.t.Helper()
+	return i.Start(i.Command("demo", "--addr", "127.0.0.1:0"))
+}
+
+// Start runs a command that serves, and waits until it listens.
+func (i *Installation) Start(command *exec.Cmd) *Server {
+	i.t.Helper()
+	log, err := os.Create(filepath.Join(i.t.TempDir(), "output"))
+	require.NoError(i.t, err)
+	defer log.Close()
+	command.Stdout, command.Stderr = log, log
+	require.NoError(i.t, command.Start())
+
+	s := &Server{Installation: i, Process: command.Process, logPath: log.Name(), wait: sync.OnceValue(command.Wait)}
+	i.t.Cleanup(func() {
+		if err := s.Stop(); i.t.Failed() {
+			i.t.Logf("the server (%v) printed:\n%s", err, s.Output())
+		}
+	})
+	exited := make(chan error, 1)
+	go func() { exited <- s.wait() }()
+	deadline := time.After(startTimeout)
+	for !listening.MatchString(s.Output()) {
+		select {
+		case err := <-exited:
+			i.t.Fatalf("the server ended before it listened: %v", err)
+		case <-deadline:
+			i.t.Fatalf("the server did not listen within %v", startTimeout)
+		case <-time.After(10 * time.Millisecond):
+		}
+	}
+	s.URL = s.Printed(listening.String())
+	return s
+}
+
+// Output returns all that the server has printed and logged.
+func (s *Server) Output() string {
+	output, _ := os.ReadFile(s.logPath) // Start created it
+	return string(output)
+}
+
+// Printed returns the first group of pattern's match in the server's output.
+func (s *Server) Printed(pattern string) string {
+	s.t.Helper()
+	match := regexp.MustCompile(pattern).FindStringSubmatch(s.Output())
+	require.NotNil(s.t, match, "nothing matches %s", pattern)
+	return match[1]
+}
+
+// Stop sends SIGTERM and returns how the process ended.
+func (s *Server) Stop() error {
+	return s.end(syscall.SIGTERM)
+}
+
+// Kill ends the process with no chance to tidy up.
+func (s *Server) Kill() {
+	_ = s.end(syscall.SIGKILL) // that it was killed is no news
+}
+
+func (s *Server) end(signal os.Signal) error {
+	_ = s.Process.Signal(signal) // fails only if it has ended already
+	return s.wait()
+}
+
+// AddUser adds the user who has role in apptest.Org, and returns their email address.
+func (i *Installation) AddUser(role account.Role) string {
+	i.t.Helper()
+	email := apptest.Email(apptest.Org, role)
+	_, err := i.Try(apptest.Password+"\n", "user", "add", "--email", email, "--org", apptest.Org, "--role", string(role))
+	require.NoError(i.t, err)
+	return email
+}
+
+// NewKey makes a key with every scope for a user that AddUser added.
+func (i *Installation) NewKey(email string) string {
+	i.t.Helper()
+	return strings.TrimSpace(i.Run("key", "create", "--email", email, "--org", apptest.Org, "--scopes", "sandbox:route,ci:route,focus:read"))
+}
+
+// WithKey returns an API client.
+func (s *Server) WithKey(secret string) *apptest.Client {
+	return apptest.NewClient(s.t, s.URL).With("X-API-Key", secret)
+}
+
+// SignedIn returns a client signed in as a user that AddUser added.
+func (s *Server) SignedIn(email string) *apptest.Client {
+	s.t.Helper()
+	return apptest.NewClient(s.t, s.URL).SignIn(email, apptest.Password)
+}

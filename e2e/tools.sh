@@ -1,0 +1,50 @@
+# Finds or installs the browser and PostgreSQL that the tests need. Sourced by e2e/check.
+
+install_packages() {
+  local apt=(apt-get)
+  [ "$(id -u)" = 0 ] || apt=(sudo -n apt-get)
+  if ! { "${apt[@]}" update -qq && DEBIAN_FRONTEND=noninteractive "${apt[@]}" install -y -qq "$@"; }; then
+    echo "The tests need $*, which apt-get could not install. Install it and run this again." >&2
+    exit 1
+  fi
+}
+
+need_browser() {
+  local name
+  for name in "${AUTOPILOT_TEST_BROWSER:-}" chromium chromium-browser google-chrome; do
+    command -v "$name" >/dev/null && return
+  done
+  install_packages chromium
+}
+
+find_postgres() {
+  local initdb
+  initdb=$(command -v initdb || printf '%s\n' /usr/lib/postgresql/*/bin/initdb | sort -V | tail -n 1)
+  [ -x "$initdb" ] && postgres_bin=$(dirname "$initdb")
+}
+
+need_postgres() {
+  find_postgres || { install_packages postgresql && find_postgres; }
+}
+
+# PostgreSQL refuses to run as root.
+as_postgres() {
+  local as=()
+  [ "$(id -u)" != 0 ] || as=(runuser -u nobody --)
+  (cd "$postgres_dir" && ${as[@]+"${as[@]}"} "$postgres_bin/$1" "${@:2}")
+}
+
+start_postgres() {
+  local port
+  port=$(node -e "const s = require('net').createServer().listen(0, '127.0.0.1', () => { console.log(String(s.address().port)); s.close(); })")
+  postgres_dir=$(mktemp -d /tmp/autopilot-postgres.XXXXXX)
+  [ "$(id -u)" != 0 ] || chown nobody "$postgres_dir"
+  as_postgres initdb --auth trust --username postgres --encoding UTF8 --locale C --no-sync --pgdata data >/dev/null
+  as_postgres pg_ctl --pgdata data --log log --wait -o "-h 127.0.0.1 -p $port -k $postgres_dir -c fsync=off -c max_connections=300" start
+  export AUTOPILOT_TEST_POSTGRES="postgres://postgres@127.0.0.1:$port/postgres"
+}
+
+stop_postgres() {
+  as_postgres pg_ctl --pgdata data --mode immediate stop >/dev/null || true
+  rm -rf "$postgres_dir"
+}
