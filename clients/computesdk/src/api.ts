@@ -1,0 +1,67 @@
+import type { Settings } from './options.js';
+import { backgroundTimer } from './time.js';
+import { field, messageOf, textField } from './values.js';
+
+export const REQUEST_TIMEOUT_MS = 5_000;
+
+export type Reply = { ok: true; data: unknown } | Failure;
+
+export interface Failure {
+  ok: false;
+  problem: string;
+  retryable: boolean;
+  retryAfterMs?: number;
+  cause?: unknown;
+}
+
+/** Calls AutoPilot's sandbox API. It settles within timeoutMs and never rejects, whatever fetch does. */
+export function post(settings: Settings, path: 'route' | 'events', body: object, timeoutMs: number): Promise<Reply> {
+  const url = `${settings.baseUrl}/api/v1/tenant/sandboxes/${path}`;
+  return new Promise((resolve) => {
+    const controller = new AbortController();
+    const timer = backgroundTimer(timeoutMs, () => {
+      resolve({ ok: false, retryable: true, problem: `${url} gave no answer in ${timeoutMs} ms` });
+      controller.abort();
+    });
+    send(settings, url, body, controller.signal)
+      .finally(() => clearTimeout(timer))
+      .then(resolve, (cause: unknown) => {
+        // Node's fetch says only "fetch failed", and keeps the reason in the cause.
+        const reason = textField(cause, 'cause', 'message') || textField(cause, 'cause', 'code') || messageOf(cause);
+        resolve({ ok: false, retryable: true, problem: `${url} could not be reached: ${reason}`, cause });
+      });
+  });
+}
+
+async function send({ fetch, apiKey, tenantId }: Settings, url: string, body: object, signal: AbortSignal): Promise<Reply> {
+  const response = await fetch(url, {
+    method: 'POST',
+    headers: {
+      'Content-Type': 'application/json',
+      'X-API-Key': apiKey,
+      ...(tenantId && { 'X-CostGraph-Tenant-ID': tenantId }),
+    },
+    body: JSON.stringify(body),
+    redirect: 'manual', // Following one would hand the key to whichever host it names.
+    signal,
+  });
+  const envelope = parseJson(await response.text());
+  if (response.ok && field(envelope, 'status') === 'success') return { ok: true, data: field(envelope, 'data') };
+
+  const { status } = response;
+  const reason = textField(envelope, 'message') || (status < 500 ? 'is baseUrl the address of AutoPilot?' : 'server error');
+  return {
+    ok: false,
+    problem: `${url} answered ${status}: ${reason}`,
+    retryable: status === 429 || status >= 500,
+    retryAfterMs: Number(response.headers.get('Retry-After')) * 1000 || 0,
+  };
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

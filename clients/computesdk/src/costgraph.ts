@@ -1,0 +1,50 @@
+import { assetManagers, trackAssets, type AssetManagers } from './assets.js';
+import { createSandbox } from './create.js';
+import { readMembers, WRAPPER_NAME } from './members.js';
+import { readDuration, readSettings, type CostGraphOptions } from './options.js';
+import { poolFor } from './pool.js';
+import type { Provider, SandboxManager, SandboxOf } from './provider.js';
+import { ReportQueue } from './reports/queue.js';
+import { Recorder } from './reports/recorder.js';
+import { Router } from './router.js';
+import { Sandboxes } from './sandboxes.js';
+import { sizesContract } from './sizes/contract.js';
+import type { Sizes } from './sizes/resolution.js';
+
+export interface CostGraphProvider<S> extends AssetManagers {
+  readonly name: 'costgraph';
+  readonly instances: Required<SandboxManager<S>>;
+  /** The same manager as `instances`, under the name that computesdk 4.1.4 uses. */
+  readonly sandbox: Required<SandboxManager<S>>;
+  readonly sizes: Sizes;
+  /** Waits until the reports queued so far are sent or dropped, for at most `ms` (default 10,000). It never rejects. */
+  flush(ms?: number): Promise<void>;
+}
+
+/** Wraps ComputeSDK providers in one, which lets AutoPilot choose among them and reports each start and stop. */
+export function costgraph<P extends Provider>(options: CostGraphOptions<P>): CostGraphProvider<SandboxOf<P>> {
+  const members = readMembers(options.providers);
+  const settings = readSettings(options);
+  const { notify, fallbackOnError } = settings;
+  const queue = new ReportQueue(settings);
+  const recorder = new Recorder(queue, notify);
+  const sandboxes = new Sandboxes(members, recorder, notify);
+  const assets = trackAssets(members, notify);
+  const parts = { members, assets, recorder, sandboxes, fallbackOnError, router: new Router(settings) };
+
+  const manager = {
+    create: (createOptions) => createSandbox(parts, { ...createOptions }),
+    getById: (...args) => sandboxes.getById(...args),
+    list: (...args) => sandboxes.list(...args),
+    destroy: (...args) => sandboxes.destroy(...args),
+  } satisfies SandboxManager as Required<SandboxManager<SandboxOf<P>>>;
+
+  return {
+    name: WRAPPER_NAME,
+    instances: manager,
+    sandbox: manager,
+    sizes: sizesContract((createOptions) => poolFor(createOptions, members, assets).members),
+    ...assetManagers(assets, sandboxes),
+    flush: (ms) => queue.flush(readDuration('The limit of flush()', ms, 10_000, notify)),
+  };
+}

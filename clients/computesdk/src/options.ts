@@ -1,0 +1,79 @@
+import { notifier, type CostGraphError, type Notify } from './errors.js';
+import type { Provider } from './provider.js';
+import { LONGEST_TIMER_MS } from './time.js';
+import { textField } from './values.js';
+
+export interface CostGraphOptions<P extends Provider = Provider> {
+  /** A key with the `sandbox:route` scope. With none, nothing is routed or reported. */
+  apiKey: string | undefined;
+  /** Your ComputeSDK providers, the baseline first. No two may share a name. */
+  providers: readonly P[];
+  /** The AutoPilot server. Default: `COSTGRAPH_BASE_URL`, else `http://127.0.0.1:8080`. */
+  baseUrl?: string | undefined;
+  /** The organization's id, sent as `X-CostGraph-Tenant-ID`. */
+  tenantId?: string | undefined;
+  /** How long a create may wait for a routing answer. Default: 300. */
+  routeTimeoutMs?: number | undefined;
+  /** How long an answer serves later creates. Default: 300,000. */
+  cacheTtlMs?: number | undefined;
+  /** Used in place of the global fetch. */
+  fetch?: ((url: string, init: RequestInit) => Promise<Response>) | undefined;
+  /** Receives the problems that are kept away from sandbox calls. */
+  onError?: ((error: CostGraphError) => unknown) | undefined;
+  /** Whether an unsized create that fails may go on to the next provider. Default: true. */
+  fallbackOnError?: boolean | undefined;
+}
+
+export interface Settings {
+  apiKey: string;
+  baseUrl: string;
+  tenantId: string;
+  routeTimeoutMs: number;
+  cacheTtlMs: number;
+  fetch: NonNullable<CostGraphOptions['fetch']>;
+  notify: Notify;
+  fallbackOnError: boolean;
+}
+
+const DEFAULT_BASE_URL = 'http://127.0.0.1:8080';
+
+/** Fills in the defaults. A bad value is reported and replaced, so that it cannot stop an app from starting. */
+export function readSettings(options: CostGraphOptions): Settings {
+  const notify = notifier(options.onError);
+  const text = (name: keyof CostGraphOptions) => textField(options, name).trim();
+  return {
+    apiKey: text('apiKey'),
+    baseUrl: completeUrl(text('baseUrl') || environmentUrl() || DEFAULT_BASE_URL),
+    tenantId: text('tenantId'),
+    routeTimeoutMs: Math.min(readDuration('routeTimeoutMs', options.routeTimeoutMs, 300, notify), LONGEST_TIMER_MS),
+    cacheTtlMs: readDuration('cacheTtlMs', options.cacheTtlMs, 300_000, notify),
+    // Looked up at each call, since tracing libraries replace the global after start-up.
+    fetch: options.fetch ?? ((url, init) => fetch(url, init)),
+    notify,
+    fallbackOnError: options.fallbackOnError !== false,
+  };
+}
+
+/** Takes digits too, as an environment variable gives them. */
+export function readDuration(name: string, given: unknown, standard: number, notify: Notify): number {
+  if (given === undefined || given === null || given === '') return standard;
+  const ms = typeof given === 'number' || typeof given === 'string' ? Number(given) : NaN;
+  if (ms >= 0) return ms;
+  notify('bad_option', `${name} must be a number of milliseconds, zero or more. Using ${standard}.`);
+  return standard;
+}
+
+function environmentUrl(): string {
+  try {
+    return textField(globalThis, 'process', 'env', 'COSTGRAPH_BASE_URL').trim();
+  } catch {
+    return ''; // Deno throws when it has no permission to read the environment.
+  }
+}
+
+/** An address with no scheme gets https, so that the key travels in clear text only on this machine. */
+function completeUrl(address: string): string {
+  const isLocal = /^(localhost|127(\.\d+){3}|\[::1\])(:|\/|$)/i.test(address);
+  const scheme = address.includes('://') ? '' : isLocal ? 'http://' : 'https://';
+  return scheme + address.replace(/\/+$/, '');
+}

@@ -1,0 +1,28 @@
+import { without, type Member } from '../members.js';
+import type { CreateOptions } from '../provider.js';
+import { SHAPES, SIZE_CLASSES, type SizeClass } from './classes.js';
+import { offersFor } from './offers.js';
+import { checkSize } from './request.js';
+import type { SizeResolution, Sizes } from './resolution.js';
+
+/** The wrapper's `sizes` member. From 4.1.15, compute refuses every sized create to a provider that lacks one. */
+export function sizesContract(membersFor: (options: CreateOptions) => readonly Member[]): Sizes {
+  const resolve = (sizeClass: SizeClass, options: CreateOptions = {}): SizeResolution => {
+    const size = checkSize(sizeClass, options);
+    const result = offersFor(membersFor(options), size, without(options, 'provider'));
+    if ('refusal' in result) return result.refusal;
+    // The provider is not chosen until the create, so the request is the only honest answer.
+    return {
+      requested: { sizeClass: size, ...SHAPES[size] },
+      provenance: 'adapter-declared',
+      status: 'supported',
+      resolved: { ...SHAPES[size] },
+      nativeOptions: {},
+    };
+  };
+  return {
+    contract: 'computesdk.instance-sizes.v1',
+    resolve,
+    list: (options) => SIZE_CLASSES.map((size) => resolve(size, options)),
+  };
+}

@@ -1,0 +1,35 @@
+/** setTimeout fires at once when given more than this. */
+export const LONGEST_TIMER_MS: number = 2 ** 31 - 1;
+
+export type Timer = ReturnType<typeof setTimeout>;
+
+/** Sets a timer that does not keep the process alive. */
+export function backgroundTimer(ms: number, run: () => void): Timer {
+  const timer = setTimeout(run, ms);
+  (timer as { unref?: () => void }).unref?.();
+  return timer;
+}
+
+/** Whether less than ms has passed since then. A clock that was set back ends the period early, not late. */
+export function isWithin(ms: number, since: number): boolean {
+  const elapsed = Date.now() - since;
+  return elapsed >= 0 && elapsed < ms;
+}
+
+/**
+ * Waits for work, and gives undefined once ms have passed, the signal aborts or the work fails.
+ * Its timer does hold the process, since a caller is waiting on it.
+ */
+export function waitUpTo<T>(ms: number, work: Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
+  return new Promise((resolve) => {
+    const finish = (result?: T) => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', giveUp);
+      resolve(result);
+    };
+    const giveUp = () => finish();
+    const timer = setTimeout(giveUp, Math.min(ms, LONGEST_TIMER_MS));
+    signal?.addEventListener('abort', giveUp);
+    work.then(finish, giveUp);
+  });
+}
