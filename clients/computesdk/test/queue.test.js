@@ -1,0 +1,150 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { accepted, failure, mockClock, never, settle, START, success, wrap } from './support/wrapper.js';
+
+const lengths = (batches) => batches.map(({ length }) => length);
+
+function setUp(t) {
+  const advance = mockClock(t);
+  const wrapper = wrap(['e2b']);
+  const createMany = async (count) => {
+    for (let made = 0; made < count; made++) await wrapper.create();
+  };
+  return { ...wrapper, advance, createMany };
+}
+
+/** Starts a flush, and gives an object whose `done` says whether it has ended. */
+function watchFlush(cg, ms) {
+  const flush = { done: false };
+  cg.flush(ms).then(() => (flush.done = true));
+  return flush;
+}
+
+test('reports go out 2 s after the first, and then nothing is sent while idle', async (t) => {
+  const { advance, createMany, batches } = setUp(t);
+  await createMany(1);
+  await advance(1_999);
+  await createMany(1);
+  assert.deepEqual(batches, []);
+  await advance(1);
+  await advance(60_000);
+  assert.deepEqual(lengths(batches), [2]);
+});
+
+test('full batches of 100 go at once, and the rest at the next interval', async (t) => {
+  const { advance, createMany, batches } = setUp(t);
+  await createMany(250);
+  await advance(1);
+  assert.deepEqual(lengths(batches), [100, 100]);
+  await advance(2_000);
+  assert.deepEqual(lengths(batches), [100, 100, 50]);
+});
+
+for (const [fault, answer] of Object.entries({
+  429: () => failure(429),
+  503: () => failure(503),
+  'a network error': () => Promise.reject(new TypeError('fetch failed')),
+})) {
+  test(`after ${fault} the same batch is sent again, with no error`, async (t) => {
+    const { advance, createMany, cg, server, batches, errors } = setUp(t);
+    server.events = (body) => (batches.length < 3 ? answer() : accepted(body));
+    await createMany(2);
+    const flush = watchFlush(cg);
+    await advance(250);
+    assert.equal(flush.done, false);
+    await advance(1_000);
+    assert.deepEqual(batches, Array(3).fill(batches[0]));
+    assert.deepEqual([flush.done, errors], [true, []]);
+  });
+}
+
+for (const [fault, answer, tries] of [
+  ['500', () => failure(500), 4],
+  ['silence', never, 4],
+  ['401', () => failure(401), 1],
+  ['413', () => failure(413), 1],
+  ['a web page', () => new Response('<html>'), 1],
+]) {
+  test(`a batch that meets ${fault} is dropped after ${tries} in all, and later ones still go`, async (t) => {
+    const { advance, createMany, server, batches, errors, reports } = setUp(t);
+    server.events = answer;
+    await createMany(3);
+    for (let second = 0; second < 40; second++) await advance(1_000);
+    assert.equal(batches.length, tries);
+    assert.deepEqual(errors.map(({ code }) => code), ['reports_dropped']);
+    assert.match(errors[0].message, /Dropped 3 reports/);
+
+    server.events = accepted;
+    await createMany(1);
+    assert.equal((await reports()).at(-1).sandbox_id, 'e2b-4');
+  });
+}
+
+test('a retry waits as long as Retry-After asks', async (t) => {
+  const { advance, createMany, server, batches } = setUp(t);
+  server.events = () => failure(429, { 'Retry-After': '7' });
+  await createMany(1);
+  await advance(2_000);
+  await advance(6_999);
+  assert.equal(batches.length, 1);
+  await advance(1);
+  assert.equal(batches.length, 2);
+});
+
+test('a rejected report goes to onError by name, and is not sent again', async (t) => {
+  const { createMany, server, errors, reports } = setUp(t);
+  server.events = () => success({ accepted: 1, rejected: [{ index: 1, message: 'check the clock' }] });
+  await createMany(2);
+  assert.equal((await reports()).length, 2);
+  assert.deepEqual(errors.map(({ code }) => code), ['report_rejected']);
+  assert.match(errors[0].message, /e2b-2: check the clock/);
+});
+
+test('past 10,000 the oldest are dropped, and onError hears of them together', async (t) => {
+  const { createMany, errors, reports } = setUp(t);
+  await createMany(10_025);
+  const sent = await reports();
+  assert.deepEqual([sent.length, sent[0].sandbox_id, sent.at(-1).sandbox_id], [10_000, 'e2b-26', 'e2b-10025']);
+  assert.equal(errors.length, 1);
+  assert.match(errors[0].message, /Dropped 25 reports/);
+});
+
+for (const [ms, limit] of [[undefined, 10_000], [500, 500]]) {
+  test(`flush(${ms ?? ''}) gives up on a silent server after ${limit} ms`, async (t) => {
+    const { advance, createMany, cg, server } = setUp(t);
+    server.events = never;
+    await createMany(1);
+    const flush = watchFlush(cg, ms);
+    await advance(limit - 1);
+    assert.equal(flush.done, false);
+    await advance(1);
+    assert.equal(flush.done, true);
+  });
+}
+
+test('flush waits for a batch in flight, and not for reports made after the call', async (t) => {
+  const { advance, createMany, cg, server, batches } = setUp(t);
+  server.events = (body) => new Promise((resolve) => setTimeout(() => resolve(accepted(body)), 100));
+  await createMany(1);
+  await advance(2_000);
+  const flushes = [watchFlush(cg), watchFlush(cg)];
+  await createMany(1);
+  await settle();
+  assert.deepEqual(flushes, [{ done: false }, { done: false }]);
+  await advance(100);
+  assert.deepEqual([flushes, lengths(batches)], [[{ done: true }, { done: true }], [1]]);
+});
+
+test('sending resumes after an edge runtime has cancelled the timers and the request in flight', async (t) => {
+  const { advance, createMany, server, reports } = setUp(t);
+  server.events = never;
+  await createMany(1);
+  await advance(2_000);
+
+  t.mock.timers.reset();
+  t.mock.timers.enable({ apis: ['Date'], now: START + 60_000 });
+  t.mock.method(globalThis, 'clearTimeout', (timer) => timer?.close?.());
+  server.events = accepted;
+  await createMany(1);
+  assert.deepEqual((await reports()).map((start) => start.sandbox_id), ['e2b-1', 'e2b-1', 'e2b-2']);
+});
