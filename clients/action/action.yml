@@ -1,0 +1,56 @@
+name: AutoPilot for CI
+description: Asks AutoPilot which runner each job should use, and falls back to the job's own label.
+
+inputs:
+  api-url:
+    description: The address of your AutoPilot server.
+    required: true
+  api-key:
+    description: A Personal API Key with the ci:route scope. Without one, every job keeps its default.
+  default:
+    description: The runner label that the job uses today. Give this, jobs, or both.
+  jobs:
+    description: 'Several jobs and the labels they use today, as "name: label" lines or a JSON object.'
+  policy:
+    description: cheapest, balanced or fastest. Overrides the policy set in AutoPilot.
+  providers:
+    description: The only providers that may be used. Separate them with commas or lines, or give a JSON list.
+  max-cores:
+    description: The most vCPUs that a chosen runner may have.
+  allowed-os:
+    description: The only operating systems that may be used, as a list of linux, macos and windows.
+  allowed-arch:
+    description: The only architectures that may be used, as a list of x64 and arm64.
+  allow-gpu:
+    description: Set to false to keep jobs off runners with a GPU.
+  os:
+    description: The operating system that the jobs need, if not that of their default.
+  arch:
+    description: The architecture that the jobs need, if not that of their default.
+  cpu:
+    description: The fewest vCPUs that the jobs need.
+  ram:
+    description: The least memory that the jobs need, in GB.
+  gpu:
+    description: The fewest GPUs that the jobs need. true means one.
+  docker:
+    description: Set to true if the jobs need Docker.
+  release:
+    description: Set to true to always take the best runner, instead of spreading jobs over near equals.
+  secrets:
+    description: Set to false if the jobs use no secrets, which admits providers that are closed to secrets.
+  fail-on-error:
+    description: Set to true to fail this step when routing fails, instead of warning.
+    default: 'false'
+
+outputs:
+  runner:
+    description: The label to use in place of the default input.
+  runners:
+    description: A JSON object from each name in the jobs input to its label, for fromJSON.
+  decision-id:
+    description: The decision's id in AutoPilot, or empty if there was none.
+
+runs:
+  using: node24
+  main: index.js

@@ -1,0 +1,69 @@
+import { readFileSync } from 'node:fs';
+
+import { dig } from './json.js';
+import { messageOf } from './text.js';
+
+/**
+ * The fields of the routing request that say which run this is.
+ * @param {NodeJS.ProcessEnv} env
+ */
+export function readContext(env) {
+  const event = readEvent(env.GITHUB_EVENT_PATH);
+  const isPrivate = dig(event, 'repository', 'private');
+  return {
+    repository: env.GITHUB_REPOSITORY,
+    workflow: env.GITHUB_WORKFLOW,
+    workflow_path: workflowPath(env.GITHUB_WORKFLOW_REF ?? ''),
+    run_id: env.GITHUB_RUN_ID,
+    run_attempt: Number(env.GITHUB_RUN_ATTEMPT) || undefined,
+    route_job: env.GITHUB_JOB,
+    event: env.GITHUB_EVENT_NAME,
+    pull_request: pullRequestNumber(event),
+    fork: mayBeFork(event, env.GITHUB_EVENT_NAME ?? '', env.GITHUB_REPOSITORY ?? ''),
+    private: typeof isPrivate === 'boolean' ? isPrivate : undefined,
+  };
+}
+
+/**
+ * @param {string | undefined} path
+ * @returns {unknown}
+ */
+function readEvent(path) {
+  try {
+    return path ? JSON.parse(readFileSync(path, 'utf8')) : {};
+  } catch (error) {
+    throw new Error(`The event file, which tells whether this run is from a fork, could not be read: ${messageOf(error)}`);
+  }
+}
+
+/**
+ * Both the file's name and the Git ref after it may hold an `@`, so the extension marks the end.
+ * @param {string} workflowRef
+ */
+function workflowPath(workflowRef) {
+  return /^[^/]+\/[^/]+\/(\.github\/workflows\/[^/]+?\.ya?ml)(?:@|$)/i.exec(workflowRef)?.[1];
+}
+
+/** @param {unknown} event */
+function pullRequestNumber(event) {
+  if (dig(event, 'issue', 'pull_request')) return dig(event, 'issue', 'number');
+  const ofRun = dig(event, 'workflow_run', 'pull_requests');
+  return dig(Array.isArray(ofRun) ? ofRun[0] : dig(event, 'pull_request'), 'number');
+}
+
+/**
+ * A head that is not known to be this repository, such as a deleted one, counts as a fork.
+ * GitHub's own `fork` flag is no use: it is also set on branches of a repository that began as a fork.
+ * @param {unknown} event
+ * @param {string} eventName
+ * @param {string} repository
+ */
+function mayBeFork(event, eventName, repository) {
+  /** @param {unknown} head */
+  const isElsewhere = (head) => typeof head !== 'string' || head.toLowerCase() !== repository.toLowerCase();
+
+  if (eventName.startsWith('pull_request')) return isElsewhere(dig(event, 'pull_request', 'head', 'repo', 'full_name'));
+  if (eventName === 'workflow_run') return isElsewhere(dig(event, 'workflow_run', 'head_repository', 'full_name'));
+  // A comment on a pull request does not say where the head is, and its workflow often checks that head out.
+  return Boolean(dig(event, 'issue', 'pull_request'));
+}

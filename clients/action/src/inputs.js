@@ -1,0 +1,92 @@
+import { parseJobs } from './jobs.js';
+import { messageOf, unquote } from './text.js';
+import {
+  parseCores,
+  parseFlag,
+  parseGigabytes,
+  parseGpus,
+  parseLabel,
+  parseList,
+  parseName,
+  parseServerUrl,
+} from './values.js';
+
+/**
+ * @typedef {object} Inputs
+ * @property {string} apiUrl
+ * @property {string} apiKey
+ * @property {string} defaultLabel
+ * @property {Map<string, string>} jobs each job's default label, by name
+ * @property {Record<string, unknown>} options fields of the routing request, undefined where not given
+ * @property {boolean} failOnError
+ * @property {string[]} problems why no request can be made
+ */
+
+/**
+ * Reads every input that it can and lists what is wrong with the others. It never throws.
+ * @param {NodeJS.ProcessEnv} env
+ * @returns {Inputs}
+ */
+export function readInputs(env) {
+  /** @type {string[]} */
+  const problems = [];
+
+  /** @param {string} name */
+  const textOf = (name) => env[`INPUT_${name.toUpperCase()}`]?.trim() ?? '';
+
+  /**
+   * @template T
+   * @param {string} name
+   * @param {(text: string) => T} parse
+   */
+  function read(name, parse) {
+    try {
+      return textOf(name) ? parse(textOf(name)) : undefined;
+    } catch (error) {
+      problems.push(`Input ${name} ${messageOf(error)}`);
+      return undefined;
+    }
+  }
+
+  const givenDefault = read('default', parseLabel) ?? '';
+  const { jobs, problems: jobProblems } = parseJobs(textOf('jobs'), givenDefault);
+  problems.push(...jobProblems);
+  // The server requires a default even when every job has its own.
+  const defaultLabel = givenDefault || ([...jobs.values()][0] ?? '');
+  if (!defaultLabel && problems.length === 0) {
+    problems.push('Give the default input, or jobs: there is no runner label to fall back on.');
+  }
+
+  const apiKey = unquote(textOf('api-key'));
+  if (!apiKey) {
+    problems.push('Input api-key is empty. That is expected in runs from forks and Dependabot, which get no secrets.');
+  } else if (/[^!-~]/.test(apiKey)) {
+    problems.push('Input api-key holds a space or another character that no key has. Copy the key again.');
+  }
+  if (!textOf('api-url')) problems.push('Input api-url is empty. Set it to the address of your AutoPilot server.');
+
+  return {
+    apiUrl: read('api-url', parseServerUrl) ?? '',
+    apiKey,
+    defaultLabel,
+    jobs,
+    options: {
+      policy: read('policy', parseName),
+      providers: read('providers', parseList),
+      max_cores: read('max-cores', parseCores),
+      allowed_os: read('allowed-os', parseList),
+      allowed_arch: read('allowed-arch', parseList),
+      allow_gpu: read('allow-gpu', parseFlag),
+      os: read('os', parseName),
+      arch: read('arch', parseName),
+      cpu: read('cpu', parseCores),
+      ram_gb: read('ram', parseGigabytes),
+      gpu: read('gpu', parseGpus),
+      docker: read('docker', parseFlag),
+      release: read('release', parseFlag),
+      secrets: read('secrets', parseFlag),
+    },
+    failOnError: read('fail-on-error', parseFlag) ?? false,
+    problems,
+  };
+}
