@@ -27,7 +27,7 @@ export function readMembers(providers: readonly Provider[]): Member[] {
 function readMember(provider: Provider | undefined, index: number): Member {
   const sandboxes = provider?.instances ?? provider?.sandbox;
   if (!provider || !sandboxes || typeof field(sandboxes, 'create') !== 'function') {
-    throw new TypeError(`costgraph: providers[${index}] is not a provider. Pass what its factory returns, as in e2b({ apiKey }).`);
+    throw new TypeError(`costgraph: providers[${index}] is not a provider. Call its factory, as in e2b({ apiKey }).`);
   }
   const name = textField(provider, 'name');
   if (!fold(name)) throw new TypeError(`costgraph: providers[${index}] has no name.`);

@@ -45,7 +45,8 @@ export function comparedShape(size: SizeClass, offers: Offers): Shape {
 function answerOf(member: Member, size: SizeClass, options: CreateOptions): Offer | Decline {
   const native = nativeAnswer(member, size, options);
   if (native && field(native, 'status') !== 'unknown') return native;
-  return mappedAnswer(member, size, options) ?? native ?? { member, status: 'unsupported', reason: 'cannot size a sandbox at creation' };
+  const answer = mappedAnswer(member, size, options) ?? native;
+  return answer ?? { member, status: 'unsupported', reason: 'cannot size a sandbox at creation' };
 }
 
 function nativeAnswer(member: Member, size: SizeClass, given: CreateOptions): Offer | Decline | undefined {

@@ -9,7 +9,7 @@ export const failure = (status, headers) => Response.json({ status: 'error', mes
 export const never = () => new Promise(() => {});
 
 /** The reverse of the caller's order, so that a routed create is easy to tell from one that was not. */
-export const reversed = ({ providers }) => success({ decision_id: DECISION_ID, order: providers.toReversed() });
+export const reversed = ({ providers }) => success({ decision_id: DECISION_ID, order: [...providers].reverse() });
 export const accepted = ({ events }) => success({ accepted: events.length, duplicates: 0, rejected: [] });
 
 /**
