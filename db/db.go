@@ -54,7 +54,7 @@ func Open(ctx context.Context, target string) (*DB, error) {
 	if dialect == SQLite {
 		// synchronous=FULL makes a commit survive a power cut. An immediate transaction takes the write lock
 		// as it begins, where it can wait for another process, and not midway, where it can only fail.
-		file := "file:" + url.PathEscape(target) + "?_busy_timeout=10000&_foreign_keys=on&_stmt_cache_size=128"
+		file := "file:" + url.PathEscape(target) + "?_busy_timeout=10000&_foreign_keys=on&_stmt_cache_size=256"
 		writeDSN = file + "&_journal_mode=WAL&_synchronous=FULL&_txlock=immediate&_cache_size=-32768"
 		readDSN = file + "&_query_only=on&_cache_size=-4096"
 		writeConnections = 1

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"math/bits"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -51,6 +53,32 @@ func (q Querier) Each(ctx context.Context, scan func(*sqlx.Rows) error, query st
 	return classify(rows.Err())
 }
 
+// valuesPerIn keeps a statement well under both databases' limits on parameters.
+const valuesPerIn = 512
+
+// EachIn is Each for a query that ends in "IN", over any number of distinct values.
+func (q Querier) EachIn(ctx context.Context, scan func(*sqlx.Rows) error, values []string, query string, args ...any) error {
+	for chunk := range slices.Chunk(values, valuesPerIn) {
+		// Repeating a value up to a power of two leaves few distinct statements, which then stay prepared.
+		padded, all := 1<<bits.Len(uint(len(chunk)-1)), slices.Clone(args)
+		for i := range padded {
+			all = append(all, chunk[min(i, len(chunk)-1)])
+		}
+		if err := q.Each(ctx, scan, query+" ("+Placeholders(padded)+")", all...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// IndexedBy follows a table's name to choose its index in SQLite, which has no statistics to choose by.
+func (q Querier) IndexedBy(index string) string {
+	if q.Dialect == SQLite {
+		return " INDEXED BY " + index + " "
+	}
+	return " "
+}
+
 // Tx is a transaction.
 type Tx struct {
 	Querier
@@ -74,12 +102,13 @@ func (tx Tx) Lock(ctx context.Context, name string) error {
 	return err
 }
 
-// rowsPerInsert keeps a statement well under both databases' limits on parameters.
-const rowsPerInsert = 100
+// rowsPerInsert is many for PostgreSQL, where each statement is a round trip,
+// and few for SQLite, so that the statements are few enough to stay prepared.
+var rowsPerInsert = map[Dialect]int{Postgres: 100, SQLite: 8}
 
 // InsertRows runs "head VALUES (…), (…) tail" over rows of equal width, many to a statement.
 func (tx Tx) InsertRows(ctx context.Context, head, tail string, rows [][]any) error {
-	for chunk := range slices.Chunk(rows, rowsPerInsert) {
+	for chunk := range slices.Chunk(rows, rowsPerInsert[tx.Dialect]) {
 		values := strings.Repeat(",("+Placeholders(len(chunk[0]))+")", len(chunk))[1:]
 		if _, err := tx.Exec(ctx, head+" VALUES "+values+" "+tail, slices.Concat(chunk...)...); err != nil {
 			return err
@@ -92,3 +121,15 @@ func (tx Tx) InsertRows(ctx context.Context, head, tail string, rows [][]any) er
 func Placeholders(n int) string {
 	return strings.Repeat(",?", n)[1:]
 }
+
+// Replacing returns the SET list of an upsert that takes the new value of each of a list of columns.
+func Replacing(columns string) string {
+	return columnName.ReplaceAllString(columns, "$0 = excluded.$0")
+}
+
+// Adding returns the SET list of an upsert that adds to each of a list of table's columns.
+func Adding(table, columns string) string {
+	return columnName.ReplaceAllString(columns, "$0 = "+table+".$0 + excluded.$0")
+}
+
+var columnName = regexp.MustCompile(`\w+`)

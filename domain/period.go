@@ -84,6 +84,15 @@ func (p Period) Previous() Period {
 	return previous
 }
 
+// ComparedWith is Previous, cut to as much of it as has passed of p, so that a morning is not set against a whole day.
+func (p Period) ComparedWith(now time.Time) Period {
+	previous := p.Previous()
+	if end := previous.From.Add(now.Sub(p.From) + time.Millisecond); p.Contains(now) && end.Before(previous.To) {
+		previous.To = end
+	}
+	return previous
+}
+
 // Step is the width of a series' buckets.
 type Step string
 

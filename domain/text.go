@@ -1,7 +1,9 @@
 package domain
 
 import (
+	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 )
 
@@ -19,4 +21,35 @@ func Storable(s string) bool {
 func Clip(s string, maxBytes int) string {
 	s = strings.ReplaceAll(s, "\x00", "")
 	return strings.ToValidUTF8(s[:min(len(s), maxBytes)], "")
+}
+
+// Choose returns the option that text names. If there is none, it notes a problem with field.
+func Choose[T ~string](field, text string, options []T, problems *Problems) T {
+	if choice := T(Fold(text)); slices.Contains(options, choice) {
+		return choice
+	}
+	problems.Add(field, "%q is not one of %s", Clip(text, 64), Join(options))
+	return ""
+}
+
+// Join lists names, with commas.
+func Join[T ~string](names []T) string {
+	var list strings.Builder
+	for i, name := range names {
+		if i > 0 {
+			list.WriteString(", ")
+		}
+		list.WriteString(string(name))
+	}
+	return list.String()
+}
+
+// SplitList reads names that are separated by commas or white space.
+func SplitList(text string) []string {
+	return strings.Fields(strings.ReplaceAll(text, ",", " "))
+}
+
+// IsName reports whether text, of at most maxBytes, can name something in a table or a log.
+func IsName(text string, maxBytes int) bool {
+	return text != "" && len(text) <= maxBytes && utf8.ValidString(text) && !strings.ContainsFunc(text, unicode.IsControl)
 }

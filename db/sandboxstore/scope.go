@@ -1,0 +1,124 @@
+package sandboxstore
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+
+	"autopilot/db"
+	"autopilot/domain/sandbox"
+)
+
+// scope turns a Selection into SQL over "sandboxes s".
+type scope struct {
+	db.Querier
+	sandbox.Selection
+	from  string
+	where string
+	args  []any
+	// ordered is the table whose started_at, provider and sandbox_id an index has in order.
+	ordered string
+}
+
+func newScope(ctx context.Context, q db.Querier, selection sandbox.Selection) (*scope, error) {
+	s := &scope{Querier: q, Selection: selection, from: "sandboxes s", ordered: "s"}
+	s.and("s.org_id = ?", selection.OrgID)
+	filter, now := selection.Filter, selection.Now.UnixMilli()
+	if filter.Provider != "" {
+		s.and("s.provider = ?", filter.Provider)
+	}
+	if filter.SizeClass != "" {
+		s.and("s.size_class = ?", filter.SizeClass)
+	}
+	if filter.Routed != nil {
+		s.and("(s.routed_from <> '') = ?", *filter.Routed)
+	}
+	switch filter.State {
+	case sandbox.Stopped:
+		s.and("s.settles_at IS NULL")
+	case sandbox.Running:
+		s.useIndex("sandboxes_unstopped", "s.settles_at IS NOT NULL AND (s.expires_at IS NULL OR s.expires_at > ?)", now)
+	case sandbox.Expired:
+		s.useIndex("sandboxes_unstopped", "s.settles_at IS NOT NULL AND s.expires_at <= ?", now)
+	}
+	if filter.SandboxID != "" {
+		s.useIndex("sandboxes_by_id", "s.sandbox_id = ?", filter.SandboxID)
+	}
+	if filter.Tag.Key != "" {
+		return s, s.narrowToTag(ctx, filter.Tag)
+	}
+	return s, nil
+}
+
+func (s *scope) narrowToTag(ctx context.Context, tag sandbox.Tag) error {
+	var loneOn sql.NullString
+	_, err := s.Find(ctx, &loneOn, `SELECT sandbox_id FROM sandbox_tags WHERE org_id = ? AND tag_key = ? AND tag_value = ?`, s.OrgID, tag.Key, tag.Value)
+	if loneOn.Valid {
+		s.join("sandbox_tags")
+	} else {
+		s.join("sandbox_tag_members")
+	}
+	s.and("t.tag_key = ? AND t.tag_value = ?", tag.Key, tag.Value)
+	return err
+}
+
+// join reads sandboxes by way of a table of tags. CROSS JOIN tells SQLite to keep the two in this order.
+func (s *scope) join(tags string) {
+	s.from, s.ordered = tags+" t CROSS JOIN sandboxes s", "t"
+	s.and("t.org_id = ? AND s.started_at = t.started_at AND s.provider = t.provider AND s.sandbox_id = t.sandbox_id", s.OrgID)
+}
+
+func (s *scope) useIndex(index, condition string, args ...any) {
+	if s.ordered == "s" {
+		s.from = "sandboxes s" + s.IndexedBy(index)
+	}
+	s.and(condition, args...)
+}
+
+func (s *scope) and(condition string, args ...any) {
+	s.where, s.args = s.where+" AND "+condition, slices.Concat(s.args, args)
+}
+
+// rows returns the FROM and WHERE clauses for the sandboxes that started in a span, and their arguments followed by more.
+func (s *scope) rows(within span, more ...any) (clauses string, args []any) {
+	clauses = " FROM " + s.from + " WHERE " + s.ordered + ".started_at >= ? AND " + s.ordered + ".started_at < ?" + s.where + " "
+	return clauses, slices.Concat([]any{within.from, within.to}, s.args, more)
+}
+
+func (s *scope) whole() span {
+	return spanOf(s.Period)
+}
+
+// eachGrowing visits the sandboxes whose figures are not yet the final ones that rows and sums hold.
+func (s *scope) eachGrowing(ctx context.Context, visit func(record) error) error {
+	growing := *s
+	if s.Filter.SandboxID != "" {
+		growing.and("s.settles_at > ?", s.Now.UnixMilli())
+	} else {
+		growing.useIndex("sandboxes_by_settling", "s.settles_at > ?", s.Now.UnixMilli())
+	}
+	clauses, args := growing.rows(s.whole())
+	return s.Each(ctx, eachRecord(visit), selectRecords+clauses, args...)
+}
+
+// settled returns the scope without the sandboxes that eachGrowing visits.
+func (s *scope) settled() *scope {
+	settled := *s
+	settled.and("COALESCE(s.settles_at, 0) <= ?", s.Now.UnixMilli())
+	return &settled
+}
+
+// report runs read on a selection, in one snapshot.
+func (s *Store) report(ctx context.Context, selection sandbox.Selection, read func(*scope) error) error {
+	if err := s.reports.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer s.reports.Release(1)
+	return s.db.Read(ctx, func(tx db.Tx) error {
+		selected, err := newScope(ctx, tx.Querier, selection)
+		if err != nil {
+			return err
+		}
+		return read(selected)
+	})
+}

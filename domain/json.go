@@ -1,0 +1,127 @@
+package domain
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"reflect"
+	"strings"
+)
+
+var errNotAnObject = Errorf(CodeInvalid, "Expected a JSON object.")
+
+// DecodeJSON reads data, ignoring unknown fields. Its errors are fit for the caller.
+func DecodeJSON(data []byte, into any) error {
+	return explainJSON(json.Unmarshal(data, into))
+}
+
+// DecodeStrictJSON reads an object and refuses unknown fields, so that a misspelt one is not lost in silence.
+func DecodeStrictJSON(data []byte, into any) error {
+	var value json.RawMessage
+	if err := DecodeJSON(data, &value); err != nil {
+		return err
+	}
+	if value[0] != '{' {
+		return errNotAnObject
+	}
+	decoder := json.NewDecoder(bytes.NewReader(value))
+	decoder.DisallowUnknownFields()
+	return explainJSON(decoder.Decode(into))
+}
+
+// IsNull reports whether a field was null or left out.
+func IsNull(value json.RawMessage) bool {
+	return len(value) == 0 || string(value) == "null"
+}
+
+// DecodeList reads field's list, and stops at the first item past limit, so that a huge one costs no memory.
+// It returns nil only for a null list.
+func DecodeList[T any](field string, list json.RawMessage, limit int) ([]T, error) {
+	if IsNull(list) {
+		return nil, nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(list))
+	if open, _ := decoder.Token(); open != json.Delim('[') {
+		return nil, Invalid(field, "must be a list")
+	}
+	items := []T{}
+	for decoder.More() {
+		if len(items) == limit {
+			return nil, Invalid(field, "must hold at most %d items; send fewer at a time", limit)
+		}
+		var item T
+		if err := decoder.Decode(&item); err != nil {
+			return nil, Invalid(field, "item %d must be %s", len(items), describeType(reflect.TypeFor[T]()))
+		}
+		items = append(items, item)
+	}
+	return items, nil
+}
+
+// EachMember visits an object's members one at a time, for as long as visit returns true.
+// It reports false if object is anything but an object.
+func EachMember(object json.RawMessage, visit func(name string, value json.RawMessage) bool) bool {
+	decoder := json.NewDecoder(bytes.NewReader(object))
+	if open, _ := decoder.Token(); open != json.Delim('{') {
+		return false
+	}
+	for decoder.More() {
+		var value json.RawMessage
+		name, err := decoder.Token()
+		if err != nil || decoder.Decode(&value) != nil {
+			return false
+		}
+		if !visit(name.(string), value) {
+			break
+		}
+	}
+	return true
+}
+
+// explainJSON says what encoding/json found in a caller's terms, without Go's type names.
+func explainJSON(err error) error {
+	if CodeOf(err) != CodeInternal {
+		return err
+	}
+	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if e.Field == "" {
+			return errNotAnObject
+		}
+		return Invalid(withoutGoNames(e.Field), "must be %s (got %s)", describeType(e.Type), Clip(e.Value, 50))
+	}
+	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return Errorf(CodeInvalid, "Expected JSON, but at byte %d: %v.", e.Offset, e)
+	}
+	if name, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
+		return Invalid(Clip(strings.Trim(name, `"`), 100), "is not a known field; check its spelling")
+	}
+	return Errorf(CodeInvalid, "A value cannot be read: %s", Clip(err.Error(), 300))
+}
+
+// withoutGoNames drops the names of embedded structs, which encoding/json puts in a field's path.
+func withoutGoNames(path string) string {
+	for {
+		first, rest, nested := strings.Cut(path, ".")
+		if !nested || first == strings.ToLower(first) {
+			return path
+		}
+		path = rest
+	}
+}
+
+func describeType(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Bool:
+		return "true or false"
+	case reflect.String:
+		return "a string"
+	case reflect.Float32, reflect.Float64:
+		return "a number"
+	case reflect.Slice, reflect.Array:
+		return "a list"
+	case reflect.Map, reflect.Struct:
+		return "an object"
+	default:
+		return "a whole number"
+	}
+}

@@ -1,0 +1,106 @@
+package pricing
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+)
+
+// Kind is what an Import replaces.
+type Kind string
+
+// The kinds of Import.
+const (
+	KindSandbox   Kind = "sandbox"
+	KindRunners   Kind = "runners"
+	KindImages    Kind = "images"
+	KindBenchmark Kind = "benchmark"
+)
+
+// Import is one entry that an operator has laid over the embedded book.
+type Import struct {
+	Kind  Kind   `db:"kind"`
+	Name  string `db:"name"`
+	Entry string `db:"entry"` // JSON
+	// HoldsUntil is the latest as_of that an embedded entry can have and still give way: the import's own,
+	// or that of the entry it replaced if later, since an import always takes effect.
+	HoldsUntil string `db:"holds_until"`
+}
+
+// dateOf returns the date of the entry that an import would replace, or "" if there is none.
+func (b *Book) dateOf(kind Kind, name string) (date string) {
+	switch kind {
+	case KindSandbox:
+		return b.Sandbox(name).AsOf
+	case KindBenchmark:
+		return b.Sandbox(name).BenchmarkAsOf
+	case KindRunners:
+		return b.Runners(name).AsOf
+	default: // images have no date of their own
+		for _, provider := range b.RunnerProviders {
+			date = max(date, provider.AsOf)
+		}
+		return date
+	}
+}
+
+func (b *Book) newImport(kind Kind, name, asOf string, entry any) Import {
+	text, _ := json.Marshal(entry) // checked entries hold only finite numbers and text
+	return Import{Kind: kind, Name: name, Entry: string(text), HoldsUntil: max(asOf, b.dateOf(kind, name))}
+}
+
+// importsOf returns what lays file over b.
+func (b *Book) importsOf(file *Book) (imports []Import) {
+	for _, p := range file.SandboxProviders {
+		// The entry's start times replace those of an earlier benchmark import too.
+		imports = append(imports, b.newImport(KindSandbox, p.Name, p.AsOf, p), b.newImport(KindBenchmark, p.Name, p.BenchmarkAsOf, p.Benchmark))
+	}
+	for _, p := range file.RunnerProviders {
+		imports = append(imports, b.newImport(KindRunners, p.Name, p.AsOf, p))
+	}
+	if len(file.CurrentImages) > 0 {
+		imports = append(imports, b.newImport(KindImages, "", file.dateOf(KindImages, ""), file.CurrentImages))
+	}
+	return imports
+}
+
+// With returns b under every import that it has not outdated.
+func (b *Book) With(imports []Import) (*Book, error) {
+	result := *b
+	// Benchmarks go last, since they amend entries.
+	for _, kind := range []Kind{KindSandbox, KindRunners, KindImages, KindBenchmark} {
+		for _, i := range imports {
+			if i.Kind != kind || b.dateOf(kind, i.Name) > i.HoldsUntil {
+				continue
+			}
+			if err := result.apply(i, b); err != nil {
+				return nil, fmt.Errorf("read the imported %s entry %q: %w", i.Kind, i.Name, err)
+			}
+		}
+	}
+	return &result, nil
+}
+
+func (b *Book) apply(i Import, embedded *Book) (err error) {
+	switch entry := []byte(i.Entry); i.Kind {
+	case KindSandbox:
+		var provider SandboxProvider
+		err = json.Unmarshal(entry, &provider)
+		provider.Benchmark = embedded.Sandbox(i.Name).Benchmark // its own is an import apart, which can be outdated apart
+		b.SandboxProviders = replace(b.SandboxProviders, provider)
+	case KindRunners:
+		var provider RunnerProvider
+		err = json.Unmarshal(entry, &provider)
+		b.RunnerProviders = replace(b.RunnerProviders, provider)
+	case KindImages:
+		b.CurrentImages = nil
+		err = json.Unmarshal(entry, &b.CurrentImages)
+	case KindBenchmark:
+		if at := indexOf(b.SandboxProviders, i.Name); at >= 0 {
+			b.SandboxProviders = slices.Clone(b.SandboxProviders)
+			b.SandboxProviders[at].Benchmark = Benchmark{}
+			err = json.Unmarshal(entry, &b.SandboxProviders[at].Benchmark)
+		}
+	}
+	return err
+}

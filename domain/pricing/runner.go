@@ -1,0 +1,116 @@
+package pricing
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"autopilot/domain"
+)
+
+// MaxLabelBytes is GitHub's limit on a runner's label.
+const MaxLabelBytes = 256
+
+// OS is a runner's operating system.
+type OS string
+
+// Arch is a runner's processor architecture.
+type Arch string
+
+// The operating systems and architectures of runners.
+const (
+	Linux   OS = "linux"
+	MacOS   OS = "macos"
+	Windows OS = "windows"
+
+	X64   Arch = "x86_64"
+	ARM64 Arch = "arm64"
+)
+
+// Systems and Arches list every OS and Arch.
+var (
+	Systems = []OS{Linux, MacOS, Windows}
+	Arches  = []Arch{X64, ARM64}
+)
+
+// ParseOS reads an operating system, or notes a problem with field.
+func ParseOS(field, text string, problems *domain.Problems) OS {
+	return domain.Choose(field, text, Systems, problems)
+}
+
+// ParseArch reads an architecture by any of its names, or notes a problem with field.
+func ParseArch(field, text string, problems *domain.Problems) Arch {
+	switch domain.Fold(text) {
+	case "x64", "amd64":
+		return X64
+	case "aarch64":
+		return ARM64
+	}
+	return domain.Choose(field, text, Arches, problems)
+}
+
+// RunnerProvider is one entry of the runner catalog.
+type RunnerProvider struct {
+	Listing
+	BillingIncrementMS int64    `json:"billing_increment_ms"`
+	Runners            []Runner `json:"runners"`
+}
+
+// Runner is one label of a catalog, and the machine behind it.
+type Runner struct {
+	Label           string   `json:"label"`
+	OS              OS       `json:"os"`
+	Arch            Arch     `json:"arch"`
+	Image           *string  `json:"image"`
+	VCPUs           int      `json:"vcpus"`
+	MemoryGiB       *float64 `json:"memory_gib"`
+	GPU             bool     `json:"gpu,omitempty"`
+	USDPerMinute    *float64 `json:"usd_per_minute"`
+	Floating        bool     `json:"floating,omitempty"` // its image changes over time
+	FreeOnPublic    bool     `json:"free_on_public,omitempty"`
+	PublicVCPUs     int      `json:"public_vcpus,omitempty"`
+	PublicMemoryGiB float64  `json:"public_memory_gib,omitempty"`
+	OptIn           bool     `json:"opt_in,omitempty"` // used only once an admin allows it
+	Docker          *bool    `json:"docker,omitempty"`
+	Retired         bool     `json:"retired,omitempty"`
+	AliasFor        string   `json:"alias_for,omitempty"`
+}
+
+// Check tidies the runner's names, and notes what is wrong with it under prefix.
+func (r *Runner) Check(prefix string, problems *domain.Problems) {
+	if r.Label = strings.TrimSpace(r.Label); !domain.IsName(r.Label, MaxLabelBytes) {
+		problems.Add(prefix+"label", "must be 1 to %d bytes of text", MaxLabelBytes)
+	}
+	r.AliasFor = strings.TrimSpace(r.AliasFor)
+	r.OS, r.Arch = ParseOS(prefix+"os", string(r.OS), problems), ParseArch(prefix+"arch", string(r.Arch), problems)
+	if r.Image != nil {
+		r.Image = new(domain.Fold(domain.Clip(*r.Image, MaxNameBytes)))
+	}
+	checkRange(prefix+"vcpus", r.VCPUs, 1, maxVCPUs, problems)
+	checkRange(prefix+"public_vcpus", r.PublicVCPUs, 0, maxVCPUs, problems)
+	checkRange(prefix+"public_memory_gib", r.PublicMemoryGiB, 0, maxMemoryMiB/1024, problems)
+	if r.MemoryGiB != nil {
+		checkRange(prefix+"memory_gib", *r.MemoryGiB, 0, maxMemoryMiB/1024, problems)
+	}
+	checkPrice(prefix+"usd_per_minute", r.USDPerMinute, maxHourlyUSD/60, problems)
+}
+
+// Check tidies the entry's names and dates, and notes what is wrong with it.
+func (p *RunnerProvider) Check(today time.Time, problems *domain.Problems) {
+	p.check(today, problems)
+	checkRange("billing_increment_ms", p.BillingIncrementMS, 1, maxBillingMS, problems)
+	isAlias := map[string]bool{}
+	for i := range p.Runners {
+		runner := &p.Runners[i]
+		runner.Check(fmt.Sprintf("runners[%d].", i), problems)
+		if _, repeated := isAlias[domain.Fold(runner.Label)]; repeated {
+			problems.Add(fmt.Sprintf("runners[%d].label", i), "%q is listed twice", runner.Label)
+		}
+		isAlias[domain.Fold(runner.Label)] = runner.AliasFor != ""
+	}
+	for i, runner := range p.Runners {
+		if alias, listed := isAlias[domain.Fold(runner.AliasFor)]; runner.AliasFor != "" && (alias || !listed) {
+			problems.Add(fmt.Sprintf("runners[%d].alias_for", i), "must be another of this provider's labels, and not an alias itself")
+		}
+	}
+}

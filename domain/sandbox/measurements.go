@@ -1,0 +1,116 @@
+package sandbox
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"autopilot/domain"
+	"autopilot/domain/account"
+	"autopilot/domain/pricing"
+)
+
+const (
+	startTimesWindow = 7 * 24 * time.Hour
+	attemptsWindow   = time.Hour
+	failuresWindow   = 24 * time.Hour
+)
+
+// StartTimes sums up a provider's timed creates.
+type StartTimes struct {
+	Count    int
+	MedianMS float64
+}
+
+// Enough reports whether routing goes by them.
+func (t StartTimes) Enough() bool { return t.Count >= minSamples }
+
+// Attempts counts a provider's creates.
+type Attempts struct {
+	Started int
+	Failed  map[FailureClass]int
+}
+
+// Count returns how many creates there were.
+func (a Attempts) Count() int {
+	count := a.Started
+	for _, failed := range a.Failed {
+		count += failed
+	}
+	return count
+}
+
+// Enough reports whether routing goes by them.
+func (a Attempts) Enough() bool { return a.Count() >= minSamples }
+
+// SuccessRate needs at least one attempt.
+func (a Attempts) SuccessRate() float64 { return float64(a.Started) / float64(a.Count()) }
+
+// Measurements are an organization's own figures, by provider. The zero value has none.
+type Measurements struct {
+	StartTimes map[string]StartTimes
+	Attempts   map[string]Attempts
+}
+
+// figuresFor prefers each own figure that rests on enough creates to the benchmark's.
+func (m Measurements) figuresFor(provider string, benchmark pricing.Benchmark) (startTime, successRate Figure) {
+	provider = domain.Fold(provider)
+	if own := m.StartTimes[provider]; own.Enough() {
+		startTime = Figure{own.MedianMS, FromOwn}
+	} else if benchmark.StartTimeMS != nil {
+		startTime = Figure{*benchmark.StartTimeMS, FromBenchmark}
+	}
+	if own := m.Attempts[provider]; own.Enough() {
+		successRate = Figure{own.SuccessRate(), FromOwn}
+	} else if benchmark.SuccessRate != nil {
+		successRate = Figure{*benchmark.SuccessRate, FromBenchmark}
+	}
+	return startTime, successRate
+}
+
+func (s *Service) loadStartTimes(ctx context.Context, orgID string) (map[string]StartTimes, error) {
+	samples, err := s.store.StartTimes(ctx, orgID, s.last(startTimesWindow))
+	times := map[string]StartTimes{}
+	for provider, millis := range samples {
+		times[provider] = StartTimes{Count: len(millis), MedianMS: domain.Median(millis)}
+	}
+	return times, err
+}
+
+// Measurement is how one provider has done for an organization, beside the public benchmark.
+type Measurement struct {
+	Provider   string
+	Benchmark  pricing.Benchmark
+	StartTimes StartTimes // over 7 days
+	LastHour   Attempts
+	LastDay    Attempts
+}
+
+// Measurements returns every provider in recent use, by name, whether or not routing goes by its own figures.
+func (s *Service) Measurements(ctx context.Context, caller account.Caller) ([]Measurement, error) {
+	prices, err := s.Prices(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
+	startTimes, err := s.startTimes.Get(ctx, caller.Org.ID)
+	if err != nil {
+		return nil, err
+	}
+	lastHour, err := s.store.Attempts(ctx, caller.Org.ID, s.last(attemptsWindow))
+	if err != nil {
+		return nil, err
+	}
+	lastDay, err := s.store.Attempts(ctx, caller.Org.ID, s.last(failuresWindow))
+	if err != nil {
+		return nil, err
+	}
+
+	names := slices.AppendSeq(slices.Collect(maps.Keys(startTimes)), maps.Keys(lastDay))
+	slices.Sort(names)
+	var rows []Measurement
+	for _, name := range slices.Compact(names) {
+		rows = append(rows, Measurement{name, prices.For(name).Benchmark, startTimes[name], lastHour[name], lastDay[name]})
+	}
+	return rows, nil
+}

@@ -1,0 +1,210 @@
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"autopilot/domain"
+	"autopilot/domain/account"
+	"autopilot/domain/pricing"
+)
+
+const maxRates = 200
+
+// RateLedger keeps an organization's own rates, and applies them to the past.
+type RateLedger interface {
+	// Rates returns them by provider name.
+	Rates(ctx context.Context) ([]Rate, error)
+	SaveRate(ctx context.Context, rate Rate) error
+	DeleteRate(ctx context.Context, provider string) error
+	// Repricing returns a provider's unfinished repricing, or nil.
+	Repricing(ctx context.Context, provider string) (*Repricing, error)
+	SaveRepricing(ctx context.Context, repricing Repricing) error
+	DeleteRepricing(ctx context.Context, provider string) error
+	// SandboxesAfter returns the sandboxes that follow a place in history, oldest first.
+	SandboxesAfter(ctx context.Context, after Place, limit int) ([]Sandbox, error)
+}
+
+// Rate is what an organization pays a provider: a discount on the list price, or on prices of its own.
+type Rate struct {
+	Provider        string  `json:"provider"`
+	DiscountPercent float64 `json:"discount_percent"`
+	*pricing.SandboxProvider
+}
+
+// Prices are the list prices under an organization's own rates.
+type Prices struct {
+	Book  *pricing.Book
+	Rates []Rate
+}
+
+// Rate returns the organization's own rate for a provider, or nil.
+func (p Prices) Rate(provider string) *Rate {
+	if i := slices.IndexFunc(p.Rates, func(rate Rate) bool { return rate.Provider == provider }); i >= 0 {
+		return &p.Rates[i]
+	}
+	return nil
+}
+
+// For returns a provider's prices in effect: for an unknown one, the zero entry.
+func (p Prices) For(provider string) pricing.SandboxProvider {
+	provider = domain.Fold(provider)
+	entry, rate := p.Book.Sandbox(provider), p.Rate(provider)
+	if rate == nil {
+		return entry
+	}
+	if listed := entry; rate.SandboxProvider != nil {
+		// Paying a different price changes nothing else about a provider.
+		entry = *rate.SandboxProvider
+		entry.DefaultSize = cmp.Or(entry.DefaultSize, listed.DefaultSize)
+		entry.StartTimeMS, entry.SuccessRate = cmp.Or(entry.StartTimeMS, listed.StartTimeMS), cmp.Or(entry.SuccessRate, listed.SuccessRate)
+		entry.BenchmarkAsOf = cmp.Or(entry.BenchmarkAsOf, listed.BenchmarkAsOf)
+	}
+	entry.DiscountPercent = rate.DiscountPercent
+	return entry
+}
+
+// Providers returns the name of every provider that has prices, sorted.
+func (p Prices) Providers() (names []string) {
+	for _, entry := range p.Book.SandboxProviders {
+		names = append(names, entry.Name)
+	}
+	for _, rate := range p.Rates {
+		names = append(names, rate.Provider)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Prices returns the organization's prices.
+func (s *Service) Prices(ctx context.Context, caller account.Caller) (Prices, error) {
+	if err := caller.Require(account.ScopeRead); err != nil {
+		return Prices{}, err
+	}
+	rates, err := s.store.Rates(ctx, caller.Org.ID)
+	return Prices{Book: s.prices.Book(ctx), Rates: rates}, err
+}
+
+// RateInput is a Rate as an admin gives it.
+type RateInput struct {
+	Provider        string   `json:"provider"`
+	DiscountPercent *float64 `json:"discount_percent"`
+	RepriceSince    string   `json:"reprice_since"`
+	pricing.SandboxProvider
+}
+
+func (in RateInput) parse(book *pricing.Book, today time.Time, problems *domain.Problems) Rate {
+	rate := Rate{Provider: cmp.Or(domain.Fold(in.Provider), domain.Fold(in.Name))}
+	if !domain.IsName(rate.Provider, pricing.MaxNameBytes) {
+		problems.Add("provider", "must be a name of 1 to %d bytes", pricing.MaxNameBytes)
+		return rate
+	}
+	if in.Name != "" && domain.Fold(in.Name) != rate.Provider {
+		problems.Add("name", "must be the same as provider, or left out")
+	}
+	if in.DiscountPercent != nil {
+		if rate.DiscountPercent = *in.DiscountPercent; !(rate.DiscountPercent >= 0 && rate.DiscountPercent <= 100) {
+			problems.Add("discount_percent", "must be from 0 to 100")
+		}
+	}
+
+	entry, listed := in.SandboxProvider, book.Sandbox(rate.Provider)
+	switch entry.Name = ""; {
+	case !reflect.ValueOf(entry).IsZero():
+		entry.Name, entry.DisplayName = rate.Provider, cmp.Or(entry.DisplayName, listed.DisplayName)
+		entry.Check(today, problems)
+		rate.SandboxProvider = &entry
+	case in.DiscountPercent == nil:
+		problems.Add("discount_percent", "is required, unless you give prices of your own")
+	case listed.Name == "":
+		problems.Add("provider", "%q has no list price to discount; give its prices instead", rate.Provider)
+	}
+	return rate
+}
+
+// SetRate adds or replaces the rate for a provider. It prices new sandboxes and, if asked, earlier ones in the background.
+func (s *Service) SetRate(ctx context.Context, caller account.Caller, input RateInput) error {
+	if err := caller.RequireAdmin(); err != nil {
+		return err
+	}
+	var problems domain.Problems
+	rate := input.parse(s.prices.Book(ctx), s.now().In(caller.Org.Zone), &problems)
+	since := parseSince(input.RepriceSince, caller.Org.Zone, &problems)
+	if err := problems.Err(); err != nil {
+		return err
+	}
+	return s.changeRate(ctx, caller, rate.Provider, &rate, since)
+}
+
+// RemoveRate goes back to a provider's list price. repriceSince may be empty.
+func (s *Service) RemoveRate(ctx context.Context, caller account.Caller, provider, repriceSince string) error {
+	if err := caller.RequireAdmin(); err != nil {
+		return err
+	}
+	var problems domain.Problems
+	if provider = domain.Fold(provider); provider == "" {
+		problems.Add("provider", "is required")
+	}
+	since := parseSince(repriceSince, caller.Org.Zone, &problems)
+	if err := problems.Err(); err != nil {
+		return err
+	}
+	return s.changeRate(ctx, caller, provider, nil, since)
+}
+
+func parseSince(text string, zone *time.Location, problems *domain.Problems) time.Time {
+	if strings.TrimSpace(text) == "" {
+		return time.Time{}
+	}
+	since, _, err := domain.ParseTimeIn(text, zone)
+	if err != nil {
+		problems.Add("reprice_since", "%v", err)
+	}
+	if since.Before(earliestEvent) {
+		return earliestEvent
+	}
+	return since.UTC()
+}
+
+// changeRate saves after, or with nil removes the provider's rate.
+func (s *Service) changeRate(ctx context.Context, caller account.Caller, provider string, after *Rate, since time.Time) error {
+	book := s.prices.Book(ctx)
+	defer s.wakeRepricer()
+	return s.configure(ctx, caller, func(ledger Ledger) error {
+		rates, err := ledger.Rates(ctx)
+		if err != nil {
+			return err
+		}
+		before, prices := Prices{Rates: rates}.Rate(provider), Prices{Book: book}
+		switch {
+		case after == nil && before == nil:
+			err = domain.Errorf(domain.CodeNotFound, "There is no own rate for %q.", domain.Clip(provider, pricing.MaxNameBytes))
+		case after == nil:
+			err = ledger.DeleteRate(ctx, provider)
+		case before == nil && len(rates) >= maxRates:
+			err = domain.Invalid("provider", "an organization has at most %d rates; remove one first", maxRates)
+		default:
+			prices.Rates, err = []Rate{*after}, ledger.SaveRate(ctx, *after)
+		}
+		if err == nil && !since.IsZero() {
+			err = s.beginRepricing(ctx, ledger, provider, prices.For(provider), since)
+		}
+		if err != nil {
+			return err
+		}
+		return s.audit(ctx, ledger, caller, "Rate for "+provider, auditedRate{Rate: before}, auditedRate{Rate: after, RepricedSince: since})
+	})
+}
+
+// auditedRate is what the record of changes shows. Its empty fields hide a rate's names, which the subject gives.
+type auditedRate struct {
+	*Rate
+	RepricedSince time.Time `json:"repriced_since,omitzero"`
+	Provider      string    `json:"provider,omitempty"`
+	Name          string    `json:"name,omitempty"`
+	AsOf          string    `json:"as_of,omitempty"`
+}

@@ -1,0 +1,195 @@
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"autopilot/domain"
+	"autopilot/domain/account"
+	"autopilot/domain/pricing"
+)
+
+const (
+	maxProviders = 100
+
+	settingsMaxAge = 3 * time.Second
+	mediansMaxAge  = 50 * time.Second
+
+	defaultExpectedRun = 10 * time.Minute
+	expectedRunWindow  = 30 * 24 * time.Hour
+	minSamples         = 20
+)
+
+// RoutingStore is what routing reads, and what it leaves behind.
+type RoutingStore interface {
+	Settings(ctx context.Context, orgID string) (Settings, error)
+	Rates(ctx context.Context, orgID string) ([]Rate, error)
+	// RunTimes returns the RunSample, in milliseconds, of each sandbox of a shape that started in a period.
+	RunTimes(ctx context.Context, orgID string, shape pricing.Shape, period domain.Period) ([]int64, error)
+	// StartTimes returns, by provider, the milliseconds that each timed create of a period took.
+	StartTimes(ctx context.Context, orgID string, period domain.Period) (map[string][]int64, error)
+	Attempts(ctx context.Context, orgID string, period domain.Period) (map[string]Attempts, error)
+	SaveMove(ctx context.Context, move Move) error
+	SaveProviderList(ctx context.Context, orgID string, providers []string) error
+	ProviderList(ctx context.Context, orgID string) ([]string, error)
+}
+
+// RouteRequest asks which provider should start a sandbox.
+type RouteRequest struct {
+	Providers json.RawMessage `json:"providers"`
+	SizeClass string          `json:"size_class"`
+	VCPUs     float64         `json:"vcpus"`
+	MemoryMiB float64         `json:"memory_mib"`
+}
+
+// Decision is the answer.
+type Decision struct {
+	ID          string
+	Reason      Reason
+	Policy      Policy
+	ExpectedRun time.Duration
+	Candidates  []Candidate // best first
+}
+
+// Move is a decision that chose another provider than the baseline. Only these are stored:
+// a sandbox started on any other is simply not routed.
+type Move struct {
+	DecisionID string
+	OrgID      string
+	Baseline   string
+	Chosen     string
+	Shape      pricing.Shape
+}
+
+// routingState is the part of a Question that belongs to the organization.
+type routingState struct {
+	settings Settings
+	rates    []Rate
+	attempts map[string]Attempts
+}
+
+type orgShape struct {
+	orgID string
+	shape pricing.Shape
+}
+
+// Route orders the caller's providers. It works from memory, and so goes on when the database is down.
+func (s *Service) Route(ctx context.Context, caller account.Caller, request RouteRequest) (Decision, error) {
+	if err := caller.Require(account.ScopeSandboxRoute); err != nil {
+		return Decision{}, err
+	}
+	providers, err := DecodeProviders(request.Providers)
+	if err != nil {
+		return Decision{}, err
+	}
+	size, err := parseSize(request.SizeClass, request.VCPUs, request.MemoryMiB)
+	if err != nil {
+		return Decision{}, err
+	}
+	orgID := caller.Org.ID
+	q, err := s.question(ctx, orgID, providers, size)
+	if err != nil {
+		return Decision{}, err
+	}
+
+	decision := Decision{Policy: q.Settings.Policy, ExpectedRun: q.ExpectedRun}
+	decision.Candidates, decision.Reason = q.Decide()
+	decision.ID = decisionID(orgID, q, decision)
+	if chosen := decision.Candidates[0].Provider; chosen != providers[0] {
+		s.journal.keepMove(Move{DecisionID: decision.ID, OrgID: orgID, Baseline: domain.Fold(providers[0]), Chosen: domain.Fold(chosen), Shape: size.Shape})
+	}
+	s.journal.keepProviderList(orgID, providers, s.now())
+	return decision, nil
+}
+
+func (s *Service) question(ctx context.Context, orgID string, providers []string, size Size) (Question, error) {
+	state, err := s.routing.Get(ctx, orgID)
+	if err != nil {
+		return Question{}, err
+	}
+	q := Question{
+		Settings: state.settings, Providers: providers, Size: size, ExpectedRun: defaultExpectedRun,
+		Prices: Prices{Book: s.prices.Book(ctx), Rates: state.rates},
+	}
+	// Without its medians an answer is still better than none, so their errors are passed over.
+	if size.Valid() {
+		if run, err := s.expectedRuns.Get(ctx, orgShape{orgID, size.Shape}); err == nil {
+			q.ExpectedRun = run
+		}
+	}
+	if state.settings.OwnMeasurements {
+		q.Measured.Attempts = state.attempts
+		q.Measured.StartTimes, _ = s.startTimes.Get(ctx, orgID)
+	}
+	return q, nil
+}
+
+func (s *Service) loadRoutingState(ctx context.Context, orgID string) (state routingState, err error) {
+	if state.settings, err = s.store.Settings(ctx, orgID); err != nil {
+		return state, err
+	}
+	if state.rates, err = s.store.Rates(ctx, orgID); err != nil || !state.settings.OwnMeasurements {
+		return state, err
+	}
+	state.attempts, err = s.store.Attempts(ctx, orgID, s.last(attemptsWindow))
+	return state, err
+}
+
+func (s *Service) loadExpectedRun(ctx context.Context, key orgShape) (time.Duration, error) {
+	runs, err := s.store.RunTimes(ctx, key.orgID, key.shape, s.last(expectedRunWindow))
+	if err != nil || len(runs) < minSamples {
+		return defaultExpectedRun, err
+	}
+	return time.Duration(domain.Median(runs) * float64(time.Millisecond)), nil
+}
+
+// last returns the period that began a window ago, with room for events from clocks that run ahead.
+func (s *Service) last(window time.Duration) domain.Period {
+	now := s.now()
+	return domain.Period{From: now.Add(-window), To: now.Add(maxClockLead)}
+}
+
+// DecodeProviders reads a JSON list of providers.
+func DecodeProviders(list json.RawMessage) ([]string, error) {
+	names, err := domain.DecodeList[string]("providers", list, maxProviders)
+	if err != nil {
+		return nil, err
+	}
+	return distinctProviders(names)
+}
+
+// distinctProviders keeps the first spelling of each name.
+func distinctProviders(names []string) ([]string, error) {
+	if len(names) == 0 || len(names) > maxProviders {
+		return nil, domain.Invalid("providers", "must name 1 to %d providers, with your usual one first", maxProviders)
+	}
+	distinct, folded := make([]string, 0, len(names)), make([]string, 0, len(names))
+	for i, name := range names {
+		key := domain.Fold(name)
+		if !domain.IsName(key, pricing.MaxNameBytes) {
+			return nil, domain.Invalid("providers", "item %d must be a name of 1 to %d bytes", i, pricing.MaxNameBytes)
+		}
+		if !slices.Contains(folded, key) {
+			distinct, folded = append(distinct, name), append(folded, key)
+		}
+	}
+	return distinct, nil
+}
+
+// decisionID derives an id from the decision's content, so that every server gives the same one and it is stored once.
+func decisionID(orgID string, q Question, decision Decision) string {
+	parts := []string{
+		orgID, string(decision.Reason), domain.Fold(q.Providers[0]),
+		q.Size.Class, strconv.FormatFloat(q.Size.VCPUs, 'g', -1, 64), strconv.FormatInt(q.Size.MemoryMiB, 10),
+	}
+	for _, c := range decision.Candidates {
+		parts = append(parts, domain.Fold(c.Provider))
+	}
+	return uuid.NewSHA1(uuid.NameSpaceOID, []byte(strings.Join(parts, "\x00"))).String()
+}

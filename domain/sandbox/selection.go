@@ -1,0 +1,73 @@
+package sandbox
+
+import (
+	"net/url"
+	"strings"
+	"time"
+
+	"autopilot/domain"
+	"autopilot/domain/account"
+)
+
+// FilterParams are the query parameters that narrow a report.
+var FilterParams = []string{"provider", "size_class", "state", "routed", "sandbox_id", "tag_key", "tag_value"}
+
+// Query asks about a period. Params holds any filters, and the options of the report that is asked for.
+type Query struct {
+	Period domain.PeriodQuery
+	Params url.Values
+}
+
+// Filter narrows a report. Each zero field lets everything through.
+type Filter struct {
+	Provider  string
+	SizeClass string
+	State     State
+	Routed    *bool
+	SandboxID string
+	Tag       Tag
+}
+
+// Selection is the sandboxes that a report covers, and the time as of which they are costed.
+type Selection struct {
+	OrgID  string
+	Period domain.Period
+	Filter Filter
+	Now    time.Time
+}
+
+func (s *Service) selection(caller account.Caller, query Query) (Selection, error) {
+	if err := caller.Require(account.ScopeRead); err != nil {
+		return Selection{}, err
+	}
+	now := s.now().Truncate(time.Millisecond)
+	period, err := query.Period.Resolve(caller.Org.Zone, now)
+	if err != nil {
+		return Selection{}, err
+	}
+	filter, err := parseFilter(query.Params)
+	return Selection{OrgID: caller.Org.ID, Period: period, Filter: filter, Now: now}, err
+}
+
+func parseFilter(params url.Values) (Filter, error) {
+	var problems domain.Problems
+	filter := Filter{
+		Provider:  domain.Fold(params.Get("provider")),
+		SizeClass: domain.Fold(params.Get("size_class")),
+		SandboxID: strings.TrimSpace(params.Get("sandbox_id")),
+		Tag:       Tag{Key: params.Get("tag_key"), Value: params.Get("tag_value")},
+	}
+	if state := domain.Fold(params.Get("state")); state != "" {
+		filter.State = domain.Choose("state", state, States, &problems)
+	}
+	if routed := domain.Fold(params.Get("routed")); routed != "" {
+		filter.Routed = new(domain.Choose("routed", routed, []string{"true", "false"}, &problems) == "true")
+	}
+	switch {
+	case filter.Tag.Key != "" && !params.Has("tag_value"):
+		problems.Add("tag_value", "must come with tag_key; to see every value, use group_by")
+	case filter.Tag.Key == "" && filter.Tag.Value != "":
+		problems.Add("tag_key", "must come with tag_value")
+	}
+	return filter, problems.Err()
+}
