@@ -7,6 +7,8 @@ import (
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/audit"
+	"autopilot/domain/pricing"
+	"autopilot/domain/sandbox"
 	"autopilot/handlers/api"
 	"autopilot/handlers/auth"
 	"autopilot/handlers/web"
@@ -15,9 +17,11 @@ import (
 
 // Services are the use cases that the pages and the API share.
 type Services struct {
-	Now      domain.Clock
-	Accounts account.Services
-	Audit    *audit.Service
+	Now       domain.Clock
+	Accounts  account.Services
+	Audit     *audit.Service
+	Prices    *pricing.Service
+	Sandboxes *sandbox.Service
 }
 
 func register(e *echo.Echo, site web.Site, s Services) {
@@ -30,10 +34,13 @@ func register(e *echo.Echo, site web.Site, s Services) {
 
 	tenant := e.Group(api.TenantPath, guard.KeyOrSignIn(api.TenantPath+"/sandboxes/route"))
 	tenant.GET("", api.Tenant)
+	api.Sandboxes{Service: s.Sandboxes}.Register(tenant.Group("/sandboxes"))
 
 	web.Entry{Site: site, Accounts: s.Accounts}.Register(e)
 
 	pages := e.Group("", guard.SignIn)
+	web.Sandboxes{Site: site, Service: s.Sandboxes, Audit: s.Audit}.Register(pages)
+	web.Prices{Site: site, Sandboxes: s.Sandboxes}.Register(pages)
 	web.Account{Site: site, SignIns: s.Accounts.SignIns}.Register(pages)
 	web.Keys{Site: site, Keys: s.Accounts.Keys}.Register(pages)
 	web.Members{Site: site, Team: s.Accounts.Team, Invitations: s.Accounts.Invitations}.Register(pages)

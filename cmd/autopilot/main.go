@@ -17,8 +17,10 @@ import (
 
 type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Migrate the database, then serve the pages and the API."`
+	Demo    demoCommand    `cmd:"" help:"Serve a throwaway database that holds a month of sample activity."`
 	User    userCommands   `cmd:"" help:"Add people and reset passwords."`
 	Key     keyCommands    `cmd:"" help:"Make API keys."`
+	Prices  pricesCommands `cmd:"" help:"Import and export list prices."`
 	Version versionCommand `cmd:"" help:"Print the version and commit."`
 }
 

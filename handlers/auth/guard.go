@@ -85,6 +85,18 @@ func Admin(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
+// Scope is Admin for a route that takes a scope.
+func Scope(scope account.Scope) echo.MiddlewareFunc {
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			if err := Caller(c).Require(scope); err != nil {
+				return err
+			}
+			return next(c)
+		}
+	}
+}
+
 // Caller returns who is asking. Outside a guarded route that is the zero Caller, who may do nothing.
 func Caller(c echo.Context) account.Caller {
 	caller, _ := c.Get(callerKey).(account.Caller)

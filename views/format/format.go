@@ -93,3 +93,16 @@ func Capital(text string) string {
 	}
 	return string(unicode.ToUpper(first)) + text[size:]
 }
+
+// Millis is Seconds for a number of milliseconds.
+func Millis(ms float64) string {
+	return Seconds(ms / 1000)
+}
+
+// Optional writes a value that may not be known.
+func Optional[T any](value *T, write func(T) string) string {
+	if value == nil {
+		return None
+	}
+	return write(*value)
+}

@@ -2,8 +2,10 @@
 package ui
 
 import (
+	"math"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -52,6 +54,38 @@ func (f *Form) Reject(err error) bool {
 	}
 	f.Problems = append(f.Problems, problems...)
 	return true
+}
+
+// Number returns a field's number as people type one, or nil if the field is empty. Anything else is noted as a problem.
+func (f *Form) Number(name string) *float64 {
+	text := strings.Trim(f.Get(name), "$% \t\u00a0")
+	if text == "" {
+		return nil
+	}
+	number, err := strconv.ParseFloat(text, 64)
+	switch {
+	case strings.Contains(text, ","):
+		f.Problems.Add(name, "has a comma, which could mark decimals or thousands; write it like 1250.5")
+	case err != nil || math.IsNaN(number) || math.IsInf(number, 0):
+		f.Problems.Add(name, "must be a number")
+	}
+	if f.Problems.For(name) != "" {
+		return nil
+	}
+	return &number
+}
+
+// Whole is Number for a field that takes no fraction.
+func (f *Form) Whole(name string) *int {
+	number := f.Number(name)
+	if number == nil {
+		return nil
+	}
+	if *number != math.Trunc(*number) || math.Abs(*number) > math.MaxInt32 {
+		f.Problems.Add(name, "must be a whole number")
+		return nil
+	}
+	return new(int(*number))
 }
 
 // Field describes one control.

@@ -30,6 +30,13 @@ func (l Link) With(pairs ...string) Link {
 	return Link{Path: l.Path, Query: query}
 }
 
+// Setting is With for one parameter whose value may be empty.
+func (l Link) Setting(name, value string) Link {
+	link := l.With()
+	link.Query.Set(name, value)
+	return link
+}
+
 // Only keeps the named parameters and drops the rest.
 func (l Link) Only(names ...string) Link {
 	query := maps.Clone(l.Query)

@@ -10,9 +10,13 @@ import (
 	"autopilot/db"
 	"autopilot/db/accountstore"
 	"autopilot/db/auditstore"
+	"autopilot/db/pricestore"
+	"autopilot/db/sandboxstore"
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/audit"
+	"autopilot/domain/pricing"
+	"autopilot/domain/sandbox"
 	"autopilot/handlers"
 )
 
@@ -24,10 +28,16 @@ type App struct {
 
 // New builds the services. Nothing runs in the background until Start.
 func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
+	prices, err := pricing.NewService(ctx, pricestore.New(database), now)
+	if err != nil {
+		return nil, err
+	}
 	return &App{DB: database, Services: handlers.Services{
-		Now:      now,
-		Accounts: account.NewServices(accountstore.New(database), now),
-		Audit:    audit.NewService(auditstore.New(database)),
+		Now:       now,
+		Accounts:  account.NewServices(accountstore.New(database), now),
+		Audit:     audit.NewService(auditstore.New(database)),
+		Prices:    prices,
+		Sandboxes: sandbox.NewService(sandboxstore.New(database), prices, now),
 	}}, nil
 }
 
@@ -43,7 +53,7 @@ func (a *App) Handler(ctx context.Context, config handlers.Config) (_ *echo.Echo
 func (a *App) Start(ctx context.Context) (stop func()) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var workers sync.WaitGroup
-	for _, run := range []func(context.Context){a.Accounts.Keys.Run} {
+	for _, run := range []func(context.Context){a.Accounts.Keys.Run, a.Sandboxes.Run} {
 		workers.Go(func() { run(ctx) })
 	}
 	return func() {

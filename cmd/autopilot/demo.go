@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"autopilot/cmd/autopilot/app"
+	"autopilot/cmd/autopilot/demo"
+	"autopilot/domain/account"
+	"autopilot/handlers"
+)
+
+type demoCommand struct {
+	addressFlag
+}
+
+func (cmd demoCommand) Run(ctx context.Context) (err error) {
+	folder, err := os.MkdirTemp("", "autopilot-demo-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+
+	return databaseFlag{DB: filepath.Join(folder, "demo.db")}.withApp(ctx, func(a *app.App) error {
+		fmt.Println("Generating 30 days of activity…")
+		user := account.NewUser{Email: "demo@example.com", Password: rand.Text()[:12], Org: "Sample"}
+		if _, err := a.Accounts.Setup.AddUser(ctx, user, string(account.Owner)); err != nil {
+			return err
+		}
+		owner, err := a.Accounts.Setup.ActAs(ctx, user.Email, user.Org)
+		if err != nil {
+			return err
+		}
+		key, err := a.Accounts.Keys.Create(ctx, owner, "Demo", []string{"sandbox:route", "ci:route", "focus:read"})
+		if err != nil {
+			return err
+		}
+		if err := demo.Fill(ctx, a.DB, owner, time.Now()); err != nil {
+			return err
+		}
+		return cmd.serve(ctx, a, handlers.Config{Sample: true}, func(string) error {
+			_, err := fmt.Printf("\n  Email:    %s\n  Password: %s\n  API key:  %s\n\n", user.Email, user.Password, key)
+			return err
+		})
+	})
+}

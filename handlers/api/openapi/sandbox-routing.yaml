@@ -1,0 +1,300 @@
+paths:
+  /api/v1/tenant/sandboxes/route:
+    post:
+      operationId: routeSandbox
+      tags: [Sandboxes]
+      summary: Order the providers for a new sandbox
+      description: "Needs `sandbox:route`. Unknown fields are ignored."
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [providers]
+              properties:
+                providers: {type: array, items: {type: string}, description: "1 to 100 that can create the size. The first is the baseline."}
+                size_class: {type: string, nullable: true, description: "xs, sm, md, lg, xl or 2xl. It wins over a shape."}
+                vcpus: {type: number, nullable: true}
+                memory_mib: {type: integer, nullable: true}
+      responses:
+        "200":
+          description: Done.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data: {$ref: "#/components/schemas/SandboxDecision"}
+        default: {$ref: "#/components/responses/Failure"}
+  /api/v1/tenant/sandboxes/events:
+    post:
+      operationId: recordSandboxEvents
+      tags: [Sandboxes]
+      summary: "Report starts, stops and failed creates"
+      description: "Needs `sandbox:route`. Answers once the batch is on disk. Order does not matter and repeats are safe."
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [events]
+              properties:
+                events: {type: array, items: {$ref: "#/components/schemas/SandboxEvent"}, description: "At most 1,000."}
+      responses:
+        "200":
+          description: Done.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data:
+                    type: object
+                    additionalProperties: false
+                    required: [accepted, duplicates, rejected]
+                    properties:
+                      accepted: {type: integer}
+                      duplicates: {type: integer}
+                      rejected:
+                        type: array
+                        items:
+                          type: object
+                          additionalProperties: false
+                          required: [index, message]
+                          properties:
+                            index: {type: integer}
+                            message: {type: string}
+        default: {$ref: "#/components/responses/Failure"}
+  /api/v1/tenant/sandboxes/autopilot/settings:
+    get:
+      operationId: getSandboxSettings
+      tags: [Sandboxes]
+      summary: The routing settings
+      description: "Needs `focus:read`."
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data: {$ref: "#/components/schemas/SandboxSettings"}
+        default: {$ref: "#/components/responses/Failure"}
+    put:
+      operationId: changeSandboxSettings
+      tags: [Sandboxes]
+      summary: Change the routing settings
+      description: Needs a signed-in admin. A field left out stays as it is.
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                enabled: {type: boolean}
+                policy: {type: string, enum: [cheapest, balanced, fastest]}
+                own_measurements: {type: boolean}
+      responses:
+        "200":
+          description: Done.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data: {$ref: "#/components/schemas/SandboxSettings"}
+        default: {$ref: "#/components/responses/Failure"}
+  /api/v1/tenant/sandboxes/autopilot/rates:
+    get:
+      operationId: getRates
+      tags: [Sandboxes]
+      summary: The organization's own rates
+      description: "Needs `focus:read`."
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data: {$ref: "#/components/schemas/Rates"}
+        default: {$ref: "#/components/responses/Failure"}
+    put:
+      operationId: setRate
+      tags: [Sandboxes]
+      summary: Add or replace a provider's rate
+      description: "Needs a signed-in admin. Give a discount, an entry in the shape of the price book, or both."
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/Rate"}}
+      responses:
+        "200":
+          description: Done.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data: {$ref: "#/components/schemas/Rates"}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      operationId: removeRate
+      tags: [Sandboxes]
+      summary: Go back to a provider's list price
+      description: Needs a signed-in admin.
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+        - {name: provider, in: query, required: true, schema: {type: string}}
+        - {name: reprice_since, in: query, description: Also reprice the sandboxes started since this date or time., schema: {type: string}}
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data: {$ref: "#/components/schemas/Rates"}
+        default: {$ref: "#/components/responses/Failure"}
+components:
+  schemas:
+    SandboxDecision:
+      type: object
+      additionalProperties: false
+      required: [decision_id, provider, order, reason, policy, expected_run_seconds, candidates]
+      properties:
+        decision_id: {type: string, format: uuid, description: Send it with the start of every sandbox that follows this answer.}
+        provider: {type: string}
+        order: {type: array, items: {type: string}}
+        reason: {type: string, enum: [cheapest, balanced, fastest, disabled, no_size, baseline_unpriced]}
+        policy: {type: string, enum: [cheapest, balanced, fastest]}
+        expected_run_seconds: {type: number}
+        candidates: {type: array, items: {$ref: "#/components/schemas/SandboxCandidate"}}
+    SandboxCandidate:
+      type: object
+      additionalProperties: false
+      required: [provider, usd_per_hour, expected_cost_usd, start_time_ms, start_time_source, success_rate, success_rate_source, note]
+      properties:
+        provider: {type: string}
+        usd_per_hour: {type: number, nullable: true}
+        expected_cost_usd: {type: number, nullable: true}
+        start_time_ms: {type: number, nullable: true}
+        start_time_source: {type: string, enum: [benchmark, own, null], nullable: true}
+        success_rate: {type: number, nullable: true}
+        success_rate_source: {type: string, enum: [benchmark, own, null], nullable: true}
+        note: {type: string, description: Why it stands where it does.}
+    SandboxEvent:
+      type: object
+      required: [type, provider, at]
+      properties:
+        type: {type: string, enum: [started, stopped, failed]}
+        provider: {type: string}
+        at: {type: string, format: date-time}
+        sandbox_id: {type: string, description: Required unless the type is failed. At most 256 bytes.}
+        decision_id: {type: string}
+        size_class: {type: string}
+        vcpus: {type: number}
+        memory_mib: {type: integer}
+        metadata: {type: object, description: Up to 20 tags. Numbers and booleans become their text.}
+        create_requested_at: {type: string, format: date-time}
+        expires_at: {type: string, format: date-time, description: When the provider ends the sandbox at the latest.}
+        failure_class: {type: string, enum: [quota, capacity, auth, timeout, other]}
+        detail: {type: string}
+    SandboxSettings:
+      type: object
+      additionalProperties: false
+      required: [enabled, policy, own_measurements]
+      properties:
+        enabled: {type: boolean}
+        policy: {type: string, enum: [cheapest, balanced, fastest]}
+        own_measurements: {type: boolean}
+    Rates:
+      type: object
+      additionalProperties: false
+      required: [rates, repricing]
+      properties:
+        rates: {type: array, items: {$ref: "#/components/schemas/Rate"}}
+        repricing:
+          type: array
+          description: Repricings that have not finished.
+          items:
+            type: object
+            additionalProperties: false
+            required: [provider, since, progress]
+            properties:
+              provider: {type: string}
+              since: {type: string, format: date-time}
+              progress: {type: number, description: From 0 to 1.}
+    Rate:
+      type: object
+      additionalProperties: false
+      required: [provider]
+      properties:
+        provider: {type: string}
+        discount_percent: {type: number, description: From 0 to 100.}
+        reprice_since: {type: string, description: In a request only. Also apply the rate to sandboxes started since this date or time.}
+        name: {type: string}
+        display_name: {type: string}
+        usd_per_vcpu_hour: {type: number}
+        usd_per_gib_hour: {type: number}
+        min_mib_per_vcpu: {type: number}
+        max_vcpus: {type: number}
+        plans:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [vcpus, memory_mib, usd_per_hour]
+            properties:
+              name: {type: string}
+              vcpus: {type: number}
+              memory_mib: {type: integer}
+              usd_per_hour: {type: number}
+        billing_increment_ms: {type: integer}
+        minimum_billed_ms: {type: integer}
+        default_size:
+          type: object
+          additionalProperties: false
+          required: [vcpus, memory_mib]
+          properties:
+            vcpus: {type: number}
+            memory_mib: {type: integer}
+        start_time_ms: {type: number}
+        success_rate: {type: number}
+        benchmark_as_of: {type: string}
+        as_of: {type: string}
+        source: {type: string}
+        note: {type: string}

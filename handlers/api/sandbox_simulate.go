@@ -1,0 +1,63 @@
+package api
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"autopilot/domain"
+	"autopilot/domain/pricing"
+	"autopilot/domain/sandbox"
+	"autopilot/handlers/auth"
+)
+
+type simulationJSON struct {
+	From      time.Time     `json:"from"`
+	To        time.Time     `json:"to"`
+	Providers []string      `json:"providers"`
+	Actual    outcomeJSON   `json:"actual"`
+	Baseline  outcomeJSON   `json:"baseline"`
+	Policies  []outcomeJSON `json:"policies"`
+}
+
+type outcomeJSON struct {
+	Policy sandbox.Policy `json:"policy,omitempty"`
+	figuresJSON
+	Unpriced int64      `json:"unpriced"`
+	Sizes    []pickJSON `json:"sizes"`
+}
+
+type pickJSON struct {
+	SizeClass *string `json:"size_class"`
+	pricing.Shape
+	Provider    string   `json:"provider"`
+	StartTimeMS *float64 `json:"start_time_ms"`
+	figuresJSON
+}
+
+func toOutcomeJSON(o sandbox.Outcome) outcomeJSON {
+	return outcomeJSON{o.Policy, toFiguresJSON(o.Figures), o.Unpriced, listOf(o.Picks, func(p sandbox.Pick) pickJSON {
+		return pickJSON{orNull(p.Size.Class), p.Size.Shape, p.Provider, toCandidateJSON(p.Candidate).StartTimeMS, toFiguresJSON(p.Figures)}
+	})}
+}
+
+func (h Sandboxes) simulate(c echo.Context) error {
+	// The period may be in the query, as for reports, or in the body.
+	request := struct {
+		Providers json.RawMessage `json:"providers"`
+		domain.PeriodQuery
+	}{PeriodQuery: periodQuery(c)}
+	if err := readJSON(c, &request); err != nil {
+		return err
+	}
+	providers, err := sandbox.DecodeProviders(request.Providers)
+	if err != nil {
+		return err
+	}
+	s, err := h.Service.Simulate(c.Request().Context(), auth.Caller(c), sandbox.Query{Period: request.PeriodQuery, Params: c.QueryParams()}, providers)
+	if err != nil {
+		return err
+	}
+	return ok(c, simulationJSON{s.Period.From, s.Period.To, s.Providers, toOutcomeJSON(s.Actual), toOutcomeJSON(s.Baseline), listOf(s.Policies, toOutcomeJSON)})
+}

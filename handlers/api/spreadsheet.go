@@ -1,0 +1,75 @@
+package api
+
+import (
+	"encoding/csv"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/labstack/echo/v4"
+)
+
+// stallTimeout is how long a download may make no progress. It replaces the server's limit on a whole answer.
+const stallTimeout = time.Minute
+
+// spreadsheet streams CSV. It sends nothing until its first row, so that an error before then is still an error.
+type spreadsheet struct {
+	c      echo.Context
+	name   string
+	header []string
+	csv    *csv.Writer
+}
+
+func (s *spreadsheet) row(cells ...string) error {
+	if err := s.begin(); err != nil {
+		return err
+	}
+	return s.csv.Write(cells)
+}
+
+func (s *spreadsheet) end() error {
+	if err := s.begin(); err != nil {
+		return err
+	}
+	s.csv.Flush()
+	return s.csv.Error()
+}
+
+func (s *spreadsheet) begin() error {
+	if s.csv != nil {
+		return nil
+	}
+	header := s.c.Response().Header()
+	header.Set(echo.HeaderContentType, "text/csv; charset=utf-8")
+	header.Set(echo.HeaderContentDisposition, `attachment; filename="`+s.name+`"`)
+	s.csv = csv.NewWriter(s)
+	// Without a byte order mark Excel misreads every letter outside ASCII.
+	if _, err := io.WriteString(s, "\uFEFF"); err != nil {
+		return err
+	}
+	return s.csv.Write(s.header)
+}
+
+func (s *spreadsheet) Write(data []byte) (int, error) {
+	response := s.c.Response()
+	_ = http.NewResponseController(response).SetWriteDeadline(time.Now().Add(stallTimeout)) // a connection that has none needs none
+	return response.Write(data)
+}
+
+// textCell keeps users' text from being read as a formula.
+func textCell(text string) string {
+	if strings.IndexAny(strings.TrimLeftFunc(text, unicode.IsSpace), "=+-@＝＋－＠") == 0 || strings.IndexAny(text, "\t\r\n") == 0 {
+		return "'" + text
+	}
+	return text
+}
+
+// optionalCell leaves the cell of a nil value empty.
+func optionalCell[T any](value *T, format func(T) string) string {
+	if value == nil {
+		return ""
+	}
+	return format(*value)
+}

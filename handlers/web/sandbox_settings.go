@@ -1,0 +1,85 @@
+package web
+
+import (
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"autopilot/domain"
+	"autopilot/domain/audit"
+	"autopilot/domain/sandbox"
+	"autopilot/handlers/auth"
+	"autopilot/views/sandboxes"
+	"autopilot/views/ui"
+)
+
+const (
+	changesShown = 20
+	// maxUnaskedWhatIf is the most sandboxes that are simulated before anyone asks, since each is read.
+	maxUnaskedWhatIf = 200_000
+)
+
+func (h Sandboxes) settings(c echo.Context) error {
+	s, err := h.Service.Settings(c.Request().Context(), auth.Caller(c))
+	if err != nil {
+		return err
+	}
+	return h.renderSettings(c, ui.NewForm(
+		"enabled", strconv.FormatBool(s.Enabled), "policy", string(s.Policy), "own_measurements", strconv.FormatBool(s.OwnMeasurements)))
+}
+
+func (h Sandboxes) saveSettings(c echo.Context, form ui.Form) error {
+	_, err := h.Service.ChangeSettings(c.Request().Context(), auth.Caller(c), sandbox.SettingsChange{
+		Enabled: new(form.On("enabled")), Policy: new(form.Get("policy")), OwnMeasurements: new(form.On("own_measurements")),
+	})
+	if form.Reject(err) {
+		return h.renderSettings(c, form)
+	}
+	if err != nil {
+		return err
+	}
+	return h.done(c, here(c).String(), "Settings saved.")
+}
+
+func (h Sandboxes) renderSettings(c echo.Context, form ui.Form) error {
+	ctx, caller := c.Request().Context(), auth.Caller(c)
+	tab, err := h.summedTab(c)
+	if err != nil {
+		return err
+	}
+	form.ReadOnly = !caller.IsAdmin()
+	view := sandboxes.SettingsView{Form: form}
+	if view.WhatIf, err = h.whatIf(c, tab.Totals.Sandboxes); err != nil {
+		return err
+	}
+	if view.Measurements, err = h.Service.Measurements(ctx, caller); err != nil {
+		return err
+	}
+	if view.Changes, err = h.Audit.Latest(ctx, caller, audit.Sandboxes, changesShown); err != nil {
+		return err
+	}
+	if caller.IsAdmin() {
+		if view.Notices, err = h.Service.Notices(ctx, caller); err != nil {
+			return err
+		}
+	}
+	return h.page(c, "Sandbox settings", sandboxes.Settings(tab, view), form, view.WhatIf.Form)
+}
+
+func (h Sandboxes) whatIf(c echo.Context, inPeriod int64) (whatIf sandboxes.WhatIf, err error) {
+	ctx, caller := c.Request().Context(), auth.Caller(c)
+	asked, providers := c.QueryParams().Has("providers"), domain.SplitList(c.QueryParam("providers"))
+	if !asked {
+		providers, err = h.Service.LastProviders(ctx, caller)
+	}
+	whatIf.Form = ui.NewForm("providers", domain.Join(providers))
+	if err != nil || !asked && (len(providers) == 0 || inPeriod > maxUnaskedWhatIf) {
+		return whatIf, err
+	}
+	simulation, err := h.Service.Simulate(ctx, caller, h.query(c), providers)
+	if whatIf.Form.Reject(err) {
+		return whatIf, nil
+	}
+	whatIf.Simulation = &simulation
+	return whatIf, err
+}

@@ -1,0 +1,110 @@
+package ui
+
+import (
+	"strings"
+
+	"autopilot/domain"
+	"autopilot/domain/pricing"
+	"autopilot/views/format"
+)
+
+const (
+	maxChartSeries = 8
+	maxAxisLabels  = 8
+	gridLines      = 4
+	otherProviders = "other providers"
+)
+
+// Chart is cost over time, stacked by provider.
+type Chart struct {
+	Step      domain.Step
+	Points    []pricing.Point
+	Providers []string // dearest first
+	Names     Names
+}
+
+// column is one bar. Its heights are shares of the plot's.
+type column struct {
+	label, title string
+	total        pricing.Money
+	segments     []segment
+}
+
+type segment struct {
+	provider     string
+	cost         pricing.Money
+	base, height float64
+}
+
+func (c Chart) legend() []string {
+	if len(c.Providers) <= maxChartSeries {
+		return c.Providers
+	}
+	return append(c.Providers[:maxChartSeries-1:maxChartSeries-1], otherProviders)
+}
+
+// plot returns the columns, and the cost from one grid line to the next.
+func (c Chart) plot() (columns []column, gridStep pricing.Money) {
+	layouts := map[domain.Step][2]string{
+		domain.StepHour: {"15:04", "Jan 2, 15:04"}, domain.StepDay: {"Jan 2", "Mon, Jan 2, 2006"}, domain.StepMonth: {"Jan 2006", "January 2006"},
+	}[c.Step]
+	var tallest pricing.Money
+	for _, point := range c.Points {
+		col := column{label: point.Start.Format(layouts[0]), title: point.Start.Format(layouts[1])}
+		for _, cost := range point.ByProvider {
+			col.total += cost
+		}
+		columns, tallest = append(columns, col), max(tallest, col.total)
+	}
+
+	gridStep = roundStep(tallest)
+	for i, point := range c.Points {
+		var stacked pricing.Money
+		for _, provider := range c.legend() {
+			cost := point.ByProvider[provider]
+			if provider == otherProviders {
+				cost = columns[i].total - stacked
+			}
+			if cost > 0 {
+				columns[i].segments = append(columns[i].segments, segment{provider, cost, Share(stacked, gridLines*gridStep), Share(cost, gridLines*gridStep)})
+			}
+			stacked += cost
+		}
+	}
+	return columns, gridStep
+}
+
+// roundStep returns the least round step at which the grid reaches tallest.
+func roundStep(tallest pricing.Money) pricing.Money {
+	if tallest == 0 {
+		return pricing.Dollar / gridLines
+	}
+	for unit := pricing.Money(1); ; unit *= 10 {
+		for _, multiple := range []pricing.Money{10, 15, 20, 25, 30, 40, 50, 60, 80} {
+			if unit*multiple*gridLines >= tallest {
+				return unit * multiple
+			}
+		}
+	}
+}
+
+func axisMoney(m pricing.Money) string {
+	return strings.TrimSuffix(format.Money(m), ".00")
+}
+
+// along returns the place of a point that is so many columns from the left.
+func along(columns []column, at float64) string {
+	return percent(at / float64(len(columns)))
+}
+
+func labelEvery(columns []column) int {
+	return (len(columns) + maxAxisLabels - 1) / maxAxisLabels
+}
+
+// tooltipShift keeps a column's tooltip beside it, on the side with more room.
+func tooltipShift(columns []column, i int) string {
+	if 2*i < len(columns) {
+		return "translate(14 0)"
+	}
+	return "translate(-204 0)"
+}
