@@ -16,7 +16,7 @@ export interface Decision {
 interface Call {
   startedAt: number;
   decision: Promise<Decision | undefined>;
-  reportedSlow: boolean;
+  overdue: boolean;
 }
 
 /** Asks AutoPilot which provider to use, as seldom as it can. */
@@ -46,7 +46,7 @@ export class Router {
     let call = this.#calls.get(key);
     // An edge runtime abandons a call when the request that made it ends, so age decides whether one is still live.
     if (!call || !isWithin(this.#requestTimeoutMs, call.startedAt)) {
-      call = { startedAt: Date.now(), decision: this.#ask(key, providers, size), reportedSlow: false };
+      call = { startedAt: Date.now(), decision: this.#ask(key, providers, size), overdue: false };
       this.#calls.set(key, call);
     }
     return this.#waitFor(call, signal);
@@ -54,17 +54,16 @@ export class Router {
 
   /** Creates that share a call share its deadline too, so a slow server delays only the first few. */
   async #waitFor(call: Call, signal?: AbortSignal): Promise<Decision | undefined> {
-    const remainingMs = call.startedAt + this.#settings.routeTimeoutMs - Date.now();
-    if (remainingMs <= 0 || call.reportedSlow) return undefined;
-
+    if (call.overdue) return undefined;
+    const remainingMs = Math.max(0, call.startedAt + this.#settings.routeTimeoutMs - Date.now());
     const inTime = await waitUpTo(remainingMs, call.decision.then((decision) => ({ decision })), signal);
-    if (!inTime && !signal?.aborted) this.#reportSlow(call);
+    if (!inTime && !signal?.aborted) this.#markOverdue(call);
     return inTime?.decision;
   }
 
-  #reportSlow(call: Call): void {
-    if (call.reportedSlow) return;
-    call.reportedSlow = true;
+  #markOverdue(call: Call): void {
+    if (call.overdue) return;
+    call.overdue = true;
     const { routeTimeoutMs, notify } = this.#settings;
     notify('route_slow', `No routing answer within ${routeTimeoutMs} ms. Using the list order until it comes.`);
   }

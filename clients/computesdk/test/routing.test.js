@@ -93,7 +93,7 @@ for (const [fault, answer] of Object.entries({
 
 test('a call that never ends is given up and aborted', async (t) => {
   const advance = mockClock(t);
-  const { create, server, requests, errors } = wrap(['modal', 'beam']);
+  const { create, server, requests, errors } = wrap(['modal', 'beam'], { routeTimeoutMs: 300 });
   server.route = never;
   const creating = create(md);
   await advance(5_000);

@@ -11,7 +11,7 @@ import { accepted, reversed } from './support/wrapper.js';
 async function resultAtExit(script, result) {
   const source = `
     import { failure, never, wrap } from ${JSON.stringify(new URL('support/wrapper.js', import.meta.url))};
-    const { cg, create, server, batches, modal } = wrap(['modal', 'beam']);
+    const { cg, create, server, batches, modal } = wrap(['modal', 'beam'], { routeTimeoutMs: 20 });
     process.on('exit', () => console.log(JSON.stringify(${result})));
     ${script}`;
   const { stdout } = await promisify(execFile)(process.execPath, ['--input-type=module', '--eval', source]);

@@ -26,6 +26,7 @@ export function wrap(providers, options = {}) {
   const cg = costgraph({
     apiKey: 'test-key',
     providers: wrapped,
+    routeTimeoutMs: 30_000, // A busy machine must not decide a test.
     onError: (error) => errors.push(error),
     fetch(url, init) {
       const body = JSON.parse(init.body);
