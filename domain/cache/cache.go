@@ -54,6 +54,15 @@ func New[K comparable, V any](maxAge time.Duration, now domain.Clock, load func(
 
 // Get returns key's value. It fails only if the value has never been loaded.
 func (c *Cache[K, V]) Get(ctx context.Context, key K) (V, error) {
+	return c.get(ctx, key, patience)
+}
+
+// Await is Get for a caller that would rather wait than act on an outdated copy. It takes one only if the load fails.
+func (c *Cache[K, V]) Await(ctx context.Context, key K) (V, error) {
+	return c.get(ctx, key, loadTimeout)
+}
+
+func (c *Cache[K, V]) get(ctx context.Context, key K, patience time.Duration) (V, error) {
 	e := c.entry(key)
 	now := c.now()
 	e.mu.Lock()

@@ -58,9 +58,15 @@ func (s *Service) load(ctx context.Context, _ struct{}) (*Book, error) {
 	return book, err
 }
 
-// Book returns the prices in effect.
+// Book returns the prices in effect or, rather than wait for a slow database, those that it last knew.
 func (s *Service) Book(ctx context.Context) *Book {
 	book, _ := s.book.Get(ctx, struct{}{}) // a copy has been held since NewService
+	return book
+}
+
+// CurrentBook is Book for prices that will be stored: it waits, so that an import cannot be missed after a quiet spell.
+func (s *Service) CurrentBook(ctx context.Context) *Book {
+	book, _ := s.book.Await(ctx, struct{}{}) // as in Book
 	return book
 }
 

@@ -87,7 +87,8 @@ func (p *posting) start(s Sandbox, move Move) (isNew bool) {
 	}
 	s.price(s.Provider, p.prices.For(s.Provider))
 	if move.Chosen == s.Provider {
-		s.RoutedFrom, s.SizeAsRouted = move.Baseline, move.Shape == s.Size.Shape
+		// A default size is a guess, which a repricing can change, so no saving rests on it.
+		s.RoutedFrom, s.SizeAsRouted = move.Baseline, !s.Unsized && move.Shape == s.Size.Shape
 		s.price(s.RoutedFrom, p.prices.For(s.RoutedFrom))
 	}
 	if at, stored := p.storedStops[s.Key]; stored {

@@ -86,7 +86,7 @@ func (s *Service) Prices(ctx context.Context, caller account.Caller) (Prices, er
 		return Prices{}, err
 	}
 	rates, err := s.store.Rates(ctx, caller.Org.ID)
-	return Prices{Book: s.prices.Book(ctx), Rates: rates}, err
+	return Prices{Book: s.prices.CurrentBook(ctx), Rates: rates}, err
 }
 
 // RateInput is a Rate as an admin gives it.
@@ -132,7 +132,7 @@ func (s *Service) SetRate(ctx context.Context, caller account.Caller, input Rate
 		return err
 	}
 	var problems domain.Problems
-	rate := input.parse(s.prices.Book(ctx), s.now().In(caller.Org.Zone), &problems)
+	rate := input.parse(s.prices.CurrentBook(ctx), s.now().In(caller.Org.Zone), &problems)
 	since := parseSince(input.RepriceSince, caller.Org.Zone, &problems)
 	if err := problems.Err(); err != nil {
 		return err
@@ -172,7 +172,7 @@ func parseSince(text string, zone *time.Location, problems *domain.Problems) tim
 
 // changeRate saves after, or with nil removes the provider's rate.
 func (s *Service) changeRate(ctx context.Context, caller account.Caller, provider string, after *Rate, since time.Time) error {
-	book := s.prices.Book(ctx)
+	book := s.prices.CurrentBook(ctx)
 	defer s.wakeRepricer()
 	return s.configure(ctx, caller, func(ledger Ledger) error {
 		rates, err := ledger.Rates(ctx)
@@ -190,8 +190,8 @@ func (s *Service) changeRate(ctx context.Context, caller account.Caller, provide
 		default:
 			prices.Rates, err = []Rate{*after}, ledger.SaveRate(ctx, *after)
 		}
-		if err == nil && !since.IsZero() {
-			err = s.beginRepricing(ctx, ledger, provider, prices.For(provider), since)
+		if err == nil {
+			err = s.planRepricing(ctx, ledger, provider, prices.For(provider), since)
 		}
 		if err != nil {
 			return err

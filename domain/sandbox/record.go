@@ -112,7 +112,7 @@ func (s *Service) Notices(ctx context.Context, caller account.Caller) ([]Notice,
 
 // commit records several submissions in one transaction.
 func (s *Service) commit(ctx context.Context, orgID string, submissions []*submission) error {
-	book, unsavedMoves := s.prices.Book(ctx), s.journal.unsavedMoves(orgID)
+	book, unsavedMoves := s.prices.CurrentBook(ctx), s.journal.unsavedMoves(orgID)
 	return s.store.Update(ctx, orgID, func(ledger Ledger) error {
 		p := posting{ledger: ledger, now: s.now(), prices: Prices{Book: book}}
 		if err := p.load(ctx, submissions, unsavedMoves); err != nil {

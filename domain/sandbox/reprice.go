@@ -42,13 +42,20 @@ func (s *Service) Repricings(ctx context.Context, caller account.Caller) ([]Repr
 	return slices.DeleteFunc(all, func(r Repricing) bool { return r.OrgID != caller.Org.ID }), err
 }
 
-func (s *Service) beginRepricing(ctx context.Context, ledger Ledger, provider string, prices pricing.SandboxProvider, since time.Time) error {
+// planRepricing follows a change of rate. since is zero if the change leaves the past alone.
+func (s *Service) planRepricing(ctx context.Context, ledger Ledger, provider string, prices pricing.SandboxProvider, since time.Time) error {
 	unfinished, err := ledger.Repricing(ctx, provider)
-	if err != nil {
+	switch {
+	case err != nil, since.IsZero() && unfinished == nil:
 		return err
-	}
-	// Replacing one that has not got this far would leave the sandboxes between them at neither's prices.
-	if unfinished != nil && unfinished.Reached.StartedAt.Before(since) {
+	case since.IsZero():
+		// It must stop short of the sandboxes that will be recorded at the newer rate.
+		if now := s.now(); now.Before(unfinished.Until) {
+			unfinished.Until = now
+		}
+		return ledger.SaveRepricing(ctx, *unfinished)
+	case unfinished != nil && unfinished.Reached.StartedAt.Before(since):
+		// Replacing one that has not got this far would leave the sandboxes between them at neither's prices.
 		return domain.Invalid("reprice_since", "%s is still being repriced from an earlier date; wait for that to finish", provider)
 	}
 	until := s.now().Add(maxClockLead + time.Millisecond)

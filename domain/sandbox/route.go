@@ -172,7 +172,7 @@ func distinctProviders(names []string) ([]string, error) {
 	distinct, folded := make([]string, 0, len(names)), make([]string, 0, len(names))
 	for i, name := range names {
 		key := domain.Fold(name)
-		if !domain.IsName(key, pricing.MaxNameBytes) {
+		if len(name) > pricing.MaxNameBytes || !domain.IsName(key, pricing.MaxNameBytes) {
 			return nil, domain.Invalid("providers", "item %d must be a name of 1 to %d bytes", i, pricing.MaxNameBytes)
 		}
 		if !slices.Contains(folded, key) {

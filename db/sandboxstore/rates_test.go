@@ -1,0 +1,165 @@
+package sandboxstore_test
+
+import (
+	"context"
+	"math/rand/v2"
+	"net/url"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"autopilot/db"
+	"autopilot/db/dbtest"
+	"autopilot/db/pricestore"
+	"autopilot/db/sandboxstore"
+	"autopilot/domain/pricing"
+	"autopilot/domain/sandbox"
+)
+
+const longAgo = "2020-01-01"
+
+func (m *team) setRate(rate sandbox.RateInput, since string) {
+	rate.RepriceSince = since
+	m.must.NoError(m.SetRate(m.ctx, m.owner, rate))
+}
+
+func discount(provider string, percent float64) sandbox.RateInput {
+	return sandbox.RateInput{Provider: provider, DiscountPercent: &percent}
+}
+
+func randomRate(random *rand.Rand) sandbox.RateInput {
+	provider := oneOf(random, providers...)
+	if provider != "own-cluster" && random.IntN(3) == 0 {
+		return discount(provider, oneOf(random, 12.5, 33.3, 100))
+	}
+	return sandbox.RateInput{Provider: provider, SandboxProvider: pricing.SandboxProvider{
+		USDPerVCPUHour: new(random.Float64()), USDPerGiBHour: new(0.01), MaxVCPUs: oneOf(random, 0, 1.0),
+		BillingIncrementMS: oneOf[int64](random, 1, 60_000), MinimumBilledMS: oneOf[int64](random, 0, 90_000),
+		DefaultSize: oneOf(random, nil, new(sandbox.SizeNamed("md").Shape)),
+	}}
+}
+
+func TestRepricingEqualsHavingRecordedAtThoseRates(t *testing.T) {
+	checkProperty(t, func(t *rapid.T, newTeam func(time.Time) *team) {
+		random, repriced, fresh := drawRandom(t), newTeam(presents[0]), newTeam(presents[0])
+		lives := drawLives(t, fresh.now())
+		since := oneOf(random, oneOf(random, lives...).started, fresh.now().AddDate(-1, 0, 0))
+		isEarlier := func(l life) bool { return l.started.Before(since) }
+		repriced.live(lives)
+		decision := fresh.decide()
+		fresh.record(eventsOf(slices.DeleteFunc(slices.Clone(lives), func(l life) bool { return !isEarlier(l) }), decision)...)
+
+		for range 3 {
+			rate := randomRate(random)
+			fresh.setRate(rate, "")
+			repriced.setRate(rate, since.Format(time.RFC3339Nano))
+			if random.IntN(4) == 0 {
+				repriced.finishRepricing()
+				require.NoError(t, fresh.RemoveRate(fresh.ctx, fresh.owner, rate.Provider, ""))
+				require.NoError(t, repriced.RemoveRate(fresh.ctx, repriced.owner, rate.Provider, since.Format(time.RFC3339Nano)))
+			}
+		}
+		fresh.record(eventsOf(slices.DeleteFunc(slices.Clone(lives), isEarlier), decision)...)
+		repriced.finishRepricing()
+
+		require.Equal(t, fresh.entries(everything()), repriced.entries(everything()))
+		for _, query := range []sandbox.Query{everything(), randomQuery(random, fresh.now(), lives)} {
+			require.Equal(t, fresh.report(query), repriced.report(query))
+		}
+	})
+}
+
+// mortalStore ends its server's background work after one update.
+type mortalStore struct {
+	sandbox.Store
+	die context.CancelFunc
+}
+
+func (s mortalStore) Update(ctx context.Context, orgID string, change func(sandbox.Ledger) error) error {
+	defer s.die()
+	return s.Store.Update(ctx, orgID, change)
+}
+
+func TestRepricingShowsProgressLetsEventsInAndFinishesAfterARestart(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, database *db.DB) {
+		m, fresh := newTeam(t, t, database, presents[0]), newTeam(t, t, database, presents[0])
+		lives := randomLives(rand.New(rand.NewPCG(4, 4)), m.now(), 1300)
+		m.live(lives[:1200])
+		m.setRate(discount("daytona", 20), longAgo)
+
+		ctx, die := context.WithCancel(m.ctx)
+		prices, err := pricing.NewService(ctx, pricestore.New(database), m.now)
+		require.NoError(t, err)
+		sandbox.NewService(mortalStore{sandboxstore.New(database), die}, prices, m.now).Run(ctx)
+
+		m.restart()
+		unfinished, err := m.Repricings(m.ctx, m.owner)
+		require.NoError(t, err)
+		require.Len(t, unfinished, 1)
+		require.Positive(t, unfinished[0].Progress())
+		require.Less(t, unfinished[0].Progress(), 1.0)
+		others, err := m.Repricings(m.ctx, fresh.owner)
+		require.NoError(t, err)
+		require.Empty(t, others)
+
+		m.live(lives[1200:])
+		m.finishRepricing()
+		fresh.setRate(discount("daytona", 20), "")
+		fresh.live(lives)
+		require.Equal(t, fresh.report(everything()), m.report(everything()))
+	})
+}
+
+func TestAnUnfinishedRepricingSparesWhatANewerRatePriced(t *testing.T) {
+	m := newTeam(t, t, dbtest.SQLite(t), presents[0])
+	anHourOnDaytona := func(id string) {
+		m.live([]life{{provider: "daytona", id: id, size: "md", started: m.now(), stopped: m.now().Add(time.Hour)}})
+		m.wait(time.Second)
+	}
+	anHourOnDaytona("before")
+	m.setRate(discount("daytona", 50), longAgo)
+	m.setRate(discount("daytona", 75), "")
+	anHourOnDaytona("after")
+	m.finishRepricing()
+
+	for id, want := range map[string]string{"before": "0.0828", "after": "0.0414"} {
+		require.Equal(t, want, m.report(sandbox.Query{Params: url.Values{"sandbox_id": {id}}}).Totals.Cost.String(), id)
+	}
+}
+
+func TestWhatIfEqualsRoutingForReal(t *testing.T) {
+	checkProperty(t, func(t *rapid.T, newTeam func(time.Time) *team) {
+		random, before := drawRandom(t), newTeam(presents[0])
+		lives := slices.DeleteFunc(drawLives(t, before.now()), func(l life) bool { return !sandbox.SizeNamed(l.size).Valid() })
+		list := rapid.Permutation([]string{"vercel", "modal", "daytona", "namespace", "northflank", "own-cluster"}).Draw(t, "providers")[:4]
+		rate, column := randomRate(random), random.IntN(len(sandbox.Policies))
+		before.record(eventsOf(lives, "")...)
+		before.setRate(rate, "")
+
+		simulation, err := before.Simulate(before.ctx, before.owner, everything(), list)
+		require.NoError(t, err)
+		require.Equal(t, before.report(everything()).Totals.Figures, simulation.Actual.Figures)
+
+		// The team that really routes has the same past, and so expects the same run times.
+		after := newTeam(before.now())
+		after.record(eventsOf(lives, "")...)
+		after.setRate(rate, "")
+		after.turnOn(sandbox.Policies[column])
+		var events []object
+		for _, l := range lives {
+			decision := after.route(l.size, list...)
+			l.id, l.provider, l.decided, l.tags = l.provider+l.id, decision.Candidates[0].Provider, true, map[string]string{"really": "routed"}
+			events = append(events, eventsOf([]life{l}, decision.ID)...)
+		}
+		after.record(events...)
+
+		routed := sandbox.Query{Period: everything().Period, Params: url.Values{"tag_key": {"really"}, "tag_value": {"routed"}}}
+		totals, predicted := after.report(routed).Totals, simulation.Policies[column]
+		require.Equal(t, totals.Figures, predicted.Figures)
+		require.Equal(t, totals.Unpriced, predicted.Unpriced)
+		require.Equal(t, totals.Saved, simulation.Baseline.Cost-predicted.Cost)
+	})
+}

@@ -1,0 +1,99 @@
+package cache_test
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"autopilot/domain/cache"
+)
+
+const maxAge = 3 * time.Second
+
+var errDown = errors.New("the database is down")
+
+// source is a stored value that takes a while to read.
+type source struct {
+	value string
+	err   error
+	takes time.Duration
+	loads int
+}
+
+func (s *source) load(context.Context, int) (string, error) {
+	s.loads++
+	time.Sleep(s.takes)
+	return s.value, s.err
+}
+
+// withCache runs test on a simulated clock.
+func withCache(t *testing.T, test func(*testing.T, *source, *cache.Cache[int, string])) {
+	synctest.Test(t, func(t *testing.T) {
+		stored := &source{value: "old", takes: time.Millisecond}
+		test(t, stored, cache.New(maxAge, time.Now, stored.load))
+		time.Sleep(time.Minute) // for any load to end
+	})
+}
+
+func gives(t *testing.T, want string, get func(context.Context, int) (string, error)) {
+	t.Helper()
+	value, err := get(t.Context(), 1)
+	assert.NoError(t, err)
+	assert.Equal(t, want, value)
+}
+
+func TestCallersShareOneLoad(t *testing.T) {
+	withCache(t, func(t *testing.T, stored *source, c *cache.Cache[int, string]) {
+		var callers sync.WaitGroup
+		for range 20 {
+			callers.Go(func() { gives(t, "old", c.Get) })
+		}
+		callers.Wait()
+		require.Equal(t, 1, stored.loads)
+	})
+}
+
+func TestAChangeShowsWithinMaxAgeOrAtOnceOnReload(t *testing.T) {
+	withCache(t, func(t *testing.T, stored *source, c *cache.Cache[int, string]) {
+		gives(t, "old", c.Get)
+		stored.value = "new"
+		gives(t, "old", c.Get)
+		time.Sleep(maxAge)
+		gives(t, "new", c.Get)
+
+		stored.value = "newer"
+		c.Reload(t.Context(), 1)
+		gives(t, "newer", c.Get)
+	})
+}
+
+func TestOnlyAwaitWaitsForASlowLoad(t *testing.T) {
+	withCache(t, func(t *testing.T, stored *source, c *cache.Cache[int, string]) {
+		gives(t, "old", c.Get)
+		stored.value, stored.takes = "new", 5*time.Second
+		time.Sleep(time.Hour)
+		gives(t, "old", c.Get)
+		gives(t, "new", c.Await)
+	})
+}
+
+func TestACopyOutlastsAnOutage(t *testing.T) {
+	withCache(t, func(t *testing.T, stored *source, c *cache.Cache[int, string]) {
+		gives(t, "old", c.Get)
+		stored.value, stored.err = "new", errDown
+		time.Sleep(time.Hour)
+		gives(t, "old", c.Get)
+		_, err := c.Get(t.Context(), 2)
+		require.ErrorIs(t, err, errDown, "a value that was never loaded has no copy")
+
+		stored.err = nil
+		time.Sleep(maxAge)
+		gives(t, "new", c.Get)
+	})
+}
