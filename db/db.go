@@ -7,13 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net/url"
 	"strings"
 	"time"
 
-	_ "github.com/jackc/pgx/v5/stdlib" // registers "pgx"
 	"github.com/jmoiron/sqlx"
-	_ "github.com/mattn/go-sqlite3" // registers "sqlite3"
 )
 
 // Dialect names a supported database.
@@ -26,9 +23,8 @@ const (
 )
 
 const (
-	readConnections          = 8
-	postgresWriteConnections = 8
-	writeAttempts            = 5
+	readConnections = 8
+	writeAttempts   = 5
 )
 
 // DB is an open, migrated database. Reads and writes have separate pools, so that slow reports cannot starve events.
@@ -49,39 +45,36 @@ func DialectOf(target string) Dialect {
 
 // Open connects to target, a SQLite path or a postgres:// URL, and brings its schema up to date.
 func Open(ctx context.Context, target string) (*DB, error) {
-	dialect := DialectOf(target)
-	readDSN, writeDSN, writeConnections := target, target, postgresWriteConnections
-	if dialect == SQLite {
-		// synchronous=FULL makes a commit survive a power cut. An immediate transaction takes the write lock
-		// as it begins, where it can wait for another process, and not midway, where it can only fail.
-		file := "file:" + url.PathEscape(target) + "?_busy_timeout=10000&_foreign_keys=on&_stmt_cache_size=256"
-		writeDSN = file + "&_journal_mode=WAL&_synchronous=FULL&_txlock=immediate&_cache_size=-32768"
-		readDSN = file + "&_query_only=on&_cache_size=-4096"
-		writeConnections = 1
+	dialect, pools := DialectOf(target), sqlitePools
+	if dialect == Postgres {
+		pools = postgresPools
 	}
-
-	writers, err := openPool(dialect, writeDSN, writeConnections)
-	if err != nil {
-		return nil, err
-	}
-	if err := migrate(ctx, dialect, writers.DB); err != nil {
-		return nil, errors.Join(fmt.Errorf("open the database: %w", err), writers.Close())
-	}
-	readers, err := openPool(dialect, readDSN, readConnections)
-	if err != nil {
-		return nil, errors.Join(err, writers.Close())
-	}
-	return &DB{Querier: Querier{Dialect: dialect, conn: readers}, readers: readers, writers: writers}, nil
-}
-
-func openPool(dialect Dialect, dsn string, connections int) (*sqlx.DB, error) {
-	pool, err := sqlx.Open(string(dialect), dsn)
+	readers, writers, err := pools(target)
 	if err != nil {
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
+	d := &DB{readers: sqlx.NewDb(readers, string(dialect)), writers: sqlx.NewDb(writers, string(dialect))}
+	d.Querier = Querier{Dialect: dialect, conn: d.readers}
+	if err := migrate(ctx, dialect, writers); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the database: %w", err), d.Close())
+	}
+	return d, nil
+}
+
+func sized(pool *sql.DB, connections int) *sql.DB {
 	pool.SetMaxOpenConns(connections)
 	pool.SetMaxIdleConns(connections)
-	return pool, nil
+	return pool
+}
+
+// Pools returns the connection pools by name, for their statistics.
+func (d *DB) Pools() map[string]*sql.DB {
+	return map[string]*sql.DB{"read": d.readers.DB, "write": d.writers.DB}
+}
+
+// Ping reads from a table, which shows more than that a connection is open.
+func (d *DB) Ping(ctx context.Context) error {
+	return d.Get(ctx, new(int64), `SELECT MAX(version_id) FROM `+versionTable)
 }
 
 // Close waits for running queries and disconnects.

@@ -2,6 +2,7 @@ package db
 
 import (
 	"context"
+	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"io"
@@ -16,8 +17,10 @@ import (
 
 var (
 	passingSQLiteCodes = []sqlite3.ErrNo{sqlite3.ErrBusy, sqlite3.ErrLocked, sqlite3.ErrFull, sqlite3.ErrIoErr, sqlite3.ErrCantOpen}
-	// Connection, rollback, resources, operator intervention and system errors.
-	passingPostgresClasses = []string{"08", "40", "53", "57", "58"}
+	// Connection, transaction state (a standby is read-only), rollback, resources, operator intervention and system errors.
+	passingPostgresClasses = []string{"08", "25", "40", "53", "57", "58"}
+	// A transaction is done early when its deadline passes.
+	passingErrors = []error{driver.ErrBadConn, pgconn.ErrConnClosed, io.ErrUnexpectedEOF, context.DeadlineExceeded, sql.ErrTxDone}
 )
 
 // classify marks a fault that will pass, such as a full disk or a lost connection, so that callers are told to retry.
@@ -32,11 +35,14 @@ func willPass(err error) bool {
 	if e, ok := errors.AsType[sqlite3.Error](err); ok {
 		return slices.Contains(passingSQLiteCodes, e.Code)
 	}
+	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		return true
+	}
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return slices.Contains(passingPostgresClasses, e.Code[:2])
 	}
 	_, isNetwork := errors.AsType[net.Error](err)
-	return isNetwork || errors.Is(err, driver.ErrBadConn) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, context.DeadlineExceeded)
+	return isNetwork || slices.ContainsFunc(passingErrors, func(passing error) bool { return errors.Is(err, passing) })
 }
 
 func isDeadlock(err error) bool {

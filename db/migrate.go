@@ -22,7 +22,10 @@ var migrationFiles embed.FS
 // Released migrations depend on these rules: change none of them.
 var forPostgres = strings.NewReplacer(" TEXT", ` TEXT COLLATE "C"`, " WITHOUT ROWID", "")
 
-const sqliteMigrateAttempts = 10
+const (
+	versionTable          = "goose_db_version"
+	sqliteMigrateAttempts = 10
+)
 
 func migrate(ctx context.Context, dialect Dialect, pool *sql.DB) error {
 	provider, err := migrationProvider(dialect, pool)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/labstack/echo/v4"
+	"golang.org/x/time/rate"
 
 	"autopilot/domain"
 	"autopilot/handlers/api"
@@ -30,13 +31,16 @@ var statusByCode = map[domain.Code]int{
 
 // answerError is the one place where an error becomes an answer.
 func answerError(site web.Site) echo.HTTPErrorHandler {
+	// An outage refuses every request, and a line for each could fill the disk that is left.
+	outageLines := rate.NewLimiter(1, 20)
 	return func(err error, c echo.Context) {
 		request := c.Request()
 		shown := publicError(err, request)
 		status := statusByCode[shown.Code]
-		if status >= http.StatusInternalServerError && request.Context().Err() == nil {
+		callerLeft := request.Context().Err() != nil
+		if !callerLeft && (shown.Code == domain.CodeInternal || shown.Code == domain.CodeUnavailable && outageLines.Allow()) {
 			// The route's pattern, not the URL, which can hold a one-time token.
-			slog.ErrorContext(request.Context(), "request failed", "method", request.Method, "route", c.Path(), "error", err)
+			slog.ErrorContext(request.Context(), "request failed", "method", request.Method, "route", c.Path(), "status", status, "error", err)
 		}
 		if c.Response().Committed {
 			// Ending the response cleanly would pass off half an export as the whole.
@@ -49,7 +53,7 @@ func answerError(site web.Site) echo.HTTPErrorHandler {
 		if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
 			header.Set(echo.HeaderRetryAfter, "2")
 		}
-		if strings.HasPrefix(request.URL.Path, "/api/") || request.URL.Path == "/readyz" {
+		if strings.HasPrefix(request.URL.Path, "/api/") || request.URL.Path == readyPath {
 			err = c.JSON(status, api.Failure{Status: "error", Code: shown.Code, Message: shown.Message})
 		} else {
 			err = site.Fail(c, status, shown.Message)

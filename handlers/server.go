@@ -2,10 +2,14 @@
 package handlers
 
 import (
+	"cmp"
+	"context"
 	"net"
+	"time"
 
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"autopilot/handlers/api"
 	"autopilot/handlers/auth"
@@ -18,6 +22,10 @@ type Config struct {
 	TrustedProxies []*net.IPNet // whose X-Forwarded-* headers are believed
 	CookieSecret   string
 	Sample         bool // the data is generated, and pages say so
+
+	Ping           func(context.Context) error // asks the database, for /readyz
+	RequestTimeout time.Duration               // DefaultRequestTimeout if zero
+	Metrics        prometheus.Registerer       // nil for none
 }
 
 // New returns the whole site.
@@ -37,6 +45,7 @@ func New(config Config, services Services) (*echo.Echo, error) {
 	e.HTTPErrorHandler = answerError(site)
 	e.IPExtractor = clientAddress(config.TrustedProxies)
 	e.Pre(middleware.RemoveTrailingSlash())
+	e.Use(observers(config.Metrics)...)
 	e.Use(
 		middleware.RecoverWithConfig(middleware.RecoverConfig{LogErrorFunc: withStack, DisableErrorHandler: true}),
 		dropUntrustedScheme(config.TrustedProxies),
@@ -44,7 +53,9 @@ func New(config Config, services Services) (*echo.Echo, error) {
 		crossOrigin,
 		limitBody,
 		refuseUnstorableURL,
+		admit(cmp.Or(config.RequestTimeout, DefaultRequestTimeout)),
 	)
+	e.GET(readyPath, api.Ready(config.Ping))
 	register(e, site, services)
 	return e, nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"autopilot/cmd/autopilot/app"
 	"autopilot/db"
+	"autopilot/handlers"
 )
 
 type commands struct {
@@ -21,6 +22,8 @@ type commands struct {
 	User    userCommands   `cmd:"" help:"Add people and reset passwords."`
 	Key     keyCommands    `cmd:"" help:"Make API keys."`
 	Prices  pricesCommands `cmd:"" help:"Import and export list prices."`
+	Backup  backupCommand  `cmd:"" help:"Write a consistent copy of a SQLite database, even while it is in use."`
+	Copy    copyCommand    `cmd:"" help:"Copy a SQLite installation into an empty PostgreSQL database, and check the copy."`
 	Version versionCommand `cmd:"" help:"Print the version and commit."`
 }
 
@@ -32,6 +35,7 @@ func main() {
 		kong.Name("autopilot"),
 		kong.Description("Picks where AI sandboxes and GitHub Actions jobs run, and shows what they cost."),
 		kong.DefaultEnvars("AUTOPILOT"),
+		kong.Vars{"request_timeout": handlers.DefaultRequestTimeout.String()},
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)
 	command.FatalIfErrorf(command.Run())

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -13,7 +14,14 @@ import (
 	"autopilot/handlers"
 )
 
-const drainTimeout = 25 * time.Second // under the 30 s after which Kubernetes kills
+const (
+	drainTimeout   = 25 * time.Second // under the 30 s after which Kubernetes kills
+	headerTimeout  = 10 * time.Second
+	idleTimeout    = 2 * time.Minute
+	maxHeaderBytes = 64 << 10
+	// answerMargin leaves time to send the 503 of a request that has used up its own.
+	answerMargin = 15 * time.Second
+)
 
 type addressFlag struct {
 	Addr string `help:"The address to listen on." default:"127.0.0.1:8080"`
@@ -24,14 +32,34 @@ type serveCommand struct {
 	addressFlag
 	PublicURL    origin    `help:"Where users reach this server, for links, snippets and secure cookies." placeholder:"URL"`
 	TrustedProxy []network `help:"A proxy whose X-Forwarded-For and X-Forwarded-Proto are believed. Repeatable." placeholder:"CIDR"`
+
+	MetricsAddr    string        `help:"Serve Prometheus metrics at this address, such as 127.0.0.1:9090. Off by default." placeholder:"ADDR"`
+	RequestTimeout time.Duration `help:"How long a request may take before it gets 503. A download may take longer." default:"${request_timeout}"`
+	logFlags
+}
+
+func (cmd serveCommand) Validate() error {
+	if cmd.RequestTimeout <= 0 {
+		return errors.New("--request-timeout must be more than 0, such as 20s")
+	}
+	return nil
 }
 
 func (cmd serveCommand) Run(ctx context.Context) error {
-	config := handlers.Config{PublicURL: string(cmd.PublicURL)}
+	slog.SetDefault(cmd.logger())
+	config := handlers.Config{PublicURL: string(cmd.PublicURL), RequestTimeout: cmd.RequestTimeout}
 	for _, proxy := range cmd.TrustedProxy {
 		config.TrustedProxies = append(config.TrustedProxies, proxy.IPNet)
 	}
 	return cmd.withApp(ctx, func(a *app.App) error {
+		if cmd.MetricsAddr != "" {
+			registry, stop, err := serveMetrics(ctx, cmd.MetricsAddr, a.DB)
+			if err != nil {
+				return err
+			}
+			defer stop() //nolint:errcheck // the process is ending
+			config.Metrics = registry
+		}
 		return cmd.serve(ctx, a, config, func(address string) error {
 			token, err := a.Accounts.Setup.NewLink(ctx)
 			if token != "" && err == nil {
@@ -59,12 +87,7 @@ func (f addressFlag) serve(ctx context.Context, a *app.App, config handlers.Conf
 	}
 	defer a.Start(ctx)()
 
-	server := &http.Server{
-		Handler:           handler,
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
-	}
+	server := newHTTPServer(handler, config.RequestTimeout)
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
 	fmt.Println("Listening on", address)
@@ -73,9 +96,26 @@ func (f addressFlag) serve(ctx context.Context, a *app.App, config handlers.Conf
 	case err := <-failed:
 		return err
 	case <-ctx.Done():
+		slog.Info("stopping once open requests have finished")
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 		defer cancel()
-		return server.Shutdown(ctx)
+		if server.Shutdown(ctx) != nil {
+			slog.Warn("cutting off the requests that are still open", "waited", drainTimeout)
+		}
+		return server.Close()
+	}
+}
+
+func newHTTPServer(handler http.Handler, requestTimeout time.Duration) *http.Server {
+	requestTimeout = cmp.Or(requestTimeout, handlers.DefaultRequestTimeout)
+	return &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: min(headerTimeout, requestTimeout),
+		ReadTimeout:       requestTimeout,
+		WriteTimeout:      requestTimeout + answerMargin,
+		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    maxHeaderBytes,
+		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
 }
 

@@ -2,8 +2,10 @@
 package api
 
 import (
+	"context"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -79,4 +81,19 @@ func Tenant(c echo.Context) error {
 // Health answers while the process serves, whatever the state of its database.
 func Health(c echo.Context) error {
 	return ok(c, map[string]bool{"healthy": true})
+}
+
+// readyTimeout gives a probe its answer before the probe gives up.
+const readyTimeout = 2 * time.Second
+
+// Ready answers with success while ping reaches the database.
+func Ready(ping func(context.Context) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		ctx, cancel := context.WithTimeout(c.Request().Context(), readyTimeout)
+		defer cancel()
+		if err := ping(ctx); err != nil {
+			return &domain.Error{Code: domain.CodeUnavailable, Message: "The database does not answer.", Cause: err}
+		}
+		return ok(c, map[string]bool{"ready": true})
+	}
 }

@@ -46,6 +46,7 @@ func (a *App) Handler(ctx context.Context, config handlers.Config) (_ *echo.Echo
 	if config.CookieSecret, err = accountstore.New(a.DB).CookieSecret(ctx); err != nil {
 		return nil, err
 	}
+	config.Ping = a.DB.Ping
 	return handlers.New(config, a.Services)
 }
 

@@ -32,6 +32,28 @@ paths:
                     type: object
                     properties:
                       healthy: {type: boolean}
+  /readyz:
+    get:
+      operationId: getReadiness
+      tags: [Server]
+      summary: Whether the database answers
+      description: 503 if it does not within 2 seconds. Sandbox routing goes on meanwhile.
+      security: []
+      responses:
+        "200":
+          description: It does.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data:
+                    type: object
+                    properties:
+                      ready: {type: boolean}
+        default: {$ref: "#/components/responses/Failure"}
   /api/openapi.yaml:
     get:
       operationId: getOpenAPI
@@ -142,6 +164,10 @@ components:
       description: |
         400 `invalid`, 401 `unauthenticated`, 403 `forbidden`, 404 `not_found`, 413 `too_large`,
         429 `rate_limited`, 500 `internal` or 503 `unavailable`.
+      headers:
+        Retry-After:
+          description: With 429 and 503, the seconds to wait before trying again.
+          schema: {type: integer}
       content:
         application/json:
           schema:

@@ -1,0 +1,65 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/mattn/go-sqlite3"
+)
+
+// The text is not shown, since it may be a mistyped URL with a password in it.
+var errNotAPath = errors.New("it must be a SQLite path, or a URL that starts with postgres://")
+
+func sqlitePools(path string) (readers, writers *sql.DB, err error) {
+	if !isPath(path) {
+		return nil, nil, errNotAPath
+	}
+	// synchronous=FULL makes a commit survive a power cut. An immediate transaction takes the write lock
+	// as it begins, where it can wait for another process, and not midway, where it can only fail.
+	writers = openSQLite(path, "_journal_mode=WAL&_synchronous=FULL&_txlock=immediate&_cache_size=-32768",
+		"PRAGMA journal_size_limit = 134217728") // the log grows for as long as a backup reads; this shrinks it again
+	readers = openSQLite(path, "_query_only=on&_cache_size=-4096", "")
+	return sized(readers, readConnections), sized(writers, 1), nil
+}
+
+func isPath(target string) bool {
+	return target != "" && !strings.Contains(target, "://") && !strings.Contains(target, "password=")
+}
+
+// RequireFile is for commands that read an installation, where opening a mistyped path would create an empty one.
+func RequireFile(path string) error {
+	if !isPath(path) {
+		return errors.New("--db must be the path of a SQLite database; for PostgreSQL use pg_dump")
+	}
+	file, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && file.Size() == 0 {
+		return fmt.Errorf("there is no database at %s; name it with --db", path)
+	}
+	return err
+}
+
+// openSQLite takes the driver's options, and pragmas for which it has none.
+func openSQLite(path, options, pragmas string) *sql.DB {
+	return sql.OpenDB(sqliteConnector{
+		dsn: "file:" + url.PathEscape(path) + "?_busy_timeout=10000&_foreign_keys=on&_stmt_cache_size=256&" + options,
+		driver: &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
+			_, err := conn.Exec(pragmas, nil)
+			return err
+		}},
+	})
+}
+
+type sqliteConnector struct {
+	dsn    string
+	driver driver.Driver
+}
+
+func (c sqliteConnector) Connect(context.Context) (driver.Conn, error) { return c.driver.Open(c.dsn) }
+func (c sqliteConnector) Driver() driver.Driver                        { return c.driver }

@@ -1,0 +1,53 @@
+package db
+
+import (
+	"context"
+	"errors"
+	"slices"
+)
+
+type table struct {
+	name    string
+	columns []string
+	parents []string // the other tables that it refers to
+}
+
+func (t table) selectAll() string {
+	return "SELECT " + quoted(t.columns...) + " FROM " + quoted(t.name)
+}
+
+// listTables returns the product's tables in a SQLite database, each after those that it refers to.
+func listTables(ctx context.Context, tx Tx) ([]table, error) {
+	var names []string
+	err := tx.Select(ctx, &names, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name <> ?`, versionTable)
+	if err != nil {
+		return nil, err
+	}
+	tables := make([]table, len(names))
+	for i, name := range names {
+		tables[i].name = name
+		err := errors.Join(
+			tx.Select(ctx, &tables[i].columns, `SELECT name FROM pragma_table_info(?)`, name),
+			tx.Select(ctx, &tables[i].parents, `SELECT "table" FROM pragma_foreign_key_list(?) WHERE "table" <> ?`, name, name),
+		)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return parentsFirst(tables)
+}
+
+func parentsFirst(waiting []table) (ordered []table, err error) {
+	isFree := func(t table) bool {
+		return !slices.ContainsFunc(waiting, func(other table) bool { return slices.Contains(t.parents, other.name) })
+	}
+	for len(waiting) > 0 {
+		i := slices.IndexFunc(waiting, isFree)
+		if i < 0 {
+			return nil, errors.New("the tables refer to each other in a circle")
+		}
+		ordered = append(ordered, waiting[i])
+		waiting = slices.Delete(waiting, i, i+1)
+	}
+	return ordered, nil
+}
