@@ -65,7 +65,7 @@ type Runner struct {
 	VCPUs           int      `json:"vcpus"`
 	MemoryGiB       *float64 `json:"memory_gib"`
 	GPU             bool     `json:"gpu,omitempty"`
-	USDPerMinute    *float64 `json:"usd_per_minute"`
+	USDPerMinute    *float64 `json:"usd_per_minute"`     // nil if it is not published
 	Floating        bool     `json:"floating,omitempty"` // its image changes over time
 	FreeOnPublic    bool     `json:"free_on_public,omitempty"`
 	PublicVCPUs     int      `json:"public_vcpus,omitempty"`
@@ -92,7 +92,9 @@ func (r *Runner) Check(prefix string, problems *domain.Problems) {
 	if r.MemoryGiB != nil {
 		checkRange(prefix+"memory_gib", *r.MemoryGiB, 0, maxMemoryMiB/1024, problems)
 	}
-	checkPrice(prefix+"usd_per_minute", r.USDPerMinute, maxHourlyUSD/60, problems)
+	if r.USDPerMinute != nil {
+		checkRange(prefix+"usd_per_minute", *r.USDPerMinute, 0, maxHourlyUSD/60, problems)
+	}
 }
 
 // Check tidies the entry's names and dates, and notes what is wrong with it.

@@ -81,7 +81,7 @@ func (s *Service) Import(ctx context.Context, data []byte) (*Book, error) {
 
 // ImportBenchmark takes start times and success rates from a ComputeSDK burst result.
 func (s *Service) ImportBenchmark(ctx context.Context, data []byte) (BenchmarkOutcome, error) {
-	figures, outcome, err := parseBenchmark(data, s.Book(ctx))
+	figures, outcome, err := parseBenchmark(data, s.CurrentBook(ctx))
 	if err != nil {
 		return outcome, err
 	}
