@@ -1,0 +1,103 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"reflect"
+	"time"
+)
+
+const (
+	reportRuns   = 15
+	historyRuns  = 101
+	oneCustomer  = "&tag_key=customer&tag_value=customer-7"
+	byCustomer   = "&group_by=customer"
+	reportPath   = "/autopilot/report"
+	historyPath  = "/autopilot/history"
+	itsSandboxes = "id IN (SELECT sandbox FROM tags WHERE key = 'customer' AND value = 'customer-7')"
+)
+
+// ragged is the month less a few odd minutes at each end, so that neither falls on the edge of any bucket.
+func (b *bench) ragged() period {
+	return period{b.from.Add(22*time.Minute + 17123*time.Millisecond), b.from.Add(month - 22*time.Minute - 41456*time.Millisecond)}
+}
+
+func (b *bench) measureReports(ctx context.Context) error {
+	var whole report
+	plain, err := medians(3, func() (err error) {
+		whole, err = b.plain.report(ctx, b.ragged(), "true")
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	path := reportPath + b.ragged().query()
+	if err := b.checkReports(ctx, path, whole); err != nil {
+		return err
+	}
+	took, err := medians(reportRuns,
+		b.large.getter(ctx, path), b.large.getter(ctx, path+oneCustomer), b.large.getter(ctx, path+byCustomer), b.small.getter(ctx, path))
+	if err != nil {
+		return err
+	}
+	faster := func(measure string, took time.Duration, target float64) {
+		b.results.atLeast(measure, millis(took), "plain SQL: "+millis(plain[0]), ratio(plain[0], took), target)
+	}
+	faster("Managed report, ragged 30 days", took[0], 50)
+	faster("The same for one customer", took[1], 25)
+	faster("The same grouped by customer", took[2], 25)
+	b.results.growth("That report, against a tenth of the data", took[0], took[3], 3)
+	return nil
+}
+
+// checkReports fails unless the server's figures are the plain SQL's, to the nano-dollar.
+func (b *bench) checkReports(ctx context.Context, path string, whole report) error {
+	filtered, err := b.plain.report(ctx, b.ragged(), itsSandboxes)
+	if err != nil {
+		return err
+	}
+	grouped := whole
+	if grouped.Groups, err = b.plain.topTags(ctx, b.ragged(), "key = 'customer'"); err != nil {
+		return err
+	}
+	for path, want := range map[string]report{path: whole, path + oneCustomer: filtered, path + byCustomer: grouped} {
+		var got report
+		if err := b.large.fetch(ctx, http.MethodGet, path, nil, &got); err != nil {
+			return err
+		}
+		if !reflect.DeepEqual(got, want) {
+			return fmt.Errorf("%s differs from the plain SQL:\n got %v\nwant %v", path, got, want)
+		}
+	}
+	return nil
+}
+
+// measureHistory reports the worst of the first page, one in the middle and one near the end.
+func (b *bench) measureHistory(ctx context.Context) error {
+	var large, small time.Duration
+	for _, depth := range []time.Duration{0, month / 2, month * 9 / 10} {
+		var pages []func() error
+		for _, s := range []*server{b.large, b.small} {
+			// A cursor names a place in history, so one from a shorter period leads deep into the whole one.
+			var page struct {
+				Cursor string `json:"next_cursor"`
+			}
+			if depth > 0 {
+				if err := s.fetch(ctx, http.MethodGet, historyPath+period{b.from, b.from.Add(month - depth)}.query()+"&limit=1", nil, &page); err != nil {
+					return err
+				}
+			}
+			pages = append(pages, s.getter(ctx, historyPath+b.ragged().query()+"&cursor="+page.Cursor))
+		}
+		took, err := medians(historyRuns, pages...)
+		if err != nil {
+			return err
+		}
+		if small == 0 || ratio(took[0], took[1]) > ratio(large, small) {
+			large, small = took[0], took[1]
+		}
+	}
+	b.results.growth("A History page, against a tenth of the data", large, small, 1.5)
+	return nil
+}

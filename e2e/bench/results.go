@@ -1,0 +1,77 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"runtime"
+	"slices"
+	"text/tabwriter"
+	"time"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+)
+
+var english = message.NewPrinter(language.English)
+
+type result struct {
+	measure, measured, baseline, ratio, target string
+	met                                        bool
+}
+
+type results []result
+
+func (r *results) atLeast(measure, measured, baseline string, ratio, target float64) {
+	*r = append(*r, result{measure, measured, baseline, times(ratio), fmt.Sprintf("at least %v×", target), ratio >= target})
+}
+
+func (r *results) growth(measure string, large, small time.Duration, target float64) {
+	grew := ratio(large, small)
+	*r = append(*r, result{measure, millis(large), "a tenth: " + millis(small), times(grew), fmt.Sprintf("at most %v×", target), grew <= target})
+}
+
+func (r *results) under(measure string, value, target float64, unit string) {
+	*r = append(*r, result{measure, fmt.Sprintf("%.1f %s", value, unit), "", "", fmt.Sprintf("under %v %s", target, unit), value < target})
+}
+
+// print writes a Markdown table.
+func (r *results) print(out io.Writer, sandboxes int) {
+	fmt.Fprint(out, english.Sprintf("\n%d sandboxes, %d cores, %s\n\n", sandboxes, runtime.NumCPU(), runtime.Version()))
+	table := tabwriter.NewWriter(out, 0, 0, 1, ' ', 0)
+	row := func(cells ...any) { fmt.Fprintf(table, "| %s\t| %s\t| %s\t| %s\t| %s\t| %s\t|\n", cells...) }
+	row("Measure", "Measured", "Baseline", "Ratio", "Target", "Result")
+	row(slices.Repeat([]any{"---"}, 6)...)
+	for _, r := range *r {
+		verdict := "MISSED"
+		if r.met {
+			verdict = "met"
+		}
+		row(r.measure, r.measured, r.baseline, r.ratio, r.target, verdict)
+	}
+	table.Flush()
+}
+
+// medians times each task over several runs. They take turns, so that whatever else the machine does weighs on all.
+func medians(runs int, tasks ...func() error) ([]time.Duration, error) {
+	samples := make([][]time.Duration, len(tasks))
+	for range runs {
+		for i, task := range tasks {
+			began := time.Now()
+			if err := task(); err != nil {
+				return nil, err
+			}
+			samples[i] = append(samples[i], time.Since(began))
+		}
+	}
+	middles := make([]time.Duration, len(tasks))
+	for i, took := range samples {
+		slices.Sort(took)
+		middles[i] = took[runs/2]
+	}
+	return middles, nil
+}
+
+func ratio(a, b time.Duration) float64 { return float64(a) / float64(b) }
+func times(ratio float64) string       { return fmt.Sprintf("%.2f×", ratio) }
+func perSecond(rate float64) string    { return english.Sprintf("%.0f/s", rate) }
+func millis(d time.Duration) string    { return english.Sprintf("%.1f ms", d.Seconds()*1000) }

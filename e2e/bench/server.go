@@ -1,0 +1,100 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+)
+
+const sandboxesPath = "/api/v1/tenant/sandboxes"
+
+// server is an installation of the real binary.
+type server struct {
+	*process
+	binary, database string
+	client           *http.Client
+	key              string
+}
+
+// setUp adds an owner, turns routing on and makes the key that later calls use.
+func (s *server) setUp(ctx context.Context) error {
+	const email, password = "owner@example.com", "a benchmark's password"
+	if _, err := s.command(ctx, password, "user", "add", "--email", email, "--org", "Bench", "--role", "owner"); err != nil {
+		return err
+	}
+	jar, err := cookiejar.New(nil)
+	if err != nil {
+		return err
+	}
+	s.client = &http.Client{Jar: jar, Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
+	signedIn, err := s.client.PostForm("http://"+s.host+"/login", url.Values{"email": {email}, "password": {password}})
+	if err != nil {
+		return err
+	}
+	defer signedIn.Body.Close()
+	if err := s.call(ctx, http.MethodPut, "/autopilot/settings", []byte(`{"enabled":true}`), io.Discard); err != nil {
+		return err
+	}
+	s.client.Jar = nil
+	s.key, err = s.command(ctx, "", "key", "create", "--email", email, "--org", "Bench", "--scopes", "sandbox:route,ci:route,focus:read")
+	return err
+}
+
+func (s *server) command(ctx context.Context, stdin string, args ...string) (string, error) {
+	cmd := exec.CommandContext(ctx, s.binary, append(args, "--db", s.database)...)
+	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), os.Stderr
+	output, err := cmd.Output()
+	return strings.TrimSpace(string(output)), err
+}
+
+// call copies the answer of a sandbox route to into. Any status but 200 is an error.
+func (s *server) call(ctx context.Context, method, path string, body []byte, into io.Writer) error {
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+s.host+sandboxesPath+path, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("X-API-Key", s.key)
+	response, err := s.client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		text, _ := io.ReadAll(response.Body)
+		return fmt.Errorf("%s %s: %s: %s", method, path, response.Status, text)
+	}
+	_, err = io.Copy(into, response.Body)
+	return err
+}
+
+// fetch is call, decoding the answer's data.
+func (s *server) fetch(ctx context.Context, method, path string, body []byte, data any) error {
+	var answer bytes.Buffer
+	if err := s.call(ctx, method, path, body, &answer); err != nil {
+		return err
+	}
+	return json.Unmarshal(answer.Bytes(), &struct{ Data any }{data})
+}
+
+// getter returns a GET to be timed.
+func (s *server) getter(ctx context.Context, path string) func() error {
+	return func() error { return s.call(ctx, http.MethodGet, path, nil, io.Discard) }
+}
+
+// period is the times from one, included, to another.
+type period struct {
+	from, to time.Time
+}
+
+func (p period) query() string {
+	return "?from=" + p.from.Format(time.RFC3339Nano) + "&to=" + p.to.Format(time.RFC3339Nano)
+}

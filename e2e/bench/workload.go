@@ -1,0 +1,112 @@
+package main
+
+import (
+	"encoding/binary"
+	"fmt"
+	"iter"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+const (
+	agents     = 12
+	customers  = 500
+	batchSize  = 100
+	typicalRun = 10 * time.Minute
+	lifetime   = 2 * time.Hour
+)
+
+var (
+	providers = []string{"modal", "daytona", "vercel", "runloop"}
+	sizes     = []string{"sm", "md", "md", "lg", "xl"}
+)
+
+// life is one generated sandbox. Its tags are agent, customer and run, which is unique to it.
+type life struct {
+	provider, id, size   string
+	agent, customer, run string
+	startedAt, endsAt    time.Time
+	expires              bool // it reports no stop
+}
+
+// lives yields n sandboxes, evenly spread over a period, and the same ones for the same seed.
+func lives(seed uint64, n int, within period) iter.Seq[life] {
+	return func(yield func(life) bool) {
+		random, gap := rand.New(rand.NewPCG(seed, 1)), within.to.Sub(within.from)/time.Duration(n)
+		randomID := func() string {
+			return uuid.UUID(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, random.Uint64()), random.Uint64())).String()
+		}
+		for i := range n {
+			l := life{
+				provider: providers[random.IntN(len(providers))], id: randomID(), size: sizes[random.IntN(len(sizes))],
+				agent: fmt.Sprint("agent-", random.IntN(agents)), customer: fmt.Sprint("customer-", random.IntN(customers)), run: randomID(),
+				startedAt: within.from.Add(time.Duration(i) * gap).Truncate(time.Millisecond), expires: random.IntN(50) == 0,
+			}
+			run := min(time.Duration(float64(typicalRun)*math.Exp(random.NormFloat64()*0.8)), lifetime)
+			if l.expires {
+				run = lifetime
+			}
+			if l.endsAt = l.startedAt.Add(run).Truncate(time.Millisecond); !yield(l) {
+				return
+			}
+		}
+	}
+}
+
+func (l life) startEvent() []byte {
+	return fmt.Appendf(nil, `{"type":"started","provider":"%s","sandbox_id":"%s","at":"%s","size_class":"%s","expires_at":"%s",`+
+		`"metadata":{"agent":"%s","customer":"%s","run":"%s"}}`,
+		l.provider, l.id, l.startedAt.Format(time.RFC3339Nano), l.size, l.startedAt.Add(lifetime).Format(time.RFC3339Nano), l.agent, l.customer, l.run)
+}
+
+func (l life) stopEvent() []byte {
+	return fmt.Appendf(nil, `{"type":"stopped","provider":"%s","sandbox_id":"%s","at":"%s"}`, l.provider, l.id, l.endsAt.Format(time.RFC3339Nano))
+}
+
+// events yields starts and stops in the order in which they happen, so that a stop finds its start already stored, as in real use.
+func events(sandboxes iter.Seq[life]) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		var running []*life // soonest to stop first
+		for l := range sandboxes {
+			for ; len(running) > 0 && running[0].endsAt.Before(l.startedAt); running = running[1:] {
+				if !yield(running[0].stopEvent()) {
+					return
+				}
+			}
+			if !yield(l.startEvent()) {
+				return
+			}
+			if !l.expires {
+				at, _ := slices.BinarySearchFunc(running, l.endsAt, func(other *life, end time.Time) int { return other.endsAt.Compare(end) })
+				running = slices.Insert(running, at, &l)
+			}
+		}
+		for _, l := range running {
+			if !yield(l.stopEvent()) {
+				return
+			}
+		}
+	}
+}
+
+// batches yields batchSize items at a time.
+func batches[T any](items iter.Seq[T]) iter.Seq[[]T] {
+	return func(yield func([]T) bool) {
+		var batch []T
+		for item := range items {
+			if batch = append(batch, item); len(batch) == batchSize {
+				if !yield(batch) {
+					return
+				}
+				batch = nil
+			}
+		}
+		if len(batch) > 0 {
+			yield(batch)
+		}
+	}
+}
