@@ -86,6 +86,10 @@ type Tx struct {
 
 // Exec runs a statement and returns how many rows it changed.
 func (tx Tx) Exec(ctx context.Context, query string, args ...any) (int64, error) {
+	if tx.Dialect == SQLite {
+		// The driver watches a context with a goroutine for each statement. The transaction ends with its own all the same.
+		ctx = context.WithoutCancel(ctx)
+	}
 	result, err := tx.conn.ExecContext(ctx, tx.conn.Rebind(query), args...)
 	if err != nil {
 		return 0, err

@@ -23,8 +23,10 @@ func sqlitePools(path string) (readers, writers *sql.DB, err error) {
 	}
 	// synchronous=FULL makes a commit survive a power cut. An immediate transaction takes the write lock
 	// as it begins, where it can wait for another process, and not midway, where it can only fail.
-	writers = openSQLite(path, "_journal_mode=WAL&_synchronous=FULL&_txlock=immediate&_cache_size=-32768",
-		"PRAGMA journal_size_limit = 134217728") // the log grows for as long as a backup reads; this shrinks it again
+	writers = openSQLite(path, "_journal_mode=WAL&_synchronous=FULL&_txlock=immediate&_cache_size=-32768", `
+		PRAGMA temp_store = MEMORY;            -- or each statement of many rows writes an undo file
+		PRAGMA wal_autocheckpoint = 16384;     -- 64 MiB, so that a page which many commits change is copied once
+		PRAGMA journal_size_limit = 134217728; -- the log grows for as long as a backup reads; this shrinks it again`)
 	readers = openSQLite(path, "_query_only=on&_cache_size=-4096", "")
 	return sized(readers, readConnections), sized(writers, 1), nil
 }
@@ -48,7 +50,7 @@ func RequireFile(path string) error {
 // openSQLite takes the driver's options, and pragmas for which it has none.
 func openSQLite(path, options, pragmas string) *sql.DB {
 	return sql.OpenDB(sqliteConnector{
-		dsn: "file:" + url.PathEscape(path) + "?_busy_timeout=10000&_foreign_keys=on&_stmt_cache_size=256&" + options,
+		dsn: "file:" + url.PathEscape(path) + "?_busy_timeout=10000&_foreign_keys=on&_mutex=no&_stmt_cache_size=256&" + options,
 		driver: &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
 			_, err := conn.Exec(pragmas, nil)
 			return err

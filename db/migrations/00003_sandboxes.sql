@@ -74,13 +74,16 @@ CREATE TABLE sandboxes (
     cost                  BIGINT NOT NULL,
     saved                 BIGINT NOT NULL,
     run_sample            BOOLEAN NOT NULL,
+    lone_key              TEXT, -- the first lone tag, which ranks highest of them
+    lone_value            TEXT,
     PRIMARY KEY (org_id, started_at, provider, sandbox_id)
 ) WITHOUT ROWID;
 CREATE UNIQUE INDEX sandboxes_by_id ON sandboxes (org_id, sandbox_id, provider);
 CREATE INDEX sandboxes_unstopped ON sandboxes (org_id, started_at, provider, sandbox_id) WHERE settles_at IS NOT NULL;
 CREATE INDEX sandboxes_by_settling ON sandboxes (org_id, settles_at) WHERE settles_at IS NOT NULL;
 CREATE INDEX sandboxes_run_samples ON sandboxes (org_id, vcpus, memory_mib, started_at, run_ms) WHERE run_sample;
-CREATE INDEX sandboxes_lone_by_cost ON sandboxes (org_id, cost, started_at, provider, sandbox_id) WHERE lone_tags <> 0;
+-- In the order of a ranking of tags, within each hour, so that a commit writes few of its pages.
+CREATE INDEX sandboxes_lone_ranked ON sandboxes (org_id, (started_at / 3600000), cost DESC, lone_key, lone_value) WHERE lone_tags <> 0;
 
 CREATE TABLE sandbox_early_stops (
     org_id     TEXT NOT NULL,

@@ -2,16 +2,12 @@ package sandboxstore
 
 import (
 	"context"
-	"math"
 
 	"autopilot/domain/sandbox"
 )
 
-const (
-	// fewLoneTags is how many of one key's lone tags are quicker to look up than to come across among the dearest sandboxes.
-	fewLoneTags = 5000
-	walkStep    = 200
-)
+// fewLoneTags is how many of one key's lone tags are quicker to look up than to come across among the dearest sandboxes.
+const fewLoneTags = 5000
 
 // ranker fills rankings of tags. Shared tags are ranked by their sums.
 // A lone tag costs what its sandbox does, so the dearest are found on the dearest sandboxes.
@@ -61,49 +57,13 @@ func (k *ranker) finish(ctx context.Context) error {
 				ranking.Offer(sandbox.TagRow{Tag: slot.Tag, Figures: figures})
 			}
 		}
-		if unseen > 0 && unseen <= fewLoneTags && ranking.Key != "" {
+		switch {
+		case unseen == 0:
+		case unseen <= fewLoneTags && ranking.Key != "":
 			err = k.scope.settled().lookUpLone(ctx, ranking)
-		} else {
-			err = k.scope.settled().walkLone(ctx, ranking, unseen)
+		default:
+			err = k.scope.settled().walkLone(ctx, ranking)
 		}
 	}
 	return err
-}
-
-// lookUpLone offers every lone tag of the ranking's key.
-func (s *scope) lookUpLone(ctx context.Context, ranking *sandbox.Ranking) error {
-	s.join("sandbox_tags")
-	s.and("t.tag_key = ?", ranking.Key)
-	clauses, args := s.rows(s.whole())
-	return s.Each(ctx, eachTagged(func(tagged taggedRow) error {
-		for row := range tagged.loneRows(ranking.Key) {
-			ranking.Offer(row)
-		}
-		return nil
-	}), selectTagged+clauses, args...)
-}
-
-// walkLone offers the lone tags of the dearest sandboxes, until none is unseen or the rest are too cheap to rank.
-func (s *scope) walkLone(ctx context.Context, ranking *sandbox.Ranking, unseen int64) error {
-	s.useIndex("sandboxes_lone_by_cost", "s.lone_tags <> 0")
-	var cost, startedAt int64 = math.MaxInt64, 0
-	var key sandbox.Key
-	for read := walkStep; read == walkStep && unseen > 0; {
-		clauses, args := s.rows(s.whole(), int64(ranking.Floor()), cost, startedAt, key.Provider, key.ID, walkStep)
-		read = 0
-		err := s.Each(ctx, eachTagged(func(tagged taggedRow) error {
-			for row := range tagged.loneRows(ranking.Key) {
-				ranking.Offer(row)
-				unseen--
-			}
-			read, cost = read+1, int64(tagged.figures.Cost)
-			return nil
-		}, &startedAt, &key.Provider, &key.ID), selectTagged+", s.started_at, s.provider, s.sandbox_id"+clauses+`
-			AND s.cost >= ? AND (s.cost, s.started_at, s.provider, s.sandbox_id) < (?, ?, ?, ?)
-			ORDER BY s.cost DESC, s.started_at DESC, s.provider DESC, s.sandbox_id DESC LIMIT ?`, args...)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -3,6 +3,7 @@ package sandboxstore
 import (
 	"database/sql"
 	"encoding/json"
+	"math/bits"
 	"slices"
 	"strings"
 	"time"
@@ -24,12 +25,13 @@ type record struct {
 type tagMask int64
 
 func (m tagMask) has(i int) bool { return m&(1<<i) != 0 }
+func (m tagMask) first() int     { return bits.TrailingZeros64(uint64(m)) }
 
 const (
 	fixedColumns    = "started_at, provider, sandbox_id, requested_at, expires_at, unsized, routed_from, size_as_routed, tags"
 	changingColumns = "stopped_at, size_class, vcpus, memory_mib, hourly, increment_ms, minimum_ms, " +
 		"baseline_hourly, baseline_increment_ms, baseline_minimum_ms, lone_tags"
-	derivedColumns = "settles_at, run_ms, cost, saved, run_sample"
+	derivedColumns = "settles_at, run_ms, cost, saved, run_sample, lone_key, lone_value"
 
 	insertRecords = "INSERT INTO sandboxes (org_id, " + fixedColumns + ", " + changingColumns + ", " + derivedColumns + ")"
 )
@@ -43,11 +45,15 @@ var (
 func (r record) values(orgID string) []any {
 	terms, baseline, final := termsRowOf(r.Terms), termsRowOf(r.BaselineTerms), r.FinalTotals()
 	settlesAt := sql.NullInt64{Int64: r.SettlesAt().UnixMilli(), Valid: r.StoppedAt.IsZero()}
+	var loneKey, loneValue any
+	if r.lone != 0 {
+		loneKey, loneValue = r.Tags[r.lone.first()].Key, r.Tags[r.lone.first()].Value
+	}
 	return []any{
 		orgID, r.StartedAt.UnixMilli(), r.Provider, r.ID, db.Millis(r.RequestedAt), db.Millis(r.ExpiresAt), r.Unsized, r.RoutedFrom, r.SizeAsRouted, encodeTags(r.Tags),
 		db.Millis(r.StoppedAt), r.Size.Class, r.Size.VCPUs, r.Size.MemoryMiB, terms.hourly, terms.increment, terms.minimum,
 		baseline.hourly, baseline.increment, baseline.minimum, int64(r.lone),
-		settlesAt, final.RunMS, int64(final.Cost), int64(final.Saved), r.IsRunSample(),
+		settlesAt, final.RunMS, int64(final.Cost), int64(final.Saved), r.IsRunSample(), loneKey, loneValue,
 	}
 }
 

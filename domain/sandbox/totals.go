@@ -79,9 +79,14 @@ func (r *Ranking) Takes(key string) bool {
 	return r.Key == "" || r.Key == key
 }
 
+// HasRoomFor reports whether row, whatever its key, would be among the dearest so far.
+func (r *Ranking) HasRoomFor(row TagRow) bool {
+	return len(r.Rows) < r.Limit || row.Compare(r.Rows[r.Limit-1]) < 0
+}
+
 // Offer keeps row if it is among the dearest so far. No tag may be offered twice.
 func (r *Ranking) Offer(row TagRow) {
-	if !r.Takes(row.Key) || len(r.Rows) == r.Limit && row.Compare(r.Rows[r.Limit-1]) > 0 {
+	if !r.Takes(row.Key) || !r.HasRoomFor(row) {
 		return
 	}
 	at, _ := slices.BinarySearchFunc(r.Rows, row, TagRow.Compare)
