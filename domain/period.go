@@ -8,6 +8,8 @@ import (
 const (
 	defaultPeriodDays = 30
 	maxPeriodYears    = 5
+	// A period that ends within these years can be written as JSON, which needs four digits.
+	firstYear, lastYear = 1970, 2999
 )
 
 // Period is the span of a report: From is included and To is not. Both are in the zone it is read in.
@@ -42,6 +44,9 @@ func (q PeriodQuery) Resolve(zone *time.Location, now time.Time) (Period, error)
 		}
 		if period.To = to.In(zone); isDate {
 			period.To = DayOffset(period.To, 1)
+		}
+		if err == nil && (to.Year() < firstYear || to.Year() > lastYear) {
+			problems.Add("to", "must be in the years %d to %d", firstYear, lastYear)
 		}
 	}
 	period.From = period.To.AddDate(0, 0, -defaultPeriodDays)

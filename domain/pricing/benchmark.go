@@ -1,6 +1,12 @@
 package pricing
 
-import "autopilot/domain"
+import (
+	"slices"
+
+	"autopilot/domain"
+)
+
+var burstModes = []string{"concurrent", "burst", ""}
 
 // BenchmarkOutcome names the providers of a benchmark file by what became of them.
 type BenchmarkOutcome struct {
@@ -14,6 +20,7 @@ type burstFile struct {
 	Timestamp string `json:"timestamp"`
 	Results   []struct {
 		Provider    string   `json:"provider"`
+		Mode        string   `json:"mode"`
 		Skipped     bool     `json:"skipped"`
 		SuccessRate *float64 `json:"successRate"`
 		Summary     struct {
@@ -41,8 +48,12 @@ func parseBenchmark(data []byte, book *Book) (map[string]Benchmark, BenchmarkOut
 	for _, result := range file.Results {
 		name := domain.Fold(result.Provider)
 		switch {
+		case !slices.Contains(burstModes, domain.Fold(result.Mode)):
+			return nil, outcome, domain.Invalid(name+": mode", "is %q; only a burst result can be compared with the other start times", domain.Clip(result.Mode, MaxNameBytes))
 		case result.Skipped:
 			outcome.Skipped = append(outcome.Skipped, name)
+		case slices.Contains(outcome.Updated, name):
+			problems.Add(name+": provider", "is listed twice")
 		case indexOf(book.SandboxProviders, name) < 0:
 			outcome.Unknown = append(outcome.Unknown, name)
 		case result.SuccessRate == nil:

@@ -3,6 +3,7 @@ package pricing_test
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -109,4 +110,19 @@ func TestABenchmarkChangesOnlyWhatItMeasured(t *testing.T) {
 
 	_, err = service.ImportBenchmark(t.Context(), priceFile(freeModal))
 	require.ErrorContains(t, err, "Expected a ComputeSDK burst result")
+}
+
+func TestABadBenchmarkIsNamedAndChangesNothing(t *testing.T) {
+	service := start(t, dbtest.SQLite(t))
+	for wrong, want := range map[string]string{
+		`"provider":"modal","mode":"staggered"`: `modal: mode: is "staggered"`,
+		`"provider":"modal"`:                    "modal: successRate: is required",
+		`"provider":"modal","successRate":30`:   "modal: successRate: must be from 0 to 1",
+		`"provider":"modal","successRate":1`:    "modal: summary.ttiMs.median: must be from 1",
+		`"provider":"daytona","successRate":0`:  "daytona: provider: is listed twice",
+	} {
+		_, err := service.ImportBenchmark(t.Context(), []byte(strings.Replace(burst, `"provider":"vercel","skipped":true`, wrong, 1)))
+		assert.ErrorContains(t, err, want)
+	}
+	require.Equal(t, pricing.Embedded(), service.Book(t.Context()))
 }

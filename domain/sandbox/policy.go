@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"autopilot/domain/pricing"
@@ -91,6 +92,7 @@ const (
 // rank sorts candidates by policy and says why each stands where it does. The first is the baseline, and is priced.
 func (p Policy) rank(candidates []Candidate) {
 	baseline := candidates[0]
+	baseline.Provider = strings.TrimSpace(baseline.Provider) // the notes name it
 	for i := range candidates {
 		c := &candidates[i]
 		switch {

@@ -65,7 +65,17 @@ func (h Sandboxes) setRate(c echo.Context) error {
 }
 
 func (h Sandboxes) removeRate(c echo.Context) error {
-	if err := h.Service.RemoveRate(c.Request().Context(), auth.Caller(c), c.QueryParam("provider"), c.QueryParam("reprice_since")); err != nil {
+	// The fields may be in the query or, as for a PUT, in a body.
+	request := struct {
+		Provider     string `json:"provider"`
+		RepriceSince string `json:"reprice_since"`
+	}{c.QueryParam("provider"), c.QueryParam("reprice_since")}
+	if c.Request().ContentLength != 0 {
+		if err := readStrictJSON(c, &request); err != nil {
+			return err
+		}
+	}
+	if err := h.Service.RemoveRate(c.Request().Context(), auth.Caller(c), request.Provider, request.RepriceSince); err != nil {
 		return err
 	}
 	return h.rates(c)

@@ -172,10 +172,10 @@ paths:
       operationId: removeRate
       tags: [Sandboxes]
       summary: Go back to a provider's list price
-      description: Needs a signed-in admin.
+      description: Needs a signed-in admin. The two parameters may be sent as a JSON body instead.
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
-        - {name: provider, in: query, required: true, schema: {type: string}}
+        - {name: provider, in: query, schema: {type: string}}
         - {name: reprice_since, in: query, description: Also reprice the sandboxes started since this date or time., schema: {type: string}}
       responses:
         "200":

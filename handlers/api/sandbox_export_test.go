@@ -1,0 +1,88 @@
+package api_test
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"autopilot/domain/pricing"
+)
+
+func sumOf(t require.TestingT, rows []map[string]string, column string) (sum pricing.Money) {
+	for _, row := range rows {
+		var amount pricing.Money
+		if row[column] != "" {
+			require.NoError(t, amount.UnmarshalJSON([]byte(row[column])))
+		}
+		sum += amount
+	}
+	return sum
+}
+
+func TestTheExportsSumEqualsTheTile(t *testing.T) {
+	require.NoError(t, flag.Set("rapid.seed", "1"))
+	require.NoError(t, flag.Set("rapid.checks", "20"))
+	onEachDatabase(t, func(t *testing.T, m team) {
+		m.configure(fields{"enabled": true})
+		decision, random := m.route("vercel", "daytona").ID, rand.New(rand.NewPCG(1, 1))
+		var events []fields
+		for i := range 1100 { // more than the export reads at once
+			provider, at := []string{"daytona", "vercel", "beam", "mystery"}[random.IntN(4)], ago(time.Duration(random.Int64N(int64(72*time.Hour))))
+			tags := fields{"run": i, []string{"customer", "agent"}[random.IntN(2)]: random.IntN(5)}
+			events = append(events, started(provider, fmt.Sprint(i), at).with("metadata", tags, "decision_id", decision))
+			if random.IntN(4) > 0 {
+				events = append(events, stopped(provider, fmt.Sprint(i), at.Add(time.Duration(random.Int64N(int64(time.Hour))))))
+			}
+		}
+		for batch := range slices.Chunk(events, 1000) {
+			m.record(batch...)
+		}
+		require.Len(t, m.export(""), 1100)
+
+		filters := rapid.SampledFrom([]string{"", "provider=daytona", "state=running", "routed=true", "tag_key=customer&tag_value=3", "from=2026-11-19T07:41:00Z"})
+		rapid.Check(t, func(t *rapid.T) {
+			query := filters.Draw(t, "filter") + "&" + filters.Draw(t, "and")
+			totals, rows := m.report(query).Totals, m.export(query)
+			require.Len(t, rows, totals.Sandboxes)
+			require.Equal(t, totals.Cost, sumOf(t, rows, "estimated_cost_usd"))
+			require.Equal(t, totals.Saved, sumOf(t, rows, "saved_usd"))
+			key := rapid.SampledFrom([]string{"customer", "run", "nobody"}).Draw(t, "key")
+			require.Equal(t, totals.Cost, sumOf(t, m.export(query+"&group_by="+key), "estimated_cost_usd"))
+		})
+	})
+}
+
+func TestTheExportKeepsTextAsTextAndNumbersAsNumbers(t *testing.T) {
+	m := newTeam(t)
+	// Namespace is the cheaper for ten minutes, but bills a whole minute for a second.
+	m.configure(fields{"enabled": true})
+	decision := m.route("modal", "namespace")
+	require.Equal(t, "namespace", decision.Provider)
+	m.record(ran("namespace", "@id", time.Second, "decision_id", decision.ID, "metadata", fields{"=key": "=1+1", "note": "é, \"a\"\n<b>"})...)
+
+	rows := m.export("")
+	require.Equal(t, []map[string]string{{
+		"provider": "namespace", "sandbox_id": "'@id", "started_at": "2026-11-20T11:59:59Z", "stopped_at": "2026-11-20T12:00:00Z", "state": "stopped",
+		"size_class": "md", "vcpus": "2", "memory_mib": "4096", "default_size": "false", "run_seconds": "1", "capped": "false",
+		"estimated_cost_usd": "0.003", "routed_from": "modal", "baseline_cost_usd": "0.0000661", "saved_usd": "-0.0029339",
+		"tags": `{"=key":"=1+1","note":"é, \"a\"\n<b>"}`,
+	}}, rows)
+	for name := range m.history("")[0] {
+		require.Contains(t, rows[0], name)
+	}
+
+	require.Equal(t, []map[string]string{
+		{"key": "'=key", "value": "'=1+1", "sandboxes": "1", "run_seconds": "1", "estimated_cost_usd": "0.003"},
+		{"key": "", "value": "(untagged)", "sandboxes": "0", "run_seconds": "0", "estimated_cost_usd": "0"},
+	}, m.export("group_by=%3Dkey"))
+	for i, value := range []string{"+1", "-1", " =1", "\t1"} {
+		m.record(started("daytona", fmt.Sprint(i), noon).with("metadata", fields{fmt.Sprint(i): value}))
+		require.Equal(t, "'"+value, m.export(fmt.Sprint("group_by=", i))[0]["value"])
+	}
+}
