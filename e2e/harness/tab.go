@@ -31,7 +31,11 @@ type Tab struct {
 	Page    playwright.Page
 	t       testing.TB
 	baseURL string
+	*console
+}
 
+// console collects a page's errors.
+type console struct {
 	mu     sync.Mutex
 	errors []string
 }
@@ -48,7 +52,7 @@ func (s *Server) Open(options ...playwright.BrowserNewContextOptions) *Tab {
 	page, err := context.NewPage()
 	require.NoError(s.t, err)
 
-	tab := &Tab{Page: page, t: s.t, baseURL: s.URL}
+	tab := &Tab{Page: page, t: s.t, baseURL: s.URL, console: &console{}}
 	page.OnDialog(func(dialog playwright.Dialog) { assert.NoError(s.t, dialog.Accept()) })
 	page.OnPageError(func(err error) { tab.noteError(err.Error()) })
 	page.OnConsole(func(message playwright.ConsoleMessage) {
@@ -63,17 +67,24 @@ func (s *Server) Open(options ...playwright.BrowserNewContextOptions) *Tab {
 	return tab
 }
 
-func (b *Tab) noteError(text string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.errors = append(b.errors, text)
+// For returns the same browser, failing t: a subtest's, say.
+func (b *Tab) For(t testing.TB) *Tab {
+	clone := *b
+	clone.t = t
+	return &clone
+}
+
+func (c *console) noteError(text string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.errors = append(c.errors, text)
 }
 
 // TakeErrors returns the console's errors so far, which then do not fail the test.
-func (b *Tab) TakeErrors() (errors []string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	errors, b.errors = b.errors, nil
+func (c *console) TakeErrors() (errors []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	errors, c.errors = c.errors, nil
 	return errors
 }
 
@@ -92,6 +103,13 @@ func (b *Tab) Must(err error) {
 func (b *Tab) Go(path string) {
 	b.t.Helper()
 	_, err := b.Page.Goto(b.baseURL + strings.TrimPrefix(path, b.baseURL))
+	b.Must(err)
+}
+
+// Back presses the browser's Back button.
+func (b *Tab) Back() {
+	b.t.Helper()
+	_, err := b.Page.GoBack()
 	b.Must(err)
 }
 
@@ -180,6 +198,22 @@ func (b *Tab) Text(part playwright.Locator) string {
 	text, err := part.InnerText()
 	require.NoError(b.t, err)
 	return text
+}
+
+// Tile returns the figure of a headline tile.
+func (b *Tab) Tile(label string) string {
+	b.t.Helper()
+	return b.Text(b.tile(label).Locator("[data-figure]"))
+}
+
+// ClickTile follows a headline tile.
+func (b *Tab) ClickTile(label string) {
+	b.t.Helper()
+	b.Must(b.tile(label).Click())
+}
+
+func (b *Tab) tile(label string) playwright.Locator {
+	return b.Field("Totals").Locator("a", playwright.LocatorLocatorOptions{Has: b.Page.GetByText(label, playwright.PageGetByTextOptions{Exact: new(true)})})
 }
 
 // Snippet returns the text that a copy button would copy.

@@ -1,8 +1,10 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -35,7 +37,7 @@ func (h Prices) show(c echo.Context) error {
 }
 
 func ownPriceForm(c echo.Context) ui.Form {
-	return ui.NewForm("provider", c.QueryParam("provider"), "reprice_since", c.QueryParam("reprice_since"), "billing_increment_ms", "1000")
+	return ui.NewForm("provider", c.QueryParam("provider"), "reprice_since", c.QueryParam("reprice_since"))
 }
 
 func (h Prices) render(c echo.Context, discount, own ui.Form) (err error) {
@@ -87,9 +89,15 @@ func (h Prices) saveOwn(c echo.Context, form ui.Form) error {
 	entry := pricing.SandboxProvider{
 		Listing:        pricing.Listing{Source: "your own rate"},
 		USDPerVCPUHour: form.Number("usd_per_vcpu_hour"), USDPerGiBHour: form.Number("usd_per_gib_hour"),
-		BillingIncrementMS: int64(orZero(form.Whole("billing_increment_ms"))), MinimumBilledMS: int64(orZero(form.Whole("minimum_billed_ms"))),
-		// The form has no field for these, and a negotiated price does not change what machines a provider has.
+		// A negotiated price changes neither how a provider counts time nor what machines it has.
+		BillingIncrementMS: cmp.Or(listed.BillingIncrementMS, time.Second.Milliseconds()), MinimumBilledMS: listed.MinimumBilledMS,
 		MinMiBPerVCPU: listed.MinMiBPerVCPU, MaxVCPUs: listed.MaxVCPUs,
+	}
+	if step := form.Whole("billing_increment_ms"); step != nil {
+		entry.BillingIncrementMS = int64(*step)
+	}
+	if least := form.Whole("minimum_billed_ms"); least != nil {
+		entry.MinimumBilledMS = int64(*least)
 	}
 	if size := (pricing.Shape{VCPUs: orZero(form.Number("default_vcpus")), MemoryMiB: int64(orZero(form.Whole("default_memory_mib")))}); size != (pricing.Shape{}) {
 		entry.DefaultSize = &size

@@ -16,32 +16,40 @@ import (
 )
 
 const (
-	curlSnippet = `curl -s "{server}/api/v1/tenant/sandboxes/route" \
+	curlSnippet = `curl -sS -w '\n' "{server}/api/v1/tenant/sandboxes/route" \
   -H "X-API-Key: $COSTGRAPH_API_KEY" \
   -d '{"providers":["modal","daytona"],"size_class":"md"}'
 
 now=$(date -u +%Y-%m-%dT%H:%M:%SZ)
-curl -s "{server}/api/v1/tenant/sandboxes/events" \
+curl -sS -w '\n' "{server}/api/v1/tenant/sandboxes/events" \
   -H "X-API-Key: $COSTGRAPH_API_KEY" \
   -d '{"events":[
     {"type":"started","provider":"modal","sandbox_id":"hello","at":"'$now'","size_class":"md","metadata":{"agent":"setup"}},
     {"type":"stopped","provider":"modal","sandbox_id":"hello","at":"'$now'"}]}'`
 
 	installSnippet = `npm pack "$AUTOPILOT_SOURCE/clients/computesdk"
-npm install ./costgraph-computesdk-0.1.0.tgz computesdk`
+npm install ./costgraph-computesdk-0.1.0.tgz computesdk @computesdk/daytona`
 
-	wrapSnippet = `import { compute } from 'computesdk';
+	wrapSnippet = `import { daytona } from '@computesdk/daytona';
 import { costgraph } from '@costgraph/computesdk';
+import { compute } from 'computesdk';
 
-compute.setConfig({
-  provider: costgraph({
-    baseUrl: '{server}',
-    apiKey: process.env.COSTGRAPH_API_KEY,
-    providers, // the ones you use today, your usual one first
-  }),
+const cg = costgraph({
+  baseUrl: '{server}',
+  apiKey: process.env.COSTGRAPH_API_KEY,
+  // List the providers that you use today, your usual one first.
+  providers: [daytona({ apiKey: process.env.DAYTONA_API_KEY })],
+  onError: (error) => console.warn(error.message),
 });
+compute.setConfig({ provider: cg });
 
-const sandbox = await compute.sandbox.create({ sizeClass: 'md', metadata: { customer: 'acme' } });`
+const sandbox = await compute.sandbox.create({
+  sizeClass: 'md',
+  image: 'python:3.12', // Daytona takes a size only with an image
+  metadata: { customer: 'acme' },
+});
+await sandbox.destroy();
+await cg.flush(); // reports wait in memory until they are sent`
 )
 
 // Setup stands in for Managed and History until the first sandbox arrives.
@@ -158,7 +166,11 @@ func Setup(t Tab, server string) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.Snippet("TypeScript", strings.ReplaceAll(wrapSnippet, "{server}", server)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<p class=\"hint\">With <code>DAYTONA_API_KEY</code> set, save this as <code>hello.mjs</code> and run <code>node hello.mjs</code>. It is valid TypeScript too.</p>")
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
+					templ_7745c5c3_Err = ui.Snippet("hello.mjs", strings.ReplaceAll(wrapSnippet, "{server}", server)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -180,20 +192,20 @@ func Setup(t Tab, server string) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<p class=\"hint\"><a href=\"")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<p class=\"hint\"><a href=\"")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var8 string
 					templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(HistoryPath).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `sandboxes/setup.templ`, Line: 59, Col: 42}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `sandboxes/setup.templ`, Line: 68, Col: 42}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "\" class=\"link\">Open History</a> to see it arrive.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "\" class=\"link\">Open History</a> to see it arrive.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -203,7 +215,7 @@ func Setup(t Tab, server string) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "</ol>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "</ol>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -231,11 +231,11 @@ func ownRates(v PricesView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Input(v.Own, decimal("billing_increment_ms", "Billing step, in ms", "1000")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Input(v.Own, decimal("billing_increment_ms", "Billing step, in ms", "As listed, or 1000")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Input(v.Own, decimal("minimum_billed_ms", "Least time billed, in ms", "0")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Input(v.Own, decimal("minimum_billed_ms", "Least time billed, in ms", "As listed, or 0")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -1,0 +1,120 @@
+package e2e
+
+import (
+	"encoding/csv"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"autopilot/domain/pricing"
+	"autopilot/e2e/harness"
+	"autopilot/views/format"
+)
+
+func TestSandboxesOnTheDemo(t *testing.T) {
+	server := harness.Install(t).Demo()
+	key := server.WithKey(server.Printed(`API key: +(\S+)`))
+	signedIn := server.Open().SignIn(server.Printed(`Email: +(\S+)`), server.Printed(`Password: +(\S+)`))
+	step := func(name string, test func(t *testing.T, tab *harness.Tab)) {
+		t.Run(name, func(t *testing.T) {
+			tab := signedIn.For(t)
+			tab.Go("/autopilot/sandboxes")
+			test(t, tab)
+		})
+	}
+
+	step("every view", func(_ *testing.T, tab *harness.Tab) {
+		tab.Sees("Sample data.")
+		tab.Audit("sandboxes")
+		tab.Select("Group by", "customer")
+		tab.SeesIn(tab.Card("Cost by tag"), "Untagged", "Total")
+		tab.Audit("sandboxes-grouped")
+		tab.Click("Settings")
+		tab.Holds("Providers", "modal, daytona, vercel")
+		tab.SeesIn(tab.Card("What if"), "Cheapest", "Balanced", "Fastest", " less")
+		tab.Audit("sandbox-settings")
+		tab.Click("History")
+		tab.Audit("sandbox-history")
+		tab.Click("Next page")
+		tab.Sees("First page")
+	})
+
+	step("the dearest customer's CSV is two clicks away", func(t *testing.T, tab *harness.Tab) {
+		var report struct{ Groups []struct{ Value string } }
+		key.For(t).Get(sandboxesAPI + "/autopilot/report?group_by=customer").Into(&report)
+		customer := report.Groups[0].Value
+
+		tab.Click("customer: " + customer)
+		rows := download(t, tab, "Export CSV")
+		var sum pricing.Money
+		for _, row := range rows[1:] {
+			require.Contains(t, row[slices.Index(rows[0], "tags")], `"customer":"`+customer+`"`)
+			var cost pricing.Money
+			if cell := row[slices.Index(rows[0], "estimated_cost_usd")]; cell != "" {
+				require.NoError(t, cost.UnmarshalJSON([]byte(cell)))
+			}
+			sum += cost
+		}
+		require.Equal(t, tab.Tile("Sandboxes"), format.Count(len(rows)-1))
+		// Running sandboxes go on costing between the page and the download.
+		require.InEpsilon(t, tileDollars(t, tab, "Estimated cost"), sum.Dollars(), 0.01)
+	})
+
+	step("a discount changes the order", func(t *testing.T, tab *harness.Tab) {
+		tab.Click("Prices")
+		tab.Audit("prices")
+		list := tab.Card("Sandbox providers").Locator("th[scope=row]").First()
+		require.NotContains(t, tab.Text(list), "Modal")
+		require.Equal(t, []string{"daytona", "modal"}, routeMD(key.For(t), "modal", "daytona").Order)
+
+		tab.Select("Provider", "Modal")
+		tab.Fill("Discount, in percent", "180")
+		tab.Click("Save discount")
+		tab.Sees("Must be from 0 to 100")
+		tab.Holds("Provider", "modal")
+		tab.Fill("Discount, in percent", "80%")
+		tab.Click("Save discount")
+		tab.SeesIn(list, "Modal", "80% off")
+		require.Equal(t, []string{"modal", "daytona"}, routeMD(key.For(t), "modal", "daytona").Order)
+	})
+
+	step("Unpriced leads to a price, which is applied to the past", func(t *testing.T, tab *harness.Tab) {
+		require.NotEqual(t, "0", tab.Tile("Unpriced"))
+		tab.ClickTile("Unpriced")
+		tab.Click("Add a price for own-cluster")
+		tab.Fill("Dollars per vCPU-hour", "$0.02")
+		tab.Fill("Dollars per GiB-hour", "0.005")
+		tab.Click("Save price")
+		tab.SeesIn(tab.Card("Your rates"), "own-cluster", "Own price")
+		tab.Lacks("of the period is done")
+		tab.Audit("prices-own")
+		tab.Go("/autopilot/sandboxes")
+		require.Equal(t, "0", tab.Tile("Unpriced"))
+	})
+}
+
+func download(t *testing.T, tab *harness.Tab, link string) [][]string {
+	t.Helper()
+	file, err := tab.Page.ExpectDownload(func() error {
+		tab.Click(link)
+		return nil
+	})
+	require.NoError(t, err)
+	path, err := file.Path()
+	require.NoError(t, err)
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	rows, err := csv.NewReader(strings.NewReader(string(text))).ReadAll()
+	require.NoError(t, err)
+	return rows
+}
+
+func tileDollars(t *testing.T, tab *harness.Tab, label string) float64 {
+	t.Helper()
+	var amount pricing.Money
+	require.NoError(t, amount.UnmarshalJSON([]byte(strings.NewReplacer("$", "", ",", "").Replace(tab.Tile(label)))))
+	return amount.Dollars()
+}
