@@ -40,6 +40,10 @@ func DecodeList[T any](field string, list json.RawMessage, limit int) ([]T, erro
 	if IsNull(list) {
 		return nil, nil
 	}
+	// Reading it whole is quicker, and an item takes at least two bytes.
+	if whole := ([]T{}); len(list) <= 2*limit && json.Unmarshal(list, &whole) == nil {
+		return whole, nil
+	}
 	decoder := json.NewDecoder(bytes.NewReader(list))
 	if open, _ := decoder.Token(); open != json.Delim('[') {
 		return nil, Invalid(field, "must be a list")

@@ -26,6 +26,9 @@ func admit(timeout time.Duration) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			lane, original := lanes.of(c.Path()), c.Request()
+			if lane == lanes.urgent && original.ContentLength >= 0 && original.ContentLength <= freeBodyBytes {
+				return next(c) // it takes no room, and its handler limits its own waiting
+			}
 			if !lane.requests.TryAcquire(1) {
 				return errBusy
 			}

@@ -2,7 +2,6 @@ package handlers
 
 import (
 	"io"
-	"math"
 	"strings"
 
 	"golang.org/x/sync/semaphore"
@@ -35,7 +34,7 @@ type lanes struct {
 // newLanes gives each room for at least one body of the largest size.
 func newLanes() *lanes {
 	return &lanes{
-		urgent:    newLane(math.MaxInt64, maxBodyBytes),
+		urgent:    newLane(512, maxBodyBytes),
 		ciRouting: newLane(512, maxBodyBytes),
 		events:    newLane(512, 2*maxBodyBytes),
 		webhooks:  newLane(512, maxWebhookBodyBytes),

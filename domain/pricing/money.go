@@ -2,7 +2,6 @@
 package pricing
 
 import (
-	"fmt"
 	"math"
 	"math/bits"
 	"strconv"
@@ -31,7 +30,8 @@ func (m Money) String() string {
 	if m < 0 {
 		return "-" + (-m).String()
 	}
-	return strings.TrimSuffix(strings.TrimRight(fmt.Sprintf("%d.%09d", m/Dollar, m%Dollar), "0"), ".")
+	nanos := strconv.FormatInt(int64(Dollar+m%Dollar), 10)[1:] // the leading 1 keeps the zeros
+	return strings.TrimSuffix(strconv.FormatInt(int64(m/Dollar), 10)+"."+strings.TrimRight(nanos, "0"), ".")
 }
 
 // MarshalJSON writes a number of dollars.

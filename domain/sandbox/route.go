@@ -184,10 +184,10 @@ func distinctProviders(names []string) ([]string, error) {
 
 // decisionID derives an id from the decision's content, so that every server gives the same one and it is stored once.
 func decisionID(orgID string, q Question, decision Decision) string {
-	parts := []string{
+	parts := append(make([]string, 0, 16),
 		orgID, string(decision.Reason), domain.Fold(q.Providers[0]),
 		q.Size.Class, strconv.FormatFloat(q.Size.VCPUs, 'g', -1, 64), strconv.FormatInt(q.Size.MemoryMiB, 10),
-	}
+	)
 	for _, c := range decision.Candidates {
 		parts = append(parts, domain.Fold(c.Provider))
 	}
