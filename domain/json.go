@@ -12,7 +12,12 @@ var errNotAnObject = Errorf(CodeInvalid, "Expected a JSON object.")
 
 // DecodeJSON reads data, ignoring unknown fields. Its errors are fit for the caller.
 func DecodeJSON(data []byte, into any) error {
-	return explainJSON(json.Unmarshal(data, into))
+	err := json.Unmarshal(data, into)
+	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + bytes.Count(data[:min(int(e.Offset), len(data))], []byte("\n"))
+		return Errorf(CodeInvalid, "Expected JSON, but at byte %d, on line %d: %v.", e.Offset, line, e)
+	}
+	return explainJSON(err)
 }
 
 // DecodeStrictJSON reads an object and refuses unknown fields, so that a misspelt one is not lost in silence.
@@ -92,9 +97,6 @@ func explainJSON(err error) error {
 			return errNotAnObject
 		}
 		return Invalid(withoutGoNames(e.Field), "must be %s (got %s)", describeType(e.Type), Clip(e.Value, 50))
-	}
-	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return Errorf(CodeInvalid, "Expected JSON, but at byte %d: %v.", e.Offset, e)
 	}
 	if name, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
 		return Invalid(Clip(strings.Trim(name, `"`), 100), "is not a known field; check its spelling")

@@ -74,7 +74,7 @@ func TestAFailedImportSaysWhyAndChangesNothing(t *testing.T) {
 	before := installation.Run("prices", "export")
 	for text, want := range map[string]string{
 		strings.Replace(before, `"usd_per_gib_hour": 0.024012`, `"usd_per_gib_hour": -1`, 1): "nothing was imported: modal: usd_per_gib_hour: must be from 0",
-		"provider,price\nmodal,1\n": "nothing was imported: Expected JSON",
+		"{\n  \"version\": 1,\n}": "nothing was imported: Expected JSON, but at byte 19, on line 3",
 	} {
 		_, err := installation.Try(text, "prices", "import", "-")
 		require.ErrorContains(t, err, want)

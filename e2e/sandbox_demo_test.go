@@ -90,6 +90,7 @@ func TestSandboxesOnTheDemo(t *testing.T) {
 		tab.Click("Save price")
 		tab.SeesIn(tab.Card("Your rates"), "own-cluster", "Own price")
 		tab.Lacks("of the period is done")
+		tab.Lacks("have no price")
 		tab.Audit("prices-own")
 		tab.Go("/autopilot/sandboxes")
 		require.Equal(t, "0", tab.Tile("Unpriced"))

@@ -46,7 +46,8 @@ let shownPath = location.pathname;
 onHtmx('htmx:before:swap', ({ sourceElement }) => {
   if (sourceElement.closest('[data-pager]')) shownPath = '';
 });
-onHtmx('htmx:after:swap', () => {
+onHtmx('htmx:after:swap', ({ sourceElement }) => {
+  if (sourceElement.matches('[role="status"]')) return; // one that polls must not take the focus from someone typing
   const urgent = document.querySelector('[aria-invalid="true"], [data-focus]');
   if (urgent instanceof HTMLElement) {
     urgent.focus();

@@ -2,6 +2,7 @@ package pricing
 
 import (
 	"slices"
+	"time"
 
 	"autopilot/domain"
 )
@@ -43,8 +44,11 @@ func parseBenchmark(data []byte, book *Book) (map[string]Benchmark, BenchmarkOut
 	}
 
 	var problems domain.Problems
-	date := checkDate("timestamp", file.Timestamp, &problems)
-	figures := map[string]Benchmark{}
+	ranAt, _, err := domain.ParseTimeIn(file.Timestamp, time.UTC)
+	if err != nil {
+		problems.Add("timestamp", "%v", err)
+	}
+	date, figures := ranAt.UTC().Format(time.DateOnly), map[string]Benchmark{}
 	for _, result := range file.Results {
 		name := domain.Fold(result.Provider)
 		switch {

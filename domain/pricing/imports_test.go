@@ -18,7 +18,7 @@ import (
 
 const (
 	freeModal = `{"name":" Modal ","usd_per_vcpu_hour":0,"usd_per_gib_hour":0,"billing_increment_ms":1000,"as_of":"2025-01-01"}`
-	burst     = `{"timestamp":"2026-06-01T00:10:00.000Z","results":[
+	burst     = `{"timestamp":"2026-05-31T20:10:00.000-04:00","results":[
 		{"provider":"Daytona","successRate":0.5,"summary":{"ttiMs":{"median":1234.5}}},
 		{"provider":"e2b","successRate":0,"summary":{"ttiMs":{"median":0}}},
 		{"provider":"vercel","skipped":true},

@@ -101,9 +101,8 @@ func (in RateInput) parse(book *pricing.Book, today time.Time, problems *domain.
 	rate := Rate{Provider: cmp.Or(domain.Fold(in.Provider), domain.Fold(in.Name))}
 	if !domain.IsName(rate.Provider, pricing.MaxNameBytes) {
 		problems.Add("provider", "must be a name of 1 to %d bytes", pricing.MaxNameBytes)
-		return rate
-	}
-	if in.Name != "" && domain.Fold(in.Name) != rate.Provider {
+		rate.Provider = "?" // so that the other fields are checked too, and the name is not blamed twice
+	} else if in.Name != "" && domain.Fold(in.Name) != rate.Provider {
 		problems.Add("name", "must be the same as provider, or left out")
 	}
 	if in.DiscountPercent != nil {
@@ -120,7 +119,7 @@ func (in RateInput) parse(book *pricing.Book, today time.Time, problems *domain.
 		rate.SandboxProvider = &entry
 	case in.DiscountPercent == nil:
 		problems.Add("discount_percent", "is required, unless you give prices of your own")
-	case listed.Name == "":
+	case listed.Name == "" && problems.For("provider") == "":
 		problems.Add("provider", "%q has no list price to discount; give its prices instead", rate.Provider)
 	}
 	return rate
@@ -128,16 +127,27 @@ func (in RateInput) parse(book *pricing.Book, today time.Time, problems *domain.
 
 // SetRate adds or replaces the rate for a provider. It prices new sandboxes and, if asked, earlier ones in the background.
 func (s *Service) SetRate(ctx context.Context, caller account.Caller, input RateInput) error {
-	if err := caller.RequireAdmin(); err != nil {
-		return err
-	}
-	var problems domain.Problems
-	rate := input.parse(s.prices.CurrentBook(ctx), s.now().In(caller.Org.Zone), &problems)
-	since := parseSince(input.RepriceSince, caller.Org.Zone, &problems)
-	if err := problems.Err(); err != nil {
+	rate, since, err := s.parseRate(ctx, caller, input)
+	if err != nil {
 		return err
 	}
 	return s.changeRate(ctx, caller, rate.Provider, &rate, since)
+}
+
+// CheckRate finds the problems that SetRate would, and saves nothing.
+func (s *Service) CheckRate(ctx context.Context, caller account.Caller, input RateInput) error {
+	_, _, err := s.parseRate(ctx, caller, input)
+	return err
+}
+
+func (s *Service) parseRate(ctx context.Context, caller account.Caller, input RateInput) (rate Rate, since time.Time, err error) {
+	if err := caller.RequireAdmin(); err != nil {
+		return rate, since, err
+	}
+	var problems domain.Problems
+	rate = input.parse(s.prices.CurrentBook(ctx), s.now().In(caller.Org.Zone), &problems)
+	since = parseSince(input.RepriceSince, caller.Org.Zone, &problems)
+	return rate, since, problems.Err()
 }
 
 // RemoveRate goes back to a provider's list price. repriceSince may be empty.

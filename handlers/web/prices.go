@@ -55,7 +55,9 @@ func (h Prices) render(c echo.Context, discount, own ui.Form) (err error) {
 		return err
 	}
 	view.Names = sandboxes.NamesOf(view.Prices)
-	view.Unpriced = slices.DeleteFunc(summary.ByProvider, func(row sandbox.ProviderRow) bool { return row.Unpriced == 0 })
+	view.Unpriced = slices.DeleteFunc(summary.ByProvider, func(row sandbox.ProviderRow) bool {
+		return row.Unpriced == 0 || slices.ContainsFunc(view.Repricings, func(r sandbox.Repricing) bool { return r.Provider == row.Provider })
+	})
 	return h.page(c, "Prices", settings.Prices(view), discount, own)
 }
 
@@ -106,12 +108,24 @@ func (h Prices) saveOwn(c echo.Context, form ui.Form) error {
 }
 
 func (h Prices) save(c echo.Context, form *ui.Form, input sandbox.RateInput, refuse func() error) error {
-	if form.Failed() {
-		return refuse()
-	}
 	input.Provider, input.RepriceSince = form.Get("provider"), form.Get("reprice_since")
-	err := h.Sandboxes.SetRate(c.Request().Context(), auth.Caller(c), input)
-	if form.Reject(err) {
+	apply := h.Sandboxes.SetRate
+	if form.Failed() {
+		apply = h.Sandboxes.CheckRate
+	}
+	err := apply(c.Request().Context(), auth.Caller(c), input)
+	for _, problem := range domain.ProblemsOf(err) {
+		fields := []string{problem.Field}
+		if problem.Field == "default_size" {
+			fields = []string{"default_vcpus", "default_memory_mib"}
+		}
+		for _, field := range fields {
+			if form.Problems.For(field) == "" { // an unreadable number also looks like a missing one
+				form.Problems.Add(field, "%s", problem.Message)
+			}
+		}
+	}
+	if form.Failed() {
 		return refuse()
 	}
 	if err != nil {

@@ -24,7 +24,8 @@ now=$(date -u +%Y-%m-%dT%H:%M:%SZ)
 curl -sS -w '\n' "{server}/api/v1/tenant/sandboxes/events" \
   -H "X-API-Key: $COSTGRAPH_API_KEY" \
   -d '{"events":[
-    {"type":"started","provider":"modal","sandbox_id":"hello","at":"'$now'","size_class":"md","metadata":{"agent":"setup"}},
+    {"type":"started","provider":"modal","sandbox_id":"hello","at":"'$now'",
+     "size_class":"md","metadata":{"agent":"setup"}},
     {"type":"stopped","provider":"modal","sandbox_id":"hello","at":"'$now'"}]}'`
 
 	installSnippet = `npm pack "$AUTOPILOT_SOURCE/clients/computesdk"
@@ -110,7 +111,7 @@ func Setup(t Tab, server string) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<p class=\"hint\"><a href=\"/settings/keys?name=Sandboxes&scopes=sandbox:route\" class=\"link\">Create a key</a> with the <code>sandbox:route</code> scope, and put it in your shell as <code>COSTGRAPH_API_KEY</code>.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<p class=\"hint\"><a href=\"/settings/keys?name=Sandboxes&scopes=sandbox:route\" class=\"link\">Create a key</a> with the <code>sandbox:route</code> scope, and run <code>export COSTGRAPH_API_KEY=your-key</code> in your shell.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -199,7 +200,7 @@ func Setup(t Tab, server string) templ.Component {
 					var templ_7745c5c3_Var8 string
 					templ_7745c5c3_Var8, templ_7745c5c3_Err = templruntime.NewAttributeExpression(HistoryPath).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `sandboxes/setup.templ`, Line: 68, Col: 42}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `sandboxes/setup.templ`, Line: 69, Col: 42}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var8)
 					if templ_7745c5c3_Err != nil {

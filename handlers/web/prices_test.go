@@ -1,0 +1,43 @@
+package web_test
+
+import (
+	"net/http"
+	"net/url"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestANegotiatedPriceKeepsTheProvidersBillingStep(t *testing.T) {
+	m := newSandboxTeam(t)
+	form := url.Values{"provider": {" Vercel "}, "usd_per_vcpu_hour": {"$0.30"}, "usd_per_gib_hour": {"0"}}
+	require.Equal(t, http.StatusSeeOther, m.Post("/settings/prices/own", form).Status)
+	m.ran("vercel", "20T09:00", time.Second)
+	require.Equal(t, "$0.01", m.page("/autopilot/sandboxes").Find("#tile-estimated-cost [data-figure]").Text(), "a whole minute")
+
+	form.Set("billing_increment_ms", "6000")
+	form.Set("minimum_billed_ms", "0")
+	m.Post("/settings/prices/own", form)
+	m.ran("vercel", "20T10:00", time.Second)
+	require.Equal(t, "$0.011", m.page("/autopilot/sandboxes").Find("#tile-estimated-cost [data-figure]").Text())
+
+	m.Post("/settings/prices/remove", url.Values{"provider": {"vercel"}})
+	require.NotContains(t, m.page("/settings/prices").Text(), "Own price")
+}
+
+func TestARefusedPriceKeepsWhatWasTypedAndMarksEveryBadField(t *testing.T) {
+	m := newSandboxTeam(t)
+	form := url.Values{"provider": {""}, "usd_per_vcpu_hour": {"0,04"}, "usd_per_gib_hour": {"-1"}, "default_vcpus": {"2"}, "reprice_since": {"soon"}}
+	page := m.Post("/settings/prices/own", form).Page(http.StatusUnprocessableEntity)
+
+	var marked []string
+	for _, field := range page.Find(`[aria-invalid="true"]`).EachIter() {
+		name := field.AttrOr("name", "")
+		require.Equal(t, form.Get(name), field.AttrOr("value", ""))
+		marked = append(marked, name)
+	}
+	require.Equal(t, []string{"provider", "reprice_since", "usd_per_vcpu_hour", "usd_per_gib_hour", "default_vcpus", "default_memory_mib"}, marked)
+	require.Contains(t, page.Find("#own-usd_per_vcpu_hour-problem").Text(), "comma")
+	require.Empty(t, m.Get(sandboxesAPI + "/autopilot/rates").Data()["rates"])
+}
