@@ -1,0 +1,184 @@
+package ci
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"autopilot/domain"
+	"autopilot/domain/pricing"
+)
+
+// Runner is a label and all that is known of it.
+type Runner struct {
+	Machine
+	Label string // as it is spelt here
+	// Target is the spelling that jobs are sent to. Labels with one Target are one runner.
+	Target       string
+	Image        string  // empty if unknown
+	MemoryGiB    float64 // 0 if unknown
+	USDPerMinute *float64
+	Increment    time.Duration
+
+	Floating, Retired bool // of this spelling
+	OptIn, NoDocker   bool
+	HasOptions        bool
+	Own               bool
+
+	FreeOnPublic    bool
+	PublicVCPUs     int
+	PublicMemoryGiB float64
+}
+
+// Key is the same for every spelling of a runner.
+func (r Runner) Key() string {
+	return domain.Fold(r.Target)
+}
+
+// Priced reports whether the runner has a list price.
+func (r Runner) Priced() bool {
+	return r.USDPerMinute != nil
+}
+
+// cost bills a run the provider's way. A runner with no price costs nothing.
+func (r Runner) cost(run time.Duration, public bool) pricing.Money {
+	if !r.Priced() || public && r.FreeOnPublic {
+		return 0
+	}
+	return pricing.Terms{Hourly: pricing.PerHour(*r.USDPerMinute * 60), Increment: r.Increment, Minimum: r.Increment}.Cost(run)
+}
+
+// size is the machine that a job gets, which in a public repository may be larger.
+func (r Runner) size(public bool) (vcpus int, memoryGiB float64) {
+	if public && r.FreeOnPublic {
+		return cmp.Or(r.PublicVCPUs, r.VCPUs), cmp.Or(r.PublicMemoryGiB, r.MemoryGiB)
+	}
+	return r.VCPUs, r.MemoryGiB
+}
+
+// Catalog is the list prices, with an organization's own runners laid over them.
+type Catalog struct {
+	Providers     []pricing.Listing
+	currentImages []string
+	runners       []Runner
+	byLabel       map[string]int
+	increments    map[string]time.Duration
+}
+
+// NewCatalog combines a price book with own runners.
+func NewCatalog(book *pricing.Book, own []OwnRunner) *Catalog {
+	c := &Catalog{currentImages: book.CurrentImages, byLabel: map[string]int{}, increments: map[string]time.Duration{}}
+	for _, provider := range book.RunnerProviders {
+		c.Providers = append(c.Providers, provider.Listing)
+		c.increments[provider.Name] = time.Duration(provider.BillingIncrementMS) * time.Millisecond
+		for _, entry := range provider.Runners {
+			c.put(Runner{
+				Machine: Machine{Provider: provider.Name, OS: entry.OS, Arch: entry.Arch, VCPUs: entry.VCPUs, GPU: entry.GPU},
+				Label:   entry.Label, Target: cmp.Or(entry.AliasFor, entry.Label), Image: orZero(entry.Image), MemoryGiB: orZero(entry.MemoryGiB),
+				USDPerMinute: entry.USDPerMinute, Floating: entry.Floating, Retired: entry.Retired, OptIn: entry.OptIn,
+				NoDocker: entry.Docker != nil && !*entry.Docker, FreeOnPublic: entry.FreeOnPublic,
+				PublicVCPUs: entry.PublicVCPUs, PublicMemoryGiB: entry.PublicMemoryGiB,
+			})
+		}
+	}
+	for _, runner := range own {
+		c.addOwn(runner)
+	}
+	return c
+}
+
+func (c *Catalog) put(r Runner) {
+	r.Increment = cmp.Or(c.increments[r.Provider], time.Minute)
+	label := domain.Fold(r.Label)
+	if i, known := c.byLabel[label]; known {
+		c.runners[i] = r
+		return
+	}
+	c.byLabel[label] = len(c.runners)
+	c.runners = append(c.runners, r)
+}
+
+// addOwn keeps what the price book says of a label that an own runner cannot: its aliases and its public size, say.
+func (c *Catalog) addOwn(own OwnRunner) {
+	r, listed := c.entry(domain.Fold(own.Label))
+	if listed {
+		r = c.target(r)
+	} else {
+		// GitHub needs no connecting, so only a setting shows that one of its named runners is open to a repository.
+		r = Runner{Label: own.Label, Target: own.Label, OptIn: own.Provider == GitHub}
+	}
+	r.Machine, r.Image, r.MemoryGiB, r.USDPerMinute, r.Own = own.Machine, own.Image, own.MemoryGiB, &own.USDPerMinute, true
+	c.put(r)
+	if !slices.Contains(c.providerNames(), own.Provider) {
+		c.Providers = append(c.Providers, pricing.Listing{Name: own.Provider, DisplayName: own.Provider})
+	}
+}
+
+// entry returns a folded label's runner. An alias has its target's machine and price.
+func (c *Catalog) entry(label string) (Runner, bool) {
+	i, known := c.byLabel[label]
+	if !known {
+		return Runner{}, false
+	}
+	spelling := c.runners[i]
+	r := c.target(spelling)
+	r.Label, r.Floating, r.Retired = spelling.Label, spelling.Floating, spelling.Retired
+	return r, true
+}
+
+// target returns r as jobs are sent to it.
+func (c *Catalog) target(r Runner) Runner {
+	if i, known := c.byLabel[r.Key()]; known {
+		return c.runners[i]
+	}
+	return r
+}
+
+// Find reads a label, from the catalog or else by its provider's grammar, which gives no price.
+// A label that says nothing certain gives false, and a runner of UnknownProvider.
+func (c *Catalog) Find(label string) (Runner, bool) {
+	label = domain.Fold(label)
+	if r, known := c.entry(label); known {
+		return r, true
+	}
+	base, hasOptions := cutOptions(label)
+	r, known := c.entry(base)
+	if !known {
+		r.Machine, known = readLabel(base)
+	}
+	if !known || !domain.IsName(label, pricing.MaxLabelBytes) {
+		return Runner{Machine: Machine{Provider: UnknownProvider}, Label: label, Target: label}, false
+	}
+	r.Label, r.Target, r.HasOptions = label, label, hasOptions
+	return r, true
+}
+
+// keyOf is the Key of any label, known or not.
+func (c *Catalog) keyOf(label string) string {
+	r, _ := c.Find(label)
+	return r.Key()
+}
+
+func (c *Catalog) providerNames() []string {
+	names := make([]string, len(c.Providers))
+	for i, provider := range c.Providers {
+		names[i] = provider.Name
+	}
+	return names
+}
+
+func (c *Catalog) parseProvider(field, text string, problems *domain.Problems) string {
+	return domain.Choose(field, text, c.providerNames(), problems)
+}
+
+// isOpen reports whether a provider has any runner that can still take a job.
+func (c *Catalog) isOpen(provider string) bool {
+	return slices.ContainsFunc(c.runners, func(r Runner) bool { return r.Provider == provider && !r.Retired })
+}
+
+func orZero[T any](value *T) (zero T) {
+	if value == nil {
+		return zero
+	}
+	return *value
+}

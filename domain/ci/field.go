@@ -1,0 +1,112 @@
+package ci
+
+import (
+	"encoding/json"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"autopilot/domain"
+)
+
+// maxFieldBytes leaves room for a GITHUB_WORKFLOW_REF with a long branch name.
+const maxFieldBytes = 1024
+
+// field is one member of a routing request. Each method reads it as one kind of value, or notes a problem.
+type field struct {
+	name     string
+	value    json.RawMessage
+	problems *domain.Problems
+}
+
+// literal returns a string's text, or anything else as it is written.
+func (f field) literal() string {
+	var text string
+	if json.Unmarshal(f.value, &text) != nil {
+		return string(f.value)
+	}
+	return strings.TrimSpace(text)
+}
+
+func (f field) given() bool {
+	text := f.literal()
+	number, err := strconv.ParseFloat(text, 64)
+	return text != "" && (err != nil || number != 0)
+}
+
+// text takes a number too, since ids come as either.
+func (f field) text() string {
+	text := f.literal()
+	if strings.ContainsRune("{[tf", rune(f.value[0])) || len(text) > maxFieldBytes || !domain.Storable(text) {
+		f.problems.Add(f.name, "must be text of at most %d bytes", maxFieldBytes)
+		return ""
+	}
+	return text
+}
+
+func (f field) flag() bool {
+	on, err := strconv.ParseBool(domain.Fold(f.literal()))
+	if err != nil {
+		f.problems.Add(f.name, "must be true or false")
+	}
+	return on
+}
+
+func (f field) flagOrCount() bool {
+	if on, err := strconv.ParseBool(domain.Fold(f.literal())); err == nil {
+		return on
+	}
+	return f.number() > 0
+}
+
+func (f field) number() float64 {
+	number, err := strconv.ParseFloat(f.literal(), 64)
+	if err != nil || math.IsNaN(number) || number < 0 || number > maxAmount {
+		f.problems.Add(f.name, "must be a number from 0 to %d", maxAmount)
+		return 0
+	}
+	return number
+}
+
+func (f field) whole() int {
+	number := f.number()
+	if number != math.Trunc(number) {
+		f.problems.Add(f.name, "must be a whole number")
+	}
+	return int(number)
+}
+
+// list takes a JSON list, or names with commas between them.
+func (f field) list() []string {
+	if f.value[0] == '"' {
+		return domain.SplitList(f.text())
+	}
+	names, err := domain.DecodeList[string](f.name, f.value, maxListItems)
+	*f.problems = append(*f.problems, domain.ProblemsOf(err)...)
+	return names
+}
+
+func (f field) jobs() (jobs []JobRequest) {
+	isObject := domain.EachMember(f.value, func(name string, value json.RawMessage) bool {
+		job, label := JobRequest{Name: name}, field{name: f.name, value: value, problems: f.problems}
+		if label.given() {
+			job.Default = label.text()
+		}
+		switch {
+		case len(jobs) == maxJobsAtOnce:
+			f.problems.Add(f.name, "must hold at most %d jobs; send fewer at a time", maxJobsAtOnce)
+		case !domain.IsName(strings.TrimSpace(name), maxNameBytes):
+			f.problems.Add(f.name, "a job's name must be 1 to %d bytes of text", maxNameBytes)
+		case slices.ContainsFunc(jobs, func(other JobRequest) bool { return other.Name == name }):
+			f.problems.Add(f.name, "%q is named twice", name)
+		}
+		jobs = append(jobs, job)
+		return f.problems.For(f.name) == ""
+	})
+	if !isObject {
+		f.problems.Add(f.name, `must be an object such as {"test":"ubuntu-latest"}`)
+	}
+	slices.SortFunc(jobs, func(a, b JobRequest) int { return strings.Compare(a.Name, b.Name) })
+	return jobs
+}

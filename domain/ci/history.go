@@ -1,0 +1,166 @@
+package ci
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+)
+
+const (
+	minSamples     = 3
+	keptSuccesses  = 20
+	failuresInARow = 3
+	failingFor     = 7 * 24 * time.Hour
+)
+
+// Workflow names a workflow. Job reports give only its name; the path comes from a decision or a workflow_run event.
+type Workflow struct {
+	Path string `json:"path,omitempty"`
+	Name string `json:"name,omitempty"`
+}
+
+// Key is the best name there is.
+func (w Workflow) Key() string {
+	return cmp.Or(w.Path, w.Name)
+}
+
+// couldBe reports whether nothing that is known tells two workflows of a repository apart.
+func (w Workflow) couldBe(other Workflow) bool {
+	if w.Path != "" && other.Path != "" {
+		return w.Path == other.Path
+	}
+	return w.Name == "" || other.Name == "" || w.Name == other.Name
+}
+
+// History is the little that routing needs of all that one job has done. It is stored as this JSON.
+type History struct {
+	Repository string              `json:"repository"`
+	Workflow   Workflow            `json:"workflow"`
+	Job        string              `json:"job"`
+	Default    string              `json:"default,omitempty"` // the runner that it was last asked about
+	Runners    map[string]Outcomes `json:"runners,omitempty"`
+	LastRun    LastRun             `json:"last_run,omitzero"`
+}
+
+// Outcomes is a job's latest runs on one runner, newest first.
+type Outcomes struct {
+	Provider string   `json:"provider"`
+	Passed   []Sample `json:"passed,omitempty"`
+	Failed   []Sample `json:"failed,omitempty"`
+}
+
+// Sample is one run of a job.
+type Sample struct {
+	ID      int64 `json:"i"`
+	EndedMS int64 `json:"t"`
+	RunMS   int64 `json:"d"`
+}
+
+// LastRun is what a name stood for in its latest run: several jobs for a matrix, and perhaps under other names.
+type LastRun struct {
+	ID   string    `json:"id"`
+	At   time.Time `json:"at"`
+	Size int64     `json:"size"`
+	Jobs []string  `json:"jobs"`
+}
+
+func newestFirst(a, b Sample) int {
+	return cmp.Or(cmp.Compare(b.EndedMS, a.EndedMS), cmp.Compare(b.ID, a.ID))
+}
+
+// latest merges samples, whatever order they came in, and keeps the newest n.
+func latest(n int, lists ...[]Sample) []Sample {
+	all := slices.Concat(lists...)
+	slices.SortFunc(all, newestFirst)
+	all = slices.Compact(all)
+	return all[:min(n, len(all))]
+}
+
+func (o Outcomes) with(more Outcomes) Outcomes {
+	return Outcomes{Provider: more.Provider, Passed: latest(keptSuccesses, o.Passed, more.Passed), Failed: latest(failuresInARow, o.Failed, more.Failed)}
+}
+
+// failedSinceLastPass returns the failures that no success has followed.
+func (o Outcomes) failedSinceLastPass() []Sample {
+	return slices.DeleteFunc(slices.Clone(o.Failed), func(s Sample) bool { return len(o.Passed) > 0 && newestFirst(s, o.Passed[0]) > 0 })
+}
+
+func (h *History) learn(job Job) {
+	outcome, sample := Outcomes{Provider: job.Provider}, []Sample{{ID: job.Report.ID, EndedMS: job.Report.Completed.UnixMilli(), RunMS: job.RunMS}}
+	if job.Report.passed() {
+		outcome.Passed = sample
+	} else {
+		outcome.Failed = sample
+	}
+	if h.Runners == nil {
+		h.Runners = map[string]Outcomes{}
+	}
+	h.Runners[job.Runner] = h.Runners[job.Runner].with(outcome)
+	h.Default = cmp.Or(job.Default, h.Default)
+}
+
+func (h *History) forget(job Job) {
+	outcomes, isJob := h.Runners[job.Runner], func(s Sample) bool { return s.ID == job.Report.ID }
+	outcomes.Passed, outcomes.Failed = slices.DeleteFunc(outcomes.Passed, isJob), slices.DeleteFunc(outcomes.Failed, isJob)
+	if len(outcomes.Passed)+len(outcomes.Failed) == 0 {
+		delete(h.Runners, job.Runner)
+	} else {
+		h.Runners[job.Runner] = outcomes
+	}
+}
+
+// IsEmpty reports whether there is nothing left to store.
+func (h History) IsEmpty() bool {
+	return len(h.Runners) == 0 && h.LastRun.Size == 0
+}
+
+// TroubledUntil returns when the job's last run of failures on any provider stops counting, or zero if it has none.
+func (h History) TroubledUntil() (until time.Time) {
+	for _, end := range failureStreaks(h.Runners) {
+		if end.After(until) {
+			until = end
+		}
+	}
+	return until
+}
+
+// failureStreaks returns, for each provider where the last runs all failed, when that stops counting.
+func failureStreaks(runners map[string]Outcomes) map[string]time.Time {
+	byProvider := map[string]Outcomes{}
+	for _, outcomes := range runners {
+		byProvider[outcomes.Provider] = byProvider[outcomes.Provider].with(outcomes)
+	}
+	streaks := map[string]time.Time{}
+	for provider, outcomes := range byProvider {
+		if failed := outcomes.failedSinceLastPass(); len(failed) == failuresInARow {
+			streaks[provider] = time.UnixMilli(failed[0].EndedMS).UTC().Add(failingFor)
+		}
+	}
+	return streaks
+}
+
+// FailingJob is a job that is kept off a provider.
+type FailingJob struct {
+	Repository string
+	Workflow   Workflow
+	Job        string
+	Until      time.Time
+}
+
+func failingJobs(troubled []History, provider string, now time.Time) (jobs []FailingJob) {
+	for _, h := range troubled {
+		// A job that has not been asked about yet could have any of its runners as its default.
+		defaults := []string{h.Default}
+		if h.Default == "" {
+			defaults = slices.Collect(maps.Keys(h.Runners))
+		}
+		for _, runner := range defaults {
+			if until, skipped := (Experience{runners: h.Runners}).failing(runner, now)[provider]; skipped {
+				jobs = append(jobs, FailingJob{Repository: h.Repository, Workflow: h.Workflow, Job: h.Job, Until: until})
+				break
+			}
+		}
+	}
+	return jobs
+}

@@ -1,0 +1,119 @@
+package ci
+
+import (
+	"regexp"
+	"strings"
+
+	"autopilot/domain"
+)
+
+// Tier says how wide a setting is. The values are part of the JSON API.
+type Tier string
+
+// The tiers, from the widest to the narrowest.
+const (
+	TierDefault      Tier = "default"
+	TierOrganization Tier = "organization"
+	TierRepository   Tier = "repository"
+	TierWorkflow     Tier = "workflow"
+	TierWorkflowFile Tier = "workflow_file"
+)
+
+const (
+	workflowsFolder = ".github/workflows/"
+	maxNameBytes    = 256
+)
+
+// Level is where settings are kept. The zero value is the organization.
+type Level struct {
+	Repository   string `json:"repository"`
+	WorkflowPath string `json:"workflow_path"`
+}
+
+var (
+	repositoryName = regexp.MustCompile(`^([\w.-]+/[\w.-]+?)(?:\.git)?/?$`)
+	repositoryURL  = regexp.MustCompile(`^(?:(?:https?|ssh)://)?(?:git@|www\.)?github\.com[/:]([^/]+/[^/?#]+)`)
+	// The first @ after the file's name starts a ref, which may hold others.
+	workflowFile = regexp.MustCompile(`(?i)^(?:.*?\.github/workflows/|\./)?([^/]+?\.ya?ml)(?:@.*)?$`)
+)
+
+// Clean returns the one spelling of a level, however it was typed or pasted, and notes what is wrong with it.
+func (l Level) Clean(problems *domain.Problems) Level {
+	repository, path := domain.Fold(l.Repository), strings.TrimSpace(l.WorkflowPath)
+	if repository == "" && path != "" {
+		problems.Add("repository", "is needed with a workflow_path")
+	}
+	clean := Level{Repository: cleanRepository(repository), WorkflowPath: cleanWorkflowPath(path)}
+	if repository != "" && clean.Repository == "" {
+		problems.Add("repository", "must be written owner/name, such as acme/api")
+	}
+	if path != "" && clean.WorkflowPath == "" {
+		problems.Add("workflow_path", "must be a workflow's file, such as .github/workflows/ci.yml")
+	}
+	return clean
+}
+
+// ParseLevel is Clean for a level that comes alone.
+func ParseLevel(typed Level) (Level, error) {
+	var problems domain.Problems
+	return typed.Clean(&problems), problems.Err()
+}
+
+// cleanRepository returns "" for what names no repository.
+func cleanRepository(text string) string {
+	if pasted := repositoryURL.FindStringSubmatch(text); pasted != nil {
+		text = pasted[1]
+	}
+	if name := repositoryName.FindStringSubmatch(text); name != nil && len(name[1]) <= maxNameBytes {
+		return name[1]
+	}
+	return ""
+}
+
+// cleanWorkflowPath returns "" for what names no workflow's file.
+func cleanWorkflowPath(text string) string {
+	if file := workflowFile.FindStringSubmatch(strings.ReplaceAll(text, `\`, "/")); file != nil && domain.IsName(file[1], maxNameBytes) {
+		return workflowsFolder + file[1]
+	}
+	return ""
+}
+
+// Tier returns how wide the level is.
+func (l Level) Tier() Tier {
+	switch {
+	case l.WorkflowPath != "":
+		return TierWorkflow
+	case l.Repository != "":
+		return TierRepository
+	default:
+		return TierOrganization
+	}
+}
+
+// Chain returns the levels that apply at l, from the organization down to l itself.
+func (l Level) Chain() []Level {
+	switch l.Tier() {
+	case TierWorkflow:
+		return []Level{{}, {Repository: l.Repository}, l}
+	case TierRepository:
+		return []Level{{}, l}
+	default:
+		return []Level{l}
+	}
+}
+
+// File returns the workflow's file name, without the folder that every workflow is in.
+func (l Level) File() string {
+	return strings.TrimPrefix(l.WorkflowPath, workflowsFolder)
+}
+
+func (l Level) String() string {
+	switch l.Tier() {
+	case TierWorkflow:
+		return l.Repository + " › " + l.File()
+	case TierRepository:
+		return l.Repository
+	default:
+		return "Organization"
+	}
+}

@@ -1,0 +1,115 @@
+package ci
+
+import (
+	"slices"
+	"time"
+
+	"autopilot/domain/pricing"
+)
+
+// Settings is what one level says. A nil field inherits; an empty list allows nothing.
+type Settings struct {
+	Policy           *Policy        `json:"policy"`
+	AllowedProviders []string       `json:"allowed_providers"`
+	Enabled          *bool          `json:"enabled"`
+	PausedUntil      *time.Time     `json:"paused_until"`
+	Release          *bool          `json:"release"`
+	MaxCores         *int           `json:"max_cores"`
+	AllowedOS        []pricing.OS   `json:"allowed_os"`
+	AllowedArch      []pricing.Arch `json:"allowed_arch"`
+	AllowGPU         *bool          `json:"allow_gpu"`
+}
+
+// IsZero reports whether every field inherits.
+func (s Settings) IsZero() bool {
+	return !s.steersRunners() && s.Enabled == nil && s.PausedUntil == nil && s.Release == nil
+}
+
+// steersRunners reports whether a policy or a limit on runners is set.
+func (s Settings) steersRunners() bool {
+	return s.Policy != nil || s.AllowedProviders != nil || s.MaxCores != nil || s.AllowedOS != nil || s.AllowedArch != nil || s.AllowGPU != nil
+}
+
+// Effective is what holds once the levels are combined. A nil list allows everything.
+type Effective struct {
+	Policy           Policy         `json:"policy"`
+	AllowedProviders []string       `json:"allowed_providers"`
+	Enabled          bool           `json:"enabled"`
+	PausedUntil      *time.Time     `json:"paused_until"`
+	Release          bool           `json:"release"`
+	MaxCores         *int           `json:"max_cores"`
+	AllowedOS        []pricing.OS   `json:"allowed_os"`
+	AllowedArch      []pricing.Arch `json:"allowed_arch"`
+	AllowGPU         bool           `json:"allow_gpu"`
+}
+
+// Origins names the tier that each effective value comes from.
+type Origins struct {
+	Policy           Tier `json:"policy"`
+	AllowedProviders Tier `json:"allowed_providers"`
+	Enabled          Tier `json:"enabled"`
+	PausedUntil      Tier `json:"paused_until"`
+	Release          Tier `json:"release"`
+	MaxCores         Tier `json:"max_cores"`
+	AllowedOS        Tier `json:"allowed_os"`
+	AllowedArch      Tier `json:"allowed_arch"`
+	AllowGPU         Tier `json:"allow_gpu"`
+}
+
+// Merged is the settings in effect, and where they come from.
+type Merged struct {
+	Effective Effective `json:"effective"`
+	From      Origins   `json:"inherited_from"`
+}
+
+// Defaults is what holds where no level says anything.
+var Defaults = Merged{
+	Effective: Effective{Policy: Balanced, Enabled: true, AllowGPU: true},
+	From:      Origins{TierDefault, TierDefault, TierDefault, TierDefault, TierDefault, TierDefault, TierDefault, TierDefault, TierDefault},
+}
+
+// Narrow returns what holds once a narrower tier has had its say.
+func (m Merged) Narrow(tier Tier, s Settings, now time.Time) Merged {
+	e, from := &m.Effective, &m.From
+	if s.Policy != nil {
+		e.Policy, from.Policy = *s.Policy, tier
+	}
+	if s.Release != nil {
+		e.Release, from.Release = *s.Release, tier
+	}
+	if s.Enabled != nil && e.Enabled {
+		e.Enabled, from.Enabled = *s.Enabled, tier
+	}
+	if s.AllowGPU != nil && e.AllowGPU {
+		e.AllowGPU, from.AllowGPU = *s.AllowGPU, tier
+	}
+	if s.PausedUntil != nil && s.PausedUntil.After(now) && (e.PausedUntil == nil || s.PausedUntil.After(*e.PausedUntil)) {
+		e.PausedUntil, from.PausedUntil = s.PausedUntil, tier
+	}
+	if s.MaxCores != nil && (e.MaxCores == nil || *s.MaxCores < *e.MaxCores) {
+		e.MaxCores, from.MaxCores = s.MaxCores, tier
+	}
+	if s.AllowedProviders != nil {
+		e.AllowedProviders, from.AllowedProviders = intersect(e.AllowedProviders, s.AllowedProviders), tier
+	}
+	if s.AllowedOS != nil {
+		e.AllowedOS, from.AllowedOS = intersect(e.AllowedOS, s.AllowedOS), tier
+	}
+	if s.AllowedArch != nil {
+		e.AllowedArch, from.AllowedArch = intersect(e.AllowedArch, s.AllowedArch), tier
+	}
+	return m
+}
+
+func intersect[T comparable](wider, narrower []T) []T {
+	return slices.DeleteFunc(slices.Clone(narrower), func(item T) bool { return !allows(wider, item) })
+}
+
+func allows[T comparable](list []T, item T) bool {
+	return list == nil || slices.Contains(list, item)
+}
+
+// admits reports whether a machine is within the limits on cores, OS, architecture and GPU.
+func (e Effective) admits(m Machine) bool {
+	return (e.MaxCores == nil || m.VCPUs <= *e.MaxCores) && allows(e.AllowedOS, m.OS) && allows(e.AllowedArch, m.Arch) && (e.AllowGPU || !m.GPU)
+}

@@ -1,0 +1,74 @@
+package ci
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"autopilot/domain"
+	"autopilot/domain/account"
+)
+
+const (
+	maxSuggestions     = 100
+	maxSuggestionBytes = 1000
+)
+
+// Suggestion is a member's request for a provider.
+type Suggestion struct {
+	Provider string    `json:"provider"`
+	Note     string    `json:"note"`
+	By       string    `json:"suggested_by"`
+	At       time.Time `json:"suggested_at"`
+}
+
+// providerKey makes a provider's name of what people call it: "Cirrus Runners" is cirrus-runners.
+func providerKey(name string) string {
+	return strings.Join(strings.Fields(domain.Fold(name)), "-")
+}
+
+// Suggest asks the admins for a provider. Any signed-in member can.
+func (s *Service) Suggest(ctx context.Context, caller account.Caller, provider, note string) error {
+	if err := caller.RequireMember(); err != nil {
+		return err
+	}
+	suggestion := Suggestion{Provider: providerKey(provider), Note: strings.TrimSpace(note), By: caller.User.Email, At: s.clock()}
+	var problems domain.Problems
+	if !domain.IsName(suggestion.Provider, 64) {
+		problems.Add("provider", "must be a name of 1 to 64 bytes")
+	}
+	if len(suggestion.Note) > maxSuggestionBytes || !domain.Storable(note) {
+		problems.Add("note", "must be text of at most %d bytes", maxSuggestionBytes)
+	}
+	if err := problems.Err(); err != nil {
+		return err
+	}
+	return s.store.Update(ctx, caller.Org.ID, func(l Ledger) error {
+		open, err := l.Suggestions(ctx)
+		if err != nil {
+			return err
+		}
+		replaces := slices.ContainsFunc(open, func(o Suggestion) bool { return o.Provider == suggestion.Provider && o.By == suggestion.By })
+		if len(open) >= maxSuggestions && !replaces {
+			return domain.Invalid("provider", "%d suggestions are waiting; ask an admin to go through them first", maxSuggestions)
+		}
+		return l.SaveSuggestion(ctx, suggestion)
+	})
+}
+
+// Suggestions returns those that no admin has yet added or dismissed, newest first.
+func (s *Service) Suggestions(ctx context.Context, caller account.Caller) ([]Suggestion, error) {
+	return view(ctx, s, caller, func(r Reader) ([]Suggestion, error) { return r.Suggestions(ctx) })
+}
+
+// DismissSuggestion removes every suggestion of a provider.
+func (s *Service) DismissSuggestion(ctx context.Context, caller account.Caller, provider string) error {
+	if err := caller.RequireAdmin(); err != nil {
+		return err
+	}
+	if providerKey(provider) == "" {
+		return domain.Invalid("provider", "is needed")
+	}
+	return s.store.Update(ctx, caller.Org.ID, func(l Ledger) error { return l.RemoveSuggestion(ctx, providerKey(provider)) })
+}
