@@ -7,6 +7,7 @@ import (
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/audit"
+	"autopilot/domain/ci"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 	"autopilot/handlers/api"
@@ -22,6 +23,7 @@ type Services struct {
 	Audit     *audit.Service
 	Prices    *pricing.Service
 	Sandboxes *sandbox.Service
+	CI        *ci.Service
 }
 
 func register(e *echo.Echo, site web.Site, s Services) {
@@ -35,6 +37,9 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	tenant := e.Group(api.TenantPath, guard.KeyOrSignIn(api.TenantPath+"/sandboxes/route"))
 	tenant.GET("", api.Tenant)
 	api.Sandboxes{Service: s.Sandboxes}.Register(tenant.Group("/sandboxes"))
+	ciAPI := api.CI{Service: s.CI, Audit: s.Audit, PublicURL: site.PublicURL}
+	ciAPI.Register(tenant.Group("/ci"))
+	ciAPI.RegisterWebhook(e)
 
 	web.Entry{Site: site, Accounts: s.Accounts}.Register(e)
 

@@ -56,7 +56,8 @@ func (l Level) Clean(problems *domain.Problems) Level {
 // ParseLevel is Clean for a level that comes alone.
 func ParseLevel(typed Level) (Level, error) {
 	var problems domain.Problems
-	return typed.Clean(&problems), problems.Err()
+	level := typed.Clean(&problems)
+	return level, problems.Err()
 }
 
 // cleanRepository returns "" for what names no repository.

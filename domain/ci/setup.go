@@ -100,7 +100,7 @@ func (s Setup) Listed() []Standing {
 	return slices.DeleteFunc(s.Roster(), func(r Standing) bool { return r.Source == "" })
 }
 
-// Roster returns every runner of the catalog, and any other that was set or seen, by provider and then by machine.
+// Roster returns every runner of the catalog, and any other that was set or seen, a provider at a time.
 func (s Setup) Roster() []Standing {
 	byKey := map[string]*Standing{}
 	var roster []*Standing
@@ -189,4 +189,15 @@ func (s Setup) stateOf(m Machine) State {
 	default:
 		return Allowed
 	}
+}
+
+// ByProvider cuts a roster into each provider's runners.
+func ByProvider(roster []Standing) (groups [][]Standing) {
+	for i, r := range roster {
+		if i == 0 || r.Provider != roster[i-1].Provider {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], r)
+	}
+	return groups
 }

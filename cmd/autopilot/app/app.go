@@ -10,11 +10,13 @@ import (
 	"autopilot/db"
 	"autopilot/db/accountstore"
 	"autopilot/db/auditstore"
+	"autopilot/db/cistore"
 	"autopilot/db/pricestore"
 	"autopilot/db/sandboxstore"
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/audit"
+	"autopilot/domain/ci"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 	"autopilot/handlers"
@@ -38,6 +40,7 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 		Audit:     audit.NewService(auditstore.New(database)),
 		Prices:    prices,
 		Sandboxes: sandbox.NewService(sandboxstore.New(database), prices, now),
+		CI:        ci.NewService(cistore.New(database), prices, now),
 	}}, nil
 }
 

@@ -1,0 +1,90 @@
+package api
+
+import (
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"autopilot/domain/ci"
+	"autopilot/handlers/auth"
+)
+
+type ciProviderJSON struct {
+	Provider     string   `json:"provider"`
+	DisplayName  string   `json:"display_name"`
+	Note         string   `json:"note"`
+	Connected    bool     `json:"connected"`
+	ProvenLabels []string `json:"proven_labels"`
+	ci.Limits
+	AllowSecrets bool             `json:"allow_secrets"`
+	Usage        ci.Usage         `json:"usage"`
+	StalledUntil *time.Time       `json:"stalled_until"`
+	FailingJobs  []failingJobJSON `json:"failing_jobs"`
+}
+
+type failingJobJSON struct {
+	workflowJSON
+	Job   string    `json:"job"`
+	Until time.Time `json:"skipped_until"`
+}
+
+func toCIProviderJSON(p ci.Provider) ciProviderJSON {
+	return ciProviderJSON{
+		Provider: p.Name, DisplayName: p.DisplayName, Note: p.Note, Connected: p.Connected, ProvenLabels: neverNull(p.ProvenLabels),
+		Limits: p.Limits, AllowSecrets: !p.NoSecrets, Usage: p.Usage, StalledUntil: orNull(p.StalledUntil),
+		FailingJobs: listOf(p.FailingJobs, func(j ci.FailingJob) failingJobJSON {
+			return failingJobJSON{toWorkflowJSON(j.Repository, j.Workflow), j.Job, j.Until}
+		}),
+	}
+}
+
+func (h CI) providers(c echo.Context) error {
+	providers, err := h.Service.Providers(c.Request().Context(), auth.Caller(c))
+	if err != nil {
+		return err
+	}
+	return ok(c, map[string]any{"providers": listOf(providers, toCIProviderJSON)})
+}
+
+func (h CI) setProvider(c echo.Context) error {
+	var input ci.ProviderInput
+	if err := readStrictJSON(c, &input); err != nil {
+		return err
+	}
+	if err := h.Service.SetProvider(c.Request().Context(), auth.Caller(c), input); err != nil {
+		return err
+	}
+	return h.providers(c)
+}
+
+func (h CI) suggestions(c echo.Context) error {
+	suggestions, err := h.Service.Suggestions(c.Request().Context(), auth.Caller(c))
+	if err != nil {
+		return err
+	}
+	return ok(c, map[string]any{"suggestions": neverNull(suggestions)})
+}
+
+func (h CI) suggest(c echo.Context) error {
+	if err := auth.Caller(c).RequireMember(); err != nil {
+		return err
+	}
+	var input struct {
+		Provider string `json:"provider"`
+		Note     string `json:"note"`
+	}
+	if err := readStrictJSON(c, &input); err != nil {
+		return err
+	}
+	if err := h.Service.Suggest(c.Request().Context(), auth.Caller(c), input.Provider, input.Note); err != nil {
+		return err
+	}
+	return h.suggestions(c)
+}
+
+func (h CI) dismissSuggestion(c echo.Context) error {
+	if err := h.Service.DismissSuggestion(c.Request().Context(), auth.Caller(c), c.QueryParam("provider")); err != nil {
+		return err
+	}
+	return h.suggestions(c)
+}

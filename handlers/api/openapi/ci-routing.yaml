@@ -1,0 +1,359 @@
+paths:
+  /api/v1/tenant/ci/route:
+    post:
+      operationId: routeCIJobs
+      tags: [CI]
+      summary: Pick the runners for a run
+      description: "Needs `ci:route`. A request with a `run_id` that repeats an earlier one gets the same decision, and counts once."
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/CIRequest"}}
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data:
+                    type: object
+                    additionalProperties: false
+                    required: [decision_id, runner, reason, set_in_git, jobs]
+                    properties:
+                      decision_id: {type: string, format: uuid}
+                      runner: {type: string}
+                      reason: {$ref: "#/components/schemas/CIReason"}
+                      set_in_git: {type: boolean}
+                      jobs:
+                        type: object
+                        additionalProperties:
+                          type: object
+                          additionalProperties: false
+                          required: [runner, reason]
+                          properties:
+                            runner: {type: string}
+                            reason: {$ref: "#/components/schemas/CIReason"}
+        default: {$ref: "#/components/responses/Failure"}
+  /api/v1/tenant/ci/autopilot/preview:
+    post:
+      operationId: previewCIJobs
+      tags: [CI]
+      summary: What routing would answer
+      description: "Needs `focus:read`. Stores and counts nothing. For up to 20 jobs it also lists the runners whose machine does not fit."
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/CIRequest"}}
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data:
+                    type: object
+                    additionalProperties: false
+                    required: [decision_id, runner, reason, candidates, set_in_git, jobs, effective, inherited_from]
+                    properties:
+                      decision_id: {type: string, format: uuid}
+                      runner: {type: string}
+                      reason: {$ref: "#/components/schemas/CIReason"}
+                      candidates: {type: array, items: {$ref: "#/components/schemas/CICandidate"}}
+                      set_in_git: {type: boolean}
+                      jobs:
+                        type: object
+                        additionalProperties:
+                          type: object
+                          additionalProperties: false
+                          required: [runner, reason, candidates]
+                          properties:
+                            runner: {type: string}
+                            reason: {$ref: "#/components/schemas/CIReason"}
+                            candidates: {type: array, items: {$ref: "#/components/schemas/CICandidate"}}
+                      effective: {$ref: "#/components/schemas/CIEffectiveSettings"}
+                      inherited_from: {$ref: "#/components/schemas/CISettingOrigins"}
+        default: {$ref: "#/components/responses/Failure"}
+  /api/v1/tenant/ci/autopilot/decisions:
+    get:
+      operationId: listCIDecisions
+      tags: [CI]
+      summary: "A period's decisions, newest first"
+      description: "Needs `focus:read`. A page ends early once it holds 100,000 candidates."
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+        - {$ref: "#/components/parameters/From"}
+        - {$ref: "#/components/parameters/To"}
+        - {$ref: "#/components/parameters/Zone"}
+        - {$ref: "#/components/parameters/Repository"}
+        - {$ref: "#/components/parameters/WorkflowPath"}
+        - {$ref: "#/components/parameters/Limit"}
+        - {$ref: "#/components/parameters/Cursor"}
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data:
+                    type: object
+                    additionalProperties: false
+                    required: [decisions, next_cursor]
+                    properties:
+                      decisions: {type: array, items: {$ref: "#/components/schemas/CIDecision"}}
+                      next_cursor: {type: string, nullable: true}
+        default: {$ref: "#/components/responses/Failure"}
+  /api/v1/tenant/ci/autopilot/report:
+    get:
+      operationId: getCIReport
+      tags: [CI]
+      summary: What a period's jobs cost and saved
+      description: "Needs `focus:read`. A job belongs to the period in which it started."
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+        - {$ref: "#/components/parameters/From"}
+        - {$ref: "#/components/parameters/To"}
+        - {$ref: "#/components/parameters/Zone"}
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data:
+                    type: object
+                    additionalProperties: false
+                    required: [from, to, totals, by_provider, by_repository, by_workflow, by_job, series]
+                    properties:
+                      from: {type: string, format: date-time}
+                      to: {type: string, format: date-time}
+                      totals:
+                        type: object
+                        additionalProperties: false
+                        required: [jobs, routed, unpriced, estimated_cost_usd, saved_usd, routing_cost_usd]
+                        properties:
+                          jobs: {type: integer, description: "Jobs that ran, and placements not yet reported."}
+                          routed: {type: integer, description: Those moved off their default.}
+                          unpriced: {type: integer, description: Those on a runner with no price.}
+                          estimated_cost_usd: {type: number}
+                          saved_usd: {type: number, description: "Net of routing jobs; may be negative."}
+                          routing_cost_usd: {type: number, description: What routing jobs cost.}
+                      by_provider:
+                        type: array
+                        items:
+                          type: object
+                          additionalProperties: false
+                          required: [provider, jobs, routed, unpriced, estimated_cost_usd, saved_usd, routing_cost_usd]
+                          properties:
+                            provider: {type: string}
+                            jobs: {type: integer, description: "Jobs that ran, and placements not yet reported."}
+                            routed: {type: integer, description: Those moved off their default.}
+                            unpriced: {type: integer, description: Those on a runner with no price.}
+                            estimated_cost_usd: {type: number}
+                            saved_usd: {type: number, description: "Net of routing jobs; may be negative."}
+                            routing_cost_usd: {type: number, description: What routing jobs cost.}
+                      by_repository:
+                        type: array
+                        items:
+                          type: object
+                          additionalProperties: false
+                          required: [repository, jobs, routed, unpriced, estimated_cost_usd, saved_usd, routing_cost_usd]
+                          properties:
+                            repository: {type: string}
+                            jobs: {type: integer, description: "Jobs that ran, and placements not yet reported."}
+                            routed: {type: integer, description: Those moved off their default.}
+                            unpriced: {type: integer, description: Those on a runner with no price.}
+                            estimated_cost_usd: {type: number}
+                            saved_usd: {type: number, description: "Net of routing jobs; may be negative."}
+                            routing_cost_usd: {type: number, description: What routing jobs cost.}
+                      by_workflow:
+                        type: array
+                        items:
+                          type: object
+                          additionalProperties: false
+                          required: [repository, workflow_path, workflow, jobs, routed, unpriced, estimated_cost_usd, saved_usd, routing_cost_usd]
+                          properties:
+                            repository: {type: string}
+                            workflow_path: {type: string, description: "Null where no decision or `workflow_run` event gave it.", nullable: true}
+                            workflow: {type: string, description: "The workflow's name, at least where its path is null.", nullable: true}
+                            jobs: {type: integer, description: "Jobs that ran, and placements not yet reported."}
+                            routed: {type: integer, description: Those moved off their default.}
+                            unpriced: {type: integer, description: Those on a runner with no price.}
+                            estimated_cost_usd: {type: number}
+                            saved_usd: {type: number, description: "Net of routing jobs; may be negative."}
+                            routing_cost_usd: {type: number, description: What routing jobs cost.}
+                      by_job:
+                        type: array
+                        items:
+                          type: object
+                          additionalProperties: false
+                          required: [repository, workflow_path, workflow, job, jobs, routed, unpriced, estimated_cost_usd, saved_usd, routing_cost_usd]
+                          properties:
+                            repository: {type: string}
+                            workflow_path: {type: string, description: "Null where no decision or `workflow_run` event gave it.", nullable: true}
+                            workflow: {type: string, description: "The workflow's name, at least where its path is null.", nullable: true}
+                            job: {type: string}
+                            jobs: {type: integer, description: "Jobs that ran, and placements not yet reported."}
+                            routed: {type: integer, description: Those moved off their default.}
+                            unpriced: {type: integer, description: Those on a runner with no price.}
+                            estimated_cost_usd: {type: number}
+                            saved_usd: {type: number, description: "Net of routing jobs; may be negative."}
+                            routing_cost_usd: {type: number, description: What routing jobs cost.}
+                        description: The 50 dearest.
+                      series: {type: array, items: {$ref: "#/components/schemas/Point"}}
+        default: {$ref: "#/components/responses/Failure"}
+  /api/v1/webhooks/github/{tenant_id}:
+    post:
+      operationId: receiveGitHubEvent
+      tags: [CI]
+      summary: Take a delivery from GitHub
+      description: "Reads `workflow_job` and `workflow_run`, as JSON or as a form's `payload`, of up to 25 MiB. The answer comes once the report is stored."
+      security: []
+      parameters:
+        - {name: tenant_id, in: path, required: true, schema: {type: string}}
+        - {name: X-GitHub-Event, in: header, schema: {type: string}}
+        - {name: X-Hub-Signature-256, in: header, required: true, schema: {type: string}}
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {type: object}}
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data:
+                    type: object
+                    additionalProperties: false
+                    required: [recorded]
+                    properties:
+                      recorded: {type: boolean, description: False for an event of no interest.}
+        default: {$ref: "#/components/responses/Failure"}
+components:
+  schemas:
+    CIRequest:
+      type: object
+      description: "`\"\"`, 0 and null all mean that a field is not given. The last six fields are the workflow file's level."
+      required: [repository, default]
+      properties:
+        repository: {type: string}
+        workflow_path: {type: string}
+        default: {type: string, description: The label that the job uses today.}
+        jobs: {type: object, additionalProperties: {type: string}, description: "Up to 500 job names, each with its own default label."}
+        run_id: {oneOf: [{type: string}, {type: integer}], description: Ties job reports to the decision.}
+        run_attempt: {oneOf: [{type: string}, {type: integer}], description: "1 if not given."}
+        route_job: {type: string, description: "The job that asks, whose cost is taken off the saving."}
+        workflow: {type: string}
+        event: {type: string}
+        pull_request: {oneOf: [{type: string}, {type: integer}], description: Its number.}
+        fork: {type: boolean}
+        release: {type: boolean, description: False inherits.}
+        docker: {type: boolean}
+        secrets: {type: boolean, description: True if not given.}
+        private: {type: boolean, description: "If not given, what job reports last said, else true."}
+        os: {type: string, enum: [linux, macos, windows]}
+        arch: {type: string, description: "`x86_64` (`x64`, `amd64`) or `arm64` (`aarch64`)."}
+        cpu: {type: number, description: The fewest vCPUs.}
+        ram_gb: {type: number, description: The least memory.}
+        gpu: {oneOf: [{type: boolean}, {type: integer}]}
+        policy: {type: string, enum: [cheapest, balanced, fastest]}
+        providers: {type: array, items: {type: string}}
+        max_cores: {type: integer}
+        allowed_os: {type: array, items: {type: string, enum: [linux, macos, windows]}}
+        allowed_arch: {type: array, items: {type: string}}
+        allow_gpu: {type: boolean}
+    CIReason:
+      type: string
+      enum: [fork, disabled, paused, unknown_default, default_exceeds_limits, no_candidate, cheapest, balanced, fastest]
+    CICandidate:
+      type: object
+      additionalProperties: false
+      required: [runner, provider, vcpus, verdict, estimated_cost_usd, run_seconds, wait_seconds]
+      properties:
+        runner: {type: string}
+        provider: {type: string}
+        vcpus: {type: integer}
+        default: {type: boolean, description: Present on the job's default.}
+        verdict: {type: string, enum: [chosen, passed_over, tied, costs_more, takes_longer, outside_policy, blocked, provider_off, outside_limits, retired, has_options, unpriced, closed_to_secrets, stalled, keeps_failing, max_concurrent, max_per_hour, daily_spend_cap, monthly_spend_cap, other_os, other_arch, other_image, too_few_vcpus, too_little_memory, no_gpu, no_docker]}
+        estimated_cost_usd: {type: number, nullable: true}
+        run_seconds: {type: number}
+        wait_seconds: {type: number}
+    CIDecision:
+      type: object
+      additionalProperties: false
+      required: [decision_id, decided_at, repository, workflow_path, run_id, run_attempt, route_job, workflow, event, pull_request, private, needs, set_in_git, effective, inherited_from, default, runner, reason, provider, routed, count, estimated_cost_usd, default_cost_usd, candidates, jobs]
+      properties:
+        decision_id: {type: string, format: uuid}
+        decided_at: {type: string, format: date-time}
+        repository: {type: string, description: "`owner/name`; empty for the organization."}
+        workflow_path: {type: string, description: "Such as `.github/workflows/ci.yml`; empty for a whole repository."}
+        run_id: {type: string}
+        run_attempt: {type: integer}
+        route_job: {type: string}
+        workflow: {type: string}
+        event: {type: string}
+        pull_request: {type: string}
+        private: {type: boolean}
+        needs:
+          type: object
+          additionalProperties: false
+          required: [os, arch, cpu, ram_gb, gpu, docker]
+          properties:
+            os: {type: string}
+            arch: {type: string}
+            cpu: {type: number}
+            ram_gb: {type: number}
+            gpu: {type: boolean}
+            docker: {type: boolean}
+        set_in_git: {type: boolean}
+        effective: {$ref: "#/components/schemas/CIEffectiveSettings"}
+        inherited_from: {$ref: "#/components/schemas/CISettingOrigins"}
+        default: {type: string}
+        runner: {type: string}
+        reason: {$ref: "#/components/schemas/CIReason"}
+        provider: {type: string}
+        routed: {type: boolean, description: It was moved off its default.}
+        count: {type: integer, description: "How many jobs it stands for: more than 1 for a matrix."}
+        estimated_cost_usd: {type: number, description: Of each., nullable: true}
+        default_cost_usd: {type: number, nullable: true}
+        candidates: {type: array, items: {$ref: "#/components/schemas/CICandidate"}}
+        jobs:
+          type: object
+          additionalProperties:
+            type: object
+            additionalProperties: false
+            required: [default, runner, reason, provider, routed, count, estimated_cost_usd, default_cost_usd, candidates]
+            properties:
+              default: {type: string}
+              runner: {type: string}
+              reason: {$ref: "#/components/schemas/CIReason"}
+              provider: {type: string}
+              routed: {type: boolean, description: It was moved off its default.}
+              count: {type: integer, description: "How many jobs it stands for: more than 1 for a matrix."}
+              estimated_cost_usd: {type: number, description: Of each., nullable: true}
+              default_cost_usd: {type: number, nullable: true}
+              candidates: {type: array, items: {$ref: "#/components/schemas/CICandidate"}}

@@ -1,0 +1,402 @@
+paths:
+  /api/v1/tenant/ci/autopilot/labels:
+    get:
+      operationId: listCIRunners
+      tags: [CI]
+      summary: The runners listed at a level
+      description: "Needs `focus:read`."
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+        - {$ref: "#/components/parameters/Repository"}
+        - {$ref: "#/components/parameters/WorkflowPath"}
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data: {$ref: "#/components/schemas/CIRunners"}
+        default: {$ref: "#/components/responses/Failure"}
+    put:
+      operationId: setCIRunners
+      tags: [CI]
+      summary: Allow or block runners at a level
+      description: "Needs a signed-in admin or owner. All are saved or none; labels that are not named stay as they are."
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [labels]
+              properties:
+                repository: {type: string, description: "`owner/name`; empty for the organization."}
+                workflow_path: {type: string, description: "Such as `.github/workflows/ci.yml`; empty for a whole repository."}
+                labels:
+                  type: array
+                  items:
+                    type: object
+                    additionalProperties: false
+                    required: [label, enabled]
+                    properties:
+                      label: {type: string}
+                      enabled: {type: boolean}
+                  maxItems: 500
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data: {$ref: "#/components/schemas/CIRunners"}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      operationId: clearCIRunner
+      tags: [CI]
+      summary: Let a runner inherit again
+      description: Needs a signed-in admin or owner.
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+        - {$ref: "#/components/parameters/Repository"}
+        - {$ref: "#/components/parameters/WorkflowPath"}
+        - {name: label, in: query, required: true, description: Any spelling of the runner., schema: {type: string}}
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data: {$ref: "#/components/schemas/CIRunners"}
+        default: {$ref: "#/components/responses/Failure"}
+  /api/v1/tenant/ci/autopilot/own-runners:
+    get:
+      operationId: listCIOwnRunners
+      tags: [CI]
+      summary: The organization's own runners
+      description: "Needs `focus:read`."
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data: {$ref: "#/components/schemas/CIOwnRunners"}
+        default: {$ref: "#/components/responses/Failure"}
+    put:
+      operationId: saveCIOwnRunner
+      tags: [CI]
+      summary: "Define a runner, or reprice a listed one"
+      description: "Needs a signed-in admin or owner. What is left out is taken from the label, if AutoPilot can read it."
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [label, usd_per_minute]
+              properties:
+                label: {type: string}
+                provider: {type: string}
+                os: {type: string, enum: [linux, macos, windows]}
+                arch: {type: string, enum: [x86_64, arm64]}
+                vcpus: {type: integer}
+                gpu: {type: boolean}
+                image: {type: string, description: "Such as `ubuntu-24.04`. Jobs are moved only to a runner whose image is known."}
+                memory_gib: {type: number}
+                usd_per_minute: {type: number}
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data: {$ref: "#/components/schemas/CIOwnRunners"}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      operationId: removeCIOwnRunner
+      tags: [CI]
+      summary: Remove an own runner
+      description: Needs a signed-in admin or owner.
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+        - {name: label, in: query, required: true, description: Its label., schema: {type: string}}
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data: {$ref: "#/components/schemas/CIOwnRunners"}
+        default: {$ref: "#/components/responses/Failure"}
+  /api/v1/tenant/ci/autopilot/providers:
+    get:
+      operationId: listCIProviders
+      tags: [CI]
+      summary: "Providers, their limits and their use"
+      description: "Needs `focus:read`."
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data: {$ref: "#/components/schemas/CIProviders"}
+        default: {$ref: "#/components/responses/Failure"}
+    put:
+      operationId: setCIProvider
+      tags: [CI]
+      summary: Replace a provider's limits
+      description: "Needs a signed-in admin or owner. A limit that is null or absent is no limit, and 0 allows nothing. A switch that is absent stays as it is."
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [provider]
+              properties:
+                provider: {type: string}
+                max_concurrent: {type: integer, description: "Moved jobs that have not finished, in the last 6 hours.", nullable: true}
+                max_per_hour: {type: integer, description: Jobs moved in the last hour., nullable: true}
+                daily_spend_cap: {type: number, nullable: true}
+                monthly_spend_cap: {type: number, nullable: true}
+                allow_secrets: {type: boolean, nullable: true}
+                connected: {type: boolean, description: The provider's GitHub app is installed., nullable: true}
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data: {$ref: "#/components/schemas/CIProviders"}
+        default: {$ref: "#/components/responses/Failure"}
+  /api/v1/tenant/ci/autopilot/suggestions:
+    get:
+      operationId: listCISuggestions
+      tags: [CI]
+      summary: Providers that members have suggested
+      description: "Needs `focus:read`."
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data: {$ref: "#/components/schemas/CISuggestions"}
+        default: {$ref: "#/components/responses/Failure"}
+    post:
+      operationId: suggestCIProvider
+      tags: [CI]
+      summary: Suggest a provider
+      description: Needs a signed-in member.
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [provider]
+              properties:
+                provider: {type: string, maxLength: 64}
+                note: {type: string, maxLength: 1000}
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data: {$ref: "#/components/schemas/CISuggestions"}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      operationId: dismissCISuggestion
+      tags: [CI]
+      summary: Dismiss the suggestions of a provider
+      description: Needs a signed-in admin or owner.
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+        - {name: provider, in: query, required: true, description: Its name., schema: {type: string}}
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data: {$ref: "#/components/schemas/CISuggestions"}
+        default: {$ref: "#/components/responses/Failure"}
+components:
+  schemas:
+    CIRunners:
+      type: object
+      additionalProperties: false
+      required: [providers]
+      properties:
+        providers:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [provider, runners]
+            properties:
+              provider: {type: string}
+              runners: {type: array, items: {$ref: "#/components/schemas/CIRunner"}}
+    CIRunner:
+      type: object
+      additionalProperties: false
+      required: [label, sent_as, provider, os, arch, vcpus, gpu, image, memory_gib, usd_per_minute, retired, source, state, level]
+      properties:
+        label: {type: string, description: The spelling that was set or seen.}
+        sent_as: {type: string, description: The spelling that jobs are sent to.}
+        provider: {type: string}
+        os: {type: string, enum: [linux, macos, windows]}
+        arch: {type: string, enum: [x86_64, arm64]}
+        vcpus: {type: integer}
+        gpu: {type: boolean}
+        image: {type: string, nullable: true}
+        memory_gib: {type: number, nullable: true}
+        usd_per_minute: {type: number, nullable: true}
+        retired: {type: boolean}
+        source: {type: string, enum: [set, seen, connected, github]}
+        state: {type: string, enum: [blocked, provider_off, outside_limits, allowed]}
+        level: {$ref: "#/components/schemas/CITier"}
+    CIOwnRunners:
+      type: object
+      additionalProperties: false
+      required: [runners]
+      properties:
+        runners:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [label, provider, os, arch, vcpus, gpu, image, memory_gib, usd_per_minute]
+            properties:
+              label: {type: string}
+              provider: {type: string}
+              os: {type: string, enum: [linux, macos, windows]}
+              arch: {type: string, enum: [x86_64, arm64]}
+              vcpus: {type: integer}
+              gpu: {type: boolean}
+              image: {type: string, description: "Such as `ubuntu-24.04`. Jobs are moved only to a runner whose image is known."}
+              memory_gib: {type: number}
+              usd_per_minute: {type: number}
+    CIProviders:
+      type: object
+      additionalProperties: false
+      required: [providers]
+      properties:
+        providers: {type: array, items: {$ref: "#/components/schemas/CIProvider"}}
+    CIProvider:
+      type: object
+      additionalProperties: false
+      required: [provider, display_name, note, connected, proven_labels, max_concurrent, max_per_hour, daily_spend_cap, monthly_spend_cap, allow_secrets, usage, stalled_until, failing_jobs]
+      properties:
+        provider: {type: string}
+        display_name: {type: string}
+        note: {type: string, description: What could make the bill differ from the list price.}
+        connected: {type: boolean}
+        proven_labels: {type: array, items: {type: string}, description: Those on which a job succeeded in the last 90 days.}
+        max_concurrent: {type: integer, description: "Moved jobs that have not finished, in the last 6 hours.", nullable: true}
+        max_per_hour: {type: integer, description: Jobs moved in the last hour., nullable: true}
+        daily_spend_cap: {type: number, nullable: true}
+        monthly_spend_cap: {type: number, nullable: true}
+        allow_secrets: {type: boolean}
+        usage:
+          type: object
+          additionalProperties: false
+          required: [concurrent, last_hour, spend_today_usd, spend_month_usd]
+          properties:
+            concurrent: {type: integer}
+            last_hour: {type: integer}
+            spend_today_usd: {type: number}
+            spend_month_usd: {type: number}
+        stalled_until: {type: string, format: date-time, nullable: true}
+        failing_jobs:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [repository, workflow_path, workflow, job, skipped_until]
+            properties:
+              repository: {type: string}
+              workflow_path: {type: string, description: "Null where no decision or `workflow_run` event gave it.", nullable: true}
+              workflow: {type: string, description: "The workflow's name, at least where its path is null.", nullable: true}
+              job: {type: string}
+              skipped_until: {type: string, format: date-time}
+    CISuggestions:
+      type: object
+      additionalProperties: false
+      required: [suggestions]
+      properties:
+        suggestions:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [provider, note, suggested_by, suggested_at]
+            properties:
+              provider: {type: string}
+              note: {type: string}
+              suggested_by: {type: string}
+              suggested_at: {type: string, format: date-time}
