@@ -49,7 +49,7 @@ func TestRoutingCases(t *testing.T) {
 		Policy     sandbox.Policy
 		Providers  []string
 		SizeClass  string                     `json:"size_class"`
-		RunSeconds time.Duration              `json:"expected_run_seconds"`
+		RunSeconds int                        `json:"expected_run_seconds"`
 		Overrides  map[string]json.RawMessage `json:"price_overrides"`
 		Order      []string
 		Reason     sandbox.Reason
@@ -62,7 +62,7 @@ func TestRoutingCases(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.Why, func(t *testing.T) {
 			q := ask(c.Policy, c.Providers...)
-			q.Size, q.ExpectedRun, q.Prices.Book = sandbox.SizeNamed(c.SizeClass), c.RunSeconds*time.Second, bookWith(t, c.Overrides)
+			q.Size, q.ExpectedRun, q.Prices.Book = sandbox.SizeNamed(c.SizeClass), time.Duration(c.RunSeconds)*time.Second, bookWith(t, c.Overrides)
 			candidates, reason := q.Decide()
 			require.Equal(t, c.Order, orderOf(candidates))
 			require.Equal(t, c.Reason, reason)

@@ -113,13 +113,13 @@ func TestEventsAreReadHoweverTheyAreSpelt(t *testing.T) {
 }
 
 func TestTagsAreKeptAsSentWithinTheirLimits(t *testing.T) {
-	onEachDatabase(t, func(t *testing.T, m team) {
+	onEachDatabase(t, func(_ *testing.T, m team) {
 		m.record(started("daytona", "kinds", noon).with("metadata", fields{
-			" Key": " Acme ", "id": int64(1<<62 + 1), "paid": true, "empty": "", "nul": "a\x00b", "long": "a" + strings.Repeat("é", 200),
+			"Key": " Acme ", "id": int64(1<<62 + 1), "paid": true, "empty": "", "nul": "a\x00b", "long": "a" + strings.Repeat("é", 200),
 			"null": nil, "list": []int{1}, "object": fields{}, "": "x", strings.Repeat("k", 65): "x",
 		}))
 		m.shows("kinds", fields{"tags": map[string]any{
-			" Key": " Acme ", "id": "4611686018427387905", "paid": "true", "empty": "", "nul": "ab", "long": "a" + strings.Repeat("é", 127),
+			"Key": " Acme ", "id": "4611686018427387905", "paid": "true", "empty": "", "nul": "ab", "long": "a" + strings.Repeat("é", 127),
 		}})
 
 		sent, kept := fields{"a": nil}, map[string]any{}

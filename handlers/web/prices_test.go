@@ -2,11 +2,19 @@ package web_test
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"autopilot/cmd/autopilot/app"
+	"autopilot/cmd/autopilot/app/apptest"
+	"autopilot/db/dbtest"
+	"autopilot/domain/account"
+	"autopilot/handlers"
 )
 
 func TestANegotiatedPriceKeepsTheProvidersBillingStep(t *testing.T) {
@@ -40,4 +48,27 @@ func TestARefusedPriceKeepsWhatWasTypedAndMarksEveryBadField(t *testing.T) {
 	require.Equal(t, []string{"provider", "reprice_since", "usd_per_vcpu_hour", "usd_per_gib_hour", "default_vcpus", "default_memory_mib"}, marked)
 	require.Contains(t, page.Find("#own-usd_per_vcpu_hour-problem").Text(), "comma")
 	require.Empty(t, m.Get(sandboxesAPI + "/autopilot/rates").Data()["rates"])
+}
+
+func TestThePricesPageFollowsARepricingToItsEnd(t *testing.T) {
+	// No background work runs until Start, so the repricing waits to be looked at.
+	product, err := app.New(t.Context(), dbtest.SQLite(t), time.Now)
+	require.NoError(t, err)
+	handler, err := product.Handler(t.Context(), handlers.Config{})
+	require.NoError(t, err)
+	server := httptest.NewServer(handler)
+	defer server.Close()
+	user := account.NewUser{Email: "owner@example.com", Password: apptest.Password, Org: apptest.Org}
+	_, err = product.Accounts.Setup.AddUser(t.Context(), user, string(account.Owner))
+	require.NoError(t, err)
+	owner := apptest.NewClient(t, server.URL).SignIn(user.Email, user.Password)
+
+	owner.Post("/settings/prices/discount", url.Values{"provider": {"modal"}, "discount_percent": {"20"}, "reprice_since": {"2025-03-01"}})
+	progress := owner.Get("/settings/prices").Page(http.StatusOK).Find("[hx-trigger]")
+	require.Contains(t, shown(progress), "Repricing Modal since Mar 1, 2025: 0% of the period is done.")
+
+	defer product.Start(t.Context())()
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		assert.Contains(c, owner.Get(progress.AttrOr("hx-get", "")).Body, "Repricing has finished.")
+	}, time.Minute, 10*time.Millisecond)
 }
