@@ -2,6 +2,7 @@
 package ui
 
 import (
+	"maps"
 	"math"
 	"net/url"
 	"slices"
@@ -118,9 +119,7 @@ func (f Form) control(field Field) templ.Attributes {
 	case field.Hint != "":
 		attrs["aria-describedby"] = id + "-hint"
 	}
-	for name, value := range field.Attrs {
-		attrs[name] = value
-	}
+	maps.Copy(attrs, field.Attrs)
 	return attrs
 }
 
