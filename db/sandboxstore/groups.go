@@ -6,6 +6,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"autopilot/db"
 	"autopilot/domain"
 	"autopilot/domain/sandbox"
 )
@@ -75,6 +76,13 @@ func (s *scope) heldGroups(ctx context.Context, key string) (held []sandbox.TagR
 
 // eachLone visits a key's lone tags, dearest first.
 func (s *scope) eachLone(ctx context.Context, key string, visit func(sandbox.TagRow) error) error {
+	if s.Dialect == db.Postgres {
+		// Until its statistics know the organization, the planner would read all the key's tags again for each sandbox.
+		// The setting ends with the transaction, of which this is the last query.
+		if _, err := s.Find(ctx, new(string), "SELECT set_config('enable_nestloop', 'off', true)"); err != nil {
+			return err
+		}
+	}
 	s.and("s.sandbox_id = l.sandbox_id AND s.provider = l.provider AND s.started_at = l.started_at AND l.org_id = ? AND l.tag_key = ?", s.OrgID, key)
 	s.from = "sandbox_tags l CROSS JOIN " + s.from
 	if s.ordered == "t" {
