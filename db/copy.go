@@ -24,15 +24,20 @@ func Copy(ctx context.Context, from, to *DB, progress Progress) error {
 		return err
 	}
 	defer conn.Close()
-	return from.Read(ctx, func(source Tx) error {
-		tables, err := listTables(ctx, source)
-		if err != nil {
-			return err
-		}
-		return conn.Raw(func(raw any) error {
-			return pgx.BeginFunc(ctx, raw.(*stdlib.Conn).Conn(), func(target pgx.Tx) error {
-				return copier{source, target, progress}.copyAll(ctx, tables)
-			})
+	// Not from.Read, which would call a row that PostgreSQL refuses a passing fault.
+	snapshot, err := from.readers.BeginTxx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer snapshot.Rollback() //nolint:errcheck // it only reads
+	source := Tx{Querier{Dialect: from.Dialect, conn: snapshot}}
+	tables, err := listTables(ctx, source)
+	if err != nil {
+		return err
+	}
+	return conn.Raw(func(raw any) error {
+		return pgx.BeginFunc(ctx, raw.(*stdlib.Conn).Conn(), func(target pgx.Tx) error {
+			return copier{source, target, progress}.copyAll(ctx, tables)
 		})
 	})
 }

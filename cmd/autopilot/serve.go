@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"runtime"
 	"time"
 
 	"autopilot/cmd/autopilot/app"
@@ -20,7 +19,6 @@ const (
 	headerTimeout  = 10 * time.Second
 	idleTimeout    = 2 * time.Minute
 	maxHeaderBytes = 64 << 10
-	ballastBytes   = 16 << 20
 	// answerMargin leaves time to send the 503 of a request that has used up its own.
 	answerMargin = 15 * time.Second
 )
@@ -49,8 +47,7 @@ func (cmd serveCommand) Validate() error {
 
 func (cmd serveCommand) Run(ctx context.Context) error {
 	slog.SetDefault(cmd.logger())
-	// So little is live that routing would collect garbage a hundred times a second. These pages are never touched.
-	defer runtime.KeepAlive(make([]byte, ballastBytes))
+	defer tuneRuntime()()
 	config := handlers.Config{PublicURL: string(cmd.PublicURL), RequestTimeout: cmd.RequestTimeout}
 	for _, proxy := range cmd.TrustedProxy {
 		config.TrustedProxies = append(config.TrustedProxies, proxy.IPNet)

@@ -26,7 +26,6 @@ type bench struct {
 	large, small *server // small holds a tenth as many sandboxes over the same days
 	plain        *plainStore
 	from         time.Time // of the month of sandboxes
-	plainRate    float64   // sandboxes inserted a second
 	results      results
 	cleanUps     []func() error
 }
@@ -58,6 +57,10 @@ func (b *bench) start(ctx context.Context) (err error) {
 	if b.small, err = b.install(ctx, binary, "small"); err != nil {
 		return err
 	}
+	if b.plain, err = openPlain(ctx, filepath.Join(b.folder, "plain.db")); err != nil {
+		return err
+	}
+	b.atEnd(b.plain.Close)
 	// The month ends at noon two days ago, so its sandboxes have settled and every run cuts the same buckets.
 	b.from = time.Now().UTC().Truncate(24 * time.Hour).Add(-36*time.Hour - month)
 	return nil

@@ -6,8 +6,9 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"log"
 	"net/http"
-	"path/filepath"
+	"os"
 	"sync/atomic"
 	"time"
 
@@ -16,40 +17,47 @@ import (
 
 const (
 	eventSenders = 16
-	monthSeed    = 1
+	// loadRounds lets the server and the baseline take turns, so that whatever else the machine does weighs on both.
+	loadRounds = 20
 )
 
 func (b *bench) month() period {
 	return period{b.from, b.from.Add(month)}
 }
 
-func (b *bench) measurePlainInserts(ctx context.Context) (err error) {
-	if b.plain, err = openPlain(ctx, filepath.Join(b.folder, "plain.db")); err != nil {
-		return err
-	}
-	b.atEnd(b.plain.Close)
-	var took time.Duration
-	for batch := range batches(lives(monthSeed, b.Sandboxes, b.month())) {
-		began := time.Now()
-		if err := b.plain.insert(batch); err != nil || ctx.Err() != nil {
-			return cmp.Or(err, ctx.Err())
-		}
-		took += time.Since(began)
-	}
-	b.plainRate = float64(b.Sandboxes) / took.Seconds()
-	return nil
+// part returns one round's share of a month of n sandboxes.
+func (b *bench) part(round, n int) iter.Seq[life] {
+	from := b.from.Add(month / loadRounds * time.Duration(round))
+	return lives(uint64(round), n*(round+1)/loadRounds-n*round/loadRounds, period{from, from.Add(month / loadRounds)})
 }
 
 func (b *bench) measureEvents(ctx context.Context) error {
-	began := time.Now()
-	accepted, err := b.large.load(ctx, lives(monthSeed, b.Sandboxes, b.month()))
-	if err != nil {
-		return err
+	var accepted int64
+	var plainTook, serverTook time.Duration
+	for round := range loadRounds {
+		for batch := range batches(b.part(round, b.Sandboxes)) {
+			began := time.Now()
+			if err := cmp.Or(ctx.Err(), b.plain.insert(batch)); err != nil {
+				return err
+			}
+			plainTook += time.Since(began)
+		}
+		began := time.Now()
+		more, err := b.large.load(ctx, b.part(round, b.Sandboxes))
+		if err != nil {
+			return err
+		}
+		accepted, serverTook = accepted+more, serverTook+time.Since(began)
+		if _, err = b.small.load(ctx, b.part(round, b.Sandboxes/10)); err != nil {
+			return err
+		}
 	}
-	rate := float64(accepted) / time.Since(began).Seconds()
-	b.results.atLeast("Durable events, in batches of 100", perSecond(rate), "plain inserts: "+perSecond(b.plainRate), rate/b.plainRate, 0.5)
-	_, err = b.small.load(ctx, lives(monthSeed, b.Sandboxes/10, b.month()))
-	return err
+	rate, plainRate := float64(accepted)/serverTook.Seconds(), float64(b.Sandboxes)/plainTook.Seconds()
+	b.results.atLeast("Durable events, in batches of 100", perSecond(rate), "plain inserts: "+perSecond(plainRate), rate/plainRate, 0.5)
+	if file, err := os.Stat(b.large.database); err == nil {
+		log.Printf("the database file holds %d MB", file.Size()/1e6)
+	}
+	return nil
 }
 
 // load reports sandboxes, and fails unless every event is accepted.

@@ -52,8 +52,7 @@ func run(o options) (err error) {
 		run  func(context.Context) error
 	}{
 		{"building and starting the servers", b.start},
-		{"loading the plain tables", b.measurePlainInserts},
-		{"loading events", b.measureEvents},
+		{"loading events, and the plain tables", b.measureEvents},
 		{"running reports", b.measureReports},
 		{"paging through history", b.measureHistory},
 		{"routing at full speed", b.measureRouting},

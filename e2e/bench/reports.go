@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"log"
 	"net/http"
 	"reflect"
 	"time"
@@ -41,6 +42,11 @@ func (b *bench) measureReports(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	scan, err := medians(3, b.large.getter(ctx, path+"&provider="+providers[0]))
+	if err != nil {
+		return err
+	}
+	log.Printf("filtered to one provider, which reads every row, the report took %s", millis(scan[0]))
 	faster := func(measure string, took time.Duration, target float64) {
 		b.results.atLeast(measure, millis(took), "plain SQL: "+millis(plain[0]), ratio(plain[0], took), target)
 	}

@@ -54,7 +54,7 @@ func (b *bench) measureBusyRouting(ctx context.Context) error {
 	var others errgroup.Group
 	others.Go(func() error {
 		// The day after the month, with far more sandboxes than can be loaded in the time.
-		_, err := b.large.load(busy, lives(monthSeed+1, 10_000_000, period{b.month().to, b.month().to.Add(24 * time.Hour)}))
+		_, err := b.large.load(busy, lives(loadRounds, 10_000_000, period{b.month().to, b.month().to.Add(24 * time.Hour)}))
 		return err
 	})
 	for _, options := range []string{"", oneCustomer, byCustomer} {

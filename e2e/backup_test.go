@@ -1,0 +1,63 @@
+package e2e
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"autopilot/cmd/autopilot/app/apptest"
+	"autopilot/db/dbtest"
+	"autopilot/domain/account"
+	"autopilot/e2e/harness"
+)
+
+func TestABackupTakenUnderLoadRestoresWhole(t *testing.T) {
+	server := harness.Install(t).Serve()
+	events, backup := newLoad(t, server.Installation), dbtest.SQLitePath(t)
+	stop := events.start(server)
+	events.await(30, http.StatusOK)
+	before := events.answered(http.StatusOK)
+	server.Run("backup", backup)
+	events.await(1, http.StatusOK)
+	stop()
+	require.Len(t, events.answered(http.StatusOK), len(events.statuses), "the backup held up no batch")
+
+	file, err := os.Stat(backup)
+	require.NoError(t, err)
+	require.Equal(t, os.FileMode(0o600), file.Mode(), "it holds secrets")
+	beside, err := os.ReadDir(filepath.Dir(backup))
+	require.NoError(t, err)
+	require.Len(t, beside, 1, "the one file is all of it")
+
+	restored := harness.InstallOn(t, backup).Serve()
+	restored.SignedIn(apptest.Email(apptest.Org, account.Owner))
+	events.requireKept(restored, backup, before)
+	var integrity string
+	require.NoError(t, dbtest.Open(t, backup).Get(t.Context(), &integrity, `PRAGMA integrity_check`))
+	require.Equal(t, "ok", integrity)
+}
+
+func TestABackupThatCannotBeTakenChangesNothing(t *testing.T) {
+	installation := harness.Install(t)
+	installation.AddUser(account.Owner)
+	require.NoError(t, os.WriteFile(filepath.Join(installation.Dir, "notes.txt"), []byte("keep me"), 0o600))
+	for want, args := range map[string][]string{
+		"already exists":            {"backup", "notes.txt"},
+		"there is no database":      {"backup", "copy.db", "--db", "autopilto.db"},
+		"as an AutoPilot database":  {"backup", "copy.db", "--db", "notes.txt"},
+		"use pg_dump":               {"backup", "copy.db", "--db", dbtest.PostgresURL(t)},
+		"no such file or directory": {"backup", "no/such/folder/copy.db"},
+	} {
+		_, err := installation.Try("", args...)
+		require.ErrorContains(t, err, want)
+	}
+	files, err := os.ReadDir(installation.Dir)
+	require.NoError(t, err)
+	require.Len(t, files, 2)
+	notes, err := os.ReadFile(filepath.Join(installation.Dir, "notes.txt"))
+	require.NoError(t, err)
+	require.Equal(t, "keep me", string(notes))
+}

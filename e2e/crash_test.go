@@ -1,0 +1,27 @@
+package e2e
+
+import (
+	"math/rand/v2"
+	"net/http"
+	"testing"
+	"time"
+
+	"autopilot/db/dbtest"
+	"autopilot/e2e/harness"
+)
+
+func TestKillingTheServerLosesNoAcknowledgedEvent(t *testing.T) {
+	dbtest.EachTarget(t, func(t *testing.T, database string) {
+		installation, random := harness.InstallOn(t, database), rand.New(rand.NewPCG(9, 9))
+		events := newLoad(t, installation)
+		for range 8 {
+			server := installation.Serve()
+			stop := events.start(server)
+			events.await(1+random.IntN(10), http.StatusOK)
+			time.Sleep(time.Duration(random.IntN(20_000)) * time.Microsecond)
+			server.Kill()
+			stop()
+		}
+		events.requireKept(installation.Serve(), database, events.answered(http.StatusOK))
+	})
+}

@@ -1,0 +1,101 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httputil"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"autopilot/domain/account"
+	"autopilot/e2e/harness"
+)
+
+// nearlyFull is the most of a body that a test fills, leaving room for what surrounds it.
+const nearlyFull = 8<<20 - 1024
+
+// Each limit is passed by as much as a body can hold. Reading such a body whole into maps would take gigabytes.
+func TestEveryLimitHoldsInBoundedMemory(t *testing.T) {
+	server := harness.Install(t).Serve()
+	email := server.AddUser(account.Owner)
+	key := server.NewKey(email)
+	client := server.WithKey(key)
+
+	for path, limit := range map[string]string{sandboxesAPI + "/events": "8 MiB", sandboxesAPI + "/route": "8 MiB"} {
+		declared, endless := dial(t, server), dial(t, server)
+		sendHead(declared, path, key, "Content-Length: 1000000000000") // and none of it follows
+		status, body := readAnswer(t, declared)
+		require.Equal(t, http.StatusRequestEntityTooLarge, status, path)
+		require.Contains(t, body, limit)
+
+		sendHead(endless, path, key, "Transfer-Encoding: chunked")
+		go func() {
+			chunks, spaces := httputil.NewChunkedWriter(endless), []byte(strings.Repeat(" ", 64<<10))
+			for err := error(nil); err == nil; {
+				_, err = chunks.Write(spaces)
+			}
+		}()
+		status, body = readAnswer(t, endless)
+		require.Equal(t, http.StatusRequestEntityTooLarge, status, path)
+		require.Contains(t, body, limit)
+	}
+
+	for _, c := range []struct{ path, body, want string }{
+		{sandboxesAPI + "/events", `{"events":[` + filled(`{}`) + `]}`, "at most 1000"},
+		{sandboxesAPI + "/route", `{"providers":[` + filled(`"a"`) + `]}`, "at most 100"},
+		{sandboxesAPI + "/route", `{"providers":["` + strings.Repeat("a", nearlyFull) + `"]}`, "64 bytes"},
+	} {
+		message := client.Post(c.path, c.body).Refused(http.StatusBadRequest)
+		require.Contains(t, message, c.want)
+		require.Less(t, len(message), 300)
+	}
+	require.Contains(t, client.Get(sandboxesAPI+"/autopilot/report?from=1971-01-01&to=2999-01-01").Refused(http.StatusBadRequest), "5 years")
+
+	start := func(id, tags string) (receipt struct{ Rejected []struct{ Message string } }) {
+		client.Post(sandboxesAPI+"/events",
+			`{"events":[{"type":"started","provider":"modal","at":"2025-03-01T00:00:00Z","sandbox_id":"`+id+`","metadata":{`+tags+`}}]}`).Into(&receipt)
+		return receipt
+	}
+	tagsOf := func(id string) map[string]string {
+		var history struct {
+			Sandboxes []struct{ Tags map[string]string }
+		}
+		client.Get(sandboxesAPI + "/autopilot/history" + batchPeriod + "&sandbox_id=" + id).Into(&history)
+		return history.Sandboxes[0].Tags
+	}
+	require.Contains(t, start(strings.Repeat("a", nearlyFull), "").Rejected[0].Message, "256 bytes")
+	start("many", filled(`"#":1`))
+	require.Len(t, tagsOf("many"), 20)
+	start("long", `"`+strings.Repeat("k", nearlyFull/2)+`":1,"a":"`+strings.Repeat("é", nearlyFull/4)+`"`)
+	require.Equal(t, map[string]string{"a": strings.Repeat("é", 128)}, tagsOf("long"))
+
+	require.Less(t, peakMegabytes(t, server), 250)
+}
+
+// filled lists item until a body is nearly full, with its number in place of any #.
+func filled(item string) string {
+	var list strings.Builder
+	before, after, numbered := strings.Cut(item, "#")
+	for i := 0; list.Len() < nearlyFull; i++ {
+		list.WriteString("," + before)
+		if numbered {
+			fmt.Fprint(&list, i, after)
+		}
+	}
+	return list.String()[1:]
+}
+
+func peakMegabytes(t *testing.T, server *harness.Server) (megabytes int) {
+	t.Helper()
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", server.Process.Pid))
+	require.NoError(t, err)
+	_, peak, _ := strings.Cut(string(status), "VmHWM:")
+	var kib int
+	_, err = fmt.Sscan(peak, &kib)
+	require.NoError(t, err)
+	t.Logf("peak memory: %d KiB", kib)
+	return kib << 10 / 1e6
+}

@@ -1,0 +1,89 @@
+package e2e
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"autopilot/cmd/autopilot/app/apptest"
+	"autopilot/db/dbtest"
+	"autopilot/domain/account"
+	"autopilot/e2e/harness"
+)
+
+const databasePassword = "opensesame"
+
+func TestLogsAndMetricsTellWhatHappenedAndNoSecret(t *testing.T) {
+	link := harness.LinkTo(t, dbtest.PostgresURL(t))
+	database, err := url.Parse(link.URL)
+	require.NoError(t, err)
+	password, given := database.User.Password()
+	if !given {
+		password, database.User = databasePassword, url.UserPassword(database.User.Username(), databasePassword)
+	}
+	server := harness.InstallOn(t, database.String()).Serve("--log-format", "json", "--log-level", "debug", "--metrics-addr", "127.0.0.1:0")
+	anonymous, setup := apptest.NewClient(t, server.URL), server.Printed(`(/setup/\S+)`)
+	anonymous.Get(setup).Page(http.StatusOK)
+	email := server.AddUser(account.Owner)
+	key := server.NewKey(email)
+	invited := server.SignedIn(email).Post("/settings/members", url.Values{"email": {"new@example.com"}, "role": {"member"}})
+	invitation := strings.TrimPrefix(invited.Page(http.StatusOK).Find("[data-snippet] code").Text(), server.URL)
+	routeMD(server.WithKey(key), "modal")
+	anonymous.Get(invitation + "/mistyped")
+	require.NotContains(t, anonymous.Get("/metrics").Body, "go_goroutines")
+
+	link.Cut()
+	anonymous.Get(setup).Page(http.StatusServiceUnavailable)
+	anonymous.Get(invitation).Page(http.StatusServiceUnavailable)
+	metrics := apptest.NewClient(t, server.Printed(`Metrics at (\S+)/metrics`)).Get("/metrics").Body
+	require.NoError(t, server.Stop())
+
+	require.Contains(t, metrics, `autopilot_http_request_duration_seconds_count{method="POST",route="/api/v1/tenant/sandboxes/route",status="200"} 1`)
+	require.Contains(t, metrics, `go_sql_open_connections{db_name="write"}`)
+	var log string
+	var failedRoutes []string
+	for line := range strings.Lines(server.Output()) {
+		var entry struct{ Msg, Route string }
+		if json.Unmarshal([]byte(line), &entry) == nil {
+			log += line
+		}
+		if entry.Msg == "request failed" {
+			failedRoutes = append(failedRoutes, entry.Route)
+		}
+	}
+	require.Equal(t, []string{"/setup/:token", "/invitations/:token"}, failedRoutes)
+	require.NotContains(t, log+metrics, path.Base(setup), "the setup link is printed once, and never logged")
+	for _, secret := range []string{path.Base(invitation), key, apptest.Password, password} {
+		require.NotContains(t, server.Output()+metrics, secret)
+	}
+}
+
+func TestMetricsAreOffByDefault(t *testing.T) {
+	require.NotContains(t, harness.Install(t).Serve().Output(), "Metrics")
+}
+
+func TestABadDatabaseURLDoesNotShowItsPassword(t *testing.T) {
+	link := harness.LinkTo(t, dbtest.PostgresURL(t))
+	link.Cut()
+	down, err := url.Parse(link.URL)
+	require.NoError(t, err)
+	installation := harness.Install(t)
+	for _, shape := range []string{
+		"postgres://app:SECRET@HOST/autopilot",
+		"postgres://app@HOST/autopilot?password=SECRET",
+		"postgres://app:SECRET@HOST/autopilot?sslmode=sometimes",
+		"postgres://app:50%SECRET@HOST/autopilot",
+		"postgres://HOST/SECRET@HOST/autopilot", // a password with a slash after some digits
+		"postgre://app:SECRET@HOST/autopilot",
+		"host=HOST password=SECRET",
+	} {
+		_, err := installation.Try("", "serve", "--addr", "127.0.0.1:0", "--db", strings.NewReplacer("SECRET", databasePassword, "HOST", down.Host).Replace(shape))
+		require.ErrorContains(t, err, "open the database", shape)
+		require.NotContains(t, err.Error(), databasePassword, shape)
+	}
+}

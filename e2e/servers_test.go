@@ -1,0 +1,82 @@
+package e2e
+
+import (
+	"net/http"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"autopilot/db/dbtest"
+	"autopilot/domain/account"
+	"autopilot/e2e/harness"
+)
+
+func TestTwoServersOnOnePostgreSQLActAsOne(t *testing.T) {
+	t.Parallel()
+	database := dbtest.PostgresURL(t)
+	installation := harness.InstallOn(t, database)
+	var servers [2]*harness.Server
+	inParallel(2, func(i int) { servers[i] = installation.Serve() })
+	require.False(t, t.Failed())
+	email := installation.AddUser(account.Owner)
+	key, owner := installation.NewKey(email), servers[0].SignedIn(email)
+
+	t.Run("each migration ran once", func(t *testing.T) {
+		var runs []int
+		require.NoError(t, dbtest.Open(t, database).Select(t.Context(), &runs, `SELECT DISTINCT COUNT(*) FROM goose_db_version GROUP BY version_id`))
+		require.Equal(t, []int{1}, runs)
+	})
+
+	t.Run("a sign-in holds on both", func(t *testing.T) {
+		owner.For(t).At(servers[1].URL).Get("/api/v1/tenant").Data()
+	})
+
+	t.Run("overlapping batches in opposite orders count once", func(t *testing.T) {
+		const batches = 24
+		answers := make([]answer, 2*batches)
+		inParallel(len(answers), func(i int) {
+			events := slices.Concat(numberedBatch(i/2), numberedBatch((i/2+1)%batches))
+			if i%2 == 1 {
+				slices.Reverse(events)
+			}
+			answers[i] = post(t.Context(), servers[i%2].URL+sandboxesAPI+"/events", key, batchOf(events))
+		})
+		var total int
+		for _, answer := range answers {
+			var receipt struct{ Accepted int }
+			answer.into(t, &receipt)
+			total += receipt.Accepted
+		}
+		require.Equal(t, batches*eventsPerBatch, total)
+		for _, server := range servers {
+			requireBatches(t, server.WithKey(key).For(t), database, batches)
+		}
+	})
+
+	t.Run("a revoked key is refused by both within five seconds", func(t *testing.T) {
+		owner := owner.For(t)
+		revoke := owner.Get("/settings/keys").Page(http.StatusOK).Find(`form[action$="/revoke"]`).AttrOr("action", "")
+		servers[1].WithKey(key).For(t).Get("/api/v1/tenant").Data()
+		owner.Post(revoke, nil)
+		deadline := time.Now().Add(5 * time.Second)
+		for _, server := range servers {
+			// Judged by when a request was sent, so that a slow machine cannot fail it.
+			for sentAt := time.Now(); server.WithKey(key).For(t).Get("/api/v1/tenant").Status != http.StatusUnauthorized; sentAt = time.Now() {
+				require.True(t, sentAt.Before(deadline))
+				time.Sleep(100 * time.Millisecond)
+			}
+			server.WithKey(key).For(t).Post(sandboxesAPI+"/route", `{"providers":["modal"]}`).Refused(http.StatusUnauthorized)
+		}
+	})
+}
+
+func inParallel(n int, run func(i int)) {
+	var all sync.WaitGroup
+	for i := range n {
+		all.Go(func() { run(i) })
+	}
+	all.Wait()
+}
