@@ -84,17 +84,17 @@ func (l ledger) Apply(ctx context.Context, changes []ci.Change) error {
 	return l.addSums(ctx, sums)
 }
 
-func (r reader) Provisional(ctx context.Context, like ci.Job, defaults []string, since time.Time) ([]ci.Job, error) {
+func (r reader) Provisional(ctx context.Context, of ci.History, defaults []string, since time.Time) ([]ci.Job, error) {
 	if len(defaults) == 0 {
 		return nil, nil
 	}
-	args := []any{r.orgID, like.Run.Repository, like.Key, like.Workflow.Path, moment(since)}
+	args := []any{r.orgID, of.Repository, of.Job, of.Workflow.Path, of.Workflow.Name, moment(since)}
 	for _, runner := range defaults {
 		args = append(args, runner)
 	}
 	return collect(ctx, r.Querier, jobFields, selectJobs+r.IndexedBy("ci_jobs_provisional")+`
-		WHERE provisional AND org_id = ? AND repository = ? AND job_key = ? AND workflow_path = ? AND counted_at >= ?
-		AND default_runner IN (`+db.Placeholders(len(defaults))+`)`, args...)
+		WHERE provisional AND org_id = ? AND repository = ? AND job_key = ? AND workflow_path = ? AND (workflow_path <> '' OR workflow_name = ?)
+		AND counted_at >= ? AND default_runner IN (`+db.Placeholders(len(defaults))+`)`, args...)
 }
 
 func (r reader) HasJobs(ctx context.Context) (bool, error) {

@@ -3,7 +3,6 @@ package ci
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -59,16 +58,6 @@ func (e Experience) size() int64 {
 	return max(e.lastRun.Size, 1)
 }
 
-// failing returns until when each provider is skipped, because the job keeps failing there and passes on its default.
-func (e Experience) failing(usual string, now time.Time) map[string]time.Time {
-	if there := e.runners[usual]; len(there.Passed) == 0 || len(there.failedSinceLastPass()) > 0 {
-		return nil
-	}
-	streaks := failureStreaks(e.runners)
-	maps.DeleteFunc(streaks, func(_ string, until time.Time) bool { return !until.After(now) })
-	return streaks
-}
-
 // shelf holds a workflow's histories by job. One job has several where some of its reports lacked the workflow's path.
 type shelf map[string][]History
 
@@ -80,12 +69,14 @@ func (s shelf) load(ctx context.Context, r Reader, repository string, workflow W
 		}
 	}
 	histories, err := r.Histories(ctx, repository, missing)
-	for _, h := range histories {
-		if h.Workflow.couldBe(workflow) {
-			s[h.Job] = append(s[h.Job], h)
-		}
+	for _, h := range inWorkflow(histories, workflow) {
+		s[h.Job] = append(s[h.Job], h)
 	}
 	return err
+}
+
+func inWorkflow(histories []History, workflow Workflow) []History {
+	return slices.DeleteFunc(slices.Clone(histories), func(h History) bool { return !h.Workflow.couldBe(workflow) })
 }
 
 func (s shelf) lastRun(job string) (last LastRun) {

@@ -96,7 +96,7 @@ func (f field) jobs() (jobs []JobRequest) {
 		switch {
 		case len(jobs) == maxJobsAtOnce:
 			f.problems.Add(f.name, "must hold at most %d jobs; send fewer at a time", maxJobsAtOnce)
-		case !domain.IsName(strings.TrimSpace(name), maxNameBytes):
+		case !domain.IsName(name, maxNameBytes) || strings.TrimSpace(name) == "":
 			f.problems.Add(f.name, "a job's name must be 1 to %d bytes of text", maxNameBytes)
 		case slices.ContainsFunc(jobs, func(other JobRequest) bool { return other.Name == name }):
 			f.problems.Add(f.name, "%q is named twice", name)

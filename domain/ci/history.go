@@ -2,7 +2,6 @@ package ci
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 )
@@ -11,7 +10,6 @@ const (
 	minSamples     = 3
 	keptSuccesses  = 20
 	failuresInARow = 3
-	failingFor     = 7 * 24 * time.Hour
 )
 
 // Workflow names a workflow. Job reports give only its name; the path comes from a decision or a workflow_run event.
@@ -113,54 +111,4 @@ func (h *History) forget(job Job) {
 // IsEmpty reports whether there is nothing left to store.
 func (h History) IsEmpty() bool {
 	return len(h.Runners) == 0 && h.LastRun.Size == 0
-}
-
-// TroubledUntil returns when the job's last run of failures on any provider stops counting, or zero if it has none.
-func (h History) TroubledUntil() (until time.Time) {
-	for _, end := range failureStreaks(h.Runners) {
-		if end.After(until) {
-			until = end
-		}
-	}
-	return until
-}
-
-// failureStreaks returns, for each provider where the last runs all failed, when that stops counting.
-func failureStreaks(runners map[string]Outcomes) map[string]time.Time {
-	byProvider := map[string]Outcomes{}
-	for _, outcomes := range runners {
-		byProvider[outcomes.Provider] = byProvider[outcomes.Provider].with(outcomes)
-	}
-	streaks := map[string]time.Time{}
-	for provider, outcomes := range byProvider {
-		if failed := outcomes.failedSinceLastPass(); len(failed) == failuresInARow {
-			streaks[provider] = time.UnixMilli(failed[0].EndedMS).UTC().Add(failingFor)
-		}
-	}
-	return streaks
-}
-
-// FailingJob is a job that is kept off a provider.
-type FailingJob struct {
-	Repository string
-	Workflow   Workflow
-	Job        string
-	Until      time.Time
-}
-
-func failingJobs(troubled []History, provider string, now time.Time) (jobs []FailingJob) {
-	for _, h := range troubled {
-		// A job that has not been asked about yet could have any of its runners as its default.
-		defaults := []string{h.Default}
-		if h.Default == "" {
-			defaults = slices.Collect(maps.Keys(h.Runners))
-		}
-		for _, runner := range defaults {
-			if until, skipped := (Experience{runners: h.Runners}).failing(runner, now)[provider]; skipped {
-				jobs = append(jobs, FailingJob{Repository: h.Repository, Workflow: h.Workflow, Job: h.Job, Until: until})
-				break
-			}
-		}
-	}
-	return jobs
 }

@@ -53,12 +53,13 @@ func (r JobReport) merge(other JobReport) JobReport {
 func (r JobReport) passed() bool { return r.Conclusion == "success" }
 func (r JobReport) failed() bool { return r.Conclusion == "failure" || r.Conclusion == "timed_out" }
 
-// Ran reports whether the job has finished, and used a runner. A skipped or cancelled one may have done neither.
+// Ran reports whether the job has finished, and used a runner. One that was skipped, cancelled,
+// or failed at an approval gate may have times all the same.
 func (r JobReport) Ran() bool {
 	if r.Stage != Completed || r.Started.IsZero() || r.Completed.Before(r.Started) {
 		return false
 	}
-	return r.passed() || r.failed() || r.Conclusion != "skipped" && r.HadRunner && r.Completed.After(r.Started)
+	return r.passed() || r.HadRunner && (r.failed() || r.Conclusion != "skipped" && r.Completed.After(r.Started))
 }
 
 func (r JobReport) began() bool {

@@ -12,6 +12,7 @@ type slot struct {
 	*Placement
 	decision *Decision
 	name     string // folded
+	routeJob string // folded
 	runner   string // the key of the runner that it was given
 	byName   bool   // a job has joined it by name
 	shownAs  string // the key of the first job that joined it by label
@@ -29,7 +30,10 @@ func join(jobs []Job, decisions []Decision, catalog *Catalog) []tie {
 	var slots []*slot
 	for i := range slices.Backward(decisions) {
 		for _, answer := range decisions[i].Answers() {
-			slots = append(slots, &slot{Placement: answer, decision: &decisions[i], name: domain.Fold(answer.Name), runner: catalog.keyOf(answer.Runner)})
+			slots = append(slots, &slot{
+				Placement: answer, decision: &decisions[i],
+				name: domain.Fold(answer.Name), routeJob: domain.Fold(decisions[i].RouteJob), runner: catalog.keyOf(answer.Runner),
+			})
 		}
 	}
 	slices.SortStableFunc(slots, func(a, b *slot) int { return b.decision.RunAttempt - a.decision.RunAttempt })
@@ -62,7 +66,7 @@ func joinByName(job Job, slots []*slot) tie {
 		for _, s := range slots {
 			switch {
 			case name == "":
-			case name == domain.Fold(s.decision.RouteJob) && found == nil:
+			case name == s.routeJob && found == nil:
 				return tie{routing: s.decision}
 			case name != s.name:
 			// Two routing jobs of one attempt may each have placed a job of this name. The label tells which is meant.

@@ -113,7 +113,7 @@ func (s *Service) Providers(ctx context.Context, caller account.Caller) ([]Provi
 		if err != nil {
 			return nil, err
 		}
-		troubled, err := r.TroubledHistories(ctx, now)
+		failing, err := failingJobs(ctx, r, now)
 		if err != nil {
 			return nil, err
 		}
@@ -124,7 +124,7 @@ func (s *Service) Providers(ctx context.Context, caller account.Caller) ([]Provi
 			if name := listing.Name; setup.Catalog.isOpen(name) {
 				p := Provider{
 					Listing: listing, ProviderSettings: config.Providers[name], ProvenLabels: setup.provenLabels(name),
-					Usage: usage[name], StalledUntil: stalls[name], FailingJobs: failingJobs(troubled, name, now),
+					Usage: usage[name], StalledUntil: stalls[name], FailingJobs: failing[name],
 				}
 				p.Connected = p.Connected || name == GitHub
 				providers = append(providers, p)

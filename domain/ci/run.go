@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"autopilot/domain"
-	"autopilot/domain/pricing"
 )
 
 // RunKey names a workflow run.
@@ -74,19 +73,26 @@ func (r Run) reported(catalog *Catalog) (jobs []Job) {
 	slices.SortFunc(jobs, func(a, b Job) int {
 		return cmp.Or(cmp.Compare(a.Report.Attempt, b.Report.Attempt), cmp.Compare(a.Report.Name, b.Report.Name), cmp.Compare(a.Report.ID, b.Report.ID))
 	})
+	markRepeats(jobs)
+	return jobs
+}
 
+// markRepeats leaves one report of each job that several attempts tell of: the first that says how it ended.
+func markRepeats(jobs []Job) {
 	type execution struct {
-		name               string
-		started, completed time.Time
+		name    string
+		started time.Time
 	}
-	firstAttempt := map[execution]int{}
-	for i, job := range jobs {
-		if ran := (execution{job.Report.Name, job.Report.Started, job.Report.Completed}); job.Report.Stage == Completed {
-			firstAttempt[ran] = cmp.Or(firstAttempt[ran], job.Report.Attempt)
-			jobs[i].Repeat = firstAttempt[ran] < job.Report.Attempt
+	counted := map[execution]int{}
+	for _, job := range jobs {
+		if r := job.Report; r.Stage == Completed {
+			counted[execution{r.Name, r.Started}] = cmp.Or(counted[execution{r.Name, r.Started}], r.Attempt)
 		}
 	}
-	return jobs
+	for i, job := range jobs {
+		attempt, ended := counted[execution{job.Report.Name, job.Report.Started}]
+		jobs[i].Repeat = ended && attempt != job.Report.Attempt && !job.Report.Started.IsZero()
+	}
 }
 
 // place fills in what a job's decision says of it, and what it counts for against its provider's limits.
@@ -110,48 +116,6 @@ func (r Run) place(job *Job, t tie, catalog *Catalog) {
 	gaveUp := report.Conclusion == "cancelled" && report.Completed.Sub(report.Created) >= stallAfter
 	if !report.began() && !report.Gated && (job.Holds > 0 || gaveUp) {
 		job.WaitingSince = report.Created
-	}
-}
-
-// price costs a job: by its real run time once it has one, and until then by its placement's estimate.
-func (j *Job) price(t tie, catalog *Catalog) {
-	report := j.Report
-	runner, _ := catalog.Find(report.Label)
-	switch {
-	case report.Stage != Completed && t.slot != nil:
-		j.Figures = t.slot.estimate(1, j.Moved > 0)
-	case report.Ran() && !j.Repeat:
-		j.Figures = Figures{Jobs: 1, Routed: j.Moved, RunMS: report.runTime().Milliseconds(), Cost: runner.cost(report.runTime(), report.Public)}
-		switch {
-		case !runner.Priced():
-			j.Unpriced = 1
-		case t.routing != nil:
-			j.Overhead, j.Saved = j.Cost, -j.Cost
-		case j.Moved > 0:
-			// A job that failed early would have failed early on its default too, so only a success is set against a median.
-			j.compare(report.runTime(), catalog)
-			j.Provisional = report.passed()
-		}
-	}
-}
-
-// compare sets a moved job's saving against a run of the given length on its default.
-func (j *Job) compare(onDefault time.Duration, catalog *Catalog) {
-	if usual, _ := catalog.Find(j.Default); usual.Priced() {
-		j.Saved = usual.cost(onDefault, j.Report.Public) - j.Cost
-	}
-}
-
-// estimate returns the figures of jobs that follow the placement, or that stay on its default.
-func (p Placement) estimate(jobs int64, moved bool) Figures {
-	times := pricing.Money(jobs)
-	switch {
-	case p.DefaultCost == nil:
-		return Figures{Jobs: jobs, Unpriced: jobs}
-	case moved:
-		return Figures{Jobs: jobs, Routed: jobs, Cost: times * *p.Cost, Saved: times * (*p.DefaultCost - *p.Cost)}
-	default:
-		return Figures{Jobs: jobs, Cost: times * *p.DefaultCost}
 	}
 }
 
@@ -189,29 +153,4 @@ func (r Run) unreported(ties []tie, catalog *Catalog) (jobs []Job) {
 		}
 	}
 	return jobs
-}
-
-// roll returns, for each name that a request might use, the jobs that it stood for.
-func (r Run) roll(jobs []Job, ties []tie) map[string]LastRun {
-	names, counted := map[string]LastRun{}, map[[2]string]bool{}
-	for i, job := range jobs {
-		name, t := job.Key, ties[i]
-		if t.slot != nil && (t.byName || !t.slot.byName) {
-			name = t.slot.name
-		}
-		// Every attempt has the same jobs again, and a skipped matrix is reported as one job.
-		if leg := [2]string{name, job.Report.Name}; !counted[leg] && !job.Repeat && job.Report.Conclusion != "skipped" {
-			counted[leg] = true
-			last := names[name]
-			last.ID, last.Size = r.ID, last.Size+1
-			if created := cmp.Or(job.Report.Created, job.At); created.After(last.At) {
-				last.At = created
-			}
-			if !slices.Contains(last.Jobs, job.Key) {
-				last.Jobs = append(last.Jobs, job.Key)
-			}
-			names[name] = last
-		}
-	}
-	return names
 }

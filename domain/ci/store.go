@@ -46,8 +46,8 @@ type RunReader interface {
 	WaitingSince(ctx context.Context, within domain.Period) (map[string]time.Time, error)
 	// Histories returns those of jobs with the given keys, in every workflow of a repository.
 	Histories(ctx context.Context, repository string, jobs []string) ([]History, error)
-	// Provisional returns the runs of the same job whose saving is provisional and whose default is one of those given.
-	Provisional(ctx context.Context, like Job, defaults []string, since time.Time) ([]Job, error)
+	// Provisional returns the runs of a history's job whose saving is provisional and whose default is one of those given.
+	Provisional(ctx context.Context, of History, defaults []string, since time.Time) ([]Job, error)
 }
 
 // ReportReader reads what the pages show.

@@ -13,6 +13,7 @@ import (
 const (
 	maxSuggestions     = 100
 	maxSuggestionBytes = 1000
+	maxProviderBytes   = 64
 )
 
 // Suggestion is a member's request for a provider.
@@ -35,8 +36,8 @@ func (s *Service) Suggest(ctx context.Context, caller account.Caller, provider, 
 	}
 	suggestion := Suggestion{Provider: providerKey(provider), Note: strings.TrimSpace(note), By: caller.User.Email, At: s.clock()}
 	var problems domain.Problems
-	if !domain.IsName(suggestion.Provider, 64) {
-		problems.Add("provider", "must be a name of 1 to 64 bytes")
+	if !domain.IsName(suggestion.Provider, maxProviderBytes) {
+		problems.Add("provider", "must be a name of 1 to %d bytes", maxProviderBytes)
 	}
 	if len(suggestion.Note) > maxSuggestionBytes || !domain.Storable(note) {
 		problems.Add("note", "must be text of at most %d bytes", maxSuggestionBytes)
@@ -67,8 +68,8 @@ func (s *Service) DismissSuggestion(ctx context.Context, caller account.Caller, 
 	if err := caller.RequireAdmin(); err != nil {
 		return err
 	}
-	if providerKey(provider) == "" {
-		return domain.Invalid("provider", "is needed")
+	if !domain.IsName(providerKey(provider), maxProviderBytes) {
+		return domain.Invalid("provider", "must be a name of 1 to %d bytes", maxProviderBytes)
 	}
 	return s.store.Update(ctx, caller.Org.ID, func(l Ledger) error { return l.RemoveSuggestion(ctx, providerKey(provider)) })
 }

@@ -1,0 +1,75 @@
+// Package citest writes the deliveries that GitHub sends, for tests.
+package citest
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Delivery is one call of the webhook.
+type Delivery struct {
+	Event string
+	Body  []byte
+}
+
+// Run is one attempt of a workflow run.
+type Run struct {
+	Repository string
+	Public     bool
+	Path       string
+	Workflow   string
+	ID         int64
+	Attempt    int
+}
+
+// Job is the whole life of a job. Each of its deliveries tells only what was known by then.
+type Job struct {
+	Run
+	JobID      int64
+	Name       string
+	Labels     []string
+	Conclusion string
+	NoRunner   bool // none ever took it
+
+	Created, Started, Completed time.Time
+}
+
+type object = map[string]any
+
+func (r Run) delivery(event, action string, subject object) Delivery {
+	subject["run_attempt"] = r.Attempt
+	body, _ := json.Marshal(object{ // text, numbers and times cannot fail
+		"action": action, event: subject, "repository": object{"full_name": r.Repository, "private": !r.Public},
+	})
+	return Delivery{Event: event, Body: body}
+}
+
+// RunEvent is the workflow_run delivery with an action.
+func (r Run) RunEvent(action string) Delivery {
+	return r.delivery("workflow_run", action, object{"id": r.ID, "name": r.Workflow, "path": r.Path})
+}
+
+// Event is the workflow_job delivery with an action.
+func (j Job) Event(action string) Delivery {
+	job := object{
+		"id": j.JobID, "run_id": j.ID, "name": j.Name, "workflow_name": j.Workflow, "labels": j.Labels, "status": action,
+		"created_at": j.Created, "started_at": j.Created, "completed_at": nil, "conclusion": nil, "runner_name": nil,
+	}
+	if !j.NoRunner && (action == "in_progress" || action == "completed") {
+		job["started_at"], job["runner_name"] = j.Started, "runner-1"
+	}
+	if action == "completed" {
+		if job["conclusion"] = j.Conclusion; !j.Completed.IsZero() {
+			job["completed_at"] = j.Completed
+		}
+	}
+	return j.delivery("workflow_job", action, job)
+}
+
+// Life is the job's deliveries, in order.
+func (j Job) Life() []Delivery {
+	if j.NoRunner {
+		return []Delivery{j.Event("queued"), j.Event("completed")}
+	}
+	return []Delivery{j.Event("queued"), j.Event("in_progress"), j.Event("completed")}
+}
