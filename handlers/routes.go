@@ -45,6 +45,7 @@ func register(e *echo.Echo, site web.Site, s Services) {
 
 	pages := e.Group("", guard.SignIn)
 	web.Sandboxes{Site: site, Service: s.Sandboxes, Audit: s.Audit}.Register(pages)
+	web.CI{Site: site, Service: s.CI, Audit: s.Audit}.Register(pages)
 	web.Prices{Site: site, Sandboxes: s.Sandboxes}.Register(pages)
 	web.Account{Site: site, SignIns: s.Accounts.SignIns}.Register(pages)
 	web.Keys{Site: site, Keys: s.Accounts.Keys}.Register(pages)

@@ -1,0 +1,117 @@
+package web
+
+import (
+	"crypto/rand"
+
+	"github.com/labstack/echo/v4"
+
+	"autopilot/domain/audit"
+	"autopilot/domain/ci"
+	"autopilot/handlers/api"
+	"autopilot/handlers/auth"
+	"autopilot/views/citab"
+	"autopilot/views/ui"
+)
+
+// CI serves the CI tab.
+type CI struct {
+	Site
+	Service *ci.Service
+	Audit   *audit.Service
+}
+
+// Register adds the routes.
+func (h CI) Register(pages *echo.Group) {
+	pages.GET(citab.OverviewPath, h.orSetup(citab.OverviewPath, h.overview))
+	pages.GET(citab.HistoryPath, h.orSetup(citab.HistoryPath, h.history))
+	pages.GET(citab.HistoryPath+"/:id", h.decision)
+	pages.GET(citab.SetupPath, func(c echo.Context) error { return h.setup(c, citab.SetupPath, "") })
+	pages.POST(citab.SetupPath, h.generateSecret, auth.Admin)
+
+	pages.GET(citab.SettingsPath, func(c echo.Context) error { return h.settings(c, ui.Form{}) })
+	pages.POST(citab.SettingsPath, withForm(h.saveSettings), auth.Admin)
+	pages.POST(citab.SettingsPath+"/pause", withForm(h.pause), auth.Admin)
+
+	pages.GET(citab.RunnersPath, func(c echo.Context) error { return h.runners(c, citab.RunnersView{}) })
+	pages.POST(citab.RunnersPath, withForm(h.setTicked), auth.Admin)
+	pages.POST(citab.RunnersPath+"/typed", withForm(h.setTyped), auth.Admin)
+	pages.POST(citab.RunnersPath+"/own", withForm(h.saveOwnRunner), auth.Admin)
+	pages.POST(citab.RunnersPath+"/own/remove", withForm(h.removeOwnRunner), auth.Admin)
+
+	pages.GET(citab.ProvidersPath, func(c echo.Context) error { return h.providers(c, citab.ProvidersView{}) })
+	pages.POST(citab.ProvidersPath, withForm(h.saveProvider), auth.Admin)
+	pages.POST(citab.ProvidersPath+"/suggestions", withForm(h.suggest))
+	pages.POST(citab.ProvidersPath+"/suggestions/dismiss", withForm(h.dismissSuggestion), auth.Admin)
+}
+
+// tab gathers what a view of the whole organization needs.
+func (h CI) tab(c echo.Context, path string) (citab.Tab, error) {
+	return h.tabAt(c, path, ci.Level{})
+}
+
+// levelledTab is tab for a view of the level in the address. A level that cannot be read is marked, and the organization shown.
+func (h CI) levelledTab(c echo.Context, path string) (tab citab.Tab, err error) {
+	typed := ui.Form{Values: c.QueryParams(), ID: "level"}
+	level, err := ci.ParseLevel(api.LevelQuery(c))
+	if typed.Reject(err) {
+		level = ci.Level{}
+	} else {
+		typed.Values = nil
+	}
+	if tab, err = h.tabAt(c, path, level); err != nil {
+		return tab, err
+	}
+	tab.Here, tab.LevelForm = tab.Here.With("repository", level.Repository, "workflow_path", level.WorkflowPath, "cursor", c.QueryParam("cursor")), typed
+	tab.Levels, err = h.Service.Levels(c.Request().Context(), auth.Caller(c))
+	return tab, err
+}
+
+func (h CI) tabAt(c echo.Context, path string, level ci.Level) (tab citab.Tab, err error) {
+	caller := auth.Caller(c)
+	tab = citab.Tab{Here: here(c).At(path), Range: h.dateRange(c), Now: h.Now().In(caller.Org.Zone), ReadOnly: !caller.IsAdmin()}
+	tab.Setup, err = h.Service.Setup(c.Request().Context(), caller, level)
+	return tab, err
+}
+
+// saved confirms a change on the view at path, unless it failed.
+func (h CI) saved(c echo.Context, path, notice string, err error) error {
+	if err != nil {
+		return err
+	}
+	return h.done(c, here(c).At(path).With("add_provider", "").String(), notice)
+}
+
+// orSetup shows the setup steps in place of a view, until the first job arrives.
+func (h CI) orSetup(path string, view echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		started, err := h.Service.HasJobs(c.Request().Context(), auth.Caller(c))
+		if err != nil {
+			return err
+		}
+		if started {
+			return view(c)
+		}
+		return h.setup(c, path, "")
+	}
+}
+
+func (h CI) setup(c echo.Context, path, newSecret string) error {
+	tab, err := h.tab(c, path)
+	if err != nil {
+		return err
+	}
+	view := citab.SetupView{Server: h.PublicURL.For(c), WebhookURL: h.PublicURL.Webhook(c), NewSecret: newSecret}
+	if view.Webhook, err = h.Service.Webhook(c.Request().Context(), auth.Caller(c)); err != nil {
+		return err
+	}
+	return h.page(c, "Set up CI", citab.Setup(tab, view))
+}
+
+// generateSecret answers in place: a redirect would have to carry the secret in a cookie.
+func (h CI) generateSecret(c echo.Context) error {
+	secret := rand.Text()
+	if err := h.Service.SetSecret(c.Request().Context(), auth.Caller(c), secret); err != nil {
+		return err
+	}
+	return h.setup(c, citab.SetupPath, secret)
+}

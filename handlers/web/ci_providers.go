@@ -1,0 +1,63 @@
+package web
+
+import (
+	"github.com/labstack/echo/v4"
+
+	"autopilot/domain/ci"
+	"autopilot/handlers/auth"
+	"autopilot/views/citab"
+	"autopilot/views/ui"
+)
+
+func (h CI) providers(c echo.Context, view citab.ProvidersView) error {
+	ctx, caller := c.Request().Context(), auth.Caller(c)
+	tab, err := h.tab(c, citab.ProvidersPath)
+	if err != nil {
+		return err
+	}
+	if view.Providers, err = h.Service.Providers(ctx, caller); err != nil {
+		return err
+	}
+	if view.Suggestions, err = h.Service.Suggestions(ctx, caller); err != nil {
+		return err
+	}
+	if view.Webhook, err = h.Service.Webhook(ctx, caller); err != nil {
+		return err
+	}
+	view.Suggest.ID = "suggest"
+	return h.page(c, "CI providers", citab.Providers(tab, view), view.Refused, view.Suggest)
+}
+
+func (h CI) saveProvider(c echo.Context, form ui.Form) (err error) {
+	input := ci.ProviderInput{
+		Provider: form.Get("provider"), MaxConcurrent: widen(form.Whole("max_concurrent")), MaxPerHour: widen(form.Whole("max_per_hour")),
+		DailyCap: form.Number("daily_spend_cap"), MonthlyCap: form.Number("monthly_spend_cap"),
+		AllowSecrets: new(form.On("allow_secrets")), Connected: new(form.On("connected")),
+	}
+	if !form.Failed() {
+		err = h.Service.SetProvider(c.Request().Context(), auth.Caller(c), input)
+	}
+	if form.Reject(err) || form.Failed() {
+		return h.providers(c, citab.ProvidersView{Refused: form})
+	}
+	return h.saved(c, citab.ProvidersPath, "Provider saved.", err)
+}
+
+func widen(number *int) *int64 {
+	if number == nil {
+		return nil
+	}
+	return new(int64(*number))
+}
+
+func (h CI) suggest(c echo.Context, form ui.Form) error {
+	err := h.Service.Suggest(c.Request().Context(), auth.Caller(c), form.Get("provider"), form.Get("note"))
+	if form.Reject(err) {
+		return h.providers(c, citab.ProvidersView{Suggest: form})
+	}
+	return h.saved(c, citab.ProvidersPath, "Suggestion sent to the admins.", err)
+}
+
+func (h CI) dismissSuggestion(c echo.Context, form ui.Form) error {
+	return h.saved(c, citab.ProvidersPath, "Suggestion dismissed.", h.Service.DismissSuggestion(c.Request().Context(), auth.Caller(c), form.Get("provider")))
+}

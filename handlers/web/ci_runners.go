@@ -1,0 +1,86 @@
+package web
+
+import (
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"autopilot/domain"
+	"autopilot/domain/ci"
+	"autopilot/handlers/api"
+	"autopilot/handlers/auth"
+	"autopilot/views/citab"
+	"autopilot/views/format"
+	"autopilot/views/ui"
+)
+
+func (h CI) runners(c echo.Context, view citab.RunnersView) error {
+	tab, err := h.levelledTab(c, citab.RunnersPath)
+	if err != nil {
+		return err
+	}
+	if !view.Own.Failed() {
+		view.Own = ui.NewForm("provider", c.QueryParam("add_provider"))
+	}
+	view.Own.ID = "own"
+	return h.page(c, "CI runners", citab.Runners(tab, view), view.Ticked, view.Typed, view.Own, tab.LevelForm)
+}
+
+func (h CI) setTicked(c echo.Context, form ui.Form) error {
+	notice, err := h.setLabels(c, form.Get("choice"), form.Values["labels"])
+	if form.Reject(err) {
+		return h.runners(c, citab.RunnersView{Ticked: form})
+	}
+	return h.saved(c, citab.RunnersPath, notice, err)
+}
+
+func (h CI) setTyped(c echo.Context, form ui.Form) error {
+	var labels []string
+	// Only a comma at either end is a separator: one within a label starts Depot's options.
+	for word := range strings.FieldsSeq(form.Get("labels")) {
+		if label := strings.Trim(word, `,"'[]`); label != "" {
+			labels = append(labels, label)
+		}
+	}
+	notice, err := h.setLabels(c, form.Get("choice"), labels)
+	if form.Reject(err) {
+		return h.runners(c, citab.RunnersView{Typed: form})
+	}
+	return h.saved(c, citab.RunnersPath, notice, err)
+}
+
+func (h CI) setLabels(c echo.Context, choice string, labels []string) (notice string, err error) {
+	ctx, caller, level := c.Request().Context(), auth.Caller(c), api.LevelQuery(c)
+	runners := format.Plural(len(labels), "runner", "runners")
+	switch {
+	case len(labels) == 0:
+		return "", domain.Invalid("labels", "choose at least one runner")
+	case choice == "inherit":
+		return runners + " set to inherit.", h.Service.ClearLabels(ctx, caller, level, labels)
+	case choice != "allow" && choice != "block":
+		return "", domain.Invalid("choice", "must be allow, block or inherit")
+	}
+	choices := make([]ci.LabelChoice, len(labels))
+	for i, label := range labels {
+		choices[i] = ci.LabelChoice{Label: label, Enabled: new(choice == "allow")}
+	}
+	return runners + " " + choice + "ed.", h.Service.SetLabels(ctx, caller, level, choices)
+}
+
+func (h CI) saveOwnRunner(c echo.Context, form ui.Form) (err error) {
+	input := ci.OwnRunnerInput{
+		Label: form.Get("label"), Provider: form.Get("provider"), OS: form.Get("os"), Arch: form.Get("arch"), Image: form.Get("image"),
+		VCPUs: orZero(form.Whole("vcpus")), MemoryGiB: orZero(form.Number("memory_gib")), GPU: form.On("gpu"), USDPerMinute: form.Number("usd_per_minute"),
+	}
+	if !form.Failed() {
+		err = h.Service.SaveOwnRunner(c.Request().Context(), auth.Caller(c), input)
+	}
+	if form.Reject(err) || form.Failed() {
+		return h.runners(c, citab.RunnersView{Own: form})
+	}
+	return h.saved(c, citab.RunnersPath, "Runner saved.", err)
+}
+
+func (h CI) removeOwnRunner(c echo.Context, form ui.Form) error {
+	return h.saved(c, citab.RunnersPath, "Runner removed.", h.Service.RemoveOwnRunner(c.Request().Context(), auth.Caller(c), form.Get("label")))
+}

@@ -1,0 +1,145 @@
+package citab
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"autopilot/domain/ci"
+	"autopilot/domain/pricing"
+	"autopilot/views/format"
+	"autopilot/views/ui"
+)
+
+// AllowNone is the choice that makes a list allow nothing, since one with nothing ticked inherits.
+const AllowNone = "(none)"
+
+// setting is one of the nine, in words.
+type setting struct {
+	ui.Field
+	choices   []ui.Option // of a drop-down, or with a Type of checkbox, of a list
+	value     string      // in effect
+	from      ci.Tier
+	setHere   bool
+	overruled bool // a wider level takes away some of what this one says
+}
+
+// describe returns the nine settings that hold somewhere, given what the narrowest level says itself.
+func describe(m ci.Merged, own ci.Settings, names ui.Names, zone *time.Location) []setting {
+	e, from := m.Effective, m.From
+	pause, cores := "Not paused", "No limit"
+	if e.PausedUntil != nil {
+		pause = format.Time(*e.PausedUntil, zone)
+	}
+	if e.MaxCores != nil {
+		cores = format.Count(*e.MaxCores)
+	}
+	return []setting{
+		{
+			Field: ui.Field{Name: "enabled", Label: "Enabled", Hint: "Off, every job keeps its own runner. No narrower level can turn it back on."},
+			value: onOff(e.Enabled), from: from.Enabled, setHere: own.Enabled != nil, overruled: differs(own.Enabled, &e.Enabled),
+		},
+		{
+			Field: ui.Field{Name: "policy", Label: "Policy", Hint: "Cheapest ignores time. Balanced never costs more or takes over 10% longer. Fastest pays up to double to be 10% quicker."},
+			value: policyName(e.Policy), from: from.Policy, setHere: own.Policy != nil,
+		},
+		{
+			Field: ui.Field{Name: "paused_until", Label: "Paused until", Type: "datetime-local", Hint: "Jobs keep their own runners until then. The latest pause at any level holds.", Attrs: map[string]any{"step": "any"}},
+			value: pause, from: from.PausedUntil, setHere: own.PausedUntil != nil && e.PausedUntil != nil,
+			overruled: own.PausedUntil != nil && e.PausedUntil != nil && e.PausedUntil.After(*own.PausedUntil),
+		},
+		{
+			Field: ui.Field{Name: "release", Label: "Release", Hint: "On, a job always takes the best runner, and is not spread among near equals."},
+			value: onOff(e.Release), from: from.Release, setHere: own.Release != nil,
+		},
+		{
+			Field: ui.Field{Name: "allowed_providers", Label: "Allowed providers", Type: "checkbox", Hint: "Tick none to inherit. A provider must be allowed at every level."},
+			value: listed(e.AllowedProviders, names.Of), from: from.AllowedProviders,
+			setHere: own.AllowedProviders != nil, overruled: len(own.AllowedProviders) > len(e.AllowedProviders),
+		},
+		{
+			Field: ui.Field{Name: "allowed_os", Label: "Allowed operating systems", Type: "checkbox", Hint: "A job whose default has another keeps its default."},
+			value: listed(e.AllowedOS, osName), from: from.AllowedOS, setHere: own.AllowedOS != nil, overruled: len(own.AllowedOS) > len(e.AllowedOS),
+		},
+		{
+			Field: ui.Field{Name: "allowed_arch", Label: "Allowed architectures", Type: "checkbox", Hint: "A job whose default has another keeps its default."},
+			value: listed(e.AllowedArch, archName), from: from.AllowedArch, setHere: own.AllowedArch != nil, overruled: len(own.AllowedArch) > len(e.AllowedArch),
+		},
+		{
+			Field: ui.Field{Name: "max_cores", Label: "Most vCPUs", Hint: "The smallest at any level holds. A job whose default is larger keeps it.", Attrs: map[string]any{"inputmode": "numeric", "placeholder": "Inherit"}},
+			value: cores, from: from.MaxCores, setHere: own.MaxCores != nil, overruled: differs(own.MaxCores, e.MaxCores),
+		},
+		{
+			Field: ui.Field{Name: "allow_gpu", Label: "Allow GPUs", Hint: "Off at any level keeps jobs from being moved to a runner with a GPU."},
+			value: onOff(e.AllowGPU), from: from.AllowGPU, setHere: own.AllowGPU != nil, overruled: differs(own.AllowGPU, &e.AllowGPU),
+		},
+	}
+}
+
+func differs[T comparable](own, effective *T) bool {
+	return own != nil && *own != *effective
+}
+
+// editable returns the level's settings with the choices of each.
+func (t Tab) editable() []setting {
+	names, inherited := t.names(), t.Setup.Inherited.Effective
+	toggle := func(inherits bool) []ui.Option {
+		return []ui.Option{{Label: "Inherit (" + onOff(inherits) + ")"}, {Value: "true", Label: "On"}, {Value: "false", Label: "Off"}}
+	}
+	var providers []string
+	for _, provider := range t.Setup.Catalog.Providers {
+		providers = append(providers, provider.Name)
+	}
+	choices := map[string][]ui.Option{
+		"enabled": toggle(inherited.Enabled), "release": toggle(inherited.Release), "allow_gpu": toggle(inherited.AllowGPU),
+		"policy":            optionsOf("Inherit ("+policyName(inherited.Policy)+")", ci.Policies, policyName),
+		"allowed_providers": tickable(providers, names.Of),
+		"allowed_os":        tickable(pricing.Systems, osName),
+		"allowed_arch":      tickable(pricing.Arches, archName),
+	}
+	settings := describe(t.Setup.Merged, t.Setup.Own, names, t.zone())
+	for i := range settings {
+		settings[i].choices = choices[settings[i].Name]
+	}
+	return settings
+}
+
+func tickable[T ~string](values []T, label func(T) string) []ui.Option {
+	return append(optionsOf("", values, label)[1:], ui.Option{Value: AllowNone, Label: "Allow none"})
+}
+
+// overrides returns what a level sets, whatever the wider ones make of it.
+func (t Tab) overrides(own ci.Settings) []setting {
+	all := describe(ci.Defaults.Narrow(ci.TierOrganization, own, t.Now), own, t.names(), t.zone())
+	return slices.DeleteFunc(all, func(s setting) bool { return !s.setHere })
+}
+
+// SettingsForm returns the form that holds a level's own settings. A pause that has passed is left out.
+func SettingsForm(own ci.Settings, now time.Time) ui.Form {
+	form := ui.NewForm(
+		"enabled", optional(own.Enabled, strconv.FormatBool), "release", optional(own.Release, strconv.FormatBool),
+		"allow_gpu", optional(own.AllowGPU, strconv.FormatBool), "max_cores", optional(own.MaxCores, strconv.Itoa),
+		"policy", optional(own.Policy, func(p ci.Policy) string { return string(p) }))
+	if own.PausedUntil != nil && own.PausedUntil.After(now) {
+		form.Values.Set("paused_until", own.PausedUntil.In(now.Location()).Format("2006-01-02T15:04:05"))
+	}
+	form.Values["allowed_providers"], form.Values["allowed_os"], form.Values["allowed_arch"] = ticks(own.AllowedProviders), ticks(own.AllowedOS), ticks(own.AllowedArch)
+	return form
+}
+
+func optional[T any](value *T, write func(T) string) string {
+	if value == nil {
+		return ""
+	}
+	return write(*value)
+}
+
+func ticks[T ~string](list []T) (values []string) {
+	if list != nil && len(list) == 0 {
+		return []string{AllowNone}
+	}
+	for _, item := range list {
+		values = append(values, string(item))
+	}
+	return values
+}

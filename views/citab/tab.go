@@ -1,0 +1,106 @@
+// Package citab draws the CI tab.
+package citab
+
+import (
+	"slices"
+	"time"
+
+	"autopilot/domain/ci"
+	"autopilot/views/ui"
+)
+
+// The tab's addresses.
+const (
+	OverviewPath  = "/autopilot/ci"
+	SettingsPath  = OverviewPath + "/settings"
+	RunnersPath   = OverviewPath + "/runners"
+	ProvidersPath = OverviewPath + "/providers"
+	HistoryPath   = OverviewPath + "/history"
+	SetupPath     = OverviewPath + "/setup"
+)
+
+var (
+	views = []ui.Tab{
+		{Label: "Overview", Path: OverviewPath}, {Label: "Settings", Path: SettingsPath}, {Label: "Runners", Path: RunnersPath},
+		{Label: "Providers", Path: ProvidersPath}, {Label: "History", Path: HistoryPath}, {Label: "Setup", Path: SetupPath},
+	}
+	levelParams = []string{"repository", "workflow_path"}
+)
+
+// Tab is what every view of the tab knows.
+type Tab struct {
+	Here      ui.Link
+	Range     ui.Range
+	Now       time.Time
+	Setup     ci.Setup // of the level in the address, or of the organization on a view that has none
+	LevelForm ui.Form  // a level that was typed and refused
+	Levels    []ci.KnownLevel
+	ReadOnly  bool
+}
+
+func (t Tab) zone() *time.Location {
+	return t.Range.Zone()
+}
+
+func (t Tab) names() ui.Names {
+	names := ui.Names{ci.UnknownProvider: "Unknown runners"}
+	for _, provider := range t.Setup.Catalog.Providers {
+		names[provider.Name] = provider.DisplayName
+	}
+	return names
+}
+
+// shared is the address with only what carries from one view to another.
+func (t Tab) shared() ui.Link {
+	return t.Here.Only(slices.Concat(ui.RangeParams, levelParams)...)
+}
+
+// at returns the address of a view at a level.
+func (t Tab) at(path string, level ci.Level) string {
+	return t.shared().At(path).With("repository", level.Repository, "workflow_path", level.WorkflowPath).String()
+}
+
+// posting returns where a form goes, so that the answer is this view again.
+func (t Tab) posting(suffix string) string {
+	return t.Here.At(t.Here.Path + suffix).String()
+}
+
+func (t Tab) repositoryOptions() []ui.Option {
+	options := []ui.Option{{Label: "Whole organization"}}
+	names := []string{t.Setup.Repository}
+	for _, level := range t.Levels {
+		names = append(names, level.Repository)
+	}
+	for _, name := range distinct(names) {
+		options = append(options, ui.Option{Value: name, Label: name})
+	}
+	return options
+}
+
+func (t Tab) workflowOptions() []ui.Option {
+	options := []ui.Option{{Label: "All workflows"}}
+	paths := []string{t.Setup.WorkflowPath}
+	for _, level := range t.Levels {
+		if level.Repository == t.Setup.Repository {
+			paths = append(paths, level.WorkflowPath)
+		}
+	}
+	for _, path := range distinct(paths) {
+		options = append(options, ui.Option{Value: path, Label: ci.Level{WorkflowPath: path}.File()})
+	}
+	return options
+}
+
+// distinct sorts names, and drops repeats and the empty one.
+func distinct(names []string) []string {
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
+}
+
+func optionsOf[T ~string](none string, values []T, label func(T) string) []ui.Option {
+	options := []ui.Option{{Label: none}}
+	for _, value := range values {
+		options = append(options, ui.Option{Value: string(value), Label: label(value)})
+	}
+	return options
+}

@@ -1,0 +1,25 @@
+name: CI
+on: [push, pull_request]
+
+jobs:
+  route:
+    runs-on: ubuntu-slim
+    timeout-minutes: 2
+    continue-on-error: true
+    outputs:
+      runner: ${{ steps.autopilot.outputs.runner }}
+    steps:
+      - id: autopilot
+        uses: OWNER/autopilot/clients/action@main
+        with:
+          api-url: https://autopilot.example.com
+          api-key: ${{ secrets.AUTOPILOT_API_KEY }}
+          default: ubuntu-latest
+
+  test:
+    needs: route
+    if: ${{ !cancelled() }}
+    runs-on: ${{ needs.route.outputs.runner || 'ubuntu-latest' }}
+    steps:
+      - uses: actions/checkout@v5
+      - run: echo "Your build goes here"
