@@ -42,11 +42,11 @@ func (b *bench) measureReports(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	scan, err := medians(3, b.large.getter(ctx, path+"&provider="+providers[0]))
+	others, err := medians(3, b.large.getter(ctx, path+"&group_by=run"), b.large.getter(ctx, path+"&provider="+providers[0]))
 	if err != nil {
 		return err
 	}
-	log.Printf("filtered to one provider, which reads every row, the report took %s", millis(scan[0]))
+	log.Printf("with no target: grouped by the unique tag, %s; filtered to one provider, which scans, %s", millis(others[0]), millis(others[1]))
 	faster := func(measure string, took time.Duration, target float64) {
 		b.results.atLeast(measure, millis(took), "plain SQL: "+millis(plain[0]), ratio(plain[0], took), target)
 	}
