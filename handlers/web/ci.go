@@ -78,7 +78,7 @@ func (h CI) saved(c echo.Context, path, notice string, err error) error {
 	if err != nil {
 		return err
 	}
-	return h.done(c, here(c).At(path).With("add_provider", "").String(), notice)
+	return h.done(c, here(c).At(path).With("add_provider", "", "add_label", "").String(), notice)
 }
 
 // orSetup shows the setup steps in place of a view, until the first job arrives.

@@ -20,7 +20,7 @@ func (h CI) runners(c echo.Context, view citab.RunnersView) error {
 		return err
 	}
 	if !view.Own.Failed() {
-		view.Own = ui.NewForm("provider", c.QueryParam("add_provider"))
+		view.Own = ui.NewForm("provider", c.QueryParam("add_provider"), "label", c.QueryParam("add_label"))
 	}
 	view.Own.ID = "own"
 	return h.page(c, "CI runners", citab.Runners(tab, view), view.Ticked, view.Typed, view.Own, tab.LevelForm)

@@ -53,7 +53,7 @@ func describe(m ci.Merged, own ci.Settings, names ui.Names, zone *time.Location)
 			value: onOff(e.Release), from: from.Release, setHere: own.Release != nil,
 		},
 		{
-			Field: ui.Field{Name: "allowed_providers", Label: "Allowed providers", Type: "checkbox", Hint: "Tick none to inherit. A provider must be allowed at every level."},
+			Field: ui.Field{Name: "allowed_providers", Label: "Allowed providers", Type: "checkbox", Hint: "With nothing ticked, a list is inherited. A provider must be allowed at every level."},
 			value: listed(e.AllowedProviders, names.Of), from: from.AllowedProviders,
 			setHere: own.AllowedProviders != nil, overruled: len(own.AllowedProviders) > len(e.AllowedProviders),
 		},

@@ -12,8 +12,11 @@ import (
 	"autopilot/views/ui"
 )
 
-// Past this many runners, each provider's are folded away until asked for.
-const maxUnfolded = 60
+const (
+	// Past this many runners, each provider's are folded away until asked for.
+	maxUnfolded      = 60
+	maxUnpricedNamed = 20
+)
 
 // RunnersView holds the forms of the Runners view.
 type RunnersView struct {
@@ -84,6 +87,17 @@ func countStates(group []ci.Standing) string {
 		parts = append(parts, format.Count(unlisted)+" not in use")
 	}
 	return strings.Join(parts, ", ")
+}
+
+// unpricedLabels returns the labels with no price that most lately took a job.
+func (t Tab) unpricedLabels() (labels []string) {
+	latestFirst := func(a, b ci.Sighting) int { return b.StartedAt.Compare(a.StartedAt) }
+	for _, seen := range slices.SortedFunc(slices.Values(t.Setup.Config.Sightings), latestFirst) {
+		if r, _ := t.Setup.Catalog.Find(seen.Label); !r.Priced() && len(labels) < maxUnpricedNamed {
+			labels = append(labels, seen.Label)
+		}
+	}
+	return labels
 }
 
 // why says what lists a runner, or what it would take.

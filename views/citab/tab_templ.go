@@ -53,7 +53,7 @@ func frame(t Tab) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Heading("CI", "Where GitHub Actions jobs run, and what they cost. Times are in "+t.zone().String()+".").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Heading("CI", "Runners and their cost. Times are in "+t.zone().String()+".").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
