@@ -112,7 +112,7 @@ func History(t Tab, decisions []ci.Decision, next string) templ.Component {
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<thead><tr><th>Decided</th><th>Workflow</th><th>Jobs</th></tr></thead> <tbody>")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<thead class=\"max-md:sr-only\"><tr><th>Decided</th><th>Workflow</th><th>Jobs</th></tr></thead> <tbody>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -175,7 +175,7 @@ func decisionRow(t Tab, d ci.Decision) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		placed := d.Placed()
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<tr><td class=\"whitespace-nowrap tabular-nums\"><a href=\"")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<tr class=\"border-line max-md:block max-md:space-y-1 max-md:border-t max-md:px-4 max-md:py-3 max-md:*:block max-md:*:border-0! max-md:*:p-0!\"><td class=\"whitespace-nowrap tabular-nums\"><a href=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -370,7 +370,7 @@ func runnerGroup(t Tab, form ui.Form, group []ci.Standing, unfolded bool) templ.
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "Label</span></th><th class=\"max-md:hidden md:w-32\">System</th><th class=\"max-sm:hidden md:w-36\">Size</th><th class=\"num md:w-24\">A minute</th><th class=\"pl-6 md:w-32\">State</th><th class=\"max-lg:hidden\">Why</th></tr></thead> <tbody>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "Label</span></th><th class=\"max-md:hidden md:w-32\">System</th><th class=\"max-sm:hidden md:w-36\">Size</th><th class=\"num md:w-24\">A minute</th><th class=\"sm:pl-6 md:w-32\">State</th><th class=\"max-lg:hidden\">Why</th></tr></thead> <tbody>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -415,7 +415,7 @@ func runnerRow(t Tab, form ui.Form, r ci.Standing) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "<tr class=\"*:py-1.5 *:align-middle hover:bg-canvas\"><th scope=\"row\" class=\"min-w-48\"><label class=\"flex min-h-6 items-center gap-2.5\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "<tr class=\"*:py-1.5 *:align-middle hover:bg-canvas\"><th scope=\"row\" class=\"min-w-40\"><label class=\"flex min-h-6 items-center gap-2.5\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -510,7 +510,7 @@ func runnerRow(t Tab, form ui.Form, r ci.Standing) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 36, "</td><td class=\"pl-6\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 36, "</td><td class=\"sm:pl-6\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
