@@ -132,7 +132,7 @@ func (q DecisionQuery) read(zone *time.Location, now time.Time) (page DecisionPa
 // Decision returns one decision with its candidates, and the jobs of its run.
 func (s *Service) Decision(ctx context.Context, caller account.Caller, id string) (decision Decision, jobs []Job, err error) {
 	jobs, err = view(ctx, s, caller, func(r Reader) ([]Job, error) {
-		if decision, err = r.Decision(ctx, domain.Clip(domain.Fold(id), 64)); err != nil || decision.RunID == "" {
+		if decision, err = r.Decision(ctx, domain.Fold(id)); err != nil || decision.RunID == "" {
 			return nil, err
 		}
 		run, err := r.Run(ctx, decision.runKey())

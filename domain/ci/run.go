@@ -63,7 +63,10 @@ func (r Run) reported(catalog *Catalog) (jobs []Job) {
 	path := r.path()
 	for _, job := range r.Jobs {
 		if report := job.Report; report.Stage != Unreported {
-			runner, _ := catalog.Find(report.Label)
+			runner, known := catalog.Find(report.Label)
+			if !known {
+				runner.Provider = cmp.Or(job.Provider, runner.Provider) // it may be an own runner that has since been removed
+			}
 			jobs = append(jobs, Job{
 				Run: r.RunKey, ID: job.ID, Report: report, Workflow: Workflow{Path: path, Name: job.Workflow.Name}, Key: spellings(report.Name)[2],
 				Provider: runner.Provider, Runner: runner.Key(), At: cmp.Or(report.Started, report.Created, time.UnixMilli(0).UTC()),

@@ -68,8 +68,8 @@ func (s *Service) DismissSuggestion(ctx context.Context, caller account.Caller, 
 	if err := caller.RequireAdmin(); err != nil {
 		return err
 	}
-	if !domain.IsName(providerKey(provider), maxProviderBytes) {
-		return domain.Invalid("provider", "must be a name of 1 to %d bytes", maxProviderBytes)
+	if providerKey(provider) == "" {
+		return domain.Invalid("provider", "is needed")
 	}
 	return s.store.Update(ctx, caller.Org.ID, func(l Ledger) error { return l.RemoveSuggestion(ctx, providerKey(provider)) })
 }

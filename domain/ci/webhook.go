@@ -48,7 +48,7 @@ func (s *Service) SetSecret(ctx context.Context, caller account.Caller, secret s
 // Receive checks a delivery's signature and stores what it says, before it returns.
 // It calls readBody only for an organization that has a secret.
 func (s *Service) Receive(ctx context.Context, orgID, event, signature string, readBody func() ([]byte, error)) (recorded bool, err error) {
-	orgID, event = domain.Clip(domain.Fold(orgID), 64), domain.Clip(domain.Fold(event), 64)
+	orgID, event = domain.Fold(orgID), domain.Clip(domain.Fold(event), 64)
 	body, err := s.authenticate(ctx, orgID, signature, readBody)
 	if err != nil {
 		return false, err

@@ -37,3 +37,53 @@ func TestAPlacementIsEstimatedUntilItsJobIsReported(t *testing.T) {
 		require.Subset(t, report.ByJob[0], workflow.with("job", "test"))
 	})
 }
+
+func TestRoutingAShortWorkflowCanCostMoreThanItSaves(t *testing.T) {
+	s := newShop(t, "blacksmith")
+	run := s.newRun()
+	router := run.job("route", "ubuntu-latest", 4*time.Second)
+	s.deliver(router.Event("in_progress"))
+	run.route()
+	s.finish(router, run.job("test", blacksmith, 30*time.Second))
+	require.Equal(t, ci.Figures{Jobs: 2, Routed: 1, Cost: pricing.USD(0.01), Saved: pricing.USD(-0.004), Overhead: pricing.USD(0.006)}, s.report().Totals)
+}
+
+func TestASavingIsSetAgainstTheDefaultsMedianOnceItHasOne(t *testing.T) {
+	shopOnEachDatabase(t, func(t *testing.T, s shop) {
+		moved := func(conclusion string) {
+			run := s.newRun()
+			run.route("policy", "cheapest")
+			job := run.job("test", ubicloud, 8*time.Minute)
+			job.Conclusion = conclusion
+			s.finish(job)
+		}
+		moved("success")
+		s.past(2, hosted, 2*time.Minute, "success")
+		s.totals(3, 1, 0.034, 0.048-0.01)
+		s.past(1, hosted, 2*time.Minute, "success")
+		s.totals(4, 1, 0.046, 0.012-0.01)
+
+		s.past(4, hosted, 10*time.Minute, "success")
+		s.totals(8, 1, 0.286, 0.002)
+		moved("success")
+		s.totals(9, 2, 0.296, 0.002+0.05)
+		moved("failure")
+		s.totals(10, 3, 0.306, 0.052+0.038)
+	})
+}
+
+func TestJobsThatWereNeverRoutedAreCostedToo(t *testing.T) {
+	s := newShop(t)
+	named, unnamed := s.newRun(), s.newRun()
+	unnamed.Repository, unnamed.Workflow = "Acme/Web", "Nightly"
+	mine := unnamed.job("gpu", "", time.Hour)
+	mine.Labels = []string{"self-hosted", "ubuntu-latest"}
+	s.finish(named.job("mac", "macOS-15", time.Minute), unnamed.job("e2e", "depot-ubuntu-24.04,dagger=1", 90*time.Second), mine)
+	s.deliver(named.RunEvent("completed"))
+
+	report := s.report()
+	require.Equal(t, ci.Figures{Jobs: 3, Unpriced: 1, Cost: pricing.USD(0.071)}, report.Totals)
+	require.Subset(t, report.ByWorkflow[0], fields{"repository": "acme/api", "workflow_path": workflowPath, "estimated_cost_usd": 0.062})
+	require.Subset(t, report.ByWorkflow[1], fields{"repository": "acme/web", "workflow_path": nil, "workflow": "Nightly", "jobs": 2.0})
+	require.Subset(t, report.ByProvider[2], fields{"provider": "unknown", "unpriced": 1.0})
+}

@@ -1,4 +1,4 @@
-// Package citest writes the deliveries that GitHub sends, for tests.
+// Package citest gives tests the deliveries that GitHub sends, and the labels that workflows use.
 package citest
 
 import (

@@ -1,0 +1,171 @@
+package api_test
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"autopilot/domain/ci"
+)
+
+func TestOnlyASignedDeliveryIsTaken(t *testing.T) {
+	shopOnEachDatabase(t, func(t *testing.T, s shop) {
+		const vector = "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17" // GitHub's own
+		github := s.Anonymous().With("X-GitHub-Event", "ping")
+		signed := github.With("X-Hub-Signature-256", vector)
+		github.Post(s.hookPath, "Hello, World!").Refused(http.StatusUnauthorized)
+		signed.Post(s.hookPath, "Hello, World?").Refused(http.StatusUnauthorized)
+		for _, org := range []string{s.Caller("Rival", "owner").Org.ID, "nobody"} {
+			github.With("X-Hub-Signature-256", ci.Sign("", nil)).Post("/api/v1/webhooks/github/"+org, "").Refused(http.StatusUnauthorized)
+		}
+		require.Subset(t, s.key.Get(githubPath).Data(), fields{"has_secret": true, "last_delivery_at": nil})
+
+		require.Equal(t, false, signed.Post(s.hookPath, "Hello, World!").Data()["recorded"])
+		status := s.key.Get(githubPath)
+		require.Subset(t, status.Data(), fields{"last_event": "ping", "last_delivery_at": "2026-11-20T12:00:00Z"})
+		require.NotContains(t, status.Body, "Everybody")
+
+		require.Contains(t, s.admin.Put(githubPath, fields{"secret": " "}).Refused(http.StatusBadRequest), "secret")
+		s.admin.Put(githubPath, fields{"secret": "another"}).Data()
+		signed.Post(s.hookPath, "Hello, World!").Refused(http.StatusUnauthorized)
+	})
+}
+
+func TestADeliveryMayBeLargerThanOtherBodies(t *testing.T) {
+	s := newShop(t)
+	job := string(s.newRun().job("test", hosted, time.Minute).Event("completed").Body)
+	s.post("workflow_job", job+strings.Repeat(" ", 9<<20)).Data()
+	s.totals(1, 0, 0.006, 0)
+	require.Contains(t, s.post("workflow_job", job[:50]).Refused(http.StatusBadRequest), "JSON")
+}
+
+// The folder holds examples from github.com/octokit/webhooks, each named event.action.payload.json.
+const payloadsEnv = "AUTOPILOT_TEST_PAYLOADS"
+
+func TestGitHubsOwnExamplesAreAccepted(t *testing.T) {
+	files, _ := filepath.Glob(filepath.Join(cmp.Or(os.Getenv(payloadsEnv), "../../../shared/public/github-webhooks"), "*.json"))
+	if len(files) == 0 {
+		t.Skipf("%s names no folder of payloads", payloadsEnv)
+	}
+	for contentType, encode := range map[string]func(string) string{
+		"application/json":                  func(payload string) string { return payload },
+		"application/x-www-form-urlencoded": func(payload string) string { return url.Values{"payload": {payload}}.Encode() },
+	} {
+		s := newShop(t)
+		for _, file := range files {
+			payload, err := os.ReadFile(file)
+			require.NoError(t, err)
+			event, _, _ := strings.Cut(filepath.Base(file), ".")
+			body := encode(string(payload))
+			github := s.Anonymous().With("Content-Type", contentType).With("X-GitHub-Event", event).With("X-Hub-Signature-256", ci.Sign(webhookSecret, []byte(body)))
+			require.Equal(t, event != "ping", github.Post(s.hookPath, body).Data()["recorded"], file)
+		}
+		var report ciReport
+		s.key.Get(ciReportPath + "?from=2021-01-01&to=2023-12-31").Into(&report)
+		require.Equal(t, ci.Figures{Jobs: 1}, report.Totals, "one job ended, in a public repository")
+		require.Subset(t, report.ByJob[0], fields{"repository": "codertocat/hello-world", "workflow": "CodeQL", "job": "linters"})
+	}
+}
+
+func TestADeliveryMayBeAForm(t *testing.T) {
+	s := newShop(t)
+	job := s.newRun().job("c++ & 100%", hosted, time.Minute).Event("completed")
+	s.post(job.Event, url.Values{"payload": {string(job.Body)}}.Encode()).Data()
+	require.Equal(t, "c++ & 100%", s.report().ByJob[0]["job"])
+}
+
+func TestAJobThatNeverRanCostsNothingAndIsNoSample(t *testing.T) {
+	s := newShop(t, "ubicloud")
+	run := s.newRun()
+	run.route("jobs", fields{"test": "", "backwards": "", "endless": "", "rejected": ""})
+	skipped, backwards, endless, rejected := run.job("test", ubicloud, 0), run.job("backwards", ubicloud, -time.Second), run.job("endless", ubicloud, 0), run.job("rejected", ubicloud, time.Hour)
+	skipped.Conclusion, skipped.Labels, skipped.NoRunner = "skipped", nil, true
+	backwards.Conclusion = "cancelled"
+	endless.Conclusion, endless.Completed = "cancelled", time.Time{}
+	rejected.Conclusion, rejected.NoRunner = "failure", true
+	s.finish(skipped, backwards, endless, rejected)
+
+	s.totals(0, 0, 0, 0)
+	require.Zero(t, s.provider("ubicloud").Usage)
+
+	s.past(3, hosted, time.Minute, "cancelled")
+	s.totals(3, 0, 0.018, 0)
+	require.InDelta(t, 300, s.preview().on(hosted).RunSeconds, 0, "one that was cancelled midway is billed, but is no sample")
+}
+
+func TestAJobJoinsItsDecisionByNameOrElseByLabel(t *testing.T) {
+	s := newShop(t, "ubicloud")
+	for name, c := range map[string]struct {
+		label  string
+		placed int64 // how many are left unreported
+		routed int64
+	}{
+		"Test (22)":     {hosted, 0, 0}, // it did not follow the decision
+		"deploy / test": {hosted, 0, 0},
+		"test-e2e":      {hosted, 1, 1},
+		"Unit tests":    {"ubicloud", 0, 1},
+	} {
+		before, run := s.report().Totals, s.newRun()
+		run.route()
+		s.finish(run.job(name, c.label, time.Minute))
+		added := s.report().Totals.Plus(before, -1)
+		require.Equal(t, []int64{1 + c.placed, c.routed}, []int64{added.Jobs, added.Routed}, name)
+	}
+}
+
+func TestAJobShownUnderAnotherNameStillTeachesItsKey(t *testing.T) {
+	for name, jobs := range map[string]fields{"named": {"test": ""}, "the default": {}} {
+		t.Run(name, func(t *testing.T) {
+			s := newShop(t, "ubicloud")
+			for range 3 {
+				run := s.newRun()
+				run.route("jobs", jobs)
+				s.finish(run.job("Check everything", ubicloud, 8*time.Minute))
+			}
+			s.newRun().route("jobs", jobs)
+			s.totals(4, 4, 4*0.01, 4*0.038)
+		})
+	}
+}
+
+func TestReRunningFailedJobsCountsThoseThatPassedOnce(t *testing.T) {
+	for _, lastHeard := range []string{"completed", "in_progress"} {
+		s := newShop(t, "ubicloud")
+		run := s.newRun()
+		router := run.job("route", "ubuntu-slim", 5*time.Second)
+		run.route("jobs", fields{"lint": "", "test": ""})
+		lint, test := run.job("lint", ubicloud, 4*time.Minute), run.job("test", ubicloud, 4*time.Minute)
+		test.Conclusion = "failure"
+		s.deliver(lint.Event(lastHeard))
+		s.finish(router, test)
+
+		run.Attempt = 2
+		router.Run, router.JobID, router.Created = run.Run, s.nextID(), *s.now
+		lint.Run, lint.JobID, lint.Created = run.Run, s.nextID(), *s.now
+		s.finish(router, lint, run.job("test", ubicloud, 4*time.Minute))
+		s.totals(4, 3, 0.002+3*0.005, 3*0.019-0.002)
+		require.Equal(t, ci.Usage{LastHour: 3, Today: 15e6, Month: 15e6}, s.provider("ubicloud").Usage)
+	}
+}
+
+func TestReRunningAllJobsJoinsTheNewDecision(t *testing.T) {
+	s := newShop(t, "ubicloud", "blacksmith")
+	first := s.newRun()
+	first.route()
+	s.setLabel("", ubicloud, false)
+	second := first
+	second.Attempt = 2
+	second.route("providers", "blacksmith")
+
+	late := first.job("test", ubicloud, 4*time.Minute)
+	s.wait(5 * time.Minute)
+	s.finish(second.job("test", blacksmith, 4*time.Minute), late)
+	s.totals(2, 2, 0.005+0.016, 0.019+0.008)
+}
