@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"sync"
 
 	"github.com/jmoiron/sqlx"
 
@@ -28,6 +29,12 @@ func (l ledger) AddDecision(ctx context.Context, d ci.Decision) error {
 	return l.NoteLevel(ctx, d.Level, nil)
 }
 
+// zippers are reused, since each holds a megabyte.
+var zippers = sync.Pool{New: func() any {
+	zipper, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // fails only for an unknown level
+	return zipper
+}}
+
 // packCandidates compresses them, since each job has dozens and they differ little from one job to the next.
 func packCandidates(d ci.Decision) ([]byte, error) {
 	var lists [][]ci.Candidate
@@ -35,7 +42,9 @@ func packCandidates(d ci.Decision) ([]byte, error) {
 		lists = append(lists, answer.Candidates)
 	}
 	var packed bytes.Buffer
-	zipper, _ := gzip.NewWriterLevel(&packed, gzip.BestSpeed) // fails only for an unknown level
+	zipper := zippers.Get().(*gzip.Writer)
+	defer zippers.Put(zipper)
+	zipper.Reset(&packed)
 	err := errors.Join(json.NewEncoder(zipper).Encode(lists), zipper.Close())
 	return packed.Bytes(), err
 }

@@ -2,6 +2,7 @@ package cistore
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -22,7 +23,7 @@ func (r reader) spendArgs(since time.Time) []any {
 
 func (r reader) Usage(ctx context.Context, since ci.UsageWindows) (map[string]ci.Usage, error) {
 	usage := map[string]ci.Usage{}
-	args := append([]any{moment(since.LastHour), r.orgID, moment(since.Concurrent)}, append(r.spendArgs(since.Today), r.spendArgs(since.Month)...)...)
+	args := slices.Concat([]any{moment(since.LastHour), r.orgID, moment(since.Concurrent), moment(since.LastHour)}, r.spendArgs(since.Today), r.spendArgs(since.Month))
 	return usage, r.Each(ctx, func(rows *sqlx.Rows) error {
 		var provider string
 		var u ci.Usage
@@ -32,7 +33,7 @@ func (r reader) Usage(ctx context.Context, since ci.UsageWindows) (map[string]ci
 	}, `
 		SELECT provider, sum(held), sum(last_hour), sum(today), sum(this_month) FROM (
 			SELECT provider, holds AS held, CASE WHEN routed_at > ? THEN moved ELSE 0 END AS last_hour, 0 AS today, 0 AS this_month
-			FROM ci_jobs`+r.IndexedBy("ci_jobs_moved")+`WHERE org_id = ? AND routed_at > ?
+			FROM ci_jobs`+r.IndexedBy("ci_jobs_moved")+`WHERE org_id = ? AND routed_at > ? AND (holds > 0 OR routed_at > ?)
 			UNION ALL SELECT provider, 0, 0, spend, 0 FROM (`+spendSince+`) AS today
 			UNION ALL SELECT provider, 0, 0, 0, spend FROM (`+spendSince+`) AS this_month
 		) AS used GROUP BY provider`, args...)

@@ -63,6 +63,7 @@ type Candidate struct {
 	listCost  pricing.Money // what it would cost in a private repository
 	time      time.Duration // waiting and running
 	sameImage bool          // as the default
+	misfit    bool
 }
 
 // Fits reports whether the runner's machine could run the job.

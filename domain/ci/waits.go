@@ -10,8 +10,9 @@ import (
 const (
 	waitWindow = 7 * 24 * time.Hour
 	// A runner with this many jobs in the window is slow to measure and slow to change, so a copy of its median will do.
+	// The copy is refreshed in the background whenever it is used.
 	busyRunnerJobs   = 200
-	busyRunnerMaxAge = time.Minute
+	busyRunnerMaxAge = 15 * time.Minute
 )
 
 type orgRunner struct {
@@ -25,13 +26,14 @@ type waitTimes struct {
 
 // waits returns the median wait of each runner that has had enough jobs lately.
 func (s *Service) waits(ctx context.Context, orgID string, setup Setup) (map[string]time.Duration, error) {
-	medians := map[string]time.Duration{}
+	active := map[orgRunner]bool{}
 	for _, seen := range setup.Config.Sightings {
-		r, _ := setup.Catalog.Find(seen.Label)
-		if !r.Priced() || setup.now.Sub(seen.StartedAt) > waitWindow {
-			continue
+		if r, _ := setup.Catalog.Find(seen.Label); r.Priced() && setup.now.Sub(seen.StartedAt) <= waitWindow {
+			active[orgRunner{orgID, r.Key()}] = true
 		}
-		runner := orgRunner{orgID, r.Key()}
+	}
+	medians := map[string]time.Duration{}
+	for runner := range active {
 		times, err := s.busyWaits.Get(ctx, runner)
 		if err == nil && times.jobs < busyRunnerJobs {
 			times, err = s.measureWaits(ctx, runner)

@@ -3,6 +3,7 @@ package ci
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -28,11 +29,28 @@ func (w weighing) settle(placement *Placement, kept Candidate, draw func(int) in
 		placement.Runner, placement.Provider, placement.Cost = chosen.Runner, chosen.Provider, chosen.Cost
 		placement.Reason, placement.Moved = Reason(policy), !chosen.IsDefault
 	}
-	slices.SortStableFunc(candidates, func(a, b Candidate) int {
-		return cmp.Or(trueFirst(a.Verdict == Chosen, b.Verdict == Chosen), trueFirst(a.IsDefault, b.IsDefault),
-			trueFirst(a.Fits(), b.Fits()), trueFirst(a.Cost != nil, b.Cost != nil), cmp.Compare(a.cost, b.cost))
-	})
+	slices.SortFunc(candidates, listingOrder)
 	placement.Candidates = candidates
+}
+
+func listingOrder(a, b Candidate) int {
+	return cmp.Or(cmp.Compare(a.section(), b.section()), cmp.Compare(a.cost, b.cost), strings.Compare(a.Runner, b.Runner))
+}
+
+// section is the part of a list that the candidate goes in.
+func (c *Candidate) section() int {
+	switch {
+	case c.Verdict == Chosen:
+		return 0
+	case c.IsDefault:
+		return 1
+	case c.misfit:
+		return 4
+	case c.Cost == nil:
+		return 3
+	default:
+		return 2
+	}
 }
 
 // weigh returns the default and every listed runner. Those with no verdict yet are in the running.
@@ -40,7 +58,7 @@ func (w weighing) weigh(kept Candidate) []Candidate {
 	need := newFit(w.request.Needs, w.usual, w.setup.Catalog.currentImages, w.public)
 	usualKey, usualState := w.usual.Key(), w.setup.stateOf(w.usual.Machine)
 	failing := w.experience.failing(usualKey, w.setup.now)
-	candidates := make([]Candidate, 0, len(w.roster)+1)
+	candidates := make([]Candidate, 0, len(w.roster)/4)
 	for i := range w.roster {
 		r := &w.roster[i]
 		if w.keys[i] == usualKey {
@@ -52,7 +70,7 @@ func (w weighing) weigh(kept Candidate) []Candidate {
 			continue
 		}
 		c := w.estimate(r.Runner, w.keys[i])
-		c.Verdict = cmp.Or(misfit, r.State.verdict(), w.skip(r.Runner, c, failing))
+		c.misfit, c.Verdict = misfit != "", cmp.Or(misfit, r.State.verdict(), w.skip(r.Runner, c, failing))
 		candidates = append(candidates, c)
 	}
 	kept.Verdict = cmp.Or(need.check(w.usual, true), usualState.verdict())

@@ -1,0 +1,181 @@
+package api_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/stretchr/testify/require"
+
+	"autopilot/cmd/autopilot/app/apptest"
+	"autopilot/db/cistore"
+	"autopilot/domain/account"
+	"autopilot/domain/ci"
+	"autopilot/domain/ci/citest"
+	"autopilot/domain/pricing"
+)
+
+const (
+	jobsARun    = 20
+	storedRuns  = 500_000 / jobsARun
+	betweenRuns = 30 * 24 * time.Hour / storedRuns
+)
+
+var busyLabels = []string{
+	"ubicloud-standard-2-ubuntu-2604", "ubicloud-standard-2-ubuntu-2604", ubicloud, "ubuntu-latest", "ubuntu-latest", hosted,
+	blacksmith, "warp-ubuntu-2604-x64-2x", "depot-ubuntu-24.04", "nscloud-ubuntu-26.04-amd64-4x8", "windows-latest", "macos-latest",
+}
+
+// BenchmarkCI calls the server over loopback. Its clock moves on between runs as it would for a team with 500,000 jobs a month.
+func BenchmarkCI(b *testing.B) {
+	b.Run("empty", func(b *testing.B) { b.Run("route", newBusyShop(b).timeRouting) })
+	b.Run("500000 jobs", func(b *testing.B) {
+		s := newBusyShop(b)
+		s.fill()
+		b.Run("report", func(b *testing.B) {
+			s.time(b, func() *http.Request {
+				return s.call(http.MethodGet, ciReportPath+"?tz=America/Los_Angeles", nil)
+			})
+		})
+		b.Run("route", s.timeRouting)
+		b.Run("delivery", s.timeDeliveries)
+	})
+}
+
+// newBusyShop has every provider connected, with limits that are checked but not reached.
+func newBusyShop(b *testing.B) shop {
+	s := newShop(b)
+	for _, provider := range s.Prices.Book(b.Context()).RunnerProviders {
+		s.setProvider(provider.Name, "connected", true, "max_concurrent", 1e6, "max_per_hour", 1e6, "daily_spend_cap", 1e6, "monthly_spend_cap", 1e6)
+	}
+	return s
+}
+
+func jobName(i int) string { return fmt.Sprint("job-", i) }
+
+func (r run) askingForAll() []byte {
+	jobs := fields{}
+	for i := range jobsARun {
+		jobs[jobName(i)] = "ubuntu-latest"
+	}
+	body, err := json.Marshal(asking.with("run_id", r.ID, "default", "ubuntu-latest", "jobs", jobs))
+	require.NoError(r.shop.t, err)
+	return body
+}
+
+func (s shop) timeRouting(b *testing.B) {
+	s.time(b, func() *http.Request {
+		s.wait(betweenRuns)
+		return s.call(http.MethodPost, ciRoutePath, s.newRun().askingForAll())
+	})
+}
+
+// timeDeliveries reports the ends of routed jobs, which are the deliveries that take most work.
+func (s shop) timeDeliveries(b *testing.B) {
+	var due []citest.Delivery
+	s.time(b, func() *http.Request {
+		if len(due) == 0 {
+			run := s.newRun()
+			var r routing
+			s.key.Post(ciRoutePath, string(run.askingForAll())).Into(&r)
+			for name, job := range r.Jobs {
+				due = append(due, run.job(name, job.Runner, 5*time.Minute).Event("completed"))
+			}
+		}
+		request := s.call(http.MethodPost, s.hookPath, due[0].Body)
+		request.Header.Set("X-GitHub-Event", due[0].Event)
+		request.Header.Set("X-Hub-Signature-256", ci.Sign(webhookSecret, due[0].Body))
+		due = due[1:]
+		return request
+	})
+}
+
+// call makes a plain request, since the usual client also checks each answer against the API's description.
+func (s shop) call(method, path string, body []byte) *http.Request {
+	request, err := http.NewRequestWithContext(s.t.Context(), method, s.URL+path, bytes.NewReader(body))
+	require.NoError(s.t, err)
+	request.Header = s.key.Header.Clone()
+	return request
+}
+
+func (s shop) time(b *testing.B, next func() *http.Request) {
+	var took []time.Duration
+	for b.Loop() {
+		request, began := next(), time.Now()
+		response, err := http.DefaultClient.Do(request)
+		require.NoError(b, err)
+		body, err := io.ReadAll(response.Body)
+		response.Body.Close()
+		took = append(took, time.Since(began))
+		require.NoError(b, err)
+		require.Equal(b, http.StatusOK, response.StatusCode, "%s", body)
+	}
+	slices.Sort(took)
+	b.ReportMetric(0, "ns/op") // it would include making the requests
+	for _, percentile := range []int{50, 95, 99} {
+		b.ReportMetric(took[len(took)*percentile/100].Seconds()*1000, fmt.Sprintf("p%d-ms", percentile))
+	}
+}
+
+// fill stores the last 30 days of 100 workflows, each run with its decision.
+// The latest runs of the workflow that is timed come through the webhook, which gives its jobs full histories on three runners.
+func (s shop) fill() {
+	ctx, owner, random := s.t.Context(), s.Caller(apptest.Org, account.Owner), rand.New(rand.NewPCG(1, 2))
+	request, err := ci.ParseRequest(s.newRun().askingForAll())
+	require.NoError(s.t, err)
+	decision, err := s.CI.Route(ctx, owner, request)
+	require.NoError(s.t, err)
+	catalog := ci.NewCatalog(s.Prices.Book(ctx), nil)
+
+	const runsAtOnce = 250
+	for first := 0; first < storedRuns; first += runsAtOnce {
+		require.NoError(s.t, cistore.New(s.DB).Update(ctx, owner.Org.ID, func(l ci.Ledger) error {
+			var jobs []ci.Change
+			for i := first; i < first+runsAtOnce; i++ {
+				decision.ID, decision.RunID, decision.At = uuid.Must(uuid.NewV7()).String(), fmt.Sprint(s.nextID()), ago(time.Duration(storedRuns-i)*betweenRuns)
+				decision.Level = ci.Level{Repository: fmt.Sprint("acme/service-", random.IntN(50)), WorkflowPath: fmt.Sprintf(".github/workflows/%d.yml", i%2)}
+				if err := l.AddDecision(ctx, decision); err != nil {
+					return err
+				}
+				for n := range jobsARun {
+					// A job mostly stays on one runner.
+					runner, _ := catalog.Find(busyLabels[(n+random.IntN(10)/9)%len(busyLabels)])
+					jobs = append(jobs, ci.Change{After: storedJob(decision, s.nextID(), jobName(n), runner, random)})
+				}
+			}
+			return l.Apply(ctx, jobs)
+		}))
+	}
+
+	for i := range 60 {
+		run := s.newRun()
+		s.deliver(run.RunEvent("requested"))
+		for n := range jobsARun {
+			s.deliver(run.job(jobName(n), busyLabels[[]int{0, 3, 4 + n%8}[i%3]], time.Duration(200+random.IntN(200))*time.Second).Event("completed"))
+		}
+	}
+}
+
+func storedJob(d ci.Decision, id int64, name string, runner ci.Runner, random *rand.Rand) ci.Job {
+	started, minutes := d.At.Add(time.Duration(random.ExpFloat64()*20)*time.Second), 1+random.Int64N(12)
+	job := ci.Job{
+		Run: ci.RunKey{Repository: d.Repository, ID: d.RunID}, ID: fmt.Sprint(id), Workflow: ci.Workflow{Path: d.WorkflowPath, Name: d.Workflow},
+		Key: name, Provider: runner.Provider, Runner: runner.Key(), At: started, DecisionID: d.ID, Default: "ubuntu-latest",
+		Report: ci.JobReport{
+			ID: id, Attempt: 1, Name: name, Label: runner.Label, Stage: ci.Completed, HadRunner: true, Conclusion: "success",
+			Created: d.At, Started: started, Completed: started.Add(time.Duration(minutes) * time.Minute),
+		},
+		Figures: ci.Figures{Jobs: 1, RunMS: minutes * 60_000, Cost: pricing.USD(float64(minutes) * *runner.USDPerMinute)},
+	}
+	if runner.Provider != ci.GitHub {
+		job.RoutedAt, job.Moved, job.Routed, job.Provisional, job.Saved = d.At, 1, 1, true, pricing.USD(float64(minutes)*0.006)-job.Cost
+	}
+	return job
+}
