@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"autopilot/db/cistore"
 	"autopilot/domain"
 	"autopilot/domain/ci"
 	"autopilot/domain/pricing"
@@ -108,6 +109,12 @@ func (s *shop) checkReport(rows []row, query domain.PeriodQuery) {
 	breakdown(report.ByRepository, func(r row) [3]string { return [3]string{r.Repository} })
 	breakdown(report.ByWorkflow, func(r row) [3]string { return [3]string{r.Repository, r.Workflow} })
 	breakdown(report.ByJob, func(r row) [3]string { return [3]string{r.Repository, r.Workflow, r.Job} })
+
+	s.must.NoError(cistore.New(s.database).View(s.ctx, s.owner.Org.ID, func(r ci.Reader) error {
+		totals, err := r.Totals(s.ctx, report.Period)
+		s.must.Equal(report.Totals, totals)
+		return err
+	}))
 
 	for i, bucket := range report.Period.Buckets() {
 		want := map[string]pricing.Money{}

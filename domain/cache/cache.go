@@ -26,6 +26,7 @@ const (
 type Cache[K comparable, V any] struct {
 	load    func(context.Context, K) (V, error)
 	maxAge  time.Duration
+	minRest time.Duration
 	now     domain.Clock
 	entries *lru.Cache[K, *entry[V]]
 }
@@ -49,7 +50,13 @@ type load struct {
 // New returns an empty Cache.
 func New[K comparable, V any](maxAge time.Duration, now domain.Clock, load func(context.Context, K) (V, error)) *Cache[K, V] {
 	entries, _ := lru.New[K, *entry[V]](capacity) // fails only for a capacity below 1
-	return &Cache[K, V]{load: load, maxAge: maxAge, now: now, entries: entries}
+	return &Cache[K, V]{load: load, maxAge: maxAge, minRest: minRest, now: now, entries: entries}
+}
+
+// Resting makes a new Cache leave at least rest between loads of a value, and returns it.
+func (c *Cache[K, V]) Resting(rest time.Duration) *Cache[K, V] {
+	c.minRest = rest
+	return c
 }
 
 // Get returns key's value. It fails only if the value has never been loaded.
@@ -101,7 +108,7 @@ func (c *Cache[K, V]) Reload(ctx context.Context, key K) {
 	now := c.now()
 	// If this fails, the copy in hand is replaced in the usual way within maxAge.
 	if value, err := c.load(ctx, key); err == nil {
-		c.entries.Add(key, &entry[V]{value: value, held: true, loadedAt: now, triedAt: now, rest: minRest})
+		c.entries.Add(key, &entry[V]{value: value, held: true, loadedAt: now, triedAt: now, rest: c.minRest})
 	}
 }
 
@@ -129,7 +136,7 @@ func (c *Cache[K, V]) refresh(ctx context.Context, key K, e *entry[V], now time.
 		slog.WarnContext(ctx, "answering from memory until the database is back", "error", err)
 	}
 	e.err, e.triedAt = err, now
-	e.rest = max(minRest, min(time.Since(e.loading.began)*restFactor, c.maxAge/2))
+	e.rest = max(c.minRest, min(time.Since(e.loading.began)*restFactor, c.maxAge/2))
 	close(e.loading.done)
 	e.loading = nil
 }

@@ -71,10 +71,7 @@ func (s *Service) Report(ctx context.Context, caller account.Caller, query domai
 
 // PreviousTotals returns the totals that a period's are compared with.
 func (s *Service) PreviousTotals(ctx context.Context, caller account.Caller, period domain.Period) (Figures, error) {
-	return view(ctx, s, caller, func(r Reader) (Figures, error) {
-		rows, err := r.Rows(ctx, period.ComparedWith(s.clock()))
-		return total(rows), err
-	})
+	return view(ctx, s, caller, func(r Reader) (Figures, error) { return r.Totals(ctx, period.ComparedWith(s.clock())) })
 }
 
 // HasJobs reports whether any job has ever been placed or reported.

@@ -17,13 +17,13 @@ type Service struct {
 	store     Store
 	prices    *pricing.Service
 	now       domain.Clock
-	busyWaits *cache.Cache[orgRunner, waitTimes]
+	busyWaits *cache.Cache[string, map[string]time.Duration] // by organization, then by runner key
 }
 
 // NewService returns a Service over store.
 func NewService(store Store, prices *pricing.Service, now domain.Clock) *Service {
 	s := &Service{store: store, prices: prices, now: now}
-	s.busyWaits = cache.New(busyRunnerMaxAge, now, s.measureWaits)
+	s.busyWaits = cache.New(busyRunnerMaxAge, now, s.measureBusyWaits).Resting(busyRunnerRefresh)
 	return s
 }
 

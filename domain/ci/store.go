@@ -55,6 +55,8 @@ type ReportReader interface {
 	HasJobs(ctx context.Context) (bool, error)
 	// Rows adds up to the period's jobs. A group may come more than once.
 	Rows(ctx context.Context, period domain.Period) ([]Row, error)
+	// Totals is the sum of Rows, for much less work.
+	Totals(ctx context.Context, period domain.Period) (Figures, error)
 	// EachCost adds up to the period's cost, in pieces that never span a quarter of an hour.
 	EachCost(ctx context.Context, period domain.Period, visit func(at time.Time, provider string, cost pricing.Money)) error
 	EachDecision(ctx context.Context, page DecisionPage, visit func(Decision) (more bool)) error

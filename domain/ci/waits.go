@@ -2,6 +2,7 @@ package ci
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"autopilot/domain"
@@ -10,50 +11,50 @@ import (
 const (
 	waitWindow = 7 * 24 * time.Hour
 	// A runner with this many jobs in the window is slow to measure and slow to change, so a copy of its median will do.
-	// The copy is refreshed in the background whenever it is used.
-	busyRunnerJobs   = 200
-	busyRunnerMaxAge = 15 * time.Minute
+	busyRunnerJobs    = 200
+	busyRunnerRefresh = 10 * time.Minute
+	busyRunnerMaxAge  = time.Hour
 )
-
-type orgRunner struct {
-	orgID, key string
-}
-
-type waitTimes struct {
-	jobs   int
-	median time.Duration
-}
 
 // waits returns the median wait of each runner that has had enough jobs lately.
 func (s *Service) waits(ctx context.Context, orgID string, setup Setup) (map[string]time.Duration, error) {
-	active := map[orgRunner]bool{}
-	for _, seen := range setup.Config.Sightings {
-		if r, _ := setup.Catalog.Find(seen.Label); r.Priced() && setup.now.Sub(seen.StartedAt) <= waitWindow {
-			active[orgRunner{orgID, r.Key()}] = true
-		}
+	busy, err := s.busyWaits.Get(ctx, orgID)
+	if err != nil {
+		return nil, err
 	}
-	medians := map[string]time.Duration{}
-	for runner := range active {
-		times, err := s.busyWaits.Get(ctx, runner)
-		if err == nil && times.jobs < busyRunnerJobs {
-			times, err = s.measureWaits(ctx, runner)
+	return s.measureWaits(ctx, orgID, setup, minSamples, busy)
+}
+
+func (s *Service) measureBusyWaits(ctx context.Context, orgID string) (map[string]time.Duration, error) {
+	var config Config
+	err := s.store.View(ctx, orgID, func(r Reader) (err error) {
+		config, err = r.Config(ctx, Level{})
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return s.measureWaits(ctx, orgID, NewSetup(s.prices.Book(ctx), config, Level{}, s.clock()), busyRunnerJobs, nil)
+}
+
+// measureWaits returns the medians that are already known, and those of the other runners that have had minJobs.
+func (s *Service) measureWaits(ctx context.Context, orgID string, setup Setup, minJobs int, known map[string]time.Duration) (map[string]time.Duration, error) {
+	since, medians := setup.now.Add(-waitWindow), map[string]time.Duration{}
+	maps.Copy(medians, known)
+	for _, seen := range setup.Config.Sightings {
+		r, _ := setup.Catalog.Find(seen.Label)
+		if _, measured := medians[r.Key()]; measured || !r.Priced() || seen.StartedAt.Before(since) {
+			continue
 		}
+		waits, err := s.store.Waits(ctx, orgID, r.Key(), since)
 		if err != nil {
 			return nil, err
 		}
-		if times.jobs >= minSamples {
-			medians[runner.key] = times.median
+		if len(waits) >= minJobs {
+			medians[r.Key()] = medianOf(waits)
 		}
 	}
 	return medians, nil
-}
-
-func (s *Service) measureWaits(ctx context.Context, runner orgRunner) (waitTimes, error) {
-	waits, err := s.store.Waits(ctx, runner.orgID, runner.key, s.clock().Add(-waitWindow))
-	if len(waits) == 0 {
-		return waitTimes{}, err
-	}
-	return waitTimes{jobs: len(waits), median: medianOf(waits)}, err
 }
 
 func medianOf(millis []int64) time.Duration {

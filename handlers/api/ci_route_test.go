@@ -171,6 +171,27 @@ func TestARunnersWaitIsItsMedianOverAWeek(t *testing.T) {
 	})
 }
 
+func TestABusyRunnersWaitIsMeasuredAgainInTheBackground(t *testing.T) {
+	s := newShop(t, "ubicloud")
+	waited := func(jobs int, wait time.Duration) {
+		for range jobs {
+			job := s.newRun().job("other", ubicloud, time.Minute)
+			job.Created = job.Started.Add(-wait)
+			s.deliver(job.Event("in_progress"))
+		}
+	}
+	waited(100, 10*time.Second)
+	waited(100, 20*time.Second)
+	require.InDelta(t, 15, s.preview().on(ubicloud).WaitSeconds, 0)
+	waited(1, time.Minute)
+	require.InDelta(t, 15, s.preview().on(ubicloud).WaitSeconds, 0, "a copy")
+
+	s.wait(10 * time.Minute)
+	for deadline := time.Now().Add(time.Minute); s.preview().on(ubicloud).WaitSeconds != 20; time.Sleep(5 * time.Millisecond) {
+		require.True(t, time.Now().Before(deadline), "it was never measured again")
+	}
+}
+
 func TestAMatrixCountsAsManyJobsAsItLastHad(t *testing.T) {
 	s := newShop(t, "ubicloud")
 	run := s.newRun()
