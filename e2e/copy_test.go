@@ -3,43 +3,38 @@ package e2e
 import (
 	"net/http"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"autopilot/cmd/autopilot/app/apptest"
-	"autopilot/cmd/autopilot/demo"
 	"autopilot/db/dbtest"
 	"autopilot/domain/account"
 	"autopilot/e2e/harness"
 )
 
 func TestCopyMovesAnInstallationWhole(t *testing.T) {
-	source, target := dbtest.SQLitePath(t), dbtest.PostgresURL(t)
-	old := apptest.On(t, dbtest.Open(t, source))
-	owner, key := old.SignedIn(account.Owner), old.Key()
-	// A month long past, whose figures no longer change from one request to the next.
-	require.NoError(t, demo.Fill(t.Context(), old.DB, old.Caller(apptest.Org, account.Owner), firstBatchAt.Add(30*24*time.Hour)))
-	accepted(key, numberedBatch(0))
+	source, secret := copyOfFixture(t, fixtures+"/v0.1.sqlite")
+	old, target := harness.InstallOn(t, source).Serve(), dbtest.PostgresURL(t)
+	owner, key := old.SignedIn(apptest.Email(apptest.Org, account.Owner)), old.WithKey(secret)
 
-	output := harness.InstallOn(t, source).Run("copy", "--to", target)
-	require.Regexp(t, `(?m)^sandboxes +[1-9]\d+ of \d+ rows$`, output)
-	require.Contains(t, output, "costing $"+totalsOf(key, batchPeriod).Cost.String()+" in both databases")
+	output := old.Run("copy", "--to", target)
+	require.Regexp(t, `(?m)^sandboxes +41 of 41 rows$`, output)
+	require.Regexp(t, `(?m)^ci_decisions +1 of 1 rows$`, output)
+	require.Contains(t, output, "41 sandboxes, costing $1.1316 in both databases")
 
 	moved := harness.InstallOn(t, target).Serve()
 	for _, path := range []string{
-		"/api/v1/tenant",
-		sandboxesAPI + "/autopilot/settings",
 		sandboxesAPI + "/autopilot/report" + batchPeriod + "&group_by=run",
-		sandboxesAPI + "/autopilot/export.csv" + batchPeriod + "&tag_key=agent&tag_value=reviewer",
+		sandboxesAPI + "/autopilot/export.csv" + batchPeriod,
+		ciPath + "/autopilot/report" + batchPeriod,
+		ciPath + "/autopilot/decisions" + batchPeriod,
+		ciPath + "/autopilot/changes",
 	} {
 		before := key.Get(path)
 		require.Equal(t, http.StatusOK, before.Status, path)
-		require.Equal(t, before.Body, key.At(moved.URL).Get(path).Body, path)
+		require.Equal(t, before.Body, owner.At(moved.URL).Get(path).Body, path)
 	}
-	owner.At(moved.URL).Get("/api/v1/tenant").Data()
-	require.Zero(t, accepted(key.At(moved.URL), numberedBatch(0)))
-	require.Equal(t, eventsPerBatch, accepted(key.At(moved.URL), numberedBatch(1)))
+	requireFixtureFigures(t, moved, secret)
 }
 
 func TestACopyThatFailsLeavesTheTargetAsItWas(t *testing.T) {

@@ -22,9 +22,10 @@ func TestEveryLimitHoldsInBoundedMemory(t *testing.T) {
 	server := harness.Install(t).Serve()
 	email := server.AddUser(account.Owner)
 	key := server.NewKey(email)
-	client := server.WithKey(key)
+	client, owner := server.WithKey(key), server.SignedIn(email)
+	owner.Put(ciPath+"/autopilot/github", `{"secret":"a secret that is long enough"}`).Data()
 
-	for path, limit := range map[string]string{sandboxesAPI + "/events": "8 MiB", sandboxesAPI + "/route": "8 MiB"} {
+	for path, limit := range map[string]string{sandboxesAPI + "/events": "8 MiB", ciPath + "/route": "8 MiB", webhookPath(client): "25 MiB"} {
 		declared, endless := dial(t, server), dial(t, server)
 		sendHead(declared, path, key, "Content-Length: 1000000000000") // and none of it follows
 		status, body := readAnswer(t, declared)
@@ -47,11 +48,13 @@ func TestEveryLimitHoldsInBoundedMemory(t *testing.T) {
 		{sandboxesAPI + "/events", `{"events":[` + filled(`{}`) + `]}`, "at most 1000"},
 		{sandboxesAPI + "/route", `{"providers":[` + filled(`"a"`) + `]}`, "at most 100"},
 		{sandboxesAPI + "/route", `{"providers":["` + strings.Repeat("a", nearlyFull) + `"]}`, "64 bytes"},
+		{ciPath + "/route", `{"repository":"acme/api","default":"ubuntu-latest","jobs":{` + filled(`"#":""`) + `}}`, "500"},
 	} {
 		message := client.Post(c.path, c.body).Refused(http.StatusBadRequest)
 		require.Contains(t, message, c.want)
 		require.Less(t, len(message), 300)
 	}
+	require.Contains(t, owner.Put(ciPath+"/autopilot/labels", `{"labels":[`+filled(`{}`)+`]}`).Refused(http.StatusBadRequest), "500")
 	require.Contains(t, client.Get(sandboxesAPI+"/autopilot/report?from=1971-01-01&to=2999-01-01").Refused(http.StatusBadRequest), "5 years")
 
 	start := func(id, tags string) (receipt struct{ Rejected []struct{ Message string } }) {

@@ -56,6 +56,27 @@ func TestTwoServersOnOnePostgreSQLActAsOne(t *testing.T) {
 		}
 	})
 
+	t.Run("parallel CI requests fill a limit exactly", func(t *testing.T) {
+		const room, runs = 7, 20
+		owner := owner.For(t)
+		owner.Put(ciPath+"/autopilot/providers", map[string]any{"provider": "ubicloud", "connected": true, "max_concurrent": room}).Data()
+		answers := make([]answer, 2*runs)
+		inParallel(len(answers), func(i int) { answers[i] = post(t.Context(), servers[i%2].URL+ciPath+"/route", key, ciRequest(1+i/2)) })
+
+		var moved int
+		for pair := range slices.Chunk(answers, 2) {
+			var decision struct {
+				Jobs map[string]struct{ Runner string }
+			}
+			pair[0].into(t, &decision)
+			require.JSONEq(t, string(pair[0].body), string(pair[1].body), "both servers give one run one decision")
+			if decision.Jobs["test"].Runner == cheapRunner {
+				moved++
+			}
+		}
+		require.Equal(t, room, moved)
+	})
+
 	t.Run("a revoked key is refused by both within five seconds", func(t *testing.T) {
 		owner := owner.For(t)
 		revoke := owner.Get("/settings/keys").Page(http.StatusOK).Find(`form[action$="/revoke"]`).AttrOr("action", "")
