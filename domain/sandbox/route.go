@@ -57,6 +57,17 @@ type Decision struct {
 	Candidates  []Candidate // best first
 }
 
+// Equal compares every figure too. One ID stands for decisions that differ in those.
+func (d Decision) Equal(other Decision) bool {
+	return d.ID == other.ID && d.Reason == other.Reason && d.Policy == other.Policy && d.ExpectedRun == other.ExpectedRun &&
+		slices.EqualFunc(d.Candidates, other.Candidates, func(a, b Candidate) bool {
+			if a.Terms != nil && b.Terms != nil && *a.Terms == *b.Terms {
+				a.Terms = b.Terms
+			}
+			return a == b
+		})
+}
+
 // Move is a decision that chose another provider than the baseline. Only these are stored:
 // a sandbox started on any other is simply not routed.
 type Move struct {
