@@ -113,6 +113,10 @@ func (r Run) place(job *Job, t tie, catalog *Catalog) {
 	}
 	report := job.Report
 	job.RoutedAt, job.Moved = t.slot.decision.At, 1
+	// Re-running failed jobs asks for no new decision, and may be done days after the first.
+	if report.Attempt > t.slot.decision.RunAttempt && report.Created.After(job.RoutedAt) {
+		job.RoutedAt = report.Created
+	}
 	if report.Stage != Completed && report.Attempt > r.EndedAttempt {
 		job.Holds = 1
 	}

@@ -118,7 +118,7 @@ func (e *editor) saveSettings(ctx context.Context, settings Settings) error {
 	if err := e.SaveSettings(ctx, e.Level, settings); err != nil {
 		return err
 	}
-	return e.record(ctx, e.Level.String(), e.Own, settings)
+	return e.record(ctx, e.String(), e.Own, settings)
 }
 
 // KnownLevel is a level that has been seen or set.

@@ -125,7 +125,7 @@ func (s shop) time(b *testing.B, next func() *http.Request) {
 }
 
 // fill stores the last 30 days of 100 workflows, each run with its decision.
-// The latest runs of the workflow that is timed come through the webhook, which gives its jobs full histories on three runners.
+// The latest runs of the workflow that is timed come through the webhook, which gives its jobs full histories.
 func (s shop) fill() {
 	ctx, owner, random := s.t.Context(), s.Caller(apptest.Org, account.Owner), rand.New(rand.NewPCG(1, 2))
 	request, err := ci.ParseRequest(s.newRun().askingForAll())

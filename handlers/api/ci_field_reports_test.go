@@ -93,9 +93,11 @@ func TestASecondAttemptJoinsTheFirstsDecision(t *testing.T) {
 	run := s.newRun()
 	id := run.route().ID
 	run.Attempt = 2
+	s.wait(24 * time.Hour)
 	s.finish(run.job("test", ubicloud, 4*time.Minute))
 	require.Equal(t, id, s.recorded(id).DecisionID)
 	s.totals(1, 1, 0.005, 0.019)
+	require.Equal(t, pricing.USD(0.005), s.provider("ubicloud").Usage.Today, "it counts on the day that it was run again")
 }
 
 // patrickloeber/python-github-action-template#10

@@ -49,7 +49,7 @@ func TestRoutingAShortWorkflowCanCostMoreThanItSaves(t *testing.T) {
 }
 
 func TestASavingIsSetAgainstTheDefaultsMedianOnceItHasOne(t *testing.T) {
-	shopOnEachDatabase(t, func(t *testing.T, s shop) {
+	shopOnEachDatabase(t, func(_ *testing.T, s shop) {
 		moved := func(conclusion string) {
 			run := s.newRun()
 			run.route("policy", "cheapest")

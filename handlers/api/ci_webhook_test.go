@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"autopilot/domain/ci"
+	"autopilot/domain/pricing"
 )
 
 func TestOnlyASignedDeliveryIsTaken(t *testing.T) {
@@ -46,10 +47,10 @@ func TestADeliveryMayBeLargerThanOtherBodies(t *testing.T) {
 	require.Contains(t, s.post("workflow_job", job[:50]).Refused(http.StatusBadRequest), "JSON")
 }
 
-// The folder holds examples from github.com/octokit/webhooks, each named event.action.payload.json.
+// payloadsEnv names a folder of example deliveries, each in a file whose name starts with its event and a dot.
 const payloadsEnv = "AUTOPILOT_TEST_PAYLOADS"
 
-func TestGitHubsOwnExamplesAreAccepted(t *testing.T) {
+func TestPublishedExampleDeliveriesAreAccepted(t *testing.T) {
 	files, _ := filepath.Glob(filepath.Join(cmp.Or(os.Getenv(payloadsEnv), "../../../shared/public/github-webhooks"), "*.json"))
 	if len(files) == 0 {
 		t.Skipf("%s names no folder of payloads", payloadsEnv)
@@ -151,7 +152,7 @@ func TestReRunningFailedJobsCountsThoseThatPassedOnce(t *testing.T) {
 		lint.Run, lint.JobID, lint.Created = run.Run, s.nextID(), *s.now
 		s.finish(router, lint, run.job("test", ubicloud, 4*time.Minute))
 		s.totals(4, 3, 0.002+3*0.005, 3*0.019-0.002)
-		require.Equal(t, ci.Usage{LastHour: 3, Today: 15e6, Month: 15e6}, s.provider("ubicloud").Usage)
+		require.Equal(t, ci.Usage{LastHour: 3, Today: pricing.USD(0.015), Month: pricing.USD(0.015)}, s.provider("ubicloud").Usage)
 	}
 }
 
@@ -159,7 +160,6 @@ func TestReRunningAllJobsJoinsTheNewDecision(t *testing.T) {
 	s := newShop(t, "ubicloud", "blacksmith")
 	first := s.newRun()
 	first.route()
-	s.setLabel("", ubicloud, false)
 	second := first
 	second.Attempt = 2
 	second.route("providers", "blacksmith")
@@ -168,4 +168,5 @@ func TestReRunningAllJobsJoinsTheNewDecision(t *testing.T) {
 	s.wait(5 * time.Minute)
 	s.finish(second.job("test", blacksmith, 4*time.Minute), late)
 	s.totals(2, 2, 0.005+0.016, 0.019+0.008)
+	require.Equal(t, pricing.USD(0.016), s.provider("blacksmith").Usage.Today)
 }
