@@ -25,8 +25,8 @@ func sqlitePools(path string) (readers, writers *sql.DB, err error) {
 	// as it begins, where it can wait for another process, and not midway, where it can only fail.
 	writers = openSQLite(path, "_journal_mode=WAL&_synchronous=FULL&_txlock=immediate&_cache_size=-32768", `
 		PRAGMA temp_store = MEMORY;            -- or each statement of many rows writes an undo file
-		PRAGMA wal_autocheckpoint = 16384;     -- 64 MiB, so that a page which many commits change is copied once
-		PRAGMA journal_size_limit = 134217728; -- the log grows for as long as a backup reads; this shrinks it again`)
+		PRAGMA wal_autocheckpoint = 32768;     -- 128 MiB, so that a page which many commits change is copied once
+		PRAGMA journal_size_limit = 167772160; -- the log grows for as long as a backup reads; this shrinks it again`)
 	readers = openSQLite(path, "_query_only=on&_cache_size=-4096", "")
 	return sized(readers, readConnections), sized(writers, 1), nil
 }
