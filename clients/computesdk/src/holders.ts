@@ -9,7 +9,7 @@ type Kind = 'snapshot' | 'volume' | 'template';
 type Manager<K extends Kind> = NonNullable<FullProvider[K]>;
 
 /** The ids and names by which a call can refer to an asset. */
-export function referencesTo(asset: unknown): string[] {
+function referencesTo(asset: unknown): string[] {
   const references = typeof asset === 'string' ? [asset] : ['id', 'snapshotId', 'name'].map((key) => textField(asset, key));
   return references.filter(Boolean);
 }

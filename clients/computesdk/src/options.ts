@@ -1,7 +1,7 @@
+import { readConnection, type Connection } from './connection.js';
 import { notifier, type CostGraphError, type Notify } from './errors.js';
 import type { Provider } from './provider.js';
 import { LONGEST_TIMER_MS } from './time.js';
-import { textField } from './values.js';
 
 export interface CostGraphOptions<P extends Provider = Provider> {
   /** A key with the `sandbox:route` scope. With none, nothing is routed or reported. */
@@ -9,7 +9,7 @@ export interface CostGraphOptions<P extends Provider = Provider> {
   /** Your ComputeSDK providers, the baseline first. No two may share a name. */
   providers: readonly P[];
   /** The AutoPilot server. Default: `COSTGRAPH_BASE_URL`, else `http://127.0.0.1:8080`. */
-  baseUrl?: string | undefined;
+  baseUrl?: string | URL | undefined;
   /** The organization's id, sent as `X-CostGraph-Tenant-ID`. */
   tenantId?: string | undefined;
   /** How long a create may wait for a routing answer. Default: 300. */
@@ -24,10 +24,7 @@ export interface CostGraphOptions<P extends Provider = Provider> {
   fallbackOnError?: boolean | undefined;
 }
 
-export interface Settings {
-  apiKey: string;
-  baseUrl: string;
-  tenantId: string;
+export interface Settings extends Connection {
   routeTimeoutMs: number;
   cacheTtlMs: number;
   fetch: NonNullable<CostGraphOptions['fetch']>;
@@ -35,16 +32,11 @@ export interface Settings {
   fallbackOnError: boolean;
 }
 
-const DEFAULT_BASE_URL = 'http://127.0.0.1:8080';
-
-/** Fills in the defaults. A bad value is reported and replaced, so that it cannot stop an app from starting. */
+/** Fills in the defaults. A bad value is reported, not thrown, so that it cannot stop an app from starting. */
 export function readSettings(options: CostGraphOptions): Settings {
   const notify = notifier(options.onError);
-  const text = (name: keyof CostGraphOptions) => textField(options, name).trim();
   return {
-    apiKey: text('apiKey'),
-    baseUrl: completeUrl(text('baseUrl') || environmentUrl() || DEFAULT_BASE_URL),
-    tenantId: text('tenantId'),
+    ...readConnection(options, notify),
     routeTimeoutMs: Math.min(readDuration('routeTimeoutMs', options.routeTimeoutMs, 300, notify), LONGEST_TIMER_MS),
     cacheTtlMs: readDuration('cacheTtlMs', options.cacheTtlMs, 300_000, notify),
     // Looked up at each call, since tracing libraries replace the global after start-up.
@@ -61,19 +53,4 @@ export function readDuration(name: string, given: unknown, standard: number, not
   if (ms >= 0) return ms;
   notify('bad_option', `${name} must be a number of milliseconds, zero or more. Using ${standard}.`);
   return standard;
-}
-
-function environmentUrl(): string {
-  try {
-    return textField(globalThis, 'process', 'env', 'COSTGRAPH_BASE_URL').trim();
-  } catch {
-    return ''; // Deno throws when it has no permission to read the environment.
-  }
-}
-
-/** An address with no scheme gets https, so that the key travels in clear text only on this machine. */
-function completeUrl(address: string): string {
-  const isLocal = /^(localhost|127(\.\d+){3}|\[::1\])(:|\/|$)/i.test(address);
-  const scheme = address.includes('://') ? '' : isLocal ? 'http://' : 'https://';
-  return scheme + address.replace(/\/+$/, '');
 }

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { inspect } from 'node:util';
 import { costgraph, CostGraphError } from '@costgraph/computesdk';
 import { fakeProvider } from './support/provider.js';
 import { failure, reversed, settle, wrap } from './support/wrapper.js';
@@ -17,6 +18,9 @@ for (const [baseUrl, expected] of [
   ['', 'http://127.0.0.1:8080'],
   [' https://pilot.example.com/ \n', 'https://pilot.example.com'],
   ['https://example.com/autopilot//', 'https://example.com/autopilot'],
+  ['"https://pilot.example.com"', 'https://pilot.example.com'],
+  ['https://pilot.example.com/api/v1/', 'https://pilot.example.com'],
+  [new URL('https://pilot.example.com/#top'), 'https://pilot.example.com'],
   ['localhost:9000', 'http://localhost:9000'],
   ['localhost.example.com', 'https://localhost.example.com'],
 ]) {
@@ -32,8 +36,8 @@ test('COSTGRAPH_BASE_URL is the default, and the option wins over it', async (t)
   assert.match((await routeRequest({ baseUrl: 'https://own.example.com' })).url, /^https:\/\/own\.example\.com\/api/);
 });
 
-test('the key and the tenant go in headers, trimmed', async () => {
-  const { headers } = await routeRequest({ apiKey: ' key\n', tenantId: ' tenant ' });
+test('the key and the tenant go in headers, without spaces or quotes', async () => {
+  const { headers } = await routeRequest({ apiKey: ' "key"\n', tenantId: ' tenant ' });
   assert.deepEqual(headers, { 'Content-Type': 'application/json', 'X-API-Key': 'key', 'X-CostGraph-Tenant-ID': 'tenant' });
   assert.equal('X-CostGraph-Tenant-ID' in (await routeRequest()).headers, false);
 });
@@ -45,6 +49,24 @@ for (const apiKey of ['', '  ', undefined]) {
     await cg.flush();
     assert.deepEqual(modal.creates, [{ cpu: 1, cpuLimit: 1, memoryMiB: 4096 }]);
     assert.deepEqual(requests, []);
+  });
+}
+
+for (const [options, message] of [
+  [{ apiKey: 'secret\n# production' }, /apiKey holds a line break/],
+  [{ apiKey: 'secret\u200b' }, /apiKey holds a line break or another character/],
+  [{ baseUrl: 'https://me:secret@pilot.example.com' }, /must not hold a user name or password/],
+  [{ baseUrl: 'https://me:secret@pilot example.com' }, /must be an http or https address/],
+  [{ baseUrl: 'postgres://me:secret@db.example.com' }, /must be an http or https address/],
+]) {
+  test(`with ${JSON.stringify(options)}, a create works, nothing is sent, and onError is told without the secret`, async () => {
+    const { cg, create, errors, requests } = wrap(['modal', 'beam'], options);
+    assert.equal((await create({ sizeClass: 'md' })).sandboxId, 'modal-1');
+    await cg.flush();
+    assert.deepEqual(requests, []);
+    assert.deepEqual(errors.map(({ code }) => code), ['bad_option']);
+    assert.match(errors[0].message, message);
+    assert.doesNotMatch(inspect(errors), /secret/);
   });
 }
 

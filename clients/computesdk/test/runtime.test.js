@@ -41,6 +41,7 @@ function loadWithoutNode(computesdk) {
   const context = createContext({
     AbortController,
     TextDecoder,
+    URL,
     TextEncoder,
     clearTimeout,
     setTimeout: (run, ms) => Number(setTimeout(run, ms)),
