@@ -32,7 +32,7 @@ inputs:
   ram:
     description: The least memory that the jobs need, in GB.
   gpu:
-    description: The fewest GPUs that the jobs need. true means one.
+    description: Set to true if the jobs need a GPU.
   docker:
     description: Set to true if the jobs need Docker.
   release:

@@ -52,7 +52,7 @@ export function readInputs(env) {
   const { jobs, problems: jobProblems } = parseJobs(textOf('jobs'), givenDefault);
   problems.push(...jobProblems);
   // The server requires a default even when every job has its own.
-  const defaultLabel = givenDefault || ([...jobs.values()][0] ?? '');
+  const defaultLabel = textOf('default') ? givenDefault : ([...jobs.values()][0] ?? '');
   if (!defaultLabel && problems.length === 0) {
     problems.push('Give the default input, or jobs: there is no runner label to fall back on.');
   }

@@ -5,7 +5,10 @@ import { parseLabel } from './values.js';
 const pair = /^("[^"]*"|'[^']*'|[^:]+?)\s*:(.*)$/;
 
 // A comma alone does not end a pair: Depot's labels carry options after one.
-const commaBeforePair = /,\s*(?=(?:"[^"]*"|'[^']*')\s*:|[^,:"']+:\s)/;
+const commaBeforePair = /,\s*(?=(?:"[^"]*"|'[^']*')\s*:|[^,:"'=]+:)/;
+
+// A name with nothing after it, and the lines indented below it.
+const nested = /^([ \t]*)([^\s#][^#\r\n]*:)[ \t]*((?:\r?\n\1[ \t]+\S.*)+)/gm;
 
 /**
  * Reads the `jobs` input. A bad entry is reported and the rest are kept,
@@ -45,16 +48,24 @@ function readPairs(text) {
   const entries = [];
   /** @type {string[]} */
   const problems = [];
-  const lines = contentLines(text.replace(/^\{|\}$/g, ''));
+  const lines = contentLines(unnest(text.replace(/^\{|\}$/g, '')));
   for (const item of lines.flatMap((line) => line.replace(/,$/, '').split(commaBeforePair))) {
     const [, name, label] = pair.exec(item) ?? [];
     if (name === undefined || item.startsWith('[{')) {
       problems.push(`Input jobs must be "name: label" lines or a JSON object, not ${JSON.stringify(item)}.`);
     } else {
-      entries.push([unquote(name), label]);
+      entries.push([unquote(name), label?.trim()]);
     }
   }
   return { entries, problems };
+}
+
+/**
+ * Moves what is indented below a name onto its line, where it cannot pass for another job beside a blank label.
+ * @param {string} text
+ */
+function unnest(text) {
+  return text.replace(nested, (_, _indent, name, below) => `${name} ${contentLines(below).join(', ')}`);
 }
 
 /**
@@ -62,9 +73,7 @@ function readPairs(text) {
  * @param {string} defaultLabel
  */
 function labelOf(value, defaultLabel) {
-  if (typeof value !== 'string' || value.trim().startsWith('[')) {
-    throw new Error(`must be one runner label, not ${JSON.stringify(value)}.`);
-  }
+  if (typeof value !== 'string') throw new Error(`must be one runner label, not ${JSON.stringify(value)}.`);
   const label = parseLabel(value) || defaultLabel;
   if (!label) throw new Error('needs a runner label, or the default input.');
   return label;

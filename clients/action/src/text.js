@@ -15,13 +15,13 @@ export function unquote(text) {
 }
 
 /**
- * The lines that hold something, without YAML's comments and list dashes. `shard #1` is a name, not a comment.
+ * The lines that hold something, without YAML's comments and dashes. `shard #1` is a name, not a comment.
  * @param {string} text
  */
 export function contentLines(text) {
   return text
     .split(/[\r\n]+/)
-    .map((line) => line.replace(/^\s*#.*|\s#(?!\d).*/, '').replace(/^\s*-\s/, '').trim())
+    .map((line) => line.replace(/^---\s*$|^\s*#.*|\s#(?!\d).*/, '').replace(/^\s*-\s/, '').trim())
     .filter(Boolean);
 }
 

@@ -13,6 +13,11 @@ const flags = new Map([
   ['0', false],
 ]);
 
+// Handed to `runs-on`, either would be one label that no runner has, and the job would wait for a day.
+// A comma is part of a label only before an option, as in `depot-ubuntu-24.04,dagger=1`.
+const severalLabels = /^\[|,(?![^,=]+=)/;
+const runTogether = /: |[\s;][\w-]+:/;
+
 /**
  * @param {string} expected
  * @param {string} text
@@ -79,7 +84,7 @@ export function parseList(text) {
  */
 export function parseLabel(text) {
   const label = unquote(text);
-  if (label !== oneLine(label) || label.includes(': ')) throw mustBe('one runner label', text);
+  if (label !== oneLine(label) || severalLabels.test(label) || runTogether.test(label)) throw mustBe('one runner label', text);
   return label;
 }
 

@@ -52,8 +52,10 @@ for (const [form, jobs] of Object.entries({
   'JSON from Windows': '\ufeff{\r\n " Unit tests ": " ubuntu-latest",\r\n "build": "depot-ubuntu-24.04,dagger=1"\r\n}\r\n',
   'JSON with a trailing comma': '{"Unit tests":"ubuntu-latest","build":"depot-ubuntu-24.04,dagger=1",}',
   lines: 'Unit tests: ubuntu-latest\nbuild: depot-ubuntu-24.04,dagger=1\n',
-  'untidy lines': '# jobs\r\n  - "Unit tests" :ubuntu-latest # slow\r\n\r\nbuild:\t\'depot-ubuntu-24.04,dagger=1\',\r\n',
+  'untidy lines': '---\r\n# jobs\r\n  - "Unit tests" :ubuntu-latest # slow\r\n\r\nbuild:\t\'depot-ubuntu-24.04,dagger=1\',\r\n',
   'one line': 'Unit tests: ubuntu-latest, build: depot-ubuntu-24.04,dagger=1',
+  'one line with no spaces': 'Unit tests:ubuntu-latest,build:depot-ubuntu-24.04,dagger=1',
+  'labels below their names': 'Unit tests:\r\n  - ubuntu-latest\r\nbuild:\r\n  # fast\r\n  depot-ubuntu-24.04,dagger=1',
   'lines where a blank label means the default': 'Unit tests:\nbuild: depot-ubuntu-24.04,dagger=1',
 })) {
   test(`jobs as ${form}`, async (t) => {
@@ -80,6 +82,11 @@ const badInputs = [
   ['jobs', 'lint ubuntu-slim\ntest: macos-15', /"name: label" lines or a JSON object, not "lint ubuntu-slim"/],
   ['jobs', 'lint: a build: b\ntest: macos-15', /"lint" must be one runner label/],
   ['jobs', 'lint: [self-hosted, linux]\ntest: macos-15', /"lint" must be one runner label/],
+  ['jobs', 'lint:a build:b\ntest: macos-15', /"lint" must be one runner label, not "a build:b"/],
+  ['jobs', 'lint:a;build:b\ntest: macos-15', /"lint" must be one runner label/],
+  ['jobs', 'lint: self-hosted, linux\ntest: macos-15', /"lint" must be one runner label/],
+  ['jobs', 'lint:\n  - self-hosted\n  - linux\ntest: macos-15', /"lint" must be one runner label/],
+  ['jobs', 'lint:\n  runs-on: windows-latest\ntest: macos-15', /"lint" must be one runner label, not "runs-on: windows-latest"/],
   ['jobs', '{"lint": 4, "test": "macos-15"}', /"lint" must be one runner label, not 4/],
   ['jobs', '{" ": "a", "test": "macos-15"}', /"" needs a name/],
   ['jobs', 'test: macos-15\nTest: ubuntu-slim', /"Test" is listed twice/],
@@ -95,6 +102,23 @@ for (const [input, text, warning] of badInputs) {
     assert.equal(run.exitCode, 0);
   });
 }
+
+for (const list of ['[self-hosted, linux]', '["ubuntu-latest"]', 'self-hosted,linux']) {
+  test(`the default ${list} gives no runner output, so the workflow's own fallback applies`, async (t) => {
+    const run = await runAction(t, { inputs: { default: list, jobs: 'test: macos-15' } });
+
+    assert.match(run.warnings, /Input default must be one runner label/);
+    assert.deepEqual(run.outputs, { runner: '', runners: '{"test":"macos-15"}', 'decision-id': '' });
+    assert.equal(run.exitCode, 0);
+  });
+}
+
+test('a label may hold a space, a colon or options', async (t) => {
+  const labels = ['big pool', 'ghcr.io/acme/runner:14', 'runs-on,runner=2cpu,image=ami:1', 'nscloud-ubuntu-24.04;tag=a:b'];
+  const run = await runAction(t, { inputs: { jobs: labels.map((label, index) => `job${index}: ${label}`).join('\n') } });
+
+  assert.deepEqual(Object.values(run.sent.jobs), labels);
+});
 
 test('every problem is reported at once, a missing default included', async (t) => {
   const run = await runAction(t, { inputs: { default: '', cpu: 'many', docker: 'please' } });
