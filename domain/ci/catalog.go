@@ -67,7 +67,11 @@ type Catalog struct {
 
 // NewCatalog combines a price book with own runners.
 func NewCatalog(book *pricing.Book, own []OwnRunner) *Catalog {
-	c := &Catalog{currentImages: book.CurrentImages, byLabel: map[string]int{}, increments: map[string]time.Duration{}}
+	size := len(own)
+	for _, provider := range book.RunnerProviders {
+		size += len(provider.Runners)
+	}
+	c := &Catalog{currentImages: book.CurrentImages, runners: make([]Runner, 0, size), byLabel: make(map[string]int, size), increments: map[string]time.Duration{}}
 	for _, provider := range book.RunnerProviders {
 		c.Providers = append(c.Providers, provider.Listing)
 		c.increments[provider.Name] = time.Duration(provider.BillingIncrementMS) * time.Millisecond

@@ -39,6 +39,12 @@ func BenchmarkCI(b *testing.B) {
 	b.Run("500000 jobs", func(b *testing.B) {
 		s := newBusyShop(b)
 		s.fill()
+		// Filling went behind the server's back, so it is restarted. Its first request measures the runners' waits.
+		s = shopOn(b, s.DB)
+		*s.lastID *= 2
+		began := time.Now()
+		s.route()
+		fmt.Println("the first request after a restart took", time.Since(began).Round(time.Millisecond))
 		b.Run("report", func(b *testing.B) {
 			s.time(b, func() *http.Request {
 				return s.call(http.MethodGet, ciReportPath+"?tz=America/Los_Angeles", nil)
