@@ -8,16 +8,20 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"autopilot/db"
+	"autopilot/db/cistore"
 	"autopilot/domain"
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/citest"
 )
 
-// outlook is all that reports have taught a shop, as callers see it.
+// outlook is all that reports have taught a shop: what callers see, and the samples behind its estimates.
 type outlook struct {
 	Report    ci.Report
 	Providers []ci.Provider
 	Previews  [][]ci.Placement
+	Waits     []int64
+	Runs      map[[3]string]map[string]ci.Outcomes
 }
 
 func (s *shop) outlook(stories []story) (o outlook) {
@@ -30,6 +34,17 @@ func (s *shop) outlook(stories []story) (o outlook) {
 		preview, err := s.Preview(s.ctx, s.owner, s.request(story.request()))
 		s.must.NoError(err)
 		o.Previews = append(o.Previews, preview.Jobs)
+	}
+
+	o.Waits, err = cistore.New(s.database).Waits(s.ctx, s.owner.Org.ID, ubicloud, epoch)
+	s.must.NoError(err)
+	histories, err := db.SelectJSON[ci.History](s.ctx, s.database.Querier, `SELECT history FROM ci_histories WHERE org_id = ?`, s.owner.Org.ID)
+	s.must.NoError(err)
+	o.Runs = map[[3]string]map[string]ci.Outcomes{}
+	for _, h := range histories {
+		if len(h.Runners) > 0 {
+			o.Runs[[3]string{h.Repository, h.Workflow.Key(), h.Job}] = h.Runners
+		}
 	}
 	return o
 }
@@ -64,5 +79,7 @@ func TestAnyOrderAndRepetitionOfDeliveriesComesToTheSame(t *testing.T) {
 		require.Equal(t, want.Report, got.Report)
 		require.Equal(t, want.Providers, got.Providers)
 		require.Equal(t, want.Previews, got.Previews)
+		require.ElementsMatch(t, want.Waits, got.Waits)
+		require.Equal(t, want.Runs, got.Runs)
 	})
 }

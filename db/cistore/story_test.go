@@ -43,12 +43,12 @@ func (s *shop) route(story story) {
 
 // drawStories returns runs that began within a span of epoch, oldest first. runTime gives the length of a job on a label.
 func drawStories(t *rapid.T, span time.Duration, runTime func(label string) time.Duration) (stories []story) {
-	starts := rapid.SliceOfN(momentWithin(span), 2, 5).Draw(t, "starts")
+	starts := rapid.SliceOfN(momentWithin(span), 3, 5).Draw(t, "starts")
 	slices.SortFunc(starts, time.Time.Compare)
 	for i, at := range starts {
-		workflow := rapid.SampledFrom([]string{"ci", "ci", "nightly"}).Draw(t, "workflow")
+		workflow := rapid.SampledFrom([]string{"ci", "ci", "ci", "ci", "nightly"}).Draw(t, "workflow")
 		s := story{at: at, routed: !oneIn(t, 4, "unrouted"), run: citest.Run{
-			Repository: rapid.SampledFrom([]string{"acme/api", "acme/api", "acme/web"}).Draw(t, "repository"),
+			Repository: rapid.SampledFrom([]string{"acme/api", "acme/api", "acme/api", "acme/api", "acme/web"}).Draw(t, "repository"),
 			Path:       ".github/workflows/" + workflow + ".yml", Workflow: workflow, ID: int64(i + 1), Attempt: 1,
 		}}
 		for _, job := range drawJobs(t, s, runTime) {
@@ -67,7 +67,7 @@ func drawStories(t *rapid.T, span time.Duration, runTime func(label string) time
 
 func drawJobs(t *rapid.T, s story, runTime func(string) time.Duration) (jobs []citest.Job) {
 	names := []string{"test (20)", "test (22)", "test (24)", "route", "lint", "deploy / lint", "Unit tests"}
-	for i, name := range rapid.SliceOfNDistinct(rapid.SampledFrom(names), 1, 4, rapid.ID).Draw(t, "jobs") {
+	for i, name := range rapid.SliceOfNDistinct(rapid.SampledFrom(names), 2, 4, rapid.ID).Draw(t, "jobs") {
 		label := rapid.SampledFrom([]string{ubicloud, hosted, ubicloud, "ubicloud", "depot-ubuntu-24.04", "self-hosted"}).Draw(t, "label")
 		job := citest.Job{
 			Run: s.run, JobID: s.run.ID*100 + int64(i), Name: name, Labels: []string{label}, Created: s.at.Add(time.Second),
