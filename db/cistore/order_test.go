@@ -21,7 +21,7 @@ type outlook struct {
 	Providers []ci.Provider
 	Previews  [][]ci.Placement
 	Waits     []int64
-	Runs      map[[3]string]map[string]ci.Outcomes
+	Histories map[[3]string]ci.History
 }
 
 func (s *shop) outlook(stories []story) (o outlook) {
@@ -40,11 +40,9 @@ func (s *shop) outlook(stories []story) (o outlook) {
 	s.must.NoError(err)
 	histories, err := db.SelectJSON[ci.History](s.ctx, s.database.Querier, `SELECT history FROM ci_histories WHERE org_id = ?`, s.owner.Org.ID)
 	s.must.NoError(err)
-	o.Runs = map[[3]string]map[string]ci.Outcomes{}
+	o.Histories = map[[3]string]ci.History{}
 	for _, h := range histories {
-		if len(h.Runners) > 0 {
-			o.Runs[[3]string{h.Repository, h.Workflow.Key(), h.Job}] = h.Runners
-		}
+		o.Histories[[3]string{h.Repository, h.Workflow.Key(), h.Job}] = ci.History{Runners: h.Runners, LastRuns: h.LastRuns}
 	}
 	return o
 }
@@ -80,6 +78,6 @@ func TestAnyOrderAndRepetitionOfDeliveriesComesToTheSame(t *testing.T) {
 		require.Equal(t, want.Providers, got.Providers)
 		require.Equal(t, want.Previews, got.Previews)
 		require.ElementsMatch(t, want.Waits, got.Waits)
-		require.Equal(t, want.Runs, got.Runs)
+		require.Equal(t, want.Histories, got.Histories)
 	})
 }

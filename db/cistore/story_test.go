@@ -53,7 +53,7 @@ func drawStories(t *rapid.T, span time.Duration, runTime func(label string) time
 		}}
 		for _, job := range drawJobs(t, s, runTime) {
 			life := job.Life()
-			if oneIn(t, 8, "gated") {
+			if oneIn(t, 4, "gated") {
 				life = slices.Insert(life, 1, job.Event("waiting"))
 			}
 			s.deliveries = append(s.deliveries, life...)

@@ -81,8 +81,8 @@ func inWorkflow(histories []History, workflow Workflow) []History {
 
 func (s shelf) lastRun(job string) (last LastRun) {
 	for _, h := range s[job] {
-		if h.LastRun.At.After(last.At) {
-			last = h.LastRun
+		if len(h.LastRuns) > 0 && latestRunFirst(h.LastRuns[0], last) < 0 {
+			last = h.LastRuns[0]
 		}
 	}
 	return last

@@ -9,6 +9,7 @@ import (
 const (
 	minSamples     = 3
 	keptSuccesses  = 20
+	keptRuns       = 5
 	failuresInARow = 3
 )
 
@@ -38,7 +39,8 @@ type History struct {
 	Job        string              `json:"job"`
 	Default    string              `json:"default,omitempty"` // the runner that it was last asked about
 	Runners    map[string]Outcomes `json:"runners,omitempty"`
-	LastRun    LastRun             `json:"last_run,omitzero"`
+	// LastRuns is newest first. Only that one is used, but a later report may show that the job had no part in it.
+	LastRuns []LastRun `json:"last_runs,omitempty"`
 }
 
 // Outcomes is a job's latest runs on one runner, newest first.
@@ -61,6 +63,14 @@ type LastRun struct {
 	At   time.Time `json:"at"`
 	Size int64     `json:"size"`
 	Jobs []string  `json:"jobs"`
+}
+
+func (l LastRun) equal(other LastRun) bool {
+	return l.ID == other.ID && l.At.Equal(other.At) && l.Size == other.Size && slices.Equal(l.Jobs, other.Jobs)
+}
+
+func latestRunFirst(a, b LastRun) int {
+	return cmp.Or(b.At.Compare(a.At), cmp.Compare(b.ID, a.ID))
 }
 
 func newestFirst(a, b Sample) int {
@@ -108,7 +118,18 @@ func (h *History) forget(job Job) {
 	}
 }
 
+func (h *History) learnRun(run LastRun) {
+	h.forgetRun(run.ID)
+	h.LastRuns = append(h.LastRuns, run)
+	slices.SortFunc(h.LastRuns, latestRunFirst)
+	h.LastRuns = h.LastRuns[:min(len(h.LastRuns), keptRuns)]
+}
+
+func (h *History) forgetRun(id string) {
+	h.LastRuns = slices.DeleteFunc(h.LastRuns, func(run LastRun) bool { return run.ID == id })
+}
+
 // IsEmpty reports whether there is nothing left to store.
 func (h History) IsEmpty() bool {
-	return len(h.Runners) == 0 && h.LastRun.Size == 0
+	return len(h.Runners) == 0 && len(h.LastRuns) == 0
 }

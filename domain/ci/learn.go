@@ -5,11 +5,13 @@ import (
 	"context"
 	"maps"
 	"slices"
+
+	"autopilot/domain"
 )
 
 // learn brings the histories of a run's jobs up to date.
-func learn(ctx context.Context, l Ledger, run RunKey, changes []Change, names map[string]LastRun) error {
-	wanted := slices.Collect(maps.Keys(names))
+func learn(ctx context.Context, l Ledger, run Run, changes []Change, names map[string]LastRun) error {
+	wanted := slices.AppendSeq(run.askedNames(), maps.Keys(names))
 	for _, c := range changes {
 		wanted = append(wanted, c.Before.Key, c.After.Key)
 	}
@@ -31,23 +33,27 @@ func learn(ctx context.Context, l Ledger, run RunKey, changes []Change, names ma
 	workflow := changes[0].After.Workflow
 	for _, h := range stored {
 		// What the run stood for may have been noted under another name, or before its workflow's path was known.
-		if _, named := names[h.Job]; h.LastRun.ID == run.ID && (!named || h.Workflow.Key() != workflow.Key()) {
-			notes.open(h.Workflow, h.Job).LastRun = LastRun{}
+		noted := slices.ContainsFunc(h.LastRuns, func(last LastRun) bool { return last.ID == run.ID })
+		if _, named := names[h.Job]; noted && (!named || h.Workflow.Key() != workflow.Key()) {
+			notes.open(h.Workflow, h.Job).forgetRun(run.ID)
 		}
 	}
 	for name, last := range names {
-		if known := notes.read(workflow, name).LastRun; last.replaces(known) {
-			notes.open(workflow, name).LastRun = last
+		if !slices.ContainsFunc(notes.read(workflow, name).LastRuns, last.equal) {
+			notes.open(workflow, name).learnRun(last)
 		}
 	}
 	return l.SaveHistories(ctx, slices.Collect(maps.Values(notes.touched)))
 }
 
-func (l LastRun) replaces(known LastRun) bool {
-	if l.ID == known.ID {
-		return l.Size != known.Size || !l.At.Equal(known.At) || !slices.Equal(l.Jobs, known.Jobs)
+// askedNames returns, folded, every name that the run's decisions answered for.
+func (r Run) askedNames() (names []string) {
+	for _, d := range r.Decisions {
+		for _, answer := range d.Answers() {
+			names = append(names, domain.Fold(answer.Name))
+		}
 	}
-	return cmp.Or(l.At.Compare(known.At), cmp.Compare(l.ID, known.ID)) > 0
+	return names
 }
 
 // notebook tracks which histories have been written in.

@@ -24,7 +24,7 @@ func record(ctx context.Context, l Ledger, catalog *Catalog, run Run, stored []J
 	if err := l.Sight(ctx, sightings(reports)); err != nil {
 		return err
 	}
-	if err := learn(ctx, l, run.RunKey, reports, names); err != nil {
+	if err := learn(ctx, l, run, reports, names); err != nil {
 		return err
 	}
 	for _, c := range reports {
