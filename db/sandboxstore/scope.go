@@ -62,10 +62,18 @@ func (s *scope) narrowToTag(ctx context.Context, tag sandbox.Tag) error {
 	return err
 }
 
-// join reads sandboxes by way of a table of tags. CROSS JOIN tells SQLite to keep the two in this order.
+// join reads sandboxes by way of a table of tags, looking each up in turn.
 func (s *scope) join(tags string) {
-	s.from, s.ordered = tags+" t CROSS JOIN sandboxes s", "t"
-	s.and("t.org_id = ? AND s.started_at = t.started_at AND s.provider = t.provider AND s.sandbox_id = t.sandbox_id", s.OrgID)
+	const itsSandbox = "s.started_at = t.started_at AND s.provider = t.provider AND s.sandbox_id = t.sandbox_id"
+	s.ordered = "t"
+	s.and("t.org_id = ?", s.OrgID)
+	if s.Dialect == db.Postgres {
+		// It expects so few rows from a plain join that it would sort all of a tag's sandboxes for each page of history.
+		s.from = tags + " t CROSS JOIN LATERAL (SELECT * FROM sandboxes s WHERE s.org_id = t.org_id AND " + itsSandbox + " LIMIT 1) s"
+		return
+	}
+	s.from = tags + " t CROSS JOIN sandboxes s" // CROSS keeps the two in this order
+	s.and(itsSandbox)
 }
 
 func (s *scope) useIndex(index, condition string, args ...any) {
