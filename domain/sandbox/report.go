@@ -124,6 +124,7 @@ func (s *Service) tally(ctx context.Context, selection Selection, buckets []doma
 }
 
 // EachGroup visits every value of the query's group_by, dearest first, and returns the figures of the untagged sandboxes.
+// Other reports may be waiting for it to end, so visit must not wait for a client.
 func (s *Service) EachGroup(ctx context.Context, caller account.Caller, query Query, visit func(TagRow) error) (Figures, error) {
 	selection, err := s.selection(caller, query)
 	if err != nil {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"encoding/csv"
 	"encoding/json"
 	"strconv"
 	"strings"
@@ -41,25 +42,24 @@ func (h Sandboxes) export(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return sheet.end()
+	return sheet.flush()
 }
 
 // exportGroups ends with the untagged row, whose empty key tells it from any tag.
 func (h Sandboxes) exportGroups(c echo.Context, key string) error {
 	sheet := &spreadsheet{c: c, name: "sandboxes-grouped.csv", header: []string{"key", "value", "sandboxes", "run_seconds", "estimated_cost_usd"}}
-	write := func(key, value string, f sandbox.Figures) error {
-		return sheet.row(textCell(key), textCell(value), countCell(f.Sandboxes), numberCell(f.RunSeconds()), f.Cost.String())
-	}
-	untagged, err := h.Service.EachGroup(c.Request().Context(), auth.Caller(c), sandboxQuery(c), func(row sandbox.TagRow) error {
-		return write(key, row.Value, row.Figures)
+	return sheet.spool(func(rows *csv.Writer) error {
+		write := func(key, value string, f sandbox.Figures) error {
+			return rows.Write([]string{textCell(key), textCell(value), countCell(f.Sandboxes), numberCell(f.RunSeconds()), f.Cost.String()})
+		}
+		untagged, err := h.Service.EachGroup(c.Request().Context(), auth.Caller(c), sandboxQuery(c), func(row sandbox.TagRow) error {
+			return write(key, row.Value, row.Figures)
+		})
+		if err != nil {
+			return err
+		}
+		return write("", "(untagged)", untagged)
 	})
-	if err == nil {
-		err = write("", "(untagged)", untagged)
-	}
-	if err != nil {
-		return err
-	}
-	return sheet.end()
 }
 
 func timeCell(t time.Time) string { return t.Format(time.RFC3339Nano) }

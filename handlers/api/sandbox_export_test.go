@@ -4,7 +4,12 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"os"
 	"slices"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -85,4 +90,49 @@ func TestTheExportKeepsTextAsTextAndNumbersAsNumbers(t *testing.T) {
 		m.record(started("daytona", fmt.Sprint(i), noon).with("metadata", fields{fmt.Sprint(i): value}))
 		require.Equal(t, "'"+value, m.export(fmt.Sprint("group_by=", i))[0]["value"])
 	}
+}
+
+// stalledDownload is a client that reads nothing until resume is closed.
+type stalledDownload struct {
+	*httptest.ResponseRecorder
+	begin  func()
+	resume <-chan struct{}
+}
+
+func (d stalledDownload) Write(data []byte) (int, error) {
+	d.begin()
+	<-d.resume
+	return d.ResponseRecorder.Write(data)
+}
+
+func TestStalledDownloadsHoldUpNoReport(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, m team) {
+		m.record(ran("daytona", "a", time.Hour, "metadata", fields{"customer": "acme"})...)
+		temporary := t.TempDir()
+		t.Setenv("TMPDIR", temporary)
+
+		for _, query := range []string{"", "?group_by=customer"} {
+			var begun, ended sync.WaitGroup
+			resume := make(chan struct{})
+			downloads := make([]stalledDownload, 8) // as many as are let in
+			for i := range downloads {
+				begun.Add(1)
+				downloads[i] = stalledDownload{httptest.NewRecorder(), sync.OnceFunc(begun.Done), resume}
+				request := httptest.NewRequestWithContext(t.Context(), http.MethodGet, exportPath+query, nil)
+				request.Header = m.key.Header.Clone()
+				ended.Go(func() { m.Echo.ServeHTTP(downloads[i], request) })
+			}
+			begun.Wait()
+			require.Equal(t, 1, m.report("").Totals.Sandboxes)
+
+			close(resume)
+			ended.Wait()
+			for _, download := range downloads {
+				require.Equal(t, 1, strings.Count(download.Body.String(), ",0.1656"), download.Body)
+			}
+		}
+		left, err := os.ReadDir(temporary)
+		require.NoError(t, err)
+		require.Empty(t, left)
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"io"
 	"net/http"
+	"os"
 	"strings"
 	"time"
 	"unicode"
@@ -29,12 +30,40 @@ func (s *spreadsheet) row(cells ...string) error {
 	return s.csv.Write(cells)
 }
 
-func (s *spreadsheet) end() error {
+// flush sends what is written so far, which is at least the header.
+func (s *spreadsheet) flush() error {
 	if err := s.begin(); err != nil {
 		return err
 	}
 	s.csv.Flush()
 	return s.csv.Error()
+}
+
+// spool sends the rows that fill writes, by way of a file, so that a slow download never keeps fill waiting.
+func (s *spreadsheet) spool(fill func(*csv.Writer) error) error {
+	file, err := os.CreateTemp("", "autopilot-export-*.csv")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+
+	rows := csv.NewWriter(file)
+	if err := fill(rows); err != nil {
+		return err
+	}
+	rows.Flush()
+	if err := rows.Error(); err != nil {
+		return err
+	}
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	if err := s.flush(); err != nil {
+		return err
+	}
+	_, err = io.Copy(s, file)
+	return err
 }
 
 func (s *spreadsheet) begin() error {
