@@ -18,6 +18,7 @@ import (
 var (
 	publicRoutes = []string{
 		"GET /healthz", "GET /readyz", "GET /api/openapi.yaml", "GET /static/*", "GET /login", "POST /login",
+		"HEAD /healthz", "HEAD /readyz", "HEAD /login",
 		// These carry their own proof: a one-time token, or GitHub's signature.
 		"GET /setup/:token", "POST /setup/:token", "GET /invitations/:token", "POST /invitations/:token",
 		"POST /api/v1/webhooks/github/:tenant_id",
@@ -99,6 +100,14 @@ func TestEveryRouteRefusesTheWrongCaller(t *testing.T) {
 				forbids("another site", owner.With("Sec-Fetch-Site", "cross-site"))
 			}
 		})
+	}
+}
+
+func TestAMonitorCanCheckWithHEAD(t *testing.T) {
+	monitor := apptest.New(t).Anonymous()
+	signIn := monitor.Do(http.MethodHead, "/", nil).Header.Get("Location")
+	for _, path := range []string{"/healthz", "/readyz", signIn} {
+		require.Equal(t, http.StatusOK, monitor.Do(http.MethodHead, path, nil).Status, path)
 	}
 }
 

@@ -30,6 +30,7 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	guard := auth.Guard{Cookies: site.Cookies, SignIns: s.Accounts.SignIns, Keys: s.Accounts.Keys}
 
 	e.GET("/healthz", api.Health)
+	e.HEAD("/healthz", api.Health)
 	e.GET("/api/openapi.yaml", api.OpenAPI)
 	e.GET(static.Prefix+"*", echo.WrapHandler(static.Handler()), middleware.Gzip())
 	e.RouteNotFound("/api/*", echo.NotFoundHandler)

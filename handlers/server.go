@@ -56,6 +56,7 @@ func New(config Config, services Services) (*echo.Echo, error) {
 		admit(cmp.Or(config.RequestTimeout, DefaultRequestTimeout)),
 	)
 	e.GET(readyPath, api.Ready(config.Ping))
+	e.HEAD(readyPath, api.Ready(config.Ping))
 	register(e, site, services)
 	return e, nil
 }

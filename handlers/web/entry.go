@@ -25,6 +25,7 @@ type Entry struct {
 // Register adds the routes.
 func (h Entry) Register(e *echo.Echo) {
 	e.GET("/login", h.showLogin)
+	e.HEAD("/login", h.showLogin) // where an uptime monitor that is given the site's address ends up
 	e.POST("/login", withForm(h.login))
 	e.GET("/setup/:token", h.showSetup)
 	e.POST("/setup/:token", withForm(h.setup))
