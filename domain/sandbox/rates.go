@@ -146,7 +146,7 @@ func (s *Service) parseRate(ctx context.Context, caller account.Caller, input Ra
 	}
 	var problems domain.Problems
 	rate = input.parse(s.prices.CurrentBook(ctx), s.now().In(caller.Org.Zone), &problems)
-	since = parseSince(input.RepriceSince, caller.Org.Zone, &problems)
+	since = s.parseSince(input.RepriceSince, caller.Org.Zone, &problems)
 	return rate, since, problems.Err()
 }
 
@@ -159,20 +159,22 @@ func (s *Service) RemoveRate(ctx context.Context, caller account.Caller, provide
 	if provider = domain.Fold(provider); provider == "" {
 		problems.Add("provider", "is required")
 	}
-	since := parseSince(repriceSince, caller.Org.Zone, &problems)
+	since := s.parseSince(repriceSince, caller.Org.Zone, &problems)
 	if err := problems.Err(); err != nil {
 		return err
 	}
 	return s.changeRate(ctx, caller, provider, nil, since)
 }
 
-func parseSince(text string, zone *time.Location, problems *domain.Problems) time.Time {
+func (s *Service) parseSince(text string, zone *time.Location, problems *domain.Problems) time.Time {
 	if strings.TrimSpace(text) == "" {
 		return time.Time{}
 	}
 	since, _, err := domain.ParseTimeIn(text, zone)
 	if err != nil {
 		problems.Add("reprice_since", "%v", err)
+	} else if since.After(s.now().Add(maxClockLead)) {
+		problems.Add("reprice_since", "must be in the past; a change of rate takes effect at once, and cannot be scheduled")
 	}
 	if since.Before(earliestEvent) {
 		return earliestEvent

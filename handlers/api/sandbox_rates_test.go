@@ -93,6 +93,8 @@ func TestABadRateIsNamedAndNotSaved(t *testing.T) {
 		`{"provider":"modal","name":"e2b","discount_percent":20}`:            "name: must be the same as provider",
 		`{"provider":"own","usd_per_vcpu_hour":1,"billing_increment_ms":1}`:  "usd_per_gib_hour: is required",
 		`{"provider":"modal","discount_percent":1,"reprice_since":"1/2/26"}`: "reprice_since: could be day first",
+
+		`{"provider":"modal","discount_percent":1,"reprice_since":"2026-11-21"}`: "reprice_since: must be in the past",
 	} {
 		assert.Contains(t, admin.Put(ratesPath, body).Refused(http.StatusBadRequest), want)
 	}
