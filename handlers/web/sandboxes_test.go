@@ -90,6 +90,15 @@ func TestWhatIfStartsFromTheLastListAndShowsTheSavingWhileRoutingIsOff(t *testin
 	require.Equal(t, "true", refused.Find("#providers").AttrOr("aria-invalid", ""))
 }
 
+func TestWhatIfDoesNotShowAnUnpricedProviderAsFree(t *testing.T) {
+	m := newSandboxTeam(t)
+	m.ran("modal", "20T09:00", time.Hour)
+
+	row := m.page("/autopilot/sandboxes/settings?providers=modl").Find(`section[aria-label="What if"] tr:contains("Routing off")`).Text()
+	require.Contains(t, row, "Unpriced")
+	require.NotContains(t, row, "$")
+}
+
 func TestMeasurementsStandBesideTheBenchmarkAndOnlyAdminsSeeRejections(t *testing.T) {
 	m := newSandboxTeam(t)
 	m.Post(sandboxesAPI+"/events", `{"events":[
