@@ -2,6 +2,7 @@ package db_test
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -55,6 +56,18 @@ func TestProcessesCanOpenANewDatabaseAtOnce(t *testing.T) {
 		}
 		require.NoError(t, group.Wait())
 	})
+}
+
+func TestANewSQLiteDatabaseIsForItsOwnerAlone(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "autopilot.db")
+	database, err := db.Open(t.Context(), path)
+	require.NoError(t, err)
+	defer database.Close()
+	for _, name := range []string{path, path + "-wal"} {
+		file, err := os.Stat(name)
+		require.NoError(t, err)
+		require.Equal(t, os.FileMode(0o600), file.Mode(), name)
+	}
 }
 
 func TestANewerDatabaseIsRefused(t *testing.T) {

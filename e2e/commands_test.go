@@ -57,6 +57,17 @@ func TestCommandsNameWhatIsWrong(t *testing.T) {
 	}
 }
 
+func TestACommandSaysWhenItCreatesADatabase(t *testing.T) {
+	installation := harness.Install(t)
+	importPrices := func() string {
+		output, err := installation.Command("prices", "import", harness.Root("e2e", "testdata", "prices.json")).CombinedOutput()
+		require.NoError(t, err, string(output))
+		return string(output)
+	}
+	require.Contains(t, importPrices(), "created a new database")
+	require.NotContains(t, importPrices(), "created a new database")
+}
+
 func TestFlagsAreReadFromTheEnvironment(t *testing.T) {
 	installation := harness.Install(t)
 	installation.Env = []string{"AUTOPILOT_DB=elsewhere.db", "AUTOPILOT_PUBLIC_URL=https://autopilot.example.com/"}

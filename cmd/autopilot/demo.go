@@ -26,7 +26,7 @@ func (cmd demoCommand) Run(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
 
-	return databaseFlag{DB: filepath.Join(folder, "demo.db")}.withApp(ctx, func(a *app.App) error {
+	return withAppOn(ctx, filepath.Join(folder, "demo.db"), func(a *app.App) error {
 		fmt.Println("Generating 30 days of activity…")
 		user := account.NewUser{Email: "demo@example.com", Password: rand.Text()[:12], Org: "Sample"}
 		if _, err := a.Accounts.Setup.AddUser(ctx, user, string(account.Owner)); err != nil {

@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -46,9 +47,20 @@ type databaseFlag struct {
 	DB string `help:"A SQLite path or a postgres:// URL." default:"autopilot.db"`
 }
 
-// withApp opens the database for as long as use runs.
-func (f databaseFlag) withApp(ctx context.Context, use func(*app.App) error) (err error) {
-	database, err := db.Open(ctx, f.DB)
+// withApp says so if it creates a SQLite file, or a command run in the wrong folder would seem to have worked.
+func (f databaseFlag) withApp(ctx context.Context, use func(*app.App) error) error {
+	isNew := db.DialectOf(f.DB) == db.SQLite && db.RequireFile(f.DB) != nil
+	return withAppOn(ctx, f.DB, func(a *app.App) error {
+		if isNew {
+			slog.InfoContext(ctx, "created a new database; to use another, name it with --db", "path", f.DB)
+		}
+		return use(a)
+	})
+}
+
+// withAppOn opens a database for as long as use runs.
+func withAppOn(ctx context.Context, target string, use func(*app.App) error) (err error) {
+	database, err := db.Open(ctx, target)
 	if err != nil {
 		return err
 	}
