@@ -86,6 +86,9 @@ func (d delivery) withRunEvent(run Run) Run {
 	return run
 }
 
+// stockLabels are those that GitHub gives every self-hosted runner of a kind.
+var stockLabels = []string{"self-hosted", "linux", "macos", "windows", "x64", "arm", "arm64"}
+
 // identify returns the one of a job's labels that says most of its machine.
 func (c *Catalog) identify(labels []string) string {
 	selfHosted := slices.ContainsFunc(labels, func(label string) bool { return domain.Fold(label) == "self-hosted" })
@@ -100,7 +103,7 @@ func (c *Catalog) identify(labels []string) string {
 			rank = 4
 		case known:
 			rank = 3
-		case r.Label != "self-hosted":
+		case !slices.Contains(stockLabels, r.Label):
 			rank = 2
 		}
 		// Of labels that all fit, the last is by custom the most particular.

@@ -33,8 +33,8 @@ type Level struct {
 var (
 	repositoryName = regexp.MustCompile(`^([\w.-]+/[\w.-]+?)(?:\.git)?/?$`)
 	repositoryURL  = regexp.MustCompile(`^(?:(?:https?|ssh)://)?(?:git@|www\.)?github\.com[/:]([^/]+/[^/?#]+)`)
-	// The first @ after the file's name starts a ref, which may hold others.
-	workflowFile = regexp.MustCompile(`(?i)^(?:.*?\.github/workflows/|\./)?([^/]+?\.ya?ml)(?:@.*)?$`)
+	// The first @ after the file's name starts a ref, which may hold others. A pasted address may end in a query or a line number.
+	workflowFile = regexp.MustCompile(`(?i)^(?:.*?(?:\.github|/actions)/workflows/|\./)?([^/]+?\.ya?ml)(?:[@?#].*)?$`)
 )
 
 // Clean returns the one spelling of a level, however it was typed or pasted, and notes what is wrong with it.

@@ -69,6 +69,15 @@ func (in OwnRunnerInput) parse(listed *Catalog) (OwnRunner, error) {
 	}, problems.Err()
 }
 
+// CheckOwnRunner finds what is wrong with a runner's fields, and saves nothing.
+func (s *Service) CheckOwnRunner(ctx context.Context, caller account.Caller, in OwnRunnerInput) error {
+	if err := caller.RequireAdmin(); err != nil {
+		return err
+	}
+	_, err := in.parse(NewCatalog(s.prices.Book(ctx), nil))
+	return err
+}
+
 // SaveOwnRunner adds or replaces an own runner, and settles any suggestion of its provider.
 func (s *Service) SaveOwnRunner(ctx context.Context, caller account.Caller, in OwnRunnerInput) error {
 	listed := NewCatalog(s.prices.Book(ctx), nil)

@@ -31,13 +31,16 @@ type ProviderInput struct {
 	Connected     *bool    `json:"connected"`
 }
 
-func (in ProviderInput) apply(s ProviderSettings, problems *domain.Problems) ProviderSettings {
-	s.Limits = Limits{
-		MaxConcurrent: checkLimit("max_concurrent", in.MaxConcurrent, problems),
-		MaxPerHour:    checkLimit("max_per_hour", in.MaxPerHour, problems),
-		DailyCap:      inDollars(checkLimit("daily_spend_cap", in.DailyCap, problems)),
-		MonthlyCap:    inDollars(checkLimit("monthly_spend_cap", in.MonthlyCap, problems)),
-	}
+// Check notes each limit that is out of range.
+func (in ProviderInput) Check(problems *domain.Problems) {
+	checkLimit("max_concurrent", in.MaxConcurrent, problems)
+	checkLimit("max_per_hour", in.MaxPerHour, problems)
+	checkLimit("daily_spend_cap", in.DailyCap, problems)
+	checkLimit("monthly_spend_cap", in.MonthlyCap, problems)
+}
+
+func (in ProviderInput) apply(s ProviderSettings) ProviderSettings {
+	s.Limits = Limits{MaxConcurrent: in.MaxConcurrent, MaxPerHour: in.MaxPerHour, DailyCap: inDollars(in.DailyCap), MonthlyCap: inDollars(in.MonthlyCap)}
 	if in.AllowSecrets != nil {
 		s.NoSecrets = !*in.AllowSecrets
 	}
@@ -47,11 +50,10 @@ func (in ProviderInput) apply(s ProviderSettings, problems *domain.Problems) Pro
 	return s
 }
 
-func checkLimit[N int64 | float64](field string, limit *N, problems *domain.Problems) *N {
+func checkLimit[N int64 | float64](field string, limit *N, problems *domain.Problems) {
 	if limit != nil && (*limit < 0 || *limit > maxLimit) {
 		problems.Add(field, "must be from 0 to %d, or empty for no limit", maxLimit)
 	}
-	return limit
 }
 
 func inDollars(dollars *float64) *pricing.Money {
@@ -75,11 +77,12 @@ func (s *Service) SetProvider(ctx context.Context, caller account.Caller, in Pro
 	return s.edit(ctx, caller, Level{}, func(e *editor) error {
 		var problems domain.Problems
 		name := e.Catalog.parseProvider("provider", in.Provider, &problems)
-		before := e.Config.Providers[name]
-		after := in.apply(before, &problems)
+		in.Check(&problems)
 		if err := problems.Err(); err != nil {
 			return err
 		}
+		before := e.Config.Providers[name]
+		after := in.apply(before)
 		if err := e.SaveProvider(ctx, name, after); err != nil {
 			return err
 		}

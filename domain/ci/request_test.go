@@ -21,6 +21,8 @@ func TestALevelIsTheSameHoweverItWasPasted(t *testing.T) {
 		{"git@github.com:acme/api.git", `.github\workflows\ci.yml`},
 		{"github.com/acme/api/", "acme/api/.github/workflows/ci.yml@refs/heads/main"},
 		{"acme/api", "https://github.com/acme/api/blob/main/.github/workflows/ci.yml"},
+		{"acme/api", "https://github.com/acme/api/blob/main/.github/workflows/ci.yml#L12"},
+		{"acme/api", "https://github.com/acme/api/actions/workflows/ci.yml?query=branch%3Amain"},
 		{"acme/api", "acme/api/.github/workflows/ci.yml@refs/heads/fix/.github/workflows/other.yml"},
 	} {
 		level, err := ci.ParseLevel(typed)

@@ -128,11 +128,6 @@ type KnownLevel struct {
 	Labels int      `json:"labels"` // how many runners it allows or blocks
 }
 
-// Overrides reports whether the level sets anything.
-func (l KnownLevel) Overrides() bool {
-	return !l.Own.IsZero() || l.Labels > 0
-}
-
 // Levels returns every level that has been seen or set, in order of name.
 func (s *Service) Levels(ctx context.Context, caller account.Caller) ([]KnownLevel, error) {
 	return view(ctx, s, caller, func(r Reader) ([]KnownLevel, error) { return r.Levels(ctx) })

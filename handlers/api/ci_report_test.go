@@ -87,3 +87,12 @@ func TestJobsThatWereNeverRoutedAreCostedToo(t *testing.T) {
 	require.Subset(t, report.ByWorkflow[1], fields{"repository": "acme/web", "workflow_path": nil, "workflow": "Nightly", "jobs": 2.0})
 	require.Subset(t, report.ByProvider[2], fields{"provider": "unknown", "unpriced": 1.0})
 }
+
+func TestASelfHostedJobIsKnownByItsPoolAndNotByAStockLabel(t *testing.T) {
+	s := newShop(t)
+	job := s.newRun().job("train", "", time.Hour)
+	job.Labels = []string{"self-hosted", "gpu-pool", "Linux", "X64"}
+	s.finish(job)
+	s.admin.Put(ownRunnersPath, pool.with("label", "gpu-pool")).Data()
+	require.Subset(t, s.runners("")["gpu-pool"], fields{"source": "seen"})
+}

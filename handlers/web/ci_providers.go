@@ -28,16 +28,17 @@ func (h CI) providers(c echo.Context, view citab.ProvidersView) error {
 	return h.page(c, "CI providers", citab.Providers(tab, view), view.Refused, view.Suggest)
 }
 
-func (h CI) saveProvider(c echo.Context, form ui.Form) (err error) {
+func (h CI) saveProvider(c echo.Context, form ui.Form) error {
 	input := ci.ProviderInput{
 		Provider: form.Get("provider"), MaxConcurrent: widen(form.Whole("max_concurrent")), MaxPerHour: widen(form.Whole("max_per_hour")),
 		DailyCap: form.Number("daily_spend_cap"), MonthlyCap: form.Number("monthly_spend_cap"),
 		AllowSecrets: new(form.On("allow_secrets")), Connected: new(form.On("connected")),
 	}
-	if !form.Failed() {
-		err = h.Service.SetProvider(c.Request().Context(), auth.Caller(c), input)
+	if input.Check(&form.Problems); form.Failed() {
+		return h.providers(c, citab.ProvidersView{Refused: form})
 	}
-	if form.Reject(err) || form.Failed() {
+	err := h.Service.SetProvider(c.Request().Context(), auth.Caller(c), input)
+	if form.Reject(err) {
 		return h.providers(c, citab.ProvidersView{Refused: form})
 	}
 	return h.saved(c, citab.ProvidersPath, "Provider saved.", err)

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -13,6 +14,10 @@ import (
 	"autopilot/views/format"
 	"autopilot/views/ui"
 )
+
+// typedLabel finds the labels in lines, or in a pasted YAML or JSON list.
+// A comma or semicolon parts two labels, unless what follows it is an option, written name=value.
+var typedLabel = regexp.MustCompile(strings.ReplaceAll(`[^ENDS-][^ENDS]*(?:[,;][^ENDS]*=[^ENDS]*)*`, "ENDS", `\s\pZ\x{FEFF},;"'\[\]`))
 
 func (h CI) runners(c echo.Context, view citab.RunnersView) error {
 	tab, err := h.levelledTab(c, citab.RunnersPath)
@@ -35,14 +40,7 @@ func (h CI) setTicked(c echo.Context, form ui.Form) error {
 }
 
 func (h CI) setTyped(c echo.Context, form ui.Form) error {
-	var labels []string
-	// Only a comma at either end is a separator: one within a label starts Depot's options.
-	for word := range strings.FieldsSeq(form.Get("labels")) {
-		if label := strings.Trim(word, `,"'[]`); label != "" {
-			labels = append(labels, label)
-		}
-	}
-	notice, err := h.setLabels(c, form.Get("choice"), labels)
+	notice, err := h.setLabels(c, form.Get("choice"), typedLabel.FindAllString(form.Get("labels"), -1))
 	if form.Reject(err) {
 		return h.runners(c, citab.RunnersView{Typed: form})
 	}
@@ -67,14 +65,16 @@ func (h CI) setLabels(c echo.Context, choice string, labels []string) (notice st
 	return runners + " " + choice + "ed.", h.Service.SetLabels(ctx, caller, level, choices)
 }
 
-func (h CI) saveOwnRunner(c echo.Context, form ui.Form) (err error) {
+func (h CI) saveOwnRunner(c echo.Context, form ui.Form) error {
 	input := ci.OwnRunnerInput{
 		Label: form.Get("label"), Provider: form.Get("provider"), OS: form.Get("os"), Arch: form.Get("arch"), Image: form.Get("image"),
 		VCPUs: orZero(form.Whole("vcpus")), MemoryGiB: orZero(form.Number("memory_gib")), GPU: form.On("gpu"), USDPerMinute: form.Number("usd_per_minute"),
 	}
-	if !form.Failed() {
-		err = h.Service.SaveOwnRunner(c.Request().Context(), auth.Caller(c), input)
+	apply := h.Service.SaveOwnRunner
+	if form.Failed() {
+		apply = h.Service.CheckOwnRunner
 	}
+	err := apply(c.Request().Context(), auth.Caller(c), input)
 	if form.Reject(err) || form.Failed() {
 		return h.runners(c, citab.RunnersView{Own: form})
 	}

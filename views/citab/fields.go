@@ -90,6 +90,12 @@ func (t Tab) editable() []setting {
 	for _, provider := range t.Setup.Catalog.Providers {
 		providers = append(providers, provider.Name)
 	}
+	// A provider goes with its last own runner. Were its tick to go too, the next save could turn a list into "inherit".
+	for _, name := range t.Setup.Own.AllowedProviders {
+		if !slices.Contains(providers, name) {
+			providers = append(providers, name)
+		}
+	}
 	choices := map[string][]ui.Option{
 		"enabled": toggle(inherited.Enabled), "release": toggle(inherited.Release), "allow_gpu": toggle(inherited.AllowGPU),
 		"policy":            optionsOf("Inherit ("+policyName(inherited.Policy)+")", ci.Policies, policyName),
@@ -97,7 +103,7 @@ func (t Tab) editable() []setting {
 		"allowed_os":        tickable(pricing.Systems, osName),
 		"allowed_arch":      tickable(pricing.Arches, archName),
 	}
-	settings := describe(t.Setup.Merged, t.Setup.Own, names, t.zone())
+	settings := describe(t.Setup.Merged, withoutPassedPause(t.Setup.Own, t.Now), names, t.zone())
 	for i := range settings {
 		settings[i].choices = choices[settings[i].Name]
 	}
@@ -120,11 +126,18 @@ func SettingsForm(own ci.Settings, now time.Time) ui.Form {
 		"enabled", optional(own.Enabled, strconv.FormatBool), "release", optional(own.Release, strconv.FormatBool),
 		"allow_gpu", optional(own.AllowGPU, strconv.FormatBool), "max_cores", optional(own.MaxCores, strconv.Itoa),
 		"policy", optional(own.Policy, func(p ci.Policy) string { return string(p) }))
-	if own.PausedUntil != nil && own.PausedUntil.After(now) {
-		form.Values.Set("paused_until", own.PausedUntil.In(now.Location()).Format("2006-01-02T15:04:05"))
+	if until := withoutPassedPause(own, now).PausedUntil; until != nil {
+		form.Values.Set("paused_until", until.In(now.Location()).Format("2006-01-02T15:04:05"))
 	}
 	form.Values["allowed_providers"], form.Values["allowed_os"], form.Values["allowed_arch"] = ticks(own.AllowedProviders), ticks(own.AllowedOS), ticks(own.AllowedArch)
 	return form
+}
+
+func withoutPassedPause(own ci.Settings, now time.Time) ci.Settings {
+	if own.PausedUntil != nil && !own.PausedUntil.After(now) {
+		own.PausedUntil = nil
+	}
+	return own
 }
 
 func optional[T any](value *T, write func(T) string) string {

@@ -53,7 +53,13 @@ func (f *Form) Reject(err error) bool {
 	if problems == nil {
 		problems.Add("", "%v", err)
 	}
-	f.Problems = append(f.Problems, problems...)
+	// A number that could not be read is already marked, and would also be called missing.
+	marked := f.Problems
+	for _, problem := range problems {
+		if marked.For(problem.Field) == "" {
+			f.Problems = append(f.Problems, problem)
+		}
+	}
 	return true
 }
 
