@@ -81,6 +81,17 @@ func (s *Service) Settings(ctx context.Context, caller account.Caller, typed Lev
 	return setup.LevelSettings, err
 }
 
+// CheckSettings says what ReplaceSettings would refuse, and saves nothing.
+func (s *Service) CheckSettings(ctx context.Context, caller account.Caller, in SettingsInput) error {
+	setup, err := s.Setup(ctx, caller, in.Level)
+	if err != nil {
+		return err
+	}
+	var problems domain.Problems
+	in.parse(setup.Catalog, caller.Org.Zone, &problems)
+	return problems.Err()
+}
+
 // ReplaceSettings replaces everything that a level sets.
 func (s *Service) ReplaceSettings(ctx context.Context, caller account.Caller, in SettingsInput) (LevelSettings, error) {
 	var problems domain.Problems

@@ -69,11 +69,12 @@ func (h CI) saveSettings(c echo.Context, form ui.Form) error {
 		Enabled: threeWay(form, "enabled"), Release: threeWay(form, "release"), AllowGPU: threeWay(form, "allow_gpu"),
 		AllowedProviders: ticked(&form, "allowed_providers"), AllowedOS: ticked(&form, "allowed_os"), AllowedArch: ticked(&form, "allowed_arch"),
 	}
-	if form.Failed() {
-		return h.settings(c, form)
+	ctx, caller := c.Request().Context(), auth.Caller(c)
+	err := h.Service.CheckSettings(ctx, caller, input)
+	if err == nil && !form.Failed() {
+		_, err = h.Service.ReplaceSettings(ctx, caller, input)
 	}
-	_, err := h.Service.ReplaceSettings(c.Request().Context(), auth.Caller(c), input)
-	if form.Reject(err) {
+	if form.Reject(err) || form.Failed() {
 		return h.settings(c, form)
 	}
 	return h.saved(c, citab.SettingsPath, "Settings saved.", err)
