@@ -44,6 +44,16 @@ func (b *Book) Sandbox(name string) SandboxProvider {
 	return find(b.SandboxProviders, name)
 }
 
+// SandboxCalled is Sandbox for a name as a person types it, which may be the one that the pages show.
+func (b *Book) SandboxCalled(typed string) SandboxProvider {
+	name := domain.Fold(typed)
+	shown := slices.IndexFunc(b.SandboxProviders, func(p SandboxProvider) bool { return domain.Fold(p.DisplayName) == name })
+	if shown >= 0 && indexOf(b.SandboxProviders, name) < 0 {
+		return b.SandboxProviders[shown]
+	}
+	return b.Sandbox(name)
+}
+
 // Runners returns the entry with a folded name, or the zero entry.
 func (b *Book) Runners(name string) RunnerProvider {
 	return find(b.RunnerProviders, name)

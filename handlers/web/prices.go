@@ -87,7 +87,10 @@ func (h Prices) saveOwn(c echo.Context, form ui.Form) error {
 	if err != nil {
 		return err
 	}
-	listed := prices.Book.Sandbox(domain.Fold(form.Get("provider")))
+	listed := prices.Book.SandboxCalled(form.Get("provider"))
+	if listed.Name != "" {
+		form.Values.Set("provider", listed.Name)
+	}
 	entry := pricing.SandboxProvider{
 		Listing:        pricing.Listing{Source: "your own rate"},
 		USDPerVCPUHour: form.Number("usd_per_vcpu_hour"), USDPerGiBHour: form.Number("usd_per_gib_hour"),

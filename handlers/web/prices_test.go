@@ -19,7 +19,7 @@ import (
 
 func TestANegotiatedPriceKeepsTheProvidersBillingStep(t *testing.T) {
 	m := newSandboxTeam(t)
-	form := url.Values{"provider": {" Vercel "}, "usd_per_vcpu_hour": {"$0.30"}, "usd_per_gib_hour": {"0"}}
+	form := url.Values{"provider": {" Vercel sandbox "}, "usd_per_vcpu_hour": {"$0.30"}, "usd_per_gib_hour": {"0"}}
 	require.Equal(t, http.StatusSeeOther, m.Post("/settings/prices/own", form).Status)
 	m.ran("vercel", "20T09:00", time.Second)
 	require.Equal(t, "$0.01", m.page("/autopilot/sandboxes").Find("#tile-estimated-cost [data-figure]").Text(), "a whole minute")
