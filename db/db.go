@@ -91,7 +91,7 @@ func (d *DB) Read(ctx context.Context, fn func(Tx) error) error {
 // After a deadlock fn runs again from the start, so it must set its results, not add to them.
 //
 // SQLite runs one Write at a time. PostgreSQL runs them side by side at READ COMMITTED:
-// where fn reads in order to decide what to write, it must take Tx.Lock first.
+// where fn reads in order to decide what to write, use WriteLocked.
 func (d *DB) Write(ctx context.Context, fn func(Tx) error) error {
 	for attempt := 1; ; attempt++ {
 		err := d.transact(ctx, d.writers, nil, fn)
@@ -100,6 +100,19 @@ func (d *DB) Write(ctx context.Context, fn func(Tx) error) error {
 		}
 		time.Sleep(rand.N(time.Duration(attempt) * 20 * time.Millisecond))
 	}
+}
+
+// WriteLocked is Write, alone among the writers that give the same lock, on any server.
+func (d *DB) WriteLocked(ctx context.Context, lock string, fn func(Tx) error) error {
+	return d.Write(ctx, func(tx Tx) error {
+		// SQLite's one writer already excludes the others.
+		if d.Dialect == Postgres {
+			if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`, lock); err != nil {
+				return err
+			}
+		}
+		return fn(tx)
+	})
 }
 
 // Exec is Write for one statement. It returns how many rows changed.

@@ -97,15 +97,6 @@ func (tx Tx) Exec(ctx context.Context, query string, args ...any) (int64, error)
 	return result.RowsAffected()
 }
 
-// Lock makes other writers that lock the same name, on any server, wait until this transaction ends.
-func (tx Tx) Lock(ctx context.Context, name string) error {
-	if tx.Dialect == SQLite {
-		return nil // its one writer already excludes the others
-	}
-	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`, name)
-	return err
-}
-
 // rowsPerInsert is many for PostgreSQL, where each statement is a round trip,
 // and few for SQLite, so that the statements are few enough to stay prepared.
 var rowsPerInsert = map[Dialect]int{Postgres: 100, SQLite: 8}

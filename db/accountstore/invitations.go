@@ -27,8 +27,7 @@ func (r invitationRow) invitation() account.Invitation {
 func (s *Store) CreateInvitation(ctx context.Context, v account.Invitation, invitedBy, tokenHash string) error {
 	_, err := s.db.Exec(ctx, `
 		INSERT INTO invitations (id, org_id, invited_by, email, role, token_hash, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?)
-		ON CONFLICT (org_id, email) DO UPDATE SET id = excluded.id, invited_by = excluded.invited_by,
-			role = excluded.role, token_hash = excluded.token_hash, expires_at = excluded.expires_at`,
+		ON CONFLICT (org_id, email) DO UPDATE SET `+db.Replacing("id, invited_by, role, token_hash, expires_at"),
 		v.ID, v.Org.ID, invitedBy, v.Email, v.Role, tokenHash, v.ExpiresAt.UnixMilli())
 	return err
 }
@@ -57,7 +56,7 @@ func (s *Store) DeleteInvitation(ctx context.Context, orgID, id string) (bool, e
 }
 
 func (s *Store) AcceptInvitation(ctx context.Context, id string, enrolment account.Enrolment) (accepted bool, err error) {
-	err = s.writeLocked(ctx, func(tx db.Tx) error {
+	err = s.db.WriteLocked(ctx, accountsLock, func(tx db.Tx) error {
 		deleted, err := tx.Exec(ctx, `DELETE FROM invitations WHERE id = ?`, id)
 		if accepted = deleted > 0; !accepted {
 			return err

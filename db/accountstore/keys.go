@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"autopilot/db"
 	"autopilot/domain/account"
 )
 
@@ -32,7 +33,7 @@ func (s *Store) Keys(ctx context.Context, owner account.Caller) ([]account.Key, 
 	for i, row := range rows {
 		keys[i] = account.Key{
 			ID: row.ID, Name: row.Name, Hint: row.Hint, Scopes: splitScopes(row.Scopes),
-			CreatedAt: time.UnixMilli(row.CreatedAt), LastUsedAt: timeOrZero(row.LastUsedAt),
+			CreatedAt: time.UnixMilli(row.CreatedAt), LastUsedAt: db.Time(row.LastUsedAt),
 		}
 	}
 	return keys, err
@@ -61,7 +62,7 @@ func (s *Store) KeyHolder(ctx context.Context, tokenHash string) (*account.KeyHo
 	}
 	return &account.KeyHolder{
 		Caller:     account.Caller{User: row.user(), Org: row.organization(), Role: row.Role, ByKey: true, Scopes: splitScopes(row.Scopes)},
-		LastUsedAt: timeOrZero(row.LastUsedAt),
+		LastUsedAt: db.Time(row.LastUsedAt),
 	}, nil
 }
 

@@ -26,7 +26,7 @@ func (s *Store) SetupLinkWorks(ctx context.Context, tokenHash string) (works boo
 }
 
 func (s *Store) EnrolFirst(ctx context.Context, enrolment account.Enrolment) (first bool, err error) {
-	err = s.writeLocked(ctx, func(tx db.Tx) error {
+	err = s.db.WriteLocked(ctx, accountsLock, func(tx db.Tx) error {
 		if err := tx.Get(ctx, &first, `SELECT NOT `+anyUser); err != nil || !first {
 			return err
 		}
@@ -36,7 +36,7 @@ func (s *Store) EnrolFirst(ctx context.Context, enrolment account.Enrolment) (fi
 }
 
 func (s *Store) Enrol(ctx context.Context, enrolment account.Enrolment) error {
-	return s.writeLocked(ctx, func(tx db.Tx) error {
+	return s.db.WriteLocked(ctx, accountsLock, func(tx db.Tx) error {
 		org, err := organizationNamed(ctx, tx.Querier, enrolment.Org.Name)
 		if err != nil {
 			return err

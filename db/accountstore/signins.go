@@ -36,7 +36,7 @@ func (s *Store) Memberships(ctx context.Context, userID string) ([]account.Membe
 }
 
 func (s *Store) CreateSignIn(ctx context.Context, signIn account.SignIn, passwordHash string, now time.Time) error {
-	return s.writeLocked(ctx, func(tx db.Tx) error {
+	return s.db.WriteLocked(ctx, accountsLock, func(tx db.Tx) error {
 		if _, err := tx.Exec(ctx, `DELETE FROM sign_ins WHERE user_id = ? AND expires_at <= ?`, signIn.User.ID, now.UnixMilli()); err != nil {
 			return err
 		}
@@ -79,7 +79,7 @@ func (s *Store) DeleteSignIn(ctx context.Context, tokenHash string) error {
 }
 
 func (s *Store) SetPassword(ctx context.Context, userID, passwordHash string) error {
-	return s.writeLocked(ctx, func(tx db.Tx) error {
+	return s.db.WriteLocked(ctx, accountsLock, func(tx db.Tx) error {
 		if _, err := tx.Exec(ctx, `UPDATE users SET password_hash = ? WHERE id = ?`, passwordHash, userID); err != nil {
 			return err
 		}

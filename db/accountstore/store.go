@@ -39,15 +39,6 @@ func (s *Store) CookieSecret(ctx context.Context) (secret string, err error) {
 	return secret, err
 }
 
-func (s *Store) writeLocked(ctx context.Context, fn func(db.Tx) error) error {
-	return s.db.Write(ctx, func(tx db.Tx) error {
-		if err := tx.Lock(ctx, accountsLock); err != nil {
-			return err
-		}
-		return fn(tx)
-	})
-}
-
 // orgColumns selects an orgRow from organizations o.
 const orgColumns = `o.id AS org_id, o.name AS org_name, o.time_zone AS org_zone`
 
@@ -83,11 +74,4 @@ type userRow struct {
 
 func (r userRow) user() account.User {
 	return account.User{ID: r.UserID, Email: r.Email}
-}
-
-func timeOrZero(millis sql.NullInt64) time.Time {
-	if !millis.Valid {
-		return time.Time{}
-	}
-	return time.UnixMilli(millis.Int64)
 }

@@ -48,7 +48,7 @@ func (s *Store) RemovePerson(ctx context.Context, orgID, userID string, allow fu
 }
 
 func (s *Store) changePeople(ctx context.Context, orgID string, allow func([]account.Person) error, change func(db.Tx) error) error {
-	return s.writeLocked(ctx, func(tx db.Tx) error {
+	return s.db.WriteLocked(ctx, accountsLock, func(tx db.Tx) error {
 		current, err := people(ctx, tx.Querier, orgID)
 		if err != nil {
 			return err
@@ -61,7 +61,7 @@ func (s *Store) changePeople(ctx context.Context, orgID string, allow func([]acc
 }
 
 func (s *Store) UpdateOrganization(ctx context.Context, org account.Organization) error {
-	return s.writeLocked(ctx, func(tx db.Tx) error {
+	return s.db.WriteLocked(ctx, accountsLock, func(tx db.Tx) error {
 		namesake, err := organizationNamed(ctx, tx.Querier, org.Name)
 		if err != nil {
 			return err

@@ -12,32 +12,21 @@ import (
 	"autopilot/domain/pricing"
 )
 
-// roundUp returns the first start of a span that is not before t.
-func roundUp(t time.Time, span time.Duration) time.Time {
-	return t.Add(span - 1).Truncate(span)
-}
-
-// split cuts a period into whole spans, which the sums cover, and the edges before and after them. Any may be empty.
-func split(period domain.Period, span time.Duration) (whole [2]int64, edges [2][2]int64) {
-	from, to := db.Bound(period.From), db.Bound(period.To)
-	first := min(roundUp(period.From, span).UnixMilli(), to)
-	last := max(period.To.Truncate(span).UnixMilli(), first)
-	return [2]int64{first, last}, [2][2]int64{{from, first}, {last, to}}
-}
-
-func (r reader) Rows(ctx context.Context, period domain.Period) ([]ci.Row, error) {
-	whole, edges := split(period, day)
-	rows, err := collect(ctx, r.Querier, rowFields, `
-		SELECT `+groupColumns+`, `+sumFigures+` FROM ci_job_sums
-		WHERE org_id = ? AND start_at >= ? AND start_at < ? GROUP BY `+groupColumns, r.orgID, whole[0], whole[1])
-	if err != nil {
-		return nil, err
+// source returns the FROM and WHERE clauses for a part of a period: the daily sums for whole days, and else the jobs.
+func (r reader) source(part db.Span) string {
+	if part.Width > 0 {
+		return ` FROM ci_job_sums WHERE org_id = ? AND start_at >= ? AND start_at < ? `
 	}
-	const jobGroup = `provider, repository, workflow_path, CASE WHEN workflow_path = '' THEN workflow_name ELSE '' END, job_key`
-	for _, edge := range edges {
-		more, err := collect(ctx, r.Querier, rowFields, `
-			SELECT `+jobGroup+`, `+sumFigures+` FROM ci_jobs`+r.IndexedBy("ci_jobs_by_time")+`
-			WHERE org_id = ? AND counted_at >= ? AND counted_at < ? GROUP BY `+jobGroup, r.orgID, edge[0], edge[1])
+	return ` FROM ci_jobs` + r.IndexedBy("ci_jobs_by_time") + `WHERE org_id = ? AND counted_at >= ? AND counted_at < ? `
+}
+
+func (r reader) Rows(ctx context.Context, period domain.Period) (rows []ci.Row, err error) {
+	for _, part := range db.SpanOf(period).Cover(day.Milliseconds()) {
+		group := groupColumns
+		if part.Width == 0 {
+			group = `provider, repository, workflow_path, CASE WHEN workflow_path = '' THEN workflow_name ELSE '' END, job_key`
+		}
+		more, err := collect(ctx, r.Querier, rowFields, `SELECT `+group+`, `+sumFigures+r.source(part)+`GROUP BY `+group, r.orgID, part.From, part.To)
 		if err != nil {
 			return nil, err
 		}
@@ -46,22 +35,21 @@ func (r reader) Rows(ctx context.Context, period domain.Period) ([]ci.Row, error
 	return rows, nil
 }
 
-func (r reader) Totals(ctx context.Context, period domain.Period) (ci.Figures, error) {
-	whole, edges := split(period, day)
-	edge := ` UNION ALL SELECT ` + figureColumns + ` FROM ci_jobs` + r.IndexedBy("ci_jobs_by_time") + `WHERE org_id = ? AND counted_at >= ? AND counted_at < ?`
-	totals, err := collect(ctx, r.Querier, figureFields, `
-		SELECT `+sumFigures+` FROM (SELECT `+figureColumns+` FROM ci_job_sums WHERE org_id = ? AND start_at >= ? AND start_at < ?`+edge+edge+`) AS parts
-		HAVING count(*) > 0`, r.orgID, whole[0], whole[1], r.orgID, edges[0][0], edges[0][1], r.orgID, edges[1][0], edges[1][1])
-	if len(totals) == 0 {
-		return ci.Figures{}, err
+func (r reader) Totals(ctx context.Context, period domain.Period) (totals ci.Figures, err error) {
+	for _, part := range db.SpanOf(period).Cover(day.Milliseconds()) {
+		sums, err := collect(ctx, r.Querier, figureFields, `SELECT `+sumFigures+r.source(part)+`HAVING count(*) > 0`, r.orgID, part.From, part.To)
+		if err != nil {
+			return ci.Figures{}, err
+		}
+		for _, sum := range sums {
+			totals = totals.Plus(sum, 1)
+		}
 	}
-	return totals[0], err
+	return totals, nil
 }
 
 func (r reader) EachCost(ctx context.Context, period domain.Period, visit func(time.Time, string, pricing.Money)) error {
-	whole, edges := split(period, quarter)
-	edge := ` UNION ALL SELECT counted_at, provider, cost FROM ci_jobs` + r.IndexedBy("ci_jobs_by_time") + `WHERE org_id = ? AND counted_at >= ? AND counted_at < ? AND cost <> 0`
-	return r.Each(ctx, func(rows *sqlx.Rows) error {
+	scan := func(rows *sqlx.Rows) error {
 		var at moment
 		var provider string
 		var cost int64
@@ -70,6 +58,16 @@ func (r reader) EachCost(ctx context.Context, period domain.Period, visit func(t
 			visit(time.Time(at), provider, pricing.Money(cost))
 		}
 		return err
-	}, `SELECT start_at, provider, cost FROM ci_provider_sums WHERE org_id = ? AND span_ms = ? AND start_at >= ? AND start_at < ? AND cost <> 0`+edge+edge,
-		r.orgID, quarter.Milliseconds(), whole[0], whole[1], r.orgID, edges[0][0], edges[0][1], r.orgID, edges[1][0], edges[1][1])
+	}
+	for _, part := range db.SpanOf(period).Cover(quarter.Milliseconds()) {
+		query, args := `SELECT counted_at, provider, cost`+r.source(part), []any{r.orgID, part.From, part.To}
+		if part.Width > 0 {
+			query = `SELECT start_at, provider, cost FROM ci_provider_sums WHERE org_id = ? AND start_at >= ? AND start_at < ? AND span_ms = ? `
+			args = append(args, part.Width)
+		}
+		if err := r.Each(ctx, scan, query+`AND cost <> 0`, args...); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -41,10 +41,7 @@ func (s *Store) View(ctx context.Context, orgID string, read func(ci.Reader) err
 }
 
 func (s *Store) Update(ctx context.Context, orgID string, change func(ci.Ledger) error) error {
-	return s.db.Write(ctx, func(tx db.Tx) error {
-		if err := tx.Lock(ctx, "ci "+orgID); err != nil {
-			return err
-		}
+	return s.db.WriteLocked(ctx, "ci "+orgID, func(tx db.Tx) error {
 		return change(ledger{reader{tx, orgID}})
 	})
 }

@@ -17,7 +17,7 @@ const spendSince = `
 	UNION ALL SELECT provider, spend FROM ci_provider_sums WHERE org_id = ? AND span_ms = ? AND start_at >= ?`
 
 func (r reader) spendArgs(since time.Time) []any {
-	midnight := moment(roundUp(since, day))
+	midnight := moment(since.Add(day - 1).Truncate(day))
 	return []any{r.orgID, quarter.Milliseconds(), moment(since), midnight, r.orgID, day.Milliseconds(), midnight}
 }
 

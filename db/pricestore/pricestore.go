@@ -30,6 +30,6 @@ func (s *Store) SaveImports(ctx context.Context, imports []pricing.Import) error
 	}
 	return s.db.Write(ctx, func(tx db.Tx) error {
 		return tx.InsertRows(ctx, `INSERT INTO price_imports (kind, name, entry, holds_until)`,
-			`ON CONFLICT (kind, name) DO UPDATE SET entry = excluded.entry, holds_until = excluded.holds_until`, rows)
+			`ON CONFLICT (kind, name) DO UPDATE SET `+db.Replacing("entry, holds_until"), rows)
 	})
 }

@@ -99,11 +99,11 @@ func (s *scope) eachLone(ctx context.Context, key string, visit func(sandbox.Tag
 }
 
 func (s *Store) TagKeys(ctx context.Context, orgID string, period domain.Period, limit int) (keys []string, err error) {
-	within := spanOf(period)
+	within := db.SpanOf(period)
 	// The period's last week says as much as all of it.
 	err = s.db.Select(ctx, &keys, `
 		SELECT tag_key FROM sandbox_tag_sums WHERE org_id = ? AND width_ms = ? AND starts_at < ? AND starts_at > (
 			SELECT MAX(starts_at) - ? FROM sandbox_tag_sums WHERE org_id = ? AND width_ms = ? AND starts_at < ?)
-		GROUP BY tag_key ORDER BY SUM(sandboxes) DESC, tag_key LIMIT ?`, orgID, day, within.to, 7*day, orgID, day, within.to, limit)
+		GROUP BY tag_key ORDER BY SUM(sandboxes) DESC, tag_key LIMIT ?`, orgID, day, within.To, 7*day, orgID, day, within.To, limit)
 	return keys, err
 }

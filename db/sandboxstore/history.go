@@ -24,9 +24,9 @@ func (s *Store) History(ctx context.Context, selection sandbox.Selection, page s
 		selected.and(fmt.Sprintf("(%[1]s.started_at, %[1]s.provider, %[1]s.sandbox_id) %[2]s (?, ?, ?)", selected.ordered, beyond), at, after.Provider, after.ID)
 		// The index is entered by the period's bound, so that has to move too.
 		if page.OldestFirst {
-			within.from = max(within.from, at)
+			within.From = max(within.From, at)
 		} else {
-			within.to = min(within.to, at+1)
+			within.To = min(within.To, at+1)
 		}
 	}
 	clauses, args := selected.rows(within, page.Limit)

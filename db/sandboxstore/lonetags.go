@@ -39,7 +39,7 @@ func (s *scope) walkLone(ctx context.Context, ranking *sandbox.Ranking) error {
 			SELECT s.cost FROM sandboxes s`+s.IndexedBy("sandboxes_lone_ranked")+`
 			WHERE s.org_id = ? AND s.lone_tags <> 0 AND `+hourNumber+` = number ORDER BY s.cost DESC LIMIT 1), -1) AS dearest
 		FROM (SELECT DISTINCT starts_at / 3600000 AS number FROM sandbox_sums WHERE org_id = ? AND width_ms = ? AND starts_at > ? AND starts_at < ?) hours
-		ORDER BY dearest DESC`, s.OrgID, s.OrgID, hour, whole.from-hour, whole.to)
+		ORDER BY dearest DESC`, s.OrgID, s.OrgID, hour, whole.From-hour, whole.To)
 	s.useIndex("sandboxes_lone_ranked", "s.lone_tags <> 0")
 	for i := 0; err == nil && i < len(hours) && hours[i].Dearest >= ranking.Floor(); i++ {
 		err = s.walkHour(ctx, ranking, hours[i].Number)

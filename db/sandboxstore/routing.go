@@ -12,7 +12,7 @@ import (
 )
 
 func (s *Store) RunTimes(ctx context.Context, orgID string, shape pricing.Shape, period domain.Period) (millis []int64, err error) {
-	within := spanOf(period)
+	within := db.SpanOf(period)
 	var run int64
 	err = s.db.Each(ctx, func(rows *sqlx.Rows) error {
 		err := rows.Scan(&run)
@@ -20,12 +20,12 @@ func (s *Store) RunTimes(ctx context.Context, orgID string, shape pricing.Shape,
 		return err
 	}, `SELECT run_ms FROM sandboxes`+s.db.IndexedBy("sandboxes_run_samples")+`
 		WHERE run_sample AND org_id = ? AND vcpus = ? AND memory_mib = ? AND started_at >= ? AND started_at < ?`,
-		orgID, shape.VCPUs, shape.MemoryMiB, within.from, within.to)
+		orgID, shape.VCPUs, shape.MemoryMiB, within.From, within.To)
 	return millis, err
 }
 
 func (s *Store) StartTimes(ctx context.Context, orgID string, period domain.Period) (map[string][]int64, error) {
-	within, millis := spanOf(period), map[string][]int64{}
+	within, millis := db.SpanOf(period), map[string][]int64{}
 	var provider string
 	var took int64
 	err := s.db.Each(ctx, func(rows *sqlx.Rows) error {
@@ -33,7 +33,7 @@ func (s *Store) StartTimes(ctx context.Context, orgID string, period domain.Peri
 		millis[provider] = append(millis[provider], took)
 		return err
 	}, `SELECT provider, started_at - requested_at FROM sandboxes
-		WHERE org_id = ? AND started_at >= ? AND started_at < ? AND requested_at IS NOT NULL`, orgID, within.from, within.to)
+		WHERE org_id = ? AND started_at >= ? AND started_at < ? AND requested_at IS NOT NULL`, orgID, within.From, within.To)
 	return millis, err
 }
 
@@ -63,7 +63,7 @@ func (s *Store) Attempts(ctx context.Context, orgID string, period domain.Period
 		a.Failed[class], attempts[provider] = count, a
 		return err
 	}, `SELECT provider, class, COUNT(*) FROM sandbox_failures WHERE org_id = ? AND failed_at >= ? AND failed_at < ? GROUP BY provider, class`,
-		orgID, within.from, within.to)
+		orgID, within.From, within.To)
 	return attempts, err
 }
 

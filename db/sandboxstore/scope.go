@@ -88,13 +88,13 @@ func (s *scope) and(condition string, args ...any) {
 }
 
 // rows returns the FROM and WHERE clauses for the sandboxes that started in a span, and their arguments followed by more.
-func (s *scope) rows(within span, more ...any) (clauses string, args []any) {
+func (s *scope) rows(within db.Span, more ...any) (clauses string, args []any) {
 	clauses = " FROM " + s.from + " WHERE " + s.ordered + ".started_at >= ? AND " + s.ordered + ".started_at < ?" + s.where + " "
-	return clauses, slices.Concat([]any{within.from, within.to}, s.args, more)
+	return clauses, slices.Concat([]any{within.From, within.To}, s.args, more)
 }
 
-func (s *scope) whole() span {
-	return spanOf(s.Period)
+func (s *scope) whole() db.Span {
+	return db.SpanOf(s.Period)
 }
 
 // eachGrowing visits the sandboxes whose figures are not yet the final ones that rows and sums hold.

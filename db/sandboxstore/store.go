@@ -35,10 +35,7 @@ type ledger struct {
 }
 
 func (s *Store) Update(ctx context.Context, orgID string, change func(sandbox.Ledger) error) error {
-	return s.db.Write(ctx, func(tx db.Tx) error {
-		if err := tx.Lock(ctx, "sandboxes "+orgID); err != nil {
-			return err
-		}
+	return s.db.WriteLocked(ctx, "sandboxes "+orgID, func(tx db.Tx) error {
 		return change(&ledger{tx: tx, orgID: orgID, stored: map[sandbox.Key]record{}})
 	})
 }

@@ -62,14 +62,14 @@ func newSums() sums {
 func (s sums) add(r record, totals sandbox.Totals) {
 	at := r.StartedAt.UnixMilli()
 	for _, width := range providerWidths {
-		b := bucket{width, floorTo(at, width)}
+		b := bucket{width, db.FloorTo(at, width)}
 		if s.providers[b] == nil {
 			s.providers[b] = map[string]sandbox.Totals{}
 		}
 		s.providers[b][r.Provider] = s.providers[b][r.Provider].Plus(totals)
 	}
 	for _, width := range tagWidths {
-		b := bucket{width, floorTo(at, width)}
+		b := bucket{width, db.FloorTo(at, width)}
 		if s.tags[b] == nil {
 			s.tags[b] = tagSums{}
 		}

@@ -75,9 +75,9 @@ func (s *scope) addFinalTagSums(ctx context.Context, sums tagSums, seen func(tag
 	if s.scansEveryRow() {
 		widths = nil
 	}
-	for _, part := range s.whole().cover(widths) {
-		scan, query, args := fromSums, tagsFromSums, []any{s.OrgID, part.width, part.from, part.to}
-		if part.width == 0 {
+	for _, part := range s.whole().Cover(widths...) {
+		scan, query, args := fromSums, tagsFromSums, []any{s.OrgID, part.Width, part.From, part.To}
+		if part.Width == 0 {
 			query, args = s.rows(part)
 			scan, query = fromRows, selectTagged+query
 		}

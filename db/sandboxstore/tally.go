@@ -7,6 +7,7 @@ import (
 
 	"github.com/jmoiron/sqlx"
 
+	"autopilot/db"
 	"autopilot/domain"
 	"autopilot/domain/sandbox"
 )
@@ -30,7 +31,7 @@ func (s *Store) Tally(ctx context.Context, selection sandbox.Selection, buckets 
 	totals := make([]map[string]sandbox.Totals, len(buckets))
 	err := s.report(ctx, selection, func(selected *scope) (err error) {
 		for i, bucket := range buckets {
-			if totals[i], err = selected.finalTotals(ctx, spanOf(bucket)); err != nil {
+			if totals[i], err = selected.finalTotals(ctx, db.SpanOf(bucket)); err != nil {
 				return err
 			}
 		}
@@ -51,7 +52,7 @@ func (s *Store) Tally(ctx context.Context, selection sandbox.Selection, buckets 
 }
 
 // finalTotals sums, by provider, the final totals of the sandboxes that started in a span.
-func (s *scope) finalTotals(ctx context.Context, within span) (map[string]sandbox.Totals, error) {
+func (s *scope) finalTotals(ctx context.Context, within db.Span) (map[string]sandbox.Totals, error) {
 	totals := map[string]sandbox.Totals{}
 	scan := func(rows *sqlx.Rows) error {
 		var provider string
@@ -64,9 +65,9 @@ func (s *scope) finalTotals(ctx context.Context, within span) (map[string]sandbo
 	if s.Filter != (sandbox.Filter{Provider: s.Filter.Provider}) {
 		widths = nil // the sums know no other filter
 	}
-	for _, part := range within.cover(widths) {
-		query, args := totalsFromSums, []any{s.OrgID, part.width, part.from, part.to, s.Filter.Provider}
-		if part.width == 0 {
+	for _, part := range within.Cover(widths...) {
+		query, args := totalsFromSums, []any{s.OrgID, part.Width, part.From, part.To, s.Filter.Provider}
+		if part.Width == 0 {
 			query, args = s.rows(part)
 			query = totalsFromRows + query + "GROUP BY s.provider"
 		}
