@@ -78,7 +78,7 @@ func NewCatalog(book *pricing.Book, own []OwnRunner) *Catalog {
 		for _, entry := range provider.Runners {
 			c.put(Runner{
 				Machine: Machine{Provider: provider.Name, OS: entry.OS, Arch: entry.Arch, VCPUs: entry.VCPUs, GPU: entry.GPU},
-				Label:   entry.Label, Target: cmp.Or(entry.AliasFor, entry.Label), Image: orZero(entry.Image), MemoryGiB: orZero(entry.MemoryGiB),
+				Label:   entry.Label, Target: cmp.Or(entry.AliasFor, entry.Label), Image: domain.OrZero(entry.Image), MemoryGiB: domain.OrZero(entry.MemoryGiB),
 				USDPerMinute: entry.USDPerMinute, Floating: entry.Floating, Retired: entry.Retired, OptIn: entry.OptIn,
 				NoDocker: entry.Docker != nil && !*entry.Docker, FreeOnPublic: entry.FreeOnPublic,
 				PublicVCPUs: entry.PublicVCPUs, PublicMemoryGiB: entry.PublicMemoryGiB,
@@ -113,7 +113,7 @@ func (c *Catalog) addOwn(own OwnRunner) {
 	}
 	r.Machine, r.Image, r.MemoryGiB, r.USDPerMinute, r.Own = own.Machine, own.Image, own.MemoryGiB, &own.USDPerMinute, true
 	c.put(r)
-	if !slices.Contains(c.providerNames(), own.Provider) {
+	if !slices.Contains(c.ProviderNames(), own.Provider) {
 		c.Providers = append(c.Providers, pricing.Listing{Name: own.Provider, DisplayName: own.Provider})
 	}
 }
@@ -163,7 +163,8 @@ func (c *Catalog) keyOf(label string) string {
 	return r.Key()
 }
 
-func (c *Catalog) providerNames() []string {
+// ProviderNames lists the providers, in the order of Providers.
+func (c *Catalog) ProviderNames() []string {
 	names := make([]string, len(c.Providers))
 	for i, provider := range c.Providers {
 		names[i] = provider.Name
@@ -172,17 +173,10 @@ func (c *Catalog) providerNames() []string {
 }
 
 func (c *Catalog) parseProvider(field, text string, problems *domain.Problems) string {
-	return domain.Choose(field, text, c.providerNames(), problems)
+	return domain.Choose(field, text, c.ProviderNames(), problems)
 }
 
 // isOpen reports whether a provider has any runner that can still take a job.
 func (c *Catalog) isOpen(provider string) bool {
 	return slices.ContainsFunc(c.runners, func(r Runner) bool { return r.Provider == provider && !r.Retired })
-}
-
-func orZero[T any](value *T) (zero T) {
-	if value == nil {
-		return zero
-	}
-	return *value
 }

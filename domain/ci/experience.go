@@ -46,7 +46,7 @@ func medianRun(samples []Sample) time.Duration {
 	for i, sample := range samples {
 		millis[i] = sample.RunMS
 	}
-	return max(medianOf(millis), time.Second)
+	return max(domain.MedianDuration(millis), time.Second)
 }
 
 func (e Experience) runTime(runner string) time.Duration {

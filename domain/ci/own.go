@@ -64,7 +64,7 @@ func (in OwnRunnerInput) parse(listed *Catalog) (OwnRunner, error) {
 		problems.Add("usd_per_minute", "is needed; 0 is a runner that costs nothing")
 	}
 	return OwnRunner{
-		Label: entry.Label, Image: *entry.Image, MemoryGiB: *entry.MemoryGiB, USDPerMinute: orZero(in.USDPerMinute),
+		Label: entry.Label, Image: *entry.Image, MemoryGiB: *entry.MemoryGiB, USDPerMinute: domain.OrZero(in.USDPerMinute),
 		Machine: Machine{Provider: provider, OS: entry.OS, Arch: entry.Arch, VCPUs: entry.VCPUs, GPU: in.GPU || known.GPU},
 	}, problems.Err()
 }

@@ -79,7 +79,7 @@ func (s Setup) Roster() []Standing {
 		r.Source, r.State = s.sourceOf(r), cmp.Or(r.State, s.stateOf(r.Machine))
 		standings[i] = *r
 	}
-	providers := s.Catalog.providerNames()
+	providers := s.Catalog.ProviderNames()
 	slices.SortStableFunc(standings, func(a, b Standing) int {
 		return cmp.Compare(slices.Index(providers, a.Provider), slices.Index(providers, b.Provider))
 	})

@@ -51,12 +51,8 @@ func (s *Service) measureWaits(ctx context.Context, orgID string, setup Setup, m
 			return nil, err
 		}
 		if len(waits) >= minJobs {
-			medians[r.Key()] = medianOf(waits)
+			medians[r.Key()] = domain.MedianDuration(waits)
 		}
 	}
 	return medians, nil
-}
-
-func medianOf(millis []int64) time.Duration {
-	return time.Duration(domain.Median(millis) * float64(time.Millisecond))
 }

@@ -11,10 +11,7 @@ import (
 	"autopilot/domain/pricing"
 )
 
-const (
-	topTags       = 50
-	suggestedKeys = 200
-)
+const topTags = 50
 
 // ReportStore answers questions about many sandboxes.
 type ReportStore interface {

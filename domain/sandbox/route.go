@@ -157,7 +157,7 @@ func (s *Service) loadExpectedRun(ctx context.Context, key orgShape) (time.Durat
 	if err != nil || len(runs) < minSamples {
 		return defaultExpectedRun, err
 	}
-	return time.Duration(domain.Median(runs) * float64(time.Millisecond)), nil
+	return domain.MedianDuration(runs), nil
 }
 
 // last returns the period that began a window ago, with room for events from clocks that run ahead.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"autopilot/domain"
 	"autopilot/domain/audit"
 	"autopilot/domain/ci"
 	"autopilot/handlers/api"
@@ -70,8 +71,10 @@ func (h CI) saveSettings(c echo.Context, form ui.Form) error {
 		AllowedProviders: ticked(&form, "allowed_providers"), AllowedOS: ticked(&form, "allowed_os"), AllowedArch: ticked(&form, "allowed_arch"),
 	}
 	ctx, caller := c.Request().Context(), auth.Caller(c)
-	err := h.Service.CheckSettings(ctx, caller, input)
-	if err == nil && !form.Failed() {
+	var err error
+	if form.Failed() {
+		err = h.Service.CheckSettings(ctx, caller, input)
+	} else {
 		_, err = h.Service.ReplaceSettings(ctx, caller, input)
 	}
 	if form.Reject(err) || form.Failed() {
@@ -100,7 +103,7 @@ func ticked(form *ui.Form, name string) []string {
 }
 
 func (h CI) pause(c echo.Context, form ui.Form) error {
-	hours, notice := orZero(form.Whole("hours")), "Routing paused."
+	hours, notice := domain.OrZero(form.Whole("hours")), "Routing paused."
 	if err := form.Problems.Err(); err != nil {
 		return err
 	}

@@ -104,7 +104,7 @@ func (h Prices) saveOwn(c echo.Context, form ui.Form) error {
 	if least := form.Whole("minimum_billed_ms"); least != nil {
 		entry.MinimumBilledMS = int64(*least)
 	}
-	if size := (pricing.Shape{VCPUs: orZero(form.Number("default_vcpus")), MemoryMiB: int64(orZero(form.Whole("default_memory_mib")))}); size != (pricing.Shape{}) {
+	if size := (pricing.Shape{VCPUs: domain.OrZero(form.Number("default_vcpus")), MemoryMiB: int64(domain.OrZero(form.Whole("default_memory_mib")))}); size != (pricing.Shape{}) {
 		entry.DefaultSize = &size
 	}
 	return h.save(c, &form, sandbox.RateInput{SandboxProvider: entry}, func() error { return h.render(c, ui.Form{}, form) })

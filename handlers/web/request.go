@@ -50,11 +50,3 @@ func here(c echo.Context) ui.Link {
 func (s Site) dateRange(c echo.Context) ui.Range {
 	return ui.ReadRange(c.QueryParams(), s.Now().In(auth.Caller(c).Org.Zone))
 }
-
-// orZero takes an empty field as its zero value.
-func orZero[T any](value *T) (zero T) {
-	if value == nil {
-		return zero
-	}
-	return *value
-}

@@ -86,10 +86,7 @@ func (t Tab) editable() []setting {
 	toggle := func(inherits bool) []ui.Option {
 		return []ui.Option{{Label: "Inherit (" + onOff(inherits) + ")"}, {Value: "true", Label: "On"}, {Value: "false", Label: "Off"}}
 	}
-	var providers []string
-	for _, provider := range t.Setup.Catalog.Providers {
-		providers = append(providers, provider.Name)
-	}
+	providers := t.Setup.Catalog.ProviderNames()
 	// A provider goes with its last own runner. Were its tick to go too, the next save could turn a list into "inherit".
 	for _, name := range t.Setup.Own.AllowedProviders {
 		if !slices.Contains(providers, name) {

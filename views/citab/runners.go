@@ -60,11 +60,7 @@ func matches(r ci.Standing, query url.Values) bool {
 }
 
 func (t Tab) providerOptions() []ui.Option {
-	options := []ui.Option{{Label: "Any provider"}}
-	for _, provider := range t.Setup.Catalog.Providers {
-		options = append(options, ui.Option{Value: provider.Name, Label: provider.DisplayName})
-	}
-	return options
+	return optionsOf("Any provider", t.Setup.Catalog.ProviderNames(), t.names().Of)
 }
 
 // countStates sums up a provider's runners: "12 allowed, 1 blocked".

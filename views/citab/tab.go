@@ -66,29 +66,21 @@ func (t Tab) posting(suffix string) string {
 }
 
 func (t Tab) repositoryOptions() []ui.Option {
-	options := []ui.Option{{Label: "Whole organization"}}
 	names := []string{t.Setup.Repository}
 	for _, level := range t.Levels {
 		names = append(names, level.Repository)
 	}
-	for _, name := range distinct(names) {
-		options = append(options, ui.Option{Value: name, Label: name})
-	}
-	return options
+	return optionsOf("Whole organization", distinct(names), func(name string) string { return name })
 }
 
 func (t Tab) workflowOptions() []ui.Option {
-	options := []ui.Option{{Label: "All workflows"}}
 	paths := []string{t.Setup.WorkflowPath}
 	for _, level := range t.Levels {
 		if level.Repository == t.Setup.Repository {
 			paths = append(paths, level.WorkflowPath)
 		}
 	}
-	for _, path := range distinct(paths) {
-		options = append(options, ui.Option{Value: path, Label: ci.Level{WorkflowPath: path}.File()})
-	}
-	return options
+	return optionsOf("All workflows", distinct(paths), func(path string) string { return ci.Level{WorkflowPath: path}.File() })
 }
 
 // distinct sorts names, and drops repeats and the empty one.
