@@ -19,21 +19,12 @@ const (
 	maxUnaskedWhatIf = 200_000
 )
 
-func (h Sandboxes) settings(c echo.Context) error {
-	s, err := h.Service.Settings(c.Request().Context(), auth.Caller(c))
-	if err != nil {
-		return err
-	}
-	return h.renderSettings(c, ui.NewForm(
-		"enabled", strconv.FormatBool(s.Enabled), "policy", string(s.Policy), "own_measurements", strconv.FormatBool(s.OwnMeasurements)))
-}
-
 func (h Sandboxes) saveSettings(c echo.Context, form ui.Form) error {
 	_, err := h.Service.ChangeSettings(c.Request().Context(), auth.Caller(c), sandbox.SettingsChange{
 		Enabled: new(form.On("enabled")), Policy: new(form.Get("policy")), OwnMeasurements: new(form.On("own_measurements")),
 	})
 	if form.Reject(err) {
-		return h.renderSettings(c, form)
+		return h.settings(c, form)
 	}
 	if err != nil {
 		return err
@@ -41,11 +32,15 @@ func (h Sandboxes) saveSettings(c echo.Context, form ui.Form) error {
 	return h.done(c, here(c).String(), "Settings saved.")
 }
 
-func (h Sandboxes) renderSettings(c echo.Context, form ui.Form) error {
+// settings shows a refused form again, or else the settings as they are.
+func (h Sandboxes) settings(c echo.Context, form ui.Form) error {
 	ctx, caller := c.Request().Context(), auth.Caller(c)
 	tab, err := h.summedTab(c)
 	if err != nil {
 		return err
+	}
+	if s := tab.Settings; !form.Failed() {
+		form = ui.NewForm("enabled", strconv.FormatBool(s.Enabled), "policy", string(s.Policy), "own_measurements", strconv.FormatBool(s.OwnMeasurements))
 	}
 	form.ReadOnly = !caller.IsAdmin()
 	view := sandboxes.SettingsView{Form: form}

@@ -7,6 +7,7 @@ import (
 	"autopilot/domain/sandbox"
 	"autopilot/handlers/auth"
 	"autopilot/views/sandboxes"
+	"autopilot/views/ui"
 )
 
 // Sandboxes serves the Sandboxes tab.
@@ -20,7 +21,7 @@ type Sandboxes struct {
 func (h Sandboxes) Register(pages *echo.Group) {
 	pages.GET(sandboxes.ManagedPath, h.orSetup(h.managed))
 	pages.GET(sandboxes.HistoryPath, h.orSetup(h.history))
-	pages.GET(sandboxes.SettingsPath, h.settings)
+	pages.GET(sandboxes.SettingsPath, func(c echo.Context) error { return h.settings(c, ui.Form{}) })
 	pages.POST(sandboxes.SettingsPath, withForm(h.saveSettings), auth.Admin)
 }
 
