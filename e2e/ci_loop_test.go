@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,6 +15,7 @@ import (
 	"autopilot/cmd/autopilot/app/apptest"
 	"autopilot/domain/account"
 	"autopilot/domain/ci"
+	"autopilot/domain/ci/citest"
 	"autopilot/e2e/harness"
 )
 
@@ -59,25 +59,21 @@ func (g *gitHub) route(inputs map[string]string) map[string]string {
 	return outputs
 }
 
-func (g *gitHub) deliver(event string, payload map[string]any) {
-	body, err := json.Marshal(payload)
-	require.NoError(g.t, err)
-	apptest.NewClient(g.t, "").With("X-GitHub-Event", event).With("X-Hub-Signature-256", ci.Sign(g.secret, body)).Post(g.webhookURL, string(body)).Data()
+func (g *gitHub) deliver(d citest.Delivery) {
+	apptest.NewClient(g.t, "").With("X-GitHub-Event", d.Event).With("X-Hub-Signature-256", ci.Sign(g.secret, d.Body)).Post(g.webhookURL, string(d.Body)).Data()
 }
 
 // run reports a job of the current run that has just succeeded.
 func (g *gitHub) run(name, label string, length time.Duration) {
 	g.jobID++
 	ended := time.Now().Truncate(time.Second)
-	job := map[string]any{
-		"id": 1<<33 + g.jobID, "run_id": g.runID, "run_attempt": 1, "name": name, "workflow_name": "CI", "labels": []string{label},
-		"created_at": ended.Add(-length - 5*time.Second), "started_at": ended.Add(-length), "runner_name": "runner",
+	job := citest.Job{
+		Run:   citest.Run{Repository: "Acme/API", Workflow: "CI", ID: g.runID, Attempt: 1},
+		JobID: 1<<33 + g.jobID, Name: name, Labels: []string{label}, Conclusion: "success",
+		Created: ended.Add(-length - 5*time.Second), Started: ended.Add(-length), Completed: ended,
 	}
-	for _, action := range []string{"queued", "in_progress", "completed"} {
-		if action == "completed" {
-			job["completed_at"], job["conclusion"] = ended, "success"
-		}
-		g.deliver("workflow_job", map[string]any{"action": action, "workflow_job": job, "repository": map[string]any{"full_name": "Acme/API", "private": true}})
+	for _, delivery := range job.Life() {
+		g.deliver(delivery)
 	}
 }
 
@@ -89,7 +85,7 @@ func followSetupSteps(t *testing.T) (*gitHub, *harness.Tab) {
 	tab.Click("Generate the secret")
 	g := &gitHub{t: t, server: server, webhookURL: tab.Snippet("Payload URL"), secret: tab.Snippet("Secret")}
 	g.key = server.NewKey(apptest.Email(apptest.Org, account.Owner))
-	g.deliver("ping", map[string]any{"zen": "Keep it simple."})
+	g.deliver(citest.Delivery{Event: "ping", Body: []byte(`{"zen":"Keep it simple."}`)})
 	tab.Click("Check again")
 	tab.Sees("The last delivery was ping")
 	tab.Lacks(g.secret)
