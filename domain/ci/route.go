@@ -76,7 +76,7 @@ func (s *Service) Preview(ctx context.Context, caller account.Caller, request Re
 
 // placer reads all that a request depends on but usage, before the write lock is taken.
 func (s *Service) placer(ctx context.Context, orgID string, request Request) (*Placer, error) {
-	book, now := s.prices.Book(ctx), s.clock()
+	book, now := s.prices.CurrentBook(ctx), s.clock()
 	var setup Setup
 	var evidence Evidence
 	err := s.store.View(ctx, orgID, func(r Reader) error {

@@ -60,7 +60,7 @@ func (s *Service) Receive(ctx context.Context, orgID, event, signature string, r
 		}
 	}
 	key, recorded := d.runKey(event)
-	book := s.prices.Book(ctx)
+	book := s.prices.CurrentBook(ctx)
 	return recorded, s.store.Update(ctx, orgID, func(l Ledger) error {
 		if err := l.NoteDelivery(ctx, event, s.clock(), recorded && event == eventJob); err != nil || !recorded {
 			return err
