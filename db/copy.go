@@ -37,7 +37,7 @@ func Copy(ctx context.Context, from, to *DB, progress Progress) error {
 	}
 	return conn.Raw(func(raw any) error {
 		return pgx.BeginFunc(ctx, raw.(*stdlib.Conn).Conn(), func(target pgx.Tx) error {
-			return copier{source, target, progress}.copyAll(ctx, tables)
+			return copier{source: source, target: target, progress: progress}.copyAll(ctx, tables)
 		})
 	})
 }

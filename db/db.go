@@ -45,7 +45,8 @@ func DialectOf(target string) Dialect {
 
 // Open connects to target, a SQLite path or a postgres:// URL, and brings its schema up to date.
 func Open(ctx context.Context, target string) (*DB, error) {
-	dialect, pools := DialectOf(target), sqlitePools
+	dialect := DialectOf(target)
+	pools := sqlitePools
 	if dialect == Postgres {
 		pools = postgresPools
 	}

@@ -28,7 +28,8 @@ func postgresPools(target string) (readers, writers *sql.DB, err error) {
 		return nil, nil, errUnreadableURL
 	}
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, postgresConnectTimeout)
-	readers, writers = stdlib.OpenDB(*config), stdlib.OpenDB(*config, stdlib.OptionAfterConnect(prepareWriter))
+	readers = stdlib.OpenDB(*config)
+	writers = stdlib.OpenDB(*config, stdlib.OptionAfterConnect(prepareWriter))
 	return sized(readers, readConnections), sized(writers, postgresWriteConnections), nil
 }
 

@@ -60,7 +60,8 @@ const valuesPerIn = 512
 func (q Querier) EachIn(ctx context.Context, scan func(*sqlx.Rows) error, values []string, query string, args ...any) error {
 	for chunk := range slices.Chunk(values, valuesPerIn) {
 		// Repeating a value up to a power of two leaves few distinct statements, which then stay prepared.
-		padded, all := 1<<bits.Len(uint(len(chunk)-1)), slices.Clone(args)
+		padded := 1 << bits.Len(uint(len(chunk)-1))
+		all := slices.Clone(args)
 		for i := range padded {
 			all = append(all, chunk[min(i, len(chunk)-1)])
 		}

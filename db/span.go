@@ -25,7 +25,8 @@ func (s Span) Cover(widths ...int64) []Span {
 	if len(widths) == 0 {
 		return []Span{s}
 	}
-	width, narrower := widths[0], widths[1:]
+	width := widths[0]
+	narrower := widths[1:]
 	whole := Span{From: FloorTo(s.From+width-1, width), To: FloorTo(s.To, width), Width: width}
 	if whole.From >= whole.To {
 		return s.Cover(narrower...)

@@ -24,10 +24,10 @@ const (
 
 // Error is a failure whose Message is fit to show to the caller. Any other error is logged and hidden.
 type Error struct {
-	Code     Code
-	Message  string
-	Problems Problems // the bad fields of a CodeInvalid error
-	Cause    error    // for the log only
+	Code    Code
+	Message string
+	Fields  FieldErrors // the bad fields of a CodeInvalid error
+	Cause   error       // for the log only
 }
 
 func (e *Error) Error() string {
@@ -46,7 +46,7 @@ func Errorf(code Code, format string, args ...any) error {
 
 // Invalid returns the Error for one bad field.
 func Invalid(field, format string, args ...any) error {
-	var problems Problems
+	var problems FieldErrors
 	problems.Add(field, format, args...)
 	return problems.Err()
 }
@@ -62,31 +62,31 @@ func CodeOf(err error) Code {
 	return CodeInternal
 }
 
-// ProblemsOf returns the bad fields that err names, if any.
-func ProblemsOf(err error) Problems {
+// FieldErrorsOf returns the bad fields that err names, if any.
+func FieldErrorsOf(err error) FieldErrors {
 	if e, ok := errors.AsType[*Error](err); ok {
-		return e.Problems
+		return e.Fields
 	}
 	return nil
 }
 
-// Problem is what is wrong with one field. Field is its name in JSON and in forms alike;
+// FieldError is what is wrong with one field. Field is its name in JSON and in forms alike;
 // Message follows it, as in "policy: must be cheapest, balanced or fastest".
-type Problem struct {
+type FieldError struct {
 	Field   string
 	Message string
 }
 
-// Problems collects every bad field, so that one answer names them all. The zero value is ready.
-type Problems []Problem
+// FieldErrors collects every bad field, so that one answer names them all. The zero value is ready.
+type FieldErrors []FieldError
 
 // Add records a problem with field.
-func (p *Problems) Add(field, format string, args ...any) {
-	*p = append(*p, Problem{Field: field, Message: fmt.Sprintf(format, args...)})
+func (p *FieldErrors) Add(field, format string, args ...any) {
+	*p = append(*p, FieldError{Field: field, Message: fmt.Sprintf(format, args...)})
 }
 
 // For returns field's first problem, or "".
-func (p Problems) For(field string) string {
+func (p FieldErrors) For(field string) string {
 	for _, problem := range p {
 		if problem.Field == field {
 			return problem.Message
@@ -96,7 +96,7 @@ func (p Problems) For(field string) string {
 }
 
 // Err returns a CodeInvalid Error naming every problem, or nil if there is none.
-func (p Problems) Err() error {
+func (p FieldErrors) Err() error {
 	if len(p) == 0 {
 		return nil
 	}
@@ -104,5 +104,5 @@ func (p Problems) Err() error {
 	for i, problem := range p {
 		parts[i] = problem.Field + ": " + problem.Message
 	}
-	return &Error{Code: CodeInvalid, Message: strings.Join(parts, "; "), Problems: p}
+	return &Error{Code: CodeInvalid, Message: strings.Join(parts, "; "), Fields: p}
 }

@@ -96,12 +96,12 @@ func explainJSON(err error) error {
 		if e.Field == "" {
 			return errNotAnObject
 		}
-		return Invalid(withoutGoNames(e.Field), "must be %s (got %s)", describeType(e.Type), Clip(e.Value, 50))
+		return Invalid(withoutGoNames(e.Field), "must be %s (got %s)", describeType(e.Type), Truncate(e.Value, 50))
 	}
 	if name, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
-		return Invalid(Clip(strings.Trim(name, `"`), 100), "is not a known field; check its spelling")
+		return Invalid(Truncate(strings.Trim(name, `"`), 100), "is not a known field; check its spelling")
 	}
-	return Errorf(CodeInvalid, "A value cannot be read: %s", Clip(err.Error(), 300))
+	return Errorf(CodeInvalid, "A value cannot be read: %s", Truncate(err.Error(), 300))
 }
 
 // withoutGoNames drops the names of embedded structs, which encoding/json puts in a field's path.

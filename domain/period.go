@@ -35,14 +35,15 @@ func (q PeriodQuery) Resolve(zone *time.Location, now time.Time) (Period, error)
 		}
 	}
 
-	var problems Problems
+	var problems FieldErrors
 	period := Period{To: DayOffset(now.In(zone), 1)}
 	if strings.TrimSpace(q.To) != "" {
 		to, isDate, err := ParseTimeIn(q.To, zone)
 		if err != nil {
 			problems.Add("to", "%v", err)
 		}
-		if period.To = to.In(zone); isDate {
+		period.To = to.In(zone)
+		if isDate {
 			period.To = DayOffset(period.To, 1)
 		}
 		if err == nil && (to.Year() < firstYear || to.Year() > lastYear) {

@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 )
 
-// Fold gives the one spelling of a name from a fixed set, in which case and surrounding spaces mean nothing.
-func Fold(name string) string {
+// Normalize gives the one spelling of a name from a fixed set, in which case and surrounding spaces mean nothing.
+func Normalize(name string) string {
 	return strings.ToLower(strings.TrimSpace(name))
 }
 
@@ -17,18 +17,18 @@ func Storable(s string) bool {
 	return utf8.ValidString(s) && !strings.ContainsRune(s, 0)
 }
 
-// Clip makes s storable and cuts it, between characters, to at most maxBytes.
-func Clip(s string, maxBytes int) string {
+// Truncate makes s storable and cuts it, between characters, to at most maxBytes.
+func Truncate(s string, maxBytes int) string {
 	s = strings.ReplaceAll(s, "\x00", "")
 	return strings.ToValidUTF8(s[:min(len(s), maxBytes)], "")
 }
 
-// Choose returns the option that text names. If there is none, it notes a problem with field.
-func Choose[T ~string](field, text string, options []T, problems *Problems) T {
-	if choice := T(Fold(text)); slices.Contains(options, choice) {
+// ParseEnum returns the option that text names. If there is none, it notes a problem with field.
+func ParseEnum[T ~string](field, text string, options []T, problems *FieldErrors) T {
+	if choice := T(Normalize(text)); slices.Contains(options, choice) {
 		return choice
 	}
-	problems.Add(field, "%q is not one of %s", Clip(text, 64), Join(options))
+	problems.Add(field, "%q is not one of %s", Truncate(text, 64), Join(options))
 	return ""
 }
 

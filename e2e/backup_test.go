@@ -16,7 +16,8 @@ import (
 
 func TestABackupTakenUnderLoadRestoresWhole(t *testing.T) {
 	server := harness.Install(t).Serve()
-	events, backup := newLoad(t, server.Installation), dbtest.SQLitePath(t)
+	events := newLoad(t, server.Installation)
+	backup := dbtest.SQLitePath(t)
 	stop := events.start(server)
 	events.await(30, http.StatusOK)
 	before := events.answered(http.StatusOK)

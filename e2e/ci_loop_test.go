@@ -33,7 +33,9 @@ var actionOutput = regexp.MustCompile(`(?m)^([\w-]+)<<\S+\n(.*)$`)
 func (g *gitHub) route(inputs map[string]string) map[string]string {
 	g.runID++
 	dir := g.t.TempDir()
-	event, output, summary := filepath.Join(dir, "event.json"), filepath.Join(dir, "output"), filepath.Join(dir, "summary")
+	event := filepath.Join(dir, "event.json")
+	output := filepath.Join(dir, "output")
+	summary := filepath.Join(dir, "summary")
 	for path, text := range map[string]string{event: `{"repository":{"full_name":"Acme/API","private":true}}`, output: "", summary: ""} {
 		require.NoError(g.t, os.WriteFile(path, []byte(text), 0o600))
 	}

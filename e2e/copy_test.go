@@ -14,8 +14,10 @@ import (
 
 func TestCopyMovesAnInstallationWhole(t *testing.T) {
 	source, secret := copyOfFixture(t, fixtures+"/v0.1.sqlite")
-	old, target := harness.InstallOn(t, source).Serve(), dbtest.PostgresURL(t)
-	owner, key := old.SignedIn(apptest.Email(apptest.Org, account.Owner)), old.WithKey(secret)
+	old := harness.InstallOn(t, source).Serve()
+	target := dbtest.PostgresURL(t)
+	owner := old.SignedIn(apptest.Email(apptest.Org, account.Owner))
+	key := old.WithKey(secret)
 
 	output := old.Run("copy", "--to", target)
 	require.Regexp(t, `(?m)^sandboxes +41 of 41 rows$`, output)
@@ -38,7 +40,8 @@ func TestCopyMovesAnInstallationWhole(t *testing.T) {
 }
 
 func TestACopyThatFailsLeavesTheTargetAsItWas(t *testing.T) {
-	source, target := dbtest.SQLitePath(t), dbtest.PostgresURL(t)
+	source := dbtest.SQLitePath(t)
+	target := dbtest.PostgresURL(t)
 	installation := harness.InstallOn(t, source)
 	installation.AddUser(account.Owner)
 	refused := func(want string, args ...string) {

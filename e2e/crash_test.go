@@ -12,7 +12,8 @@ import (
 
 func TestKillingTheServerLosesNoAcknowledgedEvent(t *testing.T) {
 	dbtest.EachTarget(t, func(t *testing.T, database string) {
-		installation, random := harness.InstallOn(t, database), rand.New(rand.NewPCG(9, 9))
+		installation := harness.InstallOn(t, database)
+		random := rand.New(rand.NewPCG(9, 9))
 		events := newLoad(t, installation)
 		for range 8 {
 			server := installation.Serve()

@@ -68,10 +68,12 @@ func schemaOf(t *testing.T, database *db.DB) (columns []string) {
 
 // saveFixture writes a database and, beside it, its API key.
 func saveFixture(t *testing.T, name string) {
-	source, now := dbtest.SQLitePath(t), firstBatchAt.Add(12*time.Hour)
+	source := dbtest.SQLitePath(t)
+	now := firstBatchAt.Add(12 * time.Hour)
 	s := apptest.On(t, dbtest.Open(t, source))
 	s.SetNow(now)
-	owner, key := s.SignedIn(account.Owner), s.Key()
+	owner := s.SignedIn(account.Owner)
+	key := s.Key()
 	s.Caller(apptest.Org, account.Member)
 	accepted(s.KeyIn("Rival"), numberedBatch(1))
 

@@ -22,11 +22,13 @@ func TestEveryLimitHoldsInBoundedMemory(t *testing.T) {
 	server := harness.Install(t).Serve()
 	email := server.AddUser(account.Owner)
 	key := server.NewKey(email)
-	client, owner := server.WithKey(key), server.SignedIn(email)
+	client := server.WithKey(key)
+	owner := server.SignedIn(email)
 	owner.Put(ciPath+"/autopilot/github", `{"secret":"a secret that is long enough"}`).Data()
 
 	for path, limit := range map[string]string{sandboxesAPI + "/events": "8 MiB", ciPath + "/route": "8 MiB", webhookPath(client): "25 MiB"} {
-		declared, endless := dial(t, server), dial(t, server)
+		declared := dial(t, server)
+		endless := dial(t, server)
 		sendHead(declared, path, key, "Content-Length: 1000000000000") // and none of it follows
 		status, body := readAnswer(t, declared)
 		require.Equal(t, http.StatusRequestEntityTooLarge, status, path)
@@ -34,7 +36,8 @@ func TestEveryLimitHoldsInBoundedMemory(t *testing.T) {
 
 		sendHead(endless, path, key, "Transfer-Encoding: chunked")
 		go func() {
-			chunks, spaces := httputil.NewChunkedWriter(endless), []byte(strings.Repeat(" ", 64<<10))
+			chunks := httputil.NewChunkedWriter(endless)
+			spaces := []byte(strings.Repeat(" ", 64<<10))
 			for err := error(nil); err == nil; {
 				_, err = chunks.Write(spaces)
 			}

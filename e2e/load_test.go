@@ -36,7 +36,8 @@ var firstBatchAt = time.Date(2025, time.March, 1, 0, 0, 0, 0, time.UTC)
 // numberedBatch is the same events for the same number, so that sending it again shows whether it was stored.
 func numberedBatch(number int) (events []any) {
 	for i := range sandboxesPerBatch {
-		id, at := fmt.Sprintf("sb-%d-%d", number, i), firstBatchAt.Add(time.Duration(number*7+i)*time.Minute)
+		id := fmt.Sprintf("sb-%d-%d", number, i)
+		at := firstBatchAt.Add(time.Duration(number*7+i) * time.Minute)
 		// Some pairs span two batches, so that a tag of one stored sandbox comes to be shared.
 		tags := map[string]any{"run": id, "customer": i % 5, "pair": (number*sandboxesPerBatch + i + 1) / 2}
 		events = append(events,

@@ -24,10 +24,12 @@ func TestLogsAndMetricsTellWhatHappenedAndNoSecret(t *testing.T) {
 	require.NoError(t, err)
 	password, given := database.User.Password()
 	if !given {
-		password, database.User = databasePassword, url.UserPassword(database.User.Username(), databasePassword)
+		password = databasePassword
+		database.User = url.UserPassword(database.User.Username(), databasePassword)
 	}
 	server := harness.InstallOn(t, database.String()).Serve("--log-format", "json", "--log-level", "debug", "--metrics-addr", "127.0.0.1:0")
-	anonymous, setup := apptest.NewClient(t, server.URL), server.Printed(`(/setup/\S+)`)
+	anonymous := apptest.NewClient(t, server.URL)
+	setup := server.Printed(`(/setup/\S+)`)
 	anonymous.Get(setup).Page(http.StatusOK)
 	email := server.AddUser(account.Owner)
 	key := server.NewKey(email)

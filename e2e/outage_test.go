@@ -44,7 +44,8 @@ func requireRidesOut(t *testing.T, server *harness.Server, database string, brea
 	stop := events.start(server)
 	events.await(10, http.StatusOK)
 
-	mend, brokenAt := breakStorage(client), time.Now()
+	mend := breakStorage(client)
+	brokenAt := time.Now()
 	events.await(1, http.StatusServiceUnavailable)
 	stop()
 	time.Sleep(time.Until(brokenAt.Add(longerThanAnyCopy)))

@@ -23,7 +23,8 @@ func TestAnOverloadOfEventsIsToldToRetryWhileRoutingAnswers(t *testing.T) {
 	database := dbtest.SQLitePath(t)
 	server := harness.InstallOn(t, database).Serve()
 	key := server.NewKey(server.AddUser(account.Owner))
-	client, stop := server.WithKey(key), numberedBatch(0)[1:2]
+	client := server.WithKey(key)
+	stop := numberedBatch(0)[1:2]
 
 	for message, flood := range map[string]struct{ requests, events int }{
 		"too many requests of this kind": {requests: 540, events: 1},
@@ -57,7 +58,8 @@ func TestACallerThatStallsIsCutOff(t *testing.T) {
 	server := harness.Install(t).Serve("--request-timeout", "2s")
 	key := server.NewKey(server.AddUser(account.Owner))
 
-	inHeaders, inBody := dial(t, server), dial(t, server)
+	inHeaders := dial(t, server)
+	inBody := dial(t, server)
 	fmt.Fprint(inHeaders, "GET /healthz HTTP/1.1\r\n")
 	sendHead(inBody, sandboxesAPI+"/events", key, "Content-Length: 100")
 

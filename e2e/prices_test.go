@@ -39,7 +39,8 @@ func awaitOrder(t *testing.T, client *apptest.Client, providers []string, want .
 
 func TestARunningServerFollowsImports(t *testing.T) {
 	dbtest.EachTarget(t, func(t *testing.T, target string) {
-		installation, providers := harness.InstallOn(t, target), []string{"modal", "daytona", "vercel"}
+		installation := harness.InstallOn(t, target)
+		providers := []string{"modal", "daytona", "vercel"}
 		owner := routingOn(installation)
 		awaitOrder(t, owner, providers, "daytona", "modal", "vercel")
 
@@ -90,7 +91,8 @@ func TestThePublishedBenchmarksImport(t *testing.T) {
 	if _, err := os.Stat(folder); err != nil {
 		t.Skipf("set %s to a folder with ComputeSDK's burst results of 2026-04-01 and 2026-05-05", publishedBenchmarksEnv)
 	}
-	installation, providers := harness.Install(t), []string{"modal", "blaxel", "mystery"}
+	installation := harness.Install(t)
+	providers := []string{"modal", "blaxel", "mystery"}
 	installation.Run("prices", "import-benchmark", filepath.Join(folder, "burst-2026-05-05.json"))
 	owner := routingOn(installation)
 	awaitOrder(t, owner, providers, "blaxel", "modal", "mystery")

@@ -28,7 +28,8 @@ func routeMD(client *apptest.Client, providers ...string) (decision sandboxDecis
 // reportSandbox reports a start with these fields and, unless run is zero, a stop.
 func reportSandbox(client *apptest.Client, ago, run time.Duration, start map[string]any) {
 	at := time.Now().Add(-ago)
-	start["type"], start["at"] = "started", at
+	start["type"] = "started"
+	start["at"] = at
 	events := []any{start}
 	if run > 0 {
 		events = append(events, map[string]any{"type": "stopped", "provider": start["provider"], "sandbox_id": start["sandbox_id"], "at": at.Add(run)})

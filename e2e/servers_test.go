@@ -22,7 +22,8 @@ func TestTwoServersOnOnePostgreSQLActAsOne(t *testing.T) {
 	inParallel(2, func(i int) { servers[i] = installation.Serve() })
 	require.False(t, t.Failed())
 	email := installation.AddUser(account.Owner)
-	key, owner := installation.NewKey(email), servers[0].SignedIn(email)
+	key := installation.NewKey(email)
+	owner := servers[0].SignedIn(email)
 
 	t.Run("each migration ran once", func(t *testing.T) {
 		var runs []int

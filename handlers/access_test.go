@@ -58,7 +58,9 @@ func scopeFor(route *echo.Route) account.Scope {
 func TestEveryRouteRefusesTheWrongCaller(t *testing.T) {
 	s := apptest.New(t)
 	otherOrg := s.Caller("Rival", account.Owner).Org.ID
-	member, admin, owner := s.SignedIn(account.Member), s.SignedIn(account.Admin), s.SignedIn(account.Owner)
+	member := s.SignedIn(account.Member)
+	admin := s.SignedIn(account.Admin)
+	owner := s.SignedIn(account.Owner)
 	keyWithout := map[account.Scope]*apptest.Client{"": s.Key()}
 	for _, scope := range account.Scopes {
 		keyWithout[scope] = s.Key(slices.DeleteFunc(slices.Clone(account.Scopes), func(other account.Scope) bool { return other == scope })...)

@@ -25,7 +25,8 @@ func admit(timeout time.Duration) echo.MiddlewareFunc {
 	lanes := newLanes()
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
-			lane, original := lanes.of(c.Path()), c.Request()
+			lane := lanes.of(c.Path())
+			original := c.Request()
 			if lane == lanes.urgent && original.ContentLength >= 0 && original.ContentLength <= freeBodyBytes {
 				return next(c) // it takes no room, and its handler limits its own waiting
 			}
@@ -44,7 +45,8 @@ func admit(timeout time.Duration) echo.MiddlewareFunc {
 				}
 			})
 
-			request, body := original.WithContext(ctx), &countedBody{ReadCloser: original.Body, room: lane.bodyBytes, abandon: abandon}
+			request := original.WithContext(ctx)
+			body := &countedBody{ReadCloser: original.Body, room: lane.bodyBytes, abandon: abandon}
 			defer body.release()
 			request.Body = body
 			c.SetRequest(request)

@@ -74,7 +74,7 @@ func publicError(err error, request *http.Request) *domain.Error {
 	}
 	switch {
 	case errors.Is(err, echo.ErrNotFound), errors.Is(err, echo.ErrMethodNotAllowed):
-		return &domain.Error{Code: domain.CodeNotFound, Message: fmt.Sprintf("There is no %s %s. Check the method and the address.", request.Method, domain.Clip(request.URL.Path, 200))}
+		return &domain.Error{Code: domain.CodeNotFound, Message: fmt.Sprintf("There is no %s %s. Check the method and the address.", request.Method, domain.Truncate(request.URL.Path, 200))}
 	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, io.ErrUnexpectedEOF):
 		return &domain.Error{Code: domain.CodeUnavailable, Message: "The request was cut short. Try again."}
 	default:

@@ -24,7 +24,7 @@ type lane struct {
 }
 
 func newLane(requests, bodyBytes int64) lane {
-	return lane{semaphore.NewWeighted(requests), semaphore.NewWeighted(bodyBytes)}
+	return lane{requests: semaphore.NewWeighted(requests), bodyBytes: semaphore.NewWeighted(bodyBytes)}
 }
 
 type lanes struct {

@@ -48,7 +48,8 @@ func observe(record func(outcome)) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			// The status stays as it is here if a download is broken off, which the error handler does by panicking.
-			o, began := outcome{method: c.Request().Method, route: c.Path(), status: http.StatusInternalServerError}, time.Now()
+			o := outcome{method: c.Request().Method, route: c.Path(), status: http.StatusInternalServerError}
+			began := time.Now()
 			if !slices.Contains(knownMethods, o.method) {
 				o.method = "other"
 			}

@@ -27,7 +27,8 @@ func TestAnInvitationWorksOnceAndExpires(t *testing.T) {
 		password := url.Values{"password": {apptest.Password}}
 		require.Equal(t, http.StatusForbidden, admin.Post("/settings/members", url.Values{"email": {"new@example.com"}, "role": {"owner"}}).Status)
 
-		replaced, link := invite(s, admin, "new@example.com", "admin"), invite(s, admin, "new@example.com", "member")
+		replaced := invite(s, admin, "new@example.com", "admin")
+		link := invite(s, admin, "new@example.com", "member")
 		require.Equal(t, http.StatusNotFound, s.Anonymous().Post(replaced, password).Status)
 		require.Equal(t, http.StatusSeeOther, s.Anonymous().Post(link, password).Status)
 		require.Equal(t, http.StatusNotFound, s.Anonymous().Post(link, password).Status)
@@ -61,7 +62,8 @@ func TestAnInvitationCannotOpenSomeoneElsesAccount(t *testing.T) {
 func TestTheLastOwnerStays(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, database *db.DB) {
 		s := apptest.On(t, database)
-		owner, key := s.SignedIn(account.Owner), s.Key()
+		owner := s.SignedIn(account.Owner)
+		key := s.Key()
 		self := "/settings/members/" + s.Caller(apptest.Org, account.Owner).User.ID
 		heir := "/settings/members/" + s.Caller(apptest.Org, account.Member).User.ID
 
@@ -78,7 +80,8 @@ func TestTheLastOwnerStays(t *testing.T) {
 
 func TestAnotherOrganizationsIDsAreNotFound(t *testing.T) {
 	s := apptest.New(t)
-	ctx, victim := t.Context(), s.Caller(apptest.Org, account.Owner)
+	ctx := t.Context()
+	victim := s.Caller(apptest.Org, account.Owner)
 	s.Key()
 	invite(s, s.SignedIn(account.Owner), "new@example.com", "member")
 	keys, err := s.Accounts.Keys.List(ctx, victim)
@@ -101,8 +104,10 @@ func TestAnotherOrganizationsIDsAreNotFound(t *testing.T) {
 
 func TestAKeyShowsItsUseUntilItIsRevoked(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, database *db.DB) {
-		s, other := apptest.On(t, database), apptest.On(t, database)
-		owner, key := s.SignedIn(account.Owner), s.Key()
+		s := apptest.On(t, database)
+		other := apptest.On(t, database)
+		owner := s.SignedIn(account.Owner)
+		key := s.Key()
 		require.Contains(t, owner.Get("/settings/keys").Body, "Never")
 
 		key.Get(tenantPath).Data()

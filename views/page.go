@@ -31,16 +31,16 @@ var menu = []struct {
 	heading  string
 	sections []section
 }{
-	{"AutoPilot", []section{
-		{"Sandboxes", "/autopilot/sandboxes", "M8 1.8l5.5 3v6.4l-5.5 3-5.5-3V4.8zM2.5 4.8L8 8l5.5-3.2M8 8v6.2"},
-		{"CI", "/autopilot/ci", "M2 2.5h4.5V7H2zM9.5 9H14v4.5H9.5zM4.2 7v2.5a1.8 1.8 0 0 0 1.8 1.8h3.5"},
+	{heading: "AutoPilot", sections: []section{
+		{label: "Sandboxes", path: "/autopilot/sandboxes", icon: "M8 1.8l5.5 3v6.4l-5.5 3-5.5-3V4.8zM2.5 4.8L8 8l5.5-3.2M8 8v6.2"},
+		{label: "CI", path: "/autopilot/ci", icon: "M2 2.5h4.5V7H2zM9.5 9H14v4.5H9.5zM4.2 7v2.5a1.8 1.8 0 0 0 1.8 1.8h3.5"},
 	}},
-	{"Settings", []section{
-		{"Personal API Keys", "/settings/keys", "M8 10.5a3 3 0 1 1-6 0 3 3 0 0 1 6 0zM7.2 8.3L13 2.5M11 4.5l2 2"},
-		{"Members", "/settings/members", "M8.5 5a2.5 2.5 0 1 1-5 0 2.5 2.5 0 0 1 5 0zM1.5 13.5a4.5 4 0 0 1 9 0M11 2.7a2.5 2.5 0 0 1 0 4.6M12.5 10.2a4 4 0 0 1 2 3.3"},
-		{"Organization", "/settings/organization", "M3.5 14V2h9v12M2 14h12M6 5h1M9 5h1M6 8h1M9 8h1M8 14v-3"},
-		{"Prices", "/settings/prices", "M2 2h5.5L14 8.5 8.5 14 2 7.5zM5 5h.1"},
-		{"Account", "/settings/account", "M10.7 5a2.7 2.7 0 1 1-5.4 0 2.7 2.7 0 0 1 5.4 0zM3 14a5 4 0 0 1 10 0"},
+	{heading: "Settings", sections: []section{
+		{label: "Personal API Keys", path: "/settings/keys", icon: "M8 10.5a3 3 0 1 1-6 0 3 3 0 0 1 6 0zM7.2 8.3L13 2.5M11 4.5l2 2"},
+		{label: "Members", path: "/settings/members", icon: "M8.5 5a2.5 2.5 0 1 1-5 0 2.5 2.5 0 0 1 5 0zM1.5 13.5a4.5 4 0 0 1 9 0M11 2.7a2.5 2.5 0 0 1 0 4.6M12.5 10.2a4 4 0 0 1 2 3.3"},
+		{label: "Organization", path: "/settings/organization", icon: "M3.5 14V2h9v12M2 14h12M6 5h1M9 5h1M6 8h1M9 8h1M8 14v-3"},
+		{label: "Prices", path: "/settings/prices", icon: "M2 2h5.5L14 8.5 8.5 14 2 7.5zM5 5h.1"},
+		{label: "Account", path: "/settings/account", icon: "M10.7 5a2.7 2.7 0 1 1-5.4 0 2.7 2.7 0 0 1 5.4 0zM3 14a5 4 0 0 1 10 0"},
 	}},
 }
 

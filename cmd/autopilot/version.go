@@ -9,7 +9,8 @@ type versionCommand struct{}
 
 // Run prints what the Go toolchain stamped on the binary from the checkout that it was built in.
 func (versionCommand) Run() error {
-	version, commit := "(devel)", "unknown"
+	version := "(devel)"
+	commit := "unknown"
 	if build, ok := debug.ReadBuildInfo(); ok {
 		version = build.Main.Version
 		for _, setting := range build.Settings {

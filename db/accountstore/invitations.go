@@ -58,7 +58,8 @@ func (s *Store) DeleteInvitation(ctx context.Context, orgID, id string) (bool, e
 func (s *Store) AcceptInvitation(ctx context.Context, id string, enrolment account.Enrolment) (accepted bool, err error) {
 	err = s.db.WriteLocked(ctx, accountsLock, func(tx db.Tx) error {
 		deleted, err := tx.Exec(ctx, `DELETE FROM invitations WHERE id = ?`, id)
-		if accepted = deleted > 0; !accepted {
+		accepted = deleted > 0
+		if !accepted {
 			return err
 		}
 		return enrol(ctx, tx, enrolment)

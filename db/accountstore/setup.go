@@ -52,7 +52,7 @@ func enrol(ctx context.Context, tx db.Tx, e account.Enrolment) error {
 	at := e.At.UnixMilli()
 	_, err := tx.Exec(ctx, `
 		INSERT INTO organizations (id, name, name_key, time_zone, created_at) VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING`,
-		e.Org.ID, e.Org.Name, domain.Fold(e.Org.Name), e.Org.Zone.String(), at)
+		e.Org.ID, e.Org.Name, domain.Normalize(e.Org.Name), e.Org.Zone.String(), at)
 	if err != nil {
 		return err
 	}

@@ -70,14 +70,14 @@ func (s *Store) UpdateOrganization(ctx context.Context, org account.Organization
 			return account.ErrNameTaken
 		}
 		_, err = tx.Exec(ctx, `UPDATE organizations SET name = ?, name_key = ?, time_zone = ? WHERE id = ?`,
-			org.Name, domain.Fold(org.Name), org.Zone.String(), org.ID)
+			org.Name, domain.Normalize(org.Name), org.Zone.String(), org.ID)
 		return err
 	})
 }
 
 func organizationNamed(ctx context.Context, q db.Querier, name string) (*account.Organization, error) {
 	var row orgRow
-	if found, err := q.Find(ctx, &row, `SELECT `+orgColumns+` FROM organizations o WHERE o.name_key = ?`, domain.Fold(name)); !found {
+	if found, err := q.Find(ctx, &row, `SELECT `+orgColumns+` FROM organizations o WHERE o.name_key = ?`, domain.Normalize(name)); !found {
 		return nil, err
 	}
 	return new(row.organization()), nil

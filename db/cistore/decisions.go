@@ -70,19 +70,26 @@ func scanDecision(rows *sqlx.Rows) (ci.Decision, error) {
 var errEnough = errors.New("the page is full")
 
 func (r reader) EachDecision(ctx context.Context, page ci.DecisionPage, visit func(ci.Decision) bool) error {
-	candidates, index, to := "candidates", "ci_decisions_by_time", db.Bound(page.Period.To)
+	candidates := "candidates"
+	index := "ci_decisions_by_time"
+	to := db.Bound(page.Period.To)
 	if page.Brief {
 		candidates = "NULL"
 	}
-	where, args := `org_id = ?`, []any{r.orgID}
+	where := `org_id = ?`
+	args := []any{r.orgID}
 	if page.Level.Repository != "" {
-		index, where, args = "ci_decisions_by_repository", where+` AND repository = ?`, append(args, page.Level.Repository)
+		index = "ci_decisions_by_repository"
+		where = where + ` AND repository = ?`
+		args = append(args, page.Level.Repository)
 	}
 	if page.Level.WorkflowPath != "" {
-		where, args = where+` AND workflow_path = ?`, append(args, page.Level.WorkflowPath)
+		where = where + ` AND workflow_path = ?`
+		args = append(args, page.Level.WorkflowPath)
 	}
 	if after := page.After; after != nil {
-		where, args = where+` AND (decided_at, id) < (?, ?)`, append(args, after.UnixMilli, after.Keys[0])
+		where = where + ` AND (decided_at, id) < (?, ?)`
+		args = append(args, after.UnixMilli, after.Keys[0])
 		to = min(to, after.UnixMilli+1) // the index is entered by this bound
 	}
 	err := r.Each(ctx, func(rows *sqlx.Rows) error {

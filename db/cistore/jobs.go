@@ -68,7 +68,8 @@ func (l ledger) Apply(ctx context.Context, changes []ci.Change) error {
 	var rows [][]any
 	sums := newTally()
 	for _, change := range changes {
-		before, after := change.Before, change.After
+		before := change.Before
+		after := change.After
 		sums.add(before, -1)
 		sums.add(after, 1)
 		if after.ID != "" {

@@ -73,7 +73,8 @@ func TestAnyOrderAndRepetitionOfDeliveriesComesToTheSame(t *testing.T) {
 			s.deliver(deliveries...)
 			return s.outlook(stories)
 		}
-		want, got := after(inOrder), after(shuffled)
+		want := after(inOrder)
+		got := after(shuffled)
 		require.Equal(t, want.Report, got.Report)
 		require.Equal(t, want.Providers, got.Providers)
 		require.Equal(t, want.Previews, got.Previews)

@@ -60,7 +60,8 @@ func (r reader) EachCost(ctx context.Context, period domain.Period, visit func(t
 		return err
 	}
 	for _, part := range db.SpanOf(period).Cover(quarter.Milliseconds()) {
-		query, args := `SELECT counted_at, provider, cost`+r.source(part), []any{r.orgID, part.From, part.To}
+		query := `SELECT counted_at, provider, cost` + r.source(part)
+		args := []any{r.orgID, part.From, part.To}
 		if part.Width > 0 {
 			query = `SELECT start_at, provider, cost FROM ci_provider_sums WHERE org_id = ? AND start_at >= ? AND start_at < ? AND span_ms = ? `
 			args = append(args, part.Width)

@@ -37,12 +37,12 @@ type ledger struct {
 }
 
 func (s *Store) View(ctx context.Context, orgID string, read func(ci.Reader) error) error {
-	return s.db.Read(ctx, func(tx db.Tx) error { return read(reader{tx, orgID}) })
+	return s.db.Read(ctx, func(tx db.Tx) error { return read(reader{Tx: tx, orgID: orgID}) })
 }
 
 func (s *Store) Update(ctx context.Context, orgID string, change func(ci.Ledger) error) error {
 	return s.db.WriteLocked(ctx, "ci "+orgID, func(tx db.Tx) error {
-		return change(ledger{reader{tx, orgID}})
+		return change(ledger{reader{Tx: tx, orgID: orgID}})
 	})
 }
 

@@ -35,7 +35,8 @@ func (s story) request() object {
 }
 
 func (s *shop) route(story story) {
-	if s.setNow(story.at); story.routed {
+	s.setNow(story.at)
+	if story.routed {
 		_, err := s.Route(s.ctx, s.owner, s.request(story.request()))
 		s.must.NoError(err)
 	}
@@ -74,7 +75,8 @@ func drawJobs(t *rapid.T, s story, runTime func(string) time.Duration) (jobs []c
 			Conclusion: rapid.SampledFrom([]string{"success", "success", "success", "failure", "cancelled"}).Draw(t, "conclusion"),
 		}
 		job.Started = job.Created.Add(time.Duration(rapid.IntRange(0, 900).Draw(t, "wait")) * time.Second)
-		job.Completed, job.NoRunner = job.Started.Add(runTime(label)), job.Conclusion == "cancelled" && oneIn(t, 2, "never taken")
+		job.Completed = job.Started.Add(runTime(label))
+		job.NoRunner = job.Conclusion == "cancelled" && oneIn(t, 2, "never taken")
 		jobs = append(jobs, job)
 
 		if oneIn(t, 6, "re-run") {

@@ -46,7 +46,7 @@ func newTally() tally {
 }
 
 func (t tally) add(job ci.Job, sign int64) {
-	group := groupDay{job.Group(), job.At.Truncate(day).UnixMilli()}
+	group := groupDay{Group: job.Group(), start: job.At.Truncate(day).UnixMilli()}
 	t.groups[group] = t.groups[group].Plus(job.Figures, sign)
 	t.provider(job.Provider, job.At, quarter).cost += sign * int64(job.Cost)
 	if job.Moved > 0 {
@@ -56,7 +56,7 @@ func (t tally) add(job ci.Job, sign int64) {
 }
 
 func (t tally) provider(name string, at time.Time, span time.Duration) *providerSums {
-	key := providerSpan{name, span.Milliseconds(), at.Truncate(span).UnixMilli()}
+	key := providerSpan{provider: name, span: span.Milliseconds(), start: at.Truncate(span).UnixMilli()}
 	if t.providers[key] == nil {
 		t.providers[key] = &providerSums{}
 	}

@@ -42,7 +42,8 @@ func TestKeptSumsEqualAScanOfTheJobs(t *testing.T) {
 			s.checkUsage(zones.Draw(t, "zone"), story.at.Add(rapid.SampledFrom([]time.Duration{time.Minute, time.Hour, 6 * time.Hour}).Draw(t, "later")))
 		}
 
-		rows, edges := s.scan(), []time.Time{epoch.Add(-time.Hour), epoch.Add(2 * span)}
+		rows := s.scan()
+		edges := []time.Time{epoch.Add(-time.Hour), epoch.Add(2 * span)}
 		for _, r := range rows {
 			edges = append(edges, time.UnixMilli(r.At), time.UnixMilli(r.At).Add(time.Microsecond))
 		}
@@ -62,9 +63,11 @@ func (s *shop) checkUsage(zone string, now time.Time) {
 	s.must.NoError(err)
 	s.setNow(now)
 
-	want, local := map[string]ci.Usage{}, now.In(s.owner.Org.Zone)
+	want := map[string]ci.Usage{}
+	local := now.In(s.owner.Org.Zone)
 	for _, r := range s.scan() {
-		u, routed := want[r.Provider], time.UnixMilli(r.RoutedAt).In(s.owner.Org.Zone)
+		u := want[r.Provider]
+		routed := time.UnixMilli(r.RoutedAt).In(s.owner.Org.Zone)
 		if now.Sub(routed) < 6*time.Hour {
 			u.Concurrent += r.Holds
 		}
@@ -92,7 +95,8 @@ func (s *shop) checkReport(rows []row, query domain.PeriodQuery) {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.Figures == ci.Figures{} || !report.Period.Contains(time.UnixMilli(r.At)) })
 
 	breakdown := func(listed []ci.Row, key func(row) [3]string) {
-		want, got := map[[3]string]ci.Figures{}, map[[3]string]ci.Figures{}
+		want := map[[3]string]ci.Figures{}
+		got := map[[3]string]ci.Figures{}
 		var total ci.Figures
 		for _, r := range rows {
 			want[key(r)] = want[key(r)].Plus(r.Figures, 1)

@@ -15,7 +15,8 @@ import (
 func (s *Store) EachGroup(ctx context.Context, selection sandbox.Selection, key string, visit func(sandbox.TagRow) error) (untagged sandbox.Figures, err error) {
 	err = s.report(ctx, selection, func(selected *scope) error {
 		held, anyLone, rest, err := selected.heldGroups(ctx, key)
-		if untagged = rest; err != nil {
+		untagged = rest
+		if err != nil {
 			return err
 		}
 		visitHeld := func(until *sandbox.TagRow) (err error) {
@@ -54,7 +55,8 @@ func (s *scope) heldGroups(ctx context.Context, key string) (held []sandbox.TagR
 		current := r.TotalsAt(s.Now).Figures
 		correction := current.Plus(r.FinalTotals().Figures.Negated())
 		sums.add(r.Tags, r.lone, correction)
-		untagged, held = untagged.Plus(correction), slices.AppendSeq(held, taggedRow{tags: r.Tags, lone: r.lone, figures: current}.loneRows(key))
+		untagged = untagged.Plus(correction)
+		held = slices.AppendSeq(held, taggedRow{tags: r.Tags, lone: r.lone, figures: current}.loneRows(key))
 		return nil
 	})
 	if err == nil {
@@ -64,7 +66,8 @@ func (s *scope) heldGroups(ctx context.Context, key string) (held []sandbox.TagR
 		if slot.Key != key {
 			continue
 		}
-		if untagged = untagged.Plus(figures.Negated()); slot.pooled {
+		untagged = untagged.Plus(figures.Negated())
+		if slot.pooled {
 			anyLone = figures.Sandboxes > 0
 		} else {
 			held = append(held, sandbox.TagRow{Tag: slot.Tag, Figures: figures})

@@ -14,9 +14,11 @@ func (s *Store) History(ctx context.Context, selection sandbox.Selection, page s
 	if err != nil {
 		return nil, err
 	}
-	beyond, direction := "<", "DESC"
+	beyond := "<"
+	direction := "DESC"
 	if page.OldestFirst {
-		beyond, direction = ">", "ASC"
+		beyond = ">"
+		direction = "ASC"
 	}
 	within := selected.whole()
 	if after := page.After; after != nil {

@@ -96,7 +96,8 @@ func eventsOf(lives []life, decisionID string) (events []object) {
 		if l.decided {
 			start["decision_id"] = decisionID
 		}
-		if events = append(events, start); !l.stopped.IsZero() {
+		events = append(events, start)
+		if !l.stopped.IsZero() {
 			events = append(events, object{"type": "stopped", "provider": l.provider, "sandbox_id": l.id, "at": l.stopped})
 		}
 	}
@@ -134,7 +135,8 @@ func randomQuery(random *rand.Rand, now time.Time, lives []life) sandbox.Query {
 		Params: url.Values{"group_by": {oneOf(random, tagKeys...)}, "limit": {oneOf(random, "2", "7", "1000")}},
 	}
 	for range oneOf(random, 0, 0, 1, 1, 2) {
-		l, key := oneOf(random, lives...), oneOf(random, tagKeys...)
+		l := oneOf(random, lives...)
+		key := oneOf(random, tagKeys...)
 		tag := url.Values{"tag_key": {key}, "tag_value": {l.tags[key]}}
 		maps.Copy(query.Params, oneOf(random, tag, tag,
 			url.Values{"provider": {l.provider}}, url.Values{"size_class": {l.size}}, url.Values{"sandbox_id": {l.id}},

@@ -49,7 +49,8 @@ func (s *scope) walkLone(ctx context.Context, ranking *sandbox.Ranking) error {
 
 // walkHour reads an hour's sandboxes in the ranking's own order, so that it can stop early even when all cost the same.
 func (s *scope) walkHour(ctx context.Context, ranking *sandbox.Ranking, number int64) (err error) {
-	read, outranked := 0, false
+	read := 0
+	outranked := false
 	offer := eachTagged(func(tagged taggedRow) error {
 		read++
 		outranked = outranked || !ranking.HasRoomFor(sandbox.TagRow{Tag: tagged.tags[tagged.lone.first()], Figures: tagged.figures})

@@ -28,16 +28,21 @@ func (l life) costAt(now time.Time) costed {
 	end := now
 	switch {
 	case !l.stopped.IsZero():
-		c.state, end = sandbox.Stopped, l.stopped
+		c.state = sandbox.Stopped
+		end = l.stopped
 	case !l.expires.IsZero() && !l.expires.After(now):
-		c.state, end, c.totals.Expired = sandbox.Expired, l.expires, 1
+		c.state = sandbox.Expired
+		end = l.expires
+		c.totals.Expired = 1
 	default:
 		c.totals.Running = 1
 	}
 	run := min(max(end.Sub(l.started), 0), 24*time.Hour)
-	c.totals.Sandboxes, c.totals.RunMS = 1, run.Milliseconds()
+	c.totals.Sandboxes = 1
+	c.totals.RunMS = run.Milliseconds()
 
-	entry, shape := pricing.Embedded().Sandbox(l.provider), sandbox.SizeNamed(l.size).Shape
+	entry := pricing.Embedded().Sandbox(l.provider)
+	shape := sandbox.SizeNamed(l.size).Shape
 	if l.size == "" && entry.DefaultSize != nil {
 		shape = *entry.DefaultSize
 		c.class = sandbox.SizeOf(shape).Class
@@ -48,7 +53,8 @@ func (l life) costAt(now time.Time) costed {
 		c.totals.Unpriced = 1
 	}
 	if l.decided && l.provider == "daytona" {
-		if c.totals.Routed = 1; l.size == "md" {
+		c.totals.Routed = 1
+		if l.size == "md" {
 			c.totals.Saved = pricing.Embedded().Sandbox("vercel").Terms(shape).Cost(run) - c.totals.Cost
 		}
 	}
@@ -103,7 +109,8 @@ func expectedReport(selected []costed, period domain.Period, key string, limit i
 	report := sandbox.Report{Period: period, Grouping: &sandbox.Grouping{Key: key}}
 	byProvider := map[string]sandbox.Totals{}
 	for _, c := range selected {
-		report.Totals, byProvider[c.provider] = report.Totals.Plus(c.totals), byProvider[c.provider].Plus(c.totals)
+		report.Totals = report.Totals.Plus(c.totals)
+		byProvider[c.provider] = byProvider[c.provider].Plus(c.totals)
 		if _, tagged := c.tags[key]; !tagged {
 			report.Grouping.Untagged = report.Grouping.Untagged.Plus(c.totals.Figures)
 		}
@@ -123,8 +130,10 @@ func expectedReport(selected []costed, period domain.Period, key string, limit i
 		report.Series = append(report.Series, point)
 	}
 
-	tags, groups := tagRows(selected, ""), tagRows(selected, key)
-	report.ByTag, report.Grouping.Groups = tags[:min(50, len(tags))], groups[:min(limit, len(groups))]
+	tags := tagRows(selected, "")
+	groups := tagRows(selected, key)
+	report.ByTag = tags[:min(50, len(tags))]
+	report.Grouping.Groups = groups[:min(limit, len(groups))]
 	for _, row := range groups[len(report.Grouping.Groups):] {
 		report.Grouping.Other = report.Grouping.Other.Plus(row.Figures)
 	}
@@ -137,7 +146,8 @@ func (m *team) agreesWithScan(lives []life, query sandbox.Query) {
 	m.must.NoError(err)
 	limit, err := domain.ParseLimit(query.Params.Get("limit"))
 	m.must.NoError(err)
-	selected, key := scan(lives, period, query.Params, m.now()), query.Params.Get("group_by")
+	selected := scan(lives, period, query.Params, m.now())
+	key := query.Params.Get("group_by")
 	want := expectedReport(selected, period, key, limit)
 	m.must.Equal(want, m.report(query), "the report of %v", query)
 

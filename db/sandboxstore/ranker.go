@@ -38,7 +38,8 @@ func (k *ranker) offerLone(tagged taggedRow) {
 }
 
 func (k *ranker) finish(ctx context.Context) error {
-	now, everyRow := k.scope.Now.UnixMilli(), k.scope.scansEveryRow()
+	now := k.scope.Now.UnixMilli()
+	everyRow := k.scope.scansEveryRow()
 	err := k.scope.addFinalTagSums(ctx, k.sums, func(row taggedRow) {
 		if everyRow && row.settlesAt <= now {
 			k.offerLone(row)
@@ -51,7 +52,8 @@ func (k *ranker) finish(ctx context.Context) error {
 			if !ranking.Takes(slot.Key) {
 				continue
 			}
-			if ranking.Total = ranking.Total.Plus(figures); slot.pooled {
+			ranking.Total = ranking.Total.Plus(figures)
+			if slot.pooled {
 				unseen += figures.Sandboxes - k.offered[slot.Key]
 			} else {
 				ranking.Offer(sandbox.TagRow{Tag: slot.Tag, Figures: figures})

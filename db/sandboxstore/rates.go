@@ -55,7 +55,10 @@ func readRepricings(ctx context.Context, q db.Querier, clauses string, args ...a
 		var discount float64
 		var since, until, reached int64
 		err := rows.Scan(&r.OrgID, &r.Provider, &prices, &discount, &since, &until, &reached, &r.Reached.Provider, &r.Reached.ID)
-		r.Prices, r.Since, r.Until, r.Reached.StartedAt = prices.V, time.UnixMilli(since), time.UnixMilli(until), time.UnixMilli(reached)
+		r.Prices = prices.V
+		r.Since = time.UnixMilli(since)
+		r.Until = time.UnixMilli(until)
+		r.Reached.StartedAt = time.UnixMilli(reached)
 		r.Prices.DiscountPercent = discount
 		found = append(found, r)
 		return err

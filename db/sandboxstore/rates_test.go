@@ -44,7 +44,9 @@ func randomRate(random *rand.Rand) sandbox.RateInput {
 
 func TestRepricingEqualsHavingRecordedAtThoseRates(t *testing.T) {
 	checkProperty(t, func(t *rapid.T, newTeam func(time.Time) *team) {
-		random, repriced, fresh := drawRandom(t), newTeam(presents[0]), newTeam(presents[0])
+		random := drawRandom(t)
+		repriced := newTeam(presents[0])
+		fresh := newTeam(presents[0])
 		lives := drawLives(t, fresh.now())
 		since := oneOf(random, oneOf(random, lives...).started, fresh.now().AddDate(-1, 0, 0))
 		isEarlier := func(l life) bool { return l.started.Before(since) }
@@ -85,7 +87,8 @@ func (s mortalStore) Update(ctx context.Context, orgID string, change func(sandb
 
 func TestRepricingShowsProgressLetsEventsInAndFinishesAfterARestart(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, database *db.DB) {
-		m, fresh := newTeam(t, t, database, presents[0]), newTeam(t, t, database, presents[0])
+		m := newTeam(t, t, database, presents[0])
+		fresh := newTeam(t, t, database, presents[0])
 		lives := randomLives(rand.New(rand.NewPCG(4, 4)), m.now(), 1300)
 		m.live(lives[:1200])
 		m.setRate(discount("daytona", 20), longAgo)
@@ -132,10 +135,12 @@ func TestAnUnfinishedRepricingSparesWhatANewerRatePriced(t *testing.T) {
 
 func TestWhatIfEqualsRoutingForReal(t *testing.T) {
 	checkProperty(t, func(t *rapid.T, newTeam func(time.Time) *team) {
-		random, before := drawRandom(t), newTeam(presents[0])
+		random := drawRandom(t)
+		before := newTeam(presents[0])
 		lives := slices.DeleteFunc(drawLives(t, before.now()), func(l life) bool { return !sandbox.SizeNamed(l.size).Valid() })
 		list := rapid.Permutation([]string{"vercel", "modal", "daytona", "namespace", "northflank", "own-cluster"}).Draw(t, "providers")[:4]
-		rate, column := randomRate(random), random.IntN(len(sandbox.Policies))
+		rate := randomRate(random)
+		column := random.IntN(len(sandbox.Policies))
 		before.record(eventsOf(lives, "")...)
 		before.setRate(rate, "")
 
@@ -151,13 +156,17 @@ func TestWhatIfEqualsRoutingForReal(t *testing.T) {
 		var events []object
 		for _, l := range lives {
 			decision := after.route(l.size, list...)
-			l.id, l.provider, l.decided, l.tags = l.provider+l.id, decision.Candidates[0].Provider, true, map[string]string{"really": "routed"}
+			l.id = l.provider + l.id
+			l.provider = decision.Candidates[0].Provider
+			l.decided = true
+			l.tags = map[string]string{"really": "routed"}
 			events = append(events, eventsOf([]life{l}, decision.ID)...)
 		}
 		after.record(events...)
 
 		routed := sandbox.Query{Period: everything().Period, Params: url.Values{"tag_key": {"really"}, "tag_value": {"routed"}}}
-		totals, predicted := after.report(routed).Totals, simulation.Policies[column]
+		totals := after.report(routed).Totals
+		predicted := simulation.Policies[column]
 		require.Equal(t, totals.Figures, predicted.Figures)
 		require.Equal(t, totals.Unpriced, predicted.Unpriced)
 		require.Equal(t, totals.Saved, simulation.Baseline.Cost-predicted.Cost)

@@ -43,11 +43,14 @@ var (
 
 // values returns the row for insertRecords.
 func (r record) values(orgID string) []any {
-	terms, baseline, final := termsRowOf(r.Terms), termsRowOf(r.BaselineTerms), r.FinalTotals()
+	terms := termsRowOf(r.Terms)
+	baseline := termsRowOf(r.BaselineTerms)
+	final := r.FinalTotals()
 	settlesAt := sql.NullInt64{Int64: r.SettlesAt().UnixMilli(), Valid: r.StoppedAt.IsZero()}
 	var loneKey, loneValue any
 	if r.lone != 0 {
-		loneKey, loneValue = r.Tags[r.lone.first()].Key, r.Tags[r.lone.first()].Value
+		loneKey = r.Tags[r.lone.first()].Key
+		loneValue = r.Tags[r.lone.first()].Value
 	}
 	return []any{
 		orgID, r.StartedAt.UnixMilli(), r.Provider, r.ID, db.Millis(r.RequestedAt), db.Millis(r.ExpiresAt), r.Unsized, r.RoutedFrom, r.SizeAsRouted, encodeTags(r.Tags),
@@ -75,8 +78,12 @@ func eachRecord(visit func(record) error) func(*sqlx.Rows) error {
 		if err := rows.Scan(columns...); err != nil {
 			return err
 		}
-		r.StartedAt, r.RequestedAt, r.ExpiresAt, r.StoppedAt = db.Time(startedAt), db.Time(requestedAt), db.Time(expiresAt), db.Time(stoppedAt)
-		r.Terms, r.BaselineTerms = terms.terms(), baseline.terms()
+		r.StartedAt = db.Time(startedAt)
+		r.RequestedAt = db.Time(requestedAt)
+		r.ExpiresAt = db.Time(expiresAt)
+		r.StoppedAt = db.Time(stoppedAt)
+		r.Terms = terms.terms()
+		r.BaselineTerms = baseline.terms()
 		if r.Tags, err = decodeTags(tags); err != nil {
 			return err
 		}
@@ -93,7 +100,7 @@ func termsRowOf(t *pricing.Terms) termsRow {
 	if t == nil {
 		return termsRow{}
 	}
-	return termsRow{sql.NullInt64{Int64: int64(t.Hourly), Valid: true}, t.Increment.Milliseconds(), t.Minimum.Milliseconds()}
+	return termsRow{hourly: sql.NullInt64{Int64: int64(t.Hourly), Valid: true}, increment: t.Increment.Milliseconds(), minimum: t.Minimum.Milliseconds()}
 }
 
 func (t termsRow) terms() *pricing.Terms {

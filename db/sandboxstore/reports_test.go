@@ -48,7 +48,8 @@ func TestAnyOrderAndRepetitionOfEventsGivesTheReportsOfAPlainScan(t *testing.T) 
 
 func TestHistoryPagesHoldEachSandboxOnceInEitherOrder(t *testing.T) {
 	checkProperty(t, func(t *rapid.T, newTeam func(time.Time) *team) {
-		random, m := drawRandom(t), newTeam(presents[0])
+		random := drawRandom(t)
+		m := newTeam(presents[0])
 		lives := randomLives(random, m.now(), 60)
 		m.live(lives)
 		query := randomQuery(random, m.now(), lives)
@@ -60,7 +61,8 @@ func TestHistoryPagesHoldEachSandboxOnceInEitherOrder(t *testing.T) {
 			for more := true; more; {
 				entries, next, err := m.History(m.ctx, m.owner, query)
 				require.NoError(t, err)
-				paged, more = append(paged, entries...), next != ""
+				paged = append(paged, entries...)
+				more = next != ""
 				query.Params.Set("cursor", next)
 			}
 			require.Equal(t, want, paged)

@@ -25,7 +25,8 @@ func (s *Store) RunTimes(ctx context.Context, orgID string, shape pricing.Shape,
 }
 
 func (s *Store) StartTimes(ctx context.Context, orgID string, period domain.Period) (map[string][]int64, error) {
-	within, millis := db.SpanOf(period), map[string][]int64{}
+	within := db.SpanOf(period)
+	millis := map[string][]int64{}
 	var provider string
 	var took int64
 	err := s.db.Each(ctx, func(rows *sqlx.Rows) error {
@@ -60,7 +61,8 @@ func (s *Store) Attempts(ctx context.Context, orgID string, period domain.Period
 		if a.Failed == nil {
 			a.Failed = map[sandbox.FailureClass]int{}
 		}
-		a.Failed[class], attempts[provider] = count, a
+		a.Failed[class] = count
+		attempts[provider] = a
 		return err
 	}, `SELECT provider, class, COUNT(*) FROM sandbox_failures WHERE org_id = ? AND failed_at >= ? AND failed_at < ? GROUP BY provider, class`,
 		orgID, within.From, within.To)

@@ -13,7 +13,8 @@ import (
 func (l *ledger) Sandboxes(ctx context.Context, keys []sandbox.Key) (map[sandbox.Key]sandbox.Sandbox, error) {
 	found := make(map[sandbox.Key]sandbox.Sandbox, len(keys))
 	err := l.tx.EachIn(ctx, eachRecord(func(r record) error {
-		l.stored[r.Key], found[r.Key] = r, r.Sandbox
+		l.stored[r.Key] = r
+		found[r.Key] = r.Sandbox
 		return nil
 	}), distinctIDs(keys), selectRecords+"FROM sandboxes s"+l.tx.IndexedBy("sandboxes_by_id")+"WHERE org_id = ? AND sandbox_id IN", l.orgID)
 	return found, err
@@ -21,7 +22,8 @@ func (l *ledger) Sandboxes(ctx context.Context, keys []sandbox.Key) (map[sandbox
 
 func (l *ledger) SandboxesAfter(ctx context.Context, after sandbox.Place, limit int) (found []sandbox.Sandbox, err error) {
 	err = l.tx.Each(ctx, eachRecord(func(r record) error {
-		l.stored[r.Key], found = r, append(found, r.Sandbox)
+		l.stored[r.Key] = r
+		found = append(found, r.Sandbox)
 		return nil
 	}), selectRecords+`FROM sandboxes s WHERE org_id = ? AND (started_at, provider, sandbox_id) > (?, ?, ?)
 		ORDER BY started_at, provider, sandbox_id LIMIT ?`, l.orgID, after.StartedAt.UnixMilli(), after.Provider, after.ID, limit)
@@ -34,7 +36,8 @@ func (l *ledger) SaveSandboxes(ctx context.Context, sandboxes []sandbox.Sandbox)
 	var added []*record
 	for _, s := range sandboxes {
 		before, known := l.stored[s.Key]
-		if changed[s.Key] = (&record{Sandbox: s, lone: before.lone}); !known {
+		changed[s.Key] = (&record{Sandbox: s, lone: before.lone})
+		if !known {
 			added = append(added, changed[s.Key])
 		}
 	}
@@ -42,13 +45,15 @@ func (l *ledger) SaveSandboxes(ctx context.Context, sandboxes []sandbox.Sandbox)
 		return err
 	}
 
-	sums, rows := newSums(), make([][]any, 0, len(changed))
+	sums := newSums()
+	rows := make([][]any, 0, len(changed))
 	for key, after := range changed {
 		if before, known := l.stored[key]; known {
 			sums.add(before, before.FinalTotals().Negated())
 		}
 		sums.add(*after, after.FinalTotals())
-		l.stored[key], rows = *after, append(rows, after.values(l.orgID))
+		l.stored[key] = *after
+		rows = append(rows, after.values(l.orgID))
 	}
 	if err := l.tx.InsertRows(ctx, insertRecords, replaceRecords, rows); err != nil {
 		return err

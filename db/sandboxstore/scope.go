@@ -23,7 +23,8 @@ type scope struct {
 func newScope(ctx context.Context, q db.Querier, selection sandbox.Selection) (*scope, error) {
 	s := &scope{Querier: q, Selection: selection, from: "sandboxes s", ordered: "s"}
 	s.and("s.org_id = ?", selection.OrgID)
-	filter, now := selection.Filter, selection.Now.UnixMilli()
+	filter := selection.Filter
+	now := selection.Now.UnixMilli()
 	if filter.Provider != "" {
 		s.and("s.provider = ?", filter.Provider)
 	}

@@ -43,7 +43,8 @@ func (sums tagSums) add(tags sandbox.Tags, lone tagMask, figures sandbox.Figures
 	for i, tag := range tags {
 		slot := tagSlot{Tag: tag}
 		if lone.has(i) {
-			slot.Value, slot.pooled = "", true
+			slot.Value = ""
+			slot.pooled = true
 		}
 		sums[slot] = sums[slot].Plus(figures)
 	}
@@ -62,14 +63,14 @@ func newSums() sums {
 func (s sums) add(r record, totals sandbox.Totals) {
 	at := r.StartedAt.UnixMilli()
 	for _, width := range providerWidths {
-		b := bucket{width, db.FloorTo(at, width)}
+		b := bucket{width: width, start: db.FloorTo(at, width)}
 		if s.providers[b] == nil {
 			s.providers[b] = map[string]sandbox.Totals{}
 		}
 		s.providers[b][r.Provider] = s.providers[b][r.Provider].Plus(totals)
 	}
 	for _, width := range tagWidths {
-		b := bucket{width, db.FloorTo(at, width)}
+		b := bucket{width: width, start: db.FloorTo(at, width)}
 		if s.tags[b] == nil {
 			s.tags[b] = tagSums{}
 		}

@@ -66,13 +66,15 @@ func (l *ledger) knownTags(ctx context.Context, tags map[sandbox.Tag][]*record) 
 	for tag := range tags {
 		valuesByKey[tag.Key] = append(valuesByKey[tag.Key], tag.Value)
 	}
-	shared, loneOn = map[sandbox.Tag]bool{}, map[sandbox.Tag]sandbox.Key{}
+	shared = map[sandbox.Tag]bool{}
+	loneOn = map[sandbox.Tag]sandbox.Key{}
 	for key, values := range valuesByKey {
 		err := l.tx.EachIn(ctx, func(rows *sqlx.Rows) error {
 			tag := sandbox.Tag{Key: key}
 			var provider, id sql.NullString
 			err := rows.Scan(&tag.Value, &provider, &id)
-			if shared[tag] = !id.Valid; id.Valid {
+			shared[tag] = !id.Valid
+			if id.Valid {
 				loneOn[tag] = sandbox.Key{Provider: provider.String, ID: id.String}
 			}
 			return err

@@ -76,10 +76,13 @@ func (s *scope) addFinalTagSums(ctx context.Context, sums tagSums, seen func(tag
 		widths = nil
 	}
 	for _, part := range s.whole().Cover(widths...) {
-		scan, query, args := fromSums, tagsFromSums, []any{s.OrgID, part.Width, part.From, part.To}
+		scan := fromSums
+		query := tagsFromSums
+		args := []any{s.OrgID, part.Width, part.From, part.To}
 		if part.Width == 0 {
 			query, args = s.rows(part)
-			scan, query = fromRows, selectTagged+query
+			scan = fromRows
+			query = selectTagged + query
 		}
 		if err := s.Each(ctx, scan, query, args...); err != nil {
 			return err

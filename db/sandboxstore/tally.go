@@ -66,7 +66,8 @@ func (s *scope) finalTotals(ctx context.Context, within db.Span) (map[string]san
 		widths = nil // the sums know no other filter
 	}
 	for _, part := range within.Cover(widths...) {
-		query, args := totalsFromSums, []any{s.OrgID, part.Width, part.From, part.To, s.Filter.Provider}
+		query := totalsFromSums
+		args := []any{s.OrgID, part.Width, part.From, part.To, s.Filter.Provider}
 		if part.Width == 0 {
 			query, args = s.rows(part)
 			query = totalsFromRows + query + "GROUP BY s.provider"

@@ -19,15 +19,15 @@ const (
 	maxNameLength    = 100
 )
 
-func parseEmail(text string, problems *domain.Problems) string {
-	email := domain.Fold(text)
+func parseEmail(text string, problems *domain.FieldErrors) string {
+	email := domain.Normalize(text)
 	if address, err := mail.ParseAddress(email); err != nil || address.Address != email || len(email) > maxEmailBytes {
 		problems.Add("email", "must be an email address, such as you@example.com")
 	}
 	return email
 }
 
-func parseName(field, text string, problems *domain.Problems) string {
+func parseName(field, text string, problems *domain.FieldErrors) string {
 	name := strings.Join(strings.Fields(text), " ")
 	if name == "" || utf8.RuneCountInString(name) > maxNameLength || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
 		problems.Add(field, "must be 1 to %d printable characters", maxNameLength)
@@ -35,18 +35,18 @@ func parseName(field, text string, problems *domain.Problems) string {
 	return name
 }
 
-func parseRole(text string, problems *domain.Problems) Role {
-	role := Role(domain.Fold(text))
+func parseRole(text string, problems *domain.FieldErrors) Role {
+	role := Role(domain.Normalize(text))
 	if !slices.Contains(Roles, role) {
 		problems.Add("role", "must be owner, admin or member")
 	}
 	return role
 }
 
-func parseScopes(names []string, problems *domain.Problems) []Scope {
+func parseScopes(names []string, problems *domain.FieldErrors) []Scope {
 	var scopes []Scope
 	for _, name := range names {
-		switch scope := Scope(domain.Fold(name)); {
+		switch scope := Scope(domain.Normalize(name)); {
 		case slices.Contains(Scopes, scope):
 			scopes = append(scopes, scope)
 		case scope != "":
@@ -61,7 +61,7 @@ func parseScopes(names []string, problems *domain.Problems) []Scope {
 	return slices.Compact(scopes)
 }
 
-func checkPassword(password string, problems *domain.Problems) {
+func checkPassword(password string, problems *domain.FieldErrors) {
 	switch {
 	case utf8.RuneCountInString(password) < MinPasswordLength:
 		problems.Add("password", "must be at least %d characters", MinPasswordLength)

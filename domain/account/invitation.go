@@ -54,7 +54,7 @@ func (v *Invitations) Create(ctx context.Context, caller Caller, email, role str
 	if err != nil {
 		return "", err
 	}
-	var problems domain.Problems
+	var problems domain.FieldErrors
 	invitation := Invitation{
 		ID:        uuid.NewString(),
 		Org:       caller.Org,

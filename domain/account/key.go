@@ -54,7 +54,7 @@ func (k *Keys) Create(ctx context.Context, caller Caller, name string, scopes []
 	if err := caller.RequireMember(); err != nil {
 		return "", err
 	}
-	var problems domain.Problems
+	var problems domain.FieldErrors
 	secret, hash := newToken(keyPrefix)
 	key := Key{
 		ID:        uuid.NewString(),

@@ -44,7 +44,7 @@ func (k *Keys) Authenticate(ctx context.Context, check KeyCheck) (Caller, error)
 	if err != nil {
 		return Caller{}, err
 	}
-	if tenantID := domain.Fold(check.TenantID); tenantID != "" && tenantID != caller.Org.ID {
+	if tenantID := domain.Normalize(check.TenantID); tenantID != "" && tenantID != caller.Org.ID {
 		return Caller{}, errOtherTenant
 	}
 	return caller, nil

@@ -8,7 +8,7 @@ import (
 
 // AddUser enrols a person, creating the organization if it is new. A known user keeps their password.
 func (s *Setup) AddUser(ctx context.Context, input NewUser, roleName string) (wasKnown bool, err error) {
-	var problems domain.Problems
+	var problems domain.FieldErrors
 	email := parseEmail(input.Email, &problems)
 	enrolment := Enrolment{
 		Org:  newOrganization(parseName("org", input.Org, &problems)),
@@ -37,8 +37,9 @@ func (s *Setup) ResetPassword(ctx context.Context, email, password string) error
 	if err != nil {
 		return err
 	}
-	var problems domain.Problems
-	if checkPassword(password, &problems); len(problems) > 0 {
+	var problems domain.FieldErrors
+	checkPassword(password, &problems)
+	if len(problems) > 0 {
 		return problems.Err()
 	}
 	hash, err := s.passwords.hash(ctx, password)
@@ -58,9 +59,9 @@ func (s *Setup) ActAs(ctx context.Context, email, orgName string) (Caller, error
 	if err != nil {
 		return Caller{}, err
 	}
-	name := parseName("org", orgName, &domain.Problems{})
+	name := parseName("org", orgName, &domain.FieldErrors{})
 	for _, m := range memberships {
-		if domain.Fold(m.Org.Name) == domain.Fold(name) {
+		if domain.Normalize(m.Org.Name) == domain.Normalize(name) {
 			return Caller{User: user.User, Org: m.Org, Role: m.Role}, nil
 		}
 	}
@@ -68,7 +69,7 @@ func (s *Setup) ActAs(ctx context.Context, email, orgName string) (Caller, error
 }
 
 func (s *Setup) user(ctx context.Context, email string) (*Credentials, error) {
-	user, err := s.store.Credentials(ctx, domain.Fold(email))
+	user, err := s.store.Credentials(ctx, domain.Normalize(email))
 	if err == nil && user == nil {
 		return nil, domain.Invalid("email", "there is no user %q", email)
 	}

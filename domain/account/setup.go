@@ -83,7 +83,7 @@ func (s *Setup) Complete(ctx context.Context, link string, input NewUser) (token
 	if err := s.CheckLink(ctx, link); err != nil {
 		return "", err
 	}
-	var problems domain.Problems
+	var problems domain.FieldErrors
 	org := newOrganization(parseName("org", input.Org, &problems))
 	user, err := s.passwords.newUser(ctx, parseEmail(input.Email, &problems), input.Password, problems)
 	if err != nil {
@@ -104,8 +104,9 @@ func newOrganization(name string) Organization {
 }
 
 // newUser hashes a new user's password, unless it or the rest of their form has problems.
-func (p *passwords) newUser(ctx context.Context, email, password string, problems domain.Problems) (Credentials, error) {
-	if checkPassword(password, &problems); len(problems) > 0 {
+func (p *passwords) newUser(ctx context.Context, email, password string, problems domain.FieldErrors) (Credentials, error) {
+	checkPassword(password, &problems)
+	if len(problems) > 0 {
 		return Credentials{}, problems.Err()
 	}
 	hash, err := p.hash(ctx, password)

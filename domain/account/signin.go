@@ -61,7 +61,8 @@ type Session struct {
 
 // In returns the caller in the organization that tenantID names, or as they are if it is empty.
 func (s Session) In(tenantID string) (Caller, error) {
-	if tenantID = domain.Fold(tenantID); tenantID == "" {
+	tenantID = domain.Normalize(tenantID)
+	if tenantID == "" {
 		return s.Caller, nil
 	}
 	i := slices.IndexFunc(s.Memberships, func(m Membership) bool { return m.Org.ID == tenantID })
@@ -95,7 +96,7 @@ func (s *SignIns) Start(ctx context.Context, attempt Attempt) (token string, err
 }
 
 func (s *SignIns) verify(ctx context.Context, attempt Attempt, wrong error) (Credentials, error) {
-	found, err := s.store.Credentials(ctx, domain.Clip(domain.Fold(attempt.Email), maxEmailBytes+1))
+	found, err := s.store.Credentials(ctx, domain.Truncate(domain.Normalize(attempt.Email), maxEmailBytes+1))
 	if err != nil {
 		return Credentials{}, err
 	}
@@ -154,11 +155,12 @@ func (s *SignIns) ChangePassword(ctx context.Context, caller Caller, from netip.
 	}
 	attempt := Attempt{Email: caller.User.Email, Password: current, From: from}
 	user, err := s.verify(ctx, attempt, domain.Invalid("current_password", "is not your password"))
-	problems := domain.ProblemsOf(err)
+	problems := domain.FieldErrorsOf(err)
 	if err != nil && problems == nil {
 		return "", err
 	}
-	if checkPassword(next, &problems); len(problems) > 0 {
+	checkPassword(next, &problems)
+	if len(problems) > 0 {
 		return "", problems.Err()
 	}
 	if user.PasswordHash, err = s.passwords.hash(ctx, next); err != nil {

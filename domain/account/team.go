@@ -48,7 +48,7 @@ func (t *Team) SetRole(ctx context.Context, caller Caller, userID, roleName stri
 	if err := caller.RequireOwner(); err != nil {
 		return err
 	}
-	var problems domain.Problems
+	var problems domain.FieldErrors
 	role := parseRole(roleName, &problems)
 	if err := problems.Err(); err != nil {
 		return err
@@ -88,7 +88,7 @@ func (t *Team) UpdateOrganization(ctx context.Context, caller Caller, name, zone
 	if err := caller.RequireAdmin(); err != nil {
 		return err
 	}
-	var problems domain.Problems
+	var problems domain.FieldErrors
 	name = parseName("name", name, &problems)
 	zone, err := domain.LoadZone(zoneName)
 	if err != nil {

@@ -40,7 +40,7 @@ func allowances(attempt Attempt) map[source]int {
 	network, _ := address.Prefix(min(address.BitLen(), 64))
 	return map[source]int{
 		{network: network}: failuresPerAddress,
-		{network: network, email: domain.Clip(domain.Fold(attempt.Email), maxEmailBytes)}: failuresPerAccount,
+		{network: network, email: domain.Truncate(domain.Normalize(attempt.Email), maxEmailBytes)}: failuresPerAccount,
 	}
 }
 

@@ -77,7 +77,9 @@ func (c *Cache[K, V]) get(ctx context.Context, key K, patience time.Duration) (V
 		e.loading = &load{began: time.Now(), done: make(chan struct{})}
 		go c.refresh(context.WithoutCancel(ctx), key, e, now)
 	}
-	value, held, loading := e.value, e.held, e.loading
+	value := e.value
+	held := e.held
+	loading := e.loading
 	usable := held && now.Sub(e.loadedAt).Abs() < c.maxAge
 	e.mu.Unlock()
 	if usable || loading == nil {
@@ -131,11 +133,14 @@ func (c *Cache[K, V]) refresh(ctx context.Context, key K, e *entry[V], now time.
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if err == nil {
-		e.value, e.held, e.loadedAt = value, true, now
+		e.value = value
+		e.held = true
+		e.loadedAt = now
 	} else if e.held && e.err == nil {
 		slog.WarnContext(ctx, "answering from memory until the database is back", "error", err)
 	}
-	e.err, e.triedAt = err, now
+	e.err = err
+	e.triedAt = now
 	e.rest = max(c.minRest, min(time.Since(e.loading.began)*restFactor, c.maxAge/2))
 	close(e.loading.done)
 	e.loading = nil

@@ -76,7 +76,8 @@ func TestAChangeShowsWithinMaxAgeOrAtOnceOnReload(t *testing.T) {
 func TestOnlyAwaitWaitsForASlowLoad(t *testing.T) {
 	withCache(t, func(t *testing.T, stored *source, c *cache.Cache[int, string]) {
 		gives(t, "old", c.Get)
-		stored.value, stored.takes = "new", 5*time.Second
+		stored.value = "new"
+		stored.takes = 5 * time.Second
 		time.Sleep(time.Hour)
 		gives(t, "old", c.Get)
 		gives(t, "new", c.Await)
@@ -86,7 +87,8 @@ func TestOnlyAwaitWaitsForASlowLoad(t *testing.T) {
 func TestACopyOutlastsAnOutage(t *testing.T) {
 	withCache(t, func(t *testing.T, stored *source, c *cache.Cache[int, string]) {
 		gives(t, "old", c.Get)
-		stored.value, stored.err = "new", errDown
+		stored.value = "new"
+		stored.err = errDown
 		time.Sleep(time.Hour)
 		gives(t, "old", c.Get)
 		_, err := c.Get(t.Context(), 2)

@@ -81,12 +81,16 @@ type fit struct {
 
 func newFit(asked Needs, usual Runner, currentImages []string, public bool) fit {
 	f := fit{Needs: asked, images: currentImages, public: public}
-	f.OS, f.Arch, f.GPU = cmp.Or(asked.OS, usual.OS), cmp.Or(asked.Arch, usual.Arch), asked.GPU || usual.GPU
+	f.OS = cmp.Or(asked.OS, usual.OS)
+	f.Arch = cmp.Or(asked.Arch, usual.Arch)
+	f.GPU = asked.GPU || usual.GPU
 	if vcpus, memory := usual.size(public); asked.VCPUs == 0 {
-		f.VCPUs, f.MemoryGiB = float64(vcpus), cmp.Or(asked.MemoryGiB, memory*3/4)
+		f.VCPUs = float64(vcpus)
+		f.MemoryGiB = cmp.Or(asked.MemoryGiB, memory*3/4)
 	}
 	if !usual.Floating && f.OS == usual.OS {
-		f.images, f.pinned = []string{usual.Image}, true
+		f.images = []string{usual.Image}
+		f.pinned = true
 	}
 	return f
 }

@@ -32,7 +32,7 @@ type Runner struct {
 
 // Key is the same for every spelling of a runner.
 func (r Runner) Key() string {
-	return domain.Fold(r.Target)
+	return domain.Normalize(r.Target)
 }
 
 // Priced reports whether the runner has a list price.
@@ -93,7 +93,7 @@ func NewCatalog(book *pricing.Book, own []OwnRunner) *Catalog {
 
 func (c *Catalog) put(r Runner) {
 	r.Increment = cmp.Or(c.increments[r.Provider], time.Minute)
-	label := domain.Fold(r.Label)
+	label := domain.Normalize(r.Label)
 	if i, known := c.byLabel[label]; known {
 		c.runners[i] = r
 		return
@@ -104,14 +104,18 @@ func (c *Catalog) put(r Runner) {
 
 // addOwn keeps what the price book says of a label that an own runner cannot: its aliases and its public size, say.
 func (c *Catalog) addOwn(own OwnRunner) {
-	r, listed := c.entry(domain.Fold(own.Label))
+	r, listed := c.entry(domain.Normalize(own.Label))
 	if listed {
 		r = c.target(r)
 	} else {
 		// GitHub needs no connecting, so only a setting shows that one of its named runners is open to a repository.
 		r = Runner{Label: own.Label, Target: own.Label, OptIn: own.Provider == GitHub}
 	}
-	r.Machine, r.Image, r.MemoryGiB, r.USDPerMinute, r.Own = own.Machine, own.Image, own.MemoryGiB, &own.USDPerMinute, true
+	r.Machine = own.Machine
+	r.Image = own.Image
+	r.MemoryGiB = own.MemoryGiB
+	r.USDPerMinute = &own.USDPerMinute
+	r.Own = true
 	c.put(r)
 	if !slices.Contains(c.ProviderNames(), own.Provider) {
 		c.Providers = append(c.Providers, pricing.Listing{Name: own.Provider, DisplayName: own.Provider})
@@ -126,7 +130,9 @@ func (c *Catalog) entry(label string) (Runner, bool) {
 	}
 	spelling := c.runners[i]
 	r := c.target(spelling)
-	r.Label, r.Floating, r.Retired = spelling.Label, spelling.Floating, spelling.Retired
+	r.Label = spelling.Label
+	r.Floating = spelling.Floating
+	r.Retired = spelling.Retired
 	return r, true
 }
 
@@ -141,7 +147,7 @@ func (c *Catalog) target(r Runner) Runner {
 // Find reads a label, from the catalog or else by its provider's grammar, which gives no price.
 // A label that says nothing certain gives false, and a runner of UnknownProvider.
 func (c *Catalog) Find(label string) (Runner, bool) {
-	label = domain.Fold(label)
+	label = domain.Normalize(label)
 	if r, known := c.entry(label); known {
 		return r, true
 	}
@@ -153,7 +159,9 @@ func (c *Catalog) Find(label string) (Runner, bool) {
 	if !known || !domain.IsName(label, pricing.MaxLabelBytes) {
 		return Runner{Machine: Machine{Provider: UnknownProvider}, Label: label, Target: label}, false
 	}
-	r.Label, r.Target, r.HasOptions = label, label, hasOptions
+	r.Label = label
+	r.Target = label
+	r.HasOptions = hasOptions
 	return r, true
 }
 
@@ -172,8 +180,8 @@ func (c *Catalog) ProviderNames() []string {
 	return names
 }
 
-func (c *Catalog) parseProvider(field, text string, problems *domain.Problems) string {
-	return domain.Choose(field, text, c.ProviderNames(), problems)
+func (c *Catalog) parseProvider(field, text string, problems *domain.FieldErrors) string {
+	return domain.ParseEnum(field, text, c.ProviderNames(), problems)
 }
 
 // isOpen reports whether a provider has any runner that can still take a job.

@@ -25,7 +25,8 @@ func (j *Job) price(t tie, catalog *Catalog) {
 		case !runner.Priced():
 			j.Unpriced = 1
 		case t.routing != nil:
-			j.Overhead, j.Saved = j.Cost, -j.Cost
+			j.Overhead = j.Cost
+			j.Saved = -j.Cost
 		case j.Moved > 0:
 			// A job that failed early would have failed early on its default too, so only a success is set against a median.
 			j.compare(report.runTime(), catalog)

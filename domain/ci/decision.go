@@ -96,7 +96,8 @@ func (s *Service) Decisions(ctx context.Context, caller account.Caller, q Decisi
 		if err != nil {
 			return nil, err
 		}
-		limit, candidates := page.Limit, 0
+		limit := page.Limit
+		candidates := 0
 		page.Limit++
 		return nil, r.EachDecision(ctx, page, func(d Decision) (more bool) {
 			if len(decisions) == limit || candidates > maxCandidatesAPage {
@@ -132,7 +133,7 @@ func (q DecisionQuery) read(zone *time.Location, now time.Time) (page DecisionPa
 // Decision returns one decision with its candidates, and the jobs of its run.
 func (s *Service) Decision(ctx context.Context, caller account.Caller, id string) (decision Decision, jobs []Job, err error) {
 	jobs, err = view(ctx, s, caller, func(r Reader) ([]Job, error) {
-		if decision, err = r.Decision(ctx, domain.Fold(id)); err != nil || decision.RunID == "" {
+		if decision, err = r.Decision(ctx, domain.Normalize(id)); err != nil || decision.RunID == "" {
 			return nil, err
 		}
 		run, err := r.Run(ctx, decision.runKey())

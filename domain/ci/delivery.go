@@ -55,14 +55,14 @@ func (d delivery) runKey(event string) (key RunKey, ok bool) {
 	case event == eventRun && d.Run != nil:
 		id = d.Run.ID
 	}
-	key = RunKey{Repository: cleanRepository(domain.Fold(d.Repository.FullName)), ID: strconv.FormatInt(id, 10)}
+	key = RunKey{Repository: cleanRepository(domain.Normalize(d.Repository.FullName)), ID: strconv.FormatInt(id, 10)}
 	return key, key.Repository != "" && id != 0
 }
 
 func (d delivery) report(catalog *Catalog) JobReport {
 	job := d.Job
 	report := JobReport{
-		ID: job.ID, Attempt: max(job.RunAttempt, 1), Name: domain.Clip(job.Name, maxNameBytes), Label: catalog.identify(job.Labels),
+		ID: job.ID, Attempt: max(job.RunAttempt, 1), Name: domain.Truncate(job.Name, maxNameBytes), Label: catalog.identify(job.Labels),
 		Stage: stages[d.Action], Gated: d.Action == "waiting" || job.Status == "waiting", HadRunner: job.RunnerName != "",
 		Public: d.Repository.Private != nil && !*d.Repository.Private, Created: asStored(job.CreatedAt),
 	}
@@ -71,7 +71,8 @@ func (d delivery) report(catalog *Catalog) JobReport {
 		report.Started = asStored(job.StartedAt)
 	}
 	if report.Stage == Completed {
-		report.Completed, report.Conclusion = asStored(job.CompletedAt), domain.Clip(job.Conclusion, 32)
+		report.Completed = asStored(job.CompletedAt)
+		report.Conclusion = domain.Truncate(job.Conclusion, 32)
 	}
 	return report
 }
@@ -79,7 +80,7 @@ func (d delivery) report(catalog *Catalog) JobReport {
 // withRunEvent returns the run once it has taken in a workflow_run event.
 func (d delivery) withRunEvent(run Run) Run {
 	// GitHub's own workflows, such as Dependabot's, have paths that are no file.
-	run.WorkflowPath = cmp.Or(cleanWorkflowPath(d.Run.Path), domain.Clip(d.Run.Path, maxNameBytes), run.WorkflowPath)
+	run.WorkflowPath = cmp.Or(cleanWorkflowPath(d.Run.Path), domain.Truncate(d.Run.Path, maxNameBytes), run.WorkflowPath)
 	if d.Action == "completed" {
 		run.EndedAttempt = max(run.EndedAttempt, d.Run.RunAttempt, 1)
 	}
@@ -91,10 +92,11 @@ var stockLabels = []string{"self-hosted", "linux", "macos", "windows", "x64", "a
 
 // identify returns the one of a job's labels that says most of its machine.
 func (c *Catalog) identify(labels []string) string {
-	selfHosted := slices.ContainsFunc(labels, func(label string) bool { return domain.Fold(label) == "self-hosted" })
-	best, bestRank := "", 0
+	selfHosted := slices.ContainsFunc(labels, func(label string) bool { return domain.Normalize(label) == "self-hosted" })
+	best := ""
+	bestRank := 0
 	for _, label := range labels {
-		r, known := c.Find(domain.Clip(label, pricing.MaxLabelBytes))
+		r, known := c.Find(domain.Truncate(label, pricing.MaxLabelBytes))
 		rank := 1
 		switch {
 		case selfHosted && r.Provider == GitHub:
@@ -108,7 +110,8 @@ func (c *Catalog) identify(labels []string) string {
 		}
 		// Of labels that all fit, the last is by custom the most particular.
 		if rank > bestRank || rank == bestRank && !known {
-			best, bestRank = domain.Fold(r.Label), rank
+			best = domain.Normalize(r.Label)
+			bestRank = rank
 		}
 	}
 	return best

@@ -30,7 +30,8 @@ func NewExperience(histories []History, lastRun LastRun) Experience {
 	}
 	var all [][]Sample
 	for runner, outcomes := range e.runners {
-		if all = append(all, outcomes.Passed); len(outcomes.Passed) >= minSamples {
+		all = append(all, outcomes.Passed)
+		if len(outcomes.Passed) >= minSamples {
 			e.medians[runner] = medianRun(outcomes.Passed)
 		}
 	}
@@ -65,7 +66,8 @@ func (s shelf) load(ctx context.Context, r Reader, repository string, workflow W
 	var missing []string
 	for _, job := range jobs {
 		if _, loaded := s[job]; !loaded {
-			s[job], missing = nil, append(missing, job)
+			s[job] = nil
+			missing = append(missing, job)
 		}
 	}
 	histories, err := r.Histories(ctx, repository, missing)
@@ -91,11 +93,14 @@ func (s shelf) lastRun(job string) (last LastRun) {
 // recall returns the experience of each job that a request names, and under "" of its default.
 // A workflow may show a job under another name than its key, so the names that the key last stood for count too.
 func recall(ctx context.Context, r Reader, request Request) (map[string]Experience, error) {
-	names, folded := []string{""}, []string{""}
+	names := []string{""}
+	folded := []string{""}
 	for _, job := range request.Jobs {
-		names, folded = append(names, job.Name), append(folded, domain.Fold(job.Name))
+		names = append(names, job.Name)
+		folded = append(folded, domain.Normalize(job.Name))
 	}
-	workflow, histories := Workflow{Path: request.WorkflowPath, Name: request.Workflow}, shelf{}
+	workflow := Workflow{Path: request.WorkflowPath, Name: request.Workflow}
+	histories := shelf{}
 	if err := histories.load(ctx, r, request.Repository, workflow, folded); err != nil {
 		return nil, err
 	}
@@ -109,7 +114,8 @@ func recall(ctx context.Context, r Reader, request Request) (map[string]Experien
 
 	experience := map[string]Experience{}
 	for i, name := range folded {
-		last, own := histories.lastRun(name), slices.Clone(histories[name])
+		last := histories.lastRun(name)
+		own := slices.Clone(histories[name])
 		for _, other := range last.Jobs {
 			if other != name {
 				own = append(own, histories[other]...)

@@ -64,7 +64,8 @@ func failingJobs(ctx context.Context, r Reader, now time.Time) (map[string][]Fai
 		if err != nil {
 			return nil, err
 		}
-		experience, skipped := NewExperience(inWorkflow(histories, h.Workflow), LastRun{}), map[string]time.Time{}
+		experience := NewExperience(inWorkflow(histories, h.Workflow), LastRun{})
+		skipped := map[string]time.Time{}
 		for runner := range experience.runners {
 			// A job that has not been asked about yet could have any of its runners as its default.
 			if h.Default == "" || h.Default == runner {

@@ -17,7 +17,7 @@ const maxFieldBytes = 1024
 type field struct {
 	name     string
 	value    json.RawMessage
-	problems *domain.Problems
+	problems *domain.FieldErrors
 }
 
 // literal returns a string's text, or anything else as it is written.
@@ -46,7 +46,7 @@ func (f field) text() string {
 }
 
 func (f field) flag() bool {
-	on, err := strconv.ParseBool(domain.Fold(f.literal()))
+	on, err := strconv.ParseBool(domain.Normalize(f.literal()))
 	if err != nil {
 		f.problems.Add(f.name, "must be true or false")
 	}
@@ -54,7 +54,7 @@ func (f field) flag() bool {
 }
 
 func (f field) flagOrCount() bool {
-	if on, err := strconv.ParseBool(domain.Fold(f.literal())); err == nil {
+	if on, err := strconv.ParseBool(domain.Normalize(f.literal())); err == nil {
 		return on
 	}
 	return f.number() > 0
@@ -83,13 +83,14 @@ func (f field) list() []string {
 		return domain.SplitList(f.text())
 	}
 	names, err := domain.DecodeList[string](f.name, f.value, maxListItems)
-	*f.problems = append(*f.problems, domain.ProblemsOf(err)...)
+	*f.problems = append(*f.problems, domain.FieldErrorsOf(err)...)
 	return names
 }
 
 func (f field) jobs() (jobs []JobRequest) {
 	isObject := domain.EachMember(f.value, func(name string, value json.RawMessage) bool {
-		job, label := JobRequest{Name: name}, field{name: f.name, value: value, problems: f.problems}
+		job := JobRequest{Name: name}
+		label := field{name: f.name, value: value, problems: f.problems}
 		if label.given() {
 			job.Default = label.text()
 		}

@@ -95,7 +95,8 @@ func (o Outcomes) failedSinceLastPass() []Sample {
 }
 
 func (h *History) learn(job Job) {
-	outcome, sample := Outcomes{Provider: job.Provider}, []Sample{{ID: job.Report.ID, EndedMS: job.Report.Completed.UnixMilli(), RunMS: job.RunMS}}
+	outcome := Outcomes{Provider: job.Provider}
+	sample := []Sample{{ID: job.Report.ID, EndedMS: job.Report.Completed.UnixMilli(), RunMS: job.RunMS}}
 	if job.Report.passed() {
 		outcome.Passed = sample
 	} else {
@@ -109,7 +110,8 @@ func (h *History) learn(job Job) {
 }
 
 func (h *History) forget(job Job) {
-	outcomes, isJob := h.Runners[job.Runner], func(s Sample) bool { return s.ID == job.Report.ID }
+	outcomes := h.Runners[job.Runner]
+	isJob := func(s Sample) bool { return s.ID == job.Report.ID }
 	outcomes.Passed, outcomes.Failed = slices.DeleteFunc(outcomes.Passed, isJob), slices.DeleteFunc(outcomes.Failed, isJob)
 	if len(outcomes.Passed)+len(outcomes.Failed) == 0 {
 		delete(h.Runners, job.Runner)

@@ -133,7 +133,7 @@ func (j Job) isSample() bool {
 // spellings returns the names by which a workflow may know a reported job, from the most to the least exact:
 // "Deploy / Test (22)" is that, "deploy / test" and "test".
 func spellings(name string) [3]string {
-	name = domain.Fold(name)
+	name = domain.Normalize(name)
 	var bare strings.Builder
 	depth := 0
 	for i, char := range name {

@@ -32,7 +32,7 @@ func join(jobs []Job, decisions []Decision, catalog *Catalog) []tie {
 		for _, answer := range decisions[i].Answers() {
 			slots = append(slots, &slot{
 				Placement: answer, decision: &decisions[i],
-				name: domain.Fold(answer.Name), routeJob: domain.Fold(decisions[i].RouteJob), runner: catalog.keyOf(answer.Runner),
+				name: domain.Normalize(answer.Name), routeJob: domain.Normalize(decisions[i].RouteJob), runner: catalog.keyOf(answer.Runner),
 			})
 		}
 	}

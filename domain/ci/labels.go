@@ -50,11 +50,11 @@ func DecodeLabelChoices(list json.RawMessage) ([]LabelChoice, error) {
 // SetLabels allows or blocks runners at a level, all or none. The level's other labels stay as they are.
 func (s *Service) SetLabels(ctx context.Context, caller account.Caller, typed Level, choices []LabelChoice) error {
 	return s.editLabels(ctx, caller, typed, len(choices), func(e *editor, settings map[string]LabelSetting) error {
-		var problems domain.Problems
+		var problems domain.FieldErrors
 		chosen := map[string]bool{}
 		for _, choice := range choices {
 			r, known := e.Catalog.Find(choice.Label)
-			label := domain.Clip(strings.TrimSpace(choice.Label), maxNameBytes)
+			label := domain.Truncate(strings.TrimSpace(choice.Label), maxNameBytes)
 			switch enabled, repeated := chosen[r.Key()]; {
 			case !known:
 				problems.Add("labels", "%q is no label that AutoPilot can read; check its spelling, or define it as an own runner", label)
@@ -77,7 +77,7 @@ func (s *Service) ClearLabels(ctx context.Context, caller account.Caller, typed 
 		for _, label := range labels {
 			r, known := e.Catalog.Find(label)
 			if _, set := settings[r.Key()]; !known && !set {
-				return domain.Invalid("label", "%q is no label that AutoPilot can read; check its spelling", domain.Clip(label, maxNameBytes))
+				return domain.Invalid("label", "%q is no label that AutoPilot can read; check its spelling", domain.Truncate(label, maxNameBytes))
 			}
 			delete(settings, r.Key())
 		}
@@ -115,7 +115,8 @@ func (s *Service) editLabels(ctx context.Context, caller account.Caller, typed L
 func describeLabels(settings map[string]LabelSetting) map[string]State {
 	states := map[string]State{}
 	for _, setting := range settings {
-		if states[setting.Label] = Blocked; setting.Enabled {
+		states[setting.Label] = Blocked
+		if setting.Enabled {
 			states[setting.Label] = Allowed
 		}
 	}

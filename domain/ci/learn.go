@@ -50,7 +50,7 @@ func learn(ctx context.Context, l Ledger, run Run, changes []Change, names map[s
 func (r Run) askedNames() (names []string) {
 	for _, d := range r.Decisions {
 		for _, answer := range d.Answers() {
-			names = append(names, domain.Fold(answer.Name))
+			names = append(names, domain.Normalize(answer.Name))
 		}
 	}
 	return names
@@ -83,9 +83,11 @@ func (n notebook) open(workflow Workflow, job string) *History {
 
 // roll returns, for each name that a request might use, the jobs that it stood for.
 func (r Run) roll(jobs []Job, ties []tie) map[string]LastRun {
-	names, counted := map[string]LastRun{}, map[[2]string]bool{}
+	names := map[string]LastRun{}
+	counted := map[[2]string]bool{}
 	for i, job := range jobs {
-		name, t := job.Key, ties[i]
+		name := job.Key
+		t := ties[i]
 		if t.slot != nil && (t.byName || !t.slot.byName) {
 			name = t.slot.name
 		}
@@ -93,7 +95,8 @@ func (r Run) roll(jobs []Job, ties []tie) map[string]LastRun {
 		if leg := [2]string{name, job.Report.Name}; !counted[leg] && !job.Repeat && job.Report.Conclusion != "skipped" {
 			counted[leg] = true
 			last := names[name]
-			last.ID, last.Size = r.ID, last.Size+1
+			last.ID = r.ID
+			last.Size = last.Size + 1
 			if created := cmp.Or(job.Report.Created, job.At); created.After(last.At) {
 				last.At = created
 			}

@@ -38,8 +38,9 @@ var (
 )
 
 // Clean returns the one spelling of a level, however it was typed or pasted, and notes what is wrong with it.
-func (l Level) Clean(problems *domain.Problems) Level {
-	repository, path := domain.Fold(l.Repository), strings.TrimSpace(l.WorkflowPath)
+func (l Level) Clean(problems *domain.FieldErrors) Level {
+	repository := domain.Normalize(l.Repository)
+	path := strings.TrimSpace(l.WorkflowPath)
 	if repository == "" && path != "" {
 		problems.Add("repository", "is needed with a workflow_path")
 	}
@@ -55,7 +56,7 @@ func (l Level) Clean(problems *domain.Problems) Level {
 
 // ParseLevel is Clean for a level that comes alone.
 func ParseLevel(typed Level) (Level, error) {
-	var problems domain.Problems
+	var problems domain.FieldErrors
 	level := typed.Clean(&problems)
 	return level, problems.Err()
 }

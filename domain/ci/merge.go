@@ -65,38 +65,58 @@ type Merged struct {
 // Defaults is what holds where no level says anything.
 var Defaults = Merged{
 	Effective: Effective{Policy: Balanced, Enabled: true, AllowGPU: true},
-	From:      Origins{TierDefault, TierDefault, TierDefault, TierDefault, TierDefault, TierDefault, TierDefault, TierDefault, TierDefault},
+	From: Origins{
+		Policy:           TierDefault,
+		AllowedProviders: TierDefault,
+		Enabled:          TierDefault,
+		PausedUntil:      TierDefault,
+		Release:          TierDefault,
+		MaxCores:         TierDefault,
+		AllowedOS:        TierDefault,
+		AllowedArch:      TierDefault,
+		AllowGPU:         TierDefault,
+	},
 }
 
 // Narrow returns what holds once a narrower tier has had its say.
 func (m Merged) Narrow(tier Tier, s Settings, now time.Time) Merged {
-	e, from := &m.Effective, &m.From
+	e := &m.Effective
+	from := &m.From
 	if s.Policy != nil {
-		e.Policy, from.Policy = *s.Policy, tier
+		e.Policy = *s.Policy
+		from.Policy = tier
 	}
 	if s.Release != nil {
-		e.Release, from.Release = *s.Release, tier
+		e.Release = *s.Release
+		from.Release = tier
 	}
 	if s.Enabled != nil && e.Enabled {
-		e.Enabled, from.Enabled = *s.Enabled, tier
+		e.Enabled = *s.Enabled
+		from.Enabled = tier
 	}
 	if s.AllowGPU != nil && e.AllowGPU {
-		e.AllowGPU, from.AllowGPU = *s.AllowGPU, tier
+		e.AllowGPU = *s.AllowGPU
+		from.AllowGPU = tier
 	}
 	if s.PausedUntil != nil && s.PausedUntil.After(now) && (e.PausedUntil == nil || s.PausedUntil.After(*e.PausedUntil)) {
-		e.PausedUntil, from.PausedUntil = s.PausedUntil, tier
+		e.PausedUntil = s.PausedUntil
+		from.PausedUntil = tier
 	}
 	if s.MaxCores != nil && (e.MaxCores == nil || *s.MaxCores < *e.MaxCores) {
-		e.MaxCores, from.MaxCores = s.MaxCores, tier
+		e.MaxCores = s.MaxCores
+		from.MaxCores = tier
 	}
 	if s.AllowedProviders != nil {
-		e.AllowedProviders, from.AllowedProviders = intersect(e.AllowedProviders, s.AllowedProviders), tier
+		e.AllowedProviders = intersect(e.AllowedProviders, s.AllowedProviders)
+		from.AllowedProviders = tier
 	}
 	if s.AllowedOS != nil {
-		e.AllowedOS, from.AllowedOS = intersect(e.AllowedOS, s.AllowedOS), tier
+		e.AllowedOS = intersect(e.AllowedOS, s.AllowedOS)
+		from.AllowedOS = tier
 	}
 	if s.AllowedArch != nil {
-		e.AllowedArch, from.AllowedArch = intersect(e.AllowedArch, s.AllowedArch), tier
+		e.AllowedArch = intersect(e.AllowedArch, s.AllowedArch)
+		from.AllowedArch = tier
 	}
 	return m
 }

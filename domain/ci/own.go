@@ -51,7 +51,7 @@ func (in OwnRunnerInput) parse(listed *Catalog) (OwnRunner, error) {
 		Image: new(cmp.Or(in.Image, known.Image)), VCPUs: cmp.Or(in.VCPUs, known.VCPUs),
 		MemoryGiB: new(cmp.Or(in.MemoryGiB, known.MemoryGiB)), USDPerMinute: in.USDPerMinute,
 	}
-	var problems domain.Problems
+	var problems domain.FieldErrors
 	entry.Check("", &problems)
 	if problems.For("label") == "" && !sendableLabel.MatchString(entry.Label) {
 		problems.Add("label", "must be one label: letters, digits and . , : / = + @ _ - with no space")
@@ -105,7 +105,7 @@ func (s *Service) RemoveOwnRunner(ctx context.Context, caller account.Caller, la
 	return s.edit(ctx, caller, Level{}, func(e *editor) error {
 		others, before := e.withoutOwnRunner(label)
 		if before == nil {
-			return domain.Errorf(domain.CodeNotFound, "There is no own runner with the label %q.", domain.Clip(label, maxNameBytes))
+			return domain.Errorf(domain.CodeNotFound, "There is no own runner with the label %q.", domain.Truncate(label, maxNameBytes))
 		}
 		if err := e.SaveOwnRunners(ctx, others); err != nil {
 			return err

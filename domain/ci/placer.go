@@ -25,7 +25,7 @@ type Placer struct {
 
 // NewPlacer lays the workflow file over a level's setup.
 func NewPlacer(request Request, setup Setup, evidence Evidence) (*Placer, error) {
-	var problems domain.Problems
+	var problems domain.FieldErrors
 	request.File.AllowedProviders = parseList("providers", request.File.AllowedProviders, setup.Catalog.parseProvider, &problems)
 	setup.Merged = setup.Narrow(TierWorkflowFile, request.File, setup.now)
 	p := &Placer{request: request, setup: setup, evidence: evidence, public: setup.Config.Public, roster: setup.Listed()}
@@ -88,7 +88,8 @@ func (p *Placer) place(job JobRequest, usage map[string]Usage, draw func(int) in
 	case !p.setup.Effective.admits(usual.Machine):
 		placement.Reason = ReasonDefaultExceedsLimits
 	default:
-		kept.Runner, kept.IsDefault = job.Default, true
+		kept.Runner = job.Default
+		kept.IsDefault = true
 		w.settle(&placement, kept, draw)
 	}
 	return placement

@@ -42,7 +42,8 @@ type scene struct {
 func (s scene) check(t *testing.T) {
 	request, err := parse(s.request)
 	require.NoError(t, err)
-	s.config.Settings, s.config.Labels = map[ci.Level]ci.Settings{organization: s.settings}, nil
+	s.config.Settings = map[ci.Level]ci.Settings{organization: s.settings}
+	s.config.Labels = nil
 	for label, enabled := range s.labels {
 		s.config.Labels = append(s.config.Labels, ci.LabelSetting{Label: label, Enabled: enabled})
 	}
@@ -67,7 +68,8 @@ func checkScenes(t *testing.T, scenes []scene) {
 func to(runners ...string) []string { return runners }
 
 func TestAJobKeepsItsDefault(t *testing.T) {
-	config, later := connected("ubicloud"), new(noon.Add(time.Hour))
+	config := connected("ubicloud")
+	later := new(noon.Add(time.Hour))
 	checkScenes(t, []scene{
 		{name: "a fork, before all", request: `"default":"mine","fork":true`, settings: ci.Settings{Enabled: new(false)}, runners: to("mine"), reason: "fork"},
 		{name: "disabled, before paused", request: `"default":"mine"`, settings: ci.Settings{Enabled: new(false), PausedUntil: later}, runners: to("mine"), reason: "disabled"},
@@ -88,7 +90,8 @@ func TestAJobKeepsItsDefault(t *testing.T) {
 }
 
 func TestAJobMovesOnlyToARunnerThatFits(t *testing.T) {
-	ubi, slim := connected("ubicloud"), map[string]bool{"ubuntu-slim": true}
+	ubi := connected("ubicloud")
+	slim := map[string]bool{"ubuntu-slim": true}
 	scenes := []scene{
 		{name: "a floating default prefers its image", request: `"default":"ubuntu-latest"`, config: ubi, runners: to("ubicloud-standard-2-ubuntu-2604")},
 		{name: "and takes any current one", request: `"default":"ubuntu-latest"`, config: connected("blacksmith"), runners: to(blacksmith)},
@@ -153,7 +156,8 @@ func TestEachPolicyWeighsCostAgainstTime(t *testing.T) {
 }
 
 func TestJobsAreSpreadOverProvidersThatAreAboutAsGood(t *testing.T) {
-	both, ask := connected("blacksmith", "warpbuild"), `"default":"ubuntu-24.04","policy":"cheapest"`
+	both := connected("blacksmith", "warpbuild")
+	ask := `"default":"ubuntu-24.04","policy":"cheapest"`
 	scenes := []scene{
 		{name: "equals", request: ask, config: both, runners: to(blacksmith, warp)},
 		{name: "a release takes the winner", request: ask + `,"release":true`, config: both, runners: to(blacksmith)},

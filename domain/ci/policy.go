@@ -101,7 +101,8 @@ func (p Policy) choose(contenders []*Candidate, usual *Candidate, draw func(n in
 // nearEquals returns the winner, and each other provider's best runner that is about as good and beats the default.
 func (p Policy) nearEquals(ranked []*Candidate, usual *Candidate) []*Candidate {
 	winner := ranked[0]
-	pool, providers := []*Candidate{winner}, map[string]bool{winner.Provider: true}
+	pool := []*Candidate{winner}
+	providers := map[string]bool{winner.Provider: true}
 	for _, c := range ranked[1:] {
 		if !providers[c.Provider] && p.compare(c, usual) < 0 && withinATenth(p.measure(c), p.measure(winner)) && withinATenth(c.cost, winner.cost) {
 			pool = append(pool, c)

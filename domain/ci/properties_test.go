@@ -50,7 +50,8 @@ func drawLabel(t *rapid.T) string {
 }
 
 func drawConfig(t *rapid.T) ci.Config {
-	config, catalog := connected(), ci.NewCatalog(book, nil)
+	config := connected()
+	catalog := ci.NewCatalog(book, nil)
 	for _, name := range providers {
 		config.Providers[name] = ci.ProviderSettings{
 			Connected: !rapid.Bool().Draw(t, "not connected"), NoSecrets: rarely(t, "no secrets", rapid.Just(true)) != nil,
@@ -153,7 +154,8 @@ func drawRequest(t *rapid.T) (ci.Request, ci.Evidence) {
 	}
 	evidence := ci.Evidence{Experience: map[string]ci.Experience{}}
 	for i := range rapid.IntRange(1, 8).Draw(t, "jobs") {
-		name, run := fmt.Sprint("job-", i), time.Duration(rapid.IntRange(1, 900).Draw(t, "seconds"))*time.Second
+		name := fmt.Sprint("job-", i)
+		run := time.Duration(rapid.IntRange(1, 900).Draw(t, "seconds")) * time.Second
 		request.Jobs = append(request.Jobs, ci.JobRequest{Name: name, Default: drawLabel(t)})
 		history := ci.History{Runners: map[string]ci.Outcomes{drawLabel(t): outcomes(run, run, run), drawLabel(t): outcomes(run/2, run/2, run/2)}}
 		evidence.Experience[name] = ci.NewExperience([]ci.History{history}, ci.LastRun{Size: rapid.Int64Range(1, 3).Draw(t, "matrix")})
@@ -191,13 +193,15 @@ func requireFit(t *rapid.T, request ci.Request, usual, got ci.Runner) {
 func within[N ~int64](used N, limit *N) bool { return limit == nil || used <= *limit }
 
 func TestAMovedJobFitsItsRunnerAndItsLimits(t *testing.T) {
-	catalog, moves := ci.NewCatalog(book, nil), 0
+	catalog := ci.NewCatalog(book, nil)
+	moves := 0
 	rapid.Check(t, func(t *rapid.T) {
 		config := drawConfig(t)
 		request, evidence := drawRequest(t)
 		used := map[string]ci.Usage{}
 		for _, name := range providers {
-			jobs, spend := rapid.Int64Range(0, 2).Draw(t, "running"), cents.Draw(t, "spent")/4
+			jobs := rapid.Int64Range(0, 2).Draw(t, "running")
+			spend := cents.Draw(t, "spent") / 4
 			used[name] = ci.Usage{Concurrent: jobs, LastHour: 2 * jobs, Today: spend, Month: 2 * spend}
 		}
 		decision := placerFor(t, request, config, evidence).Decide(maps.Clone(used), func(n int) int { return rapid.IntRange(0, n-1).Draw(t, "draw") })
@@ -216,7 +220,9 @@ func TestAMovedJobFitsItsRunnerAndItsLimits(t *testing.T) {
 				require.True(t, permits(settings, got.Machine))
 			}
 
-			provider, u, cost := config.Providers[got.Provider], used[got.Provider], *job.Cost*pricing.Money(job.Count)
+			provider := config.Providers[got.Provider]
+			u := used[got.Provider]
+			cost := *job.Cost * pricing.Money(job.Count)
 			u = ci.Usage{Concurrent: u.Concurrent + job.Count, LastHour: u.LastHour + job.Count, Today: u.Today + cost, Month: u.Month + cost}
 			used[got.Provider] = u
 			require.True(t, within(u.Concurrent, provider.MaxConcurrent) && within(u.LastHour, provider.MaxPerHour), "counts on %s", got.Provider)

@@ -32,7 +32,7 @@ type ProviderInput struct {
 }
 
 // Check notes each limit that is out of range.
-func (in ProviderInput) Check(problems *domain.Problems) {
+func (in ProviderInput) Check(problems *domain.FieldErrors) {
 	checkLimit("max_concurrent", in.MaxConcurrent, problems)
 	checkLimit("max_per_hour", in.MaxPerHour, problems)
 	checkLimit("daily_spend_cap", in.DailyCap, problems)
@@ -50,7 +50,7 @@ func (in ProviderInput) apply(s ProviderSettings) ProviderSettings {
 	return s
 }
 
-func checkLimit[N int64 | float64](field string, limit *N, problems *domain.Problems) {
+func checkLimit[N int64 | float64](field string, limit *N, problems *domain.FieldErrors) {
 	if limit != nil && (*limit < 0 || *limit > maxLimit) {
 		problems.Add(field, "must be from 0 to %d, or empty for no limit", maxLimit)
 	}
@@ -69,13 +69,13 @@ func (s ProviderSettings) described() any {
 		Limits
 		Connected    bool `json:"connected"`
 		AllowSecrets bool `json:"allow_secrets"`
-	}{s.Limits, s.Connected, !s.NoSecrets}
+	}{Limits: s.Limits, Connected: s.Connected, AllowSecrets: !s.NoSecrets}
 }
 
 // SetProvider changes a provider's settings.
 func (s *Service) SetProvider(ctx context.Context, caller account.Caller, in ProviderInput) error {
 	return s.edit(ctx, caller, Level{}, func(e *editor) error {
-		var problems domain.Problems
+		var problems domain.FieldErrors
 		name := e.Catalog.parseProvider("provider", in.Provider, &problems)
 		in.Check(&problems)
 		if err := problems.Err(); err != nil {
@@ -102,7 +102,8 @@ type Provider struct {
 
 // Providers returns every provider that has not closed.
 func (s *Service) Providers(ctx context.Context, caller account.Caller) ([]Provider, error) {
-	book, now := s.prices.Book(ctx), s.clock()
+	book := s.prices.Book(ctx)
+	now := s.clock()
 	return view(ctx, s, caller, func(r Reader) (providers []Provider, err error) {
 		config, err := r.Config(ctx, Level{})
 		if err != nil {

@@ -47,7 +47,8 @@ func differences(stored, settled []Job) (changes []Change) {
 	for _, job := range settled {
 		before := old[job.ID]
 		if before.Report.Stage == Completed && before.costedLike(job) {
-			job.Figures, job.Provisional = before.Figures, before.Provisional
+			job.Figures = before.Figures
+			job.Provisional = before.Provisional
 		}
 		if job != before {
 			changes = append(changes, Change{Before: before, After: job})

@@ -94,7 +94,7 @@ func regroup(rows []Row, coarsen func(Group) Group) (grouped []Row) {
 	}
 	for group, figures := range sums {
 		if figures.Jobs > 0 {
-			grouped = append(grouped, Row{group, figures})
+			grouped = append(grouped, Row{Group: group, Figures: figures})
 		}
 	}
 	slices.SortFunc(grouped, func(a, b Row) int {

@@ -69,7 +69,7 @@ func (r Request) fingerprint() string {
 // and "", 0 and null all mean that it was not given.
 func ParseRequest(body json.RawMessage) (Request, error) {
 	r := Request{Origin: Origin{RunAttempt: 1}}
-	var problems domain.Problems
+	var problems domain.FieldErrors
 	isObject := domain.EachMember(body, func(name string, value json.RawMessage) bool {
 		if f := (field{name: name, value: value, problems: &problems}); f.given() {
 			r.read(f)
@@ -128,7 +128,7 @@ func (r *Request) read(f field) {
 			r.File.Release = new(true)
 		}
 	case "policy":
-		r.File.Policy = new(domain.Choose(f.name, f.text(), Policies, f.problems))
+		r.File.Policy = new(domain.ParseEnum(f.name, f.text(), Policies, f.problems))
 	case "providers":
 		r.File.AllowedProviders = f.list() // checked against the organization's catalog when it is routed
 	case "max_cores":

@@ -43,7 +43,7 @@ func TestWhatNamesNoLevelIsRefused(t *testing.T) {
 		{"acme/api", "c\x00i.yml"}:            "workflow_path",
 	} {
 		_, err := ci.ParseLevel(typed)
-		assert.NotEmpty(t, domain.ProblemsOf(err).For(field), typed)
+		assert.NotEmpty(t, domain.FieldErrorsOf(err).For(field), typed)
 	}
 }
 

@@ -104,7 +104,8 @@ func (r *Standing) apply(setting LabelSetting, here Level) {
 	if r.State == Blocked {
 		return
 	}
-	if r.Tier = setting.Level.Tier(); !setting.Enabled {
+	r.Tier = setting.Level.Tier()
+	if !setting.Enabled {
 		r.State = Blocked
 	}
 }

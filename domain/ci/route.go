@@ -49,7 +49,8 @@ func (s *Service) Route(ctx context.Context, caller account.Caller, request Requ
 func (r Run) answered(fingerprint string, halted Reason) (earlier Decision, found bool) {
 	for _, d := range r.Decisions {
 		if d.Fingerprint == fingerprint {
-			earlier, found = d, true
+			earlier = d
+			found = true
 		}
 	}
 	return earlier, found && (halted == "" || halted == earlier.Default.Reason)
@@ -76,7 +77,8 @@ func (s *Service) Preview(ctx context.Context, caller account.Caller, request Re
 
 // placer reads all that a request depends on but usage, before the write lock is taken.
 func (s *Service) placer(ctx context.Context, orgID string, request Request) (*Placer, error) {
-	book, now := s.prices.CurrentBook(ctx), s.clock()
+	book := s.prices.CurrentBook(ctx)
+	now := s.clock()
 	var setup Setup
 	var evidence Evidence
 	err := s.store.View(ctx, orgID, func(r Reader) error {

@@ -30,7 +30,8 @@ func (r Run) withReport(report JobReport, workflowName string) Run {
 	id := strconv.FormatInt(report.ID, 10)
 	i := slices.IndexFunc(r.Jobs, func(j Job) bool { return j.ID == id })
 	if i < 0 {
-		i, r.Jobs = len(r.Jobs), append(r.Jobs, Job{ID: id})
+		i = len(r.Jobs)
+		r.Jobs = append(r.Jobs, Job{ID: id})
 	}
 	r.Jobs[i].Report = r.Jobs[i].Report.merge(report)
 	r.Jobs[i].Workflow.Name = max(r.Jobs[i].Workflow.Name, workflowName)
@@ -89,11 +90,11 @@ func markRepeats(jobs []Job) {
 	counted := map[execution]int{}
 	for _, job := range jobs {
 		if r := job.Report; r.Stage == Completed {
-			counted[execution{r.Name, r.Started}] = cmp.Or(counted[execution{r.Name, r.Started}], r.Attempt)
+			counted[execution{name: r.Name, started: r.Started}] = cmp.Or(counted[execution{name: r.Name, started: r.Started}], r.Attempt)
 		}
 	}
 	for i, job := range jobs {
-		attempt, ended := counted[execution{job.Report.Name, job.Report.Started}]
+		attempt, ended := counted[execution{name: job.Report.Name, started: job.Report.Started}]
 		jobs[i].Repeat = ended && attempt != job.Report.Attempt && !job.Report.Started.IsZero()
 	}
 }
@@ -106,13 +107,15 @@ func (r Run) place(job *Job, t tie, catalog *Catalog) {
 	if t.slot == nil {
 		return
 	}
-	job.DecisionID, job.Default = t.slot.decision.ID, catalog.keyOf(t.slot.Default)
+	job.DecisionID = t.slot.decision.ID
+	job.Default = catalog.keyOf(t.slot.Default)
 	// A job that ran elsewhere did not follow the decision: the action gave up waiting for it, say.
 	if !t.slot.Moved || job.Runner != t.slot.runner {
 		return
 	}
 	report := job.Report
-	job.RoutedAt, job.Moved = t.slot.decision.At, 1
+	job.RoutedAt = t.slot.decision.At
+	job.Moved = 1
 	// Re-running failed jobs asks for no new decision, and may be done days after the first.
 	if report.Attempt > t.slot.decision.RunAttempt && report.Created.After(job.RoutedAt) {
 		job.RoutedAt = report.Created
@@ -135,7 +138,7 @@ func (r Run) unreported(ties []tie, catalog *Catalog) (jobs []Job) {
 	reported := map[question]bool{}
 	for _, t := range ties {
 		if t.slot != nil {
-			reported[question{t.slot.decision.RunAttempt, t.slot.Name, t.slot.Default}] = true
+			reported[question{attempt: t.slot.decision.RunAttempt, name: t.slot.Name, usual: t.slot.Default}] = true
 		}
 	}
 	for i, d := range r.Decisions {
@@ -143,15 +146,16 @@ func (r Run) unreported(ties []tie, catalog *Catalog) (jobs []Job) {
 			continue
 		}
 		for _, p := range d.Placed() {
-			if reported[question{d.RunAttempt, p.Name, p.Default}] {
+			if reported[question{attempt: d.RunAttempt, name: p.Name, usual: p.Default}] {
 				continue
 			}
 			job := Job{
-				Run: r.RunKey, ID: d.ID + "/" + p.Name, Workflow: Workflow{Path: r.path(), Name: d.Workflow}, Key: domain.Fold(p.Name),
+				Run: r.RunKey, ID: d.ID + "/" + p.Name, Workflow: Workflow{Path: r.path(), Name: d.Workflow}, Key: domain.Normalize(p.Name),
 				Provider: p.Provider, Runner: catalog.keyOf(p.Runner), At: d.At, DecisionID: d.ID, Figures: p.estimate(p.Count, p.Moved),
 			}
 			if p.Moved {
-				job.RoutedAt, job.Moved = d.At, p.Count
+				job.RoutedAt = d.At
+				job.Moved = p.Count
 			}
 			if d.RunAttempt > r.EndedAttempt {
 				job.Holds = job.Moved

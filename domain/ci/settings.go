@@ -33,7 +33,7 @@ type SettingsInput struct {
 	AllowGPU         *bool    `json:"allow_gpu"`
 }
 
-func (in SettingsInput) parse(catalog *Catalog, zone *time.Location, problems *domain.Problems) Settings {
+func (in SettingsInput) parse(catalog *Catalog, zone *time.Location, problems *domain.FieldErrors) Settings {
 	s := Settings{
 		Enabled: in.Enabled, Release: in.Release, MaxCores: in.MaxCores, AllowGPU: in.AllowGPU,
 		AllowedProviders: parseList("allowed_providers", in.AllowedProviders, catalog.parseProvider, problems),
@@ -41,11 +41,12 @@ func (in SettingsInput) parse(catalog *Catalog, zone *time.Location, problems *d
 		AllowedArch:      parseList("allowed_arch", in.AllowedArch, pricing.ParseArch, problems),
 	}
 	if strings.TrimSpace(in.Policy) != "" {
-		s.Policy = new(domain.Choose("policy", in.Policy, Policies, problems))
+		s.Policy = new(domain.ParseEnum("policy", in.Policy, Policies, problems))
 	}
 	if strings.TrimSpace(in.PausedUntil) != "" {
 		until, _, err := domain.ParseTimeIn(in.PausedUntil, zone)
-		if s.PausedUntil = new(until.UTC()); err != nil {
+		s.PausedUntil = new(until.UTC())
+		if err != nil {
 			problems.Add("paused_until", "%v", err)
 		} else if year := s.PausedUntil.Year(); year < 1 || year > 9999 {
 			problems.Add("paused_until", "must fall in the years 1 to 9999 in UTC")
@@ -58,7 +59,7 @@ func (in SettingsInput) parse(catalog *Catalog, zone *time.Location, problems *d
 }
 
 // parseList reads names without repeats, as far as the first bad one. Only a nil list gives nil.
-func parseList[T comparable](field string, names []string, parse func(string, string, *domain.Problems) T, problems *domain.Problems) []T {
+func parseList[T comparable](field string, names []string, parse func(string, string, *domain.FieldErrors) T, problems *domain.FieldErrors) []T {
 	if names == nil {
 		return nil
 	}
@@ -87,14 +88,14 @@ func (s *Service) CheckSettings(ctx context.Context, caller account.Caller, in S
 	if err != nil {
 		return err
 	}
-	var problems domain.Problems
+	var problems domain.FieldErrors
 	in.parse(setup.Catalog, caller.Org.Zone, &problems)
 	return problems.Err()
 }
 
 // ReplaceSettings replaces everything that a level sets.
 func (s *Service) ReplaceSettings(ctx context.Context, caller account.Caller, in SettingsInput) (LevelSettings, error) {
-	var problems domain.Problems
+	var problems domain.FieldErrors
 	level := in.Clean(&problems)
 	err := s.edit(ctx, caller, level, func(e *editor) error {
 		problems := slices.Clone(problems)
@@ -118,7 +119,8 @@ func (s *Service) Pause(ctx context.Context, caller account.Caller, typed Level,
 	}
 	return s.edit(ctx, caller, level, func(e *editor) error {
 		settings := e.Own
-		if settings.PausedUntil = nil; duration > 0 {
+		settings.PausedUntil = nil
+		if duration > 0 {
 			settings.PausedUntil = new(s.clock().Add(duration).Truncate(time.Minute))
 		}
 		return e.saveSettings(ctx, settings)

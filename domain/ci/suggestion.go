@@ -26,7 +26,7 @@ type Suggestion struct {
 
 // providerKey makes a provider's name of what people call it: "Cirrus Runners" is cirrus-runners.
 func providerKey(name string) string {
-	return strings.Join(strings.Fields(domain.Fold(name)), "-")
+	return strings.Join(strings.Fields(domain.Normalize(name)), "-")
 }
 
 // Suggest asks the admins for a provider. Any signed-in member can.
@@ -35,7 +35,7 @@ func (s *Service) Suggest(ctx context.Context, caller account.Caller, provider, 
 		return err
 	}
 	suggestion := Suggestion{Provider: providerKey(provider), Note: strings.TrimSpace(note), By: caller.User.Email, At: s.clock()}
-	var problems domain.Problems
+	var problems domain.FieldErrors
 	if !domain.IsName(suggestion.Provider, maxProviderBytes) {
 		problems.Add("provider", "must be a name of 1 to %d bytes", maxProviderBytes)
 	}

@@ -39,7 +39,8 @@ func (s *Service) measureBusyWaits(ctx context.Context, orgID string) (map[strin
 
 // measureWaits returns the medians that are already known, and those of the other runners that have had minJobs.
 func (s *Service) measureWaits(ctx context.Context, orgID string, setup Setup, minJobs int, known map[string]time.Duration) (map[string]time.Duration, error) {
-	since, medians := setup.now.Add(-waitWindow), map[string]time.Duration{}
+	since := setup.now.Add(-waitWindow)
+	medians := map[string]time.Duration{}
 	maps.Copy(medians, known)
 	for _, seen := range setup.Config.Sightings {
 		r, _ := setup.Catalog.Find(seen.Label)

@@ -48,7 +48,8 @@ func (s *Service) SetSecret(ctx context.Context, caller account.Caller, secret s
 // Receive checks a delivery's signature and stores what it says, before it returns.
 // It calls readBody only for an organization that has a secret.
 func (s *Service) Receive(ctx context.Context, orgID, event, signature string, readBody func() ([]byte, error)) (recorded bool, err error) {
-	orgID, event = domain.Fold(orgID), domain.Clip(domain.Fold(event), 64)
+	orgID = domain.Normalize(orgID)
+	event = domain.Truncate(domain.Normalize(event), 64)
 	body, err := s.authenticate(ctx, orgID, signature, readBody)
 	if err != nil {
 		return false, err
@@ -82,7 +83,7 @@ func (s *Service) authenticate(ctx context.Context, orgID, signature string, rea
 		return nil, errBadSignature
 	}
 	body, err := readBody()
-	if err == nil && !hmac.Equal([]byte(domain.Fold(signature)), []byte(Sign(secret, body))) {
+	if err == nil && !hmac.Equal([]byte(domain.Normalize(signature)), []byte(Sign(secret, body))) {
 		err = errBadSignature
 	}
 	return body, err
@@ -111,7 +112,7 @@ func (d delivery) store(ctx context.Context, l Ledger, catalog *Catalog, event s
 	}
 	before := run.Jobs
 	if event == eventJob {
-		run = run.withReport(d.report(catalog), domain.Clip(d.Job.WorkflowName, maxNameBytes))
+		run = run.withReport(d.report(catalog), domain.Truncate(d.Job.WorkflowName, maxNameBytes))
 	} else {
 		run = d.withRunEvent(run)
 		if err := l.SaveRun(ctx, run); err != nil {

@@ -26,8 +26,11 @@ func (w weighing) settle(placement *Placement, kept Candidate, draw func(int) in
 	placement.Reason = ReasonNoCandidate
 	if policy := w.setup.Effective.Policy; len(contenders) > 0 {
 		chosen := policy.choose(contenders, &kept, draw)
-		placement.Runner, placement.Provider, placement.Cost = chosen.Runner, chosen.Provider, chosen.Cost
-		placement.Reason, placement.Moved = Reason(policy), !chosen.IsDefault
+		placement.Runner = chosen.Runner
+		placement.Provider = chosen.Provider
+		placement.Cost = chosen.Cost
+		placement.Reason = Reason(policy)
+		placement.Moved = !chosen.IsDefault
 	}
 	slices.SortFunc(candidates, listingOrder)
 	placement.Candidates = candidates
@@ -56,7 +59,8 @@ func (c *Candidate) section() int {
 // weigh returns the default and every listed runner. Those with no verdict yet are in the running.
 func (w weighing) weigh(kept Candidate) []Candidate {
 	need := newFit(w.request.Needs, w.usual, w.setup.Catalog.currentImages, w.public)
-	usualKey, usualState := w.usual.Key(), w.setup.stateOf(w.usual.Machine)
+	usualKey := w.usual.Key()
+	usualState := w.setup.stateOf(w.usual.Machine)
 	failing := w.experience.failing(usualKey, w.setup.now)
 	candidates := make([]Candidate, 0, len(w.roster)/4)
 	for i := range w.roster {
@@ -115,7 +119,8 @@ func (w weighing) estimate(r Runner, key string) Candidate {
 		Runner: r.Label, Provider: r.Provider, RunSeconds: run.Seconds(), WaitSeconds: wait.Seconds(),
 		cost: r.cost(run, w.public), listCost: r.cost(run, false), time: run + wait, sameImage: r.Image == w.usual.Image,
 	}
-	if c.VCPUs, _ = r.size(w.public); r.Priced() {
+	c.VCPUs, _ = r.size(w.public)
+	if r.Priced() {
 		c.Cost = new(c.cost)
 	}
 	return c

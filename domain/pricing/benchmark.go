@@ -43,17 +43,18 @@ func parseBenchmark(data []byte, book *Book) (map[string]Benchmark, BenchmarkOut
 		return nil, outcome, domain.Errorf(domain.CodeInvalid, "Expected a ComputeSDK burst result, with a timestamp and results.")
 	}
 
-	var problems domain.Problems
+	var problems domain.FieldErrors
 	ranAt, _, err := domain.ParseTimeIn(file.Timestamp, time.UTC)
 	if err != nil {
 		problems.Add("timestamp", "%v", err)
 	}
-	date, figures := ranAt.UTC().Format(time.DateOnly), map[string]Benchmark{}
+	date := ranAt.UTC().Format(time.DateOnly)
+	figures := map[string]Benchmark{}
 	for _, result := range file.Results {
-		name := domain.Fold(result.Provider)
+		name := domain.Normalize(result.Provider)
 		switch {
-		case !slices.Contains(burstModes, domain.Fold(result.Mode)):
-			return nil, outcome, domain.Invalid(name+": mode", "is %q; only a burst result can be compared with the other start times", domain.Clip(result.Mode, MaxNameBytes))
+		case !slices.Contains(burstModes, domain.Normalize(result.Mode)):
+			return nil, outcome, domain.Invalid(name+": mode", "is %q; only a burst result can be compared with the other start times", domain.Truncate(result.Mode, MaxNameBytes))
 		case result.Skipped:
 			outcome.Skipped = append(outcome.Skipped, name)
 		case slices.Contains(outcome.Updated, name):

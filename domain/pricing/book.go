@@ -46,8 +46,8 @@ func (b *Book) Sandbox(name string) SandboxProvider {
 
 // SandboxCalled is Sandbox for a name as a person types it, which may be the one that the pages show.
 func (b *Book) SandboxCalled(typed string) SandboxProvider {
-	name := domain.Fold(typed)
-	shown := slices.IndexFunc(b.SandboxProviders, func(p SandboxProvider) bool { return domain.Fold(p.DisplayName) == name })
+	name := domain.Normalize(typed)
+	shown := slices.IndexFunc(b.SandboxProviders, func(p SandboxProvider) bool { return domain.Normalize(p.DisplayName) == name })
 	if shown >= 0 && indexOf(b.SandboxProviders, name) < 0 {
 		return b.SandboxProviders[shown]
 	}
@@ -105,14 +105,14 @@ func ParseBook(data []byte, today time.Time) (*Book, error) {
 	if file.Version != bookVersion {
 		return nil, domain.Invalid("version", "must be %d", bookVersion)
 	}
-	var problems domain.Problems
+	var problems domain.FieldErrors
 	book := &Book{
 		Version:          bookVersion,
 		SandboxProviders: parseEntries("sandbox_providers", file.SandboxProviders, (*SandboxProvider).Check, today, &problems),
 		RunnerProviders:  parseEntries("runner_providers", file.RunnerProviders, (*RunnerProvider).Check, today, &problems),
 	}
 	for _, image := range file.CurrentImages {
-		book.CurrentImages = append(book.CurrentImages, domain.Fold(domain.Clip(image, MaxNameBytes)))
+		book.CurrentImages = append(book.CurrentImages, domain.Normalize(domain.Truncate(image, MaxNameBytes)))
 	}
 	if len(file.SandboxProviders)+len(file.RunnerProviders)+len(file.CurrentImages) == 0 {
 		problems.Add("sandbox_providers", "the file lists no provider here or in runner_providers")
@@ -120,13 +120,13 @@ func ParseBook(data []byte, today time.Time) (*Book, error) {
 	return book, problems.Err()
 }
 
-func parseEntries[E listed](field string, items []json.RawMessage, check func(*E, time.Time, *domain.Problems), today time.Time, all *domain.Problems) []E {
+func parseEntries[E listed](field string, items []json.RawMessage, check func(*E, time.Time, *domain.FieldErrors), today time.Time, all *domain.FieldErrors) []E {
 	entries := make([]E, len(items))
 	for i, item := range items {
-		var problems domain.Problems
+		var problems domain.FieldErrors
 		if err := domain.DecodeStrictJSON(item, &entries[i]); err == nil {
 			check(&entries[i], today, &problems)
-		} else if problems = domain.ProblemsOf(err); problems == nil {
+		} else if problems = domain.FieldErrorsOf(err); problems == nil {
 			problems.Add("entry", "must be an object")
 		}
 		name := entries[i].listing().Name

@@ -99,7 +99,8 @@ func TestABenchmarkChangesOnlyWhatItMeasured(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, pricing.BenchmarkOutcome{Updated: []string{"daytona", "e2b"}, Skipped: []string{"vercel"}, Unknown: []string{"mystery"}}, outcome)
 
-	book, embedded := service.Book(t.Context()), pricing.Embedded()
+	book := service.Book(t.Context())
+	embedded := pricing.Embedded()
 	assert.Equal(t, pricing.Benchmark{StartTimeMS: new(1234.5), SuccessRate: new(0.5), BenchmarkAsOf: "2026-06-01"}, book.Sandbox("daytona").Benchmark)
 	assert.Equal(t, embedded.Sandbox("daytona").Terms(md), book.Sandbox("daytona").Terms(md))
 	assert.Nil(t, book.Sandbox("e2b").StartTimeMS, "with no success there is no start time")

@@ -34,19 +34,19 @@ var (
 )
 
 // ParseOS reads an operating system, or notes a problem with field.
-func ParseOS(field, text string, problems *domain.Problems) OS {
-	return domain.Choose(field, text, Systems, problems)
+func ParseOS(field, text string, problems *domain.FieldErrors) OS {
+	return domain.ParseEnum(field, text, Systems, problems)
 }
 
 // ParseArch reads an architecture by any of its names, or notes a problem with field.
-func ParseArch(field, text string, problems *domain.Problems) Arch {
-	switch domain.Fold(text) {
+func ParseArch(field, text string, problems *domain.FieldErrors) Arch {
+	switch domain.Normalize(text) {
 	case "x64", "amd64":
 		return X64
 	case "aarch64":
 		return ARM64
 	}
-	return domain.Choose(field, text, Arches, problems)
+	return domain.ParseEnum(field, text, Arches, problems)
 }
 
 // RunnerProvider is one entry of the runner catalog.
@@ -77,14 +77,15 @@ type Runner struct {
 }
 
 // Check tidies the runner's names, and notes what is wrong with it under prefix.
-func (r *Runner) Check(prefix string, problems *domain.Problems) {
-	if r.Label = strings.TrimSpace(r.Label); !domain.IsName(r.Label, MaxLabelBytes) {
+func (r *Runner) Check(prefix string, problems *domain.FieldErrors) {
+	r.Label = strings.TrimSpace(r.Label)
+	if !domain.IsName(r.Label, MaxLabelBytes) {
 		problems.Add(prefix+"label", "must be 1 to %d bytes of text", MaxLabelBytes)
 	}
 	r.AliasFor = strings.TrimSpace(r.AliasFor)
 	r.OS, r.Arch = ParseOS(prefix+"os", string(r.OS), problems), ParseArch(prefix+"arch", string(r.Arch), problems)
 	if r.Image != nil {
-		r.Image = new(domain.Fold(domain.Clip(*r.Image, MaxNameBytes)))
+		r.Image = new(domain.Normalize(domain.Truncate(*r.Image, MaxNameBytes)))
 	}
 	checkRange(prefix+"vcpus", r.VCPUs, 1, maxVCPUs, problems)
 	checkRange(prefix+"public_vcpus", r.PublicVCPUs, 0, maxVCPUs, problems)
@@ -98,20 +99,20 @@ func (r *Runner) Check(prefix string, problems *domain.Problems) {
 }
 
 // Check tidies the entry's names and dates, and notes what is wrong with it.
-func (p *RunnerProvider) Check(today time.Time, problems *domain.Problems) {
+func (p *RunnerProvider) Check(today time.Time, problems *domain.FieldErrors) {
 	p.check(today, problems)
 	checkRange("billing_increment_ms", p.BillingIncrementMS, 1, maxBillingMS, problems)
 	isAlias := map[string]bool{}
 	for i := range p.Runners {
 		runner := &p.Runners[i]
 		runner.Check(fmt.Sprintf("runners[%d].", i), problems)
-		if _, repeated := isAlias[domain.Fold(runner.Label)]; repeated {
+		if _, repeated := isAlias[domain.Normalize(runner.Label)]; repeated {
 			problems.Add(fmt.Sprintf("runners[%d].label", i), "%q is listed twice", runner.Label)
 		}
-		isAlias[domain.Fold(runner.Label)] = runner.AliasFor != ""
+		isAlias[domain.Normalize(runner.Label)] = runner.AliasFor != ""
 	}
 	for i, runner := range p.Runners {
-		if alias, listed := isAlias[domain.Fold(runner.AliasFor)]; runner.AliasFor != "" && (alias || !listed) {
+		if alias, listed := isAlias[domain.Normalize(runner.AliasFor)]; runner.AliasFor != "" && (alias || !listed) {
 			problems.Add(fmt.Sprintf("runners[%d].alias_for", i), "must be another of this provider's labels, and not an alias itself")
 		}
 	}

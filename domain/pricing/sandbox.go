@@ -87,7 +87,8 @@ func (p SandboxProvider) listPrice(shape Shape) (dollars float64, ok bool) {
 	}
 	for _, plan := range p.Plans {
 		if plan.VCPUs >= shape.VCPUs && plan.MemoryMiB >= shape.MemoryMiB && (!ok || *plan.USDPerHour < dollars) {
-			dollars, ok = *plan.USDPerHour, true
+			dollars = *plan.USDPerHour
+			ok = true
 		}
 	}
 	if len(p.Plans) > 0 || p.USDPerVCPUHour == nil {
@@ -98,7 +99,7 @@ func (p SandboxProvider) listPrice(shape Shape) (dollars float64, ok bool) {
 }
 
 // Check tidies the entry's names and dates, and notes what is wrong with it. Without a date it is as of today.
-func (p *SandboxProvider) Check(today time.Time, problems *domain.Problems) {
+func (p *SandboxProvider) Check(today time.Time, problems *domain.FieldErrors) {
 	p.check(today, problems)
 	if len(p.Plans) == 0 {
 		checkPrice("usd_per_vcpu_hour", p.USDPerVCPUHour, maxUnitUSD, problems)
@@ -124,16 +125,17 @@ func (p *SandboxProvider) Check(today time.Time, problems *domain.Problems) {
 	p.BenchmarkAsOf = checkDate("benchmark_as_of", p.BenchmarkAsOf, problems)
 }
 
-func (l *Listing) check(today time.Time, problems *domain.Problems) {
-	if l.Name = domain.Fold(l.Name); !domain.IsName(l.Name, MaxNameBytes) {
+func (l *Listing) check(today time.Time, problems *domain.FieldErrors) {
+	l.Name = domain.Normalize(l.Name)
+	if !domain.IsName(l.Name, MaxNameBytes) {
 		problems.Add("name", "must be 1 to %d bytes of text", MaxNameBytes)
 	}
-	l.DisplayName = cmp.Or(domain.Clip(l.DisplayName, MaxNameBytes), l.Name)
-	l.Source, l.Note = domain.Clip(l.Source, maxTextBytes), domain.Clip(l.Note, maxTextBytes)
+	l.DisplayName = cmp.Or(domain.Truncate(l.DisplayName, MaxNameBytes), l.Name)
+	l.Source, l.Note = domain.Truncate(l.Source, maxTextBytes), domain.Truncate(l.Note, maxTextBytes)
 	l.AsOf = cmp.Or(checkDate("as_of", l.AsOf, problems), today.Format(time.DateOnly))
 }
 
-func checkDate(field, text string, problems *domain.Problems) string {
+func checkDate(field, text string, problems *domain.FieldErrors) string {
 	if text == "" {
 		return ""
 	}
@@ -144,13 +146,13 @@ func checkDate(field, text string, problems *domain.Problems) string {
 	return day.Format(time.DateOnly)
 }
 
-func checkShape(field string, shape Shape, problems *domain.Problems) {
+func checkShape(field string, shape Shape, problems *domain.FieldErrors) {
 	if !shape.Valid() {
 		problems.Add(field, "needs vcpus above 0 and at most %d, and memory_mib from 1 to %d", maxVCPUs, maxMemoryMiB)
 	}
 }
 
-func checkPrice(field string, dollars *float64, most int64, problems *domain.Problems) {
+func checkPrice(field string, dollars *float64, most int64, problems *domain.FieldErrors) {
 	if dollars == nil {
 		problems.Add(field, "is required; write 0 if it is free")
 		return
@@ -158,7 +160,7 @@ func checkPrice(field string, dollars *float64, most int64, problems *domain.Pro
 	checkRange(field, *dollars, 0, most, problems)
 }
 
-func checkRange[N int | int64 | float64](field string, value N, least, most int64, problems *domain.Problems) {
+func checkRange[N int | int64 | float64](field string, value N, least, most int64, problems *domain.FieldErrors) {
 	if inRange := value >= N(least) && value <= N(most); !inRange {
 		problems.Add(field, "must be from %d to %d", least, most)
 	}

@@ -56,7 +56,7 @@ type event struct {
 	decisionID string
 	sandbox    Sandbox
 	failure    Failure
-	dropped    domain.Problems
+	dropped    domain.FieldErrors
 }
 
 // eventFields leaves every field unread, so that a bad one spoils no other.
@@ -82,11 +82,12 @@ func parseEvent(raw json.RawMessage, now time.Time) (e event, err error) {
 	if json.Unmarshal(raw, &fields) != nil {
 		return e, errors.New("an event must be an object")
 	}
-	var problems domain.Problems
+	var problems domain.FieldErrors
 	kind, _ := text(fields.Type)
-	e.kind = domain.Choose("type", kind, eventTypes, &problems)
+	e.kind = domain.ParseEnum("type", kind, eventTypes, &problems)
 	provider, _ := text(fields.Provider)
-	if e.Provider = domain.Fold(provider); !domain.IsName(e.Provider, pricing.MaxNameBytes) {
+	e.Provider = domain.Normalize(provider)
+	if !domain.IsName(e.Provider, pricing.MaxNameBytes) {
 		problems.Add("provider", "must be a name of 1 to %d bytes", pricing.MaxNameBytes)
 	}
 	e.ID, _ = text(fields.SandboxID)
@@ -101,7 +102,7 @@ func parseEvent(raw json.RawMessage, now time.Time) (e event, err error) {
 	}
 
 	if id, _ := text(fields.DecisionID); id != "" {
-		e.decisionID = domain.Clip(domain.Fold(id), maxSandboxIDBytes)
+		e.decisionID = domain.Truncate(domain.Normalize(id), maxSandboxIDBytes)
 		if parsed, err := uuid.Parse(e.decisionID); err == nil {
 			e.decisionID = parsed.String()
 		}
@@ -125,7 +126,8 @@ func (e *event) readStart(fields eventFields) {
 
 	if !domain.IsNull(fields.Metadata) {
 		var loss string
-		if s.Tags, loss = parseTags(fields.Metadata); loss != "" {
+		s.Tags, loss = parseTags(fields.Metadata)
+		if loss != "" {
 			e.dropped.Add("metadata", "%s", loss)
 		}
 	}
@@ -152,10 +154,10 @@ func (e *event) optionalTime(field string, raw json.RawMessage, complaint string
 
 func (e *event) readFailure(fields eventFields) {
 	detail, _ := text(fields.Detail)
-	e.failure = Failure{Provider: e.Provider, At: e.at, DecisionID: e.decisionID, Class: "other", Detail: domain.Clip(detail, maxDetailBytes)}
+	e.failure = Failure{Provider: e.Provider, At: e.at, DecisionID: e.decisionID, Class: "other", Detail: domain.Truncate(detail, maxDetailBytes)}
 	if !domain.IsNull(fields.FailureClass) {
 		name, _ := text(fields.FailureClass)
-		if class := domain.Choose("failure_class", name, FailureClasses, &e.dropped); class != "" {
+		if class := domain.ParseEnum("failure_class", name, FailureClasses, &e.dropped); class != "" {
 			e.failure.Class = class
 		}
 	}
@@ -163,7 +165,7 @@ func (e *event) readFailure(fields eventFields) {
 
 func eventSize(fields eventFields) (Size, error) {
 	var class string
-	if err := optional(fields.SizeClass, &class); err != nil || domain.Fold(class) != "" {
+	if err := optional(fields.SizeClass, &class); err != nil || domain.Normalize(class) != "" {
 		return SizeNamed(class), err
 	}
 	var vcpus, memoryMiB float64

@@ -60,7 +60,8 @@ func (s *Service) EachEntry(ctx context.Context, caller account.Caller, query Qu
 		for i := 0; err == nil && i < len(entries); i++ {
 			err = visit(entries[i])
 		}
-		if page.After = after; err != nil || after == nil {
+		page.After = after
+		if err != nil || after == nil {
 			return err
 		}
 	}
@@ -75,7 +76,7 @@ func (s *Service) page(ctx context.Context, selection Selection, page Page) (ent
 	}
 	entries = make([]Entry, len(sandboxes))
 	for i, sandbox := range sandboxes {
-		entries[i] = Entry{sandbox, sandbox.UsageAt(selection.Now)}
+		entries[i] = Entry{Sandbox: sandbox, Usage: sandbox.UsageAt(selection.Now)}
 	}
 	return entries, after, err
 }
@@ -91,9 +92,9 @@ func parsePage(query Query) (page Page, err error) {
 	if cursor != nil {
 		page.After = &Place{StartedAt: time.UnixMilli(cursor.UnixMilli), Key: Key{Provider: cursor.Keys[0], ID: cursor.Keys[1]}}
 	}
-	var problems domain.Problems
+	var problems domain.FieldErrors
 	if order := query.Params.Get("order"); order != "" {
-		page.OldestFirst = domain.Choose("order", order, []string{"newest", "oldest"}, &problems) == "oldest"
+		page.OldestFirst = domain.ParseEnum("order", order, []string{"newest", "oldest"}, &problems) == "oldest"
 	}
 	return page, problems.Err()
 }

@@ -66,8 +66,10 @@ func (in *intake) enqueue(orgID string, sub *submission) *group {
 		queue = append(queue, &group{done: make(chan struct{})})
 	}
 	g := queue[len(queue)-1]
-	g.submissions, g.weight = append(g.submissions, sub), g.weight+weight
-	in.queues[orgID], in.waiting = queue, in.waiting+weight
+	g.submissions = append(g.submissions, sub)
+	g.weight = g.weight + weight
+	in.queues[orgID] = queue
+	in.waiting = in.waiting + weight
 	if !draining {
 		go in.drain(orgID)
 	}
@@ -101,6 +103,7 @@ func (in *intake) next(orgID string) *group {
 		delete(in.queues, orgID)
 		return nil
 	}
-	in.queues[orgID], in.waiting = queue[1:], in.waiting-queue[0].weight
+	in.queues[orgID] = queue[1:]
+	in.waiting = in.waiting - queue[0].weight
 	return queue[0]
 }

@@ -134,7 +134,8 @@ func (j *journal) run(ctx context.Context) {
 
 func (j *journal) flush() error {
 	j.mu.Lock()
-	moves, lists := slices.Collect(maps.Values(j.unsaved)), maps.Clone(j.lists)
+	moves := slices.Collect(maps.Values(j.unsaved))
+	lists := maps.Clone(j.lists)
 	j.mu.Unlock()
 	for _, pending := range moves {
 		if err := j.saveMove(pending.Move); err != nil {
@@ -152,7 +153,8 @@ func (j *journal) flush() error {
 			return err
 		}
 		j.mu.Lock()
-		if list.saved = true; slices.Equal(j.lists[orgID].providers, list.providers) {
+		list.saved = true
+		if slices.Equal(j.lists[orgID].providers, list.providers) {
 			j.lists[orgID] = list
 		}
 		j.mu.Unlock()

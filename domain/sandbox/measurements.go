@@ -55,16 +55,16 @@ type Measurements struct {
 
 // figuresFor prefers each own figure that rests on enough creates to the benchmark's.
 func (m Measurements) figuresFor(provider string, benchmark pricing.Benchmark) (startTime, successRate Figure) {
-	provider = domain.Fold(provider)
+	provider = domain.Normalize(provider)
 	if own := m.StartTimes[provider]; own.Enough() {
-		startTime = Figure{own.MedianMS, FromOwn}
+		startTime = Figure{Value: own.MedianMS, Source: FromOwn}
 	} else if benchmark.StartTimeMS != nil {
-		startTime = Figure{*benchmark.StartTimeMS, FromBenchmark}
+		startTime = Figure{Value: *benchmark.StartTimeMS, Source: FromBenchmark}
 	}
 	if own := m.Attempts[provider]; own.Enough() {
-		successRate = Figure{own.SuccessRate(), FromOwn}
+		successRate = Figure{Value: own.SuccessRate(), Source: FromOwn}
 	} else if benchmark.SuccessRate != nil {
-		successRate = Figure{*benchmark.SuccessRate, FromBenchmark}
+		successRate = Figure{Value: *benchmark.SuccessRate, Source: FromBenchmark}
 	}
 	return startTime, successRate
 }
@@ -110,7 +110,13 @@ func (s *Service) Measurements(ctx context.Context, caller account.Caller) ([]Me
 	slices.Sort(names)
 	var rows []Measurement
 	for _, name := range slices.Compact(names) {
-		rows = append(rows, Measurement{name, prices.For(name).Benchmark, startTimes[name], lastHour[name], lastDay[name]})
+		rows = append(rows, Measurement{
+			Provider:   name,
+			Benchmark:  prices.For(name).Benchmark,
+			StartTimes: startTimes[name],
+			LastHour:   lastHour[name],
+			LastDay:    lastDay[name],
+		})
 	}
 	return rows, nil
 }

@@ -97,9 +97,11 @@ func (p Policy) rank(candidates []Candidate) {
 		c := &candidates[i]
 		switch {
 		case i >= maxPricedProviders:
-			c.place, c.Note = place{tier: tierUnpriced}, "only the first 20 providers are priced"
+			c.place = place{tier: tierUnpriced}
+			c.Note = "only the first 20 providers are priced"
 		case c.Terms == nil:
-			c.place, c.Note = place{tier: tierUnpriced}, "no price for this size"
+			c.place = place{tier: tierUnpriced}
+			c.Note = "no price for this size"
 		default:
 			c.place, c.Note = p.judge(*c, baseline)
 		}
@@ -116,39 +118,43 @@ func (p Policy) rank(candidates []Candidate) {
 }
 
 func (p Policy) judge(c, baseline Candidate) (place, string) {
-	start, baseStart := c.StartTime.Value, baseline.StartTime.Value
+	start := c.StartTime.Value
+	baseStart := baseline.StartTime.Value
 	timed := c.StartTime.Known() && baseline.StartTime.Known()
-	saving, costNote := baseline.ExpectedCost-c.ExpectedCost, compareCost(c, baseline)
+	saving := baseline.ExpectedCost - c.ExpectedCost
+	costNote := compareCost(c, baseline)
 	passedOver := place{tier: tierPriced}
 
 	switch {
 	case p == Cheapest && timed && start > 2*baseStart:
-		return place{tierPriced, float64(c.ExpectedCost)}, "takes over twice as long to start as " + baseline.Provider
+		return place{tier: tierPriced, measure: float64(c.ExpectedCost)}, "takes over twice as long to start as " + baseline.Provider
 	case p == Cheapest:
-		return place{tierPreferred, float64(c.ExpectedCost)}, costNote
+		return place{tier: tierPreferred, measure: float64(c.ExpectedCost)}, costNote
 	case saving < 0, p == Balanced && saving == 0:
 		return passedOver, costNote
 	case !timed:
 		return passedOver, "no start times to compare with " + baseline.Provider
 	case p == Fastest:
-		return place{tierPreferred, start}, "starts in " + wholeMillis(start) + ", against " + wholeMillis(baseStart) + " on " + baseline.Provider
+		return place{tier: tierPreferred, measure: start}, "starts in " + wholeMillis(start) + ", against " + wholeMillis(baseStart) + " on " + baseline.Provider
 	}
 	limit := baseStart + max(100, baseStart/10)
 	if start >= limit {
 		return passedOver, "does not start within the limit of " + wholeMillis(limit)
 	}
-	return place{tierPreferred, -float64(saving) * (limit - start)}, costNote + ", and starts in " + wholeMillis(start)
+	return place{tier: tierPreferred, measure: -float64(saving) * (limit - start)}, costNote + ", and starts in " + wholeMillis(start)
 }
 
 func compareCost(c, baseline Candidate) string {
-	difference, than := c.ExpectedCost-baseline.ExpectedCost, "dearer than "+baseline.Provider
+	difference := c.ExpectedCost - baseline.ExpectedCost
+	than := "dearer than " + baseline.Provider
 	switch {
 	case difference == 0:
 		return "the same cost as " + baseline.Provider
 	case baseline.ExpectedCost == 0:
 		return than
 	case difference < 0:
-		difference, than = -difference, "cheaper than "+baseline.Provider
+		difference = -difference
+		than = "cheaper than " + baseline.Provider
 	}
 	percent := int(math.Round(100 * float64(difference) / float64(baseline.ExpectedCost)))
 	if percent == 0 {
@@ -175,7 +181,8 @@ type Question struct {
 func (q Question) Decide() ([]Candidate, Reason) {
 	candidates := make([]Candidate, len(q.Providers))
 	for i, name := range q.Providers {
-		if candidates[i].Provider = name; i < maxPricedProviders {
+		candidates[i].Provider = name
+		if i < maxPricedProviders {
 			candidates[i] = q.candidate(name)
 		}
 	}

@@ -62,7 +62,9 @@ func TestRoutingCases(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.Why, func(t *testing.T) {
 			q := ask(c.Policy, c.Providers...)
-			q.Size, q.ExpectedRun, q.Prices.Book = sandbox.SizeNamed(c.SizeClass), time.Duration(c.RunSeconds)*time.Second, bookWith(t, c.Overrides)
+			q.Size = sandbox.SizeNamed(c.SizeClass)
+			q.ExpectedRun = time.Duration(c.RunSeconds) * time.Second
+			q.Prices.Book = bookWith(t, c.Overrides)
 			candidates, reason := q.Decide()
 			require.Equal(t, c.Order, orderOf(candidates))
 			require.Equal(t, c.Reason, reason)

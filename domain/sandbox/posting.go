@@ -47,7 +47,9 @@ func (p *posting) load(ctx context.Context, submissions []*submission, unsavedMo
 		return err
 	}
 	moves, err := p.ledger.Moves(ctx, slices.Collect(maps.Keys(decisionIDs)))
-	p.moves, p.changed, p.newStops = map[string]Move{}, map[Key]bool{}, map[Key]time.Time{}
+	p.moves = map[string]Move{}
+	p.changed = map[Key]bool{}
+	p.newStops = map[Key]time.Time{}
 	for _, move := range append(moves, unsavedMoves...) {
 		p.moves[move.DecisionID] = move
 	}
@@ -88,7 +90,8 @@ func (p *posting) start(s Sandbox, move Move) (isNew bool) {
 	s.price(s.Provider, p.prices.For(s.Provider))
 	if move.Chosen == s.Provider {
 		// A default size is a guess, which a repricing can change, so no saving rests on it.
-		s.RoutedFrom, s.SizeAsRouted = move.Baseline, !s.Unsized && move.Shape == s.Size.Shape
+		s.RoutedFrom = move.Baseline
+		s.SizeAsRouted = !s.Unsized && move.Shape == s.Size.Shape
 		s.price(s.RoutedFrom, p.prices.For(s.RoutedFrom))
 	}
 	if at, stored := p.storedStops[s.Key]; stored {
@@ -97,7 +100,8 @@ func (p *posting) start(s Sandbox, move Move) (isNew bool) {
 		s.StoppedAt = p.newStops[s.Key]
 		delete(p.newStops, s.Key)
 	}
-	p.sandboxes[s.Key], p.changed[s.Key] = s, true
+	p.sandboxes[s.Key] = s
+	p.changed[s.Key] = true
 	return true
 }
 
@@ -108,7 +112,8 @@ func (p *posting) stop(key Key, at time.Time) (isNew bool) {
 	}
 	if known {
 		s.StoppedAt = at
-		p.sandboxes[key], p.changed[key] = s, true
+		p.sandboxes[key] = s
+		p.changed[key] = true
 	} else {
 		p.newStops[key] = at
 	}

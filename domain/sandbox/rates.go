@@ -52,8 +52,9 @@ func (p Prices) Rate(provider string) *Rate {
 
 // For returns a provider's prices in effect: for an unknown one, the zero entry.
 func (p Prices) For(provider string) pricing.SandboxProvider {
-	provider = domain.Fold(provider)
-	entry, rate := p.Book.Sandbox(provider), p.Rate(provider)
+	provider = domain.Normalize(provider)
+	entry := p.Book.Sandbox(provider)
+	rate := p.Rate(provider)
 	if rate == nil {
 		return entry
 	}
@@ -97,22 +98,25 @@ type RateInput struct {
 	pricing.SandboxProvider
 }
 
-func (in RateInput) parse(book *pricing.Book, today time.Time, problems *domain.Problems) Rate {
-	rate := Rate{Provider: cmp.Or(domain.Fold(in.Provider), domain.Fold(in.Name))}
+func (in RateInput) parse(book *pricing.Book, today time.Time, problems *domain.FieldErrors) Rate {
+	rate := Rate{Provider: cmp.Or(domain.Normalize(in.Provider), domain.Normalize(in.Name))}
 	if !domain.IsName(rate.Provider, pricing.MaxNameBytes) {
 		problems.Add("provider", "must be a name of 1 to %d bytes", pricing.MaxNameBytes)
 		rate.Provider = "?" // so that the other fields are checked too, and the name is not blamed twice
-	} else if in.Name != "" && domain.Fold(in.Name) != rate.Provider {
+	} else if in.Name != "" && domain.Normalize(in.Name) != rate.Provider {
 		problems.Add("name", "must be the same as provider, or left out")
 	}
 	if in.DiscountPercent != nil {
-		if rate.DiscountPercent = *in.DiscountPercent; !(rate.DiscountPercent >= 0 && rate.DiscountPercent <= 100) {
+		rate.DiscountPercent = *in.DiscountPercent
+		if !(rate.DiscountPercent >= 0 && rate.DiscountPercent <= 100) {
 			problems.Add("discount_percent", "must be from 0 to 100")
 		}
 	}
 
-	entry, listed := in.SandboxProvider, book.Sandbox(rate.Provider)
-	switch entry.Name = ""; {
+	entry := in.SandboxProvider
+	listed := book.Sandbox(rate.Provider)
+	entry.Name = ""
+	switch {
 	case !reflect.ValueOf(entry).IsZero():
 		entry.Name, entry.DisplayName = rate.Provider, cmp.Or(entry.DisplayName, listed.DisplayName)
 		entry.Check(today, problems)
@@ -144,7 +148,7 @@ func (s *Service) parseRate(ctx context.Context, caller account.Caller, input Ra
 	if err := caller.RequireAdmin(); err != nil {
 		return rate, since, err
 	}
-	var problems domain.Problems
+	var problems domain.FieldErrors
 	rate = input.parse(s.prices.CurrentBook(ctx), s.now().In(caller.Org.Zone), &problems)
 	since = s.parseSince(input.RepriceSince, caller.Org.Zone, &problems)
 	return rate, since, problems.Err()
@@ -155,8 +159,9 @@ func (s *Service) RemoveRate(ctx context.Context, caller account.Caller, provide
 	if err := caller.RequireAdmin(); err != nil {
 		return err
 	}
-	var problems domain.Problems
-	if provider = domain.Fold(provider); provider == "" {
+	var problems domain.FieldErrors
+	provider = domain.Normalize(provider)
+	if provider == "" {
 		problems.Add("provider", "is required")
 	}
 	since := s.parseSince(repriceSince, caller.Org.Zone, &problems)
@@ -166,7 +171,7 @@ func (s *Service) RemoveRate(ctx context.Context, caller account.Caller, provide
 	return s.changeRate(ctx, caller, provider, nil, since)
 }
 
-func (s *Service) parseSince(text string, zone *time.Location, problems *domain.Problems) time.Time {
+func (s *Service) parseSince(text string, zone *time.Location, problems *domain.FieldErrors) time.Time {
 	if strings.TrimSpace(text) == "" {
 		return time.Time{}
 	}
@@ -191,16 +196,18 @@ func (s *Service) changeRate(ctx context.Context, caller account.Caller, provide
 		if err != nil {
 			return err
 		}
-		before, prices := Prices{Rates: rates}.Rate(provider), Prices{Book: book}
+		before := Prices{Rates: rates}.Rate(provider)
+		prices := Prices{Book: book}
 		switch {
 		case after == nil && before == nil:
-			err = domain.Errorf(domain.CodeNotFound, "There is no own rate for %q.", domain.Clip(provider, pricing.MaxNameBytes))
+			err = domain.Errorf(domain.CodeNotFound, "There is no own rate for %q.", domain.Truncate(provider, pricing.MaxNameBytes))
 		case after == nil:
 			err = ledger.DeleteRate(ctx, provider)
 		case before == nil && len(rates) >= maxRates:
 			err = domain.Invalid("provider", "an organization has at most %d rates; remove one first", maxRates)
 		default:
-			prices.Rates, err = []Rate{*after}, ledger.SaveRate(ctx, *after)
+			prices.Rates = []Rate{*after}
+			err = ledger.SaveRate(ctx, *after)
 		}
 		if err == nil {
 			err = s.planRepricing(ctx, ledger, provider, prices.For(provider), since)

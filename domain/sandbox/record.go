@@ -78,7 +78,8 @@ func (s *Service) Record(ctx context.Context, caller account.Caller, batch Batch
 	}
 
 	now := s.now()
-	receipt, sub := Receipt{Rejected: []Rejection{}}, &submission{events: make([]event, 0, len(items))}
+	receipt := Receipt{Rejected: []Rejection{}}
+	sub := &submission{events: make([]event, 0, len(items))}
 	for i, item := range items {
 		e, err := parseEvent(item, now)
 		if err != nil {
@@ -93,12 +94,13 @@ func (s *Service) Record(ctx context.Context, caller account.Caller, batch Batch
 	}
 	// An organization that reports is one that may ask for a route while the database is down.
 	_, _ = s.routing.Get(ctx, caller.Org.ID)
-	receipt.Accepted, receipt.Duplicates = sub.accepted, len(sub.events)-sub.accepted
+	receipt.Accepted = sub.accepted
+	receipt.Duplicates = len(sub.events) - sub.accepted
 	return receipt, nil
 }
 
 func newNotice(key Key, at time.Time, rejected bool, cause error) Notice {
-	key = Key{Provider: domain.Clip(key.Provider, pricing.MaxNameBytes), ID: domain.Clip(key.ID, maxSandboxIDBytes)}
+	key = Key{Provider: domain.Truncate(key.Provider, pricing.MaxNameBytes), ID: domain.Truncate(key.ID, maxSandboxIDBytes)}
 	return Notice{Key: key, At: at, Rejected: rejected, Message: cause.Error()}
 }
 
@@ -112,7 +114,8 @@ func (s *Service) Notices(ctx context.Context, caller account.Caller) ([]Notice,
 
 // commit records several submissions in one transaction.
 func (s *Service) commit(ctx context.Context, orgID string, submissions []*submission) error {
-	book, unsavedMoves := s.prices.CurrentBook(ctx), s.journal.unsavedMoves(orgID)
+	book := s.prices.CurrentBook(ctx)
+	unsavedMoves := s.journal.unsavedMoves(orgID)
 	return s.store.Update(ctx, orgID, func(ledger Ledger) error {
 		p := posting{ledger: ledger, now: s.now(), prices: Prices{Book: book}}
 		if err := p.load(ctx, submissions, unsavedMoves); err != nil {

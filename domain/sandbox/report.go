@@ -61,7 +61,8 @@ func (s *Service) Report(ctx context.Context, caller account.Caller, query Query
 	if err != nil {
 		return Report{}, err
 	}
-	tags, groups := &Ranking{Limit: topTags}, &Ranking{Key: query.Params.Get("group_by"), Limit: limit}
+	tags := &Ranking{Limit: topTags}
+	groups := &Ranking{Key: query.Params.Get("group_by"), Limit: limit}
 	rankings := []*Ranking{tags}
 	if groups.Key != "" {
 		rankings = append(rankings, groups)
@@ -102,17 +103,19 @@ func (s *Service) tally(ctx context.Context, selection Selection, buckets []doma
 	if err != nil {
 		return Report{}, err
 	}
-	report, byProvider := Report{Period: selection.Period}, map[string]Totals{}
+	report := Report{Period: selection.Period}
+	byProvider := map[string]Totals{}
 	for i, bucket := range buckets {
 		point := pricing.Point{Start: bucket.From, ByProvider: map[string]pricing.Money{}}
 		for provider, totals := range sums[i] {
 			point.ByProvider[provider] = totals.Cost
-			byProvider[provider], report.Totals = byProvider[provider].Plus(totals), report.Totals.Plus(totals)
+			byProvider[provider] = byProvider[provider].Plus(totals)
+			report.Totals = report.Totals.Plus(totals)
 		}
 		report.Series = append(report.Series, point)
 	}
 	for provider, totals := range byProvider {
-		report.ByProvider = append(report.ByProvider, ProviderRow{provider, totals})
+		report.ByProvider = append(report.ByProvider, ProviderRow{Provider: provider, Totals: totals})
 	}
 	slices.SortFunc(report.ByProvider, func(a, b ProviderRow) int {
 		return cmp.Or(cmp.Compare(b.Cost, a.Cost), strings.Compare(a.Provider, b.Provider))

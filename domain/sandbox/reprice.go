@@ -107,7 +107,8 @@ func advance(ctx context.Context, ledger Ledger, provider string) error {
 			finished = true
 			break
 		}
-		if r.Reached = s.Place(); s.Provider == provider || s.RoutedFrom == provider {
+		r.Reached = s.Place()
+		if s.Provider == provider || s.RoutedFrom == provider {
 			s.price(provider, r.Prices)
 			repriced = append(repriced, s)
 		}

@@ -113,7 +113,7 @@ func (s *Service) Route(ctx context.Context, caller account.Caller, request Rout
 	decision.Candidates, decision.Reason = q.Decide()
 	decision.ID = decisionID(orgID, q, decision)
 	if chosen := decision.Candidates[0].Provider; chosen != providers[0] {
-		s.journal.keepMove(Move{DecisionID: decision.ID, OrgID: orgID, Baseline: domain.Fold(providers[0]), Chosen: domain.Fold(chosen), Shape: size.Shape})
+		s.journal.keepMove(Move{DecisionID: decision.ID, OrgID: orgID, Baseline: domain.Normalize(providers[0]), Chosen: domain.Normalize(chosen), Shape: size.Shape})
 	}
 	s.journal.keepProviderList(orgID, providers, s.now())
 	return decision, nil
@@ -130,7 +130,7 @@ func (s *Service) question(ctx context.Context, orgID string, providers []string
 	}
 	// Without its medians an answer is still better than none, so their errors are passed over.
 	if size.Valid() {
-		if run, err := s.expectedRuns.Get(ctx, orgShape{orgID, size.Shape}); err == nil {
+		if run, err := s.expectedRuns.Get(ctx, orgShape{orgID: orgID, shape: size.Shape}); err == nil {
 			q.ExpectedRun = run
 		}
 	}
@@ -180,14 +180,16 @@ func distinctProviders(names []string) ([]string, error) {
 	if len(names) == 0 || len(names) > maxProviders {
 		return nil, domain.Invalid("providers", "must name 1 to %d providers, with your usual one first", maxProviders)
 	}
-	distinct, folded := make([]string, 0, len(names)), make([]string, 0, len(names))
+	distinct := make([]string, 0, len(names))
+	folded := make([]string, 0, len(names))
 	for i, name := range names {
-		key := domain.Fold(name)
+		key := domain.Normalize(name)
 		if len(name) > pricing.MaxNameBytes || !domain.IsName(key, pricing.MaxNameBytes) {
 			return nil, domain.Invalid("providers", "item %d must be a name of 1 to %d bytes", i, pricing.MaxNameBytes)
 		}
 		if !slices.Contains(folded, key) {
-			distinct, folded = append(distinct, name), append(folded, key)
+			distinct = append(distinct, name)
+			folded = append(folded, key)
 		}
 	}
 	return distinct, nil
@@ -196,11 +198,11 @@ func distinctProviders(names []string) ([]string, error) {
 // decisionID derives an id from the decision's content, so that every server gives the same one and it is stored once.
 func decisionID(orgID string, q Question, decision Decision) string {
 	parts := append(make([]string, 0, 16),
-		orgID, string(decision.Reason), domain.Fold(q.Providers[0]),
+		orgID, string(decision.Reason), domain.Normalize(q.Providers[0]),
 		q.Size.Class, strconv.FormatFloat(q.Size.VCPUs, 'g', -1, 64), strconv.FormatInt(q.Size.MemoryMiB, 10),
 	)
 	for _, c := range decision.Candidates {
-		parts = append(parts, domain.Fold(c.Provider))
+		parts = append(parts, domain.Normalize(c.Provider))
 	}
 	return uuid.NewSHA1(uuid.NameSpaceOID, []byte(strings.Join(parts, "\x00"))).String()
 }

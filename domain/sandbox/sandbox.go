@@ -54,7 +54,8 @@ func (s Sandbox) DefaultSize() bool {
 func (s *Sandbox) price(provider string, entry pricing.SandboxProvider) {
 	if provider == s.Provider {
 		if s.Unsized {
-			if s.Size = (Size{}); entry.DefaultSize != nil {
+			s.Size = (Size{})
+			if entry.DefaultSize != nil {
 				s.Size = SizeOf(*entry.DefaultSize)
 			}
 		}
@@ -84,15 +85,19 @@ func (s Sandbox) SettlesAt() time.Time {
 
 // UsageAt returns the sandbox's usage as of now.
 func (s Sandbox) UsageAt(now time.Time) Usage {
-	usage, end := Usage{State: Running}, now
+	usage := Usage{State: Running}
+	end := now
 	switch {
 	case !s.StoppedAt.IsZero():
-		usage.State, end = Stopped, s.StoppedAt
+		usage.State = Stopped
+		end = s.StoppedAt
 	case !s.ExpiresAt.IsZero() && !now.Before(s.ExpiresAt):
-		usage.State, end = Expired, s.ExpiresAt
+		usage.State = Expired
+		end = s.ExpiresAt
 	}
 	run := max(end.Sub(s.StartedAt), 0).Truncate(time.Millisecond)
-	usage.Run, usage.Capped = min(run, MaxRun), run > MaxRun
+	usage.Run = min(run, MaxRun)
+	usage.Capped = run > MaxRun
 	if s.Terms != nil {
 		usage.Cost = new(s.Terms.Cost(usage.Run))
 		if s.BaselineTerms != nil {

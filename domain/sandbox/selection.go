@@ -50,18 +50,18 @@ func (s *Service) selection(caller account.Caller, query Query) (Selection, erro
 }
 
 func parseFilter(params url.Values) (Filter, error) {
-	var problems domain.Problems
+	var problems domain.FieldErrors
 	filter := Filter{
-		Provider:  domain.Fold(params.Get("provider")),
-		SizeClass: domain.Fold(params.Get("size_class")),
+		Provider:  domain.Normalize(params.Get("provider")),
+		SizeClass: domain.Normalize(params.Get("size_class")),
 		SandboxID: strings.TrimSpace(params.Get("sandbox_id")),
 		Tag:       Tag{Key: params.Get("tag_key"), Value: params.Get("tag_value")},
 	}
-	if state := domain.Fold(params.Get("state")); state != "" {
-		filter.State = domain.Choose("state", state, States, &problems)
+	if state := domain.Normalize(params.Get("state")); state != "" {
+		filter.State = domain.ParseEnum("state", state, States, &problems)
 	}
-	if routed := domain.Fold(params.Get("routed")); routed != "" {
-		filter.Routed = new(domain.Choose("routed", routed, []string{"true", "false"}, &problems) == "true")
+	if routed := domain.Normalize(params.Get("routed")); routed != "" {
+		filter.Routed = new(domain.ParseEnum("routed", routed, []string{"true", "false"}, &problems) == "true")
 	}
 	switch {
 	case filter.Tag.Key != "" && !params.Has("tag_value"):

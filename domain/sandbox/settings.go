@@ -38,10 +38,10 @@ func (s *Service) ChangeSettings(ctx context.Context, caller account.Caller, cha
 	if err := caller.RequireAdmin(); err != nil {
 		return after, err
 	}
-	var problems domain.Problems
+	var problems domain.FieldErrors
 	var policy Policy
 	if change.Policy != nil {
-		policy = domain.Choose("policy", *change.Policy, Policies, &problems)
+		policy = domain.ParseEnum("policy", *change.Policy, Policies, &problems)
 	}
 	if err := problems.Err(); err != nil {
 		return after, err

@@ -65,7 +65,8 @@ func (s *Service) Simulate(ctx context.Context, caller account.Caller, query Que
 		return Simulation{}, err
 	}
 
-	result, picks := Simulation{Period: selection.Period, Providers: providers}, map[Size][]Pick{}
+	result := Simulation{Period: selection.Period, Providers: providers}
+	picks := map[Size][]Pick{}
 	err = s.store.EachSizedRun(ctx, selection, func(size Size, actual Totals) error {
 		if picks[size] == nil {
 			q, err := s.question(ctx, selection.OrgID, providers, size)
@@ -74,7 +75,8 @@ func (s *Service) Simulate(ctx context.Context, caller account.Caller, query Que
 			}
 			picks[size] = q.picks()
 		}
-		result.Actual.Figures, result.Actual.Unpriced = result.Actual.Plus(actual.Figures), result.Actual.Unpriced+actual.Unpriced
+		result.Actual.Figures = result.Actual.Plus(actual.Figures)
+		result.Actual.Unpriced = result.Actual.Unpriced + actual.Unpriced
 		for i := range picks[size] {
 			picks[size][i].add(actual.RunMS)
 		}
@@ -92,7 +94,8 @@ func (s *Service) Simulate(ctx context.Context, caller account.Caller, query Que
 func (q Question) picks() []Pick {
 	picks := []Pick{{Size: q.Size, Candidate: q.candidate(q.Providers[0])}}
 	for _, policy := range Policies {
-		q.Settings.Enabled, q.Settings.Policy = true, policy
+		q.Settings.Enabled = true
+		q.Settings.Policy = policy
 		candidates, _ := q.Decide()
 		picks = append(picks, Pick{Size: q.Size, Candidate: candidates[0]})
 	}

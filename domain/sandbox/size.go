@@ -17,17 +17,17 @@ type Size struct {
 
 // StandardSizes are ComputeSDK's.
 var StandardSizes = []Size{
-	{"xs", pricing.Shape{VCPUs: 1, MemoryMiB: 1024}},
-	{"sm", pricing.Shape{VCPUs: 1, MemoryMiB: 2048}},
-	{"md", pricing.Shape{VCPUs: 2, MemoryMiB: 4096}},
-	{"lg", pricing.Shape{VCPUs: 4, MemoryMiB: 8192}},
-	{"xl", pricing.Shape{VCPUs: 8, MemoryMiB: 16384}},
-	{"2xl", pricing.Shape{VCPUs: 16, MemoryMiB: 32768}},
+	{Class: "xs", Shape: pricing.Shape{VCPUs: 1, MemoryMiB: 1024}},
+	{Class: "sm", Shape: pricing.Shape{VCPUs: 1, MemoryMiB: 2048}},
+	{Class: "md", Shape: pricing.Shape{VCPUs: 2, MemoryMiB: 4096}},
+	{Class: "lg", Shape: pricing.Shape{VCPUs: 4, MemoryMiB: 8192}},
+	{Class: "xl", Shape: pricing.Shape{VCPUs: 8, MemoryMiB: 16384}},
+	{Class: "2xl", Shape: pricing.Shape{VCPUs: 16, MemoryMiB: 32768}},
 }
 
 // SizeNamed returns the size with a name.
 func SizeNamed(class string) Size {
-	class = domain.Clip(domain.Fold(class), pricing.MaxNameBytes)
+	class = domain.Truncate(domain.Normalize(class), pricing.MaxNameBytes)
 	for _, size := range StandardSizes {
 		if size.Class == class {
 			return size

@@ -53,11 +53,12 @@ func parseTags(metadata json.RawMessage) (tags Tags, loss string) {
 		case len(value) > maxTagValueBytes:
 			loss = "the tag " + key + " was cut to 256 bytes"
 		}
-		tag := Tag{Key: key, Value: domain.Clip(value, maxTagValueBytes)}
+		tag := Tag{Key: key, Value: domain.Truncate(value, maxTagValueBytes)}
 		if at, repeated := slices.BinarySearchFunc(tags, key, func(t Tag, key string) int { return strings.Compare(t.Key, key) }); repeated {
 			tags[at] = tag
 		} else if tags = slices.Insert(tags, at, tag); len(tags) > maxTags {
-			tags, loss = tags[:maxTags], "only the first 20 tags, in sorted order, were kept"
+			tags = tags[:maxTags]
+			loss = "only the first 20 tags, in sorted order, were kept"
 		}
 		return true
 	})

@@ -16,12 +16,12 @@ type Figures struct {
 
 // Plus returns the sum.
 func (f Figures) Plus(other Figures) Figures {
-	return Figures{f.Sandboxes + other.Sandboxes, f.RunMS + other.RunMS, f.Cost + other.Cost}
+	return Figures{Sandboxes: f.Sandboxes + other.Sandboxes, RunMS: f.RunMS + other.RunMS, Cost: f.Cost + other.Cost}
 }
 
 // Negated returns what cancels f.
 func (f Figures) Negated() Figures {
-	return Figures{-f.Sandboxes, -f.RunMS, -f.Cost}
+	return Figures{Sandboxes: -f.Sandboxes, RunMS: -f.RunMS, Cost: -f.Cost}
 }
 
 // RunSeconds returns the run time.
@@ -42,14 +42,21 @@ type Totals struct {
 // Plus returns the sum.
 func (t Totals) Plus(other Totals) Totals {
 	return Totals{
-		t.Figures.Plus(other.Figures), t.Saved + other.Saved,
-		t.Routed + other.Routed, t.Running + other.Running, t.Unpriced + other.Unpriced, t.Expired + other.Expired,
+		Figures: t.Figures.Plus(other.Figures), Saved: t.Saved + other.Saved,
+		Routed: t.Routed + other.Routed, Running: t.Running + other.Running, Unpriced: t.Unpriced + other.Unpriced, Expired: t.Expired + other.Expired,
 	}
 }
 
 // Negated returns what cancels t.
 func (t Totals) Negated() Totals {
-	return Totals{t.Figures.Negated(), -t.Saved, -t.Routed, -t.Running, -t.Unpriced, -t.Expired}
+	return Totals{
+		Figures:  t.Figures.Negated(),
+		Saved:    -t.Saved,
+		Routed:   -t.Routed,
+		Running:  -t.Running,
+		Unpriced: -t.Unpriced,
+		Expired:  -t.Expired,
+	}
 }
 
 // TagRow is the sandboxes that carry one tag.

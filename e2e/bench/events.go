@@ -22,13 +22,13 @@ const (
 )
 
 func (b *bench) month() period {
-	return period{b.from, b.from.Add(month)}
+	return period{from: b.from, to: b.from.Add(month)}
 }
 
 // part returns one round's share of a month of n sandboxes.
 func (b *bench) part(round, n int) iter.Seq[life] {
 	from := b.from.Add(month / loadRounds * time.Duration(round))
-	return lives(uint64(round), n*(round+1)/loadRounds-n*round/loadRounds, period{from, from.Add(month / loadRounds)})
+	return lives(uint64(round), n*(round+1)/loadRounds-n*round/loadRounds, period{from: from, to: from.Add(month / loadRounds)})
 }
 
 func (b *bench) measureEvents(ctx context.Context) error {
@@ -47,12 +47,14 @@ func (b *bench) measureEvents(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		accepted, serverTook = accepted+more, serverTook+time.Since(began)
+		accepted = accepted + more
+		serverTook = serverTook + time.Since(began)
 		if _, err = b.small.load(ctx, b.part(round, b.Sandboxes/10)); err != nil {
 			return err
 		}
 	}
-	rate, plainRate := float64(accepted)/serverTook.Seconds(), float64(b.Sandboxes)/plainTook.Seconds()
+	rate := float64(accepted) / serverTook.Seconds()
+	plainRate := float64(b.Sandboxes) / plainTook.Seconds()
 	b.results.atLeast("Durable events, in batches of 100", perSecond(rate), "plain inserts: "+perSecond(plainRate), rate/plainRate, 0.5)
 	if file, err := os.Stat(b.large.database); err == nil {
 		log.Printf("the database file holds %d MB", file.Size()/1e6)
@@ -72,7 +74,8 @@ func (s *server) load(ctx context.Context, sandboxes iter.Seq[life]) (int64, err
 			if err := s.fetch(ctx, http.MethodPost, "/events", body, &receipt); err != nil {
 				return err
 			}
-			if accepted.Add(int64(receipt.Accepted)); receipt.Accepted != len(batch) {
+			accepted.Add(int64(receipt.Accepted))
+			if receipt.Accepted != len(batch) {
 				return fmt.Errorf("only %d of %d events were accepted", receipt.Accepted, len(batch))
 			}
 			return nil

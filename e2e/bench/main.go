@@ -51,13 +51,13 @@ func run(o options) (err error) {
 		name string
 		run  func(context.Context) error
 	}{
-		{"building and starting the servers", b.start},
-		{"loading events, and the plain tables", b.measureEvents},
-		{"running reports", b.measureReports},
-		{"paging through history", b.measureHistory},
-		{"routing at full speed", b.measureRouting},
-		{"routing while events load and reports run", b.measureBusyRouting},
-		{"exporting, and asking what if", b.measureMemory},
+		{name: "building and starting the servers", run: b.start},
+		{name: "loading events, and the plain tables", run: b.measureEvents},
+		{name: "running reports", run: b.measureReports},
+		{name: "paging through history", run: b.measureHistory},
+		{name: "routing at full speed", run: b.measureRouting},
+		{name: "routing while events load and reports run", run: b.measureBusyRouting},
+		{name: "exporting, and asking what if", run: b.measureMemory},
 	} {
 		log.Println(step.name)
 		if err = step.run(ctx); err != nil {

@@ -21,7 +21,7 @@ const (
 
 // ragged is the month less a few odd minutes at each end, so that neither falls on the edge of any bucket.
 func (b *bench) ragged() period {
-	return period{b.from.Add(22*time.Minute + 17123*time.Millisecond), b.from.Add(month - 22*time.Minute - 41456*time.Millisecond)}
+	return period{from: b.from.Add(22*time.Minute + 17123*time.Millisecond), to: b.from.Add(month - 22*time.Minute - 41456*time.Millisecond)}
 }
 
 func (b *bench) measureReports(ctx context.Context) error {
@@ -90,7 +90,7 @@ func (b *bench) measureHistory(ctx context.Context) error {
 				Cursor string `json:"next_cursor"`
 			}
 			if depth > 0 {
-				if err := s.fetch(ctx, http.MethodGet, historyPath+period{b.from, b.from.Add(month - depth)}.query()+"&limit=1", nil, &page); err != nil {
+				if err := s.fetch(ctx, http.MethodGet, historyPath+period{from: b.from, to: b.from.Add(month - depth)}.query()+"&limit=1", nil, &page); err != nil {
 					return err
 				}
 			}
@@ -101,7 +101,8 @@ func (b *bench) measureHistory(ctx context.Context) error {
 			return err
 		}
 		if small == 0 || ratio(took[0], took[1]) > ratio(large, small) {
-			large, small = took[0], took[1]
+			large = took[0]
+			small = took[1]
 		}
 	}
 	b.results.growth("A History page, against a tenth of the data", large, small, 1.5)

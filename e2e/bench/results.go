@@ -22,16 +22,37 @@ type result struct {
 type results []result
 
 func (r *results) atLeast(measure, measured, baseline string, ratio, target float64) {
-	*r = append(*r, result{measure, measured, baseline, times(ratio), fmt.Sprintf("at least %v×", target), ratio >= target})
+	*r = append(*r, result{
+		measure:  measure,
+		measured: measured,
+		baseline: baseline,
+		ratio:    times(ratio),
+		target:   fmt.Sprintf("at least %v×", target),
+		met:      ratio >= target,
+	})
 }
 
 func (r *results) growth(measure string, large, small time.Duration, target float64) {
 	grew := ratio(large, small)
-	*r = append(*r, result{measure, millis(large), "a tenth: " + millis(small), times(grew), fmt.Sprintf("at most %v×", target), grew <= target})
+	*r = append(*r, result{
+		measure:  measure,
+		measured: millis(large),
+		baseline: "a tenth: " + millis(small),
+		ratio:    times(grew),
+		target:   fmt.Sprintf("at most %v×", target),
+		met:      grew <= target,
+	})
 }
 
 func (r *results) under(measure string, value, target float64, unit string) {
-	*r = append(*r, result{measure, fmt.Sprintf("%.1f %s", value, unit), "", "", fmt.Sprintf("under %v %s", target, unit), value < target})
+	*r = append(*r, result{
+		measure:  measure,
+		measured: fmt.Sprintf("%.1f %s", value, unit),
+		baseline: "",
+		ratio:    "",
+		target:   fmt.Sprintf("under %v %s", target, unit),
+		met:      value < target,
+	})
 }
 
 // print writes a Markdown table.

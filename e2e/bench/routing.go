@@ -54,7 +54,7 @@ func (b *bench) measureBusyRouting(ctx context.Context) error {
 	var others errgroup.Group
 	others.Go(func() error {
 		// The day after the month, with far more sandboxes than can be loaded in the time.
-		_, err := b.large.load(busy, lives(loadRounds, 10_000_000, period{b.month().to, b.month().to.Add(24 * time.Hour)}))
+		_, err := b.large.load(busy, lives(loadRounds, 10_000_000, period{from: b.month().to, to: b.month().to.Add(24 * time.Hour)}))
 		return err
 	})
 	for _, options := range []string{"", oneCustomer, byCustomer} {
@@ -79,7 +79,8 @@ func (b *bench) measureBusyRouting(ctx context.Context) error {
 
 // routeSteadily calls on a fixed schedule and times each call from when it was due, so that a stall counts against every call that it delays.
 func (s *server) routeSteadily(ctx context.Context, length time.Duration) ([]time.Duration, error) {
-	waits, began := make([]time.Duration, length/routeInterval), time.Now()
+	waits := make([]time.Duration, length/routeInterval)
+	began := time.Now()
 	calls, ctx := errgroup.WithContext(ctx)
 	for i := 0; i < len(waits) && ctx.Err() == nil; i++ {
 		due := began.Add(time.Duration(i) * routeInterval)

@@ -51,7 +51,8 @@ func (s *server) setUp(ctx context.Context) error {
 
 func (s *server) command(ctx context.Context, stdin string, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, s.binary, append(args, "--db", s.database)...)
-	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), os.Stderr
+	cmd.Stdin = strings.NewReader(stdin)
+	cmd.Stderr = os.Stderr
 	output, err := cmd.Output()
 	return strings.TrimSpace(string(output)), err
 }

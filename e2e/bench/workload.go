@@ -36,7 +36,8 @@ type life struct {
 // lives yields n sandboxes, evenly spread over a period, and the same ones for the same seed.
 func lives(seed uint64, n int, within period) iter.Seq[life] {
 	return func(yield func(life) bool) {
-		random, gap := rand.New(rand.NewPCG(seed, 1)), within.to.Sub(within.from)/time.Duration(n)
+		random := rand.New(rand.NewPCG(seed, 1))
+		gap := within.to.Sub(within.from) / time.Duration(n)
 		randomID := func() string {
 			return uuid.UUID(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, random.Uint64()), random.Uint64())).String()
 		}
@@ -50,7 +51,8 @@ func lives(seed uint64, n int, within period) iter.Seq[life] {
 			if l.expires {
 				run = lifetime
 			}
-			if l.endsAt = l.startedAt.Add(run).Truncate(time.Millisecond); !yield(l) {
+			l.endsAt = l.startedAt.Add(run).Truncate(time.Millisecond)
+			if !yield(l) {
 				return
 			}
 		}
@@ -98,7 +100,8 @@ func batches[T any](items iter.Seq[T]) iter.Seq[[]T] {
 	return func(yield func([]T) bool) {
 		var batch []T
 		for item := range items {
-			if batch = append(batch, item); len(batch) == batchSize {
+			batch = append(batch, item)
+			if len(batch) == batchSize {
 				if !yield(batch) {
 					return
 				}

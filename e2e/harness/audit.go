@@ -24,9 +24,9 @@ var looks = []struct {
 	scheme *playwright.ColorScheme
 	width  int
 }{
-	{"phone", playwright.ColorSchemeLight, 390},
-	{"dark", playwright.ColorSchemeDark, 1360},
-	{"light", playwright.ColorSchemeLight, 1360},
+	{name: "phone", scheme: playwright.ColorSchemeLight, width: 390},
+	{name: "dark", scheme: playwright.ColorSchemeDark, width: 1360},
+	{name: "light", scheme: playwright.ColorSchemeLight, width: 1360},
 }
 
 // Audit requires the page, as it stands, to have no axe violation and to fit the screen: at 390 px, in dark and in light.

@@ -86,7 +86,8 @@ func (i *Installation) Try(stdin string, args ...string) (stdout string, err err
 	i.t.Helper()
 	var stderr bytes.Buffer
 	command := i.Command(args...)
-	command.Stdin, command.Stderr = strings.NewReader(stdin), &stderr
+	command.Stdin = strings.NewReader(stdin)
+	command.Stderr = &stderr
 	output, err := command.Output()
 	if err != nil {
 		err = fmt.Errorf("autopilot %s: %w: %s", args[0], err, &stderr)

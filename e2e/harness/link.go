@@ -78,7 +78,7 @@ func (l *Link) carry(client net.Conn, upstream string) {
 	defer server.Close()
 	pass := func(to, from net.Conn) {
 		defer hangUp()
-		_, _ = io.Copy(to, gatedReader{ctx, from, &l.stalled}) // however it ends, both sides are closed
+		_, _ = io.Copy(to, gatedReader{ctx: ctx, from: from, gate: &l.stalled}) // however it ends, both sides are closed
 	}
 	go pass(server, client)
 	go pass(client, server)

@@ -47,7 +47,8 @@ func (i *Installation) Start(command *exec.Cmd) *Server {
 	log, err := os.Create(filepath.Join(i.t.TempDir(), "output"))
 	require.NoError(i.t, err)
 	defer log.Close()
-	command.Stdout, command.Stderr = log, log
+	command.Stdout = log
+	command.Stderr = log
 	require.NoError(i.t, command.Start())
 
 	s := &Server{Installation: i, Process: command.Process, logPath: log.Name(), wait: sync.OnceValue(command.Wait)}

@@ -114,7 +114,8 @@ func (s shop) call(method, path string, body []byte) *http.Request {
 func (s shop) time(b *testing.B, next func() *http.Request) {
 	var took []time.Duration
 	for b.Loop() {
-		request, began := next(), time.Now()
+		request := next()
+		began := time.Now()
 		response, err := http.DefaultClient.Do(request)
 		require.NoError(b, err)
 		body, err := io.ReadAll(response.Body)
@@ -133,7 +134,9 @@ func (s shop) time(b *testing.B, next func() *http.Request) {
 // fill stores the last 30 days of 100 workflows, each run with its decision.
 // The latest runs of the workflow that is timed come through the webhook, which gives its jobs full histories.
 func (s shop) fill() {
-	ctx, owner, random := s.t.Context(), s.Caller(apptest.Org, account.Owner), rand.New(rand.NewPCG(1, 2))
+	ctx := s.t.Context()
+	owner := s.Caller(apptest.Org, account.Owner)
+	random := rand.New(rand.NewPCG(1, 2))
 	request, err := ci.ParseRequest(s.newRun().askingForAll())
 	require.NoError(s.t, err)
 	decision, err := s.CI.Route(ctx, owner, request)
@@ -145,7 +148,9 @@ func (s shop) fill() {
 		require.NoError(s.t, cistore.New(s.DB).Update(ctx, owner.Org.ID, func(l ci.Ledger) error {
 			var jobs []ci.Change
 			for i := first; i < first+runsAtOnce; i++ {
-				decision.ID, decision.RunID, decision.At = uuid.Must(uuid.NewV7()).String(), fmt.Sprint(s.nextID()), ago(time.Duration(storedRuns-i)*betweenRuns)
+				decision.ID = uuid.Must(uuid.NewV7()).String()
+				decision.RunID = fmt.Sprint(s.nextID())
+				decision.At = ago(time.Duration(storedRuns-i) * betweenRuns)
 				decision.Level = ci.Level{Repository: fmt.Sprint("acme/service-", random.IntN(50)), WorkflowPath: fmt.Sprintf(".github/workflows/%d.yml", i%2)}
 				if err := l.AddDecision(ctx, decision); err != nil {
 					return err
@@ -170,7 +175,8 @@ func (s shop) fill() {
 }
 
 func storedJob(d ci.Decision, id int64, name string, runner ci.Runner, random *rand.Rand) ci.Job {
-	started, minutes := d.At.Add(time.Duration(random.ExpFloat64()*20)*time.Second), 1+random.Int64N(12)
+	started := d.At.Add(time.Duration(random.ExpFloat64()*20) * time.Second)
+	minutes := 1 + random.Int64N(12)
 	job := ci.Job{
 		Run: ci.RunKey{Repository: d.Repository, ID: d.RunID}, ID: fmt.Sprint(id), Workflow: ci.Workflow{Path: d.WorkflowPath, Name: d.Workflow},
 		Key: name, Provider: runner.Provider, Runner: runner.Key(), At: started, DecisionID: d.ID, Default: "ubuntu-latest",
@@ -181,7 +187,11 @@ func storedJob(d ci.Decision, id int64, name string, runner ci.Runner, random *r
 		Figures: ci.Figures{Jobs: 1, RunMS: minutes * 60_000, Cost: pricing.USD(float64(minutes) * *runner.USDPerMinute)},
 	}
 	if runner.Provider != ci.GitHub {
-		job.RoutedAt, job.Moved, job.Routed, job.Provisional, job.Saved = d.At, 1, 1, true, pricing.USD(float64(minutes)*0.006)-job.Cost
+		job.RoutedAt = d.At
+		job.Moved = 1
+		job.Routed = 1
+		job.Provisional = true
+		job.Saved = pricing.USD(float64(minutes)*0.006) - job.Cost
 	}
 	return job
 }

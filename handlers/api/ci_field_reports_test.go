@@ -32,7 +32,8 @@ func TestAJobsEventsMayComeInAnyOrder(t *testing.T) {
 	s := newShop(t, "ubicloud")
 	for _, order := range [][3]int{{0, 1, 2}, {0, 2, 1}, {1, 0, 2}, {1, 2, 0}, {2, 0, 1}, {2, 1, 0}} {
 		run := s.newRun()
-		id, job := run.route().ID, run.job("test", ubicloud, 150*time.Second)
+		id := run.route().ID
+		job := run.job("test", ubicloud, 150*time.Second)
 		job.Started = job.Created.Add(20 * time.Second)
 		life := job.Life()
 		s.deliver(life[order[0]], life[order[1]], life[order[2]])
@@ -112,7 +113,8 @@ func TestAJobIsBilledItsProvidersWay(t *testing.T) {
 		{"ubuntu-latest", 14, false, 0.006}, {"ubuntu-latest", 61, false, 0.012}, {"depot-ubuntu-24.04", 14, false, 0.0014},
 		{"ubuntu-latest", 3600, true, 0}, {"ubuntu-latest-4-cores", 14, true, 0.012},
 	} {
-		before, run := s.report().Totals, s.newRun()
+		before := s.report().Totals
+		run := s.newRun()
 		run.Public = c.public
 		s.finish(run.job("test", c.label, c.seconds*time.Second))
 		require.Equal(t, ci.Figures{Jobs: 1, Cost: pricing.USD(c.cost)}, s.report().Totals.Plus(before, -1), c)

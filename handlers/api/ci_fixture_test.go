@@ -249,6 +249,7 @@ func (s shop) report() (report ciReport) {
 func (s shop) totals(jobs, routed int64, cost, saved float64) {
 	s.t.Helper()
 	got := s.report().Totals
-	got.Unpriced, got.Overhead = 0, 0
+	got.Unpriced = 0
+	got.Overhead = 0
 	require.Equal(s.t, ci.Figures{Jobs: jobs, Routed: routed, Cost: pricing.USD(cost), Saved: pricing.USD(saved)}, got)
 }

@@ -33,7 +33,7 @@ func toCIProviderJSON(p ci.Provider) ciProviderJSON {
 		Provider: p.Name, DisplayName: p.DisplayName, Note: p.Note, Connected: p.Connected, ProvenLabels: neverNull(p.ProvenLabels),
 		Limits: p.Limits, AllowSecrets: !p.NoSecrets, Usage: p.Usage, StalledUntil: orNull(p.StalledUntil),
 		FailingJobs: listOf(p.FailingJobs, func(j ci.FailingJob) failingJobJSON {
-			return failingJobJSON{toWorkflowJSON(j.Repository, j.Workflow), j.Job, j.Until}
+			return failingJobJSON{workflowJSON: toWorkflowJSON(j.Repository, j.Workflow), Job: j.Job, Until: j.Until}
 		}),
 	}
 }

@@ -17,7 +17,7 @@ type workflowJSON struct {
 }
 
 func toWorkflowJSON(repository string, workflow ci.Workflow) workflowJSON {
-	return workflowJSON{repository, orNull(workflow.Path), orNull(workflow.Name)}
+	return workflowJSON{Repository: repository, Path: orNull(workflow.Path), Name: orNull(workflow.Name)}
 }
 
 type (
@@ -47,10 +47,14 @@ func (h CI) report(c echo.Context) error {
 	}
 	return ok(c, map[string]any{
 		"from": report.Period.From, "to": report.Period.To, "totals": report.Totals, "series": report.Series,
-		"by_provider":   listOf(report.ByProvider, func(r ci.Row) any { return ciProviderRowJSON{r.Provider, r.Figures} }),
-		"by_repository": listOf(report.ByRepository, func(r ci.Row) any { return repositoryRowJSON{r.Repository, r.Figures} }),
-		"by_workflow":   listOf(report.ByWorkflow, func(r ci.Row) any { return workflowRowJSON{toWorkflowJSON(r.Repository, r.Workflow), r.Figures} }),
-		"by_job":        listOf(report.ByJob, func(r ci.Row) any { return jobRowJSON{toWorkflowJSON(r.Repository, r.Workflow), r.Job, r.Figures} }),
+		"by_provider":   listOf(report.ByProvider, func(r ci.Row) any { return ciProviderRowJSON{Provider: r.Provider, Figures: r.Figures} }),
+		"by_repository": listOf(report.ByRepository, func(r ci.Row) any { return repositoryRowJSON{Repository: r.Repository, Figures: r.Figures} }),
+		"by_workflow": listOf(report.ByWorkflow, func(r ci.Row) any {
+			return workflowRowJSON{workflowJSON: toWorkflowJSON(r.Repository, r.Workflow), Figures: r.Figures}
+		}),
+		"by_job": listOf(report.ByJob, func(r ci.Row) any {
+			return jobRowJSON{workflowJSON: toWorkflowJSON(r.Repository, r.Workflow), Job: r.Job, Figures: r.Figures}
+		}),
 	})
 }
 
@@ -67,7 +71,17 @@ type placementJSON struct {
 }
 
 func toPlacementJSON(p ci.Placement) placementJSON {
-	return placementJSON{p.Default, p.Runner, p.Provider, p.Reason, p.Moved, p.Count, p.Cost, p.DefaultCost, neverNull(p.Candidates)}
+	return placementJSON{
+		Default:     p.Default,
+		Runner:      p.Runner,
+		Provider:    p.Provider,
+		Reason:      p.Reason,
+		Routed:      p.Moved,
+		Count:       p.Count,
+		Cost:        p.Cost,
+		DefaultCost: p.DefaultCost,
+		Candidates:  neverNull(p.Candidates),
+	}
 }
 
 type ciDecisionJSON struct {
@@ -83,7 +97,17 @@ type ciDecisionJSON struct {
 }
 
 func toCIDecisionJSON(d ci.Decision) ciDecisionJSON {
-	j := ciDecisionJSON{d.ID, d.At, d.Origin, !d.Public, d.Needs, d.SetInGit, d.Settings, toPlacementJSON(d.Default), map[string]placementJSON{}}
+	j := ciDecisionJSON{
+		DecisionID:    d.ID,
+		At:            d.At,
+		Origin:        d.Origin,
+		Private:       !d.Public,
+		Needs:         d.Needs,
+		SetInGit:      d.SetInGit,
+		Merged:        d.Settings,
+		placementJSON: toPlacementJSON(d.Default),
+		Jobs:          map[string]placementJSON{},
+	}
 	for _, job := range d.Jobs {
 		j.Jobs[job.Name] = toPlacementJSON(job)
 	}

@@ -74,8 +74,10 @@ func TestASavingIsSetAgainstTheDefaultsMedianOnceItHasOne(t *testing.T) {
 
 func TestJobsThatWereNeverRoutedAreCostedToo(t *testing.T) {
 	s := newShop(t)
-	named, unnamed := s.newRun(), s.newRun()
-	unnamed.Repository, unnamed.Workflow = "Acme/Web", "Nightly"
+	named := s.newRun()
+	unnamed := s.newRun()
+	unnamed.Repository = "Acme/Web"
+	unnamed.Workflow = "Nightly"
 	mine := unnamed.job("gpu", "", time.Hour)
 	mine.Labels = []string{"self-hosted", "ubuntu-latest"}
 	s.finish(named.job("mac", "macOS-15", time.Minute), unnamed.job("e2e", "depot-ubuntu-24.04,dagger=1", 90*time.Second), mine)

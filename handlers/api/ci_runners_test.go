@@ -41,7 +41,8 @@ func TestLabelsFromRealWorkflowsCanBeSet(t *testing.T) {
 		runner, _ := catalog.Find(label)
 		i := slices.IndexFunc(lists, func(list map[string]string) bool { return list[runner.Key()] == "" })
 		if i < 0 {
-			i, lists = len(lists), append(lists, map[string]string{})
+			i = len(lists)
+			lists = append(lists, map[string]string{})
 		}
 		lists[i][runner.Key()] = label
 	}

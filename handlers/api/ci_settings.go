@@ -70,6 +70,13 @@ func (h CI) changes(c echo.Context) error {
 		return err
 	}
 	return ok(c, map[string]any{"changes": listOf(changes, func(change audit.Change) changeJSON {
-		return changeJSON{change.At, change.By, change.Subject, change.Field, json.RawMessage(change.From), json.RawMessage(change.To)}
+		return changeJSON{
+			At:      change.At,
+			By:      change.By,
+			Subject: change.Subject,
+			Field:   change.Field,
+			From:    json.RawMessage(change.From),
+			To:      json.RawMessage(change.To),
+		}
 	})})
 }

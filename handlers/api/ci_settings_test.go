@@ -168,7 +168,8 @@ func TestNoCIDataCrossesOrganizations(t *testing.T) {
 			}
 			return answers
 		}
-		before, estimates := seen(), rival.preview()
+		before := seen()
+		estimates := rival.preview()
 
 		s.configure("policy", "cheapest")
 		s.setLabel("acme/api", "ubuntu-latest", false)

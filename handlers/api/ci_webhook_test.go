@@ -86,11 +86,18 @@ func TestAJobThatNeverRanCostsNothingAndIsNoSample(t *testing.T) {
 	s := newShop(t, "ubicloud")
 	run := s.newRun()
 	run.route("jobs", fields{"test": "", "backwards": "", "endless": "", "rejected": ""})
-	skipped, backwards, endless, rejected := run.job("test", ubicloud, 0), run.job("backwards", ubicloud, -time.Second), run.job("endless", ubicloud, 0), run.job("rejected", ubicloud, time.Hour)
-	skipped.Conclusion, skipped.Labels, skipped.NoRunner = "skipped", nil, true
+	skipped := run.job("test", ubicloud, 0)
+	backwards := run.job("backwards", ubicloud, -time.Second)
+	endless := run.job("endless", ubicloud, 0)
+	rejected := run.job("rejected", ubicloud, time.Hour)
+	skipped.Conclusion = "skipped"
+	skipped.Labels = nil
+	skipped.NoRunner = true
 	backwards.Conclusion = "cancelled"
-	endless.Conclusion, endless.Completed = "cancelled", time.Time{}
-	rejected.Conclusion, rejected.NoRunner = "failure", true
+	endless.Conclusion = "cancelled"
+	endless.Completed = time.Time{}
+	rejected.Conclusion = "failure"
+	rejected.NoRunner = true
 	s.finish(skipped, backwards, endless, rejected)
 
 	s.totals(0, 0, 0, 0)
@@ -113,7 +120,8 @@ func TestAJobJoinsItsDecisionByNameOrElseByLabel(t *testing.T) {
 		"test-e2e":      {hosted, 1, 1},
 		"Unit tests":    {"ubicloud", 0, 1},
 	} {
-		before, run := s.report().Totals, s.newRun()
+		before := s.report().Totals
+		run := s.newRun()
 		run.route()
 		s.finish(run.job(name, c.label, time.Minute))
 		added := s.report().Totals.Plus(before, -1)
@@ -142,14 +150,19 @@ func TestReRunningFailedJobsCountsThoseThatPassedOnce(t *testing.T) {
 		run := s.newRun()
 		router := run.job("route", "ubuntu-slim", 5*time.Second)
 		run.route("jobs", fields{"lint": "", "test": ""})
-		lint, test := run.job("lint", ubicloud, 4*time.Minute), run.job("test", ubicloud, 4*time.Minute)
+		lint := run.job("lint", ubicloud, 4*time.Minute)
+		test := run.job("test", ubicloud, 4*time.Minute)
 		test.Conclusion = "failure"
 		s.deliver(lint.Event(lastHeard))
 		s.finish(router, test)
 
 		run.Attempt = 2
-		router.Run, router.JobID, router.Created = run.Run, s.nextID(), *s.now
-		lint.Run, lint.JobID, lint.Created = run.Run, s.nextID(), *s.now
+		router.Run = run.Run
+		router.JobID = s.nextID()
+		router.Created = *s.now
+		lint.Run = run.Run
+		lint.JobID = s.nextID()
+		lint.Created = *s.now
 		s.finish(router, lint, run.job("test", ubicloud, 4*time.Minute))
 		s.totals(4, 3, 0.002+3*0.005, 3*0.019-0.002)
 		require.Equal(t, ci.Usage{LastHour: 3, Today: pricing.USD(0.015), Month: pricing.USD(0.015)}, s.provider("ubicloud").Usage)

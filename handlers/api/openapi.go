@@ -45,7 +45,8 @@ func mergeMappings(into, from *yaml.Node) {
 		values[into.Content[i].Value] = into.Content[i+1]
 	}
 	for i := 0; i < len(from.Content); i += 2 {
-		key, value := from.Content[i], from.Content[i+1]
+		key := from.Content[i]
+		value := from.Content[i+1]
 		if known := values[key.Value]; known != nil && known.Kind == yaml.MappingNode {
 			mergeMappings(known, value)
 		} else {

@@ -122,9 +122,11 @@ func TestTagsAreKeptAsSentWithinTheirLimits(t *testing.T) {
 			"Key": " Acme ", "id": "4611686018427387905", "paid": "true", "empty": "", "nul": "ab", "long": "a" + strings.Repeat("é", 127),
 		}})
 
-		sent, kept := fields{"a": nil}, map[string]any{}
+		sent := fields{"a": nil}
+		kept := map[string]any{}
 		for i := 10; i < 40; i++ {
-			if sent[fmt.Sprint("k", i)] = "v"; i < 30 {
+			sent[fmt.Sprint("k", i)] = "v"
+			if i < 30 {
 				kept[fmt.Sprint("k", i)] = "v"
 			}
 		}

@@ -35,10 +35,12 @@ func TestTheExportsSumEqualsTheTile(t *testing.T) {
 	require.NoError(t, flag.Set("rapid.checks", "20"))
 	onEachDatabase(t, func(t *testing.T, m team) {
 		m.configure(fields{"enabled": true})
-		decision, random := m.route("vercel", "daytona").ID, rand.New(rand.NewPCG(1, 1))
+		decision := m.route("vercel", "daytona").ID
+		random := rand.New(rand.NewPCG(1, 1))
 		var events []fields
 		for i := range 1100 { // more than the export reads at once
-			provider, at := []string{"daytona", "vercel", "beam", "mystery"}[random.IntN(4)], ago(time.Duration(random.Int64N(int64(72*time.Hour))))
+			provider := []string{"daytona", "vercel", "beam", "mystery"}[random.IntN(4)]
+			at := ago(time.Duration(random.Int64N(int64(72 * time.Hour))))
 			tags := fields{"run": i, []string{"customer", "agent"}[random.IntN(2)]: random.IntN(5)}
 			events = append(events, started(provider, fmt.Sprint(i), at).with("metadata", tags, "decision_id", decision))
 			if random.IntN(4) > 0 {
@@ -53,7 +55,8 @@ func TestTheExportsSumEqualsTheTile(t *testing.T) {
 		filters := rapid.SampledFrom([]string{"", "provider=daytona", "state=running", "routed=true", "tag_key=customer&tag_value=3", "from=2026-11-19T07:41:00Z"})
 		rapid.Check(t, func(t *rapid.T) {
 			query := filters.Draw(t, "filter") + "&" + filters.Draw(t, "and")
-			totals, rows := m.report(query).Totals, m.export(query)
+			totals := m.report(query).Totals
+			rows := m.export(query)
 			require.Len(t, rows, totals.Sandboxes)
 			require.Equal(t, totals.Cost, sumOf(t, rows, "estimated_cost_usd"))
 			require.Equal(t, totals.Saved, sumOf(t, rows, "saved_usd"))

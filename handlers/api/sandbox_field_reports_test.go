@@ -66,7 +66,9 @@ func TestABatchThatTheStoreFailedIsStoredOnceWhenSentAgain(t *testing.T) {
 // getlago/lago-api#3049
 func TestADuplicateDoesNotSpoilItsBatch(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, m team) {
-		a, b, c := started("daytona", "A", noon), started("daytona", "B", noon), started("daytona", "C", noon)
+		a := started("daytona", "A", noon)
+		b := started("daytona", "B", noon)
+		c := started("daytona", "C", noon)
 		var got [][2]int
 		for _, batch := range [][]fields{{a, b}, {a, b, c}, {c, c}} {
 			r := m.send(batch)

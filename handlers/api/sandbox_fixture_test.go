@@ -40,7 +40,8 @@ func (f fields) with(pairs ...any) fields {
 	f = maps.Clone(f)
 	for i := 0; i < len(pairs); i += 2 {
 		name := pairs[i].(string)
-		if f[name] = pairs[i+1]; f[name] == nil {
+		f[name] = pairs[i+1]
+		if f[name] == nil {
 			delete(f, name)
 		}
 	}

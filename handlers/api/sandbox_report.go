@@ -54,11 +54,11 @@ type groupingJSON struct {
 }
 
 func toFiguresJSON(f sandbox.Figures) figuresJSON {
-	return figuresJSON{f.Sandboxes, f.RunSeconds(), f.Cost}
+	return figuresJSON{Sandboxes: f.Sandboxes, RunSeconds: f.RunSeconds(), Cost: f.Cost}
 }
 
 func toTagRowJSON(row sandbox.TagRow) tagRowJSON {
-	return tagRowJSON{row.Key, row.Value, toFiguresJSON(row.Figures)}
+	return tagRowJSON{Key: row.Key, Value: row.Value, figuresJSON: toFiguresJSON(row.Figures)}
 }
 
 func sandboxQuery(c echo.Context) sandbox.Query {
@@ -73,14 +73,22 @@ func (h Sandboxes) report(c echo.Context) error {
 	t := report.Totals
 	answer := sandboxReportJSON{
 		From: report.Period.From, To: report.Period.To,
-		Totals: sandboxTotalsJSON{t.Sandboxes, t.Cost, t.Saved, t.Routed, t.Running, t.Unpriced, t.Expired},
+		Totals: sandboxTotalsJSON{
+			Sandboxes: t.Sandboxes,
+			Cost:      t.Cost,
+			Saved:     t.Saved,
+			Routed:    t.Routed,
+			Running:   t.Running,
+			Unpriced:  t.Unpriced,
+			Expired:   t.Expired,
+		},
 		ByProvider: listOf(report.ByProvider, func(row sandbox.ProviderRow) providerRowJSON {
-			return providerRowJSON{row.Provider, toFiguresJSON(row.Figures)}
+			return providerRowJSON{Provider: row.Provider, figuresJSON: toFiguresJSON(row.Figures)}
 		}),
 		ByTag: listOf(report.ByTag, toTagRowJSON), Series: report.Series,
 	}
 	if g := report.Grouping; g != nil {
-		answer.groupingJSON = &groupingJSON{listOf(g.Groups, toTagRowJSON), toFiguresJSON(g.Other), toFiguresJSON(g.Untagged)}
+		answer.groupingJSON = &groupingJSON{Groups: listOf(g.Groups, toTagRowJSON), Other: toFiguresJSON(g.Other), Untagged: toFiguresJSON(g.Untagged)}
 	}
 	return ok(c, answer)
 }

@@ -56,13 +56,16 @@ type candidateJSON struct {
 func toCandidateJSON(c sandbox.Candidate) candidateJSON {
 	j := candidateJSON{Provider: c.Provider, Note: c.Note}
 	if c.Terms != nil {
-		j.USDPerHour, j.ExpectedCost = new(c.Terms.Hourly.Dollars()), &c.ExpectedCost
+		j.USDPerHour = new(c.Terms.Hourly.Dollars())
+		j.ExpectedCost = &c.ExpectedCost
 	}
 	if c.StartTime.Known() {
-		j.StartTimeMS, j.StartTimeSource = &c.StartTime.Value, &c.StartTime.Source
+		j.StartTimeMS = &c.StartTime.Value
+		j.StartTimeSource = &c.StartTime.Source
 	}
 	if c.SuccessRate.Known() {
-		j.SuccessRate, j.SuccessRateSource = &c.SuccessRate.Value, &c.SuccessRate.Source
+		j.SuccessRate = &c.SuccessRate.Value
+		j.SuccessRateSource = &c.SuccessRate.Source
 	}
 	return j
 }
@@ -97,7 +100,7 @@ func (e decisionEncoder) encode(d sandbox.Decision) ([]byte, error) {
 	body, err := json.Marshal(success{Status: "success", Data: toDecisionJSON(d)})
 	if err == nil {
 		body = append(body, '\n')
-		e.latest.Add(d.ID, &encodedDecision{d, body})
+		e.latest.Add(d.ID, &encodedDecision{Decision: d, body: body})
 	}
 	return body, err
 }

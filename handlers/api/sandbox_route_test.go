@@ -96,7 +96,8 @@ func TestExpectedRunIsTheMedianOfTwentyReportedStops(t *testing.T) {
 func TestOnlyASandboxThatFollowedItsDecisionIsRouted(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, m team) {
 		m.configure(fields{"enabled": true})
-		moved, stayed := m.route("modal", "daytona").ID, m.route("daytona", "modal").ID
+		moved := m.route("modal", "daytona").ID
+		stayed := m.route("daytona", "modal").ID
 		m.eventually(func() bool { // a decision reaches the disk in the background if that is slow
 			found, err := m.DB.Find(t.Context(), new(int), "SELECT 1 FROM sandbox_moves")
 			return found && err == nil
@@ -164,7 +165,8 @@ func TestOwnStartTimesReplaceTheBenchmarks(t *testing.T) {
 
 func TestSandboxSettingsChangeOnlyWhatIsSent(t *testing.T) {
 	m := newTeam(t)
-	admin, defaults := m.SignedIn(account.Admin), fields{"enabled": false, "policy": "cheapest", "own_measurements": false}
+	admin := m.SignedIn(account.Admin)
+	defaults := fields{"enabled": false, "policy": "cheapest", "own_measurements": false}
 	for body, want := range map[string]string{
 		`{"enabled":true,"policy":"dearest"}`: "policy: \"dearest\" is not one of cheapest, balanced, fastest",
 		`{"enabled":true,"polcy":"fastest"}`:  "polcy: is not a known field",

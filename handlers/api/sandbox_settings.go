@@ -36,7 +36,8 @@ type repricingJSON struct {
 }
 
 func (h Sandboxes) rates(c echo.Context) error {
-	ctx, caller := c.Request().Context(), auth.Caller(c)
+	ctx := c.Request().Context()
+	caller := auth.Caller(c)
 	prices, err := h.Service.Prices(ctx, caller)
 	if err != nil {
 		return err
@@ -69,7 +70,7 @@ func (h Sandboxes) removeRate(c echo.Context) error {
 	request := struct {
 		Provider     string `json:"provider"`
 		RepriceSince string `json:"reprice_since"`
-	}{c.QueryParam("provider"), c.QueryParam("reprice_since")}
+	}{Provider: c.QueryParam("provider"), RepriceSince: c.QueryParam("reprice_since")}
 	if c.Request().ContentLength != 0 {
 		if err := readStrictJSON(c, &request); err != nil {
 			return err

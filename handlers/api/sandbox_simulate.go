@@ -37,8 +37,14 @@ type pickJSON struct {
 }
 
 func toOutcomeJSON(o sandbox.Outcome) outcomeJSON {
-	return outcomeJSON{o.Policy, toFiguresJSON(o.Figures), o.Unpriced, listOf(o.Picks, func(p sandbox.Pick) pickJSON {
-		return pickJSON{orNull(p.Size.Class), p.Size.Shape, p.Provider, toCandidateJSON(p.Candidate).StartTimeMS, toFiguresJSON(p.Figures)}
+	return outcomeJSON{Policy: o.Policy, figuresJSON: toFiguresJSON(o.Figures), Unpriced: o.Unpriced, Sizes: listOf(o.Picks, func(p sandbox.Pick) pickJSON {
+		return pickJSON{
+			SizeClass:   orNull(p.Size.Class),
+			Shape:       p.Size.Shape,
+			Provider:    p.Provider,
+			StartTimeMS: toCandidateJSON(p.Candidate).StartTimeMS,
+			figuresJSON: toFiguresJSON(p.Figures),
+		}
 	})}
 }
 
@@ -59,5 +65,12 @@ func (h Sandboxes) simulate(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return ok(c, simulationJSON{s.Period.From, s.Period.To, s.Providers, toOutcomeJSON(s.Actual), toOutcomeJSON(s.Baseline), listOf(s.Policies, toOutcomeJSON)})
+	return ok(c, simulationJSON{
+		From:      s.Period.From,
+		To:        s.Period.To,
+		Providers: s.Providers,
+		Actual:    toOutcomeJSON(s.Actual),
+		Baseline:  toOutcomeJSON(s.Baseline),
+		Policies:  listOf(s.Policies, toOutcomeJSON),
+	})
 }

@@ -61,7 +61,8 @@ func (h CI) levelledTab(c echo.Context, path string) (tab citab.Tab, err error) 
 	if tab, err = h.tabAt(c, path, level); err != nil {
 		return tab, err
 	}
-	tab.Here, tab.LevelForm = tab.Here.With("repository", level.Repository, "workflow_path", level.WorkflowPath, "cursor", c.QueryParam("cursor")), typed
+	tab.Here = tab.Here.With("repository", level.Repository, "workflow_path", level.WorkflowPath, "cursor", c.QueryParam("cursor"))
+	tab.LevelForm = typed
 	tab.Levels, err = h.Service.Levels(c.Request().Context(), auth.Caller(c))
 	return tab, err
 }

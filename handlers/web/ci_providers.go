@@ -10,7 +10,8 @@ import (
 )
 
 func (h CI) providers(c echo.Context, view citab.ProvidersView) error {
-	ctx, caller := c.Request().Context(), auth.Caller(c)
+	ctx := c.Request().Context()
+	caller := auth.Caller(c)
 	tab, err := h.tab(c, citab.ProvidersPath)
 	if err != nil {
 		return err
@@ -34,7 +35,8 @@ func (h CI) saveProvider(c echo.Context, form ui.Form) error {
 		DailyCap: form.Number("daily_spend_cap"), MonthlyCap: form.Number("monthly_spend_cap"),
 		AllowSecrets: new(form.On("allow_secrets")), Connected: new(form.On("connected")),
 	}
-	if input.Check(&form.Problems); form.Failed() {
+	input.Check(&form.Problems)
+	if form.Failed() {
 		return h.providers(c, citab.ProvidersView{Refused: form})
 	}
 	err := h.Service.SetProvider(c.Request().Context(), auth.Caller(c), input)

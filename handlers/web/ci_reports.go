@@ -9,7 +9,8 @@ import (
 )
 
 func (h CI) overview(c echo.Context) error {
-	ctx, caller := c.Request().Context(), auth.Caller(c)
+	ctx := c.Request().Context()
+	caller := auth.Caller(c)
 	tab, err := h.tab(c, citab.OverviewPath)
 	if err != nil {
 		return err

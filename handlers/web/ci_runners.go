@@ -48,7 +48,9 @@ func (h CI) setTyped(c echo.Context, form ui.Form) error {
 }
 
 func (h CI) setLabels(c echo.Context, choice string, labels []string) (notice string, err error) {
-	ctx, caller, level := c.Request().Context(), auth.Caller(c), api.LevelQuery(c)
+	ctx := c.Request().Context()
+	caller := auth.Caller(c)
+	level := api.LevelQuery(c)
 	runners := format.Plural(len(labels), "runner", "runners")
 	switch {
 	case len(labels) == 0:

@@ -70,7 +70,8 @@ func (h CI) saveSettings(c echo.Context, form ui.Form) error {
 		Enabled: threeWay(form, "enabled"), Release: threeWay(form, "release"), AllowGPU: threeWay(form, "allow_gpu"),
 		AllowedProviders: ticked(&form, "allowed_providers"), AllowedOS: ticked(&form, "allowed_os"), AllowedArch: ticked(&form, "allowed_arch"),
 	}
-	ctx, caller := c.Request().Context(), auth.Caller(c)
+	ctx := c.Request().Context()
+	caller := auth.Caller(c)
 	var err error
 	if form.Failed() {
 		err = h.Service.CheckSettings(ctx, caller, input)
@@ -103,7 +104,8 @@ func ticked(form *ui.Form, name string) []string {
 }
 
 func (h CI) pause(c echo.Context, form ui.Form) error {
-	hours, notice := domain.OrZero(form.Whole("hours")), "Routing paused."
+	hours := domain.OrZero(form.Whole("hours"))
+	notice := "Routing paused."
 	if err := form.Problems.Err(); err != nil {
 		return err
 	}

@@ -41,8 +41,12 @@ func ownPriceForm(c echo.Context) ui.Form {
 }
 
 func (h Prices) render(c echo.Context, discount, own ui.Form) (err error) {
-	ctx, caller := c.Request().Context(), auth.Caller(c)
-	discount.ID, discount.ReadOnly, own.ID, own.ReadOnly = "discount", !caller.IsAdmin(), "own", !caller.IsAdmin()
+	ctx := c.Request().Context()
+	caller := auth.Caller(c)
+	discount.ID = "discount"
+	discount.ReadOnly = !caller.IsAdmin()
+	own.ID = "own"
+	own.ReadOnly = !caller.IsAdmin()
 	view := settings.PricesView{Range: h.dateRange(c), Discount: discount, Own: own}
 	if view.Prices, err = h.Sandboxes.Prices(ctx, caller); err != nil {
 		return err
@@ -62,7 +66,8 @@ func (h Prices) render(c echo.Context, discount, own ui.Form) (err error) {
 }
 
 func (h Prices) progress(c echo.Context) error {
-	ctx, caller := c.Request().Context(), auth.Caller(c)
+	ctx := c.Request().Context()
+	caller := auth.Caller(c)
 	repricings, err := h.Sandboxes.Repricings(ctx, caller)
 	if err != nil {
 		return err
@@ -111,13 +116,14 @@ func (h Prices) saveOwn(c echo.Context, form ui.Form) error {
 }
 
 func (h Prices) save(c echo.Context, form *ui.Form, input sandbox.RateInput, refuse func() error) error {
-	input.Provider, input.RepriceSince = form.Get("provider"), form.Get("reprice_since")
+	input.Provider = form.Get("provider")
+	input.RepriceSince = form.Get("reprice_since")
 	apply := h.Sandboxes.SetRate
 	if form.Failed() {
 		apply = h.Sandboxes.CheckRate
 	}
 	err := apply(c.Request().Context(), auth.Caller(c), input)
-	for _, problem := range domain.ProblemsOf(err) {
+	for _, problem := range domain.FieldErrorsOf(err) {
 		fields := []string{problem.Field}
 		if problem.Field == "default_size" {
 			fields = []string{"default_vcpus", "default_memory_mib"}

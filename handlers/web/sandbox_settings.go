@@ -34,7 +34,8 @@ func (h Sandboxes) saveSettings(c echo.Context, form ui.Form) error {
 
 // settings shows a refused form again, or else the settings as they are.
 func (h Sandboxes) settings(c echo.Context, form ui.Form) error {
-	ctx, caller := c.Request().Context(), auth.Caller(c)
+	ctx := c.Request().Context()
+	caller := auth.Caller(c)
 	tab, err := h.summedTab(c)
 	if err != nil {
 		return err
@@ -62,8 +63,10 @@ func (h Sandboxes) settings(c echo.Context, form ui.Form) error {
 }
 
 func (h Sandboxes) whatIf(c echo.Context, inPeriod int64) (whatIf sandboxes.WhatIf, err error) {
-	ctx, caller := c.Request().Context(), auth.Caller(c)
-	asked, providers := c.QueryParams().Has("providers"), domain.SplitList(c.QueryParam("providers"))
+	ctx := c.Request().Context()
+	caller := auth.Caller(c)
+	asked := c.QueryParams().Has("providers")
+	providers := domain.SplitList(c.QueryParam("providers"))
 	if !asked {
 		providers, err = h.Service.LastProviders(ctx, caller)
 	}

@@ -31,7 +31,8 @@ func (h Sandboxes) query(c echo.Context) sandbox.Query {
 
 // tab gathers what stands above every view, around totals that are already in hand.
 func (h Sandboxes) tab(c echo.Context, totals sandbox.Totals) (tab sandboxes.Tab, err error) {
-	ctx, caller := c.Request().Context(), auth.Caller(c)
+	ctx := c.Request().Context()
+	caller := auth.Caller(c)
 	tab = sandboxes.Tab{Here: here(c), Range: h.dateRange(c), Now: h.Now().In(caller.Org.Zone), Totals: totals}
 	if tab.Previous, err = h.Service.PreviousTotals(ctx, caller, h.query(c)); err != nil {
 		return tab, err
@@ -74,7 +75,8 @@ func (h Sandboxes) orSetup(view echo.HandlerFunc) echo.HandlerFunc {
 }
 
 func (h Sandboxes) managed(c echo.Context) error {
-	ctx, caller := c.Request().Context(), auth.Caller(c)
+	ctx := c.Request().Context()
+	caller := auth.Caller(c)
 	report, err := h.Service.Report(ctx, caller, h.query(c))
 	if err != nil {
 		return err

@@ -50,7 +50,7 @@ func (s Site) page(c echo.Context, title string, body templ.Component, forms ...
 
 // done confirms a save on the page at path.
 func (s Site) done(c echo.Context, path, notice string) error {
-	if err := s.Cookies.SetNotice(c, domain.Clip(notice, 500)); err != nil {
+	if err := s.Cookies.SetNotice(c, domain.Truncate(notice, 500)); err != nil {
 		return err
 	}
 	return c.Redirect(http.StatusSeeOther, path)

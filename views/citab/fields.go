@@ -26,8 +26,10 @@ type setting struct {
 
 // describe returns the nine settings that hold somewhere, given what the narrowest level says itself.
 func describe(m ci.Merged, own ci.Settings, names ui.Names, zone *time.Location) []setting {
-	e, from := m.Effective, m.From
-	pause, cores := "Not paused", "No limit"
+	e := m.Effective
+	from := m.From
+	pause := "Not paused"
+	cores := "No limit"
 	if e.PausedUntil != nil {
 		pause = format.Time(*e.PausedUntil, zone)
 	}
@@ -82,7 +84,8 @@ func differs[T comparable](own, effective *T) bool {
 
 // editable returns the level's settings with the choices of each.
 func (t Tab) editable() []setting {
-	names, inherited := t.names(), t.Setup.Inherited.Effective
+	names := t.names()
+	inherited := t.Setup.Inherited.Effective
 	toggle := func(inherits bool) []ui.Option {
 		return []ui.Option{{Label: "Inherit (" + onOff(inherits) + ")"}, {Value: "true", Label: "On"}, {Value: "false", Label: "Off"}}
 	}
@@ -126,7 +129,9 @@ func SettingsForm(own ci.Settings, now time.Time) ui.Form {
 	if until := withoutPassedPause(own, now).PausedUntil; until != nil {
 		form.Values.Set("paused_until", until.In(now.Location()).Format("2006-01-02T15:04:05"))
 	}
-	form.Values["allowed_providers"], form.Values["allowed_os"], form.Values["allowed_arch"] = ticks(own.AllowedProviders), ticks(own.AllowedOS), ticks(own.AllowedArch)
+	form.Values["allowed_providers"] = ticks(own.AllowedProviders)
+	form.Values["allowed_os"] = ticks(own.AllowedOS)
+	form.Values["allowed_arch"] = ticks(own.AllowedArch)
 	return form
 }
 

@@ -39,12 +39,12 @@ func (t Tab) matchingRunners() (groups [][]ci.Standing, count int) {
 
 func matches(r ci.Standing, query url.Values) bool {
 	for name, value := range map[string]string{"provider": r.Provider, "os": string(r.OS), "arch": string(r.Arch), "state": string(r.State)} {
-		if wanted := domain.Fold(query.Get(name)); wanted != "" && wanted != value {
+		if wanted := domain.Normalize(query.Get(name)); wanted != "" && wanted != value {
 			return false
 		}
 	}
-	text := domain.Fold(strings.Join([]string{r.Label, r.Target, r.Provider, r.Image}, " "))
-	for word := range strings.FieldsSeq(domain.Fold(query.Get("q"))) {
+	text := domain.Normalize(strings.Join([]string{r.Label, r.Target, r.Provider, r.Image}, " "))
+	for word := range strings.FieldsSeq(domain.Normalize(query.Get("q"))) {
 		if !strings.Contains(text, word) {
 			return false
 		}
@@ -65,7 +65,8 @@ func (t Tab) providerOptions() []ui.Option {
 
 // countStates sums up a provider's runners: "12 allowed, 1 blocked".
 func countStates(group []ci.Standing) string {
-	counts, unlisted := map[ci.State]int{}, 0
+	counts := map[ci.State]int{}
+	unlisted := 0
 	for _, r := range group {
 		if r.Source == "" {
 			unlisted++
@@ -76,7 +77,7 @@ func countStates(group []ci.Standing) string {
 	var parts []string
 	for _, state := range ci.States {
 		if counts[state] > 0 {
-			parts = append(parts, format.Count(counts[state])+" "+domain.Fold(stateName(state)))
+			parts = append(parts, format.Count(counts[state])+" "+domain.Normalize(stateName(state)))
 		}
 	}
 	if unlisted > 0 {

@@ -55,8 +55,10 @@ func (t Tab) export(groupBy string) string {
 }
 
 func (t Tab) tiles() []ui.Tile {
-	now, before := t.Totals, t.Previous
-	managed, history := t.shared().At(ManagedPath), t.shared().At(HistoryPath)
+	now := t.Totals
+	before := t.Previous
+	managed := t.shared().At(ManagedPath)
+	history := t.shared().At(HistoryPath)
 	unpriced := ui.CountTile("Unpriced", now.Unpriced, before.Unpriced, "No price for the provider or size, so no cost",
 		t.Here.Only(ui.RangeParams...).At(PricesPath).String()+"#unpriced")
 	if now.Unpriced > 0 {
@@ -88,11 +90,11 @@ func (t Tab) chips() (chips []chip) {
 			value = ui.Names{"true": "yes", "false": "no"}.Of(value)
 		}
 		if value != "" {
-			chips = append(chips, chip{filter[1], value, t.Here.With(filter[0], "", "order", "")})
+			chips = append(chips, chip{name: filter[1], value: value, without: t.Here.With(filter[0], "", "order", "")})
 		}
 	}
 	if key := query.Get("tag_key"); key != "" {
-		chips = append(chips, chip{key, query.Get("tag_value"), t.Here.With("tag_key", "", "tag_value", "")})
+		chips = append(chips, chip{name: key, value: query.Get("tag_value"), without: t.Here.With("tag_key", "", "tag_value", "")})
 	}
 	return chips
 }

@@ -346,7 +346,7 @@ func outcomeRow(t Tab, label string, o, actual sandbox.Outcome) templ.Component 
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Provider(t.Names, domain.Fold(pick.Provider)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Provider(t.Names, domain.Normalize(pick.Provider)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -54,7 +54,8 @@ func (c Chart) plot() (columns []column, gridStep pricing.Money) {
 		for _, cost := range point.ByProvider {
 			col.total += cost
 		}
-		columns, tallest = append(columns, col), max(tallest, col.total)
+		columns = append(columns, col)
+		tallest = max(tallest, col.total)
 	}
 
 	gridStep = roundStep(tallest)
@@ -66,7 +67,12 @@ func (c Chart) plot() (columns []column, gridStep pricing.Money) {
 				cost = columns[i].total - stacked
 			}
 			if cost > 0 {
-				columns[i].segments = append(columns[i].segments, segment{provider, cost, Share(stacked, gridLines*gridStep), Share(cost, gridLines*gridStep)})
+				columns[i].segments = append(columns[i].segments, segment{
+					provider: provider,
+					cost:     cost,
+					base:     Share(stacked, gridLines*gridStep),
+					height:   Share(cost, gridLines*gridStep),
+				})
 			}
 			stacked += cost
 		}

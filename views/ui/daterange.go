@@ -28,11 +28,11 @@ func months(n int) func(time.Time) time.Time {
 }
 
 var presets = []preset{
-	{"today", "Today", days(0), days(1)},
-	{"7d", "7 days", days(-6), days(1)},
-	{defaultPreset, "30 days", days(-29), days(1)},
-	{"this-month", "This month", months(0), months(1)},
-	{"last-month", "Last month", months(-1), months(0)},
+	{name: "today", label: "Today", start: days(0), end: days(1)},
+	{name: "7d", label: "7 days", start: days(-6), end: days(1)},
+	{name: defaultPreset, label: "30 days", start: days(-29), end: days(1)},
+	{name: "this-month", label: "This month", start: months(0), end: months(1)},
+	{name: "last-month", label: "Last month", start: months(-1), end: months(0)},
 }
 
 // Range is the period that a page shows.
@@ -44,9 +44,10 @@ type Range struct {
 
 // ReadRange reads a preset or two dates in now's zone. Bad dates are marked in the Form, and the default period is shown.
 func ReadRange(query url.Values, now time.Time) Range {
-	from, to := query.Get("from"), query.Get("to")
+	from := query.Get("from")
+	to := query.Get("to")
 	if from == "" && to == "" {
-		return presetRange(domain.Fold(cmp.Or(query.Get("range"), defaultPreset)), now)
+		return presetRange(domain.Normalize(cmp.Or(query.Get("range"), defaultPreset)), now)
 	}
 	period, err := domain.PeriodQuery{From: from, To: to}.Resolve(now.Location(), now)
 	if form := NewForm("from", from, "to", to); form.Reject(err) {

@@ -135,7 +135,7 @@ func Tiles(columns string, tiles ...Tile) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var5 string
-			templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression("tile-" + strings.ReplaceAll(domain.Fold(tile.Label), " ", "-")).Resolve(ctx)
+			templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression("tile-" + strings.ReplaceAll(domain.Normalize(tile.Label), " ", "-")).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/figures.templ`, Line: 57, Col: 94}
 			}

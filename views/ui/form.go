@@ -17,7 +17,7 @@ import (
 // Form is what a form holds and what is wrong with it. The zero value is an empty form.
 type Form struct {
 	Values   url.Values
-	Problems domain.Problems
+	Problems domain.FieldErrors
 	ReadOnly bool
 	// ID sets apart the element ids of two forms on one page that have a field of the same name.
 	ID string
@@ -49,7 +49,7 @@ func (f *Form) Reject(err error) bool {
 	if domain.CodeOf(err) != domain.CodeInvalid {
 		return false
 	}
-	problems := domain.ProblemsOf(err)
+	problems := domain.FieldErrorsOf(err)
 	if problems == nil {
 		problems.Add("", "%v", err)
 	}
@@ -121,7 +121,8 @@ func (f Form) control(field Field) templ.Attributes {
 	attrs := templ.Attributes{"id": id, "name": field.Name, "disabled": f.ReadOnly}
 	switch {
 	case f.Problems.For(field.Name) != "":
-		attrs["aria-invalid"], attrs["aria-describedby"] = "true", id+"-problem"
+		attrs["aria-invalid"] = "true"
+		attrs["aria-describedby"] = id + "-problem"
 	case field.Hint != "":
 		attrs["aria-describedby"] = id + "-hint"
 	}
@@ -137,7 +138,7 @@ func (f Form) shown(field Field) string {
 	return f.Get(field.Name)
 }
 
-func describeProblem(p domain.Problem) string {
+func describeProblem(p domain.FieldError) string {
 	if p.Field == "" {
 		return p.Message
 	}

@@ -23,7 +23,8 @@ func (l Link) With(pairs ...string) Link {
 	maps.Copy(query, l.Query)
 	query.Del("cursor")
 	for pair := range slices.Chunk(pairs, 2) {
-		if query.Set(pair[0], pair[1]); pair[1] == "" {
+		query.Set(pair[0], pair[1])
+		if pair[1] == "" {
 			query.Del(pair[0])
 		}
 	}

@@ -47,7 +47,8 @@ func (s *stage) playCI(ctx context.Context) error {
 	}
 	routing := false
 	for from := s.end.Add(-month); from.Before(s.end); from = from.Add(day) {
-		if s.setClock(from); s.end.Sub(from) == 21*day {
+		s.setClock(from)
+		if s.end.Sub(from) == 21*day {
 			routing = true
 			if err := s.setUpCI(ctx); err != nil {
 				return err

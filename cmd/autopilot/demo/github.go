@@ -89,7 +89,8 @@ func (r run) job(ctx context.Context, name, label string, queued time.Time, leng
 	if ended.After(r.end) {
 		return r.deliver(ctx, "workflow_job", "in_progress", report)
 	}
-	if report["completed_at"] = ended; passes {
+	report["completed_at"] = ended
+	if passes {
 		report["conclusion"] = "success"
 	}
 	return r.deliver(ctx, "workflow_job", "completed", report)

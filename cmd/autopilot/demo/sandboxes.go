@@ -74,7 +74,8 @@ func (s *stage) sandboxLife(ctx context.Context, at time.Time) ([]object, error)
 	if err != nil {
 		return nil, err
 	}
-	provider, id := decision.Candidates[0].Provider, fmt.Sprintf("sb-%012x", s.Uint64()>>16)
+	provider := decision.Candidates[0].Provider
+	id := fmt.Sprintf("sb-%012x", s.Uint64()>>16)
 	if s.IntN(120) == 0 {
 		return []object{{"type": "failed", "provider": provider, "at": at, "failure_class": sandbox.FailureClasses[s.favouring(len(sandbox.FailureClasses))]}}, nil
 	}
@@ -87,9 +88,11 @@ func (s *stage) sandboxLife(ctx context.Context, at time.Time) ([]object, error)
 		"type": "started", "provider": provider, "sandbox_id": id, "at": at, "decision_id": decision.ID, "size_class": a.size, "metadata": tags,
 		"create_requested_at": at.Add(-s.around(cmp.Or(createTimes[provider], 600*time.Millisecond), 0.3)),
 	}
-	stopsAt, forgotten := at.Add(s.around(a.run, 0.7)), s.IntN(2500) == 0
+	stopsAt := at.Add(s.around(a.run, 0.7))
+	forgotten := s.IntN(2500) == 0
 	if a.lifetime > 0 {
-		start["expires_at"], forgotten = at.Add(a.lifetime), s.IntN(6) == 0
+		start["expires_at"] = at.Add(a.lifetime)
+		forgotten = s.IntN(6) == 0
 	}
 	if forgotten || stopsAt.After(s.end) {
 		return []object{start}, nil

@@ -56,10 +56,12 @@ func (j Job) Event(action string) Delivery {
 		"created_at": j.Created, "started_at": j.Created, "completed_at": nil, "conclusion": nil, "runner_name": nil,
 	}
 	if !j.NoRunner && (action == "in_progress" || action == "completed") {
-		job["started_at"], job["runner_name"] = j.Started, "runner-1"
+		job["started_at"] = j.Started
+		job["runner_name"] = "runner-1"
 	}
 	if action == "completed" {
-		if job["conclusion"] = j.Conclusion; !j.Completed.IsZero() {
+		job["conclusion"] = j.Conclusion
+		if !j.Completed.IsZero() {
 			job["completed_at"] = j.Completed
 		}
 	}

@@ -76,13 +76,14 @@ func (s *Server) SetNow(now time.Time) {
 
 // Email returns the address of the test user who has role in org.
 func Email(org string, role account.Role) string {
-	return string(role) + "@" + domain.Fold(org) + ".example"
+	return string(role) + "@" + domain.Normalize(org) + ".example"
 }
 
 // Caller returns the user who has role in org, adding either if new.
 func (s *Server) Caller(org string, role account.Role) account.Caller {
 	s.t.Helper()
-	ctx, email := s.t.Context(), Email(org, role)
+	ctx := s.t.Context()
+	email := Email(org, role)
 	if caller, err := s.Accounts.Setup.ActAs(ctx, email, org); err == nil {
 		return caller
 	}
