@@ -30,7 +30,7 @@ func Copy(ctx context.Context, from, to *DB, progress Progress) error {
 		return err
 	}
 	defer snapshot.Rollback() //nolint:errcheck // it only reads
-	source := Tx{Querier{Dialect: from.Dialect, conn: snapshot}}
+	source := Tx{Conn{Dialect: from.Dialect, conn: snapshot}}
 	tables, err := listTables(ctx, source)
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ type copier struct {
 	progress Progress
 }
 
-func (c copier) copyAll(ctx context.Context, tables []table) error {
+func (c copier) copyAll(ctx context.Context, tables []copiedTable) error {
 	// Counting a large table on a slow disk can leave the target waiting for longer than a server ever would.
 	if _, err := c.target.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0`); err != nil {
 		return err
@@ -67,7 +67,7 @@ func (c copier) copyAll(ctx context.Context, tables []table) error {
 }
 
 // claim makes sure that a table of the target is empty, and stays so.
-func (c copier) claim(ctx context.Context, t table) error {
+func (c copier) claim(ctx context.Context, t copiedTable) error {
 	if _, err := c.target.Exec(ctx, `LOCK TABLE `+quoted(t.name)+` IN EXCLUSIVE MODE`); err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func (c copier) claim(ctx context.Context, t table) error {
 	return err
 }
 
-func (c copier) copyTable(ctx context.Context, t table) error {
+func (c copier) copyTable(ctx context.Context, t copiedTable) error {
 	var total int64
 	if err := c.source.Get(ctx, &total, `SELECT COUNT(*) FROM `+quoted(t.name)); err != nil {
 		return err
@@ -120,7 +120,7 @@ func (c copier) copyTable(ctx context.Context, t table) error {
 	return err
 }
 
-func (c copier) readBack(ctx context.Context, t table) (stored digest, err error) {
+func (c copier) readBack(ctx context.Context, t copiedTable) (stored digest, err error) {
 	rows, err := c.target.Query(ctx, t.selectAll())
 	if err != nil {
 		return stored, err

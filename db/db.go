@@ -28,9 +28,9 @@ const (
 )
 
 // DB is an open, migrated database. Reads and writes have separate pools, so that slow reports cannot starve events.
-// Its Querier runs one reading statement outside any transaction.
+// Its Conn runs one reading statement outside any transaction.
 type DB struct {
-	Querier
+	Conn
 	readers *sqlx.DB
 	writers *sqlx.DB
 }
@@ -55,7 +55,7 @@ func Open(ctx context.Context, target string) (*DB, error) {
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
 	d := &DB{readers: sqlx.NewDb(readers, string(dialect)), writers: sqlx.NewDb(writers, string(dialect))}
-	d.Querier = Querier{Dialect: dialect, conn: d.readers}
+	d.Conn = Conn{Dialect: dialect, conn: d.readers}
 	if err := migrate(ctx, dialect, writers); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the database: %w", err), d.Close())
 	}
@@ -131,7 +131,7 @@ func (d *DB) transact(ctx context.Context, pool *sqlx.DB, options *sql.TxOptions
 		return classify(err)
 	}
 	defer tx.Rollback() //nolint:errcheck // fn's error is the one that matters, and after Commit this does nothing
-	if err := fn(Tx{Querier{Dialect: d.Dialect, conn: tx}}); err != nil {
+	if err := fn(Tx{Conn{Dialect: d.Dialect, conn: tx}}); err != nil {
 		return classify(err)
 	}
 	return classify(tx.Commit())

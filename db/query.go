@@ -4,91 +4,52 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"math/bits"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/jmoiron/sqlx"
 )
 
-// Querier runs reading statements written with ? placeholders. Both DB and Tx have one.
-type Querier struct {
+// Querier is where a statement runs: a *DB, for a statement on its own, or a Tx.
+//
+// The functions below are how every store runs SQL. Statements use ? placeholders, and rows are scanned by column name
+// into a struct with db tags, or into a plain value if there is one column. Each takes op, a few words such as
+// "list invitations", which names the operation in any error.
+type Querier interface {
+	IndexedBy(index string) string
+	reader() sqlx.ExtContext
+	exec(ctx context.Context, query string, args []any) (int64, error)
+}
+
+// Conn is what DB and Tx have in common.
+type Conn struct {
 	Dialect Dialect
 	conn    sqlx.ExtContext
 }
 
-// Get scans the query's one row into dest. With no row it returns sql.ErrNoRows.
-func (q Querier) Get(ctx context.Context, dest any, query string, args ...any) error {
-	return classify(sqlx.GetContext(ctx, q.conn, dest, q.conn.Rebind(query), args...))
-}
-
-// Find is Get for a row that may be absent.
-func (q Querier) Find(ctx context.Context, dest any, query string, args ...any) (found bool, err error) {
-	err = q.Get(ctx, dest, query, args...)
-	if errors.Is(err, sql.ErrNoRows) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-// Select scans every row into the slice that dest points to.
-func (q Querier) Select(ctx context.Context, dest any, query string, args ...any) error {
-	return classify(sqlx.SelectContext(ctx, q.conn, dest, q.conn.Rebind(query), args...))
-}
-
-// Each calls scan on every row in turn, holding one at a time.
-// In a transaction scan must run no statement: PostgreSQL's connection is busy until the last row.
-func (q Querier) Each(ctx context.Context, scan func(*sqlx.Rows) error, query string, args ...any) error {
-	rows, err := q.conn.QueryxContext(ctx, q.conn.Rebind(query), args...)
-	if err != nil {
-		return classify(err)
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := scan(rows); err != nil {
-			return err
-		}
-	}
-	return classify(rows.Err())
-}
-
-// valuesPerIn keeps a statement well under both databases' limits on parameters.
-const valuesPerIn = 512
-
-// EachIn is Each for a query that ends in "IN", over any number of distinct values.
-func (q Querier) EachIn(ctx context.Context, scan func(*sqlx.Rows) error, values []string, query string, args ...any) error {
-	for chunk := range slices.Chunk(values, valuesPerIn) {
-		// Repeating a value up to a power of two leaves few distinct statements, which then stay prepared.
-		padded := 1 << bits.Len(uint(len(chunk)-1))
-		all := slices.Clone(args)
-		for i := range padded {
-			all = append(all, chunk[min(i, len(chunk)-1)])
-		}
-		if err := q.Each(ctx, scan, query+" ("+Placeholders(padded)+")", all...); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // IndexedBy follows a table's name to choose its index in SQLite, which has no statistics to choose by.
-func (q Querier) IndexedBy(index string) string {
-	if q.Dialect == SQLite {
+func (c Conn) IndexedBy(index string) string {
+	if c.Dialect == SQLite {
 		return " INDEXED BY " + index + " "
 	}
 	return " "
 }
 
-// Tx is a transaction.
-type Tx struct {
-	Querier
+func (c Conn) reader() sqlx.ExtContext {
+	return c.conn
 }
 
-// Exec runs a statement and returns how many rows it changed.
-func (tx Tx) Exec(ctx context.Context, query string, args ...any) (int64, error) {
+// Tx is a transaction.
+type Tx struct {
+	Conn
+}
+
+func (tx Tx) exec(ctx context.Context, query string, args []any) (int64, error) {
 	if tx.Dialect == SQLite {
-		// The driver watches a context with a goroutine for each statement. The transaction ends with its own all the same.
+		// The driver starts a goroutine for each statement that has a cancelable context.
+		// The transaction is still canceled through its own.
 		ctx = context.WithoutCancel(ctx)
 	}
 	result, err := tx.conn.ExecContext(ctx, tx.conn.Rebind(query), args...)
@@ -98,19 +59,88 @@ func (tx Tx) Exec(ctx context.Context, query string, args ...any) (int64, error)
 	return result.RowsAffected()
 }
 
-// rowsPerInsert is many for PostgreSQL, where each statement is a round trip,
-// and few for SQLite, so that the statements are few enough to stay prepared.
-var rowsPerInsert = map[Dialect]int{Postgres: 100, SQLite: 8}
+func (d *DB) exec(ctx context.Context, query string, args []any) (changed int64, err error) {
+	err = d.Write(ctx, func(tx Tx) error {
+		changed, err = tx.exec(ctx, query, args)
+		return err
+	})
+	return changed, err
+}
 
-// InsertRows runs "head VALUES (…), (…) tail" over rows of equal width, many to a statement.
-func (tx Tx) InsertRows(ctx context.Context, head, tail string, rows [][]any) error {
-	for chunk := range slices.Chunk(rows, rowsPerInsert[tx.Dialect]) {
-		values := strings.Repeat(",("+Placeholders(len(chunk[0]))+")", len(chunk))[1:]
-		if _, err := tx.Exec(ctx, head+" VALUES "+values+" "+tail, slices.Concat(chunk...)...); err != nil {
+// Exec runs a statement that writes.
+func Exec(ctx context.Context, q Querier, op, query string, args ...any) error {
+	_, err := ExecCount(ctx, q, op, query, args...)
+	return err
+}
+
+// ExecCount is Exec that also returns how many rows changed.
+func ExecCount(ctx context.Context, q Querier, op, query string, args ...any) (int64, error) {
+	changed, err := q.exec(ctx, query, args)
+	return changed, wrap(op, err)
+}
+
+// Get returns the query's one row. It fails if there is none.
+func Get[R any](ctx context.Context, q Querier, op, query string, args ...any) (row R, err error) {
+	err = sqlx.GetContext(ctx, q.reader(), &row, q.reader().Rebind(query), args...)
+	return row, wrap(op, err)
+}
+
+// Find is Get for a row that may be absent.
+func Find[R any](ctx context.Context, q Querier, op, query string, args ...any) (row R, found bool, err error) {
+	row, err = Get[R](ctx, q, op, query, args...)
+	if errors.Is(err, sql.ErrNoRows) {
+		return row, false, nil
+	}
+	return row, err == nil, err
+}
+
+// Select returns every row of the query.
+func Select[R any](ctx context.Context, q Querier, op, query string, args ...any) (rows []R, err error) {
+	err = sqlx.SelectContext(ctx, q.reader(), &rows, q.reader().Rebind(query), args...)
+	return rows, wrap(op, err)
+}
+
+// valuesPerIn keeps a statement well under both databases' limits on parameters.
+const valuesPerIn = 512
+
+// SelectIn is Select for a query that ends in "IN", over any number of distinct values.
+func SelectIn[R, V any](ctx context.Context, q Querier, op string, values []V, query string, args ...any) ([]R, error) {
+	var rows []R
+	for chunk := range slices.Chunk(values, valuesPerIn) {
+		// Repeating the last value up to a power of two leaves few distinct statements, which then stay prepared.
+		padded := 1 << bits.Len(uint(len(chunk)-1))
+		all := slices.Clone(args)
+		for i := range padded {
+			all = append(all, chunk[min(i, len(chunk)-1)])
+		}
+		more, err := Select[R](ctx, q, op, query+" ("+Placeholders(padded)+")", all...)
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, more...)
+	}
+	return rows, nil
+}
+
+// Each streams the query's rows to visit, for results too large to hold. R must be a struct, and visit's error is returned as it is.
+// In a transaction visit must run no statement, because PostgreSQL's connection is busy until the last row.
+func Each[R any](ctx context.Context, q Querier, op string, visit func(R) error, query string, args ...any) error {
+	rows, err := q.reader().QueryxContext(ctx, q.reader().Rebind(query), args...)
+	if err != nil {
+		return wrap(op, err)
+	}
+	defer rows.Close()
+	var row, zero R
+	for rows.Next() {
+		row = zero
+		if err := rows.StructScan(&row); err != nil {
+			return wrap(op, err)
+		}
+		if err := visit(row); err != nil {
 			return err
 		}
 	}
-	return nil
+	return wrap(op, rows.Err())
 }
 
 // Placeholders returns "?,?,…" for n > 0 values.
@@ -118,14 +148,9 @@ func Placeholders(n int) string {
 	return strings.Repeat(",?", n)[1:]
 }
 
-// Replacing returns the SET list of an upsert that takes the new value of each of a list of columns.
-func Replacing(columns string) string {
-	return columnName.ReplaceAllString(columns, "$0 = excluded.$0")
+func wrap(op string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return classify(fmt.Errorf("%s: %w", op, err))
 }
-
-// Adding returns the SET list of an upsert that adds to each of a list of table's columns.
-func Adding(table, columns string) string {
-	return columnName.ReplaceAllString(columns, "$0 = "+table+".$0 + excluded.$0")
-}
-
-var columnName = regexp.MustCompile(`\w+`)

@@ -1,26 +1,38 @@
 package db
 
 import (
-	"context"
 	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
+	"fmt"
 	"time"
-
-	"github.com/jmoiron/sqlx"
 )
 
-// Millis returns a time as it is stored. The zero time is NULL.
-func Millis(t time.Time) sql.NullInt64 {
-	return sql.NullInt64{Int64: t.UnixMilli(), Valid: !t.IsZero()}
+// UnixMillis is a time in a column of Unix milliseconds. The zero time is NULL, and a scanned time is in UTC.
+type UnixMillis time.Time
+
+// Time returns the time.
+func (m UnixMillis) Time() time.Time {
+	return time.Time(m)
 }
 
-// Time undoes Millis.
-func Time(millis sql.NullInt64) time.Time {
-	if !millis.Valid {
-		return time.Time{}
+func (m UnixMillis) Value() (driver.Value, error) {
+	if m.Time().IsZero() {
+		return nil, nil
 	}
-	return time.UnixMilli(millis.Int64).UTC()
+	return m.Time().UnixMilli(), nil
+}
+
+func (m *UnixMillis) Scan(source any) error {
+	switch source := source.(type) {
+	case nil:
+		*m = UnixMillis{}
+	case int64:
+		*m = UnixMillis(time.UnixMilli(source).UTC())
+	default:
+		return fmt.Errorf("a time in Unix milliseconds cannot be read from %T", source)
+	}
+	return nil
 }
 
 // Bound returns the first stored time that is not before t, for either end of a period.
@@ -50,15 +62,4 @@ func (j *JSON[T]) Scan(source any) error {
 	}
 	*j = JSON[T]{}
 	return json.Unmarshal([]byte(text.String), &j.V)
-}
-
-// SelectJSON returns the values of a query's one JSON column.
-func SelectJSON[T any](ctx context.Context, q Querier, query string, args ...any) (values []T, err error) {
-	err = q.Each(ctx, func(rows *sqlx.Rows) error {
-		var value JSON[T]
-		err := rows.Scan(&value)
-		values = append(values, value.V)
-		return err
-	}, query, args...)
-	return values, err
 }

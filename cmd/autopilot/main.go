@@ -69,5 +69,6 @@ func withAppOn(ctx context.Context, target string, use func(*app.App) error) (er
 	if err != nil {
 		return err
 	}
+	defer a.Close()
 	return use(a)
 }

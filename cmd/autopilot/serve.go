@@ -86,7 +86,7 @@ func (f addressFlag) serve(ctx context.Context, a *app.App, config handlers.Conf
 	if err := greet(address); err != nil {
 		return err
 	}
-	defer a.Start(ctx)()
+	a.Start()
 
 	server := newHTTPServer(handler, config.RequestTimeout)
 	failed := make(chan error, 1)

@@ -37,7 +37,7 @@ func (s *Store) EnrolFirst(ctx context.Context, enrolment account.Enrolment) (fi
 
 func (s *Store) Enrol(ctx context.Context, enrolment account.Enrolment) error {
 	return s.db.WriteLocked(ctx, accountsLock, func(tx db.Tx) error {
-		org, err := organizationNamed(ctx, tx.Querier, enrolment.Org.Name)
+		org, err := organizationNamed(ctx, tx.Conn, enrolment.Org.Name)
 		if err != nil {
 			return err
 		}

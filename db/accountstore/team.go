@@ -10,10 +10,10 @@ import (
 )
 
 func (s *Store) People(ctx context.Context, orgID string) ([]account.Person, error) {
-	return people(ctx, s.db.Querier, orgID)
+	return people(ctx, s.db.Conn, orgID)
 }
 
-func people(ctx context.Context, q db.Querier, orgID string) ([]account.Person, error) {
+func people(ctx context.Context, q db.Conn, orgID string) ([]account.Person, error) {
 	var rows []struct {
 		userRow
 		Role     account.Role `db:"role"`
@@ -49,7 +49,7 @@ func (s *Store) RemovePerson(ctx context.Context, orgID, userID string, allow fu
 
 func (s *Store) changePeople(ctx context.Context, orgID string, allow func([]account.Person) error, change func(db.Tx) error) error {
 	return s.db.WriteLocked(ctx, accountsLock, func(tx db.Tx) error {
-		current, err := people(ctx, tx.Querier, orgID)
+		current, err := people(ctx, tx.Conn, orgID)
 		if err != nil {
 			return err
 		}
@@ -62,7 +62,7 @@ func (s *Store) changePeople(ctx context.Context, orgID string, allow func([]acc
 
 func (s *Store) UpdateOrganization(ctx context.Context, org account.Organization) error {
 	return s.db.WriteLocked(ctx, accountsLock, func(tx db.Tx) error {
-		namesake, err := organizationNamed(ctx, tx.Querier, org.Name)
+		namesake, err := organizationNamed(ctx, tx.Conn, org.Name)
 		if err != nil {
 			return err
 		}
@@ -75,7 +75,7 @@ func (s *Store) UpdateOrganization(ctx context.Context, org account.Organization
 	})
 }
 
-func organizationNamed(ctx context.Context, q db.Querier, name string) (*account.Organization, error) {
+func organizationNamed(ctx context.Context, q db.Conn, name string) (*account.Organization, error) {
 	var row orgRow
 	if found, err := q.Find(ctx, &row, `SELECT `+orgColumns+` FROM organizations o WHERE o.name_key = ?`, domain.Normalize(name)); !found {
 		return nil, err

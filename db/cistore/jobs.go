@@ -41,7 +41,7 @@ func jobFields(j *ci.Job) []any {
 
 func (r reader) Run(ctx context.Context, key ci.RunKey) (run ci.Run, err error) {
 	args := []any{r.orgID, key.Repository, key.ID}
-	told, err := collect(ctx, r.Querier, func(run *ci.Run) []any { return []any{&run.WorkflowPath, &run.EndedAttempt} },
+	told, err := collect(ctx, r.Conn, func(run *ci.Run) []any { return []any{&run.WorkflowPath, &run.EndedAttempt} },
 		`SELECT workflow_path, ended_attempt FROM ci_runs`+inRun, args...)
 	if err != nil {
 		return run, err
@@ -50,11 +50,11 @@ func (r reader) Run(ctx context.Context, key ci.RunKey) (run ci.Run, err error) 
 		run = told[0]
 	}
 	run.RunKey = key
-	run.Decisions, err = db.SelectJSON[ci.Decision](ctx, r.Querier, `SELECT decision FROM ci_decisions`+r.IndexedBy("ci_decisions_by_run")+inRun+`ORDER BY decided_at, id`, args...)
+	run.Decisions, err = db.SelectJSON[ci.Decision](ctx, r.Conn, `SELECT decision FROM ci_decisions`+r.IndexedBy("ci_decisions_by_run")+inRun+`ORDER BY decided_at, id`, args...)
 	if err != nil {
 		return run, err
 	}
-	run.Jobs, err = collect(ctx, r.Querier, jobFields, selectJobs+inRun+`ORDER BY id`, args...)
+	run.Jobs, err = collect(ctx, r.Conn, jobFields, selectJobs+inRun+`ORDER BY id`, args...)
 	return run, err
 }
 
@@ -93,7 +93,7 @@ func (r reader) Provisional(ctx context.Context, of ci.History, defaults []strin
 	for _, runner := range defaults {
 		args = append(args, runner)
 	}
-	return collect(ctx, r.Querier, jobFields, selectJobs+r.IndexedBy("ci_jobs_provisional")+`
+	return collect(ctx, r.Conn, jobFields, selectJobs+r.IndexedBy("ci_jobs_provisional")+`
 		WHERE provisional AND org_id = ? AND repository = ? AND job_key = ? AND workflow_path = ? AND (workflow_path <> '' OR workflow_name = ?)
 		AND counted_at >= ? AND default_runner IN (`+db.Placeholders(len(defaults))+`)`, args...)
 }

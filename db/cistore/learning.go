@@ -18,7 +18,7 @@ func (s *Store) Waits(ctx context.Context, orgID, runner string, since time.Time
 }
 
 func (r reader) sightings(ctx context.Context) ([]ci.Sighting, error) {
-	return collect(ctx, r.Querier, func(s *ci.Sighting) []any { return []any{&s.Label, (*moment)(&s.StartedAt), (*moment)(&s.PassedAt)} },
+	return collect(ctx, r.Conn, func(s *ci.Sighting) []any { return []any{&s.Label, (*moment)(&s.StartedAt), (*moment)(&s.PassedAt)} },
 		`SELECT label, started_at, nullif(passed_at, 0) FROM ci_seen_labels WHERE org_id = ? ORDER BY label`, r.orgID)
 }
 
@@ -47,7 +47,7 @@ func (r reader) Histories(ctx context.Context, repository string, jobs []string)
 }
 
 func (r reader) TroubledHistories(ctx context.Context, now time.Time) ([]ci.History, error) {
-	return db.SelectJSON[ci.History](ctx, r.Querier, `
+	return db.SelectJSON[ci.History](ctx, r.Conn, `
 		SELECT history FROM ci_histories`+r.IndexedBy("ci_histories_troubled")+`
 		WHERE org_id = ? AND troubled_until > ? ORDER BY repository, workflow, job_key`, r.orgID, moment(now))
 }

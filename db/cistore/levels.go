@@ -18,7 +18,7 @@ func (r reader) Config(ctx context.Context, level ci.Level) (config ci.Config, e
 	if config.Settings, err = r.settings(ctx, level); err != nil {
 		return config, err
 	}
-	config.Labels, err = collect(ctx, r.Querier, func(s *ci.LabelSetting) []any {
+	config.Labels, err = collect(ctx, r.Conn, func(s *ci.LabelSetting) []any {
 		return []any{&s.Level.Repository, &s.Level.WorkflowPath, &s.Label, &s.Enabled}
 	}, `SELECT repository, workflow_path, label, enabled FROM ci_labels`+aboveLevel+`ORDER BY repository, workflow_path, label`, r.orgID, level.Repository, level.WorkflowPath)
 	if err != nil {

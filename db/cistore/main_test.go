@@ -16,6 +16,7 @@ import (
 	"autopilot/db/dbtest"
 	"autopilot/db/pricestore"
 	"autopilot/domain/account"
+	"autopilot/domain/background/backgroundtest"
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/citest"
 	"autopilot/domain/pricing"
@@ -68,13 +69,13 @@ func (s *shop) deliver(deliveries ...citest.Delivery) {
 // checkProperty runs property on both databases. Its shops share one, so a leak between organizations fails it too.
 func checkProperty(t *testing.T, property func(t *rapid.T, newShop func() *shop)) {
 	dbtest.Each(t, func(t *testing.T, database *db.DB) {
-		prices, err := pricing.NewService(t.Context(), pricestore.New(database), time.Now)
+		prices, err := pricing.NewService(t.Context(), pricestore.New(database), backgroundtest.Group(t), time.Now)
 		require.NoError(t, err)
 		rapid.Check(t, func(check *rapid.T) {
 			property(check, func() *shop {
 				s := &shop{must: require.New(check), ctx: t.Context(), database: database, owner: dbtest.Owner(t, database)}
 				s.setNow(epoch)
-				s.Service = ci.NewService(cistore.New(database), prices, s.now)
+				s.Service = ci.NewService(cistore.New(database), prices, backgroundtest.Group(t), s.now)
 				s.must.NoError(s.SetSecret(s.ctx, s.owner, secret))
 				s.must.NoError(s.SetProvider(s.ctx, s.owner, ci.ProviderInput{Provider: "ubicloud", Connected: new(true)}))
 				return s

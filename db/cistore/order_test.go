@@ -38,7 +38,7 @@ func (s *shop) outlook(stories []story) (o outlook) {
 
 	o.Waits, err = cistore.New(s.database).Waits(s.ctx, s.owner.Org.ID, ubicloud, epoch)
 	s.must.NoError(err)
-	histories, err := db.SelectJSON[ci.History](s.ctx, s.database.Querier, `SELECT history FROM ci_histories WHERE org_id = ?`, s.owner.Org.ID)
+	histories, err := db.SelectJSON[ci.History](s.ctx, s.database.Conn, `SELECT history FROM ci_histories WHERE org_id = ?`, s.owner.Org.ID)
 	s.must.NoError(err)
 	o.Histories = map[[3]string]ci.History{}
 	for _, h := range histories {

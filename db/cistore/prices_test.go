@@ -11,6 +11,7 @@ import (
 	"autopilot/db/dbtest"
 	"autopilot/db/pricestore"
 	"autopilot/domain"
+	"autopilot/domain/background/backgroundtest"
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/citest"
 	"autopilot/domain/pricing"
@@ -46,12 +47,12 @@ func TestTheFirstJobAfterAQuietSpellIsCostedAtImportedPrices(t *testing.T) {
 			database := dbtest.SQLite(t)
 			s := &shop{must: require.New(t), ctx: t.Context(), owner: dbtest.Owner(t, database)}
 			s.setNow(epoch)
-			prices, err := pricing.NewService(s.ctx, slowPrices{pricestore.New(database)}, s.now)
+			prices, err := pricing.NewService(s.ctx, slowPrices{pricestore.New(database)}, backgroundtest.Group(t), s.now)
 			require.NoError(t, err)
-			s.Service = ci.NewService(cistore.New(database), prices, s.now)
+			s.Service = ci.NewService(cistore.New(database), prices, backgroundtest.Group(t), s.now)
 			require.NoError(t, s.SetSecret(s.ctx, s.owner, secret))
 
-			command, err := pricing.NewService(s.ctx, pricestore.New(database), s.now)
+			command, err := pricing.NewService(s.ctx, pricestore.New(database), backgroundtest.Group(t), s.now)
 			require.NoError(t, err)
 			_, err = command.Import(s.ctx, []byte(tenCentsAMinute))
 			require.NoError(t, err)

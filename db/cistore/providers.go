@@ -27,7 +27,7 @@ func (l ledger) SaveProvider(ctx context.Context, provider string, settings ci.P
 }
 
 func (r reader) OwnRunners(ctx context.Context) ([]ci.OwnRunner, error) {
-	return db.SelectJSON[ci.OwnRunner](ctx, r.Querier, `SELECT runner FROM ci_own_runners WHERE org_id = ? ORDER BY label`, r.orgID)
+	return db.SelectJSON[ci.OwnRunner](ctx, r.Conn, `SELECT runner FROM ci_own_runners WHERE org_id = ? ORDER BY label`, r.orgID)
 }
 
 func (l ledger) SaveOwnRunners(ctx context.Context, runners []ci.OwnRunner) error {
@@ -42,7 +42,7 @@ func (l ledger) SaveOwnRunners(ctx context.Context, runners []ci.OwnRunner) erro
 }
 
 func (r reader) Suggestions(ctx context.Context) ([]ci.Suggestion, error) {
-	return collect(ctx, r.Querier, func(s *ci.Suggestion) []any { return []any{&s.Provider, &s.By, (*moment)(&s.At), &s.Note} },
+	return collect(ctx, r.Conn, func(s *ci.Suggestion) []any { return []any{&s.Provider, &s.By, (*moment)(&s.At), &s.Note} },
 		`SELECT provider, suggested_by, suggested_at, note FROM ci_suggestions WHERE org_id = ? ORDER BY suggested_at DESC, provider`, r.orgID)
 }
 

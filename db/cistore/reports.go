@@ -26,7 +26,7 @@ func (r reader) Rows(ctx context.Context, period domain.Period) (rows []ci.Row, 
 		if part.Width == 0 {
 			group = `provider, repository, workflow_path, CASE WHEN workflow_path = '' THEN workflow_name ELSE '' END, job_key`
 		}
-		more, err := collect(ctx, r.Querier, rowFields, `SELECT `+group+`, `+sumFigures+r.source(part)+`GROUP BY `+group, r.orgID, part.From, part.To)
+		more, err := collect(ctx, r.Conn, rowFields, `SELECT `+group+`, `+sumFigures+r.source(part)+`GROUP BY `+group, r.orgID, part.From, part.To)
 		if err != nil {
 			return nil, err
 		}
@@ -37,7 +37,7 @@ func (r reader) Rows(ctx context.Context, period domain.Period) (rows []ci.Row, 
 
 func (r reader) Totals(ctx context.Context, period domain.Period) (totals ci.Figures, err error) {
 	for _, part := range db.SpanOf(period).Cover(day.Milliseconds()) {
-		sums, err := collect(ctx, r.Querier, figureFields, `SELECT `+sumFigures+r.source(part)+`HAVING count(*) > 0`, r.orgID, part.From, part.To)
+		sums, err := collect(ctx, r.Conn, figureFields, `SELECT `+sumFigures+r.source(part)+`HAVING count(*) > 0`, r.orgID, part.From, part.To)
 		if err != nil {
 			return ci.Figures{}, err
 		}

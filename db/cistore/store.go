@@ -71,7 +71,7 @@ func (m *moment) Scan(source any) error {
 }
 
 // collect returns every row of a query, each scanned into the fields that columns gives.
-func collect[T any](ctx context.Context, q db.Querier, columns func(*T) []any, query string, args ...any) (items []T, err error) {
+func collect[T any](ctx context.Context, q db.Conn, columns func(*T) []any, query string, args ...any) (items []T, err error) {
 	err = q.Each(ctx, func(rows *sqlx.Rows) error {
 		var item T
 		err := rows.Scan(columns(&item)...)

@@ -13,7 +13,7 @@ func (s *Store) Secret(ctx context.Context, orgID string) (secret string, err er
 }
 
 func (r reader) Webhook(ctx context.Context) (ci.Webhook, error) {
-	found, err := collect(ctx, r.Querier, func(w *ci.Webhook) []any {
+	found, err := collect(ctx, r.Conn, func(w *ci.Webhook) []any {
 		w.HasSecret = true
 		return []any{&w.LastEvent, (*moment)(&w.DeliveredAt), (*moment)(&w.ReportedAt)}
 	}, `SELECT last_event, delivered_at, reported_at FROM ci_webhooks WHERE org_id = ?`, r.orgID)

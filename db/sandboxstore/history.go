@@ -10,7 +10,7 @@ import (
 )
 
 func (s *Store) History(ctx context.Context, selection sandbox.Selection, page sandbox.Page) (sandboxes []sandbox.Sandbox, err error) {
-	selected, err := newScope(ctx, s.db.Querier, selection)
+	selected, err := newScope(ctx, s.db.Conn, selection)
 	if err != nil {
 		return nil, err
 	}

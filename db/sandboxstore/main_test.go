@@ -18,6 +18,7 @@ import (
 	"autopilot/db/pricestore"
 	"autopilot/db/sandboxstore"
 	"autopilot/domain/account"
+	"autopilot/domain/background/backgroundtest"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 )
@@ -64,9 +65,9 @@ func (m *team) wait(d time.Duration) { m.clock.Store(new(m.now().Add(d))) }
 
 // restart forgets all that is not in the database.
 func (m *team) restart() {
-	prices, err := pricing.NewService(m.ctx, pricestore.New(m.database), m.now)
+	prices, err := pricing.NewService(m.ctx, pricestore.New(m.database), backgroundtest.Group(m.t), m.now)
 	m.must.NoError(err)
-	m.Service = sandbox.NewService(sandboxstore.New(m.database), prices, m.now)
+	m.Service = sandbox.NewService(sandboxstore.New(m.database), prices, backgroundtest.Group(m.t), m.now)
 }
 
 func (m *team) record(events ...object) (accepted int) {

@@ -17,11 +17,11 @@ const (
 )
 
 func (s *Store) Rates(ctx context.Context, orgID string) ([]sandbox.Rate, error) {
-	return db.SelectJSON[sandbox.Rate](ctx, s.db.Querier, selectRates, orgID)
+	return db.SelectJSON[sandbox.Rate](ctx, s.db.Conn, selectRates, orgID)
 }
 
 func (l *ledger) Rates(ctx context.Context) ([]sandbox.Rate, error) {
-	return db.SelectJSON[sandbox.Rate](ctx, l.tx.Querier, selectRates, l.orgID)
+	return db.SelectJSON[sandbox.Rate](ctx, l.tx.Conn, selectRates, l.orgID)
 }
 
 func (l *ledger) SaveRate(ctx context.Context, rate sandbox.Rate) error {
@@ -37,18 +37,18 @@ func (l *ledger) DeleteRate(ctx context.Context, provider string) error {
 }
 
 func (s *Store) Repricings(ctx context.Context) ([]sandbox.Repricing, error) {
-	return readRepricings(ctx, s.db.Querier, "ORDER BY org_id, provider")
+	return readRepricings(ctx, s.db.Conn, "ORDER BY org_id, provider")
 }
 
 func (l *ledger) Repricing(ctx context.Context, provider string) (*sandbox.Repricing, error) {
-	found, err := readRepricings(ctx, l.tx.Querier, "WHERE org_id = ? AND provider = ?", l.orgID, provider)
+	found, err := readRepricings(ctx, l.tx.Conn, "WHERE org_id = ? AND provider = ?", l.orgID, provider)
 	if err != nil || len(found) == 0 {
 		return nil, err
 	}
 	return &found[0], nil
 }
 
-func readRepricings(ctx context.Context, q db.Querier, clauses string, args ...any) (found []sandbox.Repricing, err error) {
+func readRepricings(ctx context.Context, q db.Conn, clauses string, args ...any) (found []sandbox.Repricing, err error) {
 	err = q.Each(ctx, func(rows *sqlx.Rows) error {
 		var r sandbox.Repricing
 		var prices db.JSON[pricing.SandboxProvider]

@@ -15,6 +15,7 @@ import (
 	"autopilot/db/dbtest"
 	"autopilot/db/pricestore"
 	"autopilot/db/sandboxstore"
+	"autopilot/domain/background/backgroundtest"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 )
@@ -94,9 +95,9 @@ func TestRepricingShowsProgressLetsEventsInAndFinishesAfterARestart(t *testing.T
 		m.setRate(discount("daytona", 20), longAgo)
 
 		ctx, die := context.WithCancel(m.ctx)
-		prices, err := pricing.NewService(ctx, pricestore.New(database), m.now)
+		prices, err := pricing.NewService(ctx, pricestore.New(database), backgroundtest.Group(t), m.now)
 		require.NoError(t, err)
-		sandbox.NewService(mortalStore{sandboxstore.New(database), die}, prices, m.now).Run(ctx)
+		sandbox.NewService(mortalStore{sandboxstore.New(database), die}, prices, backgroundtest.Group(t), m.now).Run(ctx)
 
 		m.restart()
 		unfinished, err := m.Repricings(m.ctx, m.owner)

@@ -39,7 +39,7 @@ func (s *Store) StartTimes(ctx context.Context, orgID string, period domain.Peri
 }
 
 func (s *Store) Attempts(ctx context.Context, orgID string, period domain.Period) (map[string]sandbox.Attempts, error) {
-	selected, err := newScope(ctx, s.db.Querier, sandbox.Selection{OrgID: orgID, Period: period})
+	selected, err := newScope(ctx, s.db.Conn, sandbox.Selection{OrgID: orgID, Period: period})
 	if err != nil {
 		return nil, err
 	}

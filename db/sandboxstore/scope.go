@@ -11,7 +11,7 @@ import (
 
 // scope turns a Selection into SQL over "sandboxes s".
 type scope struct {
-	db.Querier
+	db.Conn
 	sandbox.Selection
 	from  string
 	where string
@@ -20,8 +20,8 @@ type scope struct {
 	ordered string
 }
 
-func newScope(ctx context.Context, q db.Querier, selection sandbox.Selection) (*scope, error) {
-	s := &scope{Querier: q, Selection: selection, from: "sandboxes s", ordered: "s"}
+func newScope(ctx context.Context, q db.Conn, selection sandbox.Selection) (*scope, error) {
+	s := &scope{Conn: q, Selection: selection, from: "sandboxes s", ordered: "s"}
 	s.and("s.org_id = ?", selection.OrgID)
 	filter := selection.Filter
 	now := selection.Now.UnixMilli()
@@ -124,7 +124,7 @@ func (s *Store) report(ctx context.Context, selection sandbox.Selection, read fu
 	}
 	defer s.reports.Release(1)
 	return s.db.Read(ctx, func(tx db.Tx) error {
-		selected, err := newScope(ctx, tx.Querier, selection)
+		selected, err := newScope(ctx, tx.Conn, selection)
 		if err != nil {
 			return err
 		}

@@ -41,14 +41,14 @@ func (s *Store) Update(ctx context.Context, orgID string, change func(sandbox.Le
 }
 
 func (s *Store) Settings(ctx context.Context, orgID string) (sandbox.Settings, error) {
-	return readSettings(ctx, s.db.Querier, orgID)
+	return readSettings(ctx, s.db.Conn, orgID)
 }
 
 func (l *ledger) Settings(ctx context.Context) (sandbox.Settings, error) {
-	return readSettings(ctx, l.tx.Querier, l.orgID)
+	return readSettings(ctx, l.tx.Conn, l.orgID)
 }
 
-func readSettings(ctx context.Context, q db.Querier, orgID string) (sandbox.Settings, error) {
+func readSettings(ctx context.Context, q db.Conn, orgID string) (sandbox.Settings, error) {
 	settings := sandbox.DefaultSettings
 	_, err := q.Find(ctx, &settings, `SELECT enabled, policy, own_measurements FROM sandbox_settings WHERE org_id = ?`, orgID)
 	return settings, err

@@ -1,6 +1,9 @@
 package account
 
-import "autopilot/domain"
+import (
+	"autopilot/domain"
+	"autopilot/domain/background"
+)
 
 // Store is everything that accounts keep. A method that finds nothing returns a nil pointer or false, not an error.
 type Store interface {
@@ -21,7 +24,7 @@ type Services struct {
 }
 
 // NewServices returns the use cases over store.
-func NewServices(store Store, now domain.Clock) Services {
+func NewServices(store Store, workers *background.Group, now domain.Clock) Services {
 	passwords := newPasswords(now)
 	signIns := &SignIns{store: store, passwords: passwords, now: now}
 	keys := newKeys(store, now)

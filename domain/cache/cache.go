@@ -2,146 +2,216 @@
 package cache
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"autopilot/domain"
+	"autopilot/domain/background"
 )
 
 const (
-	capacity    = 10_000
-	loadTimeout = 30 * time.Second
-	minRest     = time.Second
-	// restFactor spaces out loads by what they cost, so that refreshing takes a small share of the machine.
-	restFactor = 200
-	// patience is how long after a load began a caller still waits for it, rather than take an outdated copy.
-	patience = 40 * time.Millisecond
+	capacity = 10_000
+
+	defaultRefreshInterval = time.Second
+	defaultStaleWait       = 40 * time.Millisecond
+	defaultLoadTimeout     = 30 * time.Second
+
+	// costFactor spaces out refreshes by what they cost, so that refreshing takes a small share of the machine.
+	costFactor = 200
 )
 
-// Cache refreshes a value in the background while it is in use. A copy older than maxAge is used only if a new one is slow or fails.
+// ErrNotFound is what a loader returns for a key that has no value. Any copy is dropped, and nothing is cached.
+var ErrNotFound = errors.New("cache: no value for this key")
+
+var errStopping = domain.Errorf(domain.CodeUnavailable, "The server is stopping. Try again shortly.")
+
+// Options say how old a copy may be. Only MaxAge is required.
+type Options struct {
+	// MaxAge is the age at which a copy becomes stale.
+	MaxAge time.Duration
+	// MaxStale is the age past which a stale copy is never served. Zero means no limit.
+	MaxStale time.Duration
+	// RefreshInterval is the least time between two background loads of a value. The default is one second.
+	RefreshInterval time.Duration
+	// StaleWait is how long after a load began Get still waits for it, before it serves a stale copy. The default is 40 ms.
+	StaleWait time.Duration
+	// LoadTimeout limits one load. The default is 30 seconds.
+	LoadTimeout time.Duration
+}
+
+// Loader reads the stored value of a key.
+type Loader[K comparable, V any] func(context.Context, K) (V, error)
+
+// Cache is a stale-while-revalidate cache. It refreshes a value in the background while the value is in use,
+// and concurrent callers share one load.
 type Cache[K comparable, V any] struct {
-	load    func(context.Context, K) (V, error)
-	maxAge  time.Duration
-	minRest time.Duration
+	options Options
+	load    Loader[K, V]
 	now     domain.Clock
-	entries *lru.Cache[K, *entry[V]]
+	workers *background.Group
+
+	mu      sync.Mutex
+	entries *simplelru.LRU[K, entry[V]] // only loaded values enter, so unknown keys cannot evict real ones
+	loads   map[K]*flight[V]
 }
 
 type entry[V any] struct {
-	mu       sync.Mutex
 	value    V
-	held     bool
-	err      error
 	loadedAt time.Time
 	triedAt  time.Time
-	rest     time.Duration
-	loading  *load
+	interval time.Duration // from triedAt to the next refresh
+	failing  bool
 }
 
-type load struct {
+// flight is a load in progress. Its value and err are set before done is closed.
+type flight[V any] struct {
 	began time.Time
 	done  chan struct{}
+	value V
+	err   error
 }
 
-// New returns an empty Cache.
-func New[K comparable, V any](maxAge time.Duration, now domain.Clock, load func(context.Context, K) (V, error)) *Cache[K, V] {
-	entries, _ := lru.New[K, *entry[V]](capacity) // fails only for a capacity below 1
-	return &Cache[K, V]{load: load, maxAge: maxAge, minRest: minRest, now: now, entries: entries}
+// New returns an empty Cache whose loads run in workers.
+func New[K comparable, V any](workers *background.Group, now domain.Clock, options Options, load Loader[K, V]) *Cache[K, V] {
+	options.RefreshInterval = cmp.Or(options.RefreshInterval, defaultRefreshInterval)
+	options.StaleWait = cmp.Or(options.StaleWait, defaultStaleWait)
+	options.LoadTimeout = cmp.Or(options.LoadTimeout, defaultLoadTimeout)
+	entries, _ := simplelru.NewLRU[K, entry[V]](capacity, nil) // fails only for a capacity below 1
+	return &Cache[K, V]{options: options, load: load, now: now, workers: workers, entries: entries, loads: map[K]*flight[V]{}}
 }
 
-// Resting makes a new Cache leave at least rest between loads of a value, and returns it.
-func (c *Cache[K, V]) Resting(rest time.Duration) *Cache[K, V] {
-	c.minRest = rest
-	return c
-}
+// staleRule says when a caller accepts a stale copy.
+type staleRule int
 
-// Get returns key's value. It fails only if the value has never been loaded.
+const (
+	staleNever staleRule = iota
+	staleIfFailed
+	staleIfSlow
+)
+
+// Get returns key's value, or a stale copy if the load is slow or fails.
 func (c *Cache[K, V]) Get(ctx context.Context, key K) (V, error) {
-	return c.get(ctx, key, patience)
+	return c.get(ctx, key, staleIfSlow)
 }
 
-// Await is Get for a caller that would rather wait than act on an outdated copy. It takes one only if the load fails.
+// Await waits for a slow load, and returns a stale copy only if the load fails.
 func (c *Cache[K, V]) Await(ctx context.Context, key K) (V, error) {
-	return c.get(ctx, key, loadTimeout)
+	return c.get(ctx, key, staleIfFailed)
 }
 
-func (c *Cache[K, V]) get(ctx context.Context, key K, patience time.Duration) (V, error) {
-	e := c.entry(key)
+// Fresh never returns a stale copy.
+func (c *Cache[K, V]) Fresh(ctx context.Context, key K) (V, error) {
+	return c.get(ctx, key, staleNever)
+}
+
+func (c *Cache[K, V]) get(ctx context.Context, key K, rule staleRule) (V, error) {
 	now := c.now()
-	e.mu.Lock()
-	if e.loading == nil && (!e.held || now.Sub(e.triedAt).Abs() >= e.rest) {
-		e.loading = &load{began: time.Now(), done: make(chan struct{})}
-		go c.refresh(context.WithoutCancel(ctx), key, e, now)
+	c.mu.Lock()
+	held, found := c.entries.Get(key)
+	age := now.Sub(held.loadedAt).Abs()
+	isFresh := found && age < c.options.MaxAge
+	canFallBack := found && rule != staleNever && (c.options.MaxStale == 0 || age < c.options.MaxStale)
+	isDue := now.Sub(held.triedAt).Abs() >= held.interval
+	load := c.loads[key]
+	if load == nil && (isDue || !isFresh && !canFallBack) {
+		load = c.startLoad(key, now)
 	}
-	value := e.value
-	held := e.held
-	loading := e.loading
-	usable := held && now.Sub(e.loadedAt).Abs() < c.maxAge
-	e.mu.Unlock()
-	if usable || loading == nil {
-		return value, nil
+	c.mu.Unlock()
+	if isFresh || load == nil {
+		return held.value, nil
 	}
 
-	var impatient <-chan time.Time
-	if held {
-		impatient = time.After(time.Until(loading.began.Add(patience)))
+	var tooSlow <-chan time.Time
+	if canFallBack && rule == staleIfSlow {
+		tooSlow = time.After(time.Until(load.began.Add(c.options.StaleWait)))
 	}
 	select {
-	case <-impatient:
-		return value, nil
+	case <-tooSlow:
+		return held.value, nil
 	case <-ctx.Done():
-		return value, ctx.Err()
-	case <-loading.done:
+		return held.value, ctx.Err()
+	case <-load.done:
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.held {
-		return e.value, nil
+	if load.err != nil && canFallBack && !errors.Is(load.err, ErrNotFound) {
+		return held.value, nil
 	}
-	return value, e.err
+	return load.value, load.err
+}
+
+// startLoad needs c.mu. A load serves every caller that waits on it, so it does not use any one caller's context.
+func (c *Cache[K, V]) startLoad(key K, now time.Time) *flight[V] {
+	load := &flight[V]{began: time.Now(), done: make(chan struct{})}
+	started := c.workers.Go("cache load", func(ctx context.Context) {
+		defer close(load.done)
+		ctx, cancel := context.WithTimeout(ctx, c.options.LoadTimeout)
+		defer cancel()
+		load.err = background.Recover(func() (err error) {
+			load.value, err = c.load(ctx, key)
+			return err
+		})
+		c.finishLoad(key, load, now)
+	})
+	if started {
+		c.loads[key] = load
+	} else {
+		load.err = errStopping
+		close(load.done)
+	}
+	return load
+}
+
+func (c *Cache[K, V]) finishLoad(key K, load *flight[V], startedAt time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.loads[key] != load {
+		return // the value was reloaded or deleted meanwhile, so this load may have read the old one
+	}
+	delete(c.loads, key)
+	held, found := c.entries.Peek(key)
+	switch {
+	case load.err == nil:
+		held = entry[V]{value: load.value, loadedAt: startedAt}
+	case !found || errors.Is(load.err, ErrNotFound):
+		c.entries.Remove(key)
+		return
+	case !held.failing && !errors.Is(load.err, context.Canceled):
+		held.failing = true
+		slog.Warn("answering from memory until the database is back", "error", load.err)
+	}
+	held.triedAt = startedAt
+	held.interval = max(c.options.RefreshInterval, min(time.Since(load.began)*costFactor, c.options.MaxAge/2))
+	c.entries.Add(key, held)
 }
 
 // Reload replaces key's value now, so that a change just made on this server shows at once.
+// If the load fails, the copy in hand is replaced in the usual way within MaxAge.
 func (c *Cache[K, V]) Reload(ctx context.Context, key K) {
 	now := c.now()
-	// If this fails, the copy in hand is replaced in the usual way within maxAge.
-	if value, err := c.load(ctx, key); err == nil {
-		c.entries.Add(key, &entry[V]{value: value, held: true, loadedAt: now, triedAt: now, rest: c.minRest})
-	}
-}
-
-func (c *Cache[K, V]) entry(key K) *entry[V] {
-	if e, ok := c.entries.Get(key); ok {
-		return e
-	}
-	e := &entry[V]{}
-	if raced, ok, _ := c.entries.PeekOrAdd(key, e); ok {
-		return raced
-	}
-	return e
-}
-
-func (c *Cache[K, V]) refresh(ctx context.Context, key K, e *entry[V], now time.Time) {
-	ctx, cancel := context.WithTimeout(ctx, loadTimeout)
-	defer cancel()
 	value, err := c.load(ctx, key)
-
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if err == nil {
-		e.value = value
-		e.held = true
-		e.loadedAt = now
-	} else if e.held && e.err == nil {
-		slog.WarnContext(ctx, "answering from memory until the database is back", "error", err)
+	if err != nil {
+		return
 	}
-	e.err = err
-	e.triedAt = now
-	e.rest = max(c.minRest, min(time.Since(e.loading.began)*restFactor, c.maxAge/2))
-	close(e.loading.done)
-	e.loading = nil
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.loads, key)
+	c.entries.Add(key, entry[V]{value: value, loadedAt: now, triedAt: now, interval: c.options.RefreshInterval})
+}
+
+// DeleteFunc drops the copies for which del returns true. It also discards every load in progress,
+// since one of them may have read such a value already.
+func (c *Cache[K, V]) DeleteFunc(del func(V) bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	clear(c.loads)
+	for _, key := range c.entries.Keys() {
+		if held, _ := c.entries.Peek(key); del(held.value) {
+			c.entries.Remove(key)
+		}
+	}
 }

@@ -11,10 +11,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"autopilot/domain/background"
 	"autopilot/domain/cache"
 )
 
-const maxAge = 3 * time.Second
+const (
+	maxAge   = 3 * time.Second
+	maxStale = 24 * time.Hour
+)
 
 var errDown = errors.New("the database is down")
 
@@ -28,16 +32,21 @@ type source struct {
 
 func (s *source) load(context.Context, int) (string, error) {
 	s.loads++
+	value := s.value
 	time.Sleep(s.takes)
-	return s.value, s.err
+	if value == "panic" {
+		panic("bad row")
+	}
+	return value, s.err
 }
 
 // withCache runs test on a simulated clock.
 func withCache(t *testing.T, test func(*testing.T, *source, *cache.Cache[int, string])) {
 	synctest.Test(t, func(t *testing.T) {
 		stored := &source{value: "old", takes: time.Millisecond}
-		test(t, stored, cache.New(maxAge, time.Now, stored.load))
-		time.Sleep(time.Minute) // for any load to end
+		workers := background.NewGroup()
+		defer workers.Stop()
+		test(t, stored, cache.New(workers, time.Now, cache.Options{MaxAge: maxAge, MaxStale: maxStale}, stored.load))
 	})
 }
 
@@ -96,6 +105,56 @@ func TestACopyOutlastsAnOutage(t *testing.T) {
 
 		stored.err = nil
 		time.Sleep(maxAge)
+		gives(t, "new", c.Get)
+	})
+}
+
+func TestAStaleCopyIsRefusedByFreshAndPastMaxStale(t *testing.T) {
+	withCache(t, func(t *testing.T, stored *source, c *cache.Cache[int, string]) {
+		gives(t, "old", c.Fresh)
+		stored.err = errDown
+		time.Sleep(maxAge)
+		_, err := c.Fresh(t.Context(), 1)
+		require.ErrorIs(t, err, errDown)
+		gives(t, "old", c.Get)
+
+		time.Sleep(maxStale)
+		_, err = c.Get(t.Context(), 1)
+		require.ErrorIs(t, err, errDown)
+	})
+}
+
+func TestAValueThatIsGoneLeavesNoCopy(t *testing.T) {
+	withCache(t, func(t *testing.T, stored *source, c *cache.Cache[int, string]) {
+		gives(t, "old", c.Get)
+		for _, failure := range []error{cache.ErrNotFound, errDown} {
+			stored.err = failure
+			time.Sleep(maxAge)
+			_, err := c.Get(t.Context(), 1)
+			require.ErrorIs(t, err, failure)
+		}
+	})
+}
+
+func TestALoadInProgressCannotBringBackADeletedValue(t *testing.T) {
+	withCache(t, func(t *testing.T, stored *source, c *cache.Cache[int, string]) {
+		gives(t, "old", c.Get)
+		time.Sleep(2 * time.Second)
+		gives(t, "old", c.Get) // starts a refresh
+		synctest.Wait()
+		stored.value = "new"
+		c.DeleteFunc(func(value string) bool { return value == "old" })
+		time.Sleep(10 * time.Millisecond)
+		gives(t, "new", c.Get)
+	})
+}
+
+func TestALoaderThatPanicsFailsOnlyItsCallers(t *testing.T) {
+	withCache(t, func(t *testing.T, stored *source, c *cache.Cache[int, string]) {
+		stored.value = "panic"
+		_, err := c.Get(t.Context(), 1)
+		require.ErrorContains(t, err, "bad row")
+		stored.value = "new"
 		gives(t, "new", c.Get)
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/audit"
+	"autopilot/domain/background"
 	"autopilot/domain/cache"
 	"autopilot/domain/pricing"
 )
@@ -21,9 +22,9 @@ type Service struct {
 }
 
 // NewService returns a Service over store.
-func NewService(store Store, prices *pricing.Service, now domain.Clock) *Service {
+func NewService(store Store, prices *pricing.Service, workers *background.Group, now domain.Clock) *Service {
 	s := &Service{store: store, prices: prices, now: now}
-	s.busyWaits = cache.New(busyRunnerMaxAge, now, s.measureBusyWaits).Resting(busyRunnerRefresh)
+	s.busyWaits = cache.New(workers, now, cache.Options{MaxAge: busyRunnerMaxAge, RefreshInterval: busyRunnerRefresh}, s.measureBusyWaits)
 	return s
 }
 

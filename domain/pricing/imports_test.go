@@ -13,6 +13,7 @@ import (
 	"autopilot/db"
 	"autopilot/db/dbtest"
 	"autopilot/db/pricestore"
+	"autopilot/domain/background/backgroundtest"
 	"autopilot/domain/pricing"
 )
 
@@ -31,7 +32,7 @@ func priceFile(entries string) []byte {
 
 func start(t *testing.T, database *db.DB) *pricing.Service {
 	t.Helper()
-	service, err := pricing.NewService(t.Context(), pricestore.New(database), time.Now)
+	service, err := pricing.NewService(t.Context(), pricestore.New(database), backgroundtest.Group(t), time.Now)
 	require.NoError(t, err)
 	return service
 }

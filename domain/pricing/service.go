@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"autopilot/domain"
+	"autopilot/domain/background"
 	"autopilot/domain/cache"
 )
 
@@ -35,10 +36,10 @@ type builtBook struct {
 }
 
 // NewService returns a Service that already holds the book, and so can give it whatever becomes of the database.
-func NewService(ctx context.Context, store Store, now domain.Clock) (*Service, error) {
+func NewService(ctx context.Context, store Store, workers *background.Group, now domain.Clock) (*Service, error) {
 	s := &Service{store: store, now: now}
 	s.built.Store(&builtBook{book: Embedded()})
-	s.book = cache.New(bookMaxAge, now, s.load)
+	s.book = cache.New(workers, now, cache.Options{MaxAge: bookMaxAge}, s.load)
 	_, err := s.book.Get(ctx, struct{}{})
 	return s, err
 }

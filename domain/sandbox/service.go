@@ -7,6 +7,7 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/audit"
+	"autopilot/domain/background"
 	"autopilot/domain/cache"
 	"autopilot/domain/pricing"
 )
@@ -47,11 +48,11 @@ type Service struct {
 }
 
 // NewService returns a Service. Its Run must be running for as long as it serves.
-func NewService(store Store, prices *pricing.Service, now domain.Clock) *Service {
+func NewService(store Store, prices *pricing.Service, workers *background.Group, now domain.Clock) *Service {
 	s := &Service{store: store, prices: prices, now: now, journal: newJournal(store), repricingDue: make(chan struct{}, 1)}
-	s.routing = cache.New(settingsMaxAge, now, s.loadRoutingState)
-	s.expectedRuns = cache.New(mediansMaxAge, now, s.loadExpectedRun)
-	s.startTimes = cache.New(mediansMaxAge, now, s.loadStartTimes)
+	s.routing = cache.New(workers, now, cache.Options{MaxAge: settingsMaxAge}, s.loadRoutingState)
+	s.expectedRuns = cache.New(workers, now, cache.Options{MaxAge: mediansMaxAge}, s.loadExpectedRun)
+	s.startTimes = cache.New(workers, now, cache.Options{MaxAge: mediansMaxAge}, s.loadStartTimes)
 	s.intake = newIntake(s.commit)
 	return s
 }

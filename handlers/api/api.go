@@ -35,15 +35,6 @@ func ok(c echo.Context, data any) error {
 	return c.JSON(http.StatusOK, success{Status: "success", Data: data})
 }
 
-// listOf maps items to their JSON form. The result is never nil, since an empty list must be [] and not null.
-func listOf[T, J any](items []T, toJSON func(T) J) []J {
-	list := make([]J, len(items))
-	for i, item := range items {
-		list[i] = toJSON(item)
-	}
-	return list
-}
-
 func neverNull[T any](items []T) []T {
 	return append([]T{}, items...)
 }

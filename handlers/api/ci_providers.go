@@ -5,6 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"autopilot/domain"
 	"autopilot/domain/ci"
 	"autopilot/handlers/auth"
 )
@@ -32,7 +33,7 @@ func toCIProviderJSON(p ci.Provider) ciProviderJSON {
 	return ciProviderJSON{
 		Provider: p.Name, DisplayName: p.DisplayName, Note: p.Note, Connected: p.Connected, ProvenLabels: neverNull(p.ProvenLabels),
 		Limits: p.Limits, AllowSecrets: !p.NoSecrets, Usage: p.Usage, StalledUntil: orNull(p.StalledUntil),
-		FailingJobs: listOf(p.FailingJobs, func(j ci.FailingJob) failingJobJSON {
+		FailingJobs: domain.Map(p.FailingJobs, func(j ci.FailingJob) failingJobJSON {
 			return failingJobJSON{workflowJSON: toWorkflowJSON(j.Repository, j.Workflow), Job: j.Job, Until: j.Until}
 		}),
 	}
@@ -43,7 +44,7 @@ func (h CI) providers(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return ok(c, map[string]any{"providers": listOf(providers, toCIProviderJSON)})
+	return ok(c, map[string]any{"providers": domain.Map(providers, toCIProviderJSON)})
 }
 
 func (h CI) setProvider(c echo.Context) error {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"autopilot/domain"
 	"autopilot/domain/ci"
 	"autopilot/domain/pricing"
 	"autopilot/handlers/auth"
@@ -47,12 +48,12 @@ func (h CI) report(c echo.Context) error {
 	}
 	return ok(c, map[string]any{
 		"from": report.Period.From, "to": report.Period.To, "totals": report.Totals, "series": report.Series,
-		"by_provider":   listOf(report.ByProvider, func(r ci.Row) any { return ciProviderRowJSON{Provider: r.Provider, Figures: r.Figures} }),
-		"by_repository": listOf(report.ByRepository, func(r ci.Row) any { return repositoryRowJSON{Repository: r.Repository, Figures: r.Figures} }),
-		"by_workflow": listOf(report.ByWorkflow, func(r ci.Row) any {
+		"by_provider":   domain.Map(report.ByProvider, func(r ci.Row) any { return ciProviderRowJSON{Provider: r.Provider, Figures: r.Figures} }),
+		"by_repository": domain.Map(report.ByRepository, func(r ci.Row) any { return repositoryRowJSON{Repository: r.Repository, Figures: r.Figures} }),
+		"by_workflow": domain.Map(report.ByWorkflow, func(r ci.Row) any {
 			return workflowRowJSON{workflowJSON: toWorkflowJSON(r.Repository, r.Workflow), Figures: r.Figures}
 		}),
-		"by_job": listOf(report.ByJob, func(r ci.Row) any {
+		"by_job": domain.Map(report.ByJob, func(r ci.Row) any {
 			return jobRowJSON{workflowJSON: toWorkflowJSON(r.Repository, r.Workflow), Job: r.Job, Figures: r.Figures}
 		}),
 	})
@@ -120,5 +121,5 @@ func (h CI) decisions(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return ok(c, map[string]any{"decisions": listOf(decisions, toCIDecisionJSON), "next_cursor": orNull(next)})
+	return ok(c, map[string]any{"decisions": domain.Map(decisions, toCIDecisionJSON), "next_cursor": orNull(next)})
 }

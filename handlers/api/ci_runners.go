@@ -5,6 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"autopilot/domain"
 	"autopilot/domain/ci"
 	"autopilot/handlers/auth"
 )
@@ -36,8 +37,8 @@ func (h CI) labelsAt(c echo.Context, level ci.Level) error {
 	if err != nil {
 		return err
 	}
-	return ok(c, map[string]any{"providers": listOf(ci.ByProvider(setup.Listed()), func(group []ci.Standing) providerRunnersJSON {
-		return providerRunnersJSON{Provider: group[0].Provider, Runners: listOf(group, func(r ci.Standing) runnerJSON {
+	return ok(c, map[string]any{"providers": domain.Map(ci.ByProvider(setup.Listed()), func(group []ci.Standing) providerRunnersJSON {
+		return providerRunnersJSON{Provider: group[0].Provider, Runners: domain.Map(group, func(r ci.Standing) runnerJSON {
 			return runnerJSON{
 				Label: r.Label, Machine: r.Machine, SentAs: r.Target, Image: orNull(r.Image), MemoryGiB: orNull(r.MemoryGiB),
 				USDPerMinute: r.USDPerMinute, Retired: r.Retired, Source: r.Source, State: r.State, Level: r.Tier,

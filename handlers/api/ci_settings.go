@@ -69,7 +69,7 @@ func (h CI) changes(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return ok(c, map[string]any{"changes": listOf(changes, func(change audit.Change) changeJSON {
+	return ok(c, map[string]any{"changes": domain.Map(changes, func(change audit.Change) changeJSON {
 		return changeJSON{
 			At:      change.At,
 			By:      change.By,

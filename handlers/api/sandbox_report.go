@@ -5,6 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"autopilot/domain"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 	"autopilot/handlers/auth"
@@ -82,13 +83,13 @@ func (h Sandboxes) report(c echo.Context) error {
 			Unpriced:  t.Unpriced,
 			Expired:   t.Expired,
 		},
-		ByProvider: listOf(report.ByProvider, func(row sandbox.ProviderRow) providerRowJSON {
+		ByProvider: domain.Map(report.ByProvider, func(row sandbox.ProviderRow) providerRowJSON {
 			return providerRowJSON{Provider: row.Provider, figuresJSON: toFiguresJSON(row.Figures)}
 		}),
-		ByTag: listOf(report.ByTag, toTagRowJSON), Series: report.Series,
+		ByTag: domain.Map(report.ByTag, toTagRowJSON), Series: report.Series,
 	}
 	if g := report.Grouping; g != nil {
-		answer.groupingJSON = &groupingJSON{Groups: listOf(g.Groups, toTagRowJSON), Other: toFiguresJSON(g.Other), Untagged: toFiguresJSON(g.Untagged)}
+		answer.groupingJSON = &groupingJSON{Groups: domain.Map(g.Groups, toTagRowJSON), Other: toFiguresJSON(g.Other), Untagged: toFiguresJSON(g.Untagged)}
 	}
 	return ok(c, answer)
 }
@@ -125,5 +126,5 @@ func (h Sandboxes) history(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return ok(c, map[string]any{"sandboxes": listOf(entries, toEntryJSON), "next_cursor": orNull(next)})
+	return ok(c, map[string]any{"sandboxes": domain.Map(entries, toEntryJSON), "next_cursor": orNull(next)})
 }

@@ -7,6 +7,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/labstack/echo/v4"
 
+	"autopilot/domain"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 	"autopilot/handlers/auth"
@@ -71,10 +72,10 @@ func toCandidateJSON(c sandbox.Candidate) candidateJSON {
 }
 
 func toDecisionJSON(d sandbox.Decision) decisionJSON {
-	order := listOf(d.Candidates, func(c sandbox.Candidate) string { return c.Provider })
+	order := domain.Map(d.Candidates, func(c sandbox.Candidate) string { return c.Provider })
 	return decisionJSON{
 		DecisionID: d.ID, Provider: order[0], Order: order, Reason: d.Reason, Policy: d.Policy,
-		ExpectedRunSeconds: float64(d.ExpectedRun.Microseconds()) / 1e6, Candidates: listOf(d.Candidates, toCandidateJSON),
+		ExpectedRunSeconds: float64(d.ExpectedRun.Microseconds()) / 1e6, Candidates: domain.Map(d.Candidates, toCandidateJSON),
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"autopilot/domain"
 	"autopilot/domain/sandbox"
 	"autopilot/handlers/auth"
 )
@@ -48,7 +49,7 @@ func (h Sandboxes) rates(c echo.Context) error {
 	}
 	return ok(c, map[string]any{
 		"rates": neverNull(prices.Rates),
-		"repricing": listOf(repricings, func(r sandbox.Repricing) repricingJSON {
+		"repricing": domain.Map(repricings, func(r sandbox.Repricing) repricingJSON {
 			return repricingJSON{Provider: r.Provider, Since: r.Since.UTC(), Progress: r.Progress()}
 		}),
 	})

@@ -37,7 +37,7 @@ type pickJSON struct {
 }
 
 func toOutcomeJSON(o sandbox.Outcome) outcomeJSON {
-	return outcomeJSON{Policy: o.Policy, figuresJSON: toFiguresJSON(o.Figures), Unpriced: o.Unpriced, Sizes: listOf(o.Picks, func(p sandbox.Pick) pickJSON {
+	return outcomeJSON{Policy: o.Policy, figuresJSON: toFiguresJSON(o.Figures), Unpriced: o.Unpriced, Sizes: domain.Map(o.Picks, func(p sandbox.Pick) pickJSON {
 		return pickJSON{
 			SizeClass:   orNull(p.Size.Class),
 			Shape:       p.Size.Shape,
@@ -71,6 +71,6 @@ func (h Sandboxes) simulate(c echo.Context) error {
 		Providers: s.Providers,
 		Actual:    toOutcomeJSON(s.Actual),
 		Baseline:  toOutcomeJSON(s.Baseline),
-		Policies:  listOf(s.Policies, toOutcomeJSON),
+		Policies:  domain.Map(s.Policies, toOutcomeJSON),
 	})
 }

@@ -54,6 +54,7 @@ func TestThePricesPageFollowsARepricingToItsEnd(t *testing.T) {
 	// No background work runs until Start, so the repricing waits to be looked at.
 	product, err := app.New(t.Context(), dbtest.SQLite(t), time.Now)
 	require.NoError(t, err)
+	defer product.Close()
 	handler, err := product.Handler(t.Context(), handlers.Config{})
 	require.NoError(t, err)
 	server := httptest.NewServer(handler)
@@ -67,7 +68,7 @@ func TestThePricesPageFollowsARepricingToItsEnd(t *testing.T) {
 	progress := owner.Get("/settings/prices").Page(http.StatusOK).Find("[hx-trigger]")
 	require.Contains(t, shown(progress), "Repricing Modal since Mar 1, 2025: 0% of the period is done.")
 
-	defer product.Start(t.Context())()
+	product.Start()
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		assert.Contains(c, owner.Get(progress.AttrOr("hx-get", "")).Body, "Repricing has finished.")
 	}, time.Minute, 10*time.Millisecond)

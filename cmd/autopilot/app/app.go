@@ -3,7 +3,6 @@ package app
 
 import (
 	"context"
-	"sync"
 
 	"github.com/labstack/echo/v4"
 
@@ -16,6 +15,7 @@ import (
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/audit"
+	"autopilot/domain/background"
 	"autopilot/domain/ci"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
@@ -26,42 +26,46 @@ import (
 type App struct {
 	handlers.Services
 	DB *db.DB
+	// Workers owns every goroutine that no request does.
+	Workers *background.Group
 }
 
-// New builds the services. Nothing runs in the background until Start.
+// New builds the services. Close the App before its database.
 func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
-	prices, err := pricing.NewService(ctx, pricestore.New(database), now)
+	workers := background.NewGroup()
+	prices, err := pricing.NewService(ctx, pricestore.New(database), workers, now)
 	if err != nil {
+		workers.Stop()
 		return nil, err
 	}
-	return &App{DB: database, Services: handlers.Services{
+	return &App{DB: database, Workers: workers, Services: handlers.Services{
 		Now:       now,
-		Accounts:  account.NewServices(accountstore.New(database), now),
+		Accounts:  account.NewServices(accountstore.New(database), workers, now),
 		Audit:     audit.NewService(auditstore.New(database)),
 		Prices:    prices,
-		Sandboxes: sandbox.NewService(sandboxstore.New(database), prices, now),
-		CI:        ci.NewService(cistore.New(database), prices, now),
+		Sandboxes: sandbox.NewService(sandboxstore.New(database), prices, workers, now),
+		CI:        ci.NewService(cistore.New(database), prices, workers, now),
 	}}, nil
 }
 
 // Handler returns the pages and the API.
-func (a *App) Handler(ctx context.Context, config handlers.Config) (_ *echo.Echo, err error) {
-	if config.CookieSecret, err = accountstore.New(a.DB).CookieSecret(ctx); err != nil {
+func (a *App) Handler(ctx context.Context, config handlers.Config) (*echo.Echo, error) {
+	secret, err := accountstore.New(a.DB).CookieSecret(ctx)
+	if err != nil {
 		return nil, err
 	}
+	config.CookieSecret = secret
 	config.Ping = a.DB.Ping
 	return handlers.New(config, a.Services)
 }
 
-// Start runs the background work. stop ends it and waits, so that the database can then be closed.
-func (a *App) Start(ctx context.Context) (stop func()) {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	var workers sync.WaitGroup
-	for _, run := range []func(context.Context){a.Accounts.Keys.Run, a.Sandboxes.Run} {
-		workers.Go(func() { run(ctx) })
-	}
-	return func() {
-		cancel()
-		workers.Wait()
-	}
+// Start begins the background work of a server. A command that only reads or changes something once does without it.
+func (a *App) Start() {
+	a.Workers.Loop("key usage writer", a.Accounts.Keys.Run)
+	a.Workers.Loop("decision writer", a.Sandboxes.Run)
+}
+
+// Close stops the background work and waits for it.
+func (a *App) Close() {
+	a.Workers.Stop()
 }

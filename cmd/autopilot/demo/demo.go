@@ -32,7 +32,8 @@ func Fill(ctx context.Context, database *db.DB, owner account.Caller, end time.T
 			if s.App, err = app.New(ctx, database, func() time.Time { return time.UnixMilli(s.clock.Load()) }); err != nil {
 				return err
 			}
-			defer s.Start(ctx)()
+			defer s.Close()
+			s.Start()
 			return play(s, ctx)
 		})
 	}

@@ -54,7 +54,8 @@ func Configured(t testing.TB, database *db.DB, config handlers.Config) *Server {
 	require.NoError(t, err)
 	s.Echo, err = s.Handler(t.Context(), config)
 	require.NoError(t, err)
-	t.Cleanup(s.Start(t.Context()))
+	s.Start()
+	t.Cleanup(s.Close)
 
 	server := httptest.NewServer(s.Echo)
 	t.Cleanup(server.Close)

@@ -6,24 +6,24 @@ import (
 	"slices"
 )
 
-type table struct {
+type copiedTable struct {
 	name    string
 	columns []string
 	parents []string // the other tables that it refers to
 }
 
-func (t table) selectAll() string {
+func (t copiedTable) selectAll() string {
 	return "SELECT " + quoted(t.columns...) + " FROM " + quoted(t.name)
 }
 
 // listTables returns the product's tables in a SQLite database, each after those that it refers to.
-func listTables(ctx context.Context, tx Tx) ([]table, error) {
+func listTables(ctx context.Context, tx Tx) ([]copiedTable, error) {
 	var names []string
 	err := tx.Select(ctx, &names, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name <> ?`, versionTable)
 	if err != nil {
 		return nil, err
 	}
-	tables := make([]table, len(names))
+	tables := make([]copiedTable, len(names))
 	for i, name := range names {
 		tables[i].name = name
 		err := errors.Join(
@@ -37,9 +37,9 @@ func listTables(ctx context.Context, tx Tx) ([]table, error) {
 	return parentsFirst(tables)
 }
 
-func parentsFirst(waiting []table) (ordered []table, err error) {
-	isFree := func(t table) bool {
-		return !slices.ContainsFunc(waiting, func(other table) bool { return slices.Contains(t.parents, other.name) })
+func parentsFirst(waiting []copiedTable) (ordered []copiedTable, err error) {
+	isFree := func(t copiedTable) bool {
+		return !slices.ContainsFunc(waiting, func(other copiedTable) bool { return slices.Contains(t.parents, other.name) })
 	}
 	for len(waiting) > 0 {
 		i := slices.IndexFunc(waiting, isFree)
