@@ -47,7 +47,7 @@ func ParseCursor(text string, keys int) (*Cursor, error) {
 	}
 	var cursor Cursor
 	raw, err := base64.RawURLEncoding.DecodeString(text)
-	if err != nil || json.Unmarshal(raw, &cursor) != nil || len(cursor.Keys) != keys || !Storable(strings.Join(cursor.Keys, "")) {
+	if err != nil || json.Unmarshal(raw, &cursor) != nil || len(cursor.Keys) != keys || !IsValidText(strings.Join(cursor.Keys, "")) {
 		return nil, Invalid("cursor", "must be the next_cursor of an earlier page, unchanged")
 	}
 	return &cursor, nil

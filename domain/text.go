@@ -12,8 +12,8 @@ func Normalize(name string) string {
 	return strings.ToLower(strings.TrimSpace(name))
 }
 
-// Storable reports whether every supported database can hold s as text.
-func Storable(s string) bool {
+// IsValidText reports whether every supported database can hold s as text.
+func IsValidText(s string) bool {
 	return utf8.ValidString(s) && !strings.ContainsRune(s, 0)
 }
 

@@ -64,7 +64,7 @@ var limitBody = check(func(c echo.Context) error {
 var refuseUnstorableURL = check(func(c echo.Context) error {
 	target := c.Request().URL
 	query, err := url.QueryUnescape(target.RawQuery)
-	if err != nil || strings.Contains(target.RawQuery, ";") || !domain.Storable(query) || !domain.Storable(target.Path) {
+	if err != nil || strings.Contains(target.RawQuery, ";") || !domain.IsValidText(query) || !domain.IsValidText(target.Path) {
 		// net/url would drop the bad parameter, and a report without its filter is a wrong figure.
 		return domain.Errorf(domain.CodeInvalid, "The address must be percent-encoded UTF-8 with no NUL: write %% as %%25 and ; as %%3B.")
 	}

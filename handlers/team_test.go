@@ -32,7 +32,7 @@ func TestAnInvitationWorksOnceAndExpires(t *testing.T) {
 		require.Equal(t, http.StatusNotFound, s.Anonymous().Post(replaced, password).Status)
 		require.Equal(t, http.StatusSeeOther, s.Anonymous().Post(link, password).Status)
 		require.Equal(t, http.StatusNotFound, s.Anonymous().Post(link, password).Status)
-		joined, err := s.Accounts.Setup.ActAs(t.Context(), "new@example.com", apptest.Org)
+		joined, err := s.Accounts.Operator.ActAs(t.Context(), "new@example.com", apptest.Org)
 		require.NoError(t, err)
 		require.Equal(t, account.Member, joined.Role)
 
@@ -86,7 +86,7 @@ func TestAnotherOrganizationsIDsAreNotFound(t *testing.T) {
 	invite(s, s.SignedIn(account.Owner), "new@example.com", "member")
 	keys, err := s.Accounts.Keys.List(ctx, victim)
 	require.NoError(t, err)
-	invitations, err := s.Accounts.Invitations.Open(ctx, victim)
+	invitations, err := s.Accounts.Invitations.Pending(ctx, victim)
 	require.NoError(t, err)
 
 	rival := s.SignedInTo("Rival", account.Owner)

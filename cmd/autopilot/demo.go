@@ -29,10 +29,10 @@ func (cmd demoCommand) Run(ctx context.Context) (err error) {
 	return withAppOn(ctx, filepath.Join(folder, "demo.db"), func(a *app.App) error {
 		fmt.Println("Generating 30 days of activity…")
 		user := account.NewUser{Email: "demo@example.com", Password: rand.Text()[:12], Org: "Sample"}
-		if _, err := a.Accounts.Setup.AddUser(ctx, user, string(account.Owner)); err != nil {
+		if _, err := a.Accounts.Operator.AddUser(ctx, user, string(account.Owner)); err != nil {
 			return err
 		}
-		owner, err := a.Accounts.Setup.ActAs(ctx, user.Email, user.Org)
+		owner, err := a.Accounts.Operator.ActAs(ctx, user.Email, user.Org)
 		if err != nil {
 			return err
 		}

@@ -21,7 +21,7 @@ type keyCreateCommand struct {
 
 func (cmd keyCreateCommand) Run(ctx context.Context) error {
 	return cmd.withApp(ctx, func(a *app.App) error {
-		caller, err := a.Accounts.Setup.ActAs(ctx, cmd.Email, cmd.Org)
+		caller, err := a.Accounts.Operator.ActAs(ctx, cmd.Email, cmd.Org)
 		if err != nil {
 			return err
 		}

@@ -30,7 +30,7 @@ func (cmd userAddCommand) Run(ctx context.Context) error {
 		return err
 	}
 	return cmd.withApp(ctx, func(a *app.App) error {
-		wasKnown, err := a.Accounts.Setup.AddUser(ctx, account.NewUser{Email: cmd.Email, Password: password, Org: cmd.Org}, cmd.Role)
+		wasKnown, err := a.Accounts.Operator.AddUser(ctx, account.NewUser{Email: cmd.Email, Password: password, Org: cmd.Org}, cmd.Role)
 		if err != nil {
 			return err
 		}
@@ -53,7 +53,7 @@ func (cmd userResetPasswordCommand) Run(ctx context.Context) error {
 		return err
 	}
 	return cmd.withApp(ctx, func(a *app.App) error {
-		if err := a.Accounts.Setup.ResetPassword(ctx, cmd.Email, password); err != nil {
+		if err := a.Accounts.Operator.ResetPassword(ctx, cmd.Email, password); err != nil {
 			return err
 		}
 		fmt.Printf("Changed the password of %s, and ended their sign-ins.\n", cmd.Email)

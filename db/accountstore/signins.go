@@ -5,85 +5,88 @@ import (
 	"time"
 
 	"autopilot/db"
+	"autopilot/domain"
 	"autopilot/domain/account"
 )
 
+type credentialsRow struct {
+	userFields
+	PasswordHash string `db:"password_hash"`
+}
+
 func (s *Store) Credentials(ctx context.Context, email string) (*account.Credentials, error) {
-	var row struct {
-		userRow
-		PasswordHash string `db:"password_hash"`
-	}
-	if found, err := s.db.Find(ctx, &row, `SELECT id AS user_id, email, password_hash FROM users WHERE email = ?`, email); !found {
+	row, found, err := db.Find[credentialsRow](ctx, s.db, "find a user",
+		`SELECT id AS user_id, email, password_hash FROM users WHERE email = ?`, email)
+	if !found {
 		return nil, err
 	}
 	return &account.Credentials{User: row.user(), PasswordHash: row.PasswordHash}, nil
 }
 
+type orgRoleRow struct {
+	orgFields
+	Role account.Role `db:"role"`
+}
+
+func (r orgRoleRow) membership() account.Membership {
+	return account.Membership{Org: r.organization(), Role: r.Role}
+}
+
 func (s *Store) Memberships(ctx context.Context, userID string) ([]account.Membership, error) {
-	var rows []struct {
-		orgRow
-		Role account.Role `db:"role"`
-	}
-	err := s.db.Select(ctx, &rows, `
+	rows, err := db.Select[orgRoleRow](ctx, s.db, "list memberships", `
 		SELECT `+orgColumns+`, m.role FROM memberships m
 		JOIN organizations o ON o.id = m.org_id JOIN users u ON u.id = m.user_id
 		WHERE m.user_id = ? ORDER BY CASE WHEN o.id = u.last_org_id THEN 0 ELSE 1 END, o.name_key`, userID)
-	memberships := make([]account.Membership, len(rows))
-	for i, row := range rows {
-		memberships[i] = account.Membership{Org: row.organization(), Role: row.Role}
-	}
-	return memberships, err
+	return domain.Map(rows, orgRoleRow.membership), err
 }
 
-func (s *Store) CreateSignIn(ctx context.Context, signIn account.SignIn, passwordHash string, now time.Time) error {
+func (s *Store) CreateSignIn(ctx context.Context, signIn account.SignIn, passwordHash string) error {
+	// The lock orders this against SetPassword, so that no sign-in with the old password survives a change.
 	return s.db.WriteLocked(ctx, accountsLock, func(tx db.Tx) error {
-		if _, err := tx.Exec(ctx, `DELETE FROM sign_ins WHERE user_id = ? AND expires_at <= ?`, signIn.User.ID, now.UnixMilli()); err != nil {
-			return err
-		}
-		_, err := tx.Exec(ctx, `
+		return db.Exec(ctx, tx, "create a sign-in", `
 			INSERT INTO sign_ins (token_hash, user_id, org_id, expires_at)
 			SELECT ?, id, ?, ? FROM users WHERE id = ? AND password_hash = ?`,
-			signIn.TokenHash, signIn.OrgID, signIn.ExpiresAt.UnixMilli(), signIn.User.ID, passwordHash)
-		return err
+			signIn.TokenHash, signIn.OrgID, db.UnixMillis(signIn.ExpiresAt), signIn.User.ID, passwordHash)
 	})
 }
 
+type signInRow struct {
+	userFields
+	OrgID     string        `db:"org_id"`
+	ExpiresAt db.UnixMillis `db:"expires_at"`
+}
+
 func (s *Store) SignIn(ctx context.Context, tokenHash string, now time.Time) (*account.SignIn, error) {
-	var row struct {
-		userRow
-		OrgID     string `db:"org_id"`
-		ExpiresAt int64  `db:"expires_at"`
-	}
-	found, err := s.db.Find(ctx, &row, `
+	row, found, err := db.Find[signInRow](ctx, s.db, "find a sign-in", `
 		SELECT s.user_id, u.email, s.org_id, s.expires_at FROM sign_ins s JOIN users u ON u.id = s.user_id
-		WHERE s.token_hash = ? AND s.expires_at > ?`, tokenHash, now.UnixMilli())
+		WHERE s.token_hash = ? AND s.expires_at > ?`, tokenHash, db.UnixMillis(now))
 	if !found {
 		return nil, err
 	}
-	return &account.SignIn{TokenHash: tokenHash, User: row.user(), OrgID: row.OrgID, ExpiresAt: time.UnixMilli(row.ExpiresAt)}, nil
+	return &account.SignIn{TokenHash: tokenHash, User: row.user(), OrgID: row.OrgID, ExpiresAt: row.ExpiresAt.Time()}, nil
 }
 
 func (s *Store) ChooseOrganization(ctx context.Context, signIn account.SignIn, orgID string) error {
 	return s.db.Write(ctx, func(tx db.Tx) error {
-		if _, err := tx.Exec(ctx, `UPDATE users SET last_org_id = ? WHERE id = ?`, orgID, signIn.User.ID); err != nil {
+		err := db.Exec(ctx, tx, "remember a user's organization", `UPDATE users SET last_org_id = ? WHERE id = ?`, orgID, signIn.User.ID)
+		if err != nil {
 			return err
 		}
-		_, err := tx.Exec(ctx, `UPDATE sign_ins SET org_id = ? WHERE token_hash = ?`, orgID, signIn.TokenHash)
-		return err
+		return db.Exec(ctx, tx, "switch a sign-in's organization",
+			`UPDATE sign_ins SET org_id = ? WHERE token_hash = ?`, orgID, signIn.TokenHash)
 	})
 }
 
 func (s *Store) DeleteSignIn(ctx context.Context, tokenHash string) error {
-	_, err := s.db.Exec(ctx, `DELETE FROM sign_ins WHERE token_hash = ?`, tokenHash)
-	return err
+	return db.Exec(ctx, s.db, "delete a sign-in", `DELETE FROM sign_ins WHERE token_hash = ?`, tokenHash)
 }
 
 func (s *Store) SetPassword(ctx context.Context, userID, passwordHash string) error {
 	return s.db.WriteLocked(ctx, accountsLock, func(tx db.Tx) error {
-		if _, err := tx.Exec(ctx, `UPDATE users SET password_hash = ? WHERE id = ?`, passwordHash, userID); err != nil {
+		err := db.Exec(ctx, tx, "set a password", `UPDATE users SET password_hash = ? WHERE id = ?`, passwordHash, userID)
+		if err != nil {
 			return err
 		}
-		_, err := tx.Exec(ctx, `DELETE FROM sign_ins WHERE user_id = ?`, userID)
-		return err
+		return db.Exec(ctx, tx, "delete a user's sign-ins", `DELETE FROM sign_ins WHERE user_id = ?`, userID)
 	})
 }

@@ -13,7 +13,7 @@ import (
 	"autopilot/domain/account"
 )
 
-// accountsLock orders changes to who exists and who is where. They are rare, so one lock serves them all.
+// accountsLock serializes changes to users, memberships and sign-ins. They are rare, so one lock serves them all.
 const accountsLock = "accounts"
 
 // Store is an account.Store.
@@ -26,52 +26,71 @@ func New(database *db.DB) *Store {
 	return &Store{db: database}
 }
 
-// CookieSecret returns the key that signs this installation's cookies, making it on first use.
-func (s *Store) CookieSecret(ctx context.Context) (secret string, err error) {
-	const read = `SELECT value FROM secrets WHERE name = 'cookie'`
-	if found, err := s.db.Find(ctx, &secret, read); found || err != nil {
+// CookieSecret returns the key that signs this installation's cookies, creating it on first use.
+func (s *Store) CookieSecret(ctx context.Context) (string, error) {
+	const query = `SELECT value FROM secrets WHERE name = 'cookie'`
+	secret, found, err := db.Find[string](ctx, s.db, "find the cookie secret", query)
+	if found || err != nil {
 		return secret, err
 	}
-	if _, err := s.db.Exec(ctx, `INSERT INTO secrets (name, value) VALUES ('cookie', ?) ON CONFLICT DO NOTHING`, rand.Text()+rand.Text()); err != nil {
+
+	// If several servers start together, the first insert wins and all of them read it back.
+	err = db.Exec(ctx, s.db, "create the cookie secret",
+		`INSERT INTO secrets (name, value) VALUES ('cookie', ?) ON CONFLICT DO NOTHING`, rand.Text()+rand.Text())
+	if err != nil {
 		return "", err
 	}
-	err = s.db.Get(ctx, &secret, read)
-	return secret, err
+	return db.Get[string](ctx, s.db, "read the cookie secret", query)
 }
 
-// orgColumns selects an orgRow from organizations o.
+// DeleteExpired removes the sign-ins and invitations that have expired. Reads already ignore them, so this only frees space.
+func (s *Store) DeleteExpired(ctx context.Context, now time.Time) error {
+	return s.db.WriteLocked(ctx, accountsLock, func(tx db.Tx) error {
+		err := db.Exec(ctx, tx, "delete expired sign-ins", `DELETE FROM sign_ins WHERE expires_at <= ?`, db.UnixMillis(now))
+		if err != nil {
+			return err
+		}
+		return db.Exec(ctx, tx, "delete expired invitations", `DELETE FROM invitations WHERE expires_at <= ?`, db.UnixMillis(now))
+	})
+}
+
+// orgColumns selects orgFields from organizations o.
 const orgColumns = `o.id AS org_id, o.name AS org_name, o.time_zone AS org_zone`
 
-type orgRow struct {
+// orgFields and userFields are embedded in the rows of queries that join those tables.
+type orgFields struct {
 	OrgID   string `db:"org_id"`
 	OrgName string `db:"org_name"`
 	OrgZone zone   `db:"org_zone"`
 }
 
-func (r orgRow) organization() account.Organization {
+func (r orgFields) organization() account.Organization {
 	return account.Organization{ID: r.OrgID, Name: r.OrgName, Zone: r.OrgZone.location}
 }
 
+// zone scans the name of a time zone.
 type zone struct {
 	location *time.Location
 }
 
-func (z *zone) Scan(value any) (err error) {
+func (z *zone) Scan(value any) error {
 	var name sql.NullString
 	if err := name.Scan(value); err != nil {
 		return err
 	}
-	if z.location, err = domain.LoadZone(name.String); err != nil {
+	location, err := domain.LoadZone(name.String)
+	if err != nil {
 		return fmt.Errorf("stored time zone %q: %w", name.String, err)
 	}
+	z.location = location
 	return nil
 }
 
-type userRow struct {
+type userFields struct {
 	UserID string `db:"user_id"`
 	Email  string `db:"email"`
 }
 
-func (r userRow) user() account.User {
+func (r userFields) user() account.User {
 	return account.User{ID: r.UserID, Email: r.Email}
 }

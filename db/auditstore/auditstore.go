@@ -1,24 +1,61 @@
-// Package auditstore keeps the record of changes to settings.
+// Package auditstore keeps the audit log of changes to settings.
 package auditstore
 
 import (
 	"context"
-	"time"
 
 	"github.com/google/uuid"
 
 	"autopilot/db"
+	"autopilot/domain"
 	"autopilot/domain/audit"
 )
 
-// Insert adds changes to the record, within the transaction that makes them.
-func Insert(ctx context.Context, tx db.Tx, changes []audit.Change) error {
-	rows := make([][]any, len(changes))
-	for i, c := range changes {
-		// Version 7 ids rise, which orders the changes of one millisecond.
-		rows[i] = []any{uuid.Must(uuid.NewV7()).String(), c.OrgID, c.Area, c.At.UnixMilli(), c.By, c.Subject, c.Field, c.From, c.To}
+type changeRow struct {
+	ID      string        `db:"id"`
+	OrgID   string        `db:"org_id"`
+	Area    audit.Area    `db:"area"`
+	At      db.UnixMillis `db:"changed_at"`
+	By      string        `db:"changed_by"`
+	Subject string        `db:"subject"`
+	Field   string        `db:"field"`
+	From    string        `db:"from_value"`
+	To      string        `db:"to_value"`
+}
+
+var changesTable = db.NewTable[changeRow]("changes")
+
+func newChangeRow(change audit.Change) changeRow {
+	return changeRow{
+		// Version 7 ids increase, which keeps the changes of one millisecond in order.
+		ID:      uuid.Must(uuid.NewV7()).String(),
+		OrgID:   change.OrgID,
+		Area:    change.Area,
+		At:      db.UnixMillis(change.At),
+		By:      change.By,
+		Subject: change.Subject,
+		Field:   change.Field,
+		From:    change.From,
+		To:      change.To,
 	}
-	return tx.InsertRows(ctx, `INSERT INTO changes (id, org_id, area, changed_at, changed_by, subject, field, from_value, to_value)`, "", rows)
+}
+
+func (r changeRow) change() audit.Change {
+	return audit.Change{
+		OrgID:   r.OrgID,
+		Area:    r.Area,
+		At:      r.At.Time(),
+		By:      r.By,
+		Subject: r.Subject,
+		Field:   r.Field,
+		From:    r.From,
+		To:      r.To,
+	}
+}
+
+// Insert adds changes to the audit log, within the transaction that makes them.
+func Insert(ctx context.Context, tx db.Tx, changes []audit.Change) error {
+	return changesTable.Insert(ctx, tx, domain.Map(changes, newChangeRow)...)
 }
 
 // Store is an audit.Store.
@@ -33,26 +70,8 @@ func New(database *db.DB) *Store {
 
 // Latest returns an area's changes, newest first.
 func (s *Store) Latest(ctx context.Context, orgID string, area audit.Area, limit int) ([]audit.Change, error) {
-	var rows []struct {
-		At      int64  `db:"changed_at"`
-		By      string `db:"changed_by"`
-		Subject string `db:"subject"`
-		Field   string `db:"field"`
-		From    string `db:"from_value"`
-		To      string `db:"to_value"`
-	}
-	err := s.db.Select(ctx, &rows, `
-		SELECT changed_at, changed_by, subject, field, from_value, to_value FROM changes
+	rows, err := db.Select[changeRow](ctx, s.db, "list audit changes", `
+		SELECT `+changesTable.Columns()+` FROM changes
 		WHERE org_id = ? AND area = ? ORDER BY changed_at DESC, id DESC LIMIT ?`, orgID, area, limit)
-	if err != nil {
-		return nil, err
-	}
-	changes := make([]audit.Change, len(rows))
-	for i, r := range rows {
-		changes[i] = audit.Change{
-			OrgID: orgID, Area: area, At: time.UnixMilli(r.At).UTC(), By: r.By,
-			Subject: r.Subject, Field: r.Field, From: r.From, To: r.To,
-		}
-	}
-	return changes, nil
+	return domain.Map(rows, changeRow.change), err
 }

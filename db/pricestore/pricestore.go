@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"autopilot/db"
+	"autopilot/domain"
 	"autopilot/domain/pricing"
 )
 
@@ -18,18 +19,24 @@ func New(database *db.DB) *Store {
 	return &Store{db: database}
 }
 
-func (s *Store) Imports(ctx context.Context) (imports []pricing.Import, err error) {
-	err = s.db.Select(ctx, &imports, `SELECT kind, name, entry, holds_until FROM price_imports ORDER BY kind, name`)
-	return imports, err
+type importRow struct {
+	Kind       pricing.Kind `db:"kind"`
+	Name       string       `db:"name"`
+	Entry      string       `db:"entry"`
+	HoldsUntil string       `db:"holds_until"`
+}
+
+var importsTable = db.NewTable[importRow]("price_imports", "kind", "name")
+
+func (s *Store) Imports(ctx context.Context) ([]pricing.Import, error) {
+	rows, err := db.Select[importRow](ctx, s.db, "list price imports",
+		`SELECT `+importsTable.Columns()+` FROM price_imports ORDER BY kind, name`)
+	return domain.Map(rows, func(row importRow) pricing.Import { return pricing.Import(row) }), err
 }
 
 func (s *Store) SaveImports(ctx context.Context, imports []pricing.Import) error {
-	rows := make([][]any, len(imports))
-	for n, i := range imports {
-		rows[n] = []any{i.Kind, i.Name, i.Entry, i.HoldsUntil}
-	}
+	rows := domain.Map(imports, func(entry pricing.Import) importRow { return importRow(entry) })
 	return s.db.Write(ctx, func(tx db.Tx) error {
-		return tx.InsertRows(ctx, `INSERT INTO price_imports (kind, name, entry, holds_until)`,
-			`ON CONFLICT (kind, name) DO UPDATE SET `+db.Replacing("entry, holds_until"), rows)
+		return importsTable.Upsert(ctx, tx, rows...)
 	})
 }

@@ -27,14 +27,14 @@ type Invitation struct {
 // InvitationStore keeps invitations by the hash of their token.
 type InvitationStore interface {
 	Credentials(ctx context.Context, email string) (*Credentials, error)
-	People(ctx context.Context, orgID string) ([]Person, error)
+	Members(ctx context.Context, orgID string) ([]TeamMember, error)
 	// CreateInvitation replaces the organization's earlier one for the same address.
 	CreateInvitation(ctx context.Context, invitation Invitation, invitedBy, tokenHash string) error
 	Invitations(ctx context.Context, orgID string, now time.Time) ([]Invitation, error)
 	Invitation(ctx context.Context, tokenHash string, now time.Time) (*Invitation, error)
 	DeleteInvitation(ctx context.Context, orgID, id string) (bool, error)
 	// AcceptInvitation uses it up and enrols the user, or does neither if it is gone.
-	AcceptInvitation(ctx context.Context, id string, enrolment Enrolment) (bool, error)
+	AcceptInvitation(ctx context.Context, id string, member NewMember) (bool, error)
 }
 
 // Invitations brings people into an organization.
@@ -50,7 +50,7 @@ func (v *Invitations) Create(ctx context.Context, caller Caller, email, role str
 	if err := caller.RequireAdmin(); err != nil {
 		return "", err
 	}
-	people, err := v.store.People(ctx, caller.Org.ID)
+	people, err := v.store.Members(ctx, caller.Org.ID)
 	if err != nil {
 		return "", err
 	}
@@ -65,7 +65,7 @@ func (v *Invitations) Create(ctx context.Context, caller Caller, email, role str
 	if !caller.Role.AtLeast(invitation.Role) {
 		return "", caller.RequireOwner()
 	}
-	if slices.ContainsFunc(people, func(p Person) bool { return p.User.Email == invitation.Email }) {
+	if slices.ContainsFunc(people, func(p TeamMember) bool { return p.User.Email == invitation.Email }) {
 		problems.Add("email", "is already in this organization")
 	}
 	if err := problems.Err(); err != nil {
@@ -75,8 +75,8 @@ func (v *Invitations) Create(ctx context.Context, caller Caller, email, role str
 	return token, v.store.CreateInvitation(ctx, invitation, caller.User.ID, hash)
 }
 
-// Open lists the invitations that can still be accepted.
-func (v *Invitations) Open(ctx context.Context, caller Caller) ([]Invitation, error) {
+// Pending lists the invitations that can still be accepted.
+func (v *Invitations) Pending(ctx context.Context, caller Caller) ([]Invitation, error) {
 	if err := caller.RequireMember(); err != nil {
 		return nil, err
 	}
@@ -95,44 +95,44 @@ func (v *Invitations) Withdraw(ctx context.Context, caller Caller, id string) er
 	return err
 }
 
-// Offer is an invitation as its holder sees it.
-type Offer struct {
+// InvitationDetails is an invitation as its holder sees it.
+type InvitationDetails struct {
 	Invitation
 	HasAccount bool // accepting asks for that account's password, not for a new one
 }
 
 // Find returns what a token invites its holder to.
-func (v *Invitations) Find(ctx context.Context, token string) (Offer, error) {
+func (v *Invitations) Find(ctx context.Context, token string) (InvitationDetails, error) {
 	invitation, err := v.store.Invitation(ctx, hashToken(token), v.now())
 	if err != nil {
-		return Offer{}, err
+		return InvitationDetails{}, err
 	}
 	if invitation == nil {
-		return Offer{}, errNoInvitation
+		return InvitationDetails{}, errNoInvitation
 	}
 	user, err := v.store.Credentials(ctx, invitation.Email)
-	return Offer{Invitation: *invitation, HasAccount: user != nil}, err
+	return InvitationDetails{Invitation: *invitation, HasAccount: user != nil}, err
 }
 
 // Accept joins the organization and returns the token of a sign-in there.
-func (v *Invitations) Accept(ctx context.Context, offer Offer, password string, from netip.Addr) (token string, err error) {
+func (v *Invitations) Accept(ctx context.Context, details InvitationDetails, password string, from netip.Addr) (token string, err error) {
 	var user Credentials
-	if offer.HasAccount {
+	if details.HasAccount {
 		// The admin who made the link has it too, so it must never open or reset an account.
-		attempt := Attempt{Email: offer.Email, Password: password, From: from}
+		attempt := PasswordAttempt{Email: details.Email, Password: password, From: from}
 		user, err = v.signIns.verify(ctx, attempt, domain.Invalid("password", "is not this account's password"))
 	} else {
-		user, err = v.passwords.newUser(ctx, offer.Email, password, nil)
+		user, err = v.passwords.newUser(ctx, details.Email, password, nil)
 	}
 	if err != nil {
 		return "", err
 	}
-	accepted, err := v.store.AcceptInvitation(ctx, offer.ID, Enrolment{User: user, Org: offer.Org, Role: offer.Role, At: v.now()})
+	accepted, err := v.store.AcceptInvitation(ctx, details.ID, NewMember{User: user, Org: details.Org, Role: details.Role, At: v.now()})
 	if err != nil {
 		return "", err
 	}
 	if !accepted {
 		return "", errNoInvitation
 	}
-	return v.signIns.issue(ctx, user, offer.Org.ID)
+	return v.signIns.issue(ctx, user, details.Org.ID)
 }

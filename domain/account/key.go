@@ -32,7 +32,7 @@ type KeyStore interface {
 	// Keys returns the owner's keys in their organization, newest first.
 	Keys(ctx context.Context, owner Caller) ([]Key, error)
 	DeleteKey(ctx context.Context, owner Caller, id string) (bool, error)
-	KeyHolder(ctx context.Context, tokenHash string) (*KeyHolder, error)
+	KeyIdentity(ctx context.Context, tokenHash string) (*KeyIdentity, error)
 	MarkKeyUsed(ctx context.Context, tokenHash string, at time.Time) error
 }
 

@@ -18,8 +18,8 @@ const (
 
 var errUnknownKey = domain.Errorf(domain.CodeUnauthenticated, "The X-API-Key header holds no valid key. It may be mistyped or revoked.")
 
-// KeyHolder is the caller that a key stands for.
-type KeyHolder struct {
+// KeyIdentity is the caller that a key stands for.
+type KeyIdentity struct {
 	Caller     Caller
 	LastUsedAt time.Time
 }
@@ -29,18 +29,18 @@ type checkedKey struct {
 	at     time.Time
 }
 
-// KeyCheck is what a request presents.
-type KeyCheck struct {
+// KeyRequest is what a request presents.
+type KeyRequest struct {
 	Secret   string
 	TenantID string // optional
-	// SurviveOutage accepts a key in recent use when the database cannot vouch for it in time.
+	// AllowStale accepts a key in recent use when the database cannot vouch for it in time.
 	// It is for calls that sit on a create's path and reveal nothing stored.
-	SurviveOutage bool
+	AllowStale bool
 }
 
 // Authenticate returns the caller that a key stands for.
-func (k *Keys) Authenticate(ctx context.Context, check KeyCheck) (Caller, error) {
-	caller, err := k.holder(ctx, hashToken(check.Secret), check.SurviveOutage)
+func (k *Keys) Authenticate(ctx context.Context, check KeyRequest) (Caller, error) {
+	caller, err := k.holder(ctx, hashToken(check.Secret), check.AllowStale)
 	if err != nil {
 		return Caller{}, err
 	}
@@ -50,7 +50,7 @@ func (k *Keys) Authenticate(ctx context.Context, check KeyCheck) (Caller, error)
 	return caller, nil
 }
 
-func (k *Keys) holder(ctx context.Context, hash string, surviveOutage bool) (Caller, error) {
+func (k *Keys) holder(ctx context.Context, hash string, allowStale bool) (Caller, error) {
 	entry, _ := k.known.Load(hash)
 	last, known := entry.(checkedKey)
 	age := k.now().Sub(last.at)
@@ -59,7 +59,7 @@ func (k *Keys) holder(ctx context.Context, hash string, surviveOutage bool) (Cal
 	}
 
 	var impatient <-chan time.Time
-	canFallBack := surviveOutage && known && age < keyRecentFor
+	canFallBack := allowStale && known && age < keyRecentFor
 	if canFallBack {
 		impatient = time.After(keyPatience)
 	}
@@ -82,7 +82,7 @@ func (k *Keys) lookUp(ctx context.Context, hash string) (Caller, error) {
 	ctx, cancel := context.WithTimeout(ctx, keyLookupTimeout)
 	defer cancel()
 	askedAt := k.now()
-	holder, err := k.store.KeyHolder(ctx, hash)
+	holder, err := k.store.KeyIdentity(ctx, hash)
 	if err != nil {
 		return Caller{}, err
 	}

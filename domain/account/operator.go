@@ -6,34 +6,50 @@ import (
 	"autopilot/domain"
 )
 
-// AddUser enrols a person, creating the organization if it is new. A known user keeps their password.
-func (s *Setup) AddUser(ctx context.Context, input NewUser, roleName string) (wasKnown bool, err error) {
+// OperatorStore keeps what the operator's commands need.
+type OperatorStore interface {
+	Credentials(ctx context.Context, email string) (*Credentials, error)
+	Memberships(ctx context.Context, userID string) ([]Membership, error)
+	SetPassword(ctx context.Context, userID, passwordHash string) error
+	// AddMember uses the organization of that name if there is one, whatever its id.
+	AddMember(ctx context.Context, member NewMember) error
+}
+
+// Operator holds the use cases of the command line. They take no Caller: whoever can open the database may use them.
+type Operator struct {
+	store     OperatorStore
+	passwords *passwords
+	now       domain.Clock
+}
+
+// AddUser adds a user to an organization, creating either if it is new. An existing user keeps their password.
+func (o *Operator) AddUser(ctx context.Context, input NewUser, roleName string) (wasKnown bool, err error) {
 	var problems domain.FieldErrors
 	email := parseEmail(input.Email, &problems)
-	enrolment := Enrolment{
+	member := NewMember{
 		Org:  newOrganization(parseName("org", input.Org, &problems)),
 		Role: parseRole(roleName, &problems),
-		At:   s.now(),
+		At:   o.now(),
 	}
 	if err := problems.Err(); err != nil {
 		return false, err
 	}
 
-	user, err := s.store.Credentials(ctx, email)
+	user, err := o.store.Credentials(ctx, email)
 	if err != nil {
 		return false, err
 	}
 	if user != nil {
-		enrolment.User = *user
-	} else if enrolment.User, err = s.passwords.newUser(ctx, email, input.Password, nil); err != nil {
+		member.User = *user
+	} else if member.User, err = o.passwords.newUser(ctx, email, input.Password, nil); err != nil {
 		return false, err
 	}
-	return user != nil, s.store.Enrol(ctx, enrolment)
+	return user != nil, o.store.AddMember(ctx, member)
 }
 
 // ResetPassword sets a user's password and ends their sign-ins.
-func (s *Setup) ResetPassword(ctx context.Context, email, password string) error {
-	user, err := s.user(ctx, email)
+func (o *Operator) ResetPassword(ctx context.Context, email, password string) error {
+	user, err := o.user(ctx, email)
 	if err != nil {
 		return err
 	}
@@ -42,20 +58,20 @@ func (s *Setup) ResetPassword(ctx context.Context, email, password string) error
 	if len(problems) > 0 {
 		return problems.Err()
 	}
-	hash, err := s.passwords.hash(ctx, password)
+	hash, err := o.passwords.hash(ctx, password)
 	if err != nil {
 		return err
 	}
-	return s.store.SetPassword(ctx, user.ID, hash)
+	return o.store.SetPassword(ctx, user.ID, hash)
 }
 
 // ActAs returns a user as if signed in to the named organization.
-func (s *Setup) ActAs(ctx context.Context, email, orgName string) (Caller, error) {
-	user, err := s.user(ctx, email)
+func (o *Operator) ActAs(ctx context.Context, email, orgName string) (Caller, error) {
+	user, err := o.user(ctx, email)
 	if err != nil {
 		return Caller{}, err
 	}
-	memberships, err := s.store.Memberships(ctx, user.ID)
+	memberships, err := o.store.Memberships(ctx, user.ID)
 	if err != nil {
 		return Caller{}, err
 	}
@@ -68,8 +84,8 @@ func (s *Setup) ActAs(ctx context.Context, email, orgName string) (Caller, error
 	return Caller{}, domain.Invalid("org", "%s is in no organization named %q", user.Email, orgName)
 }
 
-func (s *Setup) user(ctx context.Context, email string) (*Credentials, error) {
-	user, err := s.store.Credentials(ctx, domain.Normalize(email))
+func (o *Operator) user(ctx context.Context, email string) (*Credentials, error) {
+	user, err := o.store.Credentials(ctx, domain.Normalize(email))
 	if err == nil && user == nil {
 		return nil, domain.Invalid("email", "there is no user %q", email)
 	}

@@ -51,8 +51,8 @@ func matches(password, hash string) bool {
 	return costErr == nil && saltErr == nil && subtle.ConstantTimeCompare([]byte(c.hash(password, salt)), []byte(hash)) == 1
 }
 
-// Attempt is a try at a password.
-type Attempt struct {
+// PasswordAttempt is a try at a password.
+type PasswordAttempt struct {
 	Email    string
 	Password string
 	From     netip.Addr
@@ -77,7 +77,7 @@ func (p *passwords) hash(ctx context.Context, password string) (hash string, err
 }
 
 // verify returns wrong unless the attempt has hash's password. An empty hash matches nothing.
-func (p *passwords) verify(ctx context.Context, attempt Attempt, hash string, wrong error) error {
+func (p *passwords) verify(ctx context.Context, attempt PasswordAttempt, hash string, wrong error) error {
 	if err := p.failures.check(attempt); err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ type Store interface {
 	TeamStore
 	InvitationStore
 	SetupStore
+	OperatorStore
 }
 
 // Services are the use cases of accounts. They share one limit on hashing and one cache of keys.
@@ -21,6 +22,7 @@ type Services struct {
 	Team        *Team
 	Invitations *Invitations
 	Setup       *Setup
+	Operator    *Operator
 }
 
 // NewServices returns the use cases over store.
@@ -33,6 +35,7 @@ func NewServices(store Store, workers *background.Group, now domain.Clock) Servi
 		Keys:        keys,
 		Team:        &Team{store: store, keys: keys},
 		Invitations: &Invitations{store: store, signIns: signIns, passwords: passwords, now: now},
+		Operator:    &Operator{store: store, passwords: passwords, now: now},
 		Setup:       &Setup{store: store, signIns: signIns, passwords: passwords, now: now},
 	}
 }

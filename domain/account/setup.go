@@ -16,27 +16,22 @@ var (
 	errNoSetup = domain.Errorf(domain.CodeNotFound, "This setup link is not valid, or was already used. Sign in, or restart a new server to print another.")
 )
 
-// Enrolment puts a user in an organization. A store creates either one if its id is new.
-type Enrolment struct {
+// NewMember puts a user in an organization. A store creates either one if its id is new.
+type NewMember struct {
 	User Credentials
 	Org  Organization
 	Role Role
 	At   time.Time
 }
 
-// SetupStore keeps what the first run and the operator's commands need.
+// SetupStore keeps what the first run needs.
 type SetupStore interface {
-	Credentials(ctx context.Context, email string) (*Credentials, error)
-	Memberships(ctx context.Context, userID string) ([]Membership, error)
-	SetPassword(ctx context.Context, userID, passwordHash string) error
 	HasUsers(ctx context.Context) (bool, error)
 	CreateSetupLink(ctx context.Context, tokenHash string) error
 	// SetupLinkWorks is false for every link once there is a user.
 	SetupLinkWorks(ctx context.Context, tokenHash string) (bool, error)
-	// EnrolFirst does nothing if there is a user already.
-	EnrolFirst(ctx context.Context, enrolment Enrolment) (bool, error)
-	// Enrol joins the organization of that name if there is one, whatever its id.
-	Enrol(ctx context.Context, enrolment Enrolment) error
+	// AddFirstOwner does nothing if there is a user already.
+	AddFirstOwner(ctx context.Context, member NewMember) (bool, error)
 }
 
 // NewUser is a person to enrol, as typed.
@@ -46,7 +41,7 @@ type NewUser struct {
 	Org      string
 }
 
-// Setup is what the operator does, who proves it by reading the server's output or by reaching its database.
+// Setup creates the first owner of a new installation, through a one-time link that the server prints.
 type Setup struct {
 	store     SetupStore
 	signIns   *SignIns
@@ -89,11 +84,11 @@ func (s *Setup) Complete(ctx context.Context, link string, input NewUser) (token
 	if err != nil {
 		return "", err
 	}
-	enrolled, err := s.store.EnrolFirst(ctx, Enrolment{User: user, Org: org, Role: Owner, At: s.now()})
+	added, err := s.store.AddFirstOwner(ctx, NewMember{User: user, Org: org, Role: Owner, At: s.now()})
 	if err != nil {
 		return "", err
 	}
-	if !enrolled {
+	if !added {
 		return "", errNoSetup
 	}
 	return s.signIns.issue(ctx, user, org.ID)

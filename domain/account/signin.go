@@ -44,7 +44,7 @@ type SignInStore interface {
 	// Memberships puts the organization last chosen first, and the rest in order of name.
 	Memberships(ctx context.Context, userID string) ([]Membership, error)
 	// CreateSignIn stores nothing if the user's password is no longer passwordHash.
-	CreateSignIn(ctx context.Context, signIn SignIn, passwordHash string, now time.Time) error
+	CreateSignIn(ctx context.Context, signIn SignIn, passwordHash string) error
 	SignIn(ctx context.Context, tokenHash string, now time.Time) (*SignIn, error)
 	ChooseOrganization(ctx context.Context, signIn SignIn, orgID string) error
 	DeleteSignIn(ctx context.Context, tokenHash string) error
@@ -59,8 +59,8 @@ type Session struct {
 	signIn      SignIn
 }
 
-// In returns the caller in the organization that tenantID names, or as they are if it is empty.
-func (s Session) In(tenantID string) (Caller, error) {
+// CallerIn returns the caller in the organization that tenantID names, or as they are if it is empty.
+func (s Session) CallerIn(tenantID string) (Caller, error) {
 	tenantID = domain.Normalize(tenantID)
 	if tenantID == "" {
 		return s.Caller, nil
@@ -80,7 +80,7 @@ type SignIns struct {
 }
 
 // Start checks a password and returns the token of a new sign-in.
-func (s *SignIns) Start(ctx context.Context, attempt Attempt) (token string, err error) {
+func (s *SignIns) Start(ctx context.Context, attempt PasswordAttempt) (token string, err error) {
 	user, err := s.verify(ctx, attempt, errWrongSignIn)
 	if err != nil {
 		return "", err
@@ -95,7 +95,7 @@ func (s *SignIns) Start(ctx context.Context, attempt Attempt) (token string, err
 	return s.issue(ctx, user, memberships[0].Org.ID)
 }
 
-func (s *SignIns) verify(ctx context.Context, attempt Attempt, wrong error) (Credentials, error) {
+func (s *SignIns) verify(ctx context.Context, attempt PasswordAttempt, wrong error) (Credentials, error) {
 	found, err := s.store.Credentials(ctx, domain.Truncate(domain.Normalize(attempt.Email), maxEmailBytes+1))
 	if err != nil {
 		return Credentials{}, err
@@ -109,7 +109,7 @@ func (s *SignIns) verify(ctx context.Context, attempt Attempt, wrong error) (Cre
 func (s *SignIns) issue(ctx context.Context, user Credentials, orgID string) (string, error) {
 	token, hash := newToken("")
 	signIn := SignIn{TokenHash: hash, User: user.User, OrgID: orgID, ExpiresAt: s.now().Add(SignInLifetime)}
-	return token, s.store.CreateSignIn(ctx, signIn, user.PasswordHash, s.now())
+	return token, s.store.CreateSignIn(ctx, signIn, user.PasswordHash)
 }
 
 // Resume returns the session of a sign-in's token.
@@ -128,7 +128,7 @@ func (s *SignIns) Resume(ctx context.Context, token string) (Session, error) {
 	if session.Memberships, err = s.store.Memberships(ctx, signIn.User.ID); err != nil {
 		return Session{}, err
 	}
-	if session.Caller, err = session.In(signIn.OrgID); err != nil {
+	if session.Caller, err = session.CallerIn(signIn.OrgID); err != nil {
 		return Session{}, errSignedOut
 	}
 	return session, nil
@@ -136,7 +136,7 @@ func (s *SignIns) Resume(ctx context.Context, token string) (Session, error) {
 
 // Switch moves a session to another of its organizations.
 func (s *SignIns) Switch(ctx context.Context, session Session, orgID string) error {
-	caller, err := session.In(orgID)
+	caller, err := session.CallerIn(orgID)
 	if err != nil {
 		return domain.Errorf(domain.CodeForbidden, "You are not in that organization.")
 	}
@@ -153,7 +153,7 @@ func (s *SignIns) ChangePassword(ctx context.Context, caller Caller, from netip.
 	if err := caller.RequireMember(); err != nil {
 		return "", err
 	}
-	attempt := Attempt{Email: caller.User.Email, Password: current, From: from}
+	attempt := PasswordAttempt{Email: caller.User.Email, Password: current, From: from}
 	user, err := s.verify(ctx, attempt, domain.Invalid("current_password", "is not your password"))
 	problems := domain.FieldErrorsOf(err)
 	if err != nil && problems == nil {

@@ -11,8 +11,8 @@ import (
 // ErrNameTaken is a store's answer to a second organization of the same name.
 var ErrNameTaken = domain.Invalid("name", "another organization has this name")
 
-// Person is a user as one organization sees them.
-type Person struct {
+// TeamMember is a user as one organization sees them.
+type TeamMember struct {
 	User     User
 	Role     Role
 	JoinedAt time.Time
@@ -20,12 +20,12 @@ type Person struct {
 
 // TeamStore keeps organizations and who is in them.
 type TeamStore interface {
-	// People returns an organization's people in order of email.
-	People(ctx context.Context, orgID string) ([]Person, error)
-	// SetRole and RemovePerson go ahead only if allow accepts the people as they stand, in the same transaction.
-	// Both withdraw the person's open invitations, and RemovePerson their keys and sign-ins.
-	SetRole(ctx context.Context, orgID, userID string, role Role, allow func([]Person) error) error
-	RemovePerson(ctx context.Context, orgID, userID string, allow func([]Person) error) error
+	// Members returns an organization's people in order of email.
+	Members(ctx context.Context, orgID string) ([]TeamMember, error)
+	// SetRole and RemoveMember go ahead only if allow accepts the people as they stand, in the same transaction.
+	// Both withdraw the person's open invitations, and RemoveMember their keys and sign-ins.
+	SetRole(ctx context.Context, orgID, userID string, role Role, allow func([]TeamMember) error) error
+	RemoveMember(ctx context.Context, orgID, userID string, allow func([]TeamMember) error) error
 	UpdateOrganization(ctx context.Context, org Organization) error
 }
 
@@ -35,12 +35,12 @@ type Team struct {
 	keys  *Keys
 }
 
-// People lists the caller's organization.
-func (t *Team) People(ctx context.Context, caller Caller) ([]Person, error) {
+// Members lists the caller's organization.
+func (t *Team) Members(ctx context.Context, caller Caller) ([]TeamMember, error) {
 	if err := caller.RequireMember(); err != nil {
 		return nil, err
 	}
-	return t.store.People(ctx, caller.Org.ID)
+	return t.store.Members(ctx, caller.Org.ID)
 }
 
 // SetRole changes a person's role.
@@ -66,16 +66,16 @@ func (t *Team) Remove(ctx context.Context, caller Caller, userID string) error {
 		return err
 	}
 	defer t.keys.forget(caller.Org.ID)
-	return t.store.RemovePerson(ctx, caller.Org.ID, userID, keepsAnOwner(userID, ""))
+	return t.store.RemoveMember(ctx, caller.Org.ID, userID, keepsAnOwner(userID, ""))
 }
 
-func keepsAnOwner(userID string, newRole Role) func([]Person) error {
-	return func(people []Person) error {
-		i := slices.IndexFunc(people, func(p Person) bool { return p.User.ID == userID })
+func keepsAnOwner(userID string, newRole Role) func([]TeamMember) error {
+	return func(people []TeamMember) error {
+		i := slices.IndexFunc(people, func(p TeamMember) bool { return p.User.ID == userID })
 		if i < 0 {
 			return domain.Errorf(domain.CodeNotFound, "That person is not in this organization.")
 		}
-		anotherOwner := slices.ContainsFunc(people, func(p Person) bool { return p.Role == Owner && p.User.ID != userID })
+		anotherOwner := slices.ContainsFunc(people, func(p TeamMember) bool { return p.Role == Owner && p.User.ID != userID })
 		if people[i].Role == Owner && newRole != Owner && !anotherOwner {
 			return domain.Errorf(domain.CodeInvalid, "An organization needs an owner. Make someone else an owner first.")
 		}

@@ -34,7 +34,7 @@ func newThrottle(now domain.Clock) *throttle {
 	return &throttle{now: now, sources: sources}
 }
 
-func allowances(attempt Attempt) map[source]int {
+func allowances(attempt PasswordAttempt) map[source]int {
 	// One IPv6 customer has a whole /64.
 	address := attempt.From.Unmap()
 	network, _ := address.Prefix(min(address.BitLen(), 64))
@@ -44,7 +44,7 @@ func allowances(attempt Attempt) map[source]int {
 	}
 }
 
-func (t *throttle) check(attempt Attempt) error {
+func (t *throttle) check(attempt PasswordAttempt) error {
 	for source := range allowances(attempt) {
 		if limiter, ok := t.sources.Get(source); ok && limiter.TokensAt(t.now()) < 1 {
 			return domain.Errorf(domain.CodeRateLimited, "Too many wrong passwords. Wait a minute, then try again.")
@@ -53,7 +53,7 @@ func (t *throttle) check(attempt Attempt) error {
 	return nil
 }
 
-func (t *throttle) record(attempt Attempt) {
+func (t *throttle) record(attempt PasswordAttempt) {
 	for source, allowed := range allowances(attempt) {
 		limiter := rate.NewLimiter(rate.Every(failureWindow/time.Duration(allowed)), allowed)
 		if known, ok, _ := t.sources.PeekOrAdd(source, limiter); ok {

@@ -38,7 +38,7 @@ func (f field) given() bool {
 // text takes a number too, since ids come as either.
 func (f field) text() string {
 	text := f.literal()
-	if strings.ContainsRune("{[tf", rune(f.value[0])) || len(text) > maxFieldBytes || !domain.Storable(text) {
+	if strings.ContainsRune("{[tf", rune(f.value[0])) || len(text) > maxFieldBytes || !domain.IsValidText(text) {
 		f.problems.Add(f.name, "must be text of at most %d bytes", maxFieldBytes)
 		return ""
 	}

@@ -39,7 +39,7 @@ func (s *Service) Suggest(ctx context.Context, caller account.Caller, provider, 
 	if !domain.IsName(suggestion.Provider, maxProviderBytes) {
 		problems.Add("provider", "must be a name of 1 to %d bytes", maxProviderBytes)
 	}
-	if len(suggestion.Note) > maxSuggestionBytes || !domain.Storable(note) {
+	if len(suggestion.Note) > maxSuggestionBytes || !domain.IsValidText(note) {
 		problems.Add("note", "must be text of at most %d bytes", maxSuggestionBytes)
 	}
 	if err := problems.Err(); err != nil {

@@ -35,7 +35,7 @@ func (s *Service) Webhook(ctx context.Context, caller account.Caller) (Webhook, 
 // SetSecret replaces the secret that deliveries are signed with.
 func (s *Service) SetSecret(ctx context.Context, caller account.Caller, secret string) error {
 	return s.edit(ctx, caller, Level{}, func(e *editor) error {
-		if strings.TrimSpace(secret) == "" || len(secret) > maxSecretBytes || !domain.Storable(secret) {
+		if strings.TrimSpace(secret) == "" || len(secret) > maxSecretBytes || !domain.IsValidText(secret) {
 			return domain.Invalid("secret", "must be 1 to %d bytes of text", maxSecretBytes)
 		}
 		if err := e.SaveSecret(ctx, secret); err != nil {

@@ -44,8 +44,8 @@ func (b *Book) Sandbox(name string) SandboxProvider {
 	return find(b.SandboxProviders, name)
 }
 
-// SandboxCalled is Sandbox for a name as a person types it, which may be the one that the pages show.
-func (b *Book) SandboxCalled(typed string) SandboxProvider {
+// LookupSandbox is Sandbox for a name as a person types it, which may be the one that the pages show.
+func (b *Book) LookupSandbox(typed string) SandboxProvider {
 	name := domain.Normalize(typed)
 	shown := slices.IndexFunc(b.SandboxProviders, func(p SandboxProvider) bool { return domain.Normalize(p.DisplayName) == name })
 	if shown >= 0 && indexOf(b.SandboxProviders, name) < 0 {

@@ -19,12 +19,12 @@ const (
 
 // Import is one entry that an operator has laid over the embedded book.
 type Import struct {
-	Kind  Kind   `db:"kind"`
-	Name  string `db:"name"`
-	Entry string `db:"entry"` // JSON
+	Kind  Kind
+	Name  string
+	Entry string // JSON
 	// HoldsUntil is the latest as_of that an embedded entry can have and still give way: the import's own,
 	// or that of the entry it replaced if later, since an import always takes effect.
-	HoldsUntil string `db:"holds_until"`
+	HoldsUntil string
 }
 
 // dateOf returns the date of the entry that an import would replace, or "" if there is none.

@@ -91,7 +91,7 @@ func parseEvent(raw json.RawMessage, now time.Time) (e event, err error) {
 		problems.Add("provider", "must be a name of 1 to %d bytes", pricing.MaxNameBytes)
 	}
 	e.ID, _ = text(fields.SandboxID)
-	if e.kind != failed && (strings.TrimSpace(e.ID) == "" || len(e.ID) > maxSandboxIDBytes || !domain.Storable(e.ID)) {
+	if e.kind != failed && (strings.TrimSpace(e.ID) == "" || len(e.ID) > maxSandboxIDBytes || !domain.IsValidText(e.ID)) {
 		problems.Add("sandbox_id", "must be a string of 1 to %d bytes, with no NUL", maxSandboxIDBytes)
 	}
 	if e.at, err = eventTime(fields.At, now); err != nil {

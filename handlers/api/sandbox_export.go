@@ -18,7 +18,7 @@ func (h Sandboxes) export(c echo.Context) error {
 	if key := c.QueryParam("group_by"); key != "" {
 		return h.exportGroups(c, key)
 	}
-	sheet := &spreadsheet{c: c, name: "sandboxes.csv", header: []string{
+	sheet := &csvResponse{c: c, name: "sandboxes.csv", header: []string{
 		"provider", "sandbox_id", "started_at", "stopped_at", "state", "size_class", "vcpus", "memory_mib", "default_size",
 		"run_seconds", "capped", "estimated_cost_usd", "routed_from", "baseline_cost_usd", "tags", "saved_usd",
 	}}
@@ -47,7 +47,7 @@ func (h Sandboxes) export(c echo.Context) error {
 
 // exportGroups ends with the untagged row, whose empty key tells it from any tag.
 func (h Sandboxes) exportGroups(c echo.Context, key string) error {
-	sheet := &spreadsheet{c: c, name: "sandboxes-grouped.csv", header: []string{"key", "value", "sandboxes", "run_seconds", "estimated_cost_usd"}}
+	sheet := &csvResponse{c: c, name: "sandboxes-grouped.csv", header: []string{"key", "value", "sandboxes", "run_seconds", "estimated_cost_usd"}}
 	return sheet.spool(func(rows *csv.Writer) error {
 		write := func(key, value string, f sandbox.Figures) error {
 			return rows.Write([]string{textCell(key), textCell(value), countCell(f.Sandboxes), numberCell(f.RunSeconds()), f.Cost.String()})

@@ -28,10 +28,10 @@ type Guard struct {
 }
 
 // KeyOrSignIn is the JSON API's middleware. On the routes named, a key in recent use survives a database outage.
-func (g Guard) KeyOrSignIn(surviveOutage ...string) echo.MiddlewareFunc {
+func (g Guard) KeyOrSignIn(allowStale ...string) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
-			caller, err := g.apiCaller(c, slices.Contains(surviveOutage, c.Path()))
+			caller, err := g.apiCaller(c, slices.Contains(allowStale, c.Path()))
 			if err != nil {
 				return err
 			}
@@ -41,17 +41,17 @@ func (g Guard) KeyOrSignIn(surviveOutage ...string) echo.MiddlewareFunc {
 	}
 }
 
-func (g Guard) apiCaller(c echo.Context, surviveOutage bool) (account.Caller, error) {
+func (g Guard) apiCaller(c echo.Context, allowStale bool) (account.Caller, error) {
 	request := c.Request()
 	tenantID := request.Header.Get(TenantHeader)
 	if secret := request.Header.Get(KeyHeader); secret != "" {
-		return g.Keys.Authenticate(request.Context(), account.KeyCheck{Secret: secret, TenantID: tenantID, SurviveOutage: surviveOutage})
+		return g.Keys.Authenticate(request.Context(), account.KeyRequest{Secret: secret, TenantID: tenantID, AllowStale: allowStale})
 	}
 	session, err := g.session(c)
 	if err != nil {
 		return account.Caller{}, err
 	}
-	return session.In(tenantID)
+	return session.CallerIn(tenantID)
 }
 
 // SignIn is the pages' middleware. An API key opens no page.
@@ -61,7 +61,7 @@ func (g Guard) SignIn(next echo.HandlerFunc) echo.HandlerFunc {
 		if err != nil {
 			return err
 		}
-		if session.Caller, err = session.In(c.Request().Header.Get(TenantHeader)); err != nil {
+		if session.Caller, err = session.CallerIn(c.Request().Header.Get(TenantHeader)); err != nil {
 			return err
 		}
 		c.Set(sessionKey, session)

@@ -43,7 +43,7 @@ func (h Account) changePassword(c echo.Context, form ui.Form) error {
 	if err := h.Cookies.SignIn(c, token); err != nil {
 		return err
 	}
-	return h.done(c, accountPath, "Password changed.")
+	return h.redirectWithFlash(c, accountPath, "Password changed.")
 }
 
 func (h Account) switchOrganization(c echo.Context, form ui.Form) error {
@@ -62,5 +62,5 @@ func (h Account) signOut(c echo.Context) error {
 	if err := h.Cookies.SignOut(c); err != nil {
 		return err
 	}
-	return h.done(c, "/login", "You are signed out.")
+	return h.redirectWithFlash(c, "/login", "You are signed out.")
 }

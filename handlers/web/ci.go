@@ -69,7 +69,7 @@ func (h CI) levelledTab(c echo.Context, path string) (tab citab.Tab, err error) 
 
 func (h CI) tabAt(c echo.Context, path string, level ci.Level) (tab citab.Tab, err error) {
 	caller := auth.Caller(c)
-	tab = citab.Tab{Here: here(c).At(path), Range: h.dateRange(c), Now: h.Now().In(caller.Org.Zone), ReadOnly: !caller.IsAdmin()}
+	tab = citab.Tab{Here: currentLink(c).At(path), Range: h.dateRange(c), Now: h.Now().In(caller.Org.Zone), ReadOnly: !caller.IsAdmin()}
 	tab.Setup, err = h.Service.Setup(c.Request().Context(), caller, level)
 	return tab, err
 }
@@ -79,7 +79,7 @@ func (h CI) saved(c echo.Context, path, notice string, err error) error {
 	if err != nil {
 		return err
 	}
-	return h.done(c, here(c).At(path).With("add_provider", "", "add_label", "").String(), notice)
+	return h.redirectWithFlash(c, currentLink(c).At(path).With("add_provider", "", "add_label", "").String(), notice)
 }
 
 // orSetup shows the setup steps in place of a view, until the first job arrives.

@@ -31,7 +31,7 @@ func (h CI) providers(c echo.Context, view citab.ProvidersView) error {
 
 func (h CI) saveProvider(c echo.Context, form ui.Form) error {
 	input := ci.ProviderInput{
-		Provider: form.Get("provider"), MaxConcurrent: widen(form.Whole("max_concurrent")), MaxPerHour: widen(form.Whole("max_per_hour")),
+		Provider: form.Get("provider"), MaxConcurrent: widen(form.Int("max_concurrent")), MaxPerHour: widen(form.Int("max_per_hour")),
 		DailyCap: form.Number("daily_spend_cap"), MonthlyCap: form.Number("monthly_spend_cap"),
 		AllowSecrets: new(form.On("allow_secrets")), Connected: new(form.On("connected")),
 	}

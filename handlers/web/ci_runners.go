@@ -70,7 +70,7 @@ func (h CI) setLabels(c echo.Context, choice string, labels []string) (notice st
 func (h CI) saveOwnRunner(c echo.Context, form ui.Form) error {
 	input := ci.OwnRunnerInput{
 		Label: form.Get("label"), Provider: form.Get("provider"), OS: form.Get("os"), Arch: form.Get("arch"), Image: form.Get("image"),
-		VCPUs: domain.OrZero(form.Whole("vcpus")), MemoryGiB: domain.OrZero(form.Number("memory_gib")), GPU: form.On("gpu"), USDPerMinute: form.Number("usd_per_minute"),
+		VCPUs: domain.OrZero(form.Int("vcpus")), MemoryGiB: domain.OrZero(form.Number("memory_gib")), GPU: form.On("gpu"), USDPerMinute: form.Number("usd_per_minute"),
 	}
 	apply := h.Service.SaveOwnRunner
 	if form.Failed() {

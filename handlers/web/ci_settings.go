@@ -66,7 +66,7 @@ func (h CI) tryJob(c echo.Context, level ci.Level) (citab.Trial, error) {
 func (h CI) saveSettings(c echo.Context, form ui.Form) error {
 	form.Values.Del(form.Get("inherit"))
 	input := ci.SettingsInput{
-		Level: api.LevelQuery(c), Policy: form.Get("policy"), PausedUntil: form.Get("paused_until"), MaxCores: form.Whole("max_cores"),
+		Level: api.LevelQuery(c), Policy: form.Get("policy"), PausedUntil: form.Get("paused_until"), MaxCores: form.Int("max_cores"),
 		Enabled: threeWay(form, "enabled"), Release: threeWay(form, "release"), AllowGPU: threeWay(form, "allow_gpu"),
 		AllowedProviders: ticked(&form, "allowed_providers"), AllowedOS: ticked(&form, "allowed_os"), AllowedArch: ticked(&form, "allowed_arch"),
 	}
@@ -104,7 +104,7 @@ func ticked(form *ui.Form, name string) []string {
 }
 
 func (h CI) pause(c echo.Context, form ui.Form) error {
-	hours := domain.OrZero(form.Whole("hours"))
+	hours := domain.OrZero(form.Int("hours"))
 	notice := "Routing paused."
 	if err := form.Problems.Err(); err != nil {
 		return err

@@ -47,7 +47,7 @@ func (h Entry) showLogin(c echo.Context) error {
 }
 
 func (h Entry) login(c echo.Context, form ui.Form) error {
-	attempt := account.Attempt{Email: form.Get("email"), Password: form.Get("password"), From: auth.Address(c)}
+	attempt := account.PasswordAttempt{Email: form.Get("email"), Password: form.Get("password"), From: auth.Address(c)}
 	token, err := h.Accounts.SignIns.Start(c.Request().Context(), attempt)
 	if domain.CodeOf(err) == domain.CodeUnauthenticated {
 		return bare(c, http.StatusUnauthorized, "Sign in", entry.Login{Form: form, Refusal: err.Error()}.Body())
@@ -82,22 +82,22 @@ func renderSetup(c echo.Context, form ui.Form) error {
 }
 
 func (h Entry) showInvitation(c echo.Context) error {
-	offer, err := h.Accounts.Invitations.Find(c.Request().Context(), c.Param("token"))
+	details, err := h.Accounts.Invitations.Find(c.Request().Context(), c.Param("token"))
 	if err != nil {
 		return err
 	}
-	return renderInvitation(c, offer, ui.Form{})
+	return renderInvitation(c, details, ui.Form{})
 }
 
 func (h Entry) acceptInvitation(c echo.Context, form ui.Form) error {
 	ctx := c.Request().Context()
-	offer, err := h.Accounts.Invitations.Find(ctx, c.Param("token"))
+	details, err := h.Accounts.Invitations.Find(ctx, c.Param("token"))
 	if err != nil {
 		return err
 	}
-	token, err := h.Accounts.Invitations.Accept(ctx, offer, form.Get("password"), auth.Address(c))
+	token, err := h.Accounts.Invitations.Accept(ctx, details, form.Get("password"), auth.Address(c))
 	if form.Reject(err) {
-		return renderInvitation(c, offer, form)
+		return renderInvitation(c, details, form)
 	}
 	if err != nil {
 		return err
@@ -105,8 +105,8 @@ func (h Entry) acceptInvitation(c echo.Context, form ui.Form) error {
 	return h.enter(c, token, homePath)
 }
 
-func renderInvitation(c echo.Context, offer account.Offer, form ui.Form) error {
-	return bare(c, statusOf([]ui.Form{form}), "Join "+offer.Org.Name, entry.Invitation(offer, form))
+func renderInvitation(c echo.Context, details account.InvitationDetails, form ui.Form) error {
+	return bare(c, statusOf([]ui.Form{form}), "Join "+details.Org.Name, entry.Invitation(details, form))
 }
 
 func (h Entry) enter(c echo.Context, token, next string) error {

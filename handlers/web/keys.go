@@ -54,5 +54,5 @@ func (h Keys) revoke(c echo.Context) error {
 	if err := h.Keys.Revoke(c.Request().Context(), auth.Caller(c), c.Param("id")); err != nil {
 		return err
 	}
-	return h.done(c, keysPath, "Key revoked.")
+	return h.redirectWithFlash(c, keysPath, "Key revoked.")
 }

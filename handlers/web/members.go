@@ -31,10 +31,10 @@ func (h Members) render(c echo.Context, view settings.Members) (err error) {
 	ctx := c.Request().Context()
 	view.Caller = auth.Caller(c)
 	view.Form.ReadOnly = !view.Caller.IsAdmin()
-	if view.People, err = h.Team.People(ctx, view.Caller); err != nil {
+	if view.Members, err = h.Team.Members(ctx, view.Caller); err != nil {
 		return err
 	}
-	if view.Invitations, err = h.Invitations.Open(ctx, view.Caller); err != nil {
+	if view.Invitations, err = h.Invitations.Pending(ctx, view.Caller); err != nil {
 		return err
 	}
 	return h.page(c, "Members", view.Body(), view.Form)
@@ -44,7 +44,7 @@ func (h Members) setRole(c echo.Context, form ui.Form) error {
 	if err := h.Team.SetRole(c.Request().Context(), auth.Caller(c), c.Param("id"), form.Get("role")); err != nil {
 		return err
 	}
-	return h.done(c, membersPath, "Role changed.")
+	return h.redirectWithFlash(c, membersPath, "Role changed.")
 }
 
 func (h Members) remove(c echo.Context) error {
@@ -55,7 +55,7 @@ func (h Members) remove(c echo.Context) error {
 	if c.Param("id") == caller.User.ID {
 		return h.askToSignIn(c)
 	}
-	return h.done(c, membersPath, "Removed. Their keys no longer work.")
+	return h.redirectWithFlash(c, membersPath, "Removed. Their keys no longer work.")
 }
 
 func (h Members) invite(c echo.Context, form ui.Form) error {
@@ -73,5 +73,5 @@ func (h Members) withdraw(c echo.Context) error {
 	if err := h.Invitations.Withdraw(c.Request().Context(), auth.Caller(c), c.Param("id")); err != nil {
 		return err
 	}
-	return h.done(c, membersPath, "Invitation withdrawn.")
+	return h.redirectWithFlash(c, membersPath, "Invitation withdrawn.")
 }

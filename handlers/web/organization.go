@@ -42,5 +42,5 @@ func (h Organization) save(c echo.Context, form ui.Form) error {
 	if err != nil {
 		return err
 	}
-	return h.done(c, organizationPath, "Organization saved.")
+	return h.redirectWithFlash(c, organizationPath, "Organization saved.")
 }

@@ -92,7 +92,7 @@ func (h Prices) saveOwn(c echo.Context, form ui.Form) error {
 	if err != nil {
 		return err
 	}
-	listed := prices.Book.SandboxCalled(form.Get("provider"))
+	listed := prices.Book.LookupSandbox(form.Get("provider"))
 	if listed.Name != "" {
 		form.Values.Set("provider", listed.Name)
 	}
@@ -103,13 +103,13 @@ func (h Prices) saveOwn(c echo.Context, form ui.Form) error {
 		BillingIncrementMS: cmp.Or(listed.BillingIncrementMS, time.Second.Milliseconds()), MinimumBilledMS: listed.MinimumBilledMS,
 		MinMiBPerVCPU: listed.MinMiBPerVCPU, MaxVCPUs: listed.MaxVCPUs,
 	}
-	if step := form.Whole("billing_increment_ms"); step != nil {
+	if step := form.Int("billing_increment_ms"); step != nil {
 		entry.BillingIncrementMS = int64(*step)
 	}
-	if least := form.Whole("minimum_billed_ms"); least != nil {
+	if least := form.Int("minimum_billed_ms"); least != nil {
 		entry.MinimumBilledMS = int64(*least)
 	}
-	if size := (pricing.Shape{VCPUs: domain.OrZero(form.Number("default_vcpus")), MemoryMiB: int64(domain.OrZero(form.Whole("default_memory_mib")))}); size != (pricing.Shape{}) {
+	if size := (pricing.Shape{VCPUs: domain.OrZero(form.Number("default_vcpus")), MemoryMiB: int64(domain.OrZero(form.Int("default_memory_mib")))}); size != (pricing.Shape{}) {
 		entry.DefaultSize = &size
 	}
 	return h.save(c, &form, sandbox.RateInput{SandboxProvider: entry}, func() error { return h.render(c, ui.Form{}, form) })
@@ -140,12 +140,12 @@ func (h Prices) save(c echo.Context, form *ui.Form, input sandbox.RateInput, ref
 	if err != nil {
 		return err
 	}
-	return h.done(c, sandboxes.PricesPath, "Rate saved.")
+	return h.redirectWithFlash(c, sandboxes.PricesPath, "Rate saved.")
 }
 
 func (h Prices) remove(c echo.Context, form ui.Form) error {
 	if err := h.Sandboxes.RemoveRate(c.Request().Context(), auth.Caller(c), form.Get("provider"), ""); err != nil {
 		return err
 	}
-	return h.done(c, sandboxes.PricesPath, "Rate removed.")
+	return h.redirectWithFlash(c, sandboxes.PricesPath, "Rate removed.")
 }

@@ -60,7 +60,7 @@ func TestThePricesPageFollowsARepricingToItsEnd(t *testing.T) {
 	server := httptest.NewServer(handler)
 	defer server.Close()
 	user := account.NewUser{Email: "owner@example.com", Password: apptest.Password, Org: apptest.Org}
-	_, err = product.Accounts.Setup.AddUser(t.Context(), user, string(account.Owner))
+	_, err = product.Accounts.Operator.AddUser(t.Context(), user, string(account.Owner))
 	require.NoError(t, err)
 	owner := apptest.NewClient(t, server.URL).SignIn(user.Email, user.Password)
 

@@ -23,7 +23,7 @@ func postedForm(c echo.Context) (ui.Form, error) {
 		return ui.Form{}, tooLarge
 	}
 	for _, values := range request.PostForm {
-		if slices.ContainsFunc(values, func(value string) bool { return !domain.Storable(value) }) {
+		if slices.ContainsFunc(values, func(value string) bool { return !domain.IsValidText(value) }) {
 			return ui.Form{}, errUnreadableForm
 		}
 	}
@@ -41,8 +41,8 @@ func withForm(handle func(echo.Context, ui.Form) error) echo.HandlerFunc {
 	}
 }
 
-// here returns the address of the page being served.
-func here(c echo.Context) ui.Link {
+// currentLink returns the address of the page being served.
+func currentLink(c echo.Context) ui.Link {
 	return ui.Link{Path: c.Request().URL.Path, Query: c.QueryParams()}
 }
 

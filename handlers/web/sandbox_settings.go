@@ -29,7 +29,7 @@ func (h Sandboxes) saveSettings(c echo.Context, form ui.Form) error {
 	if err != nil {
 		return err
 	}
-	return h.done(c, here(c).String(), "Settings saved.")
+	return h.redirectWithFlash(c, currentLink(c).String(), "Settings saved.")
 }
 
 // settings shows a refused form again, or else the settings as they are.

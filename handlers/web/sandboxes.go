@@ -33,7 +33,7 @@ func (h Sandboxes) query(c echo.Context) sandbox.Query {
 func (h Sandboxes) tab(c echo.Context, totals sandbox.Totals) (tab sandboxes.Tab, err error) {
 	ctx := c.Request().Context()
 	caller := auth.Caller(c)
-	tab = sandboxes.Tab{Here: here(c), Range: h.dateRange(c), Now: h.Now().In(caller.Org.Zone), Totals: totals}
+	tab = sandboxes.Tab{Here: currentLink(c), Range: h.dateRange(c), Now: h.Now().In(caller.Org.Zone), Totals: totals}
 	if tab.Previous, err = h.Service.PreviousTotals(ctx, caller, h.query(c)); err != nil {
 		return tab, err
 	}

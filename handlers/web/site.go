@@ -39,7 +39,7 @@ func (s Site) page(c echo.Context, title string, body templ.Component, forms ...
 	page := views.Page{Title: title, Body: body}
 	c.Response().Header().Add(echo.HeaderVary, "HX-Request")
 	if !wantsFragment(request) {
-		return render(c, statusOf(forms), views.Whole(frame, page))
+		return render(c, statusOf(forms), views.FullPage(frame, page))
 	}
 	// A form's own address is nothing to go Back to, and nor is the page that is already showing.
 	if current, err := url.Parse(request.Header.Get("HX-Current-URL")); request.Method != http.MethodGet || err == nil && current.RequestURI() == request.URL.RequestURI() {
@@ -48,8 +48,8 @@ func (s Site) page(c echo.Context, title string, body templ.Component, forms ...
 	return render(c, statusOf(forms), views.Fragment(frame, page))
 }
 
-// done confirms a save on the page at path.
-func (s Site) done(c echo.Context, path, notice string) error {
+// redirectWithFlash redirects to path, where the next page shows message once.
+func (s Site) redirectWithFlash(c echo.Context, path, notice string) error {
 	if err := s.Cookies.SetNotice(c, domain.Truncate(notice, 500)); err != nil {
 		return err
 	}

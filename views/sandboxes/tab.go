@@ -46,7 +46,7 @@ func (t Tab) shared() ui.Link {
 }
 
 func (t Tab) withTag(tag sandbox.Tag) string {
-	return t.Here.With("tag_key", tag.Key).Setting("tag_value", tag.Value).String()
+	return t.Here.With("tag_key", tag.Key).Set("tag_value", tag.Value).String()
 }
 
 func (t Tab) export(groupBy string) string {

@@ -82,8 +82,8 @@ func (f *Form) Number(name string) *float64 {
 	return &number
 }
 
-// Whole is Number for a field that takes no fraction.
-func (f *Form) Whole(name string) *int {
+// Int is Number for a field that takes no fraction.
+func (f *Form) Int(name string) *int {
 	number := f.Number(name)
 	if number == nil {
 		return nil

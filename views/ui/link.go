@@ -31,8 +31,8 @@ func (l Link) With(pairs ...string) Link {
 	return Link{Path: l.Path, Query: query}
 }
 
-// Setting is With for one parameter whose value may be empty.
-func (l Link) Setting(name, value string) Link {
+// Set is With for one parameter whose value may be empty.
+func (l Link) Set(name, value string) Link {
 	link := l.With()
 	link.Query.Set(name, value)
 	return link

@@ -15,8 +15,8 @@ var hueOrder = [][]string{
 	{"archil"}, {"blaxel"}, {"codesandbox"}, {"hopx"}, {"freestyle"},
 }
 
-// Hue returns the class that gives a provider its one colour.
-func Hue(provider string) string {
+// ColorClass returns the class that gives a provider its one colour.
+func ColorClass(provider string) string {
 	hue := slices.IndexFunc(hueOrder, func(names []string) bool { return slices.Contains(names, provider) })
 	if hue < 0 {
 		hue = len(hueOrder) + int(crc32.ChecksumIEEE([]byte(provider))%uint32(hues-len(hueOrder)))

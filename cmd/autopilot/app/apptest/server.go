@@ -85,12 +85,12 @@ func (s *Server) Caller(org string, role account.Role) account.Caller {
 	s.t.Helper()
 	ctx := s.t.Context()
 	email := Email(org, role)
-	if caller, err := s.Accounts.Setup.ActAs(ctx, email, org); err == nil {
+	if caller, err := s.Accounts.Operator.ActAs(ctx, email, org); err == nil {
 		return caller
 	}
-	_, err := s.Accounts.Setup.AddUser(ctx, account.NewUser{Email: email, Password: Password, Org: org}, string(role))
+	_, err := s.Accounts.Operator.AddUser(ctx, account.NewUser{Email: email, Password: Password, Org: org}, string(role))
 	require.NoError(s.t, err)
-	caller, err := s.Accounts.Setup.ActAs(ctx, email, org)
+	caller, err := s.Accounts.Operator.ActAs(ctx, email, org)
 	require.NoError(s.t, err)
 	return caller
 }

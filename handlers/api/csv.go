@@ -15,15 +15,15 @@ import (
 // stallTimeout is how long a download may make no progress. It replaces the server's limit on a whole answer.
 const stallTimeout = time.Minute
 
-// spreadsheet streams CSV. It sends nothing until its first row, so that an error before then is still an error.
-type spreadsheet struct {
+// csvResponse streams CSV. It sends nothing until its first row, so that an error before then is still an error.
+type csvResponse struct {
 	c      echo.Context
 	name   string
 	header []string
 	csv    *csv.Writer
 }
 
-func (s *spreadsheet) row(cells ...string) error {
+func (s *csvResponse) row(cells ...string) error {
 	if err := s.begin(); err != nil {
 		return err
 	}
@@ -31,7 +31,7 @@ func (s *spreadsheet) row(cells ...string) error {
 }
 
 // flush sends what is written so far, which is at least the header.
-func (s *spreadsheet) flush() error {
+func (s *csvResponse) flush() error {
 	if err := s.begin(); err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (s *spreadsheet) flush() error {
 }
 
 // spool sends the rows that fill writes, by way of a file, so that a slow download never keeps fill waiting.
-func (s *spreadsheet) spool(fill func(*csv.Writer) error) error {
+func (s *csvResponse) spool(fill func(*csv.Writer) error) error {
 	file, err := os.CreateTemp("", "autopilot-export-*.csv")
 	if err != nil {
 		return err
@@ -66,7 +66,7 @@ func (s *spreadsheet) spool(fill func(*csv.Writer) error) error {
 	return err
 }
 
-func (s *spreadsheet) begin() error {
+func (s *csvResponse) begin() error {
 	if s.csv != nil {
 		return nil
 	}
@@ -81,7 +81,7 @@ func (s *spreadsheet) begin() error {
 	return s.csv.Write(s.header)
 }
 
-func (s *spreadsheet) Write(data []byte) (int, error) {
+func (s *csvResponse) Write(data []byte) (int, error) {
 	response := s.c.Response()
 	_ = http.NewResponseController(response).SetWriteDeadline(time.Now().Add(stallTimeout)) // a connection that has none needs none
 	return response.Write(data)
