@@ -22,7 +22,7 @@ func TestEveryLimitHoldsInBoundedMemory(t *testing.T) {
 	server := harness.Install(t).Serve()
 	email := server.AddUser(account.Owner)
 	key := server.NewKey(email)
-	client := server.WithKey(key)
+	client := server.WithKey(key).WithoutRequestValidation()
 	owner := server.SignedIn(email)
 	owner.Put(ciPath+"/autopilot/github", `{"secret":"a secret that is long enough"}`).Data()
 

@@ -138,7 +138,7 @@ func TestTheRangeChangesWithNoPageLoadAndBackUndoesIt(t *testing.T) {
 func TestHistoryMarksEachKindOfSandboxAndShowsHTMLAsText(t *testing.T) {
 	server := harness.Install(t).Serve()
 	email := server.AddUser(account.Owner)
-	key := server.WithKey(server.NewKey(email))
+	key := server.WithKey(server.NewKey(email)).WithoutRequestValidation()
 	const html = `<img src=x onerror="alert(1)">`
 	reportSandbox(key, 30*time.Hour, 0, map[string]any{"provider": "daytona", "sandbox_id": "forgotten", "size_class": "md"})
 	reportSandbox(key, 2*time.Hour, 0, map[string]any{"provider": "e2b", "sandbox_id": "timed-out", "expires_at": time.Now().Add(-time.Hour)})

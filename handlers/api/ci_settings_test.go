@@ -88,7 +88,7 @@ func TestEachSettingNamesTheLevelThatItComesFrom(t *testing.T) {
 
 func TestSettingsAreReadAsPeopleTypeThem(t *testing.T) {
 	s := newShop(t)
-	s.admin.Put(ciSettingsPath, "\uFEFF"+`{"repository":"https://github.com/Acme/API","workflow_path":"./.github/workflows/ci.yml","policy":" Cheapest",`+"\r\n"+
+	s.admin.WithoutRequestValidation().Put(ciSettingsPath, "\uFEFF"+`{"repository":"https://github.com/Acme/API","workflow_path":"./.github/workflows/ci.yml","policy":" Cheapest",`+"\r\n"+
 		`"allowed_providers":["GitHub ","github"],"allowed_os":["macOS"],"allowed_arch":["x64","amd64","aarch64"],"paused_until":"2026-11-21 09:00+01:00"}`).Data()
 	require.Subset(t, s.settings(atWorkflow).Own, fields{
 		"policy": "cheapest", "allowed_providers": []any{"github"}, "allowed_os": []any{"macos"},

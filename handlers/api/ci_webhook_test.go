@@ -28,14 +28,14 @@ func TestOnlyASignedDeliveryIsTaken(t *testing.T) {
 		}
 		require.Subset(t, s.key.Get(githubPath).Data(), fields{"has_secret": true, "last_delivery_at": nil})
 
-		require.Equal(t, false, signed.Post(s.hookPath, "Hello, World!").Data()["recorded"])
+		require.Equal(t, false, signed.WithoutRequestValidation().Post(s.hookPath, "Hello, World!").Data()["recorded"])
 		status := s.key.Get(githubPath)
 		require.Subset(t, status.Data(), fields{"last_event": "ping", "last_delivery_at": "2026-11-20T12:00:00Z"})
 		require.NotContains(t, status.Body, "Everybody")
 
 		require.Contains(t, s.admin.Put(githubPath, fields{"secret": " "}).Refused(http.StatusBadRequest), "secret")
 		s.admin.Put(githubPath, fields{"secret": "another"}).Data()
-		signed.Post(s.hookPath, "Hello, World!").Refused(http.StatusUnauthorized)
+		signed.WithoutRequestValidation().Post(s.hookPath, "Hello, World!").Refused(http.StatusUnauthorized)
 	})
 }
 

@@ -23,6 +23,7 @@ func (m team) notices() []sandbox.Notice {
 
 func TestABadEventIsRejectedAloneWithItsCause(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, m team) {
+		m.key = m.key.WithoutRequestValidation()
 		good := started("daytona", "bad", noon)
 		cases := []struct {
 			event any
@@ -63,6 +64,7 @@ func TestABadEventIsRejectedAloneWithItsCause(t *testing.T) {
 
 func TestABadOptionalFieldIsDroppedAndTheEventKept(t *testing.T) {
 	m := newTeam(t)
+	m.key = m.key.WithoutRequestValidation()
 	for i, c := range []struct {
 		sent  []any
 		shown fields
@@ -87,6 +89,7 @@ func TestABadOptionalFieldIsDroppedAndTheEventKept(t *testing.T) {
 
 func TestTheLatestHundredRejectionsAndDropsAreKept(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, m team) {
+		m.key = m.key.WithoutRequestValidation()
 		m.record(started("daytona", "dropped", noon).with("expires_at", "soon"))
 		for batch := range 2 {
 			var events []fields
@@ -95,7 +98,7 @@ func TestTheLatestHundredRejectionsAndDropsAreKept(t *testing.T) {
 			}
 			m.send(events)
 		}
-		m.rival().send([]fields{{}})
+		m.rival().key.WithoutRequestValidation().Post(eventsPath, fields{"events": []fields{{}}}).Data()
 		notices := m.notices()
 		require.Len(t, notices, 101)
 		require.Equal(t, []string{"139", "40", "dropped"}, []string{notices[0].ID, notices[99].ID, notices[100].ID})
@@ -104,6 +107,7 @@ func TestTheLatestHundredRejectionsAndDropsAreKept(t *testing.T) {
 
 func TestEventsAreReadHoweverTheyAreSpelt(t *testing.T) {
 	m := newTeam(t)
+	m.key = m.key.WithoutRequestValidation()
 	for i, at := range []string{"2026-11-20T11:00:00Z", "2026-11-20T16:30:00+05:30", "2026-11-20 06:00:00.000123-0500", "2026-11-20t11:00:00z"} {
 		id := fmt.Sprint(i)
 		m.record(fields{"type": " Started", "provider": "DAYTONA ", "sandbox_id": id, "at": at, "size_class": " MD", "metadata": nil, "later": 1})

@@ -48,6 +48,7 @@ func TestASandboxThatItsProviderEndedIsNotCostedForADay(t *testing.T) {
 // openmeterio/openmeter#5118
 func TestABatchThatTheStoreFailedIsStoredOnceWhenSentAgain(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, m team) {
+		m.key = m.key.WithoutRequestValidation()
 		rename := func(from, to string) {
 			_, err := m.DB.Exec(t.Context(), "ALTER TABLE "+from+" RENAME TO "+to)
 			require.NoError(t, err)

@@ -33,6 +33,7 @@ func idsOf(rows []fields) (ids []string) {
 
 func TestFiltersNarrowTheReportTheHistoryAndTheExportAlike(t *testing.T) {
 	m := newTeam(t)
+	m.key = m.key.WithoutRequestValidation()
 	m.recordAMix()
 	for query, want := range map[string][]string{
 		"provider=&state=&routed=":         {"unpriced", "large", "running", "expired", "routed"},

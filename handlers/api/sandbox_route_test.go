@@ -68,7 +68,7 @@ func TestRoutingRefusesWhatItCannotRead(t *testing.T) {
 	} {
 		assert.Contains(t, m.key.Post(routePath, body).Refused(http.StatusBadRequest), want)
 	}
-	m.key.Post(routePath, "\uFEFF"+list(100, 64)+"\r\n").Data()
+	m.key.WithoutRequestValidation().Post(routePath, "\uFEFF"+list(100, 64)+"\r\n").Data()
 }
 
 func TestExpectedRunIsTheMedianOfTwentyReportedStops(t *testing.T) {
@@ -104,6 +104,7 @@ func TestOnlyASandboxThatFollowedItsDecisionIsRouted(t *testing.T) {
 		})
 
 		m = m.restarted()
+		m.key = m.key.WithoutRequestValidation() // One decision_id below is a number.
 		const run = 10 * time.Minute
 		m.record(slices.Concat(
 			ran("Daytona", "followed", run, "decision_id", strings.ToUpper(moved)),
@@ -179,7 +180,7 @@ func TestSandboxSettingsChangeOnlyWhatIsSent(t *testing.T) {
 	m.SignedIn(account.Member).Put(sandboxSettingsPath, `{"enabled":true}`).Refused(http.StatusForbidden)
 	require.EqualValues(t, defaults, m.key.Get(sandboxSettingsPath).Data())
 
-	admin.Put(sandboxSettingsPath, `{"policy":" Balanced "}`).Data()
+	admin.WithoutRequestValidation().Put(sandboxSettingsPath, `{"policy":" Balanced "}`).Data()
 	require.EqualValues(t, defaults.with("enabled", true, "policy", "balanced"), admin.Put(sandboxSettingsPath, `{"enabled":true}`).Data())
 	require.EqualValues(t, defaults, m.rival().key.Get(sandboxSettingsPath).Data())
 }

@@ -101,7 +101,7 @@ func TestWhatIfDoesNotShowAnUnpricedProviderAsFree(t *testing.T) {
 
 func TestMeasurementsStandBesideTheBenchmarkAndOnlyAdminsSeeRejections(t *testing.T) {
 	m := newSandboxTeam(t)
-	m.Post(sandboxesAPI+"/events", `{"events":[
+	m.WithoutRequestValidation().Post(sandboxesAPI+"/events", `{"events":[
 		{"type":"started","provider":"e2b","sandbox_id":"a","at":"2026-11-20T11:30:00.25Z","create_requested_at":"2026-11-20T11:30:00Z"},
 		{"type":"failed","provider":"e2b","at":"2026-11-20T11:31:00Z","failure_class":"quota"},
 		{"type":"failed","provider":"e2b","at":"2026-11-20T09:00:00Z"},

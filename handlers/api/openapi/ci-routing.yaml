@@ -236,6 +236,12 @@ paths:
         required: true
         content:
           application/json: {schema: {type: object}}
+          application/x-www-form-urlencoded:
+            schema:
+              type: object
+              required: [payload]
+              properties:
+                payload: {type: string, description: "The same JSON, as text."}
       responses:
         "200":
           description: The answer.
@@ -275,13 +281,15 @@ components:
         docker: {type: boolean}
         secrets: {type: boolean, description: True if not given.}
         private: {type: boolean, description: "If not given, what job reports last said, else true."}
-        os: {type: string, enum: [linux, macos, windows]}
+        os: {type: string, enum: [linux, macos, windows, ""]}
         arch: {type: string, description: "`x86_64` (`x64`, `amd64`) or `arm64` (`aarch64`)."}
         cpu: {type: number, description: The fewest vCPUs.}
         ram_gb: {type: number, description: The least memory.}
         gpu: {oneOf: [{type: boolean}, {type: integer}]}
-        policy: {type: string, enum: [cheapest, balanced, fastest]}
-        providers: {type: array, items: {type: string}}
+        policy: {type: string, enum: [cheapest, balanced, fastest, ""]}
+        providers:
+          description: A list of names, or one string with commas or spaces between them.
+          oneOf: [{type: array, items: {type: string}}, {type: string}]
         max_cores: {type: integer}
         allowed_os: {type: array, items: {type: string, enum: [linux, macos, windows]}}
         allowed_arch: {type: array, items: {type: string}}

@@ -121,8 +121,8 @@ paths:
               properties:
                 label: {type: string}
                 provider: {type: string}
-                os: {type: string, enum: [linux, macos, windows]}
-                arch: {type: string, enum: [x86_64, arm64]}
+                os: {type: string, description: "`linux`, `macos` or `windows`, in any letter case."}
+                arch: {type: string, description: "`x86_64` (`x64`, `amd64`) or `arm64` (`aarch64`)."}
                 vcpus: {type: integer}
                 gpu: {type: boolean}
                 image: {type: string, description: "Such as `ubuntu-24.04`. Jobs are moved only to a runner whose image is known."}

@@ -155,7 +155,10 @@ paths:
       requestBody:
         required: true
         content:
-          application/json: {schema: {$ref: "#/components/schemas/Rate"}}
+          application/json:
+            schema:
+              allOf: [{$ref: "#/components/schemas/Rate"}]
+              anyOf: [{required: [provider]}, {required: [name]}]
       responses:
         "200":
           description: Done.
@@ -228,7 +231,7 @@ components:
         size_class: {type: string}
         vcpus: {type: number}
         memory_mib: {type: integer}
-        metadata: {type: object, description: Up to 20 tags. Numbers and booleans become their text.}
+        metadata: {type: object, nullable: true, description: Up to 20 tags. Numbers and booleans become their text.}
         create_requested_at: {type: string, format: date-time}
         expires_at: {type: string, format: date-time, description: When the provider ends the sandbox at the latest.}
         failure_class: {type: string, enum: [quota, capacity, auth, timeout, other]}
@@ -246,7 +249,7 @@ components:
       additionalProperties: false
       required: [rates, repricing]
       properties:
-        rates: {type: array, items: {$ref: "#/components/schemas/Rate"}}
+        rates: {type: array, items: {allOf: [{$ref: "#/components/schemas/Rate"}], required: [provider]}}
         repricing:
           type: array
           description: Repricings that have not finished.
@@ -261,9 +264,8 @@ components:
     Rate:
       type: object
       additionalProperties: false
-      required: [provider]
       properties:
-        provider: {type: string}
+        provider: {type: string, description: "A request may give `name` instead, as an entry of a price book does."}
         discount_percent: {type: number, description: From 0 to 100.}
         reprice_since: {type: string, description: In a request only. Also apply the rate to sandboxes started since this date or time.}
         name: {type: string}

@@ -1,7 +1,11 @@
 package apptest
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -15,7 +19,9 @@ import (
 	"autopilot/handlers/api"
 )
 
-// OpenAPI returns the API's description, once it is shown to be valid.
+const formMediaType = "application/x-www-form-urlencoded"
+
+// OpenAPI loads and validates the API's description.
 var OpenAPI = sync.OnceValues(func() (*openapi3.T, error) {
 	source, err := api.OpenAPIDocument()
 	if err != nil {
@@ -28,7 +34,7 @@ var OpenAPI = sync.OnceValues(func() (*openapi3.T, error) {
 	return document, document.Validate(context.Background())
 })
 
-var describedRoutes = sync.OnceValues(func() (routers.Router, error) {
+var openAPIRouter = sync.OnceValues(func() (routers.Router, error) {
 	document, err := OpenAPI()
 	if err != nil {
 		return nil, err
@@ -36,16 +42,70 @@ var describedRoutes = sync.OnceValues(func() (routers.Router, error) {
 	return gorillamux.NewRouter(document)
 })
 
-// conforms checks an answer of the API against its description.
-func conforms(request *http.Request, response Response) error {
-	if !strings.HasPrefix(request.URL.Path, "/api/") {
+func isAPI(request *http.Request) bool {
+	return strings.HasPrefix(request.URL.Path, "/api/")
+}
+
+// findOperation finds the operation that describes request.
+func findOperation(request *http.Request) (*openapi3filter.RequestValidationInput, error) {
+	router, err := openAPIRouter()
+	if err != nil {
+		return nil, err
+	}
+	route, params, err := router.FindRoute(request)
+	if err != nil {
+		return nil, err
+	}
+	return &openapi3filter.RequestValidationInput{Request: request, PathParams: params, Route: route}, nil
+}
+
+// validateRequest checks the parameters and body of an API request against the description.
+func validateRequest(request *http.Request, body []byte) error {
+	if !isAPI(request) {
 		return nil
 	}
-	router, err := describedRoutes()
+
+	request = request.Clone(request.Context())
+	request.Body = io.NopCloser(bytes.NewReader(body))
+
+	input, err := findOperation(request)
 	if err != nil {
 		return err
 	}
-	route, params, err := router.FindRoute(request)
+	request.Header.Set("Content-Type", mediaTypeOf(body, input.Route.Operation))
+
+	input.Options = &openapi3filter.Options{AuthenticationFunc: openapi3filter.NoopAuthenticationFunc, SkipSettingDefaults: true}
+	return errors.Join(validateQueryNames(request, input.Route), openapi3filter.ValidateRequest(request.Context(), input))
+}
+
+// mediaTypeOf says how the server reads a body. It ignores Content-Type: a body is JSON unless the operation also takes a form.
+func mediaTypeOf(body []byte, operation *openapi3.Operation) string {
+	takesForm := operation.RequestBody != nil && operation.RequestBody.Value.GetMediaType(formMediaType) != nil
+	if takesForm && !json.Valid(body) {
+		return formMediaType
+	}
+	return "application/json"
+}
+
+// validateQueryNames rejects query parameters that the operation does not list, which openapi3filter would ignore.
+func validateQueryNames(request *http.Request, route *routers.Route) error {
+	for name := range request.URL.Query() {
+		onOperation := route.Operation.Parameters.GetByInAndName(openapi3.ParameterInQuery, name)
+		onPath := route.PathItem.Parameters.GetByInAndName(openapi3.ParameterInQuery, name)
+		if onOperation == nil && onPath == nil {
+			return fmt.Errorf("query parameter %q is not documented", name)
+		}
+	}
+	return nil
+}
+
+// validateResponse checks the status, headers and body of an API response against the description.
+func validateResponse(request *http.Request, response Response) error {
+	if !isAPI(request) {
+		return nil
+	}
+
+	input, err := findOperation(request)
 	if err != nil {
 		if response.Status == http.StatusNotFound {
 			return nil
@@ -53,7 +113,7 @@ func conforms(request *http.Request, response Response) error {
 		return err
 	}
 	return openapi3filter.ValidateResponse(request.Context(), &openapi3filter.ResponseValidationInput{
-		RequestValidationInput: &openapi3filter.RequestValidationInput{Request: request, PathParams: params, Route: route},
+		RequestValidationInput: input,
 		Status:                 response.Status,
 		Header:                 response.Header,
 		Body:                   io.NopCloser(strings.NewReader(response.Body)),

@@ -45,7 +45,7 @@ func On(t testing.TB, database *db.DB) *Server {
 	return Configured(t, database, handlers.Config{})
 }
 
-// Configured is On with the operator's choices.
+// Configured is like On, with the settings that an operator gives as flags.
 func Configured(t testing.TB, database *db.DB, config handlers.Config) *Server {
 	t.Helper()
 	s := &Server{t: t}
