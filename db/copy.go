@@ -24,7 +24,7 @@ func Copy(ctx context.Context, from, to *DB, progress Progress) error {
 		return err
 	}
 	defer conn.Close()
-	// Not from.Read, which would call a row that PostgreSQL refuses a passing fault.
+	// Not from.Read, which would call a row that PostgreSQL refuses a transient fault.
 	snapshot, err := from.readers.BeginTxx(ctx, nil)
 	if err != nil {
 		return err

@@ -62,7 +62,7 @@ func Open(ctx context.Context, target string) (*DB, error) {
 	return d, nil
 }
 
-func sized(pool *sql.DB, connections int) *sql.DB {
+func withPoolSize(pool *sql.DB, connections int) *sql.DB {
 	pool.SetMaxOpenConns(connections)
 	pool.SetMaxIdleConns(connections)
 	return pool

@@ -87,7 +87,7 @@ func TestAPathIsOnlyAPath(t *testing.T) {
 	require.FileExists(t, path)
 }
 
-func TestAFullDatabaseIsAPassingFault(t *testing.T) {
+func TestAFullDatabaseIsATransientFault(t *testing.T) {
 	err := dbtest.SQLite(t).Write(t.Context(), func(tx db.Tx) error {
 		var pages int
 		require.NoError(t, tx.Get(t.Context(), &pages, `PRAGMA max_page_count = 1`))

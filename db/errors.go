@@ -16,33 +16,33 @@ import (
 )
 
 var (
-	passingSQLiteCodes = []sqlite3.ErrNo{sqlite3.ErrBusy, sqlite3.ErrLocked, sqlite3.ErrFull, sqlite3.ErrIoErr, sqlite3.ErrCantOpen}
+	transientSQLiteCodes = []sqlite3.ErrNo{sqlite3.ErrBusy, sqlite3.ErrLocked, sqlite3.ErrFull, sqlite3.ErrIoErr, sqlite3.ErrCantOpen}
 	// Connection, transaction state (a standby is read-only), rollback, resources, operator intervention and system errors.
-	passingPostgresClasses = []string{"08", "25", "40", "53", "57", "58"}
+	transientPostgresClasses = []string{"08", "25", "40", "53", "57", "58"}
 	// A transaction is done early when its deadline passes.
-	passingErrors = []error{driver.ErrBadConn, pgconn.ErrConnClosed, io.ErrUnexpectedEOF, context.DeadlineExceeded, sql.ErrTxDone}
+	transientErrors = []error{driver.ErrBadConn, pgconn.ErrConnClosed, io.ErrUnexpectedEOF, context.DeadlineExceeded, sql.ErrTxDone}
 )
 
-// classify marks a fault that will pass, such as a full disk or a lost connection, so that callers are told to retry.
+// classify marks a transient fault, such as a full disk or a lost connection, so that callers are told to retry.
 func classify(err error) error {
-	if domain.CodeOf(err) != domain.CodeInternal || !willPass(err) {
+	if domain.CodeOf(err) != domain.CodeInternal || !isTransient(err) {
 		return err
 	}
 	return &domain.Error{Code: domain.CodeUnavailable, Message: "The database is unavailable. Try again shortly.", Cause: err}
 }
 
-func willPass(err error) bool {
+func isTransient(err error) bool {
 	if e, ok := errors.AsType[sqlite3.Error](err); ok {
-		return slices.Contains(passingSQLiteCodes, e.Code)
+		return slices.Contains(transientSQLiteCodes, e.Code)
 	}
 	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
 		return true
 	}
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return slices.Contains(passingPostgresClasses, e.Code[:2])
+		return slices.Contains(transientPostgresClasses, e.Code[:2])
 	}
 	_, isNetwork := errors.AsType[net.Error](err)
-	return isNetwork || slices.ContainsFunc(passingErrors, func(passing error) bool { return errors.Is(err, passing) })
+	return isNetwork || slices.ContainsFunc(transientErrors, func(target error) bool { return errors.Is(err, target) })
 }
 
 func isDeadlock(err error) bool {

@@ -6,6 +6,7 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"path"
 	"strings"
 	"testing/fstest"
 	"time"
@@ -14,12 +15,16 @@ import (
 	"github.com/pressly/goose/v3/lock"
 )
 
+// A migration is one file for both databases, such as 00005_tasks.sql, or else one for each,
+// such as 00009_search.sqlite.sql and 00009_search.postgres.sql.
+//
 //go:embed migrations/*.sql
 var migrationFiles embed.FS
 
-// forPostgres lets one set of migrations serve both databases. The C collation makes text sort by its bytes,
-// as it does in SQLite and Go, so that ties and cursors fall the same way everywhere.
-// Released migrations depend on these rules: change none of them.
+var dialectSuffixes = map[Dialect]string{SQLite: ".sqlite.sql", Postgres: ".postgres.sql"}
+
+// forPostgres adapts a shared migration. The C collation makes text sort by its bytes, as it does in SQLite and Go,
+// so that ties and cursors fall the same way everywhere. Released migrations depend on these rules, so change none of them.
 var forPostgres = strings.NewReplacer(" TEXT", ` TEXT COLLATE "C"`, " WITHOUT ROWID", "")
 
 const (
@@ -32,6 +37,7 @@ func migrate(ctx context.Context, dialect Dialect, pool *sql.DB) error {
 	if err != nil {
 		return err
 	}
+
 	// SQLite has no lock that spans migrations. When two processes start on a new file at once,
 	// the loser's transaction fails whole, and its next attempt finds the work done.
 	for attempt := 1; ; attempt++ {
@@ -43,6 +49,7 @@ func migrate(ctx context.Context, dialect Dialect, pool *sql.DB) error {
 		}
 		time.Sleep(50 * time.Millisecond)
 	}
+
 	stored, known, err := provider.GetVersions(ctx)
 	if err == nil && stored > known {
 		return fmt.Errorf("its schema is version %d, but this binary knows only %d: run a newer autopilot", stored, known)
@@ -51,16 +58,14 @@ func migrate(ctx context.Context, dialect Dialect, pool *sql.DB) error {
 }
 
 func migrationProvider(dialect Dialect, pool *sql.DB) (*goose.Provider, error) {
-	files, err := fs.Sub(migrationFiles, "migrations")
+	files, err := migrationsFor(dialect, migrationFiles)
 	if err != nil {
 		return nil, err
 	}
 	if dialect == SQLite {
 		return goose.NewProvider(goose.DialectSQLite3, pool, files)
 	}
-	if files, err = translated(files); err != nil {
-		return nil, err
-	}
+
 	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
 	if err != nil {
 		return nil, err
@@ -68,18 +73,27 @@ func migrationProvider(dialect Dialect, pool *sql.DB) (*goose.Provider, error) {
 	return goose.NewProvider(goose.DialectPostgres, pool, files, goose.WithSessionLocker(locker))
 }
 
-func translated(files fs.FS) (fs.FS, error) {
-	names, err := fs.Glob(files, "*.sql")
+// migrationsFor returns the shared migrations, adapted to dialect, and those written for it, unchanged.
+func migrationsFor(dialect Dialect, all fs.FS) (fs.FS, error) {
+	names, err := fs.Glob(all, "migrations/*.sql")
 	if err != nil {
 		return nil, err
 	}
-	result := fstest.MapFS{}
+
+	chosen := fstest.MapFS{} // the standard library's only in-memory file system
 	for _, name := range names {
-		source, err := fs.ReadFile(files, name)
+		isShared := strings.Count(name, ".") == 1
+		if !isShared && !strings.HasSuffix(name, dialectSuffixes[dialect]) {
+			continue
+		}
+		source, err := fs.ReadFile(all, name)
 		if err != nil {
 			return nil, err
 		}
-		result[name] = &fstest.MapFile{Data: []byte(forPostgres.Replace(string(source)))}
+		if isShared && dialect == Postgres {
+			source = []byte(forPostgres.Replace(string(source)))
+		}
+		chosen[path.Base(name)] = &fstest.MapFile{Data: source}
 	}
-	return result, nil
+	return chosen, nil
 }

@@ -30,7 +30,7 @@ func postgresPools(target string) (readers, writers *sql.DB, err error) {
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, postgresConnectTimeout)
 	readers = stdlib.OpenDB(*config)
 	writers = stdlib.OpenDB(*config, stdlib.OptionAfterConnect(prepareWriter))
-	return sized(readers, readConnections), sized(writers, postgresWriteConnections), nil
+	return withPoolSize(readers, readConnections), withPoolSize(writers, postgresWriteConnections), nil
 }
 
 // prepareWriter keeps a server that vanishes in a transaction from holding its locks against the others,

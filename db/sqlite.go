@@ -32,7 +32,7 @@ func sqlitePools(path string) (readers, writers *sql.DB, err error) {
 		PRAGMA wal_autocheckpoint = 32768;     -- 128 MiB, so that a page which many commits change is copied once
 		PRAGMA journal_size_limit = 167772160; -- the log grows for as long as a backup reads; this shrinks it again`)
 	readers = openSQLite(path, "_query_only=on&_cache_size=-4096", "")
-	return sized(readers, readConnections), sized(writers, 1), nil
+	return withPoolSize(readers, readConnections), withPoolSize(writers, 1), nil
 }
 
 func isPath(target string) bool {
