@@ -19,7 +19,7 @@ func Backup(ctx context.Context, source, file string) error {
 	if err != nil {
 		return err
 	}
-	partial, err := os.CreateTemp(folder, filepath.Base(file)+".partial-*") // for its owner's eyes only
+	partial, err := os.CreateTemp(folder, filepath.Base(file)+".partial-*") // readable by its owner alone
 	if err != nil {
 		return err
 	}

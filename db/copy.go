@@ -30,7 +30,7 @@ func Copy(ctx context.Context, from, to *DB, progress Progress) error {
 		return err
 	}
 	defer snapshot.Rollback() //nolint:errcheck // it only reads
-	source := Tx{Conn{Dialect: from.Dialect, conn: snapshot}}
+	source := Tx{Conn{dialect: from.dialect, conn: snapshot}}
 	tables, err := listTables(ctx, source)
 	if err != nil {
 		return err
@@ -80,8 +80,8 @@ func (c copier) claim(ctx context.Context, t copiedTable) error {
 }
 
 func (c copier) copyTable(ctx context.Context, t copiedTable) error {
-	var total int64
-	if err := c.source.Get(ctx, &total, `SELECT COUNT(*) FROM `+quoted(t.name)); err != nil {
+	total, err := Get[int64](ctx, c.source, "count rows", `SELECT COUNT(*) FROM `+quoted(t.name))
+	if err != nil {
 		return err
 	}
 	rows, err := c.source.conn.QueryxContext(ctx, t.selectAll())

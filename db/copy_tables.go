@@ -18,18 +18,20 @@ func (t copiedTable) selectAll() string {
 
 // listTables returns the product's tables in a SQLite database, each after those that it refers to.
 func listTables(ctx context.Context, tx Tx) ([]copiedTable, error) {
-	var names []string
-	err := tx.Select(ctx, &names, `SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name <> ?`, versionTable)
+	names, err := Select[string](ctx, tx, "list tables",
+		`SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' AND name <> ?`, versionTable)
 	if err != nil {
 		return nil, err
 	}
 	tables := make([]copiedTable, len(names))
 	for i, name := range names {
 		tables[i].name = name
-		err := errors.Join(
-			tx.Select(ctx, &tables[i].columns, `SELECT name FROM pragma_table_info(?)`, name),
-			tx.Select(ctx, &tables[i].parents, `SELECT "table" FROM pragma_foreign_key_list(?) WHERE "table" <> ?`, name, name),
-		)
+		tables[i].columns, err = Select[string](ctx, tx, "list columns", `SELECT name FROM pragma_table_info(?)`, name)
+		if err != nil {
+			return nil, err
+		}
+		tables[i].parents, err = Select[string](ctx, tx, "list foreign keys",
+			`SELECT "table" FROM pragma_foreign_key_list(?) WHERE "table" <> ?`, name, name)
 		if err != nil {
 			return nil, err
 		}

@@ -28,7 +28,7 @@ const (
 )
 
 // DB is an open, migrated database. Reads and writes have separate pools, so that slow reports cannot starve events.
-// Its Conn runs one reading statement outside any transaction.
+// As a Querier it runs one statement on its own.
 type DB struct {
 	Conn
 	readers *sqlx.DB
@@ -55,7 +55,7 @@ func Open(ctx context.Context, target string) (*DB, error) {
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
 	d := &DB{readers: sqlx.NewDb(readers, string(dialect)), writers: sqlx.NewDb(writers, string(dialect))}
-	d.Conn = Conn{Dialect: dialect, conn: d.readers}
+	d.Conn = Conn{dialect: dialect, conn: d.readers}
 	if err := migrate(ctx, dialect, writers); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the database: %w", err), d.Close())
 	}
@@ -75,7 +75,8 @@ func (d *DB) Pools() map[string]*sql.DB {
 
 // Ping reads from a table, which shows more than that a connection is open.
 func (d *DB) Ping(ctx context.Context) error {
-	return d.Get(ctx, new(int64), `SELECT MAX(version_id) FROM `+versionTable)
+	_, err := Get[int64](ctx, d, "ping the database", `SELECT MAX(version_id) FROM `+versionTable)
+	return err
 }
 
 // Close waits for running queries and disconnects.
@@ -107,22 +108,13 @@ func (d *DB) Write(ctx context.Context, fn func(Tx) error) error {
 func (d *DB) WriteLocked(ctx context.Context, lock string, fn func(Tx) error) error {
 	return d.Write(ctx, func(tx Tx) error {
 		// SQLite's one writer already excludes the others.
-		if d.Dialect == Postgres {
-			if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`, lock); err != nil {
+		if d.dialect == Postgres {
+			if err := Exec(ctx, tx, "take a lock", `SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`, lock); err != nil {
 				return err
 			}
 		}
 		return fn(tx)
 	})
-}
-
-// Exec is Write for one statement. It returns how many rows changed.
-func (d *DB) Exec(ctx context.Context, query string, args ...any) (changed int64, err error) {
-	err = d.Write(ctx, func(tx Tx) error {
-		changed, err = tx.Exec(ctx, query, args...)
-		return err
-	})
-	return changed, err
 }
 
 func (d *DB) transact(ctx context.Context, pool *sqlx.DB, options *sql.TxOptions, fn func(Tx) error) error {
@@ -131,7 +123,7 @@ func (d *DB) transact(ctx context.Context, pool *sqlx.DB, options *sql.TxOptions
 		return classify(err)
 	}
 	defer tx.Rollback() //nolint:errcheck // fn's error is the one that matters, and after Commit this does nothing
-	if err := fn(Tx{Conn{Dialect: d.Dialect, conn: tx}}); err != nil {
+	if err := fn(Tx{Conn{dialect: d.dialect, conn: tx}}); err != nil {
 		return classify(err)
 	}
 	return classify(tx.Commit())

@@ -66,7 +66,7 @@ func (q Conn) EachIn(ctx context.Context, scan func(*sqlx.Rows) error, values []
 
 // Exec runs a statement and returns how many rows it changed.
 func (tx Tx) Exec(ctx context.Context, query string, args ...any) (int64, error) {
-	if tx.Dialect == SQLite {
+	if tx.dialect == SQLite {
 		// The driver watches a context with a goroutine for each statement. The transaction ends with its own all the same.
 		ctx = context.WithoutCancel(ctx)
 	}
@@ -79,7 +79,7 @@ func (tx Tx) Exec(ctx context.Context, query string, args ...any) (int64, error)
 
 // InsertRows runs "head VALUES (…), (…) tail" over rows of equal width, many to a statement.
 func (tx Tx) InsertRows(ctx context.Context, head, tail string, rows [][]any) error {
-	for chunk := range slices.Chunk(rows, rowsPerInsert[tx.Dialect]) {
+	for chunk := range slices.Chunk(rows, rowsPerInsert[tx.dialect]) {
 		values := strings.Repeat(",("+Placeholders(len(chunk[0]))+")", len(chunk))[1:]
 		if _, err := tx.Exec(ctx, head+" VALUES "+values+" "+tail, slices.Concat(chunk...)...); err != nil {
 			return err
@@ -122,4 +122,9 @@ func Time(millis sql.NullInt64) time.Time {
 		return time.Time{}
 	}
 	return time.UnixMilli(millis.Int64).UTC()
+}
+
+// Exec is Write for one statement. It returns how many rows changed.
+func (d *DB) Exec(ctx context.Context, query string, args ...any) (int64, error) {
+	return d.exec(ctx, query, args)
 }

@@ -23,7 +23,7 @@ var errUnreadableURL = errors.New("the PostgreSQL URL cannot be used: write it a
 
 func postgresPools(target string) (readers, writers *sql.DB, err error) {
 	config, err := pgx.ParseConfig(target)
-	// An @ in a later part means that the password has spilt into it, where connection errors would show it.
+	// An @ in a later part means that the password has leaked into it, where connection errors would show it.
 	if err != nil || strings.Contains(config.Host+config.Database, "@") {
 		return nil, nil, errUnreadableURL
 	}

@@ -18,6 +18,7 @@ import (
 // into a struct with db tags, or into a plain value if there is one column. Each takes op, a few words such as
 // "list invitations", which names the operation in any error.
 type Querier interface {
+	Dialect() Dialect
 	IndexedBy(index string) string
 	reader() sqlx.ExtContext
 	exec(ctx context.Context, query string, args []any) (int64, error)
@@ -25,13 +26,18 @@ type Querier interface {
 
 // Conn is what DB and Tx have in common.
 type Conn struct {
-	Dialect Dialect
+	dialect Dialect
 	conn    sqlx.ExtContext
+}
+
+// Dialect tells which database this is, for the few statements that differ.
+func (c Conn) Dialect() Dialect {
+	return c.dialect
 }
 
 // IndexedBy follows a table's name to choose its index in SQLite, which has no statistics to choose by.
 func (c Conn) IndexedBy(index string) string {
-	if c.Dialect == SQLite {
+	if c.dialect == SQLite {
 		return " INDEXED BY " + index + " "
 	}
 	return " "
@@ -47,7 +53,7 @@ type Tx struct {
 }
 
 func (tx Tx) exec(ctx context.Context, query string, args []any) (int64, error) {
-	if tx.Dialect == SQLite {
+	if tx.dialect == SQLite {
 		// The driver starts a goroutine for each statement that has a cancelable context.
 		// The transaction is still canceled through its own.
 		ctx = context.WithoutCancel(ctx)

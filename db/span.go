@@ -6,13 +6,14 @@ import (
 	"autopilot/domain"
 )
 
-// Span is a stretch of stored time, From included and To not: whole buckets of a Width or, with none, rows.
+// Span is a range of Unix milliseconds that includes From and excludes To.
+// With a Width it is read from rollups of that width, and with none from single rows.
 type Span struct {
 	From, To int64
 	Width    int64
 }
 
-// SpanOf returns the rows of a period.
+// SpanOf returns a period as a Span with no Width.
 func SpanOf(period domain.Period) Span {
 	return Span{From: Bound(period.From), To: Bound(period.To)}
 }

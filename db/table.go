@@ -80,7 +80,7 @@ func (t Table[R]) onConflictSet(value string) string {
 func (t Table[R]) InsertOr(ctx context.Context, tx Tx, onConflict string, rows ...R) (changed int64, err error) {
 	head := "INSERT INTO " + t.name + " (" + t.Columns() + ") VALUES "
 	tuple := ",(" + Placeholders(len(t.columns)) + ")"
-	for chunk := range slices.Chunk(rows, rowsPerInsert[tx.Dialect]) {
+	for chunk := range slices.Chunk(rows, rowsPerInsert[tx.dialect]) {
 		args := make([]any, 0, len(chunk)*len(t.fields))
 		for i := range chunk {
 			row := reflect.ValueOf(&chunk[i]).Elem()

@@ -84,10 +84,8 @@ func PostgresURL(t testing.TB) string {
 func Owner(t testing.TB, database *db.DB) account.Caller {
 	t.Helper()
 	id := uuid.NewString()
-	err := database.Write(t.Context(), func(tx db.Tx) error {
-		_, err := tx.Exec(t.Context(), `INSERT INTO organizations (id, name, name_key, time_zone, created_at) VALUES (?, 'Acme', ?, 'UTC', 0)`, id, id)
-		return err
-	})
+	err := db.Exec(t.Context(), database, "add an organization",
+		`INSERT INTO organizations (id, name, name_key, time_zone, created_at) VALUES (?, 'Acme', ?, 'UTC', 0)`, id, id)
 	require.NoError(t, err)
 	return account.Caller{
 		User: account.User{ID: uuid.NewString(), Email: "owner@example.com"},

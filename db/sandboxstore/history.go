@@ -4,13 +4,14 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/jmoiron/sqlx"
-
+	"autopilot/db"
+	"autopilot/domain"
+	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 )
 
-func (s *Store) History(ctx context.Context, selection sandbox.Selection, page sandbox.Page) (sandboxes []sandbox.Sandbox, err error) {
-	selected, err := newScope(ctx, s.db.Conn, selection)
+func (s *Store) History(ctx context.Context, query sandbox.ReportQuery, page sandbox.HistoryPage) ([]sandbox.Sandbox, error) {
+	selected, err := newScope(ctx, s.db, query)
 	if err != nil {
 		return nil, err
 	}
@@ -33,32 +34,27 @@ func (s *Store) History(ctx context.Context, selection sandbox.Selection, page s
 	}
 	clauses, args := selected.rows(within, page.Limit)
 	order := fmt.Sprintf("ORDER BY %[1]s.started_at %[2]s, %[1]s.provider %[2]s, %[1]s.sandbox_id %[2]s LIMIT ?", selected.ordered, direction)
-	err = s.db.Each(ctx, eachRecord(func(r record) error {
-		sandboxes = append(sandboxes, r.Sandbox)
-		return nil
-	}), selectRecords+clauses+order, args...)
-	return sandboxes, err
+	rows, err := db.Select[sandboxRow](ctx, s.db, "list history", selectSandboxes+clauses+order, args...)
+	return domain.Map(rows, func(row sandboxRow) sandbox.Sandbox { return row.record().Sandbox }), err
 }
 
-func (s *Store) EachSizedRun(ctx context.Context, selection sandbox.Selection, visit func(sandbox.Size, sandbox.Totals) error) error {
-	return s.report(ctx, selection, func(selected *scope) error {
+func (s *Store) EachSizedRun(ctx context.Context, query sandbox.ReportQuery, visit func(sandbox.Size, sandbox.Totals) error) error {
+	return s.report(ctx, query, func(selected *scope) error {
 		selected.and("NOT s.unsized AND s.vcpus > 0")
-		if err := selected.eachGrowing(ctx, func(r record) error { return visit(r.Size, r.TotalsAt(selection.Now)) }); err != nil {
+		if err := selected.eachGrowing(ctx, func(r record) error { return visit(r.Size, r.TotalsAt(query.Now)) }); err != nil {
 			return err
 		}
-		var size sandbox.Size
-		totals := sandbox.Totals{Figures: sandbox.Figures{Sandboxes: 1}}
-		columns := []any{&size.VCPUs, &size.MemoryMiB, &totals.RunMS, (*int64)(&totals.Cost), &totals.Unpriced}
-		clauses, args := selected.settled().rows(selected.whole())
-		return selected.Each(ctx, func(rows *sqlx.Rows) error {
-			if err := rows.Scan(columns...); err != nil {
-				return err
+		clauses, args := selected.finalOnly().rows(selected.whole())
+		return db.Each(ctx, selected, "list sized sandboxes", func(row sandboxRow) error {
+			totals := sandbox.Totals{Usage: sandbox.Usage{Sandboxes: 1, RunMS: row.RunMS, Cost: row.Cost}}
+			if row.Hourly == nil {
+				totals.Unpriced = 1
 			}
-			return visit(sandbox.SizeOf(size.Shape), totals)
-		}, "SELECT s.vcpus, s.memory_mib, s.run_ms, s.cost, CASE WHEN s.hourly IS NULL THEN 1 ELSE 0 END"+clauses, args...)
+			return visit(sandbox.SizeOf(pricing.Shape{VCPUs: row.VCPUs, MemoryMiB: row.MemoryMiB}), totals)
+		}, "SELECT s.vcpus, s.memory_mib, s.run_ms, s.cost, s.hourly"+clauses, args...)
 	})
 }
 
 func (s *Store) HasSandboxes(ctx context.Context, orgID string) (bool, error) {
-	return s.db.Find(ctx, new(int), `SELECT 1 FROM sandbox_sums WHERE org_id = ? LIMIT 1`, orgID)
+	return db.Get[bool](ctx, s.db, "check for sandboxes", `SELECT EXISTS (SELECT 1 FROM sandbox_sums WHERE org_id = ?)`, orgID)
 }

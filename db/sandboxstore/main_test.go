@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"flag"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -16,8 +15,10 @@ import (
 	"autopilot/db"
 	"autopilot/db/dbtest"
 	"autopilot/db/pricestore"
+	"autopilot/db/queue"
 	"autopilot/db/sandboxstore"
 	"autopilot/domain/account"
+	"autopilot/domain/background"
 	"autopilot/domain/background/backgroundtest"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
@@ -72,7 +73,7 @@ func (m *team) restart() {
 
 func (m *team) record(events ...object) (accepted int) {
 	for batch := range slices.Chunk(events, 1000) {
-		receipt, err := m.Record(m.ctx, m.owner, sandbox.Batch{Events: asJSON(batch)})
+		receipt, err := m.Ingest(m.ctx, m.owner, sandbox.Batch{Events: asJSON(batch)})
 		m.must.NoError(err)
 		m.must.Empty(receipt.Rejected)
 		m.must.Equal(len(batch), receipt.Accepted+receipt.Duplicates)
@@ -92,7 +93,7 @@ func (m *team) route(size string, providers ...string) sandbox.Decision {
 	return decision
 }
 
-func (m *team) report(query sandbox.Query) sandbox.Report {
+func (m *team) report(query sandbox.ReportRequest) sandbox.Report {
 	report, err := m.Report(m.ctx, m.owner, query)
 	m.must.NoError(err)
 	return report
@@ -100,11 +101,11 @@ func (m *team) report(query sandbox.Query) sandbox.Report {
 
 // finishRepricing runs the background work until no repricing is left.
 func (m *team) finishRepricing() {
-	ctx, cancel := context.WithCancel(m.ctx)
-	var background sync.WaitGroup
-	background.Go(func() { m.Run(ctx) })
-	defer background.Wait()
-	defer cancel()
+	workers := background.NewGroup()
+	defer workers.Stop()
+	worker := queue.NewWorker(m.database, queue.Options{PollInterval: time.Millisecond})
+	worker.Handle(sandbox.RepriceTask, m.Reprice)
+	worker.Start(workers)
 	m.must.Eventually(func() bool {
 		left, err := m.Repricings(m.ctx, m.owner)
 		return err == nil && len(left) == 0

@@ -86,18 +86,18 @@ func scan(lives []life, period domain.Period, filters url.Values, now time.Time)
 	return selected
 }
 
-// tagRows returns a row for every tag of a key, or of any key, dearest first.
+// tagRows returns a row for every tag of a key, or of any key, most expensive first.
 func tagRows(selected []costed, onlyKey string) (rows []sandbox.TagRow) {
-	sums := map[sandbox.Tag]sandbox.Figures{}
+	sums := map[sandbox.Tag]sandbox.Usage{}
 	for _, c := range selected {
 		for key, value := range c.tags {
 			if tag := (sandbox.Tag{Key: key, Value: value}); onlyKey == "" || key == onlyKey {
-				sums[tag] = sums[tag].Plus(c.totals.Figures)
+				sums[tag] = sums[tag].Add(c.totals.Usage)
 			}
 		}
 	}
 	for tag, figures := range sums {
-		rows = append(rows, sandbox.TagRow{Tag: tag, Figures: figures})
+		rows = append(rows, sandbox.TagRow{Tag: tag, Usage: figures})
 	}
 	slices.SortFunc(rows, func(a, b sandbox.TagRow) int {
 		return cmp.Or(cmp.Compare(b.Cost, a.Cost), strings.Compare(a.Key, b.Key), strings.Compare(a.Value, b.Value))
@@ -109,10 +109,10 @@ func expectedReport(selected []costed, period domain.Period, key string, limit i
 	report := sandbox.Report{Period: period, Grouping: &sandbox.Grouping{Key: key}}
 	byProvider := map[string]sandbox.Totals{}
 	for _, c := range selected {
-		report.Totals = report.Totals.Plus(c.totals)
-		byProvider[c.provider] = byProvider[c.provider].Plus(c.totals)
+		report.Totals = report.Totals.Add(c.totals)
+		byProvider[c.provider] = byProvider[c.provider].Add(c.totals)
 		if _, tagged := c.tags[key]; !tagged {
-			report.Grouping.Untagged = report.Grouping.Untagged.Plus(c.totals.Figures)
+			report.Grouping.Untagged = report.Grouping.Untagged.Add(c.totals.Usage)
 		}
 	}
 	for _, provider := range slices.Sorted(maps.Keys(byProvider)) {
@@ -135,13 +135,13 @@ func expectedReport(selected []costed, period domain.Period, key string, limit i
 	report.ByTag = tags[:min(50, len(tags))]
 	report.Grouping.Groups = groups[:min(limit, len(groups))]
 	for _, row := range groups[len(report.Grouping.Groups):] {
-		report.Grouping.Other = report.Grouping.Other.Plus(row.Figures)
+		report.Grouping.Other = report.Grouping.Other.Add(row.Usage)
 	}
 	return report
 }
 
 // agreesWithScan checks the report, the bill and the history that a query gives. The oracle's parts add up by their making.
-func (m *team) agreesWithScan(lives []life, query sandbox.Query) {
+func (m *team) agreesWithScan(lives []life, query sandbox.ReportRequest) {
 	period, err := query.Period.Resolve(time.UTC, m.now())
 	m.must.NoError(err)
 	limit, err := domain.ParseLimit(query.Params.Get("limit"))
@@ -169,8 +169,8 @@ func (m *team) agreesWithScan(lives []life, query sandbox.Query) {
 	}
 }
 
-func (m *team) entries(query sandbox.Query) (entries []sandbox.Entry) {
-	m.must.NoError(m.EachEntry(m.ctx, m.owner, query, func(e sandbox.Entry) error {
+func (m *team) entries(query sandbox.ReportRequest) (entries []sandbox.HistoryRow) {
+	m.must.NoError(m.EachHistoryRow(m.ctx, m.owner, query, func(e sandbox.HistoryRow) error {
 		entries = append(entries, e)
 		return nil
 	}))

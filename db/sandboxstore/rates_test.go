@@ -1,7 +1,6 @@
 package sandboxstore_test
 
 import (
-	"context"
 	"math/rand/v2"
 	"net/url"
 	"slices"
@@ -13,11 +12,9 @@ import (
 
 	"autopilot/db"
 	"autopilot/db/dbtest"
-	"autopilot/db/pricestore"
-	"autopilot/db/sandboxstore"
-	"autopilot/domain/background/backgroundtest"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
+	"autopilot/domain/task"
 )
 
 const longAgo = "2020-01-01"
@@ -69,21 +66,10 @@ func TestRepricingEqualsHavingRecordedAtThoseRates(t *testing.T) {
 		repriced.finishRepricing()
 
 		require.Equal(t, fresh.entries(everything()), repriced.entries(everything()))
-		for _, query := range []sandbox.Query{everything(), randomQuery(random, fresh.now(), lives)} {
+		for _, query := range []sandbox.ReportRequest{everything(), randomQuery(random, fresh.now(), lives)} {
 			require.Equal(t, fresh.report(query), repriced.report(query))
 		}
 	})
-}
-
-// mortalStore ends its server's background work after one update.
-type mortalStore struct {
-	sandbox.Store
-	die context.CancelFunc
-}
-
-func (s mortalStore) Update(ctx context.Context, orgID string, change func(sandbox.Ledger) error) error {
-	defer s.die()
-	return s.Store.Update(ctx, orgID, change)
 }
 
 func TestRepricingShowsProgressLetsEventsInAndFinishesAfterARestart(t *testing.T) {
@@ -94,11 +80,7 @@ func TestRepricingShowsProgressLetsEventsInAndFinishesAfterARestart(t *testing.T
 		m.live(lives[:1200])
 		m.setRate(discount("daytona", 20), longAgo)
 
-		ctx, die := context.WithCancel(m.ctx)
-		prices, err := pricing.NewService(ctx, pricestore.New(database), backgroundtest.Group(t), m.now)
-		require.NoError(t, err)
-		sandbox.NewService(mortalStore{sandboxstore.New(database), die}, prices, backgroundtest.Group(t), m.now).Run(ctx)
-
+		require.ErrorIs(t, m.Reprice(m.ctx, task.Task{OrgID: m.owner.Org.ID, Key: "daytona"}), task.ErrUnfinished)
 		m.restart()
 		unfinished, err := m.Repricings(m.ctx, m.owner)
 		require.NoError(t, err)
@@ -130,7 +112,7 @@ func TestAnUnfinishedRepricingSparesWhatANewerRatePriced(t *testing.T) {
 	m.finishRepricing()
 
 	for id, want := range map[string]string{"before": "0.0828", "after": "0.0414"} {
-		require.Equal(t, want, m.report(sandbox.Query{Params: url.Values{"sandbox_id": {id}}}).Totals.Cost.String(), id)
+		require.Equal(t, want, m.report(sandbox.ReportRequest{Params: url.Values{"sandbox_id": {id}}}).Totals.Cost.String(), id)
 	}
 }
 
@@ -147,7 +129,7 @@ func TestWhatIfEqualsRoutingForReal(t *testing.T) {
 
 		simulation, err := before.Simulate(before.ctx, before.owner, everything(), list)
 		require.NoError(t, err)
-		require.Equal(t, before.report(everything()).Totals.Figures, simulation.Actual.Figures)
+		require.Equal(t, before.report(everything()).Totals.Usage, simulation.Actual.Usage)
 
 		// The team that really routes has the same past, and so expects the same run times.
 		after := newTeam(before.now())
@@ -165,11 +147,28 @@ func TestWhatIfEqualsRoutingForReal(t *testing.T) {
 		}
 		after.record(events...)
 
-		routed := sandbox.Query{Period: everything().Period, Params: url.Values{"tag_key": {"really"}, "tag_value": {"routed"}}}
+		routed := sandbox.ReportRequest{Period: everything().Period, Params: url.Values{"tag_key": {"really"}, "tag_value": {"routed"}}}
 		totals := after.report(routed).Totals
 		predicted := simulation.Policies[column]
-		require.Equal(t, totals.Figures, predicted.Figures)
+		require.Equal(t, totals.Usage, predicted.Usage)
 		require.Equal(t, totals.Unpriced, predicted.Unpriced)
 		require.Equal(t, totals.Saved, simulation.Baseline.Cost-predicted.Cost)
+	})
+}
+
+func TestARepricingThatKeepsFailingHoldsUpNoOther(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, database *db.DB) {
+		broken := newTeam(t, t, database, presents[0])
+		m := newTeam(t, t, database, presents[0])
+		for _, each := range []*team{broken, m} {
+			each.live([]life{{provider: "daytona", id: "a", size: "md", started: m.now(), stopped: m.now().Add(time.Hour)}})
+			each.setRate(discount("daytona", 50), longAgo)
+		}
+		require.NoError(t, db.Exec(m.ctx, database, "damage a repricing",
+			`UPDATE sandbox_repricings SET prices = 'not JSON' WHERE org_id = ?`, broken.owner.Org.ID))
+
+		m.finishRepricing()
+		require.Equal(t, "0.0828", m.report(everything()).Totals.Cost.String())
+		require.Equal(t, "0.1656", broken.report(everything()).Totals.Cost.String())
 	})
 }

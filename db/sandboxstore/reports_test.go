@@ -57,7 +57,7 @@ func TestHistoryPagesHoldEachSandboxOnceInEitherOrder(t *testing.T) {
 
 		for _, order := range []string{"newest", "oldest"} {
 			query.Params.Set("order", order)
-			var paged []sandbox.Entry
+			var paged []sandbox.HistoryRow
 			for more := true; more; {
 				entries, next, err := m.History(m.ctx, m.owner, query)
 				require.NoError(t, err)
@@ -71,8 +71,8 @@ func TestHistoryPagesHoldEachSandboxOnceInEitherOrder(t *testing.T) {
 	})
 }
 
-// So many lone tags are found another way than a few are.
-func TestRankingsStayExactAmongThousandsOfLoneTags(t *testing.T) {
+// So many unique tags are found another way than a few are.
+func TestRankingsStayExactAmongThousandsOfUniqueTags(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, database *db.DB) {
 		m := newTeam(t, t, database, presents[0])
 		lives := randomLives(rand.New(rand.NewPCG(1, 1)), m.now(), 7000)
@@ -100,7 +100,7 @@ func TestBatchesThatOverlapInFlightAreCountedOnce(t *testing.T) {
 			server := m.Service
 			for batch := range slices.Chunk(events, 20) {
 				senders.Go(func() error {
-					receipt, err := server.Record(m.ctx, m.owner, sandbox.Batch{Events: asJSON(batch)})
+					receipt, err := server.Ingest(m.ctx, m.owner, sandbox.Batch{Events: asJSON(batch)})
 					accepted.Add(int64(receipt.Accepted))
 					return err
 				})
@@ -125,7 +125,7 @@ func TestVerifyFindsASumThatIsWrong(t *testing.T) {
 		require.NoError(t, err)
 		require.EqualValues(t, 30, totals.Sandboxes)
 
-		_, err = m.database.Exec(m.ctx, damage)
+		err = db.Exec(m.ctx, m.database, "damage the store", damage)
 		require.NoError(t, err)
 		_, err = store.Verify(m.ctx)
 		require.ErrorContains(t, err, "differ from its sandboxes", damage)

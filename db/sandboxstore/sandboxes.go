@@ -5,85 +5,98 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jmoiron/sqlx"
-
+	"autopilot/db"
+	"autopilot/domain"
 	"autopilot/domain/sandbox"
 )
 
-func (l *ledger) Sandboxes(ctx context.Context, keys []sandbox.Key) (map[sandbox.Key]sandbox.Sandbox, error) {
-	found := make(map[sandbox.Key]sandbox.Sandbox, len(keys))
-	err := l.tx.EachIn(ctx, eachRecord(func(r record) error {
-		l.stored[r.Key] = r
-		found[r.Key] = r.Sandbox
-		return nil
-	}), distinctIDs(keys), selectRecords+"FROM sandboxes s"+l.tx.IndexedBy("sandboxes_by_id")+"WHERE org_id = ? AND sandbox_id IN", l.orgID)
+func (tx *orgTx) Sandboxes(ctx context.Context, keys []sandbox.Key) (map[sandbox.Key]sandbox.Sandbox, error) {
+	rows, err := db.SelectIn[sandboxRow](ctx, tx, "read sandboxes", distinctIDs(keys),
+		selectSandboxes+"FROM sandboxes s"+tx.IndexedBy("sandboxes_by_id")+"WHERE org_id = ? AND sandbox_id IN", tx.orgID)
+	found := make(map[sandbox.Key]sandbox.Sandbox, len(rows))
+	for _, s := range domain.Map(rows, tx.remember) {
+		found[s.Key] = s
+	}
 	return found, err
 }
 
-func (l *ledger) SandboxesAfter(ctx context.Context, after sandbox.Place, limit int) (found []sandbox.Sandbox, err error) {
-	err = l.tx.Each(ctx, eachRecord(func(r record) error {
-		l.stored[r.Key] = r
-		found = append(found, r.Sandbox)
-		return nil
-	}), selectRecords+`FROM sandboxes s WHERE org_id = ? AND (started_at, provider, sandbox_id) > (?, ?, ?)
-		ORDER BY started_at, provider, sandbox_id LIMIT ?`, l.orgID, after.StartedAt.UnixMilli(), after.Provider, after.ID, limit)
-	return found, err
+func (tx *orgTx) SandboxesAfter(ctx context.Context, after sandbox.Cursor, limit int) ([]sandbox.Sandbox, error) {
+	rows, err := db.Select[sandboxRow](ctx, tx, "list sandboxes to reprice", selectSandboxes+`FROM sandboxes s
+		WHERE org_id = ? AND (started_at, provider, sandbox_id) > (?, ?, ?) ORDER BY started_at, provider, sandbox_id LIMIT ?`,
+		tx.orgID, after.StartedAt.UnixMilli(), after.Provider, after.ID, limit)
+	return domain.Map(rows, tx.remember), err
+}
+
+// remember notes a row as it is stored, so that SaveSandboxes can take it out of the rollups.
+func (tx *orgTx) remember(row sandboxRow) sandbox.Sandbox {
+	r := row.record()
+	tx.stored[r.Key] = r
+	return r.Sandbox
 }
 
 // SaveSandboxes is the only writer of sandboxes, and moves the sums by exactly what it changes.
-func (l *ledger) SaveSandboxes(ctx context.Context, sandboxes []sandbox.Sandbox) error {
+func (tx *orgTx) SaveSandboxes(ctx context.Context, sandboxes []sandbox.Sandbox) error {
 	changed := make(map[sandbox.Key]*record, len(sandboxes))
 	var added []*record
 	for _, s := range sandboxes {
-		before, known := l.stored[s.Key]
-		changed[s.Key] = (&record{Sandbox: s, lone: before.lone})
+		before, known := tx.stored[s.Key]
+		changed[s.Key] = (&record{Sandbox: s, unique: before.unique})
 		if !known {
 			added = append(added, changed[s.Key])
 		}
 	}
-	if err := l.indexTags(ctx, added, changed); err != nil {
+	if err := tx.indexTags(ctx, added, changed); err != nil {
 		return err
 	}
 
-	sums := newSums()
-	rows := make([][]any, 0, len(changed))
+	sums := newRollups()
+	rows := make([]sandboxRow, 0, len(changed))
 	for key, after := range changed {
-		if before, known := l.stored[key]; known {
-			sums.add(before, before.FinalTotals().Negated())
+		if before, known := tx.stored[key]; known {
+			sums.add(before, before.FinalTotals().Neg())
 		}
 		sums.add(*after, after.FinalTotals())
-		l.stored[key] = *after
-		rows = append(rows, after.values(l.orgID))
+		tx.stored[key] = *after
+		rows = append(rows, newSandboxRow(tx.orgID, *after))
 	}
-	if err := l.tx.InsertRows(ctx, insertRecords, replaceRecords, rows); err != nil {
+	if err := sandboxesTable.Upsert(ctx, tx.Tx, rows...); err != nil {
 		return err
 	}
-	return sums.save(ctx, l.tx, l.orgID)
+	return sums.save(ctx, tx.Tx, tx.orgID)
 }
 
-func (l *ledger) EarlyStops(ctx context.Context, keys []sandbox.Key) (map[sandbox.Key]time.Time, error) {
+type earlyStopRow struct {
+	OrgID     string        `db:"org_id"`
+	SandboxID string        `db:"sandbox_id"`
+	Provider  string        `db:"provider"`
+	StoppedAt db.UnixMillis `db:"stopped_at"`
+}
+
+var earlyStopsTable = db.NewTable[earlyStopRow]("sandbox_early_stops")
+
+func (tx *orgTx) EarlyStops(ctx context.Context, keys []sandbox.Key) (map[sandbox.Key]time.Time, error) {
+	rows, err := db.SelectIn[earlyStopRow](ctx, tx, "read early stops", distinctIDs(keys),
+		`SELECT provider, sandbox_id, stopped_at FROM sandbox_early_stops WHERE org_id = ? AND sandbox_id IN`, tx.orgID)
 	stops := map[sandbox.Key]time.Time{}
-	err := l.tx.EachIn(ctx, func(rows *sqlx.Rows) error {
-		var key sandbox.Key
-		var at int64
-		err := rows.Scan(&key.Provider, &key.ID, &at)
-		stops[key] = time.UnixMilli(at).UTC()
-		return err
-	}, distinctIDs(keys), `SELECT provider, sandbox_id, stopped_at FROM sandbox_early_stops WHERE org_id = ? AND sandbox_id IN`, l.orgID)
+	for _, row := range rows {
+		stops[sandbox.Key{Provider: row.Provider, ID: row.SandboxID}] = row.StoppedAt.Time()
+	}
 	return stops, err
 }
 
-func (l *ledger) SaveEarlyStops(ctx context.Context, added map[sandbox.Key]time.Time, removed []sandbox.Key) error {
+func (tx *orgTx) SaveEarlyStops(ctx context.Context, added map[sandbox.Key]time.Time, removed []sandbox.Key) error {
 	for _, key := range removed {
-		if _, err := l.tx.Exec(ctx, `DELETE FROM sandbox_early_stops WHERE org_id = ? AND sandbox_id = ? AND provider = ?`, l.orgID, key.ID, key.Provider); err != nil {
+		err := db.Exec(ctx, tx, "delete an early stop",
+			`DELETE FROM sandbox_early_stops WHERE org_id = ? AND sandbox_id = ? AND provider = ?`, tx.orgID, key.ID, key.Provider)
+		if err != nil {
 			return err
 		}
 	}
-	var rows [][]any
+	var rows []earlyStopRow
 	for key, at := range added {
-		rows = append(rows, []any{l.orgID, key.ID, key.Provider, at.UnixMilli()})
+		rows = append(rows, earlyStopRow{OrgID: tx.orgID, SandboxID: key.ID, Provider: key.Provider, StoppedAt: db.UnixMillis(at)})
 	}
-	return l.tx.InsertRows(ctx, `INSERT INTO sandbox_early_stops (org_id, sandbox_id, provider, stopped_at)`, "", rows)
+	return earlyStopsTable.Insert(ctx, tx.Tx, rows...)
 }
 
 // distinctIDs is for looking keys up by id alone. That an id's other providers come along does no harm.

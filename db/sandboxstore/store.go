@@ -1,5 +1,5 @@
-// Package sandboxstore keeps sandboxes, and the sums that let reports do without scanning them.
-// docs/architecture.md explains the sums, and lone and shared tags.
+// Package sandboxstore keeps sandboxes, and the rollups that spare most reports from scanning them.
+// docs/architecture.md explains the rollups.
 package sandboxstore
 
 import (
@@ -9,12 +9,14 @@ import (
 
 	"autopilot/db"
 	"autopilot/db/auditstore"
+	"autopilot/db/queue"
 	"autopilot/domain/audit"
 	"autopilot/domain/sandbox"
+	"autopilot/domain/task"
 )
 
-// longReads is how many reports run at once. It leaves connections free for keys and routing.
-const longReads = 3
+// concurrentReports leaves some of the read connections free for keys and routing.
+const concurrentReports = 3
 
 // Store is a sandbox.Store.
 type Store struct {
@@ -24,43 +26,26 @@ type Store struct {
 
 // New returns a Store over database.
 func New(database *db.DB) *Store {
-	return &Store{db: database, reports: semaphore.NewWeighted(longReads)}
+	return &Store{db: database, reports: semaphore.NewWeighted(concurrentReports)}
 }
 
-// ledger is a sandbox.Ledger.
-type ledger struct {
-	tx     db.Tx
+// orgTx is a sandbox.Tx.
+type orgTx struct {
+	db.Tx
 	orgID  string
-	stored map[sandbox.Key]record // every sandbox read so far, as the sums count it
+	stored map[sandbox.Key]record // every sandbox read so far, as the rollups count it
 }
 
-func (s *Store) Update(ctx context.Context, orgID string, change func(sandbox.Ledger) error) error {
+func (s *Store) Update(ctx context.Context, orgID string, change func(sandbox.Tx) error) error {
 	return s.db.WriteLocked(ctx, "sandboxes "+orgID, func(tx db.Tx) error {
-		return change(&ledger{tx: tx, orgID: orgID, stored: map[sandbox.Key]record{}})
+		return change(&orgTx{Tx: tx, orgID: orgID, stored: map[sandbox.Key]record{}})
 	})
 }
 
-func (s *Store) Settings(ctx context.Context, orgID string) (sandbox.Settings, error) {
-	return readSettings(ctx, s.db.Conn, orgID)
+func (tx *orgTx) Audit(ctx context.Context, changes []audit.Change) error {
+	return auditstore.Insert(ctx, tx.Tx, changes)
 }
 
-func (l *ledger) Settings(ctx context.Context) (sandbox.Settings, error) {
-	return readSettings(ctx, l.tx.Conn, l.orgID)
-}
-
-func readSettings(ctx context.Context, q db.Conn, orgID string) (sandbox.Settings, error) {
-	settings := sandbox.DefaultSettings
-	_, err := q.Find(ctx, &settings, `SELECT enabled, policy, own_measurements FROM sandbox_settings WHERE org_id = ?`, orgID)
-	return settings, err
-}
-
-func (l *ledger) SaveSettings(ctx context.Context, s sandbox.Settings) error {
-	_, err := l.tx.Exec(ctx, `
-		INSERT INTO sandbox_settings (org_id, enabled, policy, own_measurements) VALUES (?, ?, ?, ?)
-		ON CONFLICT (org_id) DO UPDATE SET `+db.Replacing("enabled, policy, own_measurements"), l.orgID, s.Enabled, s.Policy, s.OwnMeasurements)
-	return err
-}
-
-func (l *ledger) Audit(ctx context.Context, changes []audit.Change) error {
-	return auditstore.Insert(ctx, l.tx, changes)
+func (tx *orgTx) Enqueue(ctx context.Context, kind task.Kind, key string) error {
+	return queue.Enqueue(ctx, tx.Tx, task.Task{Kind: kind, OrgID: tx.orgID, Key: key})
 }

@@ -1,12 +1,9 @@
 package sandboxstore
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
-
-	"github.com/jmoiron/sqlx"
 
 	"autopilot/db"
 	"autopilot/domain/sandbox"
@@ -16,17 +13,13 @@ import (
 // It returns the final totals of all organizations together.
 func (s *Store) Verify(ctx context.Context) (all sandbox.Totals, err error) {
 	err = s.db.Read(ctx, func(tx db.Tx) error {
-		var days []struct {
-			OrgID string `db:"org_id"`
-			Start int64  `db:"starts_at"`
-		}
-		err := tx.Select(ctx, &days, `
+		days, err := db.Select[bucketRow](ctx, tx, "list days with sandboxes", `
 			SELECT org_id, started_at - started_at % ? AS starts_at FROM sandboxes
 			UNION SELECT org_id, starts_at FROM sandbox_sums WHERE width_ms = ?`, day, day)
 		for i := 0; err == nil && i < len(days); i++ {
 			var totals sandbox.Totals
-			totals, err = verifyDay(ctx, tx, days[i].OrgID, days[i].Start)
-			all = all.Plus(totals)
+			totals, err = verifyDay(ctx, tx, days[i].OrgID, days[i].StartsAt)
+			all = all.Add(totals)
 		}
 		return err
 	})
@@ -34,12 +27,13 @@ func (s *Store) Verify(ctx context.Context) (all sandbox.Totals, err error) {
 }
 
 func verifyDay(ctx context.Context, tx db.Tx, orgID string, start int64) (all sandbox.Totals, err error) {
-	left := newSums() // the sandboxes less the kept sums
-	err = tx.Each(ctx, eachRecord(func(r record) error {
+	left := newRollups() // the sandboxes less the kept sums
+	err = db.Each(ctx, tx, "list a day's sandboxes", func(row sandboxRow) error {
+		r := row.record()
 		left.add(r, r.FinalTotals())
-		all = all.Plus(r.FinalTotals())
+		all = all.Add(r.FinalTotals())
 		return nil
-	}), selectRecords+"FROM sandboxes s WHERE org_id = ? AND started_at >= ? AND started_at < ?", orgID, start, start+day)
+	}, selectSandboxes+"FROM sandboxes s WHERE org_id = ? AND started_at >= ? AND started_at < ?", orgID, start, start+day)
 	if err != nil {
 		return all, err
 	}
@@ -47,23 +41,15 @@ func verifyDay(ctx context.Context, tx db.Tx, orgID string, start int64) (all sa
 	const inDay = " WHERE org_id = ? AND width_ms IN (?, ?, ?) AND starts_at >= ? AND starts_at < ?"
 	args := []any{orgID, day, hour, quarterHour, start, start + day}
 
-	err = tx.Each(ctx, func(rows *sqlx.Rows) error {
-		var b bucket
-		var provider string
-		var t sandbox.Totals
-		err := rows.Scan(&b.width, &b.start, &provider, &t.Sandboxes, &t.RunMS, &t.Cost, &t.Saved, &t.Routed, &t.Running, &t.Unpriced, &t.Expired)
-		return cmp.Or(err, strikeOut(left.providers[b], provider, t, differs))
+	err = db.Each(ctx, tx, "list provider rollups", func(row providerRollupRow) error {
+		return strikeOut(left.providers[bucket{width: row.WidthMS, start: row.StartsAt}], row.Provider, row.totals(), differs)
 	}, "SELECT width_ms, starts_at, provider, "+totalColumns+" FROM sandbox_sums"+inDay, args...)
 	if err != nil {
 		return all, err
 	}
-	err = tx.Each(ctx, func(rows *sqlx.Rows) error {
-		var b bucket
-		var slot tagSlot
-		var f sandbox.Figures
-		err := rows.Scan(&b.width, &b.start, &slot.Key, &slot.Value, &slot.pooled, &f.Sandboxes, &f.RunMS, &f.Cost)
-		return cmp.Or(err, strikeOut(left.tags[b], slot, f, differs))
-	}, "SELECT width_ms, starts_at, tag_key, tag_value, pooled, "+figureColumns+" FROM sandbox_tag_sums"+inDay, args...)
+	err = db.Each(ctx, tx, "list tag rollups", func(row tagRollupRow) error {
+		return strikeOut(left.tags[bucket{width: row.WidthMS, start: row.StartsAt}], row.slot(), sandbox.Usage(row.usageRow), differs)
+	}, "SELECT width_ms, starts_at, tag_key, tag_value, pooled, "+usageColumns+" FROM sandbox_tag_sums"+inDay, args...)
 
 	maps.DeleteFunc(left.providers, func(_ bucket, sums map[string]sandbox.Totals) bool { return len(sums) == 0 })
 	maps.DeleteFunc(left.tags, func(_ bucket, sums tagSums) bool { return len(sums) == 0 })

@@ -53,24 +53,24 @@ type Measurements struct {
 	Attempts   map[string]Attempts
 }
 
-// figuresFor prefers each own figure that rests on enough creates to the benchmark's.
-func (m Measurements) figuresFor(provider string, benchmark pricing.Benchmark) (startTime, successRate Figure) {
+// metricsFor prefers each own figure that rests on enough creates to the benchmark's.
+func (m Measurements) metricsFor(provider string, benchmark pricing.Benchmark) (startTime, successRate Metric) {
 	provider = domain.Normalize(provider)
 	if own := m.StartTimes[provider]; own.Enough() {
-		startTime = Figure{Value: own.MedianMS, Source: FromOwn}
+		startTime = Metric{Value: own.MedianMS, Source: FromOwn}
 	} else if benchmark.StartTimeMS != nil {
-		startTime = Figure{Value: *benchmark.StartTimeMS, Source: FromBenchmark}
+		startTime = Metric{Value: *benchmark.StartTimeMS, Source: FromBenchmark}
 	}
 	if own := m.Attempts[provider]; own.Enough() {
-		successRate = Figure{Value: own.SuccessRate(), Source: FromOwn}
+		successRate = Metric{Value: own.SuccessRate(), Source: FromOwn}
 	} else if benchmark.SuccessRate != nil {
-		successRate = Figure{Value: *benchmark.SuccessRate, Source: FromBenchmark}
+		successRate = Metric{Value: *benchmark.SuccessRate, Source: FromBenchmark}
 	}
 	return startTime, successRate
 }
 
 func (s *Service) loadStartTimes(ctx context.Context, orgID string) (map[string]StartTimes, error) {
-	samples, err := s.store.StartTimes(ctx, orgID, s.last(startTimesWindow))
+	samples, err := s.store.StartTimes(ctx, orgID, s.recentPeriod(startTimesWindow))
 	times := map[string]StartTimes{}
 	for provider, millis := range samples {
 		times[provider] = StartTimes{Count: len(millis), MedianMS: domain.Median(millis)}
@@ -97,11 +97,11 @@ func (s *Service) Measurements(ctx context.Context, caller account.Caller) ([]Me
 	if err != nil {
 		return nil, err
 	}
-	lastHour, err := s.store.Attempts(ctx, caller.Org.ID, s.last(attemptsWindow))
+	lastHour, err := s.store.Attempts(ctx, caller.Org.ID, s.recentPeriod(attemptsWindow))
 	if err != nil {
 		return nil, err
 	}
-	lastDay, err := s.store.Attempts(ctx, caller.Org.ID, s.last(failuresWindow))
+	lastDay, err := s.store.Attempts(ctx, caller.Org.ID, s.recentPeriod(failuresWindow))
 	if err != nil {
 		return nil, err
 	}

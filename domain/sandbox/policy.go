@@ -24,7 +24,7 @@ const (
 // Policies lists every policy.
 var Policies = []Policy{Cheapest, Balanced, Fastest}
 
-// Reason is why providers stand in their order: the policy's name, or why the caller's order was kept.
+// Reason explains a decision's order: the policy's name, or why the caller's order was kept.
 type Reason string
 
 // The reasons for keeping the caller's order.
@@ -55,31 +55,31 @@ const (
 	FromOwn       Source = "own"
 )
 
-// Figure is a start time in milliseconds, or a success rate. The zero Figure is unknown.
-type Figure struct {
+// Metric is a start time in milliseconds, or a success rate. The zero Metric is unknown.
+type Metric struct {
 	Value  float64
 	Source Source
 }
 
 // Known reports whether the figure has a value.
-func (f Figure) Known() bool { return f.Source != "" }
+func (f Metric) Known() bool { return f.Source != "" }
 
 // Candidate is one provider, with what it was compared by.
 type Candidate struct {
-	Provider     string // as the caller spelt it
+	Provider     string // as the caller spelled it
 	Terms        *pricing.Terms
 	ExpectedCost pricing.Money
-	StartTime    Figure
-	SuccessRate  Figure
+	StartTime    Metric
+	SuccessRate  Metric
 	Note         string
 
-	place place
+	sortKey sortKey
 }
 
-// place is what candidates are sorted by, in the order of its fields.
-type place struct {
-	tier    int
-	measure float64
+// sortKey is what candidates are sorted by, in the order of its fields.
+type sortKey struct {
+	tier  int
+	score float64
 }
 
 const (
@@ -89,7 +89,7 @@ const (
 	tierUnreliable // added to one of the others
 )
 
-// rank sorts candidates by policy and says why each stands where it does. The first is the baseline, and is priced.
+// rank sorts candidates by policy and gives each a note that explains its position. The first is the baseline, and is priced.
 func (p Policy) rank(candidates []Candidate) {
 	baseline := candidates[0]
 	baseline.Provider = strings.TrimSpace(baseline.Provider) // the notes name it
@@ -97,51 +97,51 @@ func (p Policy) rank(candidates []Candidate) {
 		c := &candidates[i]
 		switch {
 		case i >= maxPricedProviders:
-			c.place = place{tier: tierUnpriced}
+			c.sortKey = sortKey{tier: tierUnpriced}
 			c.Note = "only the first 20 providers are priced"
 		case c.Terms == nil:
-			c.place = place{tier: tierUnpriced}
+			c.sortKey = sortKey{tier: tierUnpriced}
 			c.Note = "no price for this size"
 		default:
-			c.place, c.Note = p.judge(*c, baseline)
+			c.sortKey, c.Note = p.evaluate(*c, baseline)
 		}
 		if i == 0 {
 			c.Note = "your first provider"
 		} else if c.SuccessRate.Known() && c.SuccessRate.Value < MinSuccessRate {
-			c.place.tier += tierUnreliable
+			c.sortKey.tier += tierUnreliable
 			c.Note = "unreliable: " + strconv.Itoa(int(c.SuccessRate.Value*100+1e-9)) + "% of starts succeed"
 		}
 	}
 	slices.SortStableFunc(candidates, func(a, b Candidate) int {
-		return cmp.Or(cmp.Compare(a.place.tier, b.place.tier), cmp.Compare(a.place.measure, b.place.measure))
+		return cmp.Or(cmp.Compare(a.sortKey.tier, b.sortKey.tier), cmp.Compare(a.sortKey.score, b.sortKey.score))
 	})
 }
 
-func (p Policy) judge(c, baseline Candidate) (place, string) {
+func (p Policy) evaluate(c, baseline Candidate) (sortKey, string) {
 	start := c.StartTime.Value
 	baseStart := baseline.StartTime.Value
 	timed := c.StartTime.Known() && baseline.StartTime.Known()
 	saving := baseline.ExpectedCost - c.ExpectedCost
 	costNote := compareCost(c, baseline)
-	passedOver := place{tier: tierPriced}
+	notPreferred := sortKey{tier: tierPriced}
 
 	switch {
 	case p == Cheapest && timed && start > 2*baseStart:
-		return place{tier: tierPriced, measure: float64(c.ExpectedCost)}, "takes over twice as long to start as " + baseline.Provider
+		return sortKey{tier: tierPriced, score: float64(c.ExpectedCost)}, "takes over twice as long to start as " + baseline.Provider
 	case p == Cheapest:
-		return place{tier: tierPreferred, measure: float64(c.ExpectedCost)}, costNote
+		return sortKey{tier: tierPreferred, score: float64(c.ExpectedCost)}, costNote
 	case saving < 0, p == Balanced && saving == 0:
-		return passedOver, costNote
+		return notPreferred, costNote
 	case !timed:
-		return passedOver, "no start times to compare with " + baseline.Provider
+		return notPreferred, "no start times to compare with " + baseline.Provider
 	case p == Fastest:
-		return place{tier: tierPreferred, measure: start}, "starts in " + wholeMillis(start) + ", against " + wholeMillis(baseStart) + " on " + baseline.Provider
+		return sortKey{tier: tierPreferred, score: start}, "starts in " + wholeMillis(start) + ", against " + wholeMillis(baseStart) + " on " + baseline.Provider
 	}
 	limit := baseStart + max(100, baseStart/10)
 	if start >= limit {
-		return passedOver, "does not start within the limit of " + wholeMillis(limit)
+		return notPreferred, "does not start within the limit of " + wholeMillis(limit)
 	}
-	return place{tier: tierPreferred, measure: -float64(saving) * (limit - start)}, costNote + ", and starts in " + wholeMillis(start)
+	return sortKey{tier: tierPreferred, score: -float64(saving) * (limit - start)}, costNote + ", and starts in " + wholeMillis(start)
 }
 
 func compareCost(c, baseline Candidate) string {
@@ -167,8 +167,8 @@ func wholeMillis(ms float64) string {
 	return strconv.Itoa(int(math.Round(ms))) + " ms"
 }
 
-// Question is all that a routing decision depends on.
-type Question struct {
+// RoutingInput is all that a routing decision depends on.
+type RoutingInput struct {
 	Settings    Settings
 	Providers   []string // distinct, and at least one
 	Size        Size
@@ -178,7 +178,7 @@ type Question struct {
 }
 
 // Decide orders the providers.
-func (q Question) Decide() ([]Candidate, Reason) {
+func (q RoutingInput) Decide() ([]Candidate, Reason) {
 	candidates := make([]Candidate, len(q.Providers))
 	for i, name := range q.Providers {
 		candidates[i].Provider = name
@@ -205,12 +205,12 @@ func (q Question) Decide() ([]Candidate, Reason) {
 	return candidates, reason
 }
 
-func (q Question) candidate(name string) Candidate {
+func (q RoutingInput) candidate(name string) Candidate {
 	entry := q.Prices.For(name)
 	c := Candidate{Provider: name, Terms: entry.Terms(q.Size.Shape)}
 	if c.Terms != nil {
 		c.ExpectedCost = c.Terms.Cost(q.ExpectedRun)
 	}
-	c.StartTime, c.SuccessRate = q.Measured.figuresFor(name, entry.Benchmark)
+	c.StartTime, c.SuccessRate = q.Measured.metricsFor(name, entry.Benchmark)
 	return c
 }

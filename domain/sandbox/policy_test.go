@@ -14,8 +14,8 @@ import (
 	"autopilot/domain/sandbox"
 )
 
-func ask(policy sandbox.Policy, providers ...string) sandbox.Question {
-	return sandbox.Question{
+func ask(policy sandbox.Policy, providers ...string) sandbox.RoutingInput {
+	return sandbox.RoutingInput{
 		Settings: sandbox.Settings{Enabled: true, Policy: policy}, Providers: providers,
 		Size: sandbox.SizeNamed("md"), ExpectedRun: 10 * time.Minute, Prices: sandbox.Prices{Book: pricing.Embedded()},
 	}

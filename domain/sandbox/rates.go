@@ -15,18 +15,12 @@ import (
 
 const maxRates = 200
 
-// RateLedger keeps an organization's own rates, and applies them to the past.
-type RateLedger interface {
+// RateTx keeps an organization's own rates.
+type RateTx interface {
 	// Rates returns them by provider name.
 	Rates(ctx context.Context) ([]Rate, error)
 	SaveRate(ctx context.Context, rate Rate) error
 	DeleteRate(ctx context.Context, provider string) error
-	// Repricing returns a provider's unfinished repricing, or nil.
-	Repricing(ctx context.Context, provider string) (*Repricing, error)
-	SaveRepricing(ctx context.Context, repricing Repricing) error
-	DeleteRepricing(ctx context.Context, provider string) error
-	// SandboxesAfter returns the sandboxes that follow a place in history, oldest first.
-	SandboxesAfter(ctx context.Context, after Place, limit int) ([]Sandbox, error)
 }
 
 // Rate is what an organization pays a provider: a discount on the list price, or on prices of its own.
@@ -62,7 +56,8 @@ func (p Prices) For(provider string) pricing.SandboxProvider {
 		// Paying a different price changes nothing else about a provider.
 		entry = *rate.SandboxProvider
 		entry.DefaultSize = cmp.Or(entry.DefaultSize, listed.DefaultSize)
-		entry.StartTimeMS, entry.SuccessRate = cmp.Or(entry.StartTimeMS, listed.StartTimeMS), cmp.Or(entry.SuccessRate, listed.SuccessRate)
+		entry.StartTimeMS = cmp.Or(entry.StartTimeMS, listed.StartTimeMS)
+		entry.SuccessRate = cmp.Or(entry.SuccessRate, listed.SuccessRate)
 		entry.BenchmarkAsOf = cmp.Or(entry.BenchmarkAsOf, listed.BenchmarkAsOf)
 	}
 	entry.DiscountPercent = rate.DiscountPercent
@@ -118,7 +113,8 @@ func (in RateInput) parse(book *pricing.Book, today time.Time, problems *domain.
 	entry.Name = ""
 	switch {
 	case !reflect.ValueOf(entry).IsZero():
-		entry.Name, entry.DisplayName = rate.Provider, cmp.Or(entry.DisplayName, listed.DisplayName)
+		entry.Name = rate.Provider
+		entry.DisplayName = cmp.Or(entry.DisplayName, listed.DisplayName)
 		entry.Check(today, problems)
 		rate.SandboxProvider = &entry
 	case in.DiscountPercent == nil:
@@ -190,9 +186,8 @@ func (s *Service) parseSince(text string, zone *time.Location, problems *domain.
 // changeRate saves after, or with nil removes the provider's rate.
 func (s *Service) changeRate(ctx context.Context, caller account.Caller, provider string, after *Rate, since time.Time) error {
 	book := s.prices.CurrentBook(ctx)
-	defer s.wakeRepricer()
-	return s.configure(ctx, caller, func(ledger Ledger) error {
-		rates, err := ledger.Rates(ctx)
+	return s.updateRouting(ctx, caller, func(tx Tx) error {
+		rates, err := tx.Rates(ctx)
 		if err != nil {
 			return err
 		}
@@ -202,20 +197,20 @@ func (s *Service) changeRate(ctx context.Context, caller account.Caller, provide
 		case after == nil && before == nil:
 			err = domain.Errorf(domain.CodeNotFound, "There is no own rate for %q.", domain.Truncate(provider, pricing.MaxNameBytes))
 		case after == nil:
-			err = ledger.DeleteRate(ctx, provider)
+			err = tx.DeleteRate(ctx, provider)
 		case before == nil && len(rates) >= maxRates:
 			err = domain.Invalid("provider", "an organization has at most %d rates; remove one first", maxRates)
 		default:
 			prices.Rates = []Rate{*after}
-			err = ledger.SaveRate(ctx, *after)
+			err = tx.SaveRate(ctx, *after)
 		}
 		if err == nil {
-			err = s.planRepricing(ctx, ledger, provider, prices.For(provider), since)
+			err = s.planRepricing(ctx, tx, provider, prices.For(provider), since)
 		}
 		if err != nil {
 			return err
 		}
-		return s.audit(ctx, ledger, caller, "Rate for "+provider, auditedRate{Rate: before}, auditedRate{Rate: after, RepricedSince: since})
+		return s.audit(ctx, tx, caller, "Rate for "+provider, auditedRate{Rate: before}, auditedRate{Rate: after, RepricedSince: since})
 	})
 }
 

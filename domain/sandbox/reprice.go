@@ -2,30 +2,39 @@ package sandbox
 
 import (
 	"context"
-	"log/slog"
-	"slices"
 	"time"
 
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/pricing"
+	"autopilot/domain/task"
 )
 
-const (
-	// repriceStep is small enough that events never wait long for a step to end.
-	repriceStep = 500
-	// repricePoll finds the repricings that another server, or an earlier run, left unfinished.
-	repricePoll = 2 * time.Second
-)
+// RepriceTask carries out a Repricing. Its key is the provider.
+const RepriceTask task.Kind = "sandbox.reprice"
+
+// repriceStep is small enough that events never wait long for a step to end.
+const repriceStep = 500
+
+// RepricingTx keeps the progress of repricings, and the sandboxes that they change.
+type RepricingTx interface {
+	// Repricing returns a provider's unfinished repricing, or nil.
+	Repricing(ctx context.Context, provider string) (*Repricing, error)
+	SaveRepricing(ctx context.Context, repricing Repricing) error
+	DeleteRepricing(ctx context.Context, provider string) error
+	Enqueue(ctx context.Context, kind task.Kind, key string) error
+	// SandboxesAfter returns the sandboxes that follow a cursor, oldest first.
+	SandboxesAfter(ctx context.Context, after Cursor, limit int) ([]Sandbox, error)
+	SaveSandboxes(ctx context.Context, sandboxes []Sandbox) error
+}
 
 // Repricing applies a provider's prices, as they were when it was asked for, to the sandboxes started in a period.
 type Repricing struct {
-	OrgID    string
 	Provider string
 	Prices   pricing.SandboxProvider
 	Since    time.Time
 	Until    time.Time // what starts later is recorded at the new prices anyway
-	Reached  Place
+	Reached  Cursor
 }
 
 // Progress returns the share of the period that is done.
@@ -38,13 +47,12 @@ func (s *Service) Repricings(ctx context.Context, caller account.Caller) ([]Repr
 	if err := caller.Require(account.ScopeRead); err != nil {
 		return nil, err
 	}
-	all, err := s.store.Repricings(ctx)
-	return slices.DeleteFunc(all, func(r Repricing) bool { return r.OrgID != caller.Org.ID }), err
+	return s.store.Repricings(ctx, caller.Org.ID)
 }
 
 // planRepricing follows a change of rate. since is zero if the change leaves the past alone.
-func (s *Service) planRepricing(ctx context.Context, ledger Ledger, provider string, prices pricing.SandboxProvider, since time.Time) error {
-	unfinished, err := ledger.Repricing(ctx, provider)
+func (s *Service) planRepricing(ctx context.Context, tx RepricingTx, provider string, prices pricing.SandboxProvider, since time.Time) error {
+	unfinished, err := tx.Repricing(ctx, provider)
 	switch {
 	case err != nil, since.IsZero() && unfinished == nil:
 		return err
@@ -53,71 +61,61 @@ func (s *Service) planRepricing(ctx context.Context, ledger Ledger, provider str
 		if now := s.now(); now.Before(unfinished.Until) {
 			unfinished.Until = now
 		}
-		return ledger.SaveRepricing(ctx, *unfinished)
+		return tx.SaveRepricing(ctx, *unfinished)
 	case unfinished != nil && unfinished.Reached.StartedAt.Before(since):
 		// Replacing one that has not got this far would leave the sandboxes between them at neither's prices.
 		return domain.Invalid("reprice_since", "%s is still being repriced from an earlier date; wait for that to finish", provider)
 	}
 	until := s.now().Add(maxClockLead + time.Millisecond)
-	return ledger.SaveRepricing(ctx, Repricing{Provider: provider, Prices: prices, Since: since, Until: until, Reached: Place{StartedAt: since}})
-}
-
-func (s *Service) wakeRepricer() {
-	select {
-	case s.repricingDue <- struct{}{}:
-	default:
+	repricing := Repricing{Provider: provider, Prices: prices, Since: since, Until: until, Reached: Cursor{StartedAt: since}}
+	if err := tx.SaveRepricing(ctx, repricing); err != nil {
+		return err
 	}
+	return tx.Enqueue(ctx, RepriceTask, provider)
 }
 
-func (s *Service) runRepricings(ctx context.Context) {
-	for {
-		repricings, err := s.store.Repricings(ctx)
-		for _, r := range repricings {
-			if err = s.store.Update(ctx, r.OrgID, func(ledger Ledger) error { return advance(ctx, ledger, r.Provider) }); err != nil {
-				slog.WarnContext(ctx, "a repricing is paused until the database is back", "error", err)
-				break
-			}
-		}
-		if len(repricings) > 0 && err == nil {
-			s.wakeRepricer()
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-s.repricingDue:
-		case <-time.After(repricePoll):
-		}
+// Reprice is the handler of RepriceTask. Each call takes one step.
+func (s *Service) Reprice(ctx context.Context, t task.Task) error {
+	var finished bool
+	err := s.store.Update(ctx, t.OrgID, func(tx Tx) (err error) {
+		finished, err = repriceNext(ctx, tx, t.Key)
+		return err
+	})
+	if err == nil && !finished {
+		return task.ErrUnfinished
 	}
+	return err
 }
 
-// advance takes one step, and notes in the same transaction how far it got.
-func advance(ctx context.Context, ledger Ledger, provider string) error {
-	r, err := ledger.Repricing(ctx, provider)
+// repriceNext reprices the next sandboxes, and saves in the same transaction how far it got.
+func repriceNext(ctx context.Context, tx RepricingTx, provider string) (finished bool, err error) {
+	r, err := tx.Repricing(ctx, provider)
 	if r == nil || err != nil {
-		return err
+		return true, err
 	}
-	sandboxes, err := ledger.SandboxesAfter(ctx, r.Reached, repriceStep)
+	sandboxes, err := tx.SandboxesAfter(ctx, r.Reached, repriceStep)
 	if err != nil {
-		return err
+		return false, err
 	}
-	finished := len(sandboxes) < repriceStep
+
+	finished = len(sandboxes) < repriceStep
 	var repriced []Sandbox
 	for _, s := range sandboxes {
 		if !s.StartedAt.Before(r.Until) {
 			finished = true
 			break
 		}
-		r.Reached = s.Place()
+		r.Reached = s.Cursor()
 		if s.Provider == provider || s.RoutedFrom == provider {
 			s.price(provider, r.Prices)
 			repriced = append(repriced, s)
 		}
 	}
-	if err := ledger.SaveSandboxes(ctx, repriced); err != nil {
-		return err
+	if err := tx.SaveSandboxes(ctx, repriced); err != nil {
+		return false, err
 	}
 	if finished {
-		return ledger.DeleteRepricing(ctx, provider)
+		return true, tx.DeleteRepricing(ctx, provider)
 	}
-	return ledger.SaveRepricing(ctx, *r)
+	return false, tx.SaveRepricing(ctx, *r)
 }

@@ -26,7 +26,7 @@ const (
 	minSamples         = 20
 )
 
-// RoutingStore is what routing reads, and what it leaves behind.
+// RoutingStore is what routing reads.
 type RoutingStore interface {
 	Settings(ctx context.Context, orgID string) (Settings, error)
 	Rates(ctx context.Context, orgID string) ([]Rate, error)
@@ -35,9 +35,6 @@ type RoutingStore interface {
 	// StartTimes returns, by provider, the milliseconds that each timed create of a period took.
 	StartTimes(ctx context.Context, orgID string, period domain.Period) (map[string][]int64, error)
 	Attempts(ctx context.Context, orgID string, period domain.Period) (map[string]Attempts, error)
-	SaveMove(ctx context.Context, move Move) error
-	SaveProviderList(ctx context.Context, orgID string, providers []string) error
-	ProviderList(ctx context.Context, orgID string) ([]string, error)
 }
 
 // RouteRequest asks which provider should start a sandbox.
@@ -68,9 +65,9 @@ func (d Decision) Equal(other Decision) bool {
 		})
 }
 
-// Move is a decision that chose another provider than the baseline. Only these are stored:
+// Reroute is a decision that chose another provider than the baseline. Only these are stored:
 // a sandbox started on any other is simply not routed.
-type Move struct {
+type Reroute struct {
 	DecisionID string
 	OrgID      string
 	Baseline   string
@@ -78,7 +75,7 @@ type Move struct {
 	Shape      pricing.Shape
 }
 
-// routingState is the part of a Question that belongs to the organization.
+// routingState is the part of a RoutingInput that belongs to the organization.
 type routingState struct {
 	settings Settings
 	rates    []Rate
@@ -104,7 +101,7 @@ func (s *Service) Route(ctx context.Context, caller account.Caller, request Rout
 		return Decision{}, err
 	}
 	orgID := caller.Org.ID
-	q, err := s.question(ctx, orgID, providers, size)
+	q, err := s.routingInput(ctx, orgID, providers, size)
 	if err != nil {
 		return Decision{}, err
 	}
@@ -113,22 +110,22 @@ func (s *Service) Route(ctx context.Context, caller account.Caller, request Rout
 	decision.Candidates, decision.Reason = q.Decide()
 	decision.ID = decisionID(orgID, q, decision)
 	if chosen := decision.Candidates[0].Provider; chosen != providers[0] {
-		s.journal.keepMove(Move{DecisionID: decision.ID, OrgID: orgID, Baseline: domain.Normalize(providers[0]), Chosen: domain.Normalize(chosen), Shape: size.Shape})
+		s.decisionWriter.addReroute(Reroute{DecisionID: decision.ID, OrgID: orgID, Baseline: domain.Normalize(providers[0]), Chosen: domain.Normalize(chosen), Shape: size.Shape})
 	}
-	s.journal.keepProviderList(orgID, providers, s.now())
+	s.decisionWriter.setProviderList(orgID, providers, s.now())
 	return decision, nil
 }
 
-func (s *Service) question(ctx context.Context, orgID string, providers []string, size Size) (Question, error) {
+func (s *Service) routingInput(ctx context.Context, orgID string, providers []string, size Size) (RoutingInput, error) {
 	state, err := s.routing.Get(ctx, orgID)
 	if err != nil {
-		return Question{}, err
+		return RoutingInput{}, err
 	}
-	q := Question{
+	q := RoutingInput{
 		Settings: state.settings, Providers: providers, Size: size, ExpectedRun: defaultExpectedRun,
 		Prices: Prices{Book: s.prices.Book(ctx), Rates: state.rates},
 	}
-	// Without its medians an answer is still better than none, so their errors are passed over.
+	// An answer without the medians is better than no answer, so errors in loading them are ignored.
 	if size.Valid() {
 		if run, err := s.expectedRuns.Get(ctx, orgShape{orgID: orgID, shape: size.Shape}); err == nil {
 			q.ExpectedRun = run
@@ -148,20 +145,20 @@ func (s *Service) loadRoutingState(ctx context.Context, orgID string) (state rou
 	if state.rates, err = s.store.Rates(ctx, orgID); err != nil || !state.settings.OwnMeasurements {
 		return state, err
 	}
-	state.attempts, err = s.store.Attempts(ctx, orgID, s.last(attemptsWindow))
+	state.attempts, err = s.store.Attempts(ctx, orgID, s.recentPeriod(attemptsWindow))
 	return state, err
 }
 
 func (s *Service) loadExpectedRun(ctx context.Context, key orgShape) (time.Duration, error) {
-	runs, err := s.store.RunTimes(ctx, key.orgID, key.shape, s.last(expectedRunWindow))
+	runs, err := s.store.RunTimes(ctx, key.orgID, key.shape, s.recentPeriod(expectedRunWindow))
 	if err != nil || len(runs) < minSamples {
 		return defaultExpectedRun, err
 	}
 	return domain.MedianDuration(runs), nil
 }
 
-// last returns the period that began a window ago, with room for events from clocks that run ahead.
-func (s *Service) last(window time.Duration) domain.Period {
+// recentPeriod returns the period that began a window ago, with room for events from clocks that run ahead.
+func (s *Service) recentPeriod(window time.Duration) domain.Period {
 	now := s.now()
 	return domain.Period{From: now.Add(-window), To: now.Add(maxClockLead)}
 }
@@ -196,7 +193,7 @@ func distinctProviders(names []string) ([]string, error) {
 }
 
 // decisionID derives an id from the decision's content, so that every server gives the same one and it is stored once.
-func decisionID(orgID string, q Question, decision Decision) string {
+func decisionID(orgID string, q RoutingInput, decision Decision) string {
 	parts := append(make([]string, 0, 16),
 		orgID, string(decision.Reason), domain.Normalize(q.Providers[0]),
 		q.Size.Class, strconv.FormatFloat(q.Size.VCPUs, 'g', -1, 64), strconv.FormatInt(q.Size.MemoryMiB, 10),

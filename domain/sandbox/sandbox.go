@@ -50,7 +50,7 @@ func (s Sandbox) DefaultSize() bool {
 	return s.Unsized && s.Size.Valid()
 }
 
-// price takes on provider's prices, both where the sandbox ran and where it would have.
+// price applies a provider's prices to the sandbox's own cost, its baseline's, or neither, according to which the provider is.
 func (s *Sandbox) price(provider string, entry pricing.SandboxProvider) {
 	if provider == s.Provider {
 		if s.Unsized {
@@ -66,8 +66,8 @@ func (s *Sandbox) price(provider string, entry pricing.SandboxProvider) {
 	}
 }
 
-// Usage is what a sandbox has used, and its state, at some time.
-type Usage struct {
+// Estimate is what a sandbox has used, and its state, at some time.
+type Estimate struct {
 	State        State
 	Run          time.Duration
 	Capped       bool
@@ -75,17 +75,17 @@ type Usage struct {
 	BaselineCost *pricing.Money
 }
 
-// SettlesAt returns when the Usage of a sandbox with no stop last changes.
-func (s Sandbox) SettlesAt() time.Time {
+// FinalAt returns when the Estimate of a sandbox with no stop last changes.
+func (s Sandbox) FinalAt() time.Time {
 	if !s.ExpiresAt.IsZero() {
 		return s.ExpiresAt
 	}
 	return s.StartedAt.Add(MaxRun)
 }
 
-// UsageAt returns the sandbox's usage as of now.
-func (s Sandbox) UsageAt(now time.Time) Usage {
-	usage := Usage{State: Running}
+// EstimateAt returns the sandbox's usage as of now.
+func (s Sandbox) EstimateAt(now time.Time) Estimate {
+	usage := Estimate{State: Running}
 	end := now
 	switch {
 	case !s.StoppedAt.IsZero():
@@ -109,10 +109,10 @@ func (s Sandbox) UsageAt(now time.Time) Usage {
 
 // TotalsAt returns what the sandbox adds to a report as of now.
 func (s Sandbox) TotalsAt(now time.Time) Totals {
-	usage := s.UsageAt(now)
+	usage := s.EstimateAt(now)
 	totals := Totals{
-		Figures: Figures{Sandboxes: 1, RunMS: usage.Run.Milliseconds()},
-		Routed:  oneIf(s.RoutedFrom != ""), Unpriced: oneIf(usage.Cost == nil),
+		Usage:  Usage{Sandboxes: 1, RunMS: usage.Run.Milliseconds()},
+		Routed: oneIf(s.RoutedFrom != ""), Unpriced: oneIf(usage.Cost == nil),
 		Running: oneIf(usage.State == Running), Expired: oneIf(usage.State == Expired),
 	}
 	if usage.Cost != nil {
@@ -127,7 +127,7 @@ func (s Sandbox) TotalsAt(now time.Time) Totals {
 // FinalTotals returns what the sandbox adds to a report in the end, unless a stop is yet reported.
 // They do not depend on the clock, so they can be summed ahead of time.
 func (s Sandbox) FinalTotals() Totals {
-	return s.TotalsAt(s.SettlesAt())
+	return s.TotalsAt(s.FinalAt())
 }
 
 // IsRunSample reports whether the run time tells how long sandboxes of its size run.

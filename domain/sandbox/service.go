@@ -2,65 +2,77 @@ package sandbox
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"autopilot/domain"
 	"autopilot/domain/audit"
 	"autopilot/domain/background"
 	"autopilot/domain/cache"
+	"autopilot/domain/groupcommit"
 	"autopilot/domain/pricing"
 )
 
 // Store keeps everything about sandboxes.
 type Store interface {
 	RoutingStore
+	DecisionStore
 	ReportStore
-	// Update runs change in a transaction, alone among the organization's updates on any server.
+	// Update runs change in a transaction that excludes the organization's other updates, on any server.
 	// It returns nil only once that is on disk. change may be run again from its start.
-	Update(ctx context.Context, orgID string, change func(Ledger) error) error
-	// Repricings returns the unfinished repricings of every organization.
-	Repricings(ctx context.Context) ([]Repricing, error)
-	Notices(ctx context.Context, orgID string) ([]Notice, error)
+	Update(ctx context.Context, orgID string, change func(Tx) error) error
+	// Repricings returns an organization's unfinished repricings.
+	Repricings(ctx context.Context, orgID string) ([]Repricing, error)
+	IngestWarnings(ctx context.Context, orgID string) ([]IngestWarning, error)
 }
 
-// Ledger is one organization's records, inside an Update.
-type Ledger interface {
-	EventLedger
-	RateLedger
+// Tx is one organization's records, inside an Update.
+type Tx interface {
+	EventTx
+	RateTx
+	RepricingTx
+	AuditTx
 	Settings(ctx context.Context) (Settings, error)
 	SaveSettings(ctx context.Context, settings Settings) error
+}
+
+// AuditTx adds to the audit log, in the transaction that makes the change.
+type AuditTx interface {
 	Audit(ctx context.Context, changes []audit.Change) error
+}
+
+// PriceBooks gives the list prices in effect.
+type PriceBooks interface {
+	// Book answers at once, with a copy that may be stale.
+	Book(ctx context.Context) *pricing.Book
+	// CurrentBook waits for an up-to-date copy, and is for prices that will be stored.
+	CurrentBook(ctx context.Context) *pricing.Book
 }
 
 // Service holds the use cases of sandboxes.
 type Service struct {
 	store  Store
-	prices *pricing.Service
+	prices PriceBooks
 	now    domain.Clock
 
 	routing      *cache.Cache[string, routingState]
 	expectedRuns *cache.Cache[orgShape, time.Duration]
 	startTimes   *cache.Cache[string, map[string]StartTimes]
-	journal      *journal
-	intake       *intake
-	repricingDue chan struct{}
+
+	decisionWriter *decisionWriter
+	eventBatcher   *groupcommit.Batcher[*submission]
 }
 
-// NewService returns a Service. Its Run must be running for as long as it serves.
-func NewService(store Store, prices *pricing.Service, workers *background.Group, now domain.Clock) *Service {
-	s := &Service{store: store, prices: prices, now: now, journal: newJournal(store), repricingDue: make(chan struct{}, 1)}
+// NewService returns a Service. A server must also run WriteDecisions, and hand RepriceTask to Reprice.
+func NewService(store Store, prices PriceBooks, workers *background.Group, now domain.Clock) *Service {
+	s := &Service{store: store, prices: prices, now: now, decisionWriter: newDecisionWriter(store, workers)}
 	s.routing = cache.New(workers, now, cache.Options{MaxAge: settingsMaxAge}, s.loadRoutingState)
 	s.expectedRuns = cache.New(workers, now, cache.Options{MaxAge: mediansMaxAge}, s.loadExpectedRun)
 	s.startTimes = cache.New(workers, now, cache.Options{MaxAge: mediansMaxAge}, s.loadStartTimes)
-	s.intake = newIntake(s.commit)
+	s.eventBatcher = groupcommit.New(workers, commitLimits, s.commit)
 	return s
 }
 
-// Run does the work that no request waits for, until ctx ends.
-func (s *Service) Run(ctx context.Context) {
-	var workers sync.WaitGroup
-	workers.Go(func() { s.journal.run(ctx) })
-	workers.Go(func() { s.runRepricings(ctx) })
-	workers.Wait()
+// WriteDecisions saves the routing decisions that could not be saved when they were made, until ctx ends.
+func (s *Service) WriteDecisions(ctx context.Context) {
+	s.decisionWriter.run(ctx)
 }

@@ -10,9 +10,9 @@ import (
 
 // Settings are an organization's choices about routing.
 type Settings struct {
-	Enabled         bool   `json:"enabled"          db:"enabled"`
-	Policy          Policy `json:"policy"           db:"policy"`
-	OwnMeasurements bool   `json:"own_measurements" db:"own_measurements"`
+	Enabled         bool   `json:"enabled"`
+	Policy          Policy `json:"policy"`
+	OwnMeasurements bool   `json:"own_measurements"`
 }
 
 // DefaultSettings hold until an admin saves others.
@@ -47,8 +47,8 @@ func (s *Service) ChangeSettings(ctx context.Context, caller account.Caller, cha
 		return after, err
 	}
 
-	err = s.configure(ctx, caller, func(ledger Ledger) error {
-		before, err := ledger.Settings(ctx)
+	err = s.updateRouting(ctx, caller, func(tx Tx) error {
+		before, err := tx.Settings(ctx)
 		if err != nil {
 			return err
 		}
@@ -62,16 +62,16 @@ func (s *Service) ChangeSettings(ctx context.Context, caller account.Caller, cha
 		if change.OwnMeasurements != nil {
 			after.OwnMeasurements = *change.OwnMeasurements
 		}
-		if err := ledger.SaveSettings(ctx, after); err != nil {
+		if err := tx.SaveSettings(ctx, after); err != nil {
 			return err
 		}
-		return s.audit(ctx, ledger, caller, "Routing", before, after)
+		return s.audit(ctx, tx, caller, "Routing", before, after)
 	})
 	return after, err
 }
 
-// configure makes a change that routing depends on, so that this server's next answer follows it.
-func (s *Service) configure(ctx context.Context, caller account.Caller, change func(Ledger) error) error {
+// updateRouting makes a change that routing depends on, so that this server's next answer follows it.
+func (s *Service) updateRouting(ctx context.Context, caller account.Caller, change func(Tx) error) error {
 	if err := s.store.Update(ctx, caller.Org.ID, change); err != nil {
 		return err
 	}
@@ -79,10 +79,10 @@ func (s *Service) configure(ctx context.Context, caller account.Caller, change f
 	return nil
 }
 
-func (s *Service) audit(ctx context.Context, ledger Ledger, caller account.Caller, subject string, before, after any) error {
+func (s *Service) audit(ctx context.Context, tx AuditTx, caller account.Caller, subject string, before, after any) error {
 	changes, err := audit.Edit{Caller: caller, Area: audit.Sandboxes, At: s.now(), Subject: subject}.Diff(before, after)
 	if err != nil {
 		return err
 	}
-	return ledger.Audit(ctx, changes)
+	return tx.Audit(ctx, changes)
 }

@@ -16,35 +16,35 @@ import (
 type Simulation struct {
 	Period    domain.Period
 	Providers []string
-	Actual    Outcome // as recorded; it has no Picks
-	Baseline  Outcome // with routing off
-	Policies  []Outcome
+	Actual    Scenario // as recorded; it has no Choices
+	Baseline  Scenario // with routing off
+	Policies  []Scenario
 }
 
-// Outcome is one way of placing the sandboxes.
-type Outcome struct {
+// Scenario is one way of assigning the sandboxes to providers.
+type Scenario struct {
 	Policy Policy
-	Figures
+	Usage
 	Unpriced int64
-	Picks    []Pick // smallest size first
+	Choices  []SizeChoice // smallest size first
 }
 
-// Pick is where the sandboxes of one size would have gone.
-type Pick struct {
+// SizeChoice is where the sandboxes of one size would have gone.
+type SizeChoice struct {
 	Size Size
 	Candidate
-	Figures
+	Usage
 }
 
-// MeanStartTime returns the picks' start time in milliseconds, weighted by sandboxes, if every one is known.
-func (o Outcome) MeanStartTime() (ms float64, known bool) {
-	for _, pick := range o.Picks {
-		if !pick.StartTime.Known() {
+// MeanStartTime returns the choices' start time in milliseconds, weighted by sandboxes, if every one is known.
+func (o Scenario) MeanStartTime() (ms float64, known bool) {
+	for _, choice := range o.Choices {
+		if !choice.StartTime.Known() {
 			return 0, false
 		}
-		ms += pick.StartTime.Value * float64(pick.Sandboxes) / float64(o.Sandboxes)
+		ms += choice.StartTime.Value * float64(choice.Sandboxes) / float64(o.Sandboxes)
 	}
-	return ms, len(o.Picks) > 0
+	return ms, len(o.Choices) > 0
 }
 
 // LastProviders returns the list that the organization's clients last asked about, if any has.
@@ -52,12 +52,12 @@ func (s *Service) LastProviders(ctx context.Context, caller account.Caller) ([]s
 	if err := caller.Require(account.ScopeRead); err != nil {
 		return nil, err
 	}
-	return s.journal.providerList(ctx, caller.Org.ID)
+	return s.decisionWriter.providerList(ctx, caller.Org.ID)
 }
 
-// Simulate routes the query's sized sandboxes as each policy would now, and stores nothing.
-func (s *Service) Simulate(ctx context.Context, caller account.Caller, query Query, providers []string) (Simulation, error) {
-	selection, err := s.selection(caller, query)
+// Simulate routes the request's sized sandboxes as each policy would now, and stores nothing.
+func (s *Service) Simulate(ctx context.Context, caller account.Caller, request ReportRequest, providers []string) (Simulation, error) {
+	query, err := s.reportQuery(caller, request)
 	if err != nil {
 		return Simulation{}, err
 	}
@@ -65,60 +65,61 @@ func (s *Service) Simulate(ctx context.Context, caller account.Caller, query Que
 		return Simulation{}, err
 	}
 
-	result := Simulation{Period: selection.Period, Providers: providers}
-	picks := map[Size][]Pick{}
-	err = s.store.EachSizedRun(ctx, selection, func(size Size, actual Totals) error {
-		if picks[size] == nil {
-			q, err := s.question(ctx, selection.OrgID, providers, size)
+	result := Simulation{Period: query.Period, Providers: providers}
+	choices := map[Size][]SizeChoice{}
+	err = s.store.EachSizedRun(ctx, query, func(size Size, actual Totals) error {
+		if choices[size] == nil {
+			q, err := s.routingInput(ctx, query.OrgID, providers, size)
 			if err != nil {
 				return err
 			}
-			picks[size] = q.picks()
+			choices[size] = q.choices()
 		}
-		result.Actual.Figures = result.Actual.Plus(actual.Figures)
+		result.Actual.Usage = result.Actual.Add(actual.Usage)
 		result.Actual.Unpriced = result.Actual.Unpriced + actual.Unpriced
-		for i := range picks[size] {
-			picks[size][i].add(actual.RunMS)
+		for i := range choices[size] {
+			choices[size][i].add(actual.RunMS)
 		}
 		return nil
 	})
 
-	result.Baseline = outcome("", picks, 0)
+	result.Baseline = scenario("", choices, 0)
 	for i, policy := range Policies {
-		result.Policies = append(result.Policies, outcome(policy, picks, i+1))
+		result.Policies = append(result.Policies, scenario(policy, choices, i+1))
 	}
 	return result, err
 }
 
-// picks returns the baseline, and then the choice of each of Policies.
-func (q Question) picks() []Pick {
-	picks := []Pick{{Size: q.Size, Candidate: q.candidate(q.Providers[0])}}
+// choices returns the baseline, and then the choice of each of Policies.
+func (q RoutingInput) choices() []SizeChoice {
+	choices := []SizeChoice{{Size: q.Size, Candidate: q.candidate(q.Providers[0])}}
 	for _, policy := range Policies {
 		q.Settings.Enabled = true
 		q.Settings.Policy = policy
 		candidates, _ := q.Decide()
-		picks = append(picks, Pick{Size: q.Size, Candidate: candidates[0]})
+		choices = append(choices, SizeChoice{Size: q.Size, Candidate: candidates[0]})
 	}
-	return picks
+	return choices
 }
 
-func (p *Pick) add(runMS int64) {
+func (p *SizeChoice) add(runMS int64) {
 	var cost pricing.Money
 	if p.Terms != nil {
 		cost = p.Terms.Cost(time.Duration(runMS) * time.Millisecond)
 	}
-	p.Figures = p.Plus(Figures{Sandboxes: 1, RunMS: runMS, Cost: cost})
+	p.Usage = p.Add(Usage{Sandboxes: 1, RunMS: runMS, Cost: cost})
 }
 
-func outcome(policy Policy, picks map[Size][]Pick, column int) Outcome {
-	result := Outcome{Policy: policy}
+func scenario(policy Policy, choices map[Size][]SizeChoice, column int) Scenario {
+	result := Scenario{Policy: policy}
 	smallestFirst := func(a, b Size) int {
 		return cmp.Or(cmp.Compare(a.VCPUs, b.VCPUs), cmp.Compare(a.MemoryMiB, b.MemoryMiB), cmp.Compare(a.Class, b.Class))
 	}
-	for _, size := range slices.SortedFunc(maps.Keys(picks), smallestFirst) {
-		pick := picks[size][column]
-		result.Picks, result.Figures = append(result.Picks, pick), result.Plus(pick.Figures)
-		result.Unpriced += oneIf(pick.Terms == nil) * pick.Sandboxes
+	for _, size := range slices.SortedFunc(maps.Keys(choices), smallestFirst) {
+		choice := choices[size][column]
+		result.Choices = append(result.Choices, choice)
+		result.Usage = result.Add(choice.Usage)
+		result.Unpriced += oneIf(choice.Terms == nil) * choice.Sandboxes
 	}
 	return result
 }

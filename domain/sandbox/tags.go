@@ -29,6 +29,16 @@ func (t Tag) Compare(other Tag) int {
 // Tags are sorted, and no two have one key.
 type Tags []Tag
 
+// TagsOf is the inverse of Map.
+func TagsOf(values map[string]string) Tags {
+	tags := make(Tags, 0, len(values))
+	for key, value := range values {
+		tags = append(tags, Tag{Key: key, Value: value})
+	}
+	slices.SortFunc(tags, Tag.Compare)
+	return tags
+}
+
 // Map returns the tags by key. It is never nil.
 func (t Tags) Map() map[string]string {
 	values := make(map[string]string, len(t))
@@ -38,40 +48,40 @@ func (t Tags) Map() map[string]string {
 	return values
 }
 
-// parseTags keeps what it can of metadata. loss says what it could not, if anything.
-func parseTags(metadata json.RawMessage) (tags Tags, loss string) {
+// parseTags keeps what it can of metadata. warning says what it could not, if anything.
+func parseTags(metadata json.RawMessage) (tags Tags, warning string) {
 	isObject := domain.EachMember(metadata, func(key string, raw json.RawMessage) bool {
 		key = strings.ReplaceAll(key, "\x00", "")
 		value, ok := tagValue(raw)
 		switch {
 		case key == "" || len(key) > maxTagKeyBytes:
-			loss = "a tag was dropped: its key must be 1 to 64 bytes"
+			warning = "a tag was dropped: its key must be 1 to 64 bytes"
 			return true
 		case !ok:
-			loss = "the tag " + key + " was dropped: its value must be a string, a number or a boolean"
+			warning = "the tag " + key + " was dropped: its value must be a string, a number or a boolean"
 			return true
 		case len(value) > maxTagValueBytes:
-			loss = "the tag " + key + " was cut to 256 bytes"
+			warning = "the tag " + key + " was cut to 256 bytes"
 		}
 		tag := Tag{Key: key, Value: domain.Truncate(value, maxTagValueBytes)}
 		if at, repeated := slices.BinarySearchFunc(tags, key, func(t Tag, key string) int { return strings.Compare(t.Key, key) }); repeated {
 			tags[at] = tag
 		} else if tags = slices.Insert(tags, at, tag); len(tags) > maxTags {
 			tags = tags[:maxTags]
-			loss = "only the first 20 tags, in sorted order, were kept"
+			warning = "only the first 20 tags, in sorted order, were kept"
 		}
 		return true
 	})
 	if !isObject {
 		return nil, "was dropped: it must be an object"
 	}
-	return tags, loss
+	return tags, warning
 }
 
 func tagValue(raw json.RawMessage) (value string, ok bool) {
 	switch raw[0] {
 	case '"':
-		return text(raw)
+		return jsonString(raw)
 	case '{', '[', 'n':
 		return "", false
 	default:

@@ -7,31 +7,31 @@ import (
 	"autopilot/domain/pricing"
 )
 
-// Figures are the three that every row of a report has.
-type Figures struct {
+// Usage is a count, a run time and a cost.
+type Usage struct {
 	Sandboxes int64
 	RunMS     int64
 	Cost      pricing.Money
 }
 
-// Plus returns the sum.
-func (f Figures) Plus(other Figures) Figures {
-	return Figures{Sandboxes: f.Sandboxes + other.Sandboxes, RunMS: f.RunMS + other.RunMS, Cost: f.Cost + other.Cost}
+// Add returns the sum.
+func (f Usage) Add(other Usage) Usage {
+	return Usage{Sandboxes: f.Sandboxes + other.Sandboxes, RunMS: f.RunMS + other.RunMS, Cost: f.Cost + other.Cost}
 }
 
-// Negated returns what cancels f.
-func (f Figures) Negated() Figures {
-	return Figures{Sandboxes: -f.Sandboxes, RunMS: -f.RunMS, Cost: -f.Cost}
+// Neg returns the negative, for subtracting.
+func (f Usage) Neg() Usage {
+	return Usage{Sandboxes: -f.Sandboxes, RunMS: -f.RunMS, Cost: -f.Cost}
 }
 
 // RunSeconds returns the run time.
-func (f Figures) RunSeconds() float64 {
+func (f Usage) RunSeconds() float64 {
 	return float64(f.RunMS) / 1000
 }
 
 // Totals are everything that is summed over sandboxes.
 type Totals struct {
-	Figures
+	Usage
 	Saved    pricing.Money
 	Routed   int64
 	Running  int64
@@ -39,18 +39,18 @@ type Totals struct {
 	Expired  int64
 }
 
-// Plus returns the sum.
-func (t Totals) Plus(other Totals) Totals {
+// Add returns the sum.
+func (t Totals) Add(other Totals) Totals {
 	return Totals{
-		Figures: t.Figures.Plus(other.Figures), Saved: t.Saved + other.Saved,
+		Usage: t.Usage.Add(other.Usage), Saved: t.Saved + other.Saved,
 		Routed: t.Routed + other.Routed, Running: t.Running + other.Running, Unpriced: t.Unpriced + other.Unpriced, Expired: t.Expired + other.Expired,
 	}
 }
 
-// Negated returns what cancels t.
-func (t Totals) Negated() Totals {
+// Neg returns the negative, for subtracting.
+func (t Totals) Neg() Totals {
 	return Totals{
-		Figures:  t.Figures.Negated(),
+		Usage:    t.Usage.Neg(),
 		Saved:    -t.Saved,
 		Routed:   -t.Routed,
 		Running:  -t.Running,
@@ -62,10 +62,10 @@ func (t Totals) Negated() Totals {
 // TagRow is the sandboxes that carry one tag.
 type TagRow struct {
 	Tag
-	Figures
+	Usage
 }
 
-// Compare puts the dearer row first, and breaks a tie by tag.
+// Compare puts the more expensive row first, and breaks a tie by tag.
 func (r TagRow) Compare(other TagRow) int {
 	if order := cmp.Compare(other.Cost, r.Cost); order != 0 {
 		return order
@@ -73,27 +73,27 @@ func (r TagRow) Compare(other TagRow) int {
 	return r.Tag.Compare(other.Tag)
 }
 
-// Ranking keeps the dearest of any number of rows.
+// Ranking keeps the most expensive of any number of rows.
 type Ranking struct {
 	Key   string // if not empty, only this key's rows are ranked
 	Limit int
 	Rows  []TagRow
-	Total Figures // of every row that it takes, kept or not; whoever offers them adds it up
+	Total Usage // of every row that it takes, kept or not; whoever offers them adds it up
 }
 
-// Takes reports whether rows with a key are ranked.
-func (r *Ranking) Takes(key string) bool {
+// Includes reports whether rows with a key are ranked.
+func (r *Ranking) Includes(key string) bool {
 	return r.Key == "" || r.Key == key
 }
 
-// HasRoomFor reports whether row, whatever its key, would be among the dearest so far.
-func (r *Ranking) HasRoomFor(row TagRow) bool {
+// WouldKeep reports whether row, whatever its key, would be among the most expensive so far.
+func (r *Ranking) WouldKeep(row TagRow) bool {
 	return len(r.Rows) < r.Limit || row.Compare(r.Rows[r.Limit-1]) < 0
 }
 
-// Offer keeps row if it is among the dearest so far. No tag may be offered twice.
-func (r *Ranking) Offer(row TagRow) {
-	if !r.Takes(row.Key) || !r.HasRoomFor(row) {
+// Consider keeps row if it is among the most expensive so far. No tag may be offered twice.
+func (r *Ranking) Consider(row TagRow) {
+	if !r.Includes(row.Key) || !r.WouldKeep(row) {
 		return
 	}
 	at, _ := slices.BinarySearchFunc(r.Rows, row, TagRow.Compare)
@@ -101,8 +101,8 @@ func (r *Ranking) Offer(row TagRow) {
 	r.Rows = r.Rows[:min(len(r.Rows), r.Limit)]
 }
 
-// Floor returns the least that a row must cost to have a chance of being kept.
-func (r *Ranking) Floor() pricing.Money {
+// MinCost returns the least that a row must cost to have a chance of being kept.
+func (r *Ranking) MinCost() pricing.Money {
 	if len(r.Rows) < r.Limit {
 		return 0
 	}

@@ -15,8 +15,8 @@ import (
 	"autopilot/domain/sandbox"
 )
 
-func (m team) notices() []sandbox.Notice {
-	notices, err := m.Sandboxes.Notices(m.t.Context(), m.Caller("Acme", account.Owner))
+func (m team) warnings() []sandbox.IngestWarning {
+	notices, err := m.Sandboxes.IngestWarnings(m.t.Context(), m.Caller("Acme", account.Owner))
 	require.NoError(m.t, err)
 	return notices
 }
@@ -58,7 +58,7 @@ func TestABadEventIsRejectedAloneWithItsCause(t *testing.T) {
 			assert.Contains(t, r.Rejected[i].Message, c.want)
 		}
 		require.Equal(t, 2, m.report("").Totals.Sandboxes)
-		require.Len(t, m.notices(), len(cases))
+		require.Len(t, m.warnings(), len(cases))
 	})
 }
 
@@ -81,7 +81,7 @@ func TestABadOptionalFieldIsDroppedAndTheEventKept(t *testing.T) {
 		id := fmt.Sprint(i)
 		m.record(started("daytona", id, ago(time.Hour)).with(c.sent...))
 		m.shows(id, c.shown)
-		latest := m.notices()[0]
+		latest := m.warnings()[0]
 		assert.Equal(t, []any{id, false}, []any{latest.ID, latest.Rejected})
 		assert.Contains(t, latest.Message, c.want)
 	}
@@ -99,13 +99,13 @@ func TestTheLatestHundredRejectionsAndDropsAreKept(t *testing.T) {
 			m.send(events)
 		}
 		m.rival().key.WithoutRequestValidation().Post(eventsPath, fields{"events": []fields{{}}}).Data()
-		notices := m.notices()
+		notices := m.warnings()
 		require.Len(t, notices, 101)
 		require.Equal(t, []string{"139", "40", "dropped"}, []string{notices[0].ID, notices[99].ID, notices[100].ID})
 	})
 }
 
-func TestEventsAreReadHoweverTheyAreSpelt(t *testing.T) {
+func TestEventsAreReadHoweverTheyAreSpelled(t *testing.T) {
 	m := newTeam(t)
 	m.key = m.key.WithoutRequestValidation()
 	for i, at := range []string{"2026-11-20T11:00:00Z", "2026-11-20T16:30:00+05:30", "2026-11-20 06:00:00.000123-0500", "2026-11-20t11:00:00z"} {
@@ -113,7 +113,7 @@ func TestEventsAreReadHoweverTheyAreSpelt(t *testing.T) {
 		m.record(fields{"type": " Started", "provider": "DAYTONA ", "sandbox_id": id, "at": at, "size_class": " MD", "metadata": nil, "later": 1})
 		m.shows(id, fields{"provider": "daytona", "started_at": "2026-11-20T11:00:00Z", "size_class": "md", "estimated_cost_usd": 0.1656})
 	}
-	require.Empty(t, m.notices())
+	require.Empty(t, m.warnings())
 }
 
 func TestTagsAreKeptAsSentWithinTheirLimits(t *testing.T) {

@@ -25,7 +25,7 @@ func (h Sandboxes) export(c echo.Context) error {
 	var tags strings.Builder
 	encoder := json.NewEncoder(&tags)
 	encoder.SetEscapeHTML(false)
-	err := h.Service.EachEntry(c.Request().Context(), auth.Caller(c), sandboxQuery(c), func(entry sandbox.Entry) error {
+	err := h.Service.EachHistoryRow(c.Request().Context(), auth.Caller(c), sandboxQuery(c), func(entry sandbox.HistoryRow) error {
 		e := toEntryJSON(entry)
 		tags.Reset()
 		if err := encoder.Encode(e.Tags); err != nil {
@@ -49,11 +49,11 @@ func (h Sandboxes) export(c echo.Context) error {
 func (h Sandboxes) exportGroups(c echo.Context, key string) error {
 	sheet := &csvResponse{c: c, name: "sandboxes-grouped.csv", header: []string{"key", "value", "sandboxes", "run_seconds", "estimated_cost_usd"}}
 	return sheet.spool(func(rows *csv.Writer) error {
-		write := func(key, value string, f sandbox.Figures) error {
+		write := func(key, value string, f sandbox.Usage) error {
 			return rows.Write([]string{textCell(key), textCell(value), countCell(f.Sandboxes), numberCell(f.RunSeconds()), f.Cost.String()})
 		}
 		untagged, err := h.Service.EachGroup(c.Request().Context(), auth.Caller(c), sandboxQuery(c), func(row sandbox.TagRow) error {
-			return write(key, row.Value, row.Figures)
+			return write(key, row.Value, row.Usage)
 		})
 		if err != nil {
 			return err

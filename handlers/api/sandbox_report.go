@@ -54,16 +54,16 @@ type groupingJSON struct {
 	Untagged figuresJSON  `json:"untagged"`
 }
 
-func toFiguresJSON(f sandbox.Figures) figuresJSON {
+func toFiguresJSON(f sandbox.Usage) figuresJSON {
 	return figuresJSON{Sandboxes: f.Sandboxes, RunSeconds: f.RunSeconds(), Cost: f.Cost}
 }
 
 func toTagRowJSON(row sandbox.TagRow) tagRowJSON {
-	return tagRowJSON{Key: row.Key, Value: row.Value, figuresJSON: toFiguresJSON(row.Figures)}
+	return tagRowJSON{Key: row.Key, Value: row.Value, figuresJSON: toFiguresJSON(row.Usage)}
 }
 
-func sandboxQuery(c echo.Context) sandbox.Query {
-	return sandbox.Query{Period: periodQuery(c), Params: c.QueryParams()}
+func sandboxQuery(c echo.Context) sandbox.ReportRequest {
+	return sandbox.ReportRequest{Period: periodQuery(c), Params: c.QueryParams()}
 }
 
 func (h Sandboxes) report(c echo.Context) error {
@@ -84,7 +84,7 @@ func (h Sandboxes) report(c echo.Context) error {
 			Expired:   t.Expired,
 		},
 		ByProvider: domain.Map(report.ByProvider, func(row sandbox.ProviderRow) providerRowJSON {
-			return providerRowJSON{Provider: row.Provider, figuresJSON: toFiguresJSON(row.Figures)}
+			return providerRowJSON{Provider: row.Provider, figuresJSON: toFiguresJSON(row.Usage)}
 		}),
 		ByTag: domain.Map(report.ByTag, toTagRowJSON), Series: report.Series,
 	}
@@ -112,7 +112,7 @@ type entryJSON struct {
 	Tags         map[string]string `json:"tags"`
 }
 
-func toEntryJSON(e sandbox.Entry) entryJSON {
+func toEntryJSON(e sandbox.HistoryRow) entryJSON {
 	return entryJSON{
 		Provider: e.Provider, SandboxID: e.ID, StartedAt: e.StartedAt, StoppedAt: orNull(e.StoppedAt), State: e.State,
 		SizeClass: orNull(e.Size.Class), VCPUs: orNull(e.Size.VCPUs), MemoryMiB: orNull(e.Size.MemoryMiB), DefaultSize: e.DefaultSize(),

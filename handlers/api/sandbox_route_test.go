@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"autopilot/db"
 	"autopilot/domain/account"
 	"autopilot/domain/pricing"
 )
@@ -22,7 +23,7 @@ func TestRoutingAnswersWithEveryProvidersFigures(t *testing.T) {
 
 	m.configure(fields{"enabled": true})
 	on := m.route(" Modal", "mystery", "DAYTONA", "modal")
-	require.Equal(t, []string{"DAYTONA", " Modal", "mystery"}, on.Order, "spelt as sent, and each once")
+	require.Equal(t, []string{"DAYTONA", " Modal", "mystery"}, on.Order, "spelled as sent, and each once")
 	require.Equal(t, []any{"DAYTONA", "cheapest", 600.0}, []any{on.Provider, on.Reason, on.ExpectedRun})
 	require.Equal(t, fields{
 		"provider": "DAYTONA", "usd_per_hour": 0.1656, "expected_cost_usd": 0.0276, "note": "30% cheaper than Modal",
@@ -99,7 +100,7 @@ func TestOnlyASandboxThatFollowedItsDecisionIsRouted(t *testing.T) {
 		moved := m.route("modal", "daytona").ID
 		stayed := m.route("daytona", "modal").ID
 		m.eventually(func() bool { // a decision reaches the disk in the background if that is slow
-			found, err := m.DB.Find(t.Context(), new(int), "SELECT 1 FROM sandbox_moves")
+			_, found, err := db.Find[int](t.Context(), m.DB, "find a reroute", "SELECT 1 FROM sandbox_moves")
 			return found && err == nil
 		})
 

@@ -36,14 +36,14 @@ type pickJSON struct {
 	figuresJSON
 }
 
-func toOutcomeJSON(o sandbox.Outcome) outcomeJSON {
-	return outcomeJSON{Policy: o.Policy, figuresJSON: toFiguresJSON(o.Figures), Unpriced: o.Unpriced, Sizes: domain.Map(o.Picks, func(p sandbox.Pick) pickJSON {
+func toOutcomeJSON(o sandbox.Scenario) outcomeJSON {
+	return outcomeJSON{Policy: o.Policy, figuresJSON: toFiguresJSON(o.Usage), Unpriced: o.Unpriced, Sizes: domain.Map(o.Choices, func(p sandbox.SizeChoice) pickJSON {
 		return pickJSON{
 			SizeClass:   orNull(p.Size.Class),
 			Shape:       p.Size.Shape,
 			Provider:    p.Provider,
 			StartTimeMS: toCandidateJSON(p.Candidate).StartTimeMS,
-			figuresJSON: toFiguresJSON(p.Figures),
+			figuresJSON: toFiguresJSON(p.Usage),
 		}
 	})}
 }
@@ -61,7 +61,7 @@ func (h Sandboxes) simulate(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	s, err := h.Service.Simulate(c.Request().Context(), auth.Caller(c), sandbox.Query{Period: request.PeriodQuery, Params: c.QueryParams()}, providers)
+	s, err := h.Service.Simulate(c.Request().Context(), auth.Caller(c), sandbox.ReportRequest{Period: request.PeriodQuery, Params: c.QueryParams()}, providers)
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,7 @@ func (h Sandboxes) record(c echo.Context) error {
 	if err := readJSON(c, &batch); err != nil {
 		return err
 	}
-	receipt, err := h.Service.Record(c.Request().Context(), auth.Caller(c), batch)
+	receipt, err := h.Service.Ingest(c.Request().Context(), auth.Caller(c), batch)
 	if err != nil {
 		return err
 	}

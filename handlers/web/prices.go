@@ -54,7 +54,7 @@ func (h Prices) render(c echo.Context, discount, own ui.Form) (err error) {
 	if view.Repricings, err = h.Sandboxes.Repricings(ctx, caller); err != nil {
 		return err
 	}
-	summary, err := h.Sandboxes.Summary(ctx, caller, sandbox.Query{Period: view.Range.Query()})
+	summary, err := h.Sandboxes.Summary(ctx, caller, sandbox.ReportRequest{Period: view.Range.Query()})
 	if err != nil {
 		return err
 	}

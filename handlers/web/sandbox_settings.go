@@ -55,7 +55,7 @@ func (h Sandboxes) settings(c echo.Context, form ui.Form) error {
 		return err
 	}
 	if caller.IsAdmin() {
-		if view.Notices, err = h.Service.Notices(ctx, caller); err != nil {
+		if view.IngestWarnings, err = h.Service.IngestWarnings(ctx, caller); err != nil {
 			return err
 		}
 	}

@@ -25,8 +25,8 @@ func (h Sandboxes) Register(pages *echo.Group) {
 	pages.POST(sandboxes.SettingsPath, withForm(h.saveSettings), auth.Admin)
 }
 
-func (h Sandboxes) query(c echo.Context) sandbox.Query {
-	return sandbox.Query{Period: h.dateRange(c).Query(), Params: c.QueryParams()}
+func (h Sandboxes) query(c echo.Context) sandbox.ReportRequest {
+	return sandbox.ReportRequest{Period: h.dateRange(c).Query(), Params: c.QueryParams()}
 }
 
 // tab gathers what stands above every view, around totals that are already in hand.

@@ -3,6 +3,7 @@ package app
 
 import (
 	"context"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -11,6 +12,7 @@ import (
 	"autopilot/db/auditstore"
 	"autopilot/db/cistore"
 	"autopilot/db/pricestore"
+	"autopilot/db/queue"
 	"autopilot/db/sandboxstore"
 	"autopilot/domain"
 	"autopilot/domain/account"
@@ -28,6 +30,8 @@ type App struct {
 	DB *db.DB
 	// Workers owns every goroutine that no request does.
 	Workers *background.Group
+	// Tasks runs the durable queue.
+	Tasks *queue.Worker
 }
 
 // New builds the services. Close the App before its database.
@@ -38,7 +42,7 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 		workers.Stop()
 		return nil, err
 	}
-	return &App{DB: database, Workers: workers, Services: handlers.Services{
+	return &App{DB: database, Workers: workers, Tasks: queue.NewWorker(database, queue.Options{}), Services: handlers.Services{
 		Now:       now,
 		Accounts:  account.NewServices(accountstore.New(database), workers, now),
 		Audit:     audit.NewService(auditstore.New(database)),
@@ -62,7 +66,13 @@ func (a *App) Handler(ctx context.Context, config handlers.Config) (*echo.Echo, 
 // Start begins the background work of a server. A command that only reads or changes something once does without it.
 func (a *App) Start() {
 	a.Workers.Loop("key usage writer", a.Accounts.Keys.Run)
-	a.Workers.Loop("decision writer", a.Sandboxes.Run)
+	a.Workers.Loop("decision writer", a.Sandboxes.WriteDecisions)
+
+	a.Tasks.Handle(sandbox.RepriceTask, a.Sandboxes.Reprice)
+	a.Tasks.Every(time.Hour, "account.delete_expired", func(ctx context.Context) error {
+		return accountstore.New(a.DB).DeleteExpired(ctx, a.Now())
+	})
+	a.Tasks.Start(a.Workers)
 }
 
 // Close stops the background work and waits for it.

@@ -55,7 +55,7 @@ func (s *stage) playSandboxes(ctx context.Context) error {
 		// Reports are sent at the end of the month, so that no stop is ahead of the server's clock.
 		s.setClock(s.end)
 		for batch := range slices.Chunk(events, 1000) {
-			if _, err := s.Sandboxes.Record(ctx, s.owner, sandbox.Batch{Events: asJSON(batch)}); err != nil {
+			if _, err := s.Sandboxes.Ingest(ctx, s.owner, sandbox.Batch{Events: asJSON(batch)}); err != nil {
 				return err
 			}
 		}

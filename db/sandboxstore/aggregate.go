@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"sort"
 
-	"github.com/jmoiron/sqlx"
-
 	"autopilot/db"
 	"autopilot/domain"
 	"autopilot/domain/sandbox"
@@ -14,39 +12,39 @@ import (
 
 // sumOf sums each of a list of columns. The cast is for PostgreSQL, whose sums are decimals.
 func sumOf(columns string) string {
-	return regexp.MustCompile(`\w+`).ReplaceAllString(columns, "CAST(SUM($0) AS BIGINT)")
+	return regexp.MustCompile(`\w+`).ReplaceAllString(columns, "CAST(SUM($0) AS BIGINT) AS $0")
 }
 
 var (
 	totalsFromSums = "SELECT provider, " + sumOf(totalColumns) + ` FROM sandbox_sums
 		WHERE org_id = ? AND width_ms = ? AND starts_at >= ? AND starts_at < ? AND ? IN ('', provider) GROUP BY provider`
-	totalsFromRows = "SELECT s.provider, COUNT(*), " + sumOf("run_ms, cost, saved") + `,
-		COUNT(*) FILTER (WHERE routed_from <> ''),
-		COUNT(*) FILTER (WHERE stopped_at IS NULL AND expires_at IS NULL),
-		COUNT(*) FILTER (WHERE hourly IS NULL),
-		COUNT(*) FILTER (WHERE stopped_at IS NULL AND expires_at IS NOT NULL)`
+	totalsFromRows = "SELECT s.provider, COUNT(*) AS sandboxes, " + sumOf("run_ms, cost, saved") + `,
+		COUNT(*) FILTER (WHERE routed_from <> '') AS routed,
+		COUNT(*) FILTER (WHERE stopped_at IS NULL AND expires_at IS NULL) AS running,
+		COUNT(*) FILTER (WHERE hourly IS NULL) AS unpriced,
+		COUNT(*) FILTER (WHERE stopped_at IS NULL AND expires_at IS NOT NULL) AS expired`
 )
 
-func (s *Store) Tally(ctx context.Context, selection sandbox.Selection, buckets []domain.Period, rankings ...*sandbox.Ranking) ([]map[string]sandbox.Totals, error) {
+func (s *Store) Aggregate(ctx context.Context, query sandbox.ReportQuery, buckets []domain.Period, rankings ...*sandbox.Ranking) ([]map[string]sandbox.Totals, error) {
 	totals := make([]map[string]sandbox.Totals, len(buckets))
-	err := s.report(ctx, selection, func(selected *scope) (err error) {
+	err := s.report(ctx, query, func(selected *scope) (err error) {
 		for i, bucket := range buckets {
 			if totals[i], err = selected.finalTotals(ctx, db.SpanOf(bucket)); err != nil {
 				return err
 			}
 		}
-		ranker := newRanker(selected, rankings)
+		tagRanker := newTagRanker(selected, rankings)
 		err = selected.eachGrowing(ctx, func(r record) error {
-			current := r.TotalsAt(selection.Now)
+			current := r.TotalsAt(query.Now)
 			byProvider := totals[sort.Search(len(buckets), func(i int) bool { return buckets[i].To.After(r.StartedAt) })]
-			byProvider[r.Provider] = byProvider[r.Provider].Plus(current).Plus(r.FinalTotals().Negated())
-			ranker.addGrowing(r, current.Figures)
+			byProvider[r.Provider] = byProvider[r.Provider].Add(current).Add(r.FinalTotals().Neg())
+			tagRanker.addGrowing(r, current.Usage)
 			return nil
 		})
 		if err != nil || len(rankings) == 0 {
 			return err
 		}
-		return ranker.finish(ctx)
+		return tagRanker.finish(ctx)
 	})
 	return totals, err
 }
@@ -54,12 +52,9 @@ func (s *Store) Tally(ctx context.Context, selection sandbox.Selection, buckets 
 // finalTotals sums, by provider, the final totals of the sandboxes that started in a span.
 func (s *scope) finalTotals(ctx context.Context, within db.Span) (map[string]sandbox.Totals, error) {
 	totals := map[string]sandbox.Totals{}
-	scan := func(rows *sqlx.Rows) error {
-		var provider string
-		var t sandbox.Totals
-		err := rows.Scan(&provider, &t.Sandboxes, &t.RunMS, &t.Cost, &t.Saved, &t.Routed, &t.Running, &t.Unpriced, &t.Expired)
-		totals[provider] = totals[provider].Plus(t)
-		return err
+	add := func(row providerRollupRow) error {
+		totals[row.Provider] = totals[row.Provider].Add(row.totals())
+		return nil
 	}
 	widths := providerWidths
 	if s.Filter != (sandbox.Filter{Provider: s.Filter.Provider}) {
@@ -72,7 +67,7 @@ func (s *scope) finalTotals(ctx context.Context, within db.Span) (map[string]san
 			query, args = s.rows(part)
 			query = totalsFromRows + query + "GROUP BY s.provider"
 		}
-		if err := s.Each(ctx, scan, query, args...); err != nil {
+		if err := db.Each(ctx, s, "sum sandboxes by provider", add, query, args...); err != nil {
 			return nil, err
 		}
 	}

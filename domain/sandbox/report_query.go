@@ -9,11 +9,11 @@ import (
 	"autopilot/domain/account"
 )
 
-// FilterParams are the query parameters that narrow a report.
+// FilterParams are the request parameters that narrow a report.
 var FilterParams = []string{"provider", "size_class", "state", "routed", "sandbox_id", "tag_key", "tag_value"}
 
-// Query asks about a period. Params holds any filters, and the options of the report that is asked for.
-type Query struct {
+// ReportRequest asks about a period. Params holds any filters, and the options of the report that is asked for.
+type ReportRequest struct {
 	Period domain.PeriodQuery
 	Params url.Values
 }
@@ -28,25 +28,25 @@ type Filter struct {
 	Tag       Tag
 }
 
-// Selection is the sandboxes that a report covers, and the time as of which they are costed.
-type Selection struct {
+// ReportQuery is the sandboxes that a report covers, and the time as of which they are costed.
+type ReportQuery struct {
 	OrgID  string
 	Period domain.Period
 	Filter Filter
 	Now    time.Time
 }
 
-func (s *Service) selection(caller account.Caller, query Query) (Selection, error) {
+func (s *Service) reportQuery(caller account.Caller, request ReportRequest) (ReportQuery, error) {
 	if err := caller.Require(account.ScopeRead); err != nil {
-		return Selection{}, err
+		return ReportQuery{}, err
 	}
 	now := s.now().Truncate(time.Millisecond)
-	period, err := query.Period.Resolve(caller.Org.Zone, now)
+	period, err := request.Period.Resolve(caller.Org.Zone, now)
 	if err != nil {
-		return Selection{}, err
+		return ReportQuery{}, err
 	}
-	filter, err := parseFilter(query.Params)
-	return Selection{OrgID: caller.Org.ID, Period: period, Filter: filter, Now: now}, err
+	filter, err := parseFilter(request.Params)
+	return ReportQuery{OrgID: caller.Org.ID, Period: period, Filter: filter, Now: now}, err
 }
 
 func parseFilter(params url.Values) (Filter, error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"autopilot/db"
 	"autopilot/domain/pricing"
 )
 
@@ -50,7 +51,7 @@ func TestABatchThatTheStoreFailedIsStoredOnceWhenSentAgain(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, m team) {
 		m.key = m.key.WithoutRequestValidation()
 		rename := func(from, to string) {
-			_, err := m.DB.Exec(t.Context(), "ALTER TABLE "+from+" RENAME TO "+to)
+			err := db.Exec(t.Context(), m.DB, "rename a table", "ALTER TABLE "+from+" RENAME TO "+to)
 			require.NoError(t, err)
 		}
 		// The notice of the dropped field is written last, so the failure comes after the sandbox's own rows.

@@ -83,14 +83,14 @@ func parseEvent(raw json.RawMessage, now time.Time) (e event, err error) {
 		return e, errors.New("an event must be an object")
 	}
 	var problems domain.FieldErrors
-	kind, _ := text(fields.Type)
+	kind, _ := jsonString(fields.Type)
 	e.kind = domain.ParseEnum("type", kind, eventTypes, &problems)
-	provider, _ := text(fields.Provider)
+	provider, _ := jsonString(fields.Provider)
 	e.Provider = domain.Normalize(provider)
 	if !domain.IsName(e.Provider, pricing.MaxNameBytes) {
 		problems.Add("provider", "must be a name of 1 to %d bytes", pricing.MaxNameBytes)
 	}
-	e.ID, _ = text(fields.SandboxID)
+	e.ID, _ = jsonString(fields.SandboxID)
 	if e.kind != failed && (strings.TrimSpace(e.ID) == "" || len(e.ID) > maxSandboxIDBytes || !domain.IsValidText(e.ID)) {
 		problems.Add("sandbox_id", "must be a string of 1 to %d bytes, with no NUL", maxSandboxIDBytes)
 	}
@@ -101,7 +101,7 @@ func parseEvent(raw json.RawMessage, now time.Time) (e event, err error) {
 		return e, err
 	}
 
-	if id, _ := text(fields.DecisionID); id != "" {
+	if id, _ := jsonString(fields.DecisionID); id != "" {
 		e.decisionID = domain.Truncate(domain.Normalize(id), maxSandboxIDBytes)
 		if parsed, err := uuid.Parse(e.decisionID); err == nil {
 			e.decisionID = parsed.String()
@@ -137,13 +137,13 @@ func (e *event) readStart(fields eventFields) {
 	e.sandbox = s
 }
 
-func (e *event) optionalTime(field string, raw json.RawMessage, complaint string, isWrong func(time.Time) bool) time.Time {
+func (e *event) optionalTime(field string, raw json.RawMessage, message string, isWrong func(time.Time) bool) time.Time {
 	if domain.IsNull(raw) {
 		return time.Time{}
 	}
 	t, err := parseTime(raw)
 	if err == nil && isWrong(t) {
-		err = errors.New(complaint)
+		err = errors.New(message)
 	}
 	if err != nil {
 		e.dropped.Add(field, "was dropped: it %v", err)
@@ -153,10 +153,10 @@ func (e *event) optionalTime(field string, raw json.RawMessage, complaint string
 }
 
 func (e *event) readFailure(fields eventFields) {
-	detail, _ := text(fields.Detail)
+	detail, _ := jsonString(fields.Detail)
 	e.failure = Failure{Provider: e.Provider, At: e.at, DecisionID: e.decisionID, Class: "other", Detail: domain.Truncate(detail, maxDetailBytes)}
 	if !domain.IsNull(fields.FailureClass) {
-		name, _ := text(fields.FailureClass)
+		name, _ := jsonString(fields.FailureClass)
 		if class := domain.ParseEnum("failure_class", name, FailureClasses, &e.dropped); class != "" {
 			e.failure.Class = class
 		}
@@ -165,17 +165,17 @@ func (e *event) readFailure(fields eventFields) {
 
 func eventSize(fields eventFields) (Size, error) {
 	var class string
-	if err := optional(fields.SizeClass, &class); err != nil || domain.Normalize(class) != "" {
+	if err := decodeOptional(fields.SizeClass, &class); err != nil || domain.Normalize(class) != "" {
 		return SizeNamed(class), err
 	}
 	var vcpus, memoryMiB float64
-	if err := errors.Join(optional(fields.VCPUs, &vcpus), optional(fields.MemoryMiB, &memoryMiB)); err != nil {
+	if err := errors.Join(decodeOptional(fields.VCPUs, &vcpus), decodeOptional(fields.MemoryMiB, &memoryMiB)); err != nil {
 		return Size{}, err
 	}
 	return parseSize("", vcpus, memoryMiB)
 }
 
-func optional(raw json.RawMessage, into any) error {
+func decodeOptional(raw json.RawMessage, into any) error {
 	if domain.IsNull(raw) {
 		return nil
 	}
@@ -197,13 +197,13 @@ func eventTime(raw json.RawMessage, now time.Time) (time.Time, error) {
 
 // parseTime keeps milliseconds, as the store does.
 func parseTime(raw json.RawMessage) (time.Time, error) {
-	value, _ := text(raw)
+	value, _ := jsonString(raw)
 	t, err := domain.ParseTime(value)
 	return t.UTC().Truncate(time.Millisecond), err
 }
 
-// text returns a JSON string's value, and false for anything else.
-func text(raw json.RawMessage) (value string, ok bool) {
+// jsonString returns a JSON string's value, and false for anything else.
+func jsonString(raw json.RawMessage) (value string, ok bool) {
 	if len(raw) == 0 || raw[0] != '"' {
 		return "", false
 	}

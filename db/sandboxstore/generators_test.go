@@ -73,7 +73,7 @@ func randomLives(random *rand.Rand, now time.Time, count int) []life {
 		if random.IntN(3) == 0 {
 			l.expires = l.started.Add(oneOf(random, runs[1:]...))
 		}
-		// A run is always lone, a customer mostly shared, and a job either.
+		// A run is always unique, a customer mostly shared, and a job either.
 		l.tags = map[string]string{"run": fmt.Sprint(i), "customer": oneOf(random, values...), "job": fmt.Sprint(random.IntN(count))}
 		for _, key := range tagKeys {
 			if random.IntN(5) == 0 {
@@ -118,19 +118,19 @@ func (m *team) decide() string {
 }
 
 // everything asks for every life that could have been drawn.
-func everything() sandbox.Query {
-	return sandbox.Query{Period: domain.PeriodQuery{From: "2025-10-01", To: "2026-12-31"}, Params: url.Values{"group_by": {"job"}}}
+func everything() sandbox.ReportRequest {
+	return sandbox.ReportRequest{Period: domain.PeriodQuery{From: "2025-10-01", To: "2026-12-31"}, Params: url.Values{"group_by": {"job"}}}
 }
 
 // randomQuery has a ragged period or whole days, in any zone, and up to two filters.
-func randomQuery(random *rand.Rand, now time.Time, lives []life) sandbox.Query {
+func randomQuery(random *rand.Rand, now time.Time, lives []life) sandbox.ReportRequest {
 	ends := []time.Time{someTimeBefore(random, now), oneOf(random, someTimeBefore(random, now), oneOf(random, lives...).started, now.Add(time.Hour))}
 	slices.SortFunc(ends, time.Time.Compare)
 	if ends[0].Equal(ends[1]) {
 		ends[1] = ends[1].Add(time.Millisecond)
 	}
 	layout := oneOf(random, time.RFC3339Nano, time.DateOnly)
-	query := sandbox.Query{
+	query := sandbox.ReportRequest{
 		Period: domain.PeriodQuery{From: ends[0].Format(layout), To: ends[1].Format(layout), Zone: oneOf(random, zones...)},
 		Params: url.Values{"group_by": {oneOf(random, tagKeys...)}, "limit": {oneOf(random, "2", "7", "1000")}},
 	}

@@ -2,7 +2,6 @@ package sandboxstore
 
 import (
 	"context"
-	"database/sql"
 	"slices"
 
 	"autopilot/db"
@@ -11,8 +10,8 @@ import (
 
 // scope turns a Selection into SQL over "sandboxes s".
 type scope struct {
-	db.Conn
-	sandbox.Selection
+	db.Querier
+	sandbox.ReportQuery
 	from  string
 	where string
 	args  []any
@@ -20,11 +19,11 @@ type scope struct {
 	ordered string
 }
 
-func newScope(ctx context.Context, q db.Conn, selection sandbox.Selection) (*scope, error) {
-	s := &scope{Conn: q, Selection: selection, from: "sandboxes s", ordered: "s"}
-	s.and("s.org_id = ?", selection.OrgID)
-	filter := selection.Filter
-	now := selection.Now.UnixMilli()
+func newScope(ctx context.Context, q db.Querier, query sandbox.ReportQuery) (*scope, error) {
+	s := &scope{Querier: q, ReportQuery: query, from: "sandboxes s", ordered: "s"}
+	s.and("s.org_id = ?", query.OrgID)
+	filter := query.Filter
+	now := query.Now.UnixMilli()
 	if filter.Provider != "" {
 		s.and("s.provider = ?", filter.Provider)
 	}
@@ -52,9 +51,9 @@ func newScope(ctx context.Context, q db.Conn, selection sandbox.Selection) (*sco
 }
 
 func (s *scope) narrowToTag(ctx context.Context, tag sandbox.Tag) error {
-	var loneOn sql.NullString
-	_, err := s.Find(ctx, &loneOn, `SELECT sandbox_id FROM sandbox_tags WHERE org_id = ? AND tag_key = ? AND tag_value = ?`, s.OrgID, tag.Key, tag.Value)
-	if loneOn.Valid {
+	isUnique, _, err := db.Find[bool](ctx, s, "look up a tag",
+		`SELECT sandbox_id IS NOT NULL FROM sandbox_tags WHERE org_id = ? AND tag_key = ? AND tag_value = ?`, s.OrgID, tag.Key, tag.Value)
+	if isUnique {
 		s.join("sandbox_tags")
 	} else {
 		s.join("sandbox_tag_members")
@@ -68,7 +67,7 @@ func (s *scope) join(tags string) {
 	const itsSandbox = "s.started_at = t.started_at AND s.provider = t.provider AND s.sandbox_id = t.sandbox_id"
 	s.ordered = "t"
 	s.and("t.org_id = ?", s.OrgID)
-	if s.Dialect == db.Postgres {
+	if s.Dialect() == db.Postgres {
 		// It expects so few rows from a plain join that it would sort all of a tag's sandboxes for each page of history.
 		s.from = tags + " t CROSS JOIN LATERAL (SELECT * FROM sandboxes s WHERE s.org_id = t.org_id AND " + itsSandbox + " LIMIT 1) s"
 		return
@@ -107,24 +106,24 @@ func (s *scope) eachGrowing(ctx context.Context, visit func(record) error) error
 		growing.useIndex("sandboxes_by_settling", "s.settles_at > ?", s.Now.UnixMilli())
 	}
 	clauses, args := growing.rows(s.whole())
-	return s.Each(ctx, eachRecord(visit), selectRecords+clauses, args...)
+	return db.Each(ctx, s, "list growing sandboxes", func(row sandboxRow) error { return visit(row.record()) }, selectSandboxes+clauses, args...)
 }
 
-// settled returns the scope without the sandboxes that eachGrowing visits.
-func (s *scope) settled() *scope {
+// finalOnly returns the scope without the sandboxes that eachGrowing visits.
+func (s *scope) finalOnly() *scope {
 	settled := *s
 	settled.and("COALESCE(s.settles_at, 0) <= ?", s.Now.UnixMilli())
 	return &settled
 }
 
-// report runs read on a selection, in one snapshot.
-func (s *Store) report(ctx context.Context, selection sandbox.Selection, read func(*scope) error) error {
+// report runs read on a query, in one snapshot.
+func (s *Store) report(ctx context.Context, query sandbox.ReportQuery, read func(*scope) error) error {
 	if err := s.reports.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer s.reports.Release(1)
 	return s.db.Read(ctx, func(tx db.Tx) error {
-		selected, err := newScope(ctx, tx.Conn, selection)
+		selected, err := newScope(ctx, tx, query)
 		if err != nil {
 			return err
 		}

@@ -1,0 +1,68 @@
+package sandboxstore
+
+import (
+	"context"
+
+	"autopilot/db"
+	"autopilot/domain"
+	"autopilot/domain/pricing"
+	"autopilot/domain/sandbox"
+)
+
+type rerouteRow struct {
+	OrgID      string  `db:"org_id"`
+	DecisionID string  `db:"decision_id"`
+	Baseline   string  `db:"baseline"`
+	Chosen     string  `db:"chosen"`
+	VCPUs      float64 `db:"vcpus"`
+	MemoryMiB  int64   `db:"memory_mib"`
+}
+
+var reroutesTable = db.NewTable[rerouteRow]("sandbox_moves")
+
+func (s *Store) SaveReroute(ctx context.Context, r sandbox.Reroute) error {
+	return s.db.Write(ctx, func(tx db.Tx) error {
+		_, err := reroutesTable.InsertNew(ctx, tx, rerouteRow{
+			OrgID:      r.OrgID,
+			DecisionID: r.DecisionID,
+			Baseline:   r.Baseline,
+			Chosen:     r.Chosen,
+			VCPUs:      r.Shape.VCPUs,
+			MemoryMiB:  r.Shape.MemoryMiB,
+		})
+		return err
+	})
+}
+
+func (tx *orgTx) Reroutes(ctx context.Context, decisionIDs []string) ([]sandbox.Reroute, error) {
+	rows, err := db.SelectIn[rerouteRow](ctx, tx, "read reroutes", decisionIDs,
+		`SELECT `+reroutesTable.Columns()+` FROM sandbox_moves WHERE org_id = ? AND decision_id IN`, tx.orgID)
+	return domain.Map(rows, func(row rerouteRow) sandbox.Reroute {
+		return sandbox.Reroute{
+			OrgID:      row.OrgID,
+			DecisionID: row.DecisionID,
+			Baseline:   row.Baseline,
+			Chosen:     row.Chosen,
+			Shape:      pricing.Shape{VCPUs: row.VCPUs, MemoryMiB: row.MemoryMiB},
+		}
+	}), err
+}
+
+type providerListRow struct {
+	OrgID     string            `db:"org_id"`
+	Providers db.JSON[[]string] `db:"providers"`
+}
+
+var providerListsTable = db.NewTable[providerListRow]("sandbox_provider_lists", "org_id")
+
+func (s *Store) SaveProviderList(ctx context.Context, orgID string, providers []string) error {
+	return s.db.Write(ctx, func(tx db.Tx) error {
+		return providerListsTable.Upsert(ctx, tx, providerListRow{OrgID: orgID, Providers: db.AsJSON(providers)})
+	})
+}
+
+func (s *Store) ProviderList(ctx context.Context, orgID string) ([]string, error) {
+	row, _, err := db.Find[providerListRow](ctx, s.db, "read the last provider list",
+		`SELECT providers FROM sandbox_provider_lists WHERE org_id = ?`, orgID)
+	return row.Providers.V, err
+}
