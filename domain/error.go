@@ -22,7 +22,7 @@ const (
 	CodeUnavailable     Code = "unavailable"
 )
 
-// Error is a failure whose Message is fit to show to the caller. Any other error is logged and hidden.
+// Error is a failure whose Message is safe to show to the caller. Any other error is logged and hidden.
 type Error struct {
 	Code    Code
 	Message string
@@ -77,7 +77,7 @@ type FieldError struct {
 	Message string
 }
 
-// FieldErrors collects every bad field, so that one answer names them all. The zero value is ready.
+// FieldErrors collects every bad field, so that one response names them all. The zero value is ready.
 type FieldErrors []FieldError
 
 // Add records a problem with field.

@@ -10,28 +10,14 @@ import (
 
 var errNotAnObject = Errorf(CodeInvalid, "Expected a JSON object.")
 
-// DecodeJSON reads data, ignoring unknown fields. Its errors are fit for the caller.
+// DecodeJSON reads data, ignoring unknown fields. Its errors are safe to show to the caller.
 func DecodeJSON(data []byte, into any) error {
 	err := json.Unmarshal(data, into)
 	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
 		line := 1 + bytes.Count(data[:min(int(e.Offset), len(data))], []byte("\n"))
 		return Errorf(CodeInvalid, "Expected JSON, but at byte %d, on line %d: %v.", e.Offset, line, e)
 	}
-	return explainJSON(err)
-}
-
-// DecodeStrictJSON reads an object and refuses unknown fields, so that a misspelt one is not lost in silence.
-func DecodeStrictJSON(data []byte, into any) error {
-	var value json.RawMessage
-	if err := DecodeJSON(data, &value); err != nil {
-		return err
-	}
-	if value[0] != '{' {
-		return errNotAnObject
-	}
-	decoder := json.NewDecoder(bytes.NewReader(value))
-	decoder.DisallowUnknownFields()
-	return explainJSON(decoder.Decode(into))
+	return explainJSONError(err)
 }
 
 // IsNull reports whether a field was null or left out.
@@ -45,10 +31,15 @@ func DecodeList[T any](field string, list json.RawMessage, limit int) ([]T, erro
 	if IsNull(list) {
 		return nil, nil
 	}
-	// Reading it whole is quicker, and an item takes at least two bytes.
-	if whole := ([]T{}); len(list) <= 2*limit && json.Unmarshal(list, &whole) == nil {
-		return whole, nil
+
+	// An item takes at least two bytes, so a short list is within the limit and can be decoded in one quicker call.
+	if len(list) <= 2*limit {
+		items := []T{}
+		if json.Unmarshal(list, &items) == nil {
+			return items, nil
+		}
 	}
+
 	decoder := json.NewDecoder(bytes.NewReader(list))
 	if open, _ := decoder.Token(); open != json.Delim('[') {
 		return nil, Invalid(field, "must be a list")
@@ -87,8 +78,8 @@ func EachMember(object json.RawMessage, visit func(name string, value json.RawMe
 	return true
 }
 
-// explainJSON says what encoding/json found in a caller's terms, without Go's type names.
-func explainJSON(err error) error {
+// explainJSONError rewrites an error of encoding/json for the caller, without Go's type names.
+func explainJSONError(err error) error {
 	if CodeOf(err) != CodeInternal {
 		return err
 	}
@@ -97,9 +88,6 @@ func explainJSON(err error) error {
 			return errNotAnObject
 		}
 		return Invalid(withoutGoNames(e.Field), "must be %s (got %s)", describeType(e.Type), Truncate(e.Value, 50))
-	}
-	if name, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
-		return Invalid(Truncate(strings.Trim(name, `"`), 100), "is not a known field; check its spelling")
 	}
 	return Errorf(CodeInvalid, "A value cannot be read: %s", Truncate(err.Error(), 300))
 }

@@ -1,6 +1,6 @@
 package domain
 
-// OrZero takes a value that was not given as its zero value.
+// OrZero returns *value, or the zero value if value is nil.
 func OrZero[T any](value *T) (zero T) {
 	if value == nil {
 		return zero

@@ -26,7 +26,7 @@ func ParseLimit(text string) (int, error) {
 	return limit, nil
 }
 
-// Cursor is the place after which a list goes on: the last row's time, and the keys that break ties.
+// Cursor marks where the next page of a list starts: the last row's time, and the keys that break ties.
 // Unlike an offset it costs the same on any page, and new rows do not shift it.
 type Cursor struct {
 	UnixMilli int64    `json:"t"`
@@ -45,9 +45,13 @@ func ParseCursor(text string, keys int) (*Cursor, error) {
 	if text == "" {
 		return nil, nil
 	}
+
 	var cursor Cursor
 	raw, err := base64.RawURLEncoding.DecodeString(text)
-	if err != nil || json.Unmarshal(raw, &cursor) != nil || len(cursor.Keys) != keys || !IsValidText(strings.Join(cursor.Keys, "")) {
+	if err == nil {
+		err = json.Unmarshal(raw, &cursor)
+	}
+	if err != nil || len(cursor.Keys) != keys || !IsValidText(strings.Join(cursor.Keys, "")) {
 		return nil, Invalid("cursor", "must be the next_cursor of an earlier page, unchanged")
 	}
 	return &cursor, nil

@@ -9,7 +9,8 @@ const (
 	defaultPeriodDays = 30
 	maxPeriodYears    = 5
 	// A period that ends within these years can be written as JSON, which needs four digits.
-	firstYear, lastYear = 1970, 2999
+	firstYear = 1970
+	lastYear  = 2999
 )
 
 // Period is the span of a report: From is included and To is not. Both are in the zone it is read in.
@@ -29,10 +30,11 @@ type PeriodQuery struct {
 // Without an end the period runs through today, and without a start it covers 30 days.
 func (q PeriodQuery) Resolve(zone *time.Location, now time.Time) (Period, error) {
 	if strings.TrimSpace(q.Zone) != "" {
-		var err error
-		if zone, err = LoadZone(q.Zone); err != nil {
+		named, err := LoadZone(q.Zone)
+		if err != nil {
 			return Period{}, Invalid("tz", "%v", err)
 		}
+		zone = named
 	}
 
 	var problems FieldErrors
@@ -90,10 +92,11 @@ func (p Period) Previous() Period {
 	return previous
 }
 
-// ComparedWith is Previous, cut to as much of it as has passed of p, so that a morning is not set against a whole day.
+// ComparedWith is Previous, shortened to the time that has elapsed in p, so that a morning is not compared with a whole day.
 func (p Period) ComparedWith(now time.Time) Period {
 	previous := p.Previous()
-	if end := previous.From.Add(now.Sub(p.From) + time.Millisecond); p.Contains(now) && end.Before(previous.To) {
+	end := previous.From.Add(now.Sub(p.From) + time.Millisecond)
+	if p.Contains(now) && end.Before(previous.To) {
 		previous.To = end
 	}
 	return previous
@@ -112,7 +115,8 @@ const (
 // Step returns the bucket width that suits the period.
 func (p Period) Step() Step {
 	// Each bound has an hour to spare for a clock change.
-	switch hours := p.To.Sub(p.From).Hours(); {
+	hours := p.To.Sub(p.From).Hours()
+	switch {
 	case hours <= 2*24+1:
 		return StepHour
 	case hours <= 92*24+1:
@@ -123,7 +127,7 @@ func (p Period) Step() Step {
 }
 
 // Buckets cuts the period at its zone's hours, days or months, with no gap or overlap.
-// The first and last are as ragged as the period is.
+// The first and last are partial if the period starts or ends inside one.
 func (p Period) Buckets() []Period {
 	var buckets []Period
 	step := p.Step()
@@ -141,7 +145,7 @@ func (p Period) Buckets() []Period {
 func (s Step) next(t time.Time) time.Time {
 	switch s {
 	case StepHour:
-		// By the wall clock, since some zones are a fraction of an hour from UTC.
+		// Hours follow the wall clock, because some zones are a fraction of an hour from UTC.
 		return t.Truncate(time.Minute).Add(time.Duration(60-t.Minute()) * time.Minute)
 	case StepDay:
 		return DayOffset(t, 1)

@@ -7,25 +7,26 @@ import (
 	"unicode/utf8"
 )
 
-// Normalize gives the one spelling of a name from a fixed set, in which case and surrounding spaces mean nothing.
+// Normalize lowercases and trims a name, for names in which case and surrounding spaces do not matter.
 func Normalize(name string) string {
 	return strings.ToLower(strings.TrimSpace(name))
 }
 
-// IsValidText reports whether every supported database can hold s as text.
+// IsValidText reports whether s is UTF-8 with no NUL, which every supported database can store.
 func IsValidText(s string) bool {
 	return utf8.ValidString(s) && !strings.ContainsRune(s, 0)
 }
 
-// Truncate makes s storable and cuts it, between characters, to at most maxBytes.
+// Truncate drops NULs and invalid UTF-8 from s, and cuts it, between characters, to at most maxBytes.
 func Truncate(s string, maxBytes int) string {
 	s = strings.ReplaceAll(s, "\x00", "")
 	return strings.ToValidUTF8(s[:min(len(s), maxBytes)], "")
 }
 
-// ParseEnum returns the option that text names. If there is none, it notes a problem with field.
+// ParseEnum returns the option that text names. If there is none, it adds a problem with field.
 func ParseEnum[T ~string](field, text string, options []T, problems *FieldErrors) T {
-	if choice := T(Normalize(text)); slices.Contains(options, choice) {
+	choice := T(Normalize(text))
+	if slices.Contains(options, choice) {
 		return choice
 	}
 	problems.Add(field, "%q is not one of %s", Truncate(text, 64), Join(options))

@@ -29,7 +29,7 @@ func ParseTime(text string) (time.Time, error) {
 	if t, err := time.Parse(time.RFC3339, text); err == nil {
 		return t, nil
 	}
-	text = tidyTime(text)
+	text = normalizeTime(text)
 	if t, ok := parseAny(offsetLayouts, text, time.UTC); ok {
 		return t, nil
 	}
@@ -47,11 +47,11 @@ func ParseTimeIn(text string, zone *time.Location) (t time.Time, isDate bool, er
 		return StartOfDay(day.Year(), day.Month(), day.Day(), zone), true, nil
 	}
 	// An unescaped "+" in a query string arrives as a space.
-	tidy := strings.Replace(tidyTime(text), " ", "+", 1)
-	if t, ok := parseAny(offsetLayouts, tidy, time.UTC); ok {
+	normalized := strings.Replace(normalizeTime(text), " ", "+", 1)
+	if t, ok := parseAny(offsetLayouts, normalized, time.UTC); ok {
 		return t, false, nil
 	}
-	if t, ok := parseAny(localLayouts, tidy, zone); ok {
+	if t, ok := parseAny(localLayouts, normalized, zone); ok {
 		return t, false, nil
 	}
 	if yearLast.MatchString(text) {
@@ -60,10 +60,11 @@ func ParseTimeIn(text string, zone *time.Location) (t time.Time, isDate bool, er
 	return time.Time{}, false, errNotADate
 }
 
-// tidyTime undoes the spellings that RFC 3339 allows and Go does not: lower case, and a space for the T.
-func tidyTime(text string) string {
+// normalizeTime rewrites the spellings that RFC 3339 allows and Go does not: lower case, and a space for the T.
+func normalizeTime(text string) string {
 	text = strings.ToUpper(strings.TrimSpace(text))
-	if at := len(time.DateOnly); len(text) > at && text[at] == ' ' {
+	const at = len(time.DateOnly)
+	if len(text) > at && text[at] == ' ' {
 		return text[:at] + "T" + text[at+1:]
 	}
 	return text
@@ -87,7 +88,8 @@ func StartOfDay(year int, month time.Month, day int, zone *time.Location) time.T
 		_, change := t.ZoneBounds()
 		return change
 	}
-	if earlier := t.Add(-time.Hour); earlier.Day() == want {
+	earlier := t.Add(-time.Hour)
+	if earlier.Day() == want {
 		return earlier
 	}
 	return t

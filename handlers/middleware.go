@@ -18,7 +18,7 @@ const (
 	contentSecurityPolicy = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
 
-func protectiveHeaders(next echo.HandlerFunc) echo.HandlerFunc {
+func securityHeaders(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		header := c.Response().Header()
 		header.Set(echo.HeaderXContentTypeOptions, "nosniff")
@@ -31,7 +31,7 @@ func protectiveHeaders(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-func refuseCrossOriginWrites(publicURL string) (echo.MiddlewareFunc, error) {
+func rejectCrossOriginWrites(publicURL string) (echo.MiddlewareFunc, error) {
 	protection := http.NewCrossOriginProtection()
 	if publicURL != "" {
 		// A proxy may rewrite Host, which an older browser's Origin is compared with.
@@ -39,7 +39,7 @@ func refuseCrossOriginWrites(publicURL string) (echo.MiddlewareFunc, error) {
 			return nil, err
 		}
 	}
-	return check(func(c echo.Context) error {
+	return precondition(func(c echo.Context) error {
 		if protection.Check(c.Request()) != nil {
 			return domain.Errorf(domain.CodeForbidden, "This request came from a page on another site.")
 		}
@@ -47,7 +47,7 @@ func refuseCrossOriginWrites(publicURL string) (echo.MiddlewareFunc, error) {
 	}), nil
 }
 
-var limitBody = check(func(c echo.Context) error {
+var limitBody = precondition(func(c echo.Context) error {
 	request := c.Request()
 	var limit int64 = maxBodyBytes
 	if strings.HasPrefix(c.Path(), api.WebhookPath) {
@@ -60,8 +60,8 @@ var limitBody = check(func(c echo.Context) error {
 	return nil
 })
 
-// refuseUnstorableURL spares every store from text that PostgreSQL would fail on.
-var refuseUnstorableURL = check(func(c echo.Context) error {
+// rejectInvalidURL keeps text that PostgreSQL cannot store from reaching any store.
+var rejectInvalidURL = precondition(func(c echo.Context) error {
 	target := c.Request().URL
 	query, err := url.QueryUnescape(target.RawQuery)
 	if err != nil || strings.Contains(target.RawQuery, ";") || !domain.IsValidText(query) || !domain.IsValidText(target.Path) {
@@ -71,8 +71,8 @@ var refuseUnstorableURL = check(func(c echo.Context) error {
 	return nil
 })
 
-// check makes middleware of a test that a request must pass.
-func check(test func(echo.Context) error) echo.MiddlewareFunc {
+// precondition returns middleware that rejects a request if test returns an error.
+func precondition(test func(echo.Context) error) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			if err := test(c); err != nil {

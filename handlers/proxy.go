@@ -10,7 +10,7 @@ import (
 // schemeHeaders are those from which echo takes a request's scheme.
 var schemeHeaders = []string{echo.HeaderXForwardedProto, echo.HeaderXForwardedProtocol, echo.HeaderXForwardedSsl, echo.HeaderXUrlScheme}
 
-// clientAddress believes X-Forwarded-For from the given proxies alone. echo's default trusts every private network.
+// clientAddress trusts X-Forwarded-For only from the given proxies. echo's default trusts every private network.
 func clientAddress(proxies []*net.IPNet) echo.IPExtractor {
 	trust := []echo.TrustOption{echo.TrustLoopback(false), echo.TrustLinkLocal(false), echo.TrustPrivateNet(false)}
 	for _, proxy := range proxies {
@@ -21,9 +21,10 @@ func clientAddress(proxies []*net.IPNet) echo.IPExtractor {
 
 func dropUntrustedScheme(proxies []*net.IPNet) echo.MiddlewareFunc {
 	peerOf := echo.ExtractIPDirect()
-	return check(func(c echo.Context) error {
+	return precondition(func(c echo.Context) error {
 		request := c.Request()
-		if !slices.ContainsFunc(proxies, func(proxy *net.IPNet) bool { return proxy.Contains(net.ParseIP(peerOf(request))) }) {
+		isPeer := func(proxy *net.IPNet) bool { return proxy.Contains(net.ParseIP(peerOf(request))) }
+		if !slices.ContainsFunc(proxies, isPeer) {
 			for _, name := range schemeHeaders {
 				request.Header.Del(name)
 			}

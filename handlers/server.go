@@ -19,7 +19,7 @@ import (
 // Config is what the operator decides about serving.
 type Config struct {
 	PublicURL      string       // where users reach the server; if empty, each request's own address
-	TrustedProxies []*net.IPNet // whose X-Forwarded-* headers are believed
+	TrustedProxies []*net.IPNet // whose X-Forwarded-* headers are trusted
 	CookieSecret   string
 	Sample         bool // the data is generated, and pages say so
 
@@ -30,7 +30,7 @@ type Config struct {
 
 // New returns the whole site.
 func New(config Config, services Services) (*echo.Echo, error) {
-	crossOrigin, err := refuseCrossOriginWrites(config.PublicURL)
+	crossOrigin, err := rejectCrossOriginWrites(config.PublicURL)
 	if err != nil {
 		return nil, err
 	}
@@ -42,18 +42,18 @@ func New(config Config, services Services) (*echo.Echo, error) {
 	}
 
 	e := echo.New()
-	e.HTTPErrorHandler = answerError(site)
+	e.HTTPErrorHandler = errorHandler(site)
 	e.IPExtractor = clientAddress(config.TrustedProxies)
 	e.Pre(middleware.RemoveTrailingSlash())
 	e.Use(observers(config.Metrics)...)
 	e.Use(
 		middleware.RecoverWithConfig(middleware.RecoverConfig{LogErrorFunc: withStack, DisableErrorHandler: true}),
 		dropUntrustedScheme(config.TrustedProxies),
-		protectiveHeaders,
+		securityHeaders,
 		crossOrigin,
 		limitBody,
-		refuseUnstorableURL,
-		admit(cmp.Or(config.RequestTimeout, DefaultRequestTimeout)),
+		rejectInvalidURL,
+		limitConcurrency(cmp.Or(config.RequestTimeout, DefaultRequestTimeout)),
 	)
 	e.GET(readyPath, api.Ready(config.Ping))
 	e.HEAD(readyPath, api.Ready(config.Ping))

@@ -36,8 +36,8 @@ onHtmx('htmx:after:request', ({ response, hx, text }, event) => {
     return;
   }
   event.preventDefault();
-  const ours = response.headers.has('X-Failure-Text');
-  showFailure(ours ? text : `The server answered ${response.status}. Try again.`);
+  const isOwnMessage = response.headers.has('X-Failure-Text');
+  showFailure(isOwnMessage ? text : `The server answered ${response.status}. Try again.`);
 });
 
 onHtmx('htmx:error', () => showFailure('The server could not be reached. Check your connection and try again.'));
@@ -47,10 +47,11 @@ onHtmx('htmx:before:swap', ({ sourceElement }) => {
   if (sourceElement.closest('[data-pager]')) shownPath = '';
 });
 onHtmx('htmx:after:swap', ({ sourceElement }) => {
-  if (sourceElement.matches('[role="status"]')) return; // one that polls must not take the focus from someone typing
-  const urgent = document.querySelector('[aria-invalid="true"], [data-focus]');
-  if (urgent instanceof HTMLElement) {
-    urgent.focus();
+  // An element that polls must not take the focus from someone who is typing.
+  if (sourceElement.matches('[role="status"]')) return;
+  const focusTarget = document.querySelector('[aria-invalid="true"], [data-focus]');
+  if (focusTarget instanceof HTMLElement) {
+    focusTarget.focus();
   } else if (location.pathname !== shownPath) {
     scrollTo(0, 0);
   }

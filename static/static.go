@@ -31,8 +31,8 @@ func URL(name string) string {
 	return Prefix + fingerprint() + "/" + name
 }
 
-// Handler serves the files. During an upgrade a page can ask one server for another's files:
-// it gets this server's, which the browser must then not keep.
+// Handler serves the files. During a rolling upgrade a page can ask for another release's files.
+// It gets this release's, so they are marked cacheable only if the fingerprint matches.
 func Handler() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc(Prefix+"{fingerprint}/{name}", func(w http.ResponseWriter, r *http.Request) {

@@ -126,7 +126,7 @@ func navigation(frame Frame, outOfBand bool) templ.Component {
 	})
 }
 
-func identity(frame Frame, outOfBand bool) templ.Component {
+func userMenu(frame Frame, outOfBand bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -9,7 +9,7 @@ import (
 	"autopilot/domain/account"
 )
 
-// Page is a title and what stands under it.
+// Page is a title and a body.
 type Page struct {
 	Title string
 	Body  templ.Component
@@ -19,12 +19,14 @@ type Page struct {
 type Frame struct {
 	Session account.Session
 	Path    string
-	Notice  string // confirms what was just done
+	Flash   string // confirms what was just done
 	Sample  bool
 }
 
 type section struct {
-	label, path, icon string
+	label string
+	path  string
+	icon  string // an SVG path
 }
 
 var menu = []struct {

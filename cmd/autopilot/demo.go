@@ -20,13 +20,13 @@ type demoCommand struct {
 }
 
 func (cmd demoCommand) Run(ctx context.Context) (err error) {
-	folder, err := os.MkdirTemp("", "autopilot-demo-")
+	dir, err := os.MkdirTemp("", "autopilot-demo-")
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, os.RemoveAll(folder)) }()
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 
-	return withAppOn(ctx, filepath.Join(folder, "demo.db"), func(a *app.App) error {
+	return withAppOn(ctx, filepath.Join(dir, "demo.db"), func(a *app.App) error {
 		fmt.Println("Generating 30 days of activity…")
 		user := account.NewUser{Email: "demo@example.com", Password: rand.Text()[:12], Org: "Sample"}
 		if _, err := a.Accounts.Operator.AddUser(ctx, user, string(account.Owner)); err != nil {

@@ -29,13 +29,15 @@ type network struct {
 	*net.IPNet
 }
 
-func (n *network) UnmarshalText(text []byte) (err error) {
+func (n *network) UnmarshalText(text []byte) error {
 	cidr := strings.TrimSpace(string(text))
 	if address, err := netip.ParseAddr(cidr); err == nil {
 		cidr = netip.PrefixFrom(address, address.BitLen()).String()
 	}
-	if _, n.IPNet, err = net.ParseCIDR(cidr); err != nil {
+	_, parsed, err := net.ParseCIDR(cidr)
+	if err != nil {
 		return fmt.Errorf("%q must be an address or a range, such as 10.0.0.0/8", text)
 	}
+	n.IPNet = parsed
 	return nil
 }

@@ -47,7 +47,8 @@ type databaseFlag struct {
 	DB string `help:"A SQLite path or a postgres:// URL." default:"autopilot.db"`
 }
 
-// withApp says so if it creates a SQLite file, or a command run in the wrong folder would seem to have worked.
+// withApp runs use on the flag's database. It logs when it creates a SQLite file,
+// because a command run in the wrong directory would otherwise seem to have worked.
 func (f databaseFlag) withApp(ctx context.Context, use func(*app.App) error) error {
 	isNew := db.DialectOf(f.DB) == db.SQLite && db.RequireFile(f.DB) != nil
 	return withAppOn(ctx, f.DB, func(a *app.App) error {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -14,10 +13,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"autopilot/db"
+	"autopilot/domain/background"
 )
 
-// serveMetrics publishes a new registry at addr until stop is called.
-func serveMetrics(ctx context.Context, addr string, database *db.DB) (_ prometheus.Registerer, stop func() error, err error) {
+// serveMetrics publishes a new registry at addr until workers stops.
+func serveMetrics(ctx context.Context, addr string, database *db.DB, workers *background.Group) (prometheus.Registerer, error) {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	for name, pool := range database.Pools() {
@@ -26,20 +26,20 @@ func serveMetrics(ctx context.Context, addr string, database *db.DB) (_ promethe
 
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
-	// Not all of pprof: it also serves the command line, which can hold the database's password.
+	// The rest of pprof is left out because it serves the command line, which can hold the database's password.
 	mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	mux.Handle("GET /debug/pprof/heap", pprof.Handler("heap"))
 
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", addr)
 	if err != nil {
-		return nil, nil, fmt.Errorf("%w; choose another address with --metrics-addr", err)
+		return nil, fmt.Errorf("%w; choose another address with --metrics-addr", err)
 	}
 	server := newHTTPServer(mux, 0)
-	go func() {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+	workers.Go("metrics server", func(ctx context.Context) {
+		if err := serveUntilDone(ctx, server, listener); err != nil {
 			slog.Error("metrics are no longer served", "error", err)
 		}
-	}()
-	fmt.Printf("Metrics at %s/metrics\n", browsable(listener.Addr()))
-	return registry, server.Close, nil
+	})
+	fmt.Printf("Metrics at %s/metrics\n", localURL(listener.Addr()))
+	return registry, nil
 }

@@ -11,16 +11,17 @@ import (
 	"time"
 
 	"autopilot/cmd/autopilot/app"
+	"autopilot/domain/background"
 	"autopilot/handlers"
 )
 
 const (
-	drainTimeout   = 25 * time.Second // under the 30 s after which Kubernetes kills
+	drainTimeout   = 25 * time.Second // under the 30 s after which Kubernetes kills the process
 	headerTimeout  = 10 * time.Second
 	idleTimeout    = 2 * time.Minute
 	maxHeaderBytes = 64 << 10
-	// answerMargin leaves time to send the 503 of a request that has used up its own.
-	answerMargin = 15 * time.Second
+	// responseMargin leaves time to send a 503 after a request has timed out.
+	responseMargin = 15 * time.Second
 )
 
 type addressFlag struct {
@@ -47,32 +48,32 @@ func (cmd serveCommand) Validate() error {
 
 func (cmd serveCommand) Run(ctx context.Context) error {
 	slog.SetDefault(cmd.logger())
-	defer tuneRuntime()()
+	tuneRuntime()
 	config := handlers.Config{PublicURL: string(cmd.PublicURL), RequestTimeout: cmd.RequestTimeout}
 	for _, proxy := range cmd.TrustedProxy {
 		config.TrustedProxies = append(config.TrustedProxies, proxy.IPNet)
 	}
 	return cmd.withApp(ctx, func(a *app.App) error {
 		if cmd.MetricsAddr != "" {
-			registry, stop, err := serveMetrics(ctx, cmd.MetricsAddr, a.DB)
+			registry, err := serveMetrics(ctx, cmd.MetricsAddr, a.DB, a.Workers)
 			if err != nil {
 				return err
 			}
-			defer stop() //nolint:errcheck // the process is ending
 			config.Metrics = registry
 		}
 		return cmd.serve(ctx, a, config, func(address string) error {
 			token, err := a.Accounts.Setup.NewLink(ctx)
 			if token != "" && err == nil {
-				fmt.Printf("There is no user yet. Open this link to create the first one:\n\n  %s/setup/%s\n\n", cmp.Or(config.PublicURL, address), token)
+				link := cmp.Or(config.PublicURL, address) + "/setup/" + token
+				fmt.Printf("There is no user yet. Open this link to create the first one:\n\n  %s\n\n", link)
 			}
 			return err
 		})
 	})
 }
 
-// serve listens, lets greet print what a first visitor needs, and serves until ctx ends and open requests have finished.
-func (f addressFlag) serve(ctx context.Context, a *app.App, config handlers.Config, greet func(address string) error) error {
+// serve listens, lets onListen print what a first visitor needs, and serves until ctx ends and open requests have finished.
+func (f addressFlag) serve(ctx context.Context, a *app.App, config handlers.Config, onListen func(address string) error) error {
 	handler, err := a.Handler(ctx, config)
 	if err != nil {
 		return err
@@ -82,15 +83,17 @@ func (f addressFlag) serve(ctx context.Context, a *app.App, config handlers.Conf
 		return fmt.Errorf("%w; choose another address with --addr", err)
 	}
 	defer listener.Close()
-	address := browsable(listener.Addr())
-	if err := greet(address); err != nil {
+	address := localURL(listener.Addr())
+	if err := onListen(address); err != nil {
 		return err
 	}
 	a.Start()
 
 	server := newHTTPServer(handler, config.RequestTimeout)
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
+	a.Workers.Go("HTTP server", func(ctx context.Context) {
+		failed <- serveUntilDone(ctx, server, listener)
+	})
 	fmt.Println("Listening on", address)
 
 	select {
@@ -107,21 +110,33 @@ func (f addressFlag) serve(ctx context.Context, a *app.App, config handlers.Conf
 	}
 }
 
+// serveUntilDone serves until ctx ends or the server is closed. It returns a panic as an error.
+func serveUntilDone(ctx context.Context, server *http.Server, listener net.Listener) error {
+	stop := context.AfterFunc(ctx, func() { _ = server.Close() })
+	defer stop()
+
+	err := background.Recover(func() error { return server.Serve(listener) })
+	if errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
+}
+
 func newHTTPServer(handler http.Handler, requestTimeout time.Duration) *http.Server {
 	requestTimeout = cmp.Or(requestTimeout, handlers.DefaultRequestTimeout)
 	return &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: min(headerTimeout, requestTimeout),
 		ReadTimeout:       requestTimeout,
-		WriteTimeout:      requestTimeout + answerMargin,
+		WriteTimeout:      requestTimeout + responseMargin,
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    maxHeaderBytes,
 		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
 }
 
-// browsable returns a URL that reaches a listener from this machine.
-func browsable(addr net.Addr) string {
+// localURL returns a URL that reaches a listener from this machine.
+func localURL(addr net.Addr) string {
 	if tcp, ok := addr.(*net.TCPAddr); ok && tcp.IP.IsUnspecified() {
 		return fmt.Sprintf("http://localhost:%d", tcp.Port)
 	}

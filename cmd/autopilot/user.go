@@ -30,12 +30,12 @@ func (cmd userAddCommand) Run(ctx context.Context) error {
 		return err
 	}
 	return cmd.withApp(ctx, func(a *app.App) error {
-		wasKnown, err := a.Accounts.Operator.AddUser(ctx, account.NewUser{Email: cmd.Email, Password: password, Org: cmd.Org}, cmd.Role)
+		existed, err := a.Accounts.Operator.AddUser(ctx, account.NewUser{Email: cmd.Email, Password: password, Org: cmd.Org}, cmd.Role)
 		if err != nil {
 			return err
 		}
 		fmt.Printf("Added %s to %s.\n", cmd.Email, cmd.Org)
-		if wasKnown {
+		if existed {
 			fmt.Println("They already had an account, and keep its password. To change it, run `autopilot user reset-password`.")
 		}
 		return nil
@@ -63,7 +63,8 @@ func (cmd userResetPasswordCommand) Run(ctx context.Context) error {
 
 // readPassword reads a line, without showing it on a terminal.
 func readPassword() (string, error) {
-	if stdin := int(os.Stdin.Fd()); term.IsTerminal(stdin) {
+	stdin := int(os.Stdin.Fd())
+	if term.IsTerminal(stdin) {
 		fmt.Fprint(os.Stderr, "Password: ")
 		defer fmt.Fprintln(os.Stderr)
 		password, err := term.ReadPassword(stdin)

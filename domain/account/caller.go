@@ -1,4 +1,4 @@
-// Package account holds organizations, their people and the ways those people prove who they are.
+// Package account holds organizations, their members, and authentication by password, sign-in and API key.
 package account
 
 import (
@@ -58,10 +58,10 @@ type Caller struct {
 	Org    Organization
 	Role   Role
 	ByKey  bool    // authenticated by an API key, not by a sign-in
-	Scopes []Scope // the key's
+	Scopes []Scope // the API key's scopes
 }
 
-// Require refuses a caller without scope. Signed in, a member can read and an admin has every scope.
+// Require rejects a caller without scope. A signed-in member has only ScopeRead, and a signed-in admin has every scope.
 func (c Caller) Require(scope Scope) error {
 	switch {
 	case c.ByKey && slices.Contains(c.Scopes, scope):
@@ -80,17 +80,17 @@ func (c Caller) IsAdmin() bool {
 	return c.RequireAdmin() == nil
 }
 
-// RequireMember refuses anyone but a signed-in person of the organization.
+// RequireMember rejects anyone but a signed-in person of the organization.
 func (c Caller) RequireMember() error {
 	return c.requireRole(Member, "a signed-in member")
 }
 
-// RequireAdmin refuses anyone but a signed-in admin or owner.
+// RequireAdmin rejects anyone but a signed-in admin or owner.
 func (c Caller) RequireAdmin() error {
 	return c.requireRole(Admin, "a signed-in admin or owner")
 }
 
-// RequireOwner refuses anyone but a signed-in owner.
+// RequireOwner rejects anyone but a signed-in owner.
 func (c Caller) RequireOwner() error {
 	return c.requireRole(Owner, "a signed-in owner")
 }

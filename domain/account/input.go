@@ -21,7 +21,8 @@ const (
 
 func parseEmail(text string, problems *domain.FieldErrors) string {
 	email := domain.Normalize(text)
-	if address, err := mail.ParseAddress(email); err != nil || address.Address != email || len(email) > maxEmailBytes {
+	address, err := mail.ParseAddress(email)
+	if err != nil || address.Address != email || len(email) > maxEmailBytes {
 		problems.Add("email", "must be an email address, such as you@example.com")
 	}
 	return email
@@ -29,7 +30,8 @@ func parseEmail(text string, problems *domain.FieldErrors) string {
 
 func parseName(field, text string, problems *domain.FieldErrors) string {
 	name := strings.Join(strings.Fields(text), " ")
-	if name == "" || utf8.RuneCountInString(name) > maxNameLength || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+	printable := utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
+	if name == "" || utf8.RuneCountInString(name) > maxNameLength || !printable {
 		problems.Add(field, "must be 1 to %d printable characters", maxNameLength)
 	}
 	return name
@@ -46,7 +48,8 @@ func parseRole(text string, problems *domain.FieldErrors) Role {
 func parseScopes(names []string, problems *domain.FieldErrors) []Scope {
 	var scopes []Scope
 	for _, name := range names {
-		switch scope := Scope(domain.Normalize(name)); {
+		scope := Scope(domain.Normalize(name))
+		switch {
 		case slices.Contains(Scopes, scope):
 			scopes = append(scopes, scope)
 		case scope != "":

@@ -2,13 +2,13 @@ package account
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/google/uuid"
-	"golang.org/x/sync/singleflight"
 
 	"autopilot/domain"
+	"autopilot/domain/background"
+	"autopilot/domain/cache"
 )
 
 const (
@@ -36,20 +36,21 @@ type KeyStore interface {
 	MarkKeyUsed(ctx context.Context, tokenHash string, at time.Time) error
 }
 
-// Keys makes, revokes and checks Personal API Keys.
+// Keys creates, revokes and authenticates Personal API Keys.
 type Keys struct {
 	store   KeyStore
 	now     domain.Clock
-	known   sync.Map // token hash to checkedKey; only real keys enter, which bounds it
-	lookups singleflight.Group
-	used    chan string // token hashes, for Run to mark
+	callers *cache.Cache[string, Caller] // by token hash
+	used    chan string                  // token hashes, for Run to mark as used
 }
 
-func newKeys(store KeyStore, now domain.Clock) *Keys {
-	return &Keys{store: store, now: now, used: make(chan string, 256)}
+func newKeys(store KeyStore, workers *background.Group, now domain.Clock) *Keys {
+	keys := &Keys{store: store, now: now, used: make(chan string, usageQueueSize)}
+	keys.callers = cache.New(workers, now, keyCacheOptions, keys.loadCaller)
+	return keys
 }
 
-// Create returns a new key's secret, which cannot be had again.
+// Create returns a new key's secret, which is shown only once because only its hash is stored.
 func (k *Keys) Create(ctx context.Context, caller Caller, name string, scopes []string) (secret string, err error) {
 	if err := caller.RequireMember(); err != nil {
 		return "", err
@@ -89,6 +90,6 @@ func (k *Keys) Revoke(ctx context.Context, caller Caller, id string) error {
 	if !deleted {
 		return domain.Errorf(domain.CodeNotFound, "You have no such key. It may already be revoked.")
 	}
-	k.forget(caller.Org.ID)
+	k.invalidate(caller.Org.ID)
 	return nil
 }

@@ -18,12 +18,12 @@ type OperatorStore interface {
 // Operator holds the use cases of the command line. They take no Caller: whoever can open the database may use them.
 type Operator struct {
 	store     OperatorStore
-	passwords *passwords
+	passwords *passwordHasher
 	now       domain.Clock
 }
 
 // AddUser adds a user to an organization, creating either if it is new. An existing user keeps their password.
-func (o *Operator) AddUser(ctx context.Context, input NewUser, roleName string) (wasKnown bool, err error) {
+func (o *Operator) AddUser(ctx context.Context, input NewUser, roleName string) (existed bool, err error) {
 	var problems domain.FieldErrors
 	email := parseEmail(input.Email, &problems)
 	member := NewMember{
@@ -41,15 +41,19 @@ func (o *Operator) AddUser(ctx context.Context, input NewUser, roleName string) 
 	}
 	if user != nil {
 		member.User = *user
-	} else if member.User, err = o.passwords.newUser(ctx, email, input.Password, nil); err != nil {
+		return true, o.store.AddMember(ctx, member)
+	}
+
+	member.User, err = o.passwords.newUser(ctx, email, input.Password, nil)
+	if err != nil {
 		return false, err
 	}
-	return user != nil, o.store.AddMember(ctx, member)
+	return false, o.store.AddMember(ctx, member)
 }
 
 // ResetPassword sets a user's password and ends their sign-ins.
 func (o *Operator) ResetPassword(ctx context.Context, email, password string) error {
-	user, err := o.user(ctx, email)
+	user, err := o.findUser(ctx, email)
 	if err != nil {
 		return err
 	}
@@ -67,7 +71,7 @@ func (o *Operator) ResetPassword(ctx context.Context, email, password string) er
 
 // ActAs returns a user as if signed in to the named organization.
 func (o *Operator) ActAs(ctx context.Context, email, orgName string) (Caller, error) {
-	user, err := o.user(ctx, email)
+	user, err := o.findUser(ctx, email)
 	if err != nil {
 		return Caller{}, err
 	}
@@ -84,7 +88,7 @@ func (o *Operator) ActAs(ctx context.Context, email, orgName string) (Caller, er
 	return Caller{}, domain.Invalid("org", "%s is in no organization named %q", user.Email, orgName)
 }
 
-func (o *Operator) user(ctx context.Context, email string) (*Credentials, error) {
+func (o *Operator) findUser(ctx context.Context, email string) (*Credentials, error) {
 	user, err := o.store.Credentials(ctx, domain.Normalize(email))
 	if err == nil && user == nil {
 		return nil, domain.Invalid("email", "there is no user %q", email)

@@ -19,82 +19,86 @@ import (
 const (
 	concurrentHashes = 2
 	maxHashWait      = 5 * time.Second
-	costFormat       = "m=%d,t=%d,p=%d"
+	paramsFormat     = "m=%d,t=%d,p=%d"
 )
 
-// cost is stored with each hash, so that it can be raised without locking anyone out.
-type cost struct {
-	memoryKiB, passes uint32
-	threads           uint8
+// hashParams are stored with each hash, so that they can be raised without locking anyone out.
+type hashParams struct {
+	memoryKiB uint32
+	passes    uint32
+	threads   uint8
 }
 
-// currentCost is OWASP's recommendation for Argon2id.
-var currentCost = cost{memoryKiB: 19 * 1024, passes: 2, threads: 1}
+// currentParams are OWASP's recommendation for Argon2id.
+var currentParams = hashParams{memoryKiB: 19 * 1024, passes: 2, threads: 1}
 
 // hash returns the PHC string. Normalizing makes a password the same on every keyboard.
-func (c cost) hash(password string, salt []byte) string {
+func (c hashParams) hash(password string, salt []byte) string {
 	key := argon2.IDKey([]byte(norm.NFKC.String(password)), salt, c.passes, c.memoryKiB, c.threads, 32)
-	return fmt.Sprintf("$argon2id$v=%d$"+costFormat+"$%s$%s", argon2.Version, c.memoryKiB, c.passes, c.threads,
+	return fmt.Sprintf("$argon2id$v=%d$"+paramsFormat+"$%s$%s", argon2.Version, c.memoryKiB, c.passes, c.threads,
 		base64.RawStdEncoding.EncodeToString(salt), base64.RawStdEncoding.EncodeToString(key))
 }
 
-func matches(password, hash string) bool {
-	var c cost
+func passwordMatches(password, hash string) bool {
+	var c hashParams
 	parts := strings.Split(hash, "$")
 	if len(parts) != 6 {
-		// No such user. Spending the same time keeps that from showing.
-		currentCost.hash(password, nil)
+		// There is no such user. Hashing anyway keeps the response time from revealing that.
+		currentParams.hash(password, nil)
 		return false
 	}
-	_, costErr := fmt.Sscanf(parts[3], costFormat, &c.memoryKiB, &c.passes, &c.threads)
+	_, paramsErr := fmt.Sscanf(parts[3], paramsFormat, &c.memoryKiB, &c.passes, &c.threads)
 	salt, saltErr := base64.RawStdEncoding.DecodeString(parts[4])
-	return costErr == nil && saltErr == nil && subtle.ConstantTimeCompare([]byte(c.hash(password, salt)), []byte(hash)) == 1
+	if paramsErr != nil || saltErr != nil {
+		return false
+	}
+	return subtle.ConstantTimeCompare([]byte(c.hash(password, salt)), []byte(hash)) == 1
 }
 
-// PasswordAttempt is a try at a password.
+// PasswordAttempt is a password that someone submitted, and the address that it came from.
 type PasswordAttempt struct {
 	Email    string
 	Password string
 	From     netip.Addr
 }
 
-// passwords hashes a few at a time, so that a flood of sign-ins cannot take the memory or the cores that routing needs.
-type passwords struct {
+// passwordHasher limits concurrent hashing, so that a flood of sign-ins cannot take the memory or the cores that routing needs.
+type passwordHasher struct {
 	slots    chan struct{}
 	failures *throttle
 }
 
-func newPasswords(now domain.Clock) *passwords {
-	return &passwords{slots: make(chan struct{}, concurrentHashes), failures: newThrottle(now)}
+func newPasswordHasher(now domain.Clock) *passwordHasher {
+	return &passwordHasher{slots: make(chan struct{}, concurrentHashes), failures: newThrottle(now)}
 }
 
-func (p *passwords) hash(ctx context.Context, password string) (hash string, err error) {
-	err = p.inSlot(ctx, func() error {
-		hash = currentCost.hash(password, []byte(rand.Text()))
+func (p *passwordHasher) hash(ctx context.Context, password string) (hash string, err error) {
+	err = p.withSlot(ctx, func() error {
+		hash = currentParams.hash(password, []byte(rand.Text()))
 		return nil
 	})
 	return hash, err
 }
 
-// verify returns wrong unless the attempt has hash's password. An empty hash matches nothing.
-func (p *passwords) verify(ctx context.Context, attempt PasswordAttempt, hash string, wrong error) error {
+// verify returns errWrong unless the attempt's password matches hash. An empty hash matches nothing.
+func (p *passwordHasher) verify(ctx context.Context, attempt PasswordAttempt, hash string, errWrong error) error {
 	if err := p.failures.check(attempt); err != nil {
 		return err
 	}
-	return p.inSlot(ctx, func() error {
-		// Again, or guesses sent all at once would pass the first check together.
+	return p.withSlot(ctx, func() error {
+		// Check again, because concurrent guesses all pass the first check before any of them has failed.
 		if err := p.failures.check(attempt); err != nil {
 			return err
 		}
-		if len(attempt.Password) > maxPasswordBytes || !matches(attempt.Password, hash) {
+		if len(attempt.Password) > maxPasswordBytes || !passwordMatches(attempt.Password, hash) {
 			p.failures.record(attempt)
-			return wrong
+			return errWrong
 		}
 		return nil
 	})
 }
 
-func (p *passwords) inSlot(ctx context.Context, work func() error) error {
+func (p *passwordHasher) withSlot(ctx context.Context, work func() error) error {
 	ctx, cancel := context.WithTimeout(ctx, maxHashWait)
 	defer cancel()
 	select {

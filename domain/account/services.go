@@ -27,9 +27,9 @@ type Services struct {
 
 // NewServices returns the use cases over store.
 func NewServices(store Store, workers *background.Group, now domain.Clock) Services {
-	passwords := newPasswords(now)
+	passwords := newPasswordHasher(now)
 	signIns := &SignIns{store: store, passwords: passwords, now: now}
-	keys := newKeys(store, now)
+	keys := newKeys(store, workers, now)
 	return Services{
 		SignIns:     signIns,
 		Keys:        keys,

@@ -10,13 +10,14 @@ import (
 )
 
 var (
-	// ErrAlreadyMember is a store's answer to enrolling someone twice.
+	// ErrAlreadyMember is what a store returns when the user is already in the organization.
 	ErrAlreadyMember = domain.Invalid("email", "is already in this organization")
 
-	errNoSetup = domain.Errorf(domain.CodeNotFound, "This setup link is not valid, or was already used. Sign in, or restart a new server to print another.")
+	errNoSetup = domain.Errorf(domain.CodeNotFound,
+		"This setup link is not valid, or was already used. Sign in, or restart a new server to print another.")
 )
 
-// NewMember puts a user in an organization. A store creates either one if its id is new.
+// NewMember is a user to add to an organization. A store also creates the user or the organization if its id is new.
 type NewMember struct {
 	User Credentials
 	Org  Organization
@@ -34,7 +35,7 @@ type SetupStore interface {
 	AddFirstOwner(ctx context.Context, member NewMember) (bool, error)
 }
 
-// NewUser is a person to enrol, as typed.
+// NewUser is the unvalidated input for a new user.
 type NewUser struct {
 	Email    string
 	Password string
@@ -45,7 +46,7 @@ type NewUser struct {
 type Setup struct {
 	store     SetupStore
 	signIns   *SignIns
-	passwords *passwords
+	passwords *passwordHasher
 	now       domain.Clock
 }
 
@@ -57,14 +58,15 @@ func (s *Setup) Needed(ctx context.Context) (bool, error) {
 
 // NewLink returns a token that can create the first owner, or "" if there is a user already.
 func (s *Setup) NewLink(ctx context.Context) (string, error) {
-	if needed, err := s.Needed(ctx); err != nil || !needed {
+	needed, err := s.Needed(ctx)
+	if err != nil || !needed {
 		return "", err
 	}
 	token, hash := newToken("")
 	return token, s.store.CreateSetupLink(ctx, hash)
 }
 
-// CheckLink refuses a token that cannot create the first owner.
+// CheckLink rejects a token that cannot create the first owner.
 func (s *Setup) CheckLink(ctx context.Context, token string) error {
 	works, err := s.store.SetupLinkWorks(ctx, hashToken(token))
 	if err == nil && !works {
@@ -98,8 +100,8 @@ func newOrganization(name string) Organization {
 	return Organization{ID: uuid.NewString(), Name: name, Zone: time.UTC}
 }
 
-// newUser hashes a new user's password, unless it or the rest of their form has problems.
-func (p *passwords) newUser(ctx context.Context, email, password string, problems domain.FieldErrors) (Credentials, error) {
+// newUser hashes a new user's password, unless the password is invalid or problems already holds an error.
+func (p *passwordHasher) newUser(ctx context.Context, email, password string, problems domain.FieldErrors) (Credentials, error) {
 	checkPassword(password, &problems)
 	if len(problems) > 0 {
 		return Credentials{}, problems.Err()

@@ -15,7 +15,8 @@ const SignInLifetime = 30 * 24 * time.Hour
 var (
 	errWrongSignIn = domain.Errorf(domain.CodeUnauthenticated, "That email and password do not match an account.")
 	errSignedOut   = domain.Errorf(domain.CodeUnauthenticated, "Sign in, or send an API key in the X-API-Key header.")
-	errOtherTenant = domain.Errorf(domain.CodeForbidden, "X-CostGraph-Tenant-ID names an organization that you are not in. Correct it or leave it out.")
+	errOtherTenant = domain.Errorf(domain.CodeForbidden,
+		"X-CostGraph-Tenant-ID names an organization that you are not in. Correct it or leave it out.")
 )
 
 // Credentials are a user and the hash of their password.
@@ -24,13 +25,13 @@ type Credentials struct {
 	PasswordHash string
 }
 
-// Membership is a user's place in one organization.
+// Membership is a user's role in one organization.
 type Membership struct {
 	Org  Organization
 	Role Role
 }
 
-// SignIn is a browser's proof of who it is.
+// SignIn is the stored record behind a browser's sign-in cookie.
 type SignIn struct {
 	TokenHash string
 	User      User
@@ -59,7 +60,7 @@ type Session struct {
 	signIn      SignIn
 }
 
-// CallerIn returns the caller in the organization that tenantID names, or as they are if it is empty.
+// CallerIn returns the caller in the organization that tenantID names, or in the session's current one if it is empty.
 func (s Session) CallerIn(tenantID string) (Caller, error) {
 	tenantID = domain.Normalize(tenantID)
 	if tenantID == "" {
@@ -75,7 +76,7 @@ func (s Session) CallerIn(tenantID string) (Caller, error) {
 // SignIns signs people in and out.
 type SignIns struct {
 	store     SignInStore
-	passwords *passwords
+	passwords *passwordHasher
 	now       domain.Clock
 }
 
@@ -95,7 +96,7 @@ func (s *SignIns) Start(ctx context.Context, attempt PasswordAttempt) (token str
 	return s.issue(ctx, user, memberships[0].Org.ID)
 }
 
-func (s *SignIns) verify(ctx context.Context, attempt PasswordAttempt, wrong error) (Credentials, error) {
+func (s *SignIns) verify(ctx context.Context, attempt PasswordAttempt, errWrong error) (Credentials, error) {
 	found, err := s.store.Credentials(ctx, domain.Truncate(domain.Normalize(attempt.Email), maxEmailBytes+1))
 	if err != nil {
 		return Credentials{}, err
@@ -103,7 +104,7 @@ func (s *SignIns) verify(ctx context.Context, attempt PasswordAttempt, wrong err
 	if found == nil {
 		found = &Credentials{}
 	}
-	return *found, s.passwords.verify(ctx, attempt, found.PasswordHash, wrong)
+	return *found, s.passwords.verify(ctx, attempt, found.PasswordHash, errWrong)
 }
 
 func (s *SignIns) issue(ctx context.Context, user Credentials, orgID string) (string, error) {
@@ -124,11 +125,14 @@ func (s *SignIns) Resume(ctx context.Context, token string) (Session, error) {
 	if signIn == nil {
 		return Session{}, errSignedOut
 	}
+
 	session := Session{signIn: *signIn}
-	if session.Memberships, err = s.store.Memberships(ctx, signIn.User.ID); err != nil {
+	session.Memberships, err = s.store.Memberships(ctx, signIn.User.ID)
+	if err != nil {
 		return Session{}, err
 	}
-	if session.Caller, err = session.CallerIn(signIn.OrgID); err != nil {
+	session.Caller, err = session.CallerIn(signIn.OrgID)
+	if err != nil {
 		return Session{}, errSignedOut
 	}
 	return session, nil
@@ -163,7 +167,9 @@ func (s *SignIns) ChangePassword(ctx context.Context, caller Caller, from netip.
 	if len(problems) > 0 {
 		return "", problems.Err()
 	}
-	if user.PasswordHash, err = s.passwords.hash(ctx, next); err != nil {
+
+	user.PasswordHash, err = s.passwords.hash(ctx, next)
+	if err != nil {
 		return "", err
 	}
 	if err := s.store.SetPassword(ctx, user.ID, user.PasswordHash); err != nil {

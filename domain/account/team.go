@@ -8,10 +8,10 @@ import (
 	"autopilot/domain"
 )
 
-// ErrNameTaken is a store's answer to a second organization of the same name.
+// ErrNameTaken is what a store returns when another organization has the name.
 var ErrNameTaken = domain.Invalid("name", "another organization has this name")
 
-// TeamMember is a user as one organization sees them.
+// TeamMember is one entry in an organization's list of members.
 type TeamMember struct {
 	User     User
 	Role     Role
@@ -20,22 +20,22 @@ type TeamMember struct {
 
 // TeamStore keeps organizations and who is in them.
 type TeamStore interface {
-	// Members returns an organization's people in order of email.
+	// Members returns an organization's members in order of email.
 	Members(ctx context.Context, orgID string) ([]TeamMember, error)
-	// SetRole and RemoveMember go ahead only if allow accepts the people as they stand, in the same transaction.
-	// Both withdraw the person's open invitations, and RemoveMember their keys and sign-ins.
+	// SetRole and RemoveMember go ahead only if allow accepts the current members, in the same transaction.
+	// Both withdraw the member's pending invitations, and RemoveMember also deletes their keys and sign-ins.
 	SetRole(ctx context.Context, orgID, userID string, role Role, allow func([]TeamMember) error) error
 	RemoveMember(ctx context.Context, orgID, userID string, allow func([]TeamMember) error) error
 	UpdateOrganization(ctx context.Context, org Organization) error
 }
 
-// Team manages an organization and its people.
+// Team manages an organization and its members.
 type Team struct {
 	store TeamStore
 	keys  *Keys
 }
 
-// Members lists the caller's organization.
+// Members lists the members of the caller's organization.
 func (t *Team) Members(ctx context.Context, caller Caller) ([]TeamMember, error) {
 	if err := caller.RequireMember(); err != nil {
 		return nil, err
@@ -43,7 +43,7 @@ func (t *Team) Members(ctx context.Context, caller Caller) ([]TeamMember, error)
 	return t.store.Members(ctx, caller.Org.ID)
 }
 
-// SetRole changes a person's role.
+// SetRole changes a member's role.
 func (t *Team) SetRole(ctx context.Context, caller Caller, userID, roleName string) error {
 	if err := caller.RequireOwner(); err != nil {
 		return err
@@ -53,10 +53,10 @@ func (t *Team) SetRole(ctx context.Context, caller Caller, userID, roleName stri
 	if err := problems.Err(); err != nil {
 		return err
 	}
-	return t.store.SetRole(ctx, caller.Org.ID, userID, role, keepsAnOwner(userID, role))
+	return t.store.SetRole(ctx, caller.Org.ID, userID, role, requireRemainingOwner(userID, role))
 }
 
-// Remove takes a person out of the organization. Anyone may remove themselves.
+// Remove takes a member out of the organization. Anyone may remove themselves.
 func (t *Team) Remove(ctx context.Context, caller Caller, userID string) error {
 	require := caller.RequireOwner
 	if userID == caller.User.ID {
@@ -65,18 +65,19 @@ func (t *Team) Remove(ctx context.Context, caller Caller, userID string) error {
 	if err := require(); err != nil {
 		return err
 	}
-	defer t.keys.forget(caller.Org.ID)
-	return t.store.RemoveMember(ctx, caller.Org.ID, userID, keepsAnOwner(userID, ""))
+	defer t.keys.invalidate(caller.Org.ID)
+	return t.store.RemoveMember(ctx, caller.Org.ID, userID, requireRemainingOwner(userID, ""))
 }
 
-func keepsAnOwner(userID string, newRole Role) func([]TeamMember) error {
-	return func(people []TeamMember) error {
-		i := slices.IndexFunc(people, func(p TeamMember) bool { return p.User.ID == userID })
+// requireRemainingOwner rejects a change that would leave no owner. An empty newRole means that the user is removed.
+func requireRemainingOwner(userID string, newRole Role) func([]TeamMember) error {
+	return func(members []TeamMember) error {
+		i := slices.IndexFunc(members, func(m TeamMember) bool { return m.User.ID == userID })
 		if i < 0 {
 			return domain.Errorf(domain.CodeNotFound, "That person is not in this organization.")
 		}
-		anotherOwner := slices.ContainsFunc(people, func(p TeamMember) bool { return p.Role == Owner && p.User.ID != userID })
-		if people[i].Role == Owner && newRole != Owner && !anotherOwner {
+		anotherOwner := slices.ContainsFunc(members, func(m TeamMember) bool { return m.Role == Owner && m.User.ID != userID })
+		if members[i].Role == Owner && newRole != Owner && !anotherOwner {
 			return domain.Errorf(domain.CodeInvalid, "An organization needs an owner. Make someone else an owner first.")
 		}
 		return nil
@@ -97,6 +98,6 @@ func (t *Team) UpdateOrganization(ctx context.Context, caller Caller, name, zone
 	if err := problems.Err(); err != nil {
 		return err
 	}
-	defer t.keys.forget(caller.Org.ID)
+	defer t.keys.invalidate(caller.Org.ID)
 	return t.store.UpdateOrganization(ctx, Organization{ID: caller.Org.ID, Name: name, Zone: zone})
 }

@@ -14,7 +14,7 @@ const (
 	failuresPerAccount = 10
 	failuresPerAddress = 50
 	failureWindow      = 10 * time.Minute
-	rememberedSources  = 10_000
+	maxTrackedSources  = 10_000
 )
 
 // throttle limits wrong passwords by where they come from. It never counts an account alone,
@@ -30,23 +30,25 @@ type source struct {
 }
 
 func newThrottle(now domain.Clock) *throttle {
-	sources, _ := lru.New[source, *rate.Limiter](rememberedSources) // fails only for a size below 1
+	sources, _ := lru.New[source, *rate.Limiter](maxTrackedSources) // fails only for a size below 1
 	return &throttle{now: now, sources: sources}
 }
 
-func allowances(attempt PasswordAttempt) map[source]int {
+func failureLimits(attempt PasswordAttempt) map[source]int {
 	// One IPv6 customer has a whole /64.
 	address := attempt.From.Unmap()
 	network, _ := address.Prefix(min(address.BitLen(), 64))
+	email := domain.Truncate(domain.Normalize(attempt.Email), maxEmailBytes)
 	return map[source]int{
-		{network: network}: failuresPerAddress,
-		{network: network, email: domain.Truncate(domain.Normalize(attempt.Email), maxEmailBytes)}: failuresPerAccount,
+		{network: network}:               failuresPerAddress,
+		{network: network, email: email}: failuresPerAccount,
 	}
 }
 
 func (t *throttle) check(attempt PasswordAttempt) error {
-	for source := range allowances(attempt) {
-		if limiter, ok := t.sources.Get(source); ok && limiter.TokensAt(t.now()) < 1 {
+	for source := range failureLimits(attempt) {
+		limiter, ok := t.sources.Get(source)
+		if ok && limiter.TokensAt(t.now()) < 1 {
 			return domain.Errorf(domain.CodeRateLimited, "Too many wrong passwords. Wait a minute, then try again.")
 		}
 	}
@@ -54,7 +56,7 @@ func (t *throttle) check(attempt PasswordAttempt) error {
 }
 
 func (t *throttle) record(attempt PasswordAttempt) {
-	for source, allowed := range allowances(attempt) {
+	for source, allowed := range failureLimits(attempt) {
 		limiter := rate.NewLimiter(rate.Every(failureWindow/time.Duration(allowed)), allowed)
 		if known, ok, _ := t.sources.PeekOrAdd(source, limiter); ok {
 			limiter = known

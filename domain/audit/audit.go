@@ -15,7 +15,7 @@ import (
 // Area is the part of the product that a change belongs to.
 type Area string
 
-// The areas that keep a record.
+// The areas that have an audit log.
 const (
 	Sandboxes Area = "sandboxes"
 	CI        Area = "ci"
@@ -33,7 +33,7 @@ type Change struct {
 	To      string
 }
 
-// Edit is one act of changing something, from which Diff makes the changes.
+// Edit says who changed what and when. Diff turns it into one Change for each field.
 type Edit struct {
 	Caller  account.Caller
 	Area    Area
@@ -57,11 +57,18 @@ func (e Edit) Diff(before, after any) ([]Change, error) {
 
 	var changes []Change
 	for _, name := range slices.Compact(names) {
-		if was, is := jsonText(from[name]), jsonText(to[name]); was != is {
-			changes = append(changes, Change{
-				OrgID: e.Caller.Org.ID, Area: e.Area, At: e.At, By: e.Caller.User.Email,
-				Subject: e.Subject, Field: name, From: was, To: is,
-			})
+		change := Change{
+			OrgID:   e.Caller.Org.ID,
+			Area:    e.Area,
+			At:      e.At,
+			By:      e.Caller.User.Email,
+			Subject: e.Subject,
+			Field:   name,
+			From:    jsonText(from[name]),
+			To:      jsonText(to[name]),
+		}
+		if change.From != change.To {
+			changes = append(changes, change)
 		}
 	}
 	return changes, nil
@@ -85,12 +92,12 @@ func jsonText(value json.RawMessage) string {
 	return string(value)
 }
 
-// Store reads the record. Each area's own store writes to it, in the transaction that makes the change.
+// Store reads the audit log. Each area's own store writes to it, in the transaction that makes the change.
 type Store interface {
 	Latest(ctx context.Context, orgID string, area Area, limit int) ([]Change, error)
 }
 
-// Service shows the record.
+// Service gives callers access to the audit log.
 type Service struct {
 	store Store
 }

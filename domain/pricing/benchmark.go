@@ -9,7 +9,7 @@ import (
 
 var burstModes = []string{"concurrent", "burst", ""}
 
-// BenchmarkOutcome names the providers of a benchmark file by what became of them.
+// BenchmarkOutcome lists a benchmark file's providers by what the import did with them.
 type BenchmarkOutcome struct {
 	Updated []string
 	Skipped []string // the benchmark did not run them
@@ -54,7 +54,8 @@ func parseBenchmark(data []byte, book *Book) (map[string]Benchmark, BenchmarkOut
 		name := domain.Normalize(result.Provider)
 		switch {
 		case !slices.Contains(burstModes, domain.Normalize(result.Mode)):
-			return nil, outcome, domain.Invalid(name+": mode", "is %q; only a burst result can be compared with the other start times", domain.Truncate(result.Mode, MaxNameBytes))
+			return nil, outcome, domain.Invalid(name+": mode",
+				"is %q; only a burst result can be compared with the other start times", domain.Truncate(result.Mode, MaxNameBytes))
 		case result.Skipped:
 			outcome.Skipped = append(outcome.Skipped, name)
 		case slices.Contains(outcome.Updated, name):
@@ -66,7 +67,8 @@ func parseBenchmark(data []byte, book *Book) (map[string]Benchmark, BenchmarkOut
 		default:
 			checkRange(name+": successRate", *result.SuccessRate, 0, 1, &problems)
 			benchmark := Benchmark{SuccessRate: result.SuccessRate, BenchmarkAsOf: date}
-			if median := result.Summary.TimeToInteractive.Median; *result.SuccessRate > 0 {
+			if *result.SuccessRate > 0 {
+				median := result.Summary.TimeToInteractive.Median
 				checkRange(name+": summary.ttiMs.median", median, 1, maxBillingMS, &problems)
 				benchmark.StartTimeMS = &median
 			}

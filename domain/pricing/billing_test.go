@@ -43,7 +43,7 @@ func TestNoPriceIsNeverFree(t *testing.T) {
 	assert.Nil(t, book.Sandbox("namespace").Terms(pricing.Shape{VCPUs: 1, MemoryMiB: 1 << 20}), "above every plan")
 }
 
-func TestTheDearestDayDoesNotOverflow(t *testing.T) {
+func TestTheMostExpensiveDayDoesNotOverflow(t *testing.T) {
 	terms := pricing.Terms{Hourly: pricing.PerHour(10_000), Increment: time.Millisecond}
 	require.Equal(t, "240000", terms.Cost(24*time.Hour).String())
 }

@@ -39,33 +39,33 @@ var Embedded = sync.OnceValue(func() *Book {
 	return book
 })
 
-// Sandbox returns the entry with a folded name, or the zero entry, which prices nothing.
+// Sandbox returns the entry with a normalized name, or the zero entry, which prices nothing.
 func (b *Book) Sandbox(name string) SandboxProvider {
 	return find(b.SandboxProviders, name)
 }
 
-// LookupSandbox is Sandbox for a name as a person types it, which may be the one that the pages show.
+// LookupSandbox is Sandbox for a name as a person types it, which may be the display name.
 func (b *Book) LookupSandbox(typed string) SandboxProvider {
 	name := domain.Normalize(typed)
-	shown := slices.IndexFunc(b.SandboxProviders, func(p SandboxProvider) bool { return domain.Normalize(p.DisplayName) == name })
-	if shown >= 0 && indexOf(b.SandboxProviders, name) < 0 {
-		return b.SandboxProviders[shown]
+	byDisplayName := slices.IndexFunc(b.SandboxProviders, func(p SandboxProvider) bool { return domain.Normalize(p.DisplayName) == name })
+	if byDisplayName >= 0 && indexOf(b.SandboxProviders, name) < 0 {
+		return b.SandboxProviders[byDisplayName]
 	}
 	return b.Sandbox(name)
 }
 
-// Runners returns the entry with a folded name, or the zero entry.
+// Runners returns the entry with a normalized name, or the zero entry.
 func (b *Book) Runners(name string) RunnerProvider {
 	return find(b.RunnerProviders, name)
 }
 
-type listed interface {
+type bookEntry interface {
 	listing() Listing
 }
 
 func (l Listing) listing() Listing { return l }
 
-func indexOf[E listed](entries []E, name string) int {
+func indexOf[E bookEntry](entries []E, name string) int {
 	for i := range entries {
 		if entries[i].listing().Name == name {
 			return i
@@ -74,15 +74,15 @@ func indexOf[E listed](entries []E, name string) int {
 	return -1
 }
 
-func find[E listed](entries []E, name string) (entry E) {
+func find[E bookEntry](entries []E, name string) (entry E) {
 	if i := indexOf(entries, name); i >= 0 {
 		return entries[i]
 	}
 	return entry
 }
 
-// replace returns a copy of entries with entry in the place of its namesake, or at the end.
-func replace[E listed](entries []E, entry E) []E {
+// replace returns a copy of entries in which entry replaces the one of the same name, or is appended.
+func replace[E bookEntry](entries []E, entry E) []E {
 	entries = slices.Clone(entries)
 	if i := indexOf(entries, entry.listing().Name); i >= 0 {
 		entries[i] = entry
@@ -120,15 +120,23 @@ func ParseBook(data []byte, today time.Time) (*Book, error) {
 	return book, problems.Err()
 }
 
-func parseEntries[E listed](field string, items []json.RawMessage, check func(*E, time.Time, *domain.FieldErrors), today time.Time, all *domain.FieldErrors) []E {
+func parseEntries[E bookEntry](
+	field string,
+	items []json.RawMessage,
+	check func(*E, time.Time, *domain.FieldErrors),
+	today time.Time,
+	all *domain.FieldErrors,
+) []E {
 	entries := make([]E, len(items))
 	for i, item := range items {
-		var problems domain.FieldErrors
-		if err := domain.DecodeStrictJSON(item, &entries[i]); err == nil {
+		err := domain.DecodeStrictJSON(item, &entries[i])
+		problems := domain.FieldErrorsOf(err)
+		if err == nil {
 			check(&entries[i], today, &problems)
-		} else if problems = domain.FieldErrorsOf(err); problems == nil {
+		} else if problems == nil {
 			problems.Add("entry", "must be an object")
 		}
+
 		name := entries[i].listing().Name
 		if name == "" {
 			name = fmt.Sprintf("%s[%d]", field, i)

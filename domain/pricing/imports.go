@@ -17,18 +17,18 @@ const (
 	KindBenchmark Kind = "benchmark"
 )
 
-// Import is one entry that an operator has laid over the embedded book.
+// Import is one entry that an operator has imported. It overrides the embedded book.
 type Import struct {
 	Kind  Kind
 	Name  string
 	Entry string // JSON
-	// HoldsUntil is the latest as_of that an embedded entry can have and still give way: the import's own,
-	// or that of the entry it replaced if later, since an import always takes effect.
+	// HoldsUntil is a date. An embedded entry with a later as_of wins over the import. It is the import's own as_of,
+	// or that of the entry it replaced if that is later, so that a new import always takes effect.
 	HoldsUntil string
 }
 
-// dateOf returns the date of the entry that an import would replace, or "" if there is none.
-func (b *Book) dateOf(kind Kind, name string) (date string) {
+// asOf returns the date of the entry that an import would replace, or "" if there is none.
+func (b *Book) asOf(kind Kind, name string) (date string) {
 	switch kind {
 	case KindSandbox:
 		return b.Sandbox(name).AsOf
@@ -44,33 +44,36 @@ func (b *Book) dateOf(kind Kind, name string) (date string) {
 	}
 }
 
-func (b *Book) newImport(kind Kind, name, asOf string, entry any) Import {
+func (b *Book) newImport(kind Kind, name, date string, entry any) Import {
 	text, _ := json.Marshal(entry) // checked entries hold only finite numbers and text
-	return Import{Kind: kind, Name: name, Entry: string(text), HoldsUntil: max(asOf, b.dateOf(kind, name))}
+	return Import{Kind: kind, Name: name, Entry: string(text), HoldsUntil: max(date, b.asOf(kind, name))}
 }
 
-// importsOf returns what lays file over b.
+// importsOf returns the imports that override b with file's entries.
 func (b *Book) importsOf(file *Book) (imports []Import) {
 	for _, p := range file.SandboxProviders {
 		// The entry's start times replace those of an earlier benchmark import too.
-		imports = append(imports, b.newImport(KindSandbox, p.Name, p.AsOf, p), b.newImport(KindBenchmark, p.Name, p.BenchmarkAsOf, p.Benchmark))
+		imports = append(imports,
+			b.newImport(KindSandbox, p.Name, p.AsOf, p),
+			b.newImport(KindBenchmark, p.Name, p.BenchmarkAsOf, p.Benchmark),
+		)
 	}
 	for _, p := range file.RunnerProviders {
 		imports = append(imports, b.newImport(KindRunners, p.Name, p.AsOf, p))
 	}
 	if len(file.CurrentImages) > 0 {
-		imports = append(imports, b.newImport(KindImages, "", file.dateOf(KindImages, ""), file.CurrentImages))
+		imports = append(imports, b.newImport(KindImages, "", file.asOf(KindImages, ""), file.CurrentImages))
 	}
 	return imports
 }
 
-// With returns b under every import that it has not outdated.
+// With returns b with the imports applied, except those for which b has a newer entry.
 func (b *Book) With(imports []Import) (*Book, error) {
 	result := *b
 	// Benchmarks go last, since they amend entries.
 	for _, kind := range []Kind{KindSandbox, KindRunners, KindImages, KindBenchmark} {
 		for _, i := range imports {
-			if i.Kind != kind || b.dateOf(kind, i.Name) > i.HoldsUntil {
+			if i.Kind != kind || b.asOf(kind, i.Name) > i.HoldsUntil {
 				continue
 			}
 			if err := result.apply(i, b); err != nil {
@@ -82,11 +85,13 @@ func (b *Book) With(imports []Import) (*Book, error) {
 }
 
 func (b *Book) apply(i Import, embedded *Book) (err error) {
-	switch entry := []byte(i.Entry); i.Kind {
+	entry := []byte(i.Entry)
+	switch i.Kind {
 	case KindSandbox:
 		var provider SandboxProvider
 		err = json.Unmarshal(entry, &provider)
-		provider.Benchmark = embedded.Sandbox(i.Name).Benchmark // its own is an import apart, which can be outdated apart
+		// The entry's benchmark is a separate import, because a release can outdate it separately.
+		provider.Benchmark = embedded.Sandbox(i.Name).Benchmark
 		b.SandboxProviders = replace(b.SandboxProviders, provider)
 	case KindRunners:
 		var provider RunnerProvider

@@ -33,12 +33,12 @@ var (
 	Arches  = []Arch{X64, ARM64}
 )
 
-// ParseOS reads an operating system, or notes a problem with field.
+// ParseOS reads an operating system, or adds a problem with field.
 func ParseOS(field, text string, problems *domain.FieldErrors) OS {
 	return domain.ParseEnum(field, text, Systems, problems)
 }
 
-// ParseArch reads an architecture by any of its names, or notes a problem with field.
+// ParseArch reads an architecture by any of its names, or adds a problem with field.
 func ParseArch(field, text string, problems *domain.FieldErrors) Arch {
 	switch domain.Normalize(text) {
 	case "x64", "amd64":
@@ -76,14 +76,15 @@ type Runner struct {
 	AliasFor        string   `json:"alias_for,omitempty"`
 }
 
-// Check tidies the runner's names, and notes what is wrong with it under prefix.
+// Check normalizes the runner's names, and adds what is wrong with it to problems, with prefix before each field.
 func (r *Runner) Check(prefix string, problems *domain.FieldErrors) {
 	r.Label = strings.TrimSpace(r.Label)
 	if !domain.IsName(r.Label, MaxLabelBytes) {
 		problems.Add(prefix+"label", "must be 1 to %d bytes of text", MaxLabelBytes)
 	}
 	r.AliasFor = strings.TrimSpace(r.AliasFor)
-	r.OS, r.Arch = ParseOS(prefix+"os", string(r.OS), problems), ParseArch(prefix+"arch", string(r.Arch), problems)
+	r.OS = ParseOS(prefix+"os", string(r.OS), problems)
+	r.Arch = ParseArch(prefix+"arch", string(r.Arch), problems)
 	if r.Image != nil {
 		r.Image = new(domain.Normalize(domain.Truncate(*r.Image, MaxNameBytes)))
 	}
@@ -98,7 +99,7 @@ func (r *Runner) Check(prefix string, problems *domain.FieldErrors) {
 	}
 }
 
-// Check tidies the entry's names and dates, and notes what is wrong with it.
+// Check normalizes the entry's names and dates, and adds what is wrong with it to problems.
 func (p *RunnerProvider) Check(today time.Time, problems *domain.FieldErrors) {
 	p.check(today, problems)
 	checkRange("billing_increment_ms", p.BillingIncrementMS, 1, maxBillingMS, problems)
@@ -112,7 +113,8 @@ func (p *RunnerProvider) Check(today time.Time, problems *domain.FieldErrors) {
 		isAlias[domain.Normalize(runner.Label)] = runner.AliasFor != ""
 	}
 	for i, runner := range p.Runners {
-		if alias, listed := isAlias[domain.Normalize(runner.AliasFor)]; runner.AliasFor != "" && (alias || !listed) {
+		alias, listed := isAlias[domain.Normalize(runner.AliasFor)]
+		if runner.AliasFor != "" && (alias || !listed) {
 			problems.Add(fmt.Sprintf("runners[%d].alias_for", i), "must be another of this provider's labels, and not an alias itself")
 		}
 	}

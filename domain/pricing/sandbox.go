@@ -65,7 +65,7 @@ type SandboxProvider struct {
 	MinimumBilledMS    int64    `json:"minimum_billed_ms"`
 	DefaultSize        *Shape   `json:"default_size,omitempty"`
 	Benchmark
-	DiscountPercent float64 `json:"-"` // an organization's own; no book has one
+	DiscountPercent float64 `json:"-"` // set from an organization's rates, never from a book
 }
 
 // Terms returns how a shape is billed, or nil if it has no price. The zero SandboxProvider prices nothing.
@@ -98,7 +98,7 @@ func (p SandboxProvider) listPrice(shape Shape) (dollars float64, ok bool) {
 	return shape.VCPUs*(*p.USDPerVCPUHour) + gib*(*p.USDPerGiBHour), true
 }
 
-// Check tidies the entry's names and dates, and notes what is wrong with it. Without a date it is as of today.
+// Check normalizes the entry's names and dates, and adds what is wrong with it to problems. Without a date it is as of today.
 func (p *SandboxProvider) Check(today time.Time, problems *domain.FieldErrors) {
 	p.check(today, problems)
 	if len(p.Plans) == 0 {
@@ -131,7 +131,8 @@ func (l *Listing) check(today time.Time, problems *domain.FieldErrors) {
 		problems.Add("name", "must be 1 to %d bytes of text", MaxNameBytes)
 	}
 	l.DisplayName = cmp.Or(domain.Truncate(l.DisplayName, MaxNameBytes), l.Name)
-	l.Source, l.Note = domain.Truncate(l.Source, maxTextBytes), domain.Truncate(l.Note, maxTextBytes)
+	l.Source = domain.Truncate(l.Source, maxTextBytes)
+	l.Note = domain.Truncate(l.Note, maxTextBytes)
 	l.AsOf = cmp.Or(checkDate("as_of", l.AsOf, problems), today.Format(time.DateOnly))
 }
 
@@ -152,16 +153,17 @@ func checkShape(field string, shape Shape, problems *domain.FieldErrors) {
 	}
 }
 
-func checkPrice(field string, dollars *float64, most int64, problems *domain.FieldErrors) {
+func checkPrice(field string, dollars *float64, maximum int64, problems *domain.FieldErrors) {
 	if dollars == nil {
 		problems.Add(field, "is required; write 0 if it is free")
 		return
 	}
-	checkRange(field, *dollars, 0, most, problems)
+	checkRange(field, *dollars, 0, maximum, problems)
 }
 
-func checkRange[N int | int64 | float64](field string, value N, least, most int64, problems *domain.FieldErrors) {
-	if inRange := value >= N(least) && value <= N(most); !inRange {
-		problems.Add(field, "must be from %d to %d", least, most)
+func checkRange[N int | int64 | float64](field string, value N, minimum, maximum int64, problems *domain.FieldErrors) {
+	inRange := value >= N(minimum) && value <= N(maximum) // false for NaN
+	if !inRange {
+		problems.Add(field, "must be from %d to %d", minimum, maximum)
 	}
 }

@@ -29,13 +29,13 @@ type Service struct {
 	built atomic.Pointer[builtBook]
 }
 
-// builtBook lets an unchanged book keep its address, by which others know that what they derived from it still holds.
+// builtBook lets an unchanged book keep its pointer. Callers compare pointers to tell whether to rebuild what they derived from it.
 type builtBook struct {
 	imports []Import
 	book    *Book
 }
 
-// NewService returns a Service that already holds the book, and so can give it whatever becomes of the database.
+// NewService returns a Service with the book already loaded, so that it can answer even if the database later fails.
 func NewService(ctx context.Context, store Store, workers *background.Group, now domain.Clock) (*Service, error) {
 	s := &Service{store: store, now: now}
 	s.built.Store(&builtBook{book: Embedded()})
@@ -49,7 +49,8 @@ func (s *Service) load(ctx context.Context, _ struct{}) (*Book, error) {
 	if err != nil {
 		return nil, err
 	}
-	if built := s.built.Load(); slices.Equal(imports, built.imports) {
+	built := s.built.Load()
+	if slices.Equal(imports, built.imports) {
 		return built.book, nil
 	}
 	book, err := Embedded().With(imports)
@@ -59,7 +60,7 @@ func (s *Service) load(ctx context.Context, _ struct{}) (*Book, error) {
 	return book, err
 }
 
-// Book returns the prices in effect or, rather than wait for a slow database, those that it last knew.
+// Book returns the prices in effect or, if the database is slow or down, the last ones that it loaded.
 func (s *Service) Book(ctx context.Context) *Book {
 	book, _ := s.book.Get(ctx, struct{}{}) // a copy has been held since NewService
 	return book

@@ -24,7 +24,7 @@ type success struct {
 	Data   any    `json:"data"`
 }
 
-// Failure is the body of every refusal.
+// Failure is the body of every error response.
 type Failure struct {
 	Status  string      `json:"status"`
 	Code    domain.Code `json:"code"`
@@ -74,7 +74,7 @@ func Health(c echo.Context) error {
 	return ok(c, map[string]bool{"healthy": true})
 }
 
-// readyTimeout gives a probe its answer before the probe gives up.
+// readyTimeout is short enough to answer before a readiness probe times out.
 const readyTimeout = 2 * time.Second
 
 // Ready answers with success while ping reaches the database.

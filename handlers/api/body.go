@@ -18,7 +18,7 @@ func readJSON(c echo.Context, into any) error {
 	return domain.DecodeJSON(body, into)
 }
 
-// readStrictJSON is readJSON for settings, where a misspelt field must not be lost in silence.
+// readStrictJSON is readJSON for settings, where a misspelled field must not be silently ignored.
 func readStrictJSON(c echo.Context, into any) error {
 	body, err := readBody(c)
 	if err != nil {

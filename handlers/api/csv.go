@@ -15,7 +15,7 @@ import (
 // stallTimeout is how long a download may make no progress. It replaces the server's limit on a whole answer.
 const stallTimeout = time.Minute
 
-// csvResponse streams CSV. It sends nothing until its first row, so that an error before then is still an error.
+// csvResponse streams CSV. It sends nothing until its first row, so that an earlier failure can still be sent as an error response.
 type csvResponse struct {
 	c      echo.Context
 	name   string
@@ -39,7 +39,7 @@ func (s *csvResponse) flush() error {
 	return s.csv.Error()
 }
 
-// spool sends the rows that fill writes, by way of a file, so that a slow download never keeps fill waiting.
+// spool sends the rows that fill writes, through a temporary file, so that a slow download never keeps fill waiting.
 func (s *csvResponse) spool(fill func(*csv.Writer) error) error {
 	file, err := os.CreateTemp("", "autopilot-export-*.csv")
 	if err != nil {
@@ -83,7 +83,8 @@ func (s *csvResponse) begin() error {
 
 func (s *csvResponse) Write(data []byte) (int, error) {
 	response := s.c.Response()
-	_ = http.NewResponseController(response).SetWriteDeadline(time.Now().Add(stallTimeout)) // a connection that has none needs none
+	// An error means that the connection has no deadline to extend.
+	_ = http.NewResponseController(response).SetWriteDeadline(time.Now().Add(stallTimeout))
 	return response.Write(data)
 }
 

@@ -11,7 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// The description is written an area to a file, and served as one document.
+// The description is split into one file for each area, and served as one document.
 //
 //go:embed openapi/*.yaml
 var openAPIParts embed.FS
@@ -47,7 +47,8 @@ func mergeMappings(into, from *yaml.Node) {
 	for i := 0; i < len(from.Content); i += 2 {
 		key := from.Content[i]
 		value := from.Content[i+1]
-		if known := values[key.Value]; known != nil && known.Kind == yaml.MappingNode {
+		known := values[key.Value]
+		if known != nil && known.Kind == yaml.MappingNode {
 			mergeMappings(known, value)
 		} else {
 			into.Content = append(into.Content, key, value)

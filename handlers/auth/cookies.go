@@ -13,13 +13,13 @@ import (
 
 const (
 	signInCookie = "autopilot"
-	noticeCookie = "autopilot_notice"
+	flashCookie  = "autopilot_notice"
 	valueKey     = "value"
 
-	noticeSeconds = 60
+	flashSeconds = 60
 )
 
-// Cookies carry a sign-in's token, and a notice for the next page. The sign-in itself lives in the database.
+// Cookies carry a sign-in's token, and a flash message for the next page. The sign-in itself lives in the database.
 type Cookies struct {
 	store     *sessions.CookieStore
 	publicTLS bool
@@ -42,18 +42,18 @@ func (k *Cookies) SignOut(c echo.Context) error {
 	return k.write(c, signInCookie, "", -1)
 }
 
-// SetNotice keeps a line for the page that follows a redirect.
-func (k *Cookies) SetNotice(c echo.Context, notice string) error {
-	return k.write(c, noticeCookie, notice, noticeSeconds)
+// SetFlash stores a message for the page that follows a redirect.
+func (k *Cookies) SetFlash(c echo.Context, message string) error {
+	return k.write(c, flashCookie, message, flashSeconds)
 }
 
-// TakeNotice returns the kept line, once.
-func (k *Cookies) TakeNotice(c echo.Context) (string, error) {
-	notice := k.read(c, noticeCookie)
-	if notice == "" {
+// PopFlash returns the flash message and removes it.
+func (k *Cookies) PopFlash(c echo.Context) (string, error) {
+	message := k.read(c, flashCookie)
+	if message == "" {
 		return "", nil
 	}
-	return notice, k.write(c, noticeCookie, "", -1)
+	return message, k.write(c, flashCookie, "", -1)
 }
 
 func (k *Cookies) read(c echo.Context, name string) string {
@@ -66,8 +66,11 @@ func (k *Cookies) write(c echo.Context, name, value string, maxAge int) error {
 	session := sessions.NewSession(k.store, name)
 	session.Values[valueKey] = value
 	session.Options = &sessions.Options{
-		Path: "/", MaxAge: maxAge, HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		Secure: k.publicTLS || c.Scheme() == "https",
+		Path:     "/",
+		MaxAge:   maxAge,
+		HttpOnly: true,
+		SameSite: http.SameSiteLaxMode,
+		Secure:   k.publicTLS || c.Scheme() == "https",
 	}
 	return session.Save(c.Request(), c.Response())
 }

@@ -20,7 +20,7 @@ const (
 	sessionKey = "auth.session"
 )
 
-// Guard turns away requests from nobody. What a known caller may do is the domain's decision.
+// Guard rejects unauthenticated requests. The domain decides what an authenticated caller may do.
 type Guard struct {
 	Cookies *Cookies
 	SignIns *account.SignIns
@@ -28,10 +28,10 @@ type Guard struct {
 }
 
 // KeyOrSignIn is the JSON API's middleware. On the routes named, a key in recent use survives a database outage.
-func (g Guard) KeyOrSignIn(allowStale ...string) echo.MiddlewareFunc {
+func (g Guard) KeyOrSignIn(staleRoutes ...string) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
-			caller, err := g.apiCaller(c, slices.Contains(allowStale, c.Path()))
+			caller, err := g.apiCaller(c, slices.Contains(staleRoutes, c.Path()))
 			if err != nil {
 				return err
 			}
@@ -61,7 +61,8 @@ func (g Guard) SignIn(next echo.HandlerFunc) echo.HandlerFunc {
 		if err != nil {
 			return err
 		}
-		if session.Caller, err = session.CallerIn(c.Request().Header.Get(TenantHeader)); err != nil {
+		session.Caller, err = session.CallerIn(c.Request().Header.Get(TenantHeader))
+		if err != nil {
 			return err
 		}
 		c.Set(sessionKey, session)
@@ -74,8 +75,8 @@ func (g Guard) session(c echo.Context) (account.Session, error) {
 	return g.SignIns.Resume(c.Request().Context(), g.Cookies.read(c, signInCookie))
 }
 
-// Admin is route middleware that refuses anyone but an admin before the body is read.
-// The domain checks again; this only keeps a refusal from arriving as a complaint about a field.
+// Admin is route middleware that rejects anyone but an admin before the body is read.
+// The domain checks again; this only makes sure that such a caller gets 403, not a validation error.
 func Admin(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		if err := Caller(c).RequireAdmin(); err != nil {
@@ -85,7 +86,7 @@ func Admin(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-// Scope is Admin for a route that takes a scope.
+// Scope is route middleware that rejects a caller without scope before the body is read.
 func Scope(scope account.Scope) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {

@@ -33,7 +33,8 @@ func (h Account) render(c echo.Context, form ui.Form) error {
 }
 
 func (h Account) changePassword(c echo.Context, form ui.Form) error {
-	token, err := h.SignIns.ChangePassword(c.Request().Context(), auth.Caller(c), auth.Address(c), form.Get("current_password"), form.Get("password"))
+	ctx := c.Request().Context()
+	token, err := h.SignIns.ChangePassword(ctx, auth.Caller(c), auth.Address(c), form.Get("current_password"), form.Get("password"))
 	if form.Reject(err) {
 		return h.render(c, form)
 	}

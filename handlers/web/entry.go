@@ -13,8 +13,8 @@ import (
 	"autopilot/views/ui"
 )
 
-// ownPage matches the addresses that a sign-in may go on to: ours, never another site's.
-var ownPage = regexp.MustCompile(`^/(autopilot|settings)/[\w/-]*(\.csv)?(\?[!-~]*)?$`)
+// localPath matches the paths that a sign-in may redirect to. It excludes other sites, to prevent an open redirect.
+var localPath = regexp.MustCompile(`^/(autopilot|settings)/[\w/-]*(\.csv)?(\?[!-~]*)?$`)
 
 // Entry serves the pages that lead to a sign-in. They are the only public ones.
 type Entry struct {
@@ -25,7 +25,7 @@ type Entry struct {
 // Register adds the routes.
 func (h Entry) Register(e *echo.Echo) {
 	e.GET("/login", h.showLogin)
-	e.HEAD("/login", h.showLogin) // where an uptime monitor that is given the site's address ends up
+	e.HEAD("/login", h.showLogin) // an uptime monitor that checks / is redirected here
 	e.POST("/login", withForm(h.login))
 	e.GET("/setup/:token", h.showSetup)
 	e.POST("/setup/:token", withForm(h.setup))
@@ -38,24 +38,24 @@ func (h Entry) showLogin(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	notice, err := h.Cookies.TakeNotice(c)
+	message, err := h.Cookies.PopFlash(c)
 	if err != nil {
 		return err
 	}
-	view := entry.Login{Form: ui.NewForm("next", c.QueryParam("next")), Notice: notice, NeedsSetup: needsSetup}
-	return bare(c, http.StatusOK, "Sign in", view.Body())
+	view := entry.Login{Form: ui.NewForm("next", c.QueryParam("next")), Flash: message, NeedsSetup: needsSetup}
+	return renderPublic(c, http.StatusOK, "Sign in", view.Body())
 }
 
 func (h Entry) login(c echo.Context, form ui.Form) error {
 	attempt := account.PasswordAttempt{Email: form.Get("email"), Password: form.Get("password"), From: auth.Address(c)}
 	token, err := h.Accounts.SignIns.Start(c.Request().Context(), attempt)
 	if domain.CodeOf(err) == domain.CodeUnauthenticated {
-		return bare(c, http.StatusUnauthorized, "Sign in", entry.Login{Form: form, Refusal: err.Error()}.Body())
+		return renderPublic(c, http.StatusUnauthorized, "Sign in", entry.Login{Form: form, Error: err.Error()}.Body())
 	}
 	if err != nil {
 		return err
 	}
-	return h.enter(c, token, form.Get("next"))
+	return h.completeSignIn(c, token, form.Get("next"))
 }
 
 func (h Entry) showSetup(c echo.Context) error {
@@ -74,11 +74,11 @@ func (h Entry) setup(c echo.Context, form ui.Form) error {
 	if err != nil {
 		return err
 	}
-	return h.enter(c, token, homePath)
+	return h.completeSignIn(c, token, homePath)
 }
 
 func renderSetup(c echo.Context, form ui.Form) error {
-	return bare(c, statusOf([]ui.Form{form}), "Set up AutoPilot", entry.Setup(form))
+	return renderPublic(c, statusOf([]ui.Form{form}), "Set up AutoPilot", entry.Setup(form))
 }
 
 func (h Entry) showInvitation(c echo.Context) error {
@@ -102,18 +102,18 @@ func (h Entry) acceptInvitation(c echo.Context, form ui.Form) error {
 	if err != nil {
 		return err
 	}
-	return h.enter(c, token, homePath)
+	return h.completeSignIn(c, token, homePath)
 }
 
 func renderInvitation(c echo.Context, details account.InvitationDetails, form ui.Form) error {
-	return bare(c, statusOf([]ui.Form{form}), "Join "+details.Org.Name, entry.Invitation(details, form))
+	return renderPublic(c, statusOf([]ui.Form{form}), "Join "+details.Org.Name, entry.Invitation(details, form))
 }
 
-func (h Entry) enter(c echo.Context, token, next string) error {
+func (h Entry) completeSignIn(c echo.Context, token, next string) error {
 	if err := h.Cookies.SignIn(c, token); err != nil {
 		return err
 	}
-	if !ownPage.MatchString(next) {
+	if !localPath.MatchString(next) {
 		next = homePath
 	}
 	return c.Redirect(http.StatusSeeOther, next)

@@ -32,13 +32,14 @@ func (h Keys) show(c echo.Context) error {
 func (h Keys) render(c echo.Context, view settings.Keys) (err error) {
 	caller := auth.Caller(c)
 	view.Org = caller.Org
-	if view.Keys, err = h.Keys.List(c.Request().Context(), caller); err != nil {
+	view.Keys, err = h.Keys.List(c.Request().Context(), caller)
+	if err != nil {
 		return err
 	}
 	return h.page(c, "Personal API Keys", view.Body(), view.Form)
 }
 
-// create answers in place: a redirect would have to carry the secret in a cookie.
+// create renders the page itself, because a redirect would have to carry the secret in a cookie.
 func (h Keys) create(c echo.Context, form ui.Form) error {
 	secret, err := h.Keys.Create(c.Request().Context(), auth.Caller(c), form.Get("name"), form.Values["scopes"])
 	if form.Reject(err) {

@@ -31,10 +31,12 @@ func (h Members) render(c echo.Context, view settings.Members) (err error) {
 	ctx := c.Request().Context()
 	view.Caller = auth.Caller(c)
 	view.Form.ReadOnly = !view.Caller.IsAdmin()
-	if view.Members, err = h.Team.Members(ctx, view.Caller); err != nil {
+	view.Members, err = h.Team.Members(ctx, view.Caller)
+	if err != nil {
 		return err
 	}
-	if view.Invitations, err = h.Invitations.Pending(ctx, view.Caller); err != nil {
+	view.Invitations, err = h.Invitations.Pending(ctx, view.Caller)
+	if err != nil {
 		return err
 	}
 	return h.page(c, "Members", view.Body(), view.Form)
@@ -53,7 +55,7 @@ func (h Members) remove(c echo.Context) error {
 		return err
 	}
 	if c.Param("id") == caller.User.ID {
-		return h.askToSignIn(c)
+		return h.redirectToLogin(c)
 	}
 	return h.redirectWithFlash(c, membersPath, "Removed. Their keys no longer work.")
 }

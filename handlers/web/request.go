@@ -30,7 +30,7 @@ func postedForm(c echo.Context) (ui.Form, error) {
 	return ui.Form{Values: request.PostForm}, nil
 }
 
-// withForm makes a handler of one that takes the posted form.
+// withForm adapts a handler that takes the posted form.
 func withForm(handle func(echo.Context, ui.Form) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		form, err := postedForm(c)

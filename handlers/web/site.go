@@ -31,26 +31,29 @@ type Site struct {
 func (s Site) page(c echo.Context, title string, body templ.Component, forms ...ui.Form) error {
 	request := c.Request()
 	session, _ := auth.Session(c)
-	notice, err := s.Cookies.TakeNotice(c)
+	message, err := s.Cookies.PopFlash(c)
 	if err != nil {
 		return err
 	}
-	frame := views.Frame{Session: session, Path: request.URL.Path, Notice: notice, Sample: s.Sample}
+	frame := views.Frame{Session: session, Path: request.URL.Path, Flash: message, Sample: s.Sample}
 	page := views.Page{Title: title, Body: body}
 	c.Response().Header().Add(echo.HeaderVary, "HX-Request")
 	if !wantsFragment(request) {
 		return render(c, statusOf(forms), views.FullPage(frame, page))
 	}
-	// A form's own address is nothing to go Back to, and nor is the page that is already showing.
-	if current, err := url.Parse(request.Header.Get("HX-Current-URL")); request.Method != http.MethodGet || err == nil && current.RequestURI() == request.URL.RequestURI() {
+
+	// Neither a form's action nor the page already showing should become a new history entry.
+	current, err := url.Parse(request.Header.Get("HX-Current-URL"))
+	isSamePage := err == nil && current.RequestURI() == request.URL.RequestURI()
+	if request.Method != http.MethodGet || isSamePage {
 		c.Response().Header().Set("HX-Push-Url", "false")
 	}
 	return render(c, statusOf(forms), views.Fragment(frame, page))
 }
 
 // redirectWithFlash redirects to path, where the next page shows message once.
-func (s Site) redirectWithFlash(c echo.Context, path, notice string) error {
-	if err := s.Cookies.SetNotice(c, domain.Truncate(notice, 500)); err != nil {
+func (s Site) redirectWithFlash(c echo.Context, path, message string) error {
+	if err := s.Cookies.SetFlash(c, domain.Truncate(message, 500)); err != nil {
 		return err
 	}
 	return c.Redirect(http.StatusSeeOther, path)
@@ -60,16 +63,16 @@ func (s Site) redirectWithFlash(c echo.Context, path, notice string) error {
 func (s Site) Fail(c echo.Context, status int, message string) error {
 	switch {
 	case status == http.StatusUnauthorized:
-		return s.askToSignIn(c)
+		return s.redirectToLogin(c)
 	case fromHTMX(c.Request()):
 		c.Response().Header().Set("X-Failure-Text", "true") // tells our message from a proxy's error page
 		return c.String(status, message)
 	default:
-		return bare(c, status, http.StatusText(status), views.Failure(message))
+		return renderPublic(c, status, http.StatusText(status), views.Failure(message))
 	}
 }
 
-func (s Site) askToSignIn(c echo.Context) error {
+func (s Site) redirectToLogin(c echo.Context) error {
 	request := c.Request()
 	login := ui.Link{Path: "/login"}
 	if request.Method == http.MethodGet && request.URL.Path != "/" {
@@ -78,15 +81,15 @@ func (s Site) askToSignIn(c echo.Context) error {
 	if !fromHTMX(request) {
 		return c.Redirect(http.StatusSeeOther, login.String())
 	}
-	if err := s.Cookies.SetNotice(c, "You were signed out. Sign in to carry on."); err != nil {
+	if err := s.Cookies.SetFlash(c, "You were signed out. Sign in to carry on."); err != nil {
 		return err
 	}
 	c.Response().Header().Set("HX-Redirect", login.String())
 	return c.NoContent(http.StatusUnauthorized)
 }
 
-func bare(c echo.Context, status int, title string, body templ.Component) error {
-	return render(c, status, views.Bare(views.Page{Title: title, Body: body}))
+func renderPublic(c echo.Context, status int, title string, body templ.Component) error {
+	return render(c, status, views.PublicPage(views.Page{Title: title, Body: body}))
 }
 
 // render buffers, so that a failure halfway becomes an error page and not half a page.
@@ -105,15 +108,15 @@ func statusOf(forms []ui.Form) int {
 	return http.StatusOK
 }
 
-// isRestore is htmx fetching a whole page again, for Back or Forward.
-func isRestore(request *http.Request) bool {
+// isHistoryRestore reports whether htmx is fetching a whole page again, for Back or Forward.
+func isHistoryRestore(request *http.Request) bool {
 	return request.Header.Get("HX-History-Restore-Request") != ""
 }
 
 func fromHTMX(request *http.Request) bool {
-	return request.Header.Get("HX-Request") != "" || isRestore(request)
+	return request.Header.Get("HX-Request") != "" || isHistoryRestore(request)
 }
 
 func wantsFragment(request *http.Request) bool {
-	return fromHTMX(request) && !isRestore(request)
+	return fromHTMX(request) && !isHistoryRestore(request)
 }

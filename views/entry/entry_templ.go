@@ -29,16 +29,16 @@ func NewPassword(label string) ui.Field {
 	}
 }
 
-// KnownPassword is the field in which someone gives the password they have.
-func KnownPassword(name, label string) ui.Field {
+// CurrentPassword is the field in which someone gives the password they have.
+func CurrentPassword(name, label string) ui.Field {
 	return ui.Field{Name: name, Label: label, Type: "password", Attrs: templ.Attributes{"autocomplete": "current-password", "required": true}}
 }
 
 // Login is the sign-in page.
 type Login struct {
 	Form       ui.Form
-	Refusal    string
-	Notice     string
+	Error      string
+	Flash      string
 	NeedsSetup bool
 }
 
@@ -83,15 +83,15 @@ func (v Login) Body() templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if v.Notice != "" {
+		if v.Flash != "" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<p role=\"status\" class=\"banner tone-info\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var3 string
-			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(v.Notice)
+			templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(v.Flash)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `entry/entry.templ`, Line: 42, Col: 54}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `entry/entry.templ`, Line: 42, Col: 53}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 			if templ_7745c5c3_Err != nil {
@@ -102,15 +102,15 @@ func (v Login) Body() templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if v.Refusal != "" {
+		if v.Error != "" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<p role=\"alert\" class=\"banner tone-bad\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var4 string
-			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(v.Refusal)
+			templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(v.Error)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `entry/entry.templ`, Line: 45, Col: 53}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `entry/entry.templ`, Line: 45, Col: 51}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 			if templ_7745c5c3_Err != nil {
@@ -133,7 +133,7 @@ func (v Login) Body() templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Input(v.Form, KnownPassword("password", "Password")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Input(v.Form, CurrentPassword("password", "Password")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -244,7 +244,7 @@ func Invitation(details account.InvitationDetails, form ui.Form) templ.Component
 			return templ_7745c5c3_Err
 		}
 		if details.HasAccount {
-			templ_7745c5c3_Err = ui.Input(form, KnownPassword("password", "Your password")).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Input(form, CurrentPassword("password", "Your password")).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -31,9 +31,10 @@ func Plural[N int | int64](n N, one, many string) string {
 	return Count(n) + " " + many
 }
 
-// Percent writes a ratio to at most one decimal, and never rounds a part to none or to all.
+// Percent writes a ratio to at most one decimal, and never rounds a fraction to 0% or 100%.
 func Percent(ratio float64) string {
-	switch percent := ratio * 100; {
+	percent := ratio * 100
+	switch {
 	case percent > 0 && percent < 0.05:
 		return "<0.1%"
 	case percent >= 99.95 && percent < 100:
@@ -67,7 +68,7 @@ func Duration(d time.Duration) string {
 	return Seconds(d.Seconds())
 }
 
-// Time writes a moment in zone, which the page must name.
+// Time writes a date and time in zone, which the page must name.
 func Time(t time.Time, zone *time.Location) string {
 	return t.In(zone).Format("Jan 2, 2006, 15:04")
 }
@@ -77,7 +78,7 @@ func Date(t time.Time, zone *time.Location) string {
 	return t.In(zone).Format("Jan 2, 2006")
 }
 
-// Sentence gives text a capital and a full stop.
+// Sentence gives text a capital first letter and a final period.
 func Sentence(text string) string {
 	if text == "" {
 		return ""

@@ -15,7 +15,8 @@ func Money(m pricing.Money) string {
 	}
 	unit := pricing.Dollar / 100
 	if m < pricing.Dollar {
-		for unit = 1; m/unit >= 10_000; {
+		unit = 1
+		for m/unit >= 10_000 {
 			unit *= 10
 		}
 	}

@@ -19,21 +19,23 @@ const (
 type Chart struct {
 	Step      domain.Step
 	Points    []pricing.Point
-	Providers []string // dearest first
+	Providers []string // most expensive first
 	Names     Names
 }
 
-// column is one bar. Its heights are shares of the plot's.
+// column is one bar. Its heights are fractions of the plot's height.
 type column struct {
-	label, title string
-	total        pricing.Money
-	segments     []segment
+	label    string
+	title    string
+	total    pricing.Money
+	segments []segment
 }
 
 type segment struct {
-	provider     string
-	cost         pricing.Money
-	base, height float64
+	provider string
+	cost     pricing.Money
+	base     float64
+	height   float64
 }
 
 func (c Chart) legend() []string {
@@ -46,7 +48,9 @@ func (c Chart) legend() []string {
 // plot returns the columns, and the cost from one grid line to the next.
 func (c Chart) plot() (columns []column, gridStep pricing.Money) {
 	layouts := map[domain.Step][2]string{
-		domain.StepHour: {"15:04", "Jan 2, 15:04"}, domain.StepDay: {"Jan 2", "Mon, Jan 2, 2006"}, domain.StepMonth: {"Jan 2006", "January 2006"},
+		domain.StepHour:  {"15:04", "Jan 2, 15:04"},
+		domain.StepDay:   {"Jan 2", "Mon, Jan 2, 2006"},
+		domain.StepMonth: {"Jan 2006", "January 2006"},
 	}[c.Step]
 	var tallest pricing.Money
 	for _, point := range c.Points {
@@ -98,8 +102,8 @@ func axisMoney(m pricing.Money) string {
 	return strings.TrimSuffix(format.Money(m), ".00")
 }
 
-// along returns the place of a point that is so many columns from the left.
-func along(columns []column, at float64) string {
+// xPosition returns the position, as a percentage, of a point that is at columns from the left.
+func xPosition(columns []column, at float64) string {
 	return percent(at / float64(len(columns)))
 }
 

@@ -14,9 +14,10 @@ var RangeParams = []string{"range", "from", "to"}
 const defaultPreset = "30d"
 
 type preset struct {
-	name, label string
-	start       func(now time.Time) time.Time
-	end         func(now time.Time) time.Time
+	name  string
+	label string
+	start func(now time.Time) time.Time
+	end   func(now time.Time) time.Time
 }
 
 func days(n int) func(time.Time) time.Time {
@@ -39,7 +40,7 @@ var presets = []preset{
 type Range struct {
 	Period domain.Period
 	Form   Form   // the two date fields
-	preset string // empty for dates of the user's own
+	preset string // empty for custom dates
 }
 
 // ReadRange reads a preset or two dates in now's zone. Bad dates are marked in the Form, and the default period is shown.
@@ -50,7 +51,8 @@ func ReadRange(query url.Values, now time.Time) Range {
 		return presetRange(domain.Normalize(cmp.Or(query.Get("range"), defaultPreset)), now)
 	}
 	period, err := domain.PeriodQuery{From: from, To: to}.Resolve(now.Location(), now)
-	if form := NewForm("from", from, "to", to); form.Reject(err) {
+	form := NewForm("from", from, "to", to)
+	if form.Reject(err) {
 		return Range{Period: presetRange(defaultPreset, now).Period, Form: form}
 	}
 	return newRange(period, "")
@@ -67,7 +69,8 @@ func presetRange(name string, now time.Time) Range {
 
 func newRange(period domain.Period, preset string) Range {
 	lastDay := period.To.Add(-time.Nanosecond)
-	return Range{Period: period, preset: preset, Form: NewForm("from", period.From.Format(time.DateOnly), "to", lastDay.Format(time.DateOnly))}
+	form := NewForm("from", period.From.Format(time.DateOnly), "to", lastDay.Format(time.DateOnly))
+	return Range{Period: period, preset: preset, Form: form}
 }
 
 // Query returns the period as the domain and the API take it.

@@ -30,7 +30,7 @@ type Tile struct {
 	Href   string
 }
 
-// Change says how a figure differs from the previous period's, or nothing if that had none.
+// Change describes how a figure differs from the previous period's. It is empty if the previous figure is zero.
 func Change[N ~int64](current, previous N) string {
 	switch ratio := float64(current-previous) / math.Abs(float64(previous)); {
 	case previous == 0:
@@ -58,7 +58,7 @@ func CountTile(label string, count, previous int64, hint, href string) Tile {
 	return Tile{Label: label, Value: format.Count(count), Change: Change(count, previous), Hint: hint, Href: href}
 }
 
-// Tiles heads a page with its totals. columns is the classes that say how many stand in a row.
+// Tiles heads a page with its totals. columns is the CSS classes that set how many fit in a row.
 func Tiles(columns string, tiles ...Tile) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -327,7 +327,7 @@ func exact(amount pricing.Money) string {
 	return amount.String() + " USD"
 }
 
-// Provider is a provider's name and colour.
+// Provider is a provider's name and color.
 func Provider(names Names, provider string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -481,7 +481,7 @@ func Bar(share float64, class string) templ.Component {
 	})
 }
 
-// Share returns part as a ratio of whole, and of nothing, none.
+// Share returns part as a ratio of whole, or 0 if whole is 0.
 func Share[N ~int64 | ~int](part, whole N) float64 {
 	if whole <= 0 {
 		return 0

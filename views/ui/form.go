@@ -19,7 +19,7 @@ type Form struct {
 	Values   url.Values
 	Problems domain.FieldErrors
 	ReadOnly bool
-	// ID sets apart the element ids of two forms on one page that have a field of the same name.
+	// ID distinguishes the element ids of two forms on one page that have a field of the same name.
 	ID string
 }
 
@@ -44,7 +44,7 @@ func (f Form) On(name string) bool { return f.Has(name, "true") }
 // Failed reports whether the form was sent and refused.
 func (f Form) Failed() bool { return len(f.Problems) > 0 }
 
-// Reject takes on err's problems. It reports false if err is anything but a complaint about input.
+// Reject adds err's field errors to the form. It reports false if err is not a validation error.
 func (f *Form) Reject(err error) bool {
 	if domain.CodeOf(err) != domain.CodeInvalid {
 		return false
@@ -130,8 +130,8 @@ func (f Form) control(field Field) templ.Attributes {
 	return attrs
 }
 
-// shown is what an input is filled with. A password is never sent back.
-func (f Form) shown(field Field) string {
+// inputValue returns the value to fill an input with. A password is never sent back.
+func (f Form) inputValue(field Field) string {
 	if field.Type == "password" {
 		return ""
 	}

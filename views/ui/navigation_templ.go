@@ -216,7 +216,7 @@ func HiddenQuery(link Link) templ.Component {
 	})
 }
 
-// Chip is a filter in force, which its link removes.
+// Chip shows an active filter, with a link that removes it.
 func Chip(name, value string, without Link) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

@@ -9,7 +9,7 @@ package ui
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-// Tone colours a badge, banner or meter by what it means.
+// Tone colors a badge, banner or meter by what it means.
 type Tone string
 
 // The tones, as CSS classes.
@@ -21,7 +21,7 @@ const (
 	Bad     Tone = "tone-bad"
 )
 
-// Heading opens a page. Its children stand at its right.
+// Heading opens a page. Its children are shown on its right.
 func Heading(title, summary string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -413,7 +413,7 @@ func Banner(tone Tone) templ.Component {
 	})
 }
 
-// Empty stands where there is nothing to list. Its children say what to do next.
+// Empty is the empty state of a list. Its children say what to do next.
 func Empty(title string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

@@ -19,42 +19,46 @@ var (
 	knownMethods    = []string{http.MethodGet, http.MethodHead, http.MethodPost, http.MethodPut, http.MethodDelete}
 )
 
-// outcome is all that logs and metrics learn of a request: nothing that a caller wrote, so no secret and no unbounded label.
-type outcome struct {
-	method, route string
-	status        int
-	took          time.Duration
+// requestSummary is what logs and metrics record of a request. It holds no text that the caller wrote,
+// so it can neither leak a secret nor create unbounded labels.
+type requestSummary struct {
+	method   string
+	route    string
+	status   int
+	duration time.Duration
 }
 
 // observers returns the middleware for metrics and for the debug log, each only if it is wanted.
 func observers(metrics prometheus.Registerer) (middleware []echo.MiddlewareFunc) {
 	if metrics != nil {
 		durations := promauto.With(metrics).NewHistogramVec(prometheus.HistogramOpts{
-			Name: "autopilot_http_request_duration_seconds", Help: "How long requests took to answer.", Buckets: durationBuckets,
+			Name:    "autopilot_http_request_duration_seconds",
+			Help:    "How long requests took to answer.",
+			Buckets: durationBuckets,
 		}, []string{"method", "route", "status"})
-		middleware = append(middleware, observe(func(o outcome) {
-			durations.WithLabelValues(o.method, o.route, strconv.Itoa(o.status)).Observe(o.took.Seconds())
+		middleware = append(middleware, observe(func(o requestSummary) {
+			durations.WithLabelValues(o.method, o.route, strconv.Itoa(o.status)).Observe(o.duration.Seconds())
 		}))
 	}
 	if slog.Default().Enabled(context.Background(), slog.LevelDebug) {
-		middleware = append(middleware, observe(func(o outcome) {
-			slog.Debug("request", "method", o.method, "route", o.route, "status", o.status, "seconds", o.took.Seconds())
+		middleware = append(middleware, observe(func(o requestSummary) {
+			slog.Debug("request", "method", o.method, "route", o.route, "status", o.status, "seconds", o.duration.Seconds())
 		}))
 	}
 	return middleware
 }
 
-func observe(record func(outcome)) echo.MiddlewareFunc {
+func observe(record func(requestSummary)) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
-			// The status stays as it is here if a download is broken off, which the error handler does by panicking.
-			o := outcome{method: c.Request().Method, route: c.Path(), status: http.StatusInternalServerError}
-			began := time.Now()
+			// The error handler aborts a failed download by panicking, and the status then stays 500.
+			o := requestSummary{method: c.Request().Method, route: c.Path(), status: http.StatusInternalServerError}
+			start := time.Now()
 			if !slices.Contains(knownMethods, o.method) {
 				o.method = "other"
 			}
 			defer func() {
-				o.took = time.Since(began)
+				o.duration = time.Since(start)
 				record(o)
 			}()
 			if err := next(c); err != nil {

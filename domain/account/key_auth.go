@@ -1,0 +1,100 @@
+package account
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"autopilot/domain"
+	"autopilot/domain/cache"
+)
+
+var keyCacheOptions = cache.Options{
+	MaxAge:      2 * time.Second, // bounds how long another server accepts a revoked key
+	MaxStale:    24 * time.Hour,
+	StaleWait:   200 * time.Millisecond, // under the 300 ms that the wrapper waits for a route
+	LoadTimeout: 5 * time.Second,
+}
+
+const (
+	// lastUsedResolution keeps a busy key from causing more than one write a minute.
+	lastUsedResolution = time.Minute
+	usageQueueSize     = 256
+)
+
+var errUnknownKey = domain.Errorf(domain.CodeUnauthenticated, "The X-API-Key header holds no valid key. It may be mistyped or revoked.")
+
+// KeyIdentity is the caller that a key authenticates, and when the key was last used.
+type KeyIdentity struct {
+	Caller     Caller
+	LastUsedAt time.Time
+}
+
+// KeyRequest is the credentials that an API request presents.
+type KeyRequest struct {
+	Secret   string
+	TenantID string // optional
+	// AllowStale accepts a recently used key from the cache when the database is slow or down.
+	// It is for calls that creating a sandbox waits on, and that reveal nothing stored.
+	AllowStale bool
+}
+
+// Authenticate returns the caller that a key belongs to.
+func (k *Keys) Authenticate(ctx context.Context, request KeyRequest) (Caller, error) {
+	lookup := k.callers.Fresh
+	if request.AllowStale {
+		lookup = k.callers.Get
+	}
+	caller, err := lookup(ctx, hashToken(request.Secret))
+	if errors.Is(err, cache.ErrNotFound) {
+		return Caller{}, errUnknownKey
+	}
+	if err != nil {
+		return Caller{}, err
+	}
+
+	tenantID := domain.Normalize(request.TenantID)
+	if tenantID != "" && tenantID != caller.Org.ID {
+		return Caller{}, errOtherTenant
+	}
+	return caller, nil
+}
+
+// loadCaller is the cache's loader. Only a request causes a load, so a load also counts as a use of the key.
+func (k *Keys) loadCaller(ctx context.Context, hash string) (Caller, error) {
+	identity, err := k.store.KeyIdentity(ctx, hash)
+	if err != nil {
+		return Caller{}, err
+	}
+	if identity == nil {
+		return Caller{}, cache.ErrNotFound
+	}
+
+	if k.now().Sub(identity.LastUsedAt) >= lastUsedResolution {
+		select {
+		case k.used <- hash:
+		default: // the queue is full, and the next load tries again
+		}
+	}
+	return identity.Caller, nil
+}
+
+// invalidate makes a change to an organization or its keys take effect at once on this server.
+func (k *Keys) invalidate(orgID string) {
+	k.callers.DeleteFunc(func(caller Caller) bool { return caller.Org.ID == orgID })
+}
+
+// Run saves when each key was last used, so that no request waits for that write. It returns when ctx ends.
+func (k *Keys) Run(ctx context.Context) {
+	for {
+		select {
+		case hash := <-k.used:
+			if err := k.store.MarkKeyUsed(ctx, hash, k.now()); err != nil && ctx.Err() == nil {
+				slog.WarnContext(ctx, "could not record a key's use", "error", err)
+			}
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package handlers
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"autopilot/domain"
+)
+
+const (
+	// DefaultRequestTimeout ends a request within the time that a stopping server waits for it.
+	DefaultRequestTimeout = 20 * time.Second
+	// downloadStallTimeout is extra time for a client that reads a download slowly, which is not the database's fault.
+	downloadStallTimeout = time.Minute
+)
+
+var errRequestTimeout = domain.Errorf(domain.CodeUnavailable,
+	"The request took too long: the database is slow or out of reach. Try again shortly.")
+
+// limitConcurrency rejects a request if its bulkhead is full, and otherwise gives it until timeout to begin its response.
+// Each write extends the deadline, so a download lasts for as long as it makes progress.
+func limitConcurrency(timeout time.Duration) echo.MiddlewareFunc {
+	all := newBulkheads()
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			limits := all.forRoute(c.Path())
+			original := c.Request()
+			if limits == all.critical && original.ContentLength >= 0 && original.ContentLength <= uncountedBodyBytes {
+				// A small critical request is never rejected. Its handler limits its own waiting.
+				return next(c)
+			}
+			if !limits.requests.TryAcquire(1) {
+				return errBusy
+			}
+			defer limits.requests.Release(1)
+
+			ctx, cancel := context.WithCancelCause(original.Context())
+			defer cancel(nil)
+			deadline := time.AfterFunc(timeout, func() { cancel(errRequestTimeout) })
+			defer deadline.Stop()
+			c.Response().After(func() {
+				if ctx.Err() == nil {
+					deadline.Reset(timeout + downloadStallTimeout)
+				}
+			})
+
+			request := original.WithContext(ctx)
+			body := &countedBody{ReadCloser: original.Body, budget: limits.bodyBytes, cancel: cancel}
+			defer body.release()
+			request.Body = body
+			c.SetRequest(request)
+			// The error handler reads a canceled context as a client that has gone, so it must get the original.
+			defer c.SetRequest(original)
+
+			err := next(c)
+			cause, canceledHere := errors.AsType[*domain.Error](context.Cause(ctx))
+			if canceledHere && err != nil {
+				return cause
+			}
+			return err
+		}
+	}
+}
