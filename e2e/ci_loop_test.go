@@ -14,12 +14,12 @@ import (
 
 	"autopilot/cmd/autopilot/app/apptest"
 	"autopilot/domain/account"
-	"autopilot/domain/ci"
 	"autopilot/domain/ci/citest"
 	"autopilot/e2e/harness"
+	"autopilot/handlers/github"
 )
 
-// gitHub acts out runs of one workflow: its runner starts the action, and its webhook reports the jobs.
+// gitHub simulates runs of one workflow: its runner starts the action, and its webhook reports the jobs.
 type gitHub struct {
 	t                       *testing.T
 	server                  *harness.Server
@@ -62,7 +62,8 @@ func (g *gitHub) route(inputs map[string]string) map[string]string {
 }
 
 func (g *gitHub) deliver(d citest.Delivery) {
-	apptest.NewClient(g.t, "").With("X-GitHub-Event", d.Event).With("X-Hub-Signature-256", ci.Sign(g.secret, d.Body)).Post(g.webhookURL, string(d.Body)).Data()
+	apptest.NewClient(g.t, "").With("X-GitHub-Event", d.Event).With("X-Hub-Signature-256", github.Sign(g.secret, d.Body)).Post(g.webhookURL,
+		string(d.Body)).Data()
 }
 
 // run reports a job of the current run that has just succeeded.
@@ -110,7 +111,9 @@ func TestARoutedJobShowsItsCostAndSaving(t *testing.T) {
 	g.run("route", "ubuntu-slim", 4*time.Second)
 	g.run("test (<b>22</b>)", chosen, 9*time.Minute+30*time.Second)
 	tab.Click("Overview")
-	require.Equal(t, []string{"2", "$0.0145", "$0.0455", "$0.002"}, []string{tab.Tile("Jobs"), tab.Tile("Estimated cost"), tab.Tile("Saved"), tab.Tile("Routing cost")})
+	require.Equal(t, []string{
+		"2", "$0.0145", "$0.0455", "$0.002",
+	}, []string{tab.Tile("Jobs"), tab.Tile("Estimated cost"), tab.Tile("Saved"), tab.Tile("Routing cost")})
 	tab.SeesIn(tab.Card("Cost by workflow"), "acme/api", "ci.yml")
 
 	tab.Go("/autopilot/ci/history/" + outputs["decision-id"])

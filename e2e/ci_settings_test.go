@@ -25,7 +25,7 @@ func openCI(t *testing.T, view string) (*harness.Server, *harness.Tab, *apptest.
 	return server, tab, server.SignedIn(owner)
 }
 
-func unfold(tab *harness.Tab, within playwright.Locator, summary string) {
+func expand(tab *harness.Tab, within playwright.Locator, summary string) {
 	tab.Must(within.Locator("summary", playwright.LocatorLocatorOptions{HasText: summary}).Click())
 }
 
@@ -43,11 +43,11 @@ func tryJob(tab *harness.Tab, label string) (runner string) {
 func TestAWorkflowInheritsWhatItsRepositoryOverrides(t *testing.T) {
 	_, tab, _ := openCI(t, "/settings")
 	tab.Select("Policy", "Cheapest")
-	tab.Fill("Most vCPUs", "8")
+	tab.Fill("Maximum vCPUs", "8")
 	tab.Click("Save")
 	tab.SeesIn(inEffect(tab, "policy"), "Cheapest", "set here")
 
-	unfold(tab, tab.Field("Level"), "One that is not listed")
+	expand(tab, tab.Field("Level"), "One that is not listed")
 	tab.Fill("Repository name or address", "acme")
 	tab.Click("Open")
 	tab.Sees("Must be written owner/name")
@@ -56,23 +56,23 @@ func TestAWorkflowInheritsWhatItsRepositoryOverrides(t *testing.T) {
 	tab.SeesIn(inEffect(tab, "policy"), "Cheapest", "from the organization")
 	tab.Select("Policy", "Fastest")
 	tab.Check("Linux")
-	tab.Fill("Most vCPUs", "lots")
+	tab.Fill("Maximum vCPUs", "lots")
 	tab.Click("Save")
 	tab.Sees("Must be a number.")
 	tab.Holds("Policy", "fastest")
 	allowNone := tab.Field("Allowed operating systems").GetByLabel("Allow none")
 	tab.Must(allowNone.Check())
-	tab.Fill("Most vCPUs", "0")
+	tab.Fill("Maximum vCPUs", "0")
 	tab.Click("Save")
 	tab.Sees("Must be at least 1", "keep one or the other")
 	tab.Must(allowNone.Uncheck())
-	tab.Fill("Most vCPUs", "16")
-	tab.Must(tab.Field("Most vCPUs").Press("Enter"))
+	tab.Fill("Maximum vCPUs", "16")
+	tab.Must(tab.Field("Maximum vCPUs").Press("Enter"))
 	tab.SeesIn(inEffect(tab, "max_cores"), "8", "from the organization", "Overridden by a wider level")
 	tab.SeesIn(tab.Card("Levels that override something"), "Organization", "acme/api", "Fastest", "Linux")
 	tab.SeesIn(tab.Card("Recent changes"), apptest.Email(apptest.Org, account.Owner), "fastest")
 
-	unfold(tab, tab.Field("Level"), "One that is not listed")
+	expand(tab, tab.Field("Level"), "One that is not listed")
 	tab.Fill("Repository name or address", "acme/api")
 	tab.Fill("Workflow file", "ci.yml")
 	tab.Click("Open")
@@ -118,11 +118,12 @@ func TestBlocksAndCapsChangeWhereAJobGoes(t *testing.T) {
 
 	tab.Click("Providers")
 	ubicloud := tab.Card("Ubicloud")
-	unfold(tab, ubicloud, "Limits and access")
+	expand(tab, ubicloud, "Limits and access")
 	tab.Must(ubicloud.GetByLabel("Daily cap, in dollars").Fill("$0.015"))
 	tab.ClickIn(ubicloud, "Save limits")
 	for _, expected := range []string{"ubicloud-premium-2-ubuntu-2404", "blacksmith-2vcpu-ubuntu-2404"} {
-		require.Equal(t, expected, api.Post(ciPath+"/route", map[string]any{"repository": "acme/api", "default": "ubuntu-24.04"}).Data()["runner"])
+		require.Equal(t, expected,
+			api.Post(ciPath+"/route", map[string]any{"repository": "acme/api", "default": "ubuntu-24.04"}).Data()["runner"])
 	}
 	tab.Click("Providers")
 	tab.SeesIn(ubicloud, "$0.01 of $0.015", "Connected")
@@ -166,7 +167,9 @@ func TestAMemberReadsAndSuggestsAndAnAdminAddsTheProvider(t *testing.T) {
 	owner.SeesIn(owner.Card("Suggest a provider"), "our-rack", "<i>It is paid for</i>", email)
 	owner.Click("Add")
 	owner.Holds("Provider name", "our-rack")
-	for label, value := range map[string]string{"Runner label": "rack-4", "Dollars a minute": "0.001", "Image": "ubuntu-24.04", "Memory, in GiB": "16"} {
+	for label, value := range map[string]string{
+		"Runner label": "rack-4", "Dollars a minute": "0.001", "Image": "ubuntu-24.04", "Memory, in GiB": "16",
+	} {
 		owner.Fill(label, value)
 	}
 	owner.Click("Save runner")

@@ -15,10 +15,11 @@ import (
 	"autopilot/db"
 	"autopilot/db/dbtest"
 	"autopilot/domain/account"
-	"autopilot/domain/ci"
 	"autopilot/domain/ci/citest"
+	"autopilot/domain/ci/routing"
 	"autopilot/domain/pricing"
 	"autopilot/e2e/harness"
+	"autopilot/handlers/github"
 )
 
 // Once a version is released its fixture must never be written again: add one under a new name.
@@ -112,7 +113,7 @@ func deliverFixtureJob(t *testing.T, key *apptest.Client) {
 		Run:   citest.Run{Repository: "acme/api", Workflow: "CI", ID: 1, Attempt: 1},
 		JobID: 1, Name: "test", Labels: []string{cheapRunner}, Conclusion: "success", Created: at, Started: at, Completed: at.Add(4 * time.Minute),
 	}.Event("completed")
-	github := key.With("X-GitHub-Event", delivery.Event).With("X-Hub-Signature-256", ci.Sign(fixtureSecret, delivery.Body))
+	github := key.With("X-GitHub-Event", delivery.Event).With("X-Hub-Signature-256", github.Sign(fixtureSecret, delivery.Body))
 	require.Equal(t, http.StatusOK, github.Post(webhookPath(key), string(delivery.Body)).Status)
 }
 
@@ -132,9 +133,9 @@ func requireFixtureFigures(t *testing.T, server *harness.Server, secret string) 
 	accepted(key, []any{map[string]any{"type": "started", "provider": "daytona", "sandbox_id": "early", "at": firstBatchAt}})
 	require.EqualValues(t, 22, totalsOf(key, batchPeriod+"&state=stopped").Sandboxes, "the stop was waiting for its start")
 
-	var report struct{ Totals ci.Figures }
+	var report struct{ Totals routing.Totals }
 	key.Get(ciPath + "/autopilot/report" + batchPeriod).Into(&report)
-	require.Equal(t, ci.Figures{Jobs: 1, Routed: 1, Cost: pricing.USD(4 * 0.00125), Saved: pricing.USD(4 * (0.006 - 0.00125))}, report.Totals)
+	require.Equal(t, routing.Totals{Jobs: 1, Routed: 1, Cost: pricing.USD(4 * 0.00125), Saved: pricing.USD(4 * (0.006 - 0.00125))}, report.Totals)
 	require.Contains(t, key.Get(ciPath+"/autopilot/decisions"+batchPeriod).Body, cheapRunner)
 	require.Subset(t, key.Get(ciPath + "/autopilot/settings?repository=acme/api").Data()["own"], map[string]any{"policy": "cheapest"})
 	deliverFixtureJob(t, key)

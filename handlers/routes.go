@@ -23,7 +23,7 @@ type Services struct {
 	Audit     *audit.Service
 	Prices    *pricing.Service
 	Sandboxes *sandbox.Service
-	CI        *ci.Service
+	CI        ci.Services
 }
 
 func register(e *echo.Echo, site web.Site, s Services) {
@@ -38,7 +38,7 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	tenant := e.Group(api.TenantPath, guard.KeyOrSignIn(api.TenantPath+"/sandboxes/route"))
 	tenant.GET("", api.Tenant)
 	api.Sandboxes{Service: s.Sandboxes}.Register(tenant.Group("/sandboxes"))
-	ciAPI := api.CI{Service: s.CI, Audit: s.Audit, PublicURL: site.PublicURL}
+	ciAPI := api.CI{Services: s.CI, Audit: s.Audit, PublicURL: site.PublicURL}
 	ciAPI.Register(tenant.Group("/ci"))
 	ciAPI.RegisterWebhook(e)
 
@@ -46,7 +46,7 @@ func register(e *echo.Echo, site web.Site, s Services) {
 
 	pages := e.Group("", guard.SignIn)
 	web.Sandboxes{Site: site, Service: s.Sandboxes, Audit: s.Audit}.Register(pages)
-	web.CI{Site: site, Service: s.CI, Audit: s.Audit}.Register(pages)
+	web.CI{Site: site, Services: s.CI, Audit: s.Audit}.Register(pages)
 	web.Prices{Site: site, Sandboxes: s.Sandboxes}.Register(pages)
 	web.Account{Site: site, SignIns: s.Accounts.SignIns}.Register(pages)
 	web.Keys{Site: site, Keys: s.Accounts.Keys}.Register(pages)

@@ -6,113 +6,152 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"sync"
-
-	"github.com/jmoiron/sqlx"
 
 	"autopilot/db"
 	"autopilot/domain"
-	"autopilot/domain/ci"
+	"autopilot/domain/ci/reports"
+	"autopilot/domain/ci/routing"
 )
 
-func (l ledger) AddDecision(ctx context.Context, d ci.Decision) error {
-	candidates, err := packCandidates(d)
-	if err != nil {
-		return err
-	}
-	err = l.exec(ctx, `
-		INSERT INTO ci_decisions (org_id, id, decided_at, repository, workflow_path, run_id, decision, candidates) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
-		d.ID, moment(d.At), d.Repository, d.WorkflowPath, d.RunID, db.AsJSON(d), candidates)
-	if err != nil {
-		return err
-	}
-	return l.NoteLevel(ctx, d.Level, nil)
+type decisionRow struct {
+	OrgID     string        `db:"org_id"`
+	ID        string        `db:"id"`
+	DecidedAt db.UnixMillis `db:"decided_at"`
+	levelColumns
+	RunID      string                    `db:"run_id"`
+	Decision   db.JSON[routing.Decision] `db:"decision"`
+	Candidates []byte                    `db:"candidates"` // nil if the query left them out
 }
 
-// zippers are reused, since each holds a megabyte.
-var zippers = sync.Pool{New: func() any {
-	zipper, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // fails only for an unknown level
-	return zipper
+var decisionTable = db.NewTable[decisionRow]("ci_decisions")
+
+func (row decisionRow) toDecision() (routing.Decision, error) {
+	decision := row.Decision.V
+	if row.Candidates == nil {
+		return decision, nil
+	}
+
+	lists, err := decompressCandidates(row.Candidates)
+	if err != nil {
+		return decision, fmt.Errorf("read the candidates of CI decision %s: %w", decision.ID, err)
+	}
+	placements := decision.AllPlacements()
+	for i, candidates := range lists {
+		placements[i].Candidates = candidates
+	}
+	return decision, nil
+}
+
+func (o orgTx) AddDecision(ctx context.Context, d routing.Decision) error {
+	candidates, err := compressCandidates(d)
+	if err != nil {
+		return fmt.Errorf("compress the candidates of a CI decision: %w", err)
+	}
+
+	err = decisionTable.Insert(ctx, o.tx, decisionRow{
+		OrgID:        o.orgID,
+		ID:           d.ID,
+		DecidedAt:    db.UnixMillis(d.At),
+		levelColumns: levelColumns(d.Level),
+		RunID:        d.RunID,
+		Decision:     db.AsJSON(d),
+		Candidates:   candidates,
+	})
+	if err != nil {
+		return err
+	}
+	return o.TouchLevel(ctx, d.Level, nil)
+}
+
+// gzipWriters are reused, since each holds a megabyte.
+var gzipWriters = sync.Pool{New: func() any {
+	writer, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // fails only for an unknown level
+	return writer
 }}
 
-// packCandidates compresses them, since each job has dozens and they differ little from one job to the next.
-func packCandidates(d ci.Decision) ([]byte, error) {
-	var lists [][]ci.Candidate
-	for _, answer := range d.Answers() {
-		lists = append(lists, answer.Candidates)
-	}
-	var packed bytes.Buffer
-	zipper := zippers.Get().(*gzip.Writer)
-	defer zippers.Put(zipper)
-	zipper.Reset(&packed)
-	err := errors.Join(json.NewEncoder(zipper).Encode(lists), zipper.Close())
-	return packed.Bytes(), err
+// compressCandidates saves a lot of space, since each job has dozens of candidates that differ little from the next job's.
+func compressCandidates(d routing.Decision) ([]byte, error) {
+	lists := domain.Map(d.AllPlacements(), func(p *routing.Placement) []routing.Candidate { return p.Candidates })
+
+	var compressed bytes.Buffer
+	writer := gzipWriters.Get().(*gzip.Writer)
+	defer gzipWriters.Put(writer)
+	writer.Reset(&compressed)
+	err := errors.Join(json.NewEncoder(writer).Encode(lists), writer.Close())
+	return compressed.Bytes(), err
 }
 
-func scanDecision(rows *sqlx.Rows) (ci.Decision, error) {
-	var decision db.JSON[ci.Decision]
-	var packed []byte
-	if err := rows.Scan(&decision, &packed); err != nil || packed == nil {
-		return decision.V, err
-	}
-	zipped, err := gzip.NewReader(bytes.NewReader(packed))
+func decompressCandidates(compressed []byte) (lists [][]routing.Candidate, err error) {
+	reader, err := gzip.NewReader(bytes.NewReader(compressed))
 	if err != nil {
-		return decision.V, err
+		return nil, err
 	}
-	var lists [][]ci.Candidate
-	err = json.NewDecoder(zipped).Decode(&lists)
-	for i, candidates := range lists {
-		decision.V.Answers()[i].Candidates = candidates
-	}
-	return decision.V, err
+	err = json.NewDecoder(reader).Decode(&lists)
+	return lists, err
 }
 
-var errEnough = errors.New("the page is full")
+var errStopIteration = errors.New("the caller wants no more rows")
 
-func (r reader) EachDecision(ctx context.Context, page ci.DecisionPage, visit func(ci.Decision) bool) error {
-	candidates := "candidates"
-	index := "ci_decisions_by_time"
-	to := db.Bound(page.Period.To)
-	if page.Brief {
-		candidates = "NULL"
-	}
-	where := `org_id = ?`
-	args := []any{r.orgID}
-	if page.Level.Repository != "" {
-		index = "ci_decisions_by_repository"
-		where = where + ` AND repository = ?`
-		args = append(args, page.Level.Repository)
-	}
-	if page.Level.WorkflowPath != "" {
-		where = where + ` AND workflow_path = ?`
-		args = append(args, page.Level.WorkflowPath)
-	}
-	if after := page.After; after != nil {
-		where = where + ` AND (decided_at, id) < (?, ?)`
-		args = append(args, after.UnixMilli, after.Keys[0])
-		to = min(to, after.UnixMilli+1) // the index is entered by this bound
-	}
-	err := r.Each(ctx, func(rows *sqlx.Rows) error {
-		decision, err := scanDecision(rows)
+func (o orgTx) EachDecision(ctx context.Context, filter reports.DecisionFilter, visit func(routing.Decision) bool) error {
+	visitRow := func(row decisionRow) error {
+		decision, err := row.toDecision()
 		if err == nil && !visit(decision) {
-			return errEnough
+			return errStopIteration
 		}
 		return err
-	}, `SELECT decision, `+candidates+` FROM ci_decisions`+r.IndexedBy(index)+`WHERE `+where+` AND decided_at >= ? AND decided_at < ? ORDER BY decided_at DESC, id DESC LIMIT ?`,
-		append(args, db.Bound(page.Period.From), to, page.Limit)...)
-	if errors.Is(err, errEnough) {
+	}
+
+	query, args := o.decisionsQuery(filter)
+	err := db.Each(ctx, o.tx, "list CI decisions", visitRow, query, args...)
+	if errors.Is(err, errStopIteration) {
 		return nil
 	}
 	return err
 }
 
-func (r reader) Decision(ctx context.Context, id string) (decision ci.Decision, err error) {
-	err = r.Each(ctx, func(rows *sqlx.Rows) (err error) {
-		decision, err = scanDecision(rows)
-		return err
-	}, `SELECT decision, candidates FROM ci_decisions WHERE org_id = ? AND id = ?`, r.orgID, id)
-	if err == nil && decision.ID == "" {
-		err = domain.Errorf(domain.CodeNotFound, "There is no such decision.")
+func (o orgTx) decisionsQuery(filter reports.DecisionFilter) (query string, args []any) {
+	columns := "decision, candidates"
+	if filter.OmitCandidates {
+		columns = "decision"
 	}
-	return decision, err
+
+	index := "ci_decisions_by_time"
+	where := `org_id = ?`
+	args = []any{o.orgID}
+	if filter.Level.Repository != "" {
+		index = "ci_decisions_by_repository"
+		where += ` AND repository = ?`
+		args = append(args, filter.Level.Repository)
+	}
+	if filter.Level.WorkflowPath != "" {
+		where += ` AND workflow_path = ?`
+		args = append(args, filter.Level.WorkflowPath)
+	}
+
+	to := db.Bound(filter.Period.To)
+	if filter.After != nil {
+		where += ` AND (decided_at, id) < (?, ?)`
+		args = append(args, filter.After.UnixMilli, filter.After.Keys[0])
+		// The index scan starts at this bound, so lowering it skips the earlier pages.
+		to = min(to, filter.After.UnixMilli+1)
+	}
+
+	query = `SELECT ` + columns + ` FROM ci_decisions` + o.tx.IndexedBy(index) + `
+		WHERE ` + where + ` AND decided_at >= ? AND decided_at < ?
+		ORDER BY decided_at DESC, id DESC LIMIT ?`
+	return query, append(args, db.Bound(filter.Period.From), to, filter.Limit)
+}
+
+func (o orgTx) Decision(ctx context.Context, id string) (routing.Decision, error) {
+	row, found, err := db.Find[decisionRow](ctx, o.tx, "get a CI decision",
+		`SELECT decision, candidates FROM ci_decisions WHERE org_id = ? AND id = ?`, o.orgID, id)
+	if err != nil {
+		return routing.Decision{}, err
+	}
+	if !found {
+		return routing.Decision{}, domain.Errorf(domain.CodeNotFound, "There is no such decision.")
+	}
+	return row.toDecision()
 }

@@ -2,102 +2,59 @@ package cistore
 
 import (
 	"context"
-	"database/sql"
-	"slices"
 	"time"
 
 	"autopilot/db"
-	"autopilot/domain/ci"
+	"autopilot/domain"
+	"autopilot/domain/ci/routing"
 )
 
-const (
-	figureColumns = `jobs, routed, unpriced, run_ms, cost, saved, overhead`
-	jobKeyColumns = `repository, run_id, id`
-	jobColumns    = `github_id, attempt, name, label, stage, gated, had_runner, public, conclusion, created_at, started_at, completed_at,
-		workflow_path, workflow_name, job_key, provider, runner, counted_at, is_repeat,
-		decision_id, default_runner, routed_at, moved, holds, waiting_since, provisional, ` + figureColumns
-	selectJobs = `SELECT ` + jobKeyColumns + `, ` + jobColumns + ` FROM ci_jobs `
-	inRun      = ` WHERE org_id = ? AND repository = ? AND run_id = ? `
+var (
+	jobTable   = db.NewTable[jobRow]("ci_jobs", "org_id", "repository", "run_id", "id")
+	selectJobs = `SELECT ` + jobTable.Columns() + ` FROM ci_jobs `
 )
 
-var replaceJob = `ON CONFLICT (org_id, ` + jobKeyColumns + `) DO UPDATE SET ` + db.Replacing(jobColumns+", wait_ms")
-
-// figureFields and jobFields point at what the columns hold, for reading and for writing.
-
-func figureFields(f *ci.Figures) []any {
-	return []any{&f.Jobs, &f.Routed, &f.Unpriced, &f.RunMS, (*int64)(&f.Cost), (*int64)(&f.Saved), (*int64)(&f.Overhead)}
-}
-
-func jobFields(j *ci.Job) []any {
-	r := &j.Report
-	return append([]any{
-		&j.Run.Repository, &j.Run.ID, &j.ID,
-		&r.ID, &r.Attempt, &r.Name, &r.Label, (*int)(&r.Stage), &r.Gated, &r.HadRunner, &r.Public, &r.Conclusion,
-		(*moment)(&r.Created), (*moment)(&r.Started), (*moment)(&r.Completed),
-		&j.Workflow.Path, &j.Workflow.Name, &j.Key, &j.Provider, &j.Runner, (*moment)(&j.At), &j.Repeat,
-		&j.DecisionID, &j.Default, (*moment)(&j.RoutedAt), &j.Moved, &j.Holds, (*moment)(&j.WaitingSince), &j.Provisional,
-	}, figureFields(&j.Figures)...)
-}
-
-func (r reader) Run(ctx context.Context, key ci.RunKey) (run ci.Run, err error) {
-	args := []any{r.orgID, key.Repository, key.ID}
-	told, err := collect(ctx, r.Conn, func(run *ci.Run) []any { return []any{&run.WorkflowPath, &run.EndedAttempt} },
-		`SELECT workflow_path, ended_attempt FROM ci_runs`+inRun, args...)
-	if err != nil {
-		return run, err
-	}
-	if len(told) > 0 {
-		run = told[0]
-	}
-	run.RunKey = key
-	run.Decisions, err = db.SelectJSON[ci.Decision](ctx, r.Conn, `SELECT decision FROM ci_decisions`+r.IndexedBy("ci_decisions_by_run")+inRun+`ORDER BY decided_at, id`, args...)
-	if err != nil {
-		return run, err
-	}
-	run.Jobs, err = collect(ctx, r.Conn, jobFields, selectJobs+inRun+`ORDER BY id`, args...)
-	return run, err
-}
-
-func (l ledger) SaveRun(ctx context.Context, run ci.Run) error {
-	return l.exec(ctx, `
-		INSERT INTO ci_runs (org_id, repository, run_id, workflow_path, ended_attempt) VALUES (?, ?, ?, ?, ?)
-		ON CONFLICT (org_id, repository, run_id) DO UPDATE SET `+db.Replacing("workflow_path, ended_attempt"), run.Repository, run.ID, run.WorkflowPath, run.EndedAttempt)
-}
-
-func (l ledger) Apply(ctx context.Context, changes []ci.Change) error {
-	var rows [][]any
-	sums := newTally()
+func (o orgTx) ApplyJobChanges(ctx context.Context, changes []routing.JobChange) error {
+	var rows []jobRow
+	deltas := newRollupDeltas()
 	for _, change := range changes {
-		before := change.Before
-		after := change.After
-		sums.add(before, -1)
-		sums.add(after, 1)
-		if after.ID != "" {
-			wait, known := after.Wait()
-			rows = append(rows, slices.Concat([]any{l.orgID, sql.NullInt64{Int64: wait.Milliseconds(), Valid: known}}, jobFields(&after)))
-		} else if err := l.exec(ctx, `DELETE FROM ci_jobs`+inRun+`AND id = ?`, before.Run.Repository, before.Run.ID, before.ID); err != nil {
+		deltas.add(change.Before, -1)
+		deltas.add(change.After, 1)
+
+		if change.After.ID != "" {
+			rows = append(rows, newJobRow(o.orgID, change.After))
+		} else if err := o.deleteJob(ctx, change.Before); err != nil {
 			return err
 		}
 	}
-	if err := l.InsertRows(ctx, `INSERT INTO ci_jobs (org_id, wait_ms, `+jobKeyColumns+`, `+jobColumns+`)`, replaceJob, rows); err != nil {
+
+	if err := jobTable.Upsert(ctx, o.tx, rows...); err != nil {
 		return err
 	}
-	return l.addSums(ctx, sums)
+	return o.updateRollups(ctx, deltas)
 }
 
-func (r reader) Provisional(ctx context.Context, of ci.History, defaults []string, since time.Time) ([]ci.Job, error) {
-	if len(defaults) == 0 {
-		return nil, nil
-	}
-	args := []any{r.orgID, of.Repository, of.Job, of.Workflow.Path, of.Workflow.Name, moment(since)}
-	for _, runner := range defaults {
-		args = append(args, runner)
-	}
-	return collect(ctx, r.Conn, jobFields, selectJobs+r.IndexedBy("ci_jobs_provisional")+`
-		WHERE provisional AND org_id = ? AND repository = ? AND job_key = ? AND workflow_path = ? AND (workflow_path <> '' OR workflow_name = ?)
-		AND counted_at >= ? AND default_runner IN (`+db.Placeholders(len(defaults))+`)`, args...)
+func (o orgTx) deleteJob(ctx context.Context, job routing.Job) error {
+	return db.Exec(ctx, o.tx, "delete a CI job", `DELETE FROM ci_jobs`+whereRun+`AND id = ?`, o.orgID, job.Run.Repository, job.Run.ID, job.ID)
 }
 
-func (r reader) HasJobs(ctx context.Context) (bool, error) {
-	return r.Find(ctx, new(int), `SELECT 1 FROM ci_jobs WHERE org_id = ? LIMIT 1`, r.orgID)
+func (o orgTx) ProvisionalJobs(ctx context.Context, h routing.History, defaults []string, since time.Time) ([]routing.Job, error) {
+	rows, err := db.SelectIn[jobRow](ctx, o.tx, "list CI jobs with a provisional saving", defaults,
+		selectJobs+o.tx.IndexedBy("ci_jobs_provisional")+`
+		WHERE provisional AND org_id = ? AND repository = ? AND job_key = ?
+			AND workflow_path = ? AND (workflow_path <> '' OR workflow_name = ?)
+			AND counted_at >= ? AND default_runner IN`,
+		o.orgID, h.Repository, h.Job, h.Workflow.Path, h.Workflow.Name, db.UnixMillis(since))
+	return domain.Map(rows, jobRow.toJob), err
+}
+
+func (o orgTx) HasJobs(ctx context.Context) (bool, error) {
+	_, found, err := db.Find[int](ctx, o.tx, "check for CI jobs", `SELECT 1 FROM ci_jobs WHERE org_id = ? LIMIT 1`, o.orgID)
+	return found, err
+}
+
+func (s routingStore) Waits(ctx context.Context, orgID, runner string, since time.Time) ([]int64, error) {
+	return db.Select[int64](ctx, s.db, "list a runner's waits", `
+		SELECT wait_ms FROM ci_jobs`+s.db.IndexedBy("ci_jobs_waits")+`
+		WHERE org_id = ? AND runner = ? AND counted_at >= ? AND wait_ms IS NOT NULL`, orgID, runner, db.UnixMillis(since))
 }

@@ -19,7 +19,10 @@ import (
 	"autopilot/domain/background/backgroundtest"
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/citest"
+	"autopilot/domain/ci/routing"
+	"autopilot/domain/ci/settings"
 	"autopilot/domain/pricing"
+	"autopilot/handlers/github"
 )
 
 // TestMain makes the property tests seeded and quick. To search further: go test -rapid.seed=0 -rapid.checks=1000
@@ -34,11 +37,9 @@ func TestMain(m *testing.M) {
 
 type object = map[string]any
 
-const secret = "secret"
-
-// shop is a new organization, with the real service over the store, on a clock that the test sets.
-type shop struct {
-	*ci.Service
+// fixture is a new organization, with the real service over the store, on a clock that the test sets.
+type fixture struct {
+	ci.Services
 	must     *require.Assertions
 	ctx      context.Context
 	database *db.DB
@@ -46,39 +47,40 @@ type shop struct {
 	clock    atomic.Pointer[time.Time]
 }
 
-func (s *shop) now() time.Time { return *s.clock.Load() }
+func (f *fixture) now() time.Time { return *f.clock.Load() }
 
-func (s *shop) setNow(now time.Time) { s.clock.Store(&now) }
+func (f *fixture) setNow(now time.Time) { f.clock.Store(&now) }
 
-func (s *shop) request(fields object) ci.Request {
+func (f *fixture) request(fields object) routing.Request {
 	body, err := json.Marshal(fields)
-	s.must.NoError(err)
-	request, err := ci.ParseRequest(body)
-	s.must.NoError(err)
+	f.must.NoError(err)
+	request, err := routing.ParseRequest(body)
+	f.must.NoError(err)
 	return request
 }
 
-func (s *shop) deliver(deliveries ...citest.Delivery) {
+func (f *fixture) deliver(deliveries ...citest.Delivery) {
 	for _, d := range deliveries {
-		recorded, err := s.Receive(s.ctx, s.owner.Org.ID, d.Event, ci.Sign(secret, d.Body), func() ([]byte, error) { return d.Body, nil })
-		s.must.NoError(err)
-		s.must.True(recorded)
+		event, err := github.ParseDelivery(d.Event, d.Body)
+		f.must.NoError(err)
+		recorded, err := f.Routing.Record(f.ctx, f.owner.Org.ID, event)
+		f.must.NoError(err)
+		f.must.True(recorded)
 	}
 }
 
-// checkProperty runs property on both databases. Its shops share one, so a leak between organizations fails it too.
-func checkProperty(t *testing.T, property func(t *rapid.T, newShop func() *shop)) {
+// checkProperty runs property on both databases. Its fixtures share one, so a leak between organizations fails it too.
+func checkProperty(t *testing.T, property func(t *rapid.T, newFixture func() *fixture)) {
 	dbtest.Each(t, func(t *testing.T, database *db.DB) {
 		prices, err := pricing.NewService(t.Context(), pricestore.New(database), backgroundtest.Group(t), time.Now)
 		require.NoError(t, err)
 		rapid.Check(t, func(check *rapid.T) {
-			property(check, func() *shop {
-				s := &shop{must: require.New(check), ctx: t.Context(), database: database, owner: dbtest.Owner(t, database)}
-				s.setNow(epoch)
-				s.Service = ci.NewService(cistore.New(database), prices, backgroundtest.Group(t), s.now)
-				s.must.NoError(s.SetSecret(s.ctx, s.owner, secret))
-				s.must.NoError(s.SetProvider(s.ctx, s.owner, ci.ProviderInput{Provider: "ubicloud", Connected: new(true)}))
-				return s
+			property(check, func() *fixture {
+				f := &fixture{must: require.New(check), ctx: t.Context(), database: database, owner: dbtest.Owner(t, database)}
+				f.setNow(epoch)
+				f.Services = ci.NewServices(cistore.New(database), prices, backgroundtest.Group(t), f.now)
+				f.must.NoError(f.Settings.SetProvider(f.ctx, f.owner, settings.ProviderInput{Provider: "ubicloud", Connected: new(true)}))
+				return f
 			})
 		})
 	})

@@ -11,67 +11,70 @@ import (
 	"autopilot/db"
 	"autopilot/db/cistore"
 	"autopilot/domain"
-	"autopilot/domain/ci"
 	"autopilot/domain/ci/citest"
+	"autopilot/domain/ci/reports"
+	"autopilot/domain/ci/routing"
 )
 
-// outlook is all that reports have taught a shop: what callers see, and the samples behind its estimates.
-type outlook struct {
-	Report    ci.Report
-	Providers []ci.Provider
-	Previews  [][]ci.Placement
+// snapshot is everything that events have changed in a fixture: what callers see, and the samples behind its estimates.
+type snapshot struct {
+	Report    reports.Report
+	Providers []routing.ProviderStatus
+	Previews  [][]routing.Placement
 	Waits     []int64
-	Histories map[[3]string]ci.History
+	Histories map[[3]string]routing.History
 }
 
-func (s *shop) outlook(stories []story) (o outlook) {
+func (f *fixture) snapshot(scenarios []scenario) (o snapshot) {
 	var err error
-	o.Report, err = s.Report(s.ctx, s.owner, domain.PeriodQuery{From: "2026-10-29", To: "2026-10-31"})
-	s.must.NoError(err)
-	o.Providers, err = s.Providers(s.ctx, s.owner)
-	s.must.NoError(err)
-	for _, story := range stories {
-		preview, err := s.Preview(s.ctx, s.owner, s.request(story.request()))
-		s.must.NoError(err)
+	o.Report, err = f.Reports.Report(f.ctx, f.owner, domain.PeriodQuery{From: "2026-10-29", To: "2026-10-31"})
+	f.must.NoError(err)
+	o.Providers, err = f.Routing.ProviderStatuses(f.ctx, f.owner)
+	f.must.NoError(err)
+	for _, scenario := range scenarios {
+		preview, err := f.Routing.Preview(f.ctx, f.owner, f.request(scenario.request()))
+		f.must.NoError(err)
 		o.Previews = append(o.Previews, preview.Jobs)
 	}
 
-	o.Waits, err = cistore.New(s.database).Waits(s.ctx, s.owner.Org.ID, ubicloud, epoch)
-	s.must.NoError(err)
-	histories, err := db.SelectJSON[ci.History](s.ctx, s.database.Conn, `SELECT history FROM ci_histories WHERE org_id = ?`, s.owner.Org.ID)
-	s.must.NoError(err)
-	o.Histories = map[[3]string]ci.History{}
-	for _, h := range histories {
-		o.Histories[[3]string{h.Repository, h.Workflow.Key(), h.Job}] = ci.History{Runners: h.Runners, LastRuns: h.LastRuns}
+	o.Waits, err = cistore.New(f.database).Routing.Waits(f.ctx, f.owner.Org.ID, ubicloud, epoch)
+	f.must.NoError(err)
+	histories, err := db.Select[struct{ History db.JSON[routing.History] }](f.ctx, f.database, "list histories",
+		`SELECT history FROM ci_histories WHERE org_id = ?`, f.owner.Org.ID)
+	f.must.NoError(err)
+	o.Histories = map[[3]string]routing.History{}
+	for _, row := range histories {
+		h := row.History.V
+		o.Histories[[3]string{h.Repository, h.Workflow.Key(), h.Job}] = routing.History{Runners: h.Runners, LastRuns: h.LastRuns}
 	}
 	return o
 }
 
 func TestAnyOrderAndRepetitionOfDeliveriesComesToTheSame(t *testing.T) {
-	checkProperty(t, func(t *rapid.T, newShop func() *shop) {
+	checkProperty(t, func(t *rapid.T, newFixture func() *fixture) {
 		// A saving is fixed against the default's median as it stands, so only a steady one leaves the order no say.
-		stories := drawStories(t, time.Hour, func(label string) time.Duration {
+		scenarios := drawScenarios(t, time.Hour, func(label string) time.Duration {
 			if label == hosted {
 				return 200 * time.Second
 			}
 			return time.Duration(rapid.IntRange(0, 900).Draw(t, "run")) * time.Second
 		})
 		var inOrder []citest.Delivery
-		for _, story := range stories {
-			inOrder = append(inOrder, story.deliveries...)
+		for _, scenario := range scenarios {
+			inOrder = append(inOrder, scenario.deliveries...)
 		}
 		repeats := slices.DeleteFunc(slices.Clone(inOrder), func(citest.Delivery) bool { return !oneIn(t, 4, "repeated") })
 		shuffled := rapid.Permutation(slices.Concat(repeats, inOrder)).Draw(t, "order")
-		slices.Reverse(shuffled) // rapid favours the order that it is given
+		slices.Reverse(shuffled) // rapid favors the order that it is given
 
-		after := func(deliveries []citest.Delivery) outlook {
-			s := newShop()
-			for _, story := range stories {
-				s.route(story)
+		after := func(deliveries []citest.Delivery) snapshot {
+			f := newFixture()
+			for _, scenario := range scenarios {
+				f.route(scenario)
 			}
-			s.setNow(s.now().Add(20 * time.Minute))
-			s.deliver(deliveries...)
-			return s.outlook(stories)
+			f.setNow(f.now().Add(20 * time.Minute))
+			f.deliver(deliveries...)
+			return f.snapshot(scenarios)
 		}
 		want := after(inOrder)
 		got := after(shuffled)

@@ -3,55 +3,59 @@ package cistore
 import (
 	"context"
 
-	"github.com/jmoiron/sqlx"
-
 	"autopilot/db"
-	"autopilot/domain/ci"
+	"autopilot/domain"
+	"autopilot/domain/ci/settings"
 )
 
-func (r reader) providers(ctx context.Context) (map[string]ci.ProviderSettings, error) {
-	byName := map[string]ci.ProviderSettings{}
-	return byName, r.Each(ctx, func(rows *sqlx.Rows) error {
-		var name string
-		var settings db.JSON[ci.ProviderSettings]
-		err := rows.Scan(&name, &settings)
-		byName[name] = settings.V
-		return err
-	}, `SELECT provider, settings FROM ci_providers WHERE org_id = ?`, r.orgID)
+type providerRow struct {
+	OrgID    string                             `db:"org_id"`
+	Provider string                             `db:"provider"`
+	Settings db.JSON[settings.ProviderSettings] `db:"settings"`
 }
 
-func (l ledger) SaveProvider(ctx context.Context, provider string, settings ci.ProviderSettings) error {
-	return l.exec(ctx, `
-		INSERT INTO ci_providers (org_id, provider, settings) VALUES (?, ?, ?)
-		ON CONFLICT (org_id, provider) DO UPDATE SET settings = excluded.settings`, provider, db.AsJSON(settings))
+type suggestionRow struct {
+	OrgID    string        `db:"org_id"`
+	Provider string        `db:"provider"`
+	By       string        `db:"suggested_by"`
+	At       db.UnixMillis `db:"suggested_at"`
+	Note     string        `db:"note"`
 }
 
-func (r reader) OwnRunners(ctx context.Context) ([]ci.OwnRunner, error) {
-	return db.SelectJSON[ci.OwnRunner](ctx, r.Conn, `SELECT runner FROM ci_own_runners WHERE org_id = ? ORDER BY label`, r.orgID)
-}
+var (
+	providerTable   = db.NewTable[providerRow]("ci_providers", "org_id", "provider")
+	suggestionTable = db.NewTable[suggestionRow]("ci_suggestions", "org_id", "provider", "suggested_by")
+)
 
-func (l ledger) SaveOwnRunners(ctx context.Context, runners []ci.OwnRunner) error {
-	if err := l.exec(ctx, `DELETE FROM ci_own_runners WHERE org_id = ?`); err != nil {
-		return err
+func (o orgTx) providers(ctx context.Context) (map[string]settings.ProviderSettings, error) {
+	rows, err := db.Select[providerRow](ctx, o.tx, "list CI provider settings",
+		`SELECT provider, settings FROM ci_providers WHERE org_id = ?`, o.orgID)
+
+	byName := map[string]settings.ProviderSettings{}
+	for _, row := range rows {
+		byName[row.Provider] = row.Settings.V
 	}
-	rows := make([][]any, len(runners))
-	for i, runner := range runners {
-		rows[i] = []any{l.orgID, runner.Label, db.AsJSON(runner)}
-	}
-	return l.InsertRows(ctx, `INSERT INTO ci_own_runners (org_id, label, runner)`, "", rows)
+	return byName, err
 }
 
-func (r reader) Suggestions(ctx context.Context) ([]ci.Suggestion, error) {
-	return collect(ctx, r.Conn, func(s *ci.Suggestion) []any { return []any{&s.Provider, &s.By, (*moment)(&s.At), &s.Note} },
-		`SELECT provider, suggested_by, suggested_at, note FROM ci_suggestions WHERE org_id = ? ORDER BY suggested_at DESC, provider`, r.orgID)
+func (o orgTx) SaveProvider(ctx context.Context, provider string, values settings.ProviderSettings) error {
+	return providerTable.Upsert(ctx, o.tx, providerRow{OrgID: o.orgID, Provider: provider, Settings: db.AsJSON(values)})
 }
 
-func (l ledger) SaveSuggestion(ctx context.Context, s ci.Suggestion) error {
-	return l.exec(ctx, `
-		INSERT INTO ci_suggestions (org_id, provider, suggested_by, suggested_at, note) VALUES (?, ?, ?, ?, ?)
-		ON CONFLICT (org_id, provider, suggested_by) DO UPDATE SET `+db.Replacing("suggested_at, note"), s.Provider, s.By, moment(s.At), s.Note)
+func (o orgTx) Suggestions(ctx context.Context) ([]settings.Suggestion, error) {
+	rows, err := db.Select[suggestionRow](ctx, o.tx, "list provider suggestions",
+		`SELECT `+suggestionTable.Columns()+` FROM ci_suggestions WHERE org_id = ? ORDER BY suggested_at DESC, provider`, o.orgID)
+	return domain.Map(rows, func(row suggestionRow) settings.Suggestion {
+		return settings.Suggestion{Provider: row.Provider, Note: row.Note, By: row.By, At: row.At.Time()}
+	}), err
 }
 
-func (l ledger) RemoveSuggestion(ctx context.Context, provider string) error {
-	return l.exec(ctx, `DELETE FROM ci_suggestions WHERE org_id = ? AND provider = ?`, provider)
+func (o orgTx) SaveSuggestion(ctx context.Context, s settings.Suggestion) error {
+	row := suggestionRow{OrgID: o.orgID, Provider: s.Provider, By: s.By, At: db.UnixMillis(s.At), Note: s.Note}
+	return suggestionTable.Upsert(ctx, o.tx, row)
+}
+
+func (o orgTx) RemoveSuggestion(ctx context.Context, provider string) error {
+	return db.Exec(ctx, o.tx, "delete provider suggestions",
+		`DELETE FROM ci_suggestions WHERE org_id = ? AND provider = ?`, o.orgID, provider)
 }

@@ -1,82 +1,86 @@
-// Package cistore keeps CI settings, decisions and jobs, and the sums and histories that spare routing and reports from scanning them.
+// Package cistore keeps CI settings, decisions and jobs. It also keeps rollups and histories of the jobs, so that
+// routing and reports need not scan them.
 package cistore
 
 import (
 	"context"
-	"database/sql"
-	"database/sql/driver"
-	"time"
-
-	"github.com/jmoiron/sqlx"
 
 	"autopilot/db"
 	"autopilot/db/auditstore"
 	"autopilot/domain/audit"
 	"autopilot/domain/ci"
+	"autopilot/domain/ci/reports"
+	"autopilot/domain/ci/routing"
+	"autopilot/domain/ci/runners"
+	"autopilot/domain/ci/settings"
 )
 
-// Store is a ci.Store.
-type Store struct {
-	db *db.DB
+// New returns the store of each CI service, all over one database.
+func New(database *db.DB) ci.Stores {
+	shared := store{db: database}
+	return ci.Stores{
+		Runners:  runnerStore{store: shared},
+		Settings: settingsStore{store: shared},
+		Routing:  routingStore{store: shared},
+		Reports:  reportStore{store: shared},
+	}
 }
 
-// New returns a Store over database.
-func New(database *db.DB) *Store {
-	return &Store{db: database}
-}
-
-// reader is a ci.Reader.
-type reader struct {
-	db.Tx
+// orgTx is a transaction on one organization's rows. It implements the Reader and the Tx of every CI service.
+type orgTx struct {
+	tx    db.Tx
 	orgID string
 }
 
-// ledger is a ci.Ledger.
-type ledger struct {
-	reader
+func (o orgTx) Audit(ctx context.Context, changes []audit.Change) error {
+	return auditstore.Insert(ctx, o.tx, changes)
 }
 
-func (s *Store) View(ctx context.Context, orgID string, read func(ci.Reader) error) error {
-	return s.db.Read(ctx, func(tx db.Tx) error { return read(reader{Tx: tx, orgID: orgID}) })
+type store struct {
+	db *db.DB
 }
 
-func (s *Store) Update(ctx context.Context, orgID string, change func(ci.Ledger) error) error {
-	return s.db.WriteLocked(ctx, "ci "+orgID, func(tx db.Tx) error {
-		return change(ledger{reader{Tx: tx, orgID: orgID}})
-	})
+func (s store) view(ctx context.Context, orgID string, read func(orgTx) error) error {
+	return s.db.Read(ctx, func(tx db.Tx) error { return read(orgTx{tx: tx, orgID: orgID}) })
 }
 
-func (l ledger) Audit(ctx context.Context, changes []audit.Change) error {
-	return auditstore.Insert(ctx, l.Tx, changes)
+// update takes the same lock for every service, so that an organization's CI writes happen one at a time.
+func (s store) update(ctx context.Context, orgID string, change func(orgTx) error) error {
+	return s.db.WriteLocked(ctx, "ci "+orgID, func(tx db.Tx) error { return change(orgTx{tx: tx, orgID: orgID}) })
 }
 
-// exec runs a statement whose first parameter is the organization.
-func (l ledger) exec(ctx context.Context, query string, args ...any) error {
-	_, err := l.Exec(ctx, query, append([]any{l.orgID}, args...)...)
-	return err
+// The four stores differ only in the interface through which a service sees an orgTx.
+type (
+	runnerStore   struct{ store }
+	settingsStore struct{ store }
+	routingStore  struct{ store }
+	reportStore   struct{ store }
+)
+
+func (s runnerStore) View(ctx context.Context, orgID string, read func(runners.Reader) error) error {
+	return s.view(ctx, orgID, func(o orgTx) error { return read(o) })
 }
 
-// moment reads and writes a time as it is stored.
-type moment time.Time
-
-func (m moment) Value() (driver.Value, error) {
-	return db.Millis(time.Time(m)).Value()
+func (s runnerStore) Update(ctx context.Context, orgID string, change func(runners.Tx) error) error {
+	return s.update(ctx, orgID, func(o orgTx) error { return change(o) })
 }
 
-func (m *moment) Scan(source any) error {
-	var millis sql.NullInt64
-	err := millis.Scan(source)
-	*m = moment(db.Time(millis))
-	return err
+func (s settingsStore) View(ctx context.Context, orgID string, read func(settings.Reader) error) error {
+	return s.view(ctx, orgID, func(o orgTx) error { return read(o) })
 }
 
-// collect returns every row of a query, each scanned into the fields that columns gives.
-func collect[T any](ctx context.Context, q db.Conn, columns func(*T) []any, query string, args ...any) (items []T, err error) {
-	err = q.Each(ctx, func(rows *sqlx.Rows) error {
-		var item T
-		err := rows.Scan(columns(&item)...)
-		items = append(items, item)
-		return err
-	}, query, args...)
-	return items, err
+func (s settingsStore) Update(ctx context.Context, orgID string, change func(settings.Tx) error) error {
+	return s.update(ctx, orgID, func(o orgTx) error { return change(o) })
+}
+
+func (s routingStore) View(ctx context.Context, orgID string, read func(routing.Reader) error) error {
+	return s.view(ctx, orgID, func(o orgTx) error { return read(o) })
+}
+
+func (s routingStore) Update(ctx context.Context, orgID string, change func(routing.Tx) error) error {
+	return s.update(ctx, orgID, func(o orgTx) error { return change(o) })
+}
+
+func (s reportStore) View(ctx context.Context, orgID string, read func(reports.Reader) error) error {
+	return s.view(ctx, orgID, func(o orgTx) error { return read(o) })
 }

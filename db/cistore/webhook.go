@@ -4,39 +4,46 @@ import (
 	"context"
 	"time"
 
-	"autopilot/domain/ci"
+	"autopilot/db"
+	"autopilot/domain/ci/settings"
 )
 
-func (s *Store) Secret(ctx context.Context, orgID string) (secret string, err error) {
-	_, err = s.db.Find(ctx, &secret, `SELECT secret FROM ci_webhooks WHERE org_id = ?`, orgID)
+type webhookStatusRow struct {
+	LastEvent   string        `db:"last_event"`
+	DeliveredAt db.UnixMillis `db:"delivered_at"`
+	ReportedAt  db.UnixMillis `db:"reported_at"`
+}
+
+func (s settingsStore) WebhookSecret(ctx context.Context, orgID string) (string, error) {
+	secret, _, err := db.Find[string](ctx, s.db, "get the webhook secret", `SELECT secret FROM ci_webhooks WHERE org_id = ?`, orgID)
 	return secret, err
 }
 
-func (r reader) Webhook(ctx context.Context) (ci.Webhook, error) {
-	found, err := collect(ctx, r.Conn, func(w *ci.Webhook) []any {
-		w.HasSecret = true
-		return []any{&w.LastEvent, (*moment)(&w.DeliveredAt), (*moment)(&w.ReportedAt)}
-	}, `SELECT last_event, delivered_at, reported_at FROM ci_webhooks WHERE org_id = ?`, r.orgID)
-	if len(found) == 0 {
-		return ci.Webhook{}, err
-	}
-	return found[0], err
+func (o orgTx) WebhookStatus(ctx context.Context) (settings.WebhookStatus, error) {
+	row, found, err := db.Find[webhookStatusRow](ctx, o.tx, "get the webhook status",
+		`SELECT last_event, delivered_at, reported_at FROM ci_webhooks WHERE org_id = ?`, o.orgID)
+	return settings.WebhookStatus{
+		HasSecret:   found,
+		LastEvent:   row.LastEvent,
+		DeliveredAt: row.DeliveredAt.Time(),
+		ReportedAt:  row.ReportedAt.Time(),
+	}, err
 }
 
-// SaveSecret forgets the last delivery, which says nothing of whether GitHub has the new secret.
-func (l ledger) SaveSecret(ctx context.Context, secret string) error {
-	return l.exec(ctx, `
+// SaveWebhookSecret clears the last delivery if the secret changes, because that delivery does not show that GitHub has the new one.
+func (o orgTx) SaveWebhookSecret(ctx context.Context, secret string) error {
+	return db.Exec(ctx, o.tx, "save the webhook secret", `
 		INSERT INTO ci_webhooks (org_id, secret, last_event) VALUES (?, ?, '')
 		ON CONFLICT (org_id) DO UPDATE SET secret = excluded.secret, last_event = '', delivered_at = NULL
-		WHERE ci_webhooks.secret <> excluded.secret`, secret)
+		WHERE ci_webhooks.secret <> excluded.secret`, o.orgID, secret)
 }
 
-func (l ledger) NoteDelivery(ctx context.Context, event string, at time.Time, toldOfJob bool) error {
-	var reported time.Time
-	if toldOfJob {
-		reported = at
+func (o orgTx) TouchWebhook(ctx context.Context, event string, at time.Time, reportedJob bool) error {
+	var reportedAt time.Time
+	if reportedJob {
+		reportedAt = at
 	}
-	_, err := l.Exec(ctx, `UPDATE ci_webhooks SET last_event = ?, delivered_at = ?, reported_at = coalesce(?, reported_at) WHERE org_id = ?`,
-		event, moment(at), moment(reported), l.orgID)
-	return err
+	return db.Exec(ctx, o.tx, "update the webhook status",
+		`UPDATE ci_webhooks SET last_event = ?, delivered_at = ?, reported_at = coalesce(?, reported_at) WHERE org_id = ?`,
+		event, db.UnixMillis(at), db.UnixMillis(reportedAt), o.orgID)
 }

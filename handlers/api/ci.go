@@ -9,12 +9,14 @@ import (
 	"autopilot/domain/account"
 	"autopilot/domain/audit"
 	"autopilot/domain/ci"
+	"autopilot/domain/ci/routing"
+	"autopilot/domain/ci/settings"
 	"autopilot/handlers/auth"
 )
 
 // CI serves the CI routes.
 type CI struct {
-	Service   *ci.Service
+	ci.Services
 	Audit     *audit.Service
 	PublicURL PublicURL
 }
@@ -45,59 +47,62 @@ func (h CI) Register(g *echo.Group) {
 }
 
 // LevelQuery reads repository and workflow_path.
-func LevelQuery(c echo.Context) ci.Level {
-	return ci.Level{Repository: c.QueryParam("repository"), WorkflowPath: c.QueryParam("workflow_path")}
+func LevelQuery(c echo.Context) settings.Level {
+	return settings.Level{Repository: c.QueryParam("repository"), WorkflowPath: c.QueryParam("workflow_path")}
 }
 
-type answerJSON struct {
-	Runner     string         `json:"runner"`
-	Reason     ci.Reason      `json:"reason"`
-	Candidates []ci.Candidate `json:"candidates,omitzero"`
+type choiceJSON struct {
+	Runner     string              `json:"runner"`
+	Reason     routing.Reason      `json:"reason"`
+	Candidates []routing.Candidate `json:"candidates,omitzero"`
 }
 
 type routingJSON struct {
 	DecisionID string `json:"decision_id"`
-	answerJSON
+	choiceJSON
 	SetInGit bool                  `json:"set_in_git"`
-	Jobs     map[string]answerJSON `json:"jobs"`
-	*ci.Merged
+	Jobs     map[string]choiceJSON `json:"jobs"`
+	*settings.Merged
 }
 
-func toRoutingJSON(d ci.Decision, answer func(ci.Placement) answerJSON) routingJSON {
-	j := routingJSON{DecisionID: d.ID, answerJSON: answer(d.Default), SetInGit: d.SetInGit, Jobs: map[string]answerJSON{}}
+func toRoutingJSON(d routing.Decision, toChoice func(routing.Placement) choiceJSON) routingJSON {
+	j := routingJSON{DecisionID: d.ID, choiceJSON: toChoice(d.Default), SetInGit: d.SetInGit, Jobs: map[string]choiceJSON{}}
 	for _, job := range d.Jobs {
-		j.Jobs[job.Name] = answer(job)
+		j.Jobs[job.Name] = toChoice(job)
 	}
 	return j
 }
 
-func decide(c echo.Context, with func(context.Context, account.Caller, ci.Request) (ci.Decision, error)) (ci.Decision, error) {
+func decide(
+	c echo.Context,
+	with func(context.Context, account.Caller, routing.Request) (routing.Decision, error),
+) (routing.Decision, error) {
 	var body json.RawMessage
 	if err := readJSON(c, &body); err != nil {
-		return ci.Decision{}, err
+		return routing.Decision{}, err
 	}
-	request, err := ci.ParseRequest(body)
+	request, err := routing.ParseRequest(body)
 	if err != nil {
-		return ci.Decision{}, err
+		return routing.Decision{}, err
 	}
 	return with(c.Request().Context(), auth.Caller(c), request)
 }
 
 func (h CI) route(c echo.Context) error {
-	decision, err := decide(c, h.Service.Route)
+	decision, err := decide(c, h.Routing.Route)
 	if err != nil {
 		return err
 	}
-	return ok(c, toRoutingJSON(decision, func(p ci.Placement) answerJSON { return answerJSON{Runner: p.Runner, Reason: p.Reason} }))
+	return ok(c, toRoutingJSON(decision, func(p routing.Placement) choiceJSON { return choiceJSON{Runner: p.Runner, Reason: p.Reason} }))
 }
 
 func (h CI) preview(c echo.Context) error {
-	decision, err := decide(c, h.Service.Preview)
+	decision, err := decide(c, h.Routing.Preview)
 	if err != nil {
 		return err
 	}
-	preview := toRoutingJSON(decision, func(p ci.Placement) answerJSON {
-		return answerJSON{Runner: p.Runner, Reason: p.Reason, Candidates: neverNull(p.Candidates)}
+	preview := toRoutingJSON(decision, func(p routing.Placement) choiceJSON {
+		return choiceJSON{Runner: p.Runner, Reason: p.Reason, Candidates: neverNull(p.Candidates)}
 	})
 	preview.Merged = &decision.Settings
 	return ok(c, preview)

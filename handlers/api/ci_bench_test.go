@@ -16,15 +16,19 @@ import (
 
 	"autopilot/cmd/autopilot/app/apptest"
 	"autopilot/db/cistore"
+	"autopilot/db/dbtest"
 	"autopilot/domain/account"
-	"autopilot/domain/ci"
 	"autopilot/domain/ci/citest"
+	"autopilot/domain/ci/routing"
+	"autopilot/domain/ci/runners"
+	"autopilot/domain/ci/settings"
 	"autopilot/domain/pricing"
+	"autopilot/handlers/github"
 )
 
 const (
-	jobsARun    = 20
-	storedRuns  = 500_000 / jobsARun
+	jobsPerRun  = 20
+	storedRuns  = 500_000 / jobsPerRun
 	betweenRuns = 30 * 24 * time.Hour / storedRuns
 )
 
@@ -35,12 +39,12 @@ var busyLabels = []string{
 
 // BenchmarkCI calls the server over loopback. Its clock moves on between runs as it would for a team with 500,000 jobs a month.
 func BenchmarkCI(b *testing.B) {
-	b.Run("empty", func(b *testing.B) { b.Run("route", newBusyShop(b).timeRouting) })
+	b.Run("empty", func(b *testing.B) { b.Run("route", newBusyCIServer(b).timeRouting) })
 	b.Run("500000 jobs", func(b *testing.B) {
-		s := newBusyShop(b)
+		s := newBusyCIServer(b)
 		s.fill()
 		// Filling went behind the server's back, so it is restarted. Its first request measures the runners' waits.
-		s = shopOn(b, s.DB)
+		s = newCIServer(b, s.DB)
 		*s.lastID *= 2
 		began := time.Now()
 		s.route()
@@ -55,63 +59,64 @@ func BenchmarkCI(b *testing.B) {
 	})
 }
 
-// newBusyShop has every provider connected, with limits that are checked but not reached.
-func newBusyShop(b *testing.B) shop {
-	s := newShop(b)
+// newBusyCIServer has every provider connected, with limits that are checked but not reached.
+func newBusyCIServer(b *testing.B) ciServer {
+	s := newCIServer(b, dbtest.SQLite(b))
 	for _, provider := range s.Prices.Book(b.Context()).RunnerProviders {
-		s.setProvider(provider.Name, "connected", true, "max_concurrent", 1e6, "max_per_hour", 1e6, "daily_spend_cap", 1e6, "monthly_spend_cap", 1e6)
+		s.setProvider(provider.Name, "connected", true, "max_concurrent", 1e6, "max_per_hour", 1e6, "daily_spend_cap", 1e6,
+			"monthly_spend_cap", 1e6)
 	}
 	return s
 }
 
 func jobName(i int) string { return fmt.Sprint("job-", i) }
 
-func (r run) askingForAll() []byte {
+func (r run) requestForAllJobs() []byte {
 	jobs := fields{}
-	for i := range jobsARun {
+	for i := range jobsPerRun {
 		jobs[jobName(i)] = "ubuntu-latest"
 	}
-	body, err := json.Marshal(asking.with("run_id", r.ID, "default", "ubuntu-latest", "jobs", jobs))
-	require.NoError(r.shop.t, err)
+	body, err := json.Marshal(baseRouteRequest.with("run_id", r.ID, "default", "ubuntu-latest", "jobs", jobs))
+	require.NoError(r.server.t, err)
 	return body
 }
 
-func (s shop) timeRouting(b *testing.B) {
+func (s ciServer) timeRouting(b *testing.B) {
 	s.time(b, func() *http.Request {
-		s.wait(betweenRuns)
-		return s.call(http.MethodPost, ciRoutePath, s.newRun().askingForAll())
+		s.advanceClock(betweenRuns)
+		return s.call(http.MethodPost, ciRoutePath, s.newRun().requestForAllJobs())
 	})
 }
 
 // timeDeliveries reports the ends of routed jobs, which are the deliveries that take most work.
-func (s shop) timeDeliveries(b *testing.B) {
+func (s ciServer) timeDeliveries(b *testing.B) {
 	var due []citest.Delivery
 	s.time(b, func() *http.Request {
 		if len(due) == 0 {
 			run := s.newRun()
-			var r routing
-			s.key.Post(ciRoutePath, string(run.askingForAll())).Into(&r)
+			var r routeResponse
+			s.key.Post(ciRoutePath, string(run.requestForAllJobs())).Into(&r)
 			for name, job := range r.Jobs {
 				due = append(due, run.job(name, job.Runner, 5*time.Minute).Event("completed"))
 			}
 		}
 		request := s.call(http.MethodPost, s.hookPath, due[0].Body)
 		request.Header.Set("X-GitHub-Event", due[0].Event)
-		request.Header.Set("X-Hub-Signature-256", ci.Sign(webhookSecret, due[0].Body))
+		request.Header.Set("X-Hub-Signature-256", github.Sign(webhookSecret, due[0].Body))
 		due = due[1:]
 		return request
 	})
 }
 
 // call makes a plain request, since the usual client also checks each answer against the API's description.
-func (s shop) call(method, path string, body []byte) *http.Request {
+func (s ciServer) call(method, path string, body []byte) *http.Request {
 	request, err := http.NewRequestWithContext(s.t.Context(), method, s.URL+path, bytes.NewReader(body))
 	require.NoError(s.t, err)
 	request.Header = s.key.Header.Clone()
 	return request
 }
 
-func (s shop) time(b *testing.B, next func() *http.Request) {
+func (s ciServer) time(b *testing.B, next func() *http.Request) {
 	var took []time.Duration
 	for b.Loop() {
 		request := next()
@@ -133,60 +138,71 @@ func (s shop) time(b *testing.B, next func() *http.Request) {
 
 // fill stores the last 30 days of 100 workflows, each run with its decision.
 // The latest runs of the workflow that is timed come through the webhook, which gives its jobs full histories.
-func (s shop) fill() {
+func (s ciServer) fill() {
 	ctx := s.t.Context()
 	owner := s.Caller(apptest.Org, account.Owner)
 	random := rand.New(rand.NewPCG(1, 2))
-	request, err := ci.ParseRequest(s.newRun().askingForAll())
+	request, err := routing.ParseRequest(s.newRun().requestForAllJobs())
 	require.NoError(s.t, err)
-	decision, err := s.CI.Route(ctx, owner, request)
+	decision, err := s.CI.Routing.Route(ctx, owner, request)
 	require.NoError(s.t, err)
-	catalog := ci.NewCatalog(s.Prices.Book(ctx), nil)
+	catalog := runners.NewCatalog(s.Prices.Book(ctx), nil)
 
 	const runsAtOnce = 250
 	for first := 0; first < storedRuns; first += runsAtOnce {
-		require.NoError(s.t, cistore.New(s.DB).Update(ctx, owner.Org.ID, func(l ci.Ledger) error {
-			var jobs []ci.Change
+		require.NoError(s.t, cistore.New(s.DB).Routing.Update(ctx, owner.Org.ID, func(tx routing.Tx) error {
+			var jobs []routing.JobChange
 			for i := first; i < first+runsAtOnce; i++ {
 				decision.ID = uuid.Must(uuid.NewV7()).String()
 				decision.RunID = fmt.Sprint(s.nextID())
 				decision.At = ago(time.Duration(storedRuns-i) * betweenRuns)
-				decision.Level = ci.Level{Repository: fmt.Sprint("acme/service-", random.IntN(50)), WorkflowPath: fmt.Sprintf(".github/workflows/%d.yml", i%2)}
-				if err := l.AddDecision(ctx, decision); err != nil {
+				decision.Level = settings.Level{
+					Repository: fmt.Sprint("acme/service-", random.IntN(50)), WorkflowPath: fmt.Sprintf(".github/workflows/%d.yml", i%2),
+				}
+				if err := tx.AddDecision(ctx, decision); err != nil {
 					return err
 				}
-				for n := range jobsARun {
+				for n := range jobsPerRun {
 					// A job mostly stays on one runner.
 					runner, _ := catalog.Find(busyLabels[(n+random.IntN(10)/9)%len(busyLabels)])
-					jobs = append(jobs, ci.Change{After: storedJob(decision, s.nextID(), jobName(n), runner, random)})
+					jobs = append(jobs, routing.JobChange{After: storedJob(decision, s.nextID(), jobName(n), runner, random)})
 				}
 			}
-			return l.Apply(ctx, jobs)
+			return tx.ApplyJobChanges(ctx, jobs)
 		}))
 	}
 
 	for i := range 60 {
 		run := s.newRun()
 		s.deliver(run.RunEvent("requested"))
-		for n := range jobsARun {
-			s.deliver(run.job(jobName(n), busyLabels[[]int{0, 3, 4 + n%8}[i%3]], time.Duration(200+random.IntN(200))*time.Second).Event("completed"))
+		for n := range jobsPerRun {
+			s.deliver(run.job(jobName(n), busyLabels[[]int{
+				0, 3, 4 + n%8,
+			}[i%3]], time.Duration(200+random.IntN(200))*time.Second).Event("completed"))
 		}
 	}
 }
 
-func storedJob(d ci.Decision, id int64, name string, runner ci.Runner, random *rand.Rand) ci.Job {
+func storedJob(d routing.Decision, id int64, name string, runner runners.Runner, random *rand.Rand) routing.Job {
 	started := d.At.Add(time.Duration(random.ExpFloat64()*20) * time.Second)
 	minutes := 1 + random.Int64N(12)
-	job := ci.Job{
-		Run: ci.RunKey{Repository: d.Repository, ID: d.RunID}, ID: fmt.Sprint(id), Workflow: ci.Workflow{Path: d.WorkflowPath, Name: d.Workflow},
-		Key: name, Provider: runner.Provider, Runner: runner.Key(), At: started, DecisionID: d.ID, Default: "ubuntu-latest",
-		Report: ci.JobReport{
-			ID: id, Attempt: 1, Name: name, Label: runner.Label, Stage: ci.Completed, HadRunner: true, Conclusion: "success",
+	job := routing.Job{
+		Run:        routing.RunKey{Repository: d.Repository, ID: d.RunID},
+		ID:         fmt.Sprint(id),
+		Workflow:   routing.Workflow{Path: d.WorkflowPath, Name: d.Workflow},
+		Key:        name,
+		Provider:   runner.Provider,
+		Runner:     runner.Key(),
+		At:         started,
+		DecisionID: d.ID,
+		Default:    "ubuntu-latest",
+		Report: routing.JobReport{
+			ID: id, Attempt: 1, Name: name, Label: runner.Label, Stage: routing.Completed, HadRunner: true, Conclusion: "success",
 			Created: d.At, Started: started, Completed: started.Add(time.Duration(minutes) * time.Minute),
 		},
-		Figures: ci.Figures{Jobs: 1, RunMS: minutes * 60_000, Cost: pricing.USD(float64(minutes) * *runner.USDPerMinute)},
+		Totals: routing.Totals{Jobs: 1, RunMS: minutes * 60_000, Cost: pricing.USD(float64(minutes) * *runner.USDPerMinute)},
 	}
-	if runner.Provider != ci.GitHub {
+	if runner.Provider != runners.GitHub {
 		job.RoutedAt = d.At
 		job.Moved = 1
 		job.Routed = 1

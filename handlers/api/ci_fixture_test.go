@@ -10,9 +10,10 @@ import (
 	"autopilot/db"
 	"autopilot/db/dbtest"
 	"autopilot/domain/account"
-	"autopilot/domain/ci"
 	"autopilot/domain/ci/citest"
+	"autopilot/domain/ci/routing"
 	"autopilot/domain/pricing"
+	"autopilot/handlers/github"
 )
 
 const (
@@ -41,8 +42,8 @@ const (
 	ubicloud   = "ubicloud-standard-2-ubuntu-2404" // $0.00125
 )
 
-// shop is an organization that runs CI and has set up its webhook, on a server whose clock starts at noon.
-type shop struct {
+// ciServer is a server whose clock starts at noon, as seen by one organization that has set up its webhook.
+type ciServer struct {
 	*apptest.Server
 	t          testing.TB
 	key, admin *apptest.Client
@@ -51,48 +52,51 @@ type shop struct {
 	lastID     *int64
 }
 
-func newShop(t testing.TB, connected ...string) shop {
-	return shopOn(t, dbtest.SQLite(t), connected...)
-}
-
-func shopOn(t testing.TB, database *db.DB, connected ...string) shop {
-	s := shop{Server: apptest.On(t, database), t: t, now: new(noon), lastID: new(int64(1 << 33))}
+func newCIServer(t testing.TB, database *db.DB, connected ...string) ciServer {
+	s := ciServer{Server: apptest.On(t, database), t: t, now: new(noon), lastID: new(int64(1 << 33))}
 	s.SetNow(noon)
-	return s.in(apptest.Org, connected...)
+	return s.forOrg(apptest.Org, connected...)
 }
 
-func shopOnEachDatabase(t *testing.T, test func(t *testing.T, s shop)) {
-	dbtest.Each(t, func(t *testing.T, database *db.DB) { test(t, shopOn(t, database, "ubicloud")) })
+// onEachCIServer runs test on a new server over SQLite, and on another over PostgreSQL.
+func onEachCIServer(t *testing.T, test func(t *testing.T, s ciServer)) {
+	dbtest.Each(t, func(t *testing.T, database *db.DB) { test(t, newCIServer(t, database)) })
 }
 
-// in is another organization of the same server.
-func (s shop) in(org string, connected ...string) shop {
-	s.key, s.admin = s.KeyIn(org), s.SignedInTo(org, account.Owner)
+// forOrg returns the same server as seen by another organization.
+func (s ciServer) forOrg(org string, connected ...string) ciServer {
+	s.key = s.KeyIn(org)
+	s.admin = s.SignedInTo(org, account.Owner)
 	s.hookPath = s.admin.Put(githubPath, fields{"secret": webhookSecret}).Data()["webhook_url"].(string)[len(s.URL):]
-	for _, provider := range connected {
-		s.setProvider(provider, "connected", true)
-	}
+	s.connect(connected...)
 	return s
 }
 
-func (s shop) wait(d time.Duration) {
+func (s ciServer) connect(providers ...string) {
+	s.t.Helper()
+	for _, provider := range providers {
+		s.setProvider(provider, "connected", true)
+	}
+}
+
+func (s ciServer) advanceClock(d time.Duration) {
 	*s.now = s.now.Add(d)
 	s.SetNow(*s.now)
 }
 
-func (s shop) nextID() int64 {
+func (s ciServer) nextID() int64 {
 	*s.lastID++
 	return *s.lastID
 }
 
 // configure and setProvider take names and values in pairs.
 
-func (s shop) configure(settings ...any) {
+func (s ciServer) configure(settings ...any) {
 	s.t.Helper()
 	s.admin.Put(ciSettingsPath, fields{}.with(settings...)).Data()
 }
 
-func (s shop) setProvider(name string, settings ...any) {
+func (s ciServer) setProvider(name string, settings ...any) {
 	s.t.Helper()
 	s.admin.Put(providersPath, fields{"provider": name}.with(settings...)).Data()
 }
@@ -100,12 +104,12 @@ func (s shop) setProvider(name string, settings ...any) {
 type ciProvider struct {
 	Provider     string
 	ProvenLabels []string `json:"proven_labels"`
-	Usage        ci.Usage
+	Usage        routing.Usage
 	StalledUntil time.Time `json:"stalled_until"`
 	FailingJobs  []fields  `json:"failing_jobs"`
 }
 
-func (s shop) provider(name string) ciProvider {
+func (s ciServer) provider(name string) ciProvider {
 	s.t.Helper()
 	var list struct{ Providers []ciProvider }
 	s.key.Get(providersPath).Into(&list)
@@ -119,7 +123,7 @@ func (s shop) provider(name string) ciProvider {
 }
 
 // runners returns those listed at a level, by label, each with its provider.
-func (s shop) runners(query string) map[string]fields {
+func (s ciServer) runners(query string) map[string]fields {
 	s.t.Helper()
 	var list struct {
 		Providers []struct {
@@ -128,46 +132,48 @@ func (s shop) runners(query string) map[string]fields {
 		}
 	}
 	s.key.Get(labelsPath + query).Into(&list)
-	runners := map[string]fields{}
+	byLabel := map[string]fields{}
 	for _, group := range list.Providers {
 		for _, runner := range group.Runners {
-			runners[runner["label"].(string)] = runner.with("provider", group.Provider)
+			byLabel[runner["label"].(string)] = runner.with("provider", group.Provider)
 		}
 	}
-	return runners
+	return byLabel
 }
 
-type answer struct {
+type choice struct {
 	Runner, Reason string
-	Candidates     []ci.Candidate
+	Candidates     []routing.Candidate
 }
 
-type routing struct {
+type routeResponse struct {
 	ID string `json:"decision_id"`
-	answer
+	choice
 	SetInGit bool `json:"set_in_git"`
-	Jobs     map[string]answer
+	Jobs     map[string]choice
 }
 
-// asking is a routing request for a job called test, which uses hosted today.
-var asking = fields{"repository": "acme/api", "workflow_path": workflowPath, "workflow": "CI", "default": hosted, "jobs": fields{"test": ""}}
+// baseRouteRequest is a routing request for a job called test, which uses hosted today.
+var baseRouteRequest = fields{
+	"repository": "acme/api", "workflow_path": workflowPath, "workflow": "CI", "default": hosted, "jobs": fields{"test": ""},
+}
 
-func (s shop) route(more ...any) (r routing) {
+func (s ciServer) route(more ...any) (r routeResponse) {
 	s.t.Helper()
-	s.key.Post(ciRoutePath, asking.with(more...)).Into(&r)
+	s.key.Post(ciRoutePath, baseRouteRequest.with(more...)).Into(&r)
 	return r
 }
 
 // preview returns the answer for test.
-func (s shop) preview(more ...any) answer {
+func (s ciServer) preview(more ...any) choice {
 	s.t.Helper()
-	var r routing
-	s.key.Post(previewPath, asking.with(more...)).Into(&r)
+	var r routeResponse
+	s.key.Post(previewPath, baseRouteRequest.with(more...)).Into(&r)
 	return r.Jobs["test"]
 }
 
-// on returns a runner as it was weighed.
-func (a answer) on(runner string) (c ci.Candidate) {
+// candidate returns a runner as a candidate.
+func (a choice) candidate(runner string) (c routing.Candidate) {
 	for _, c := range a.Candidates {
 		if c.Runner == runner {
 			return c
@@ -176,53 +182,54 @@ func (a answer) on(runner string) (c ci.Candidate) {
 	return c
 }
 
-func (s shop) post(event, body string) apptest.Response {
+func (s ciServer) post(event, body string) apptest.Response {
 	s.t.Helper()
-	return s.Anonymous().With("X-GitHub-Event", event).With("X-Hub-Signature-256", ci.Sign(webhookSecret, []byte(body))).Post(s.hookPath, body)
+	return s.Anonymous().With("X-GitHub-Event", event).With("X-Hub-Signature-256", github.Sign(webhookSecret, []byte(body))).Post(s.hookPath,
+		body)
 }
 
-func (s shop) deliver(deliveries ...citest.Delivery) {
+func (s ciServer) deliver(deliveries ...citest.Delivery) {
 	s.t.Helper()
 	for _, d := range deliveries {
 		require.Equal(s.t, true, s.post(d.Event, string(d.Body)).Data()["recorded"])
 	}
 }
 
-// run is a run of the shop's workflow.
+// run is a run of the test workflow.
 type run struct {
 	citest.Run
-	shop shop
+	server ciServer
 }
 
-func (s shop) newRun() run {
-	return run{citest.Run{Repository: "acme/api", Path: workflowPath, Workflow: "CI", ID: s.nextID(), Attempt: 1}, s}
+func (s ciServer) newRun() run {
+	return run{Run: citest.Run{Repository: "acme/api", Path: workflowPath, Workflow: "CI", ID: s.nextID(), Attempt: 1}, server: s}
 }
 
-func (r run) route(more ...any) routing {
-	r.shop.t.Helper()
-	return r.shop.route(append([]any{"run_id", r.ID, "run_attempt", r.Attempt, "route_job", "route"}, more...)...)
+func (r run) route(more ...any) routeResponse {
+	r.server.t.Helper()
+	return r.server.route(append([]any{"run_id", r.ID, "run_attempt", r.Attempt, "route_job", "route"}, more...)...)
 }
 
 // job is one that is queued now, starts at once and succeeds. Nothing is delivered.
 func (r run) job(name, label string, length time.Duration) citest.Job {
-	now := *r.shop.now
+	now := *r.server.now
 	return citest.Job{
-		Run: r.Run, JobID: r.shop.nextID(), Name: name, Labels: []string{label}, Conclusion: "success",
+		Run: r.Run, JobID: r.server.nextID(), Name: name, Labels: []string{label}, Conclusion: "success",
 		Created: now, Started: now, Completed: now.Add(length),
 	}
 }
 
 // finish moves the clock to the end of each job, and reports it.
-func (s shop) finish(jobs ...citest.Job) {
+func (s ciServer) finish(jobs ...citest.Job) {
 	s.t.Helper()
 	for _, job := range jobs {
-		s.wait(max(job.Completed.Sub(*s.now), 0))
+		s.advanceClock(max(job.Completed.Sub(*s.now), 0))
 		s.deliver(job.Event("completed"))
 	}
 }
 
-// past reports runs of test that were never routed.
-func (s shop) past(runs int, label string, length time.Duration, conclusion string) {
+// reportPastRuns reports earlier runs of test that were never routed.
+func (s ciServer) reportPastRuns(runs int, label string, length time.Duration, conclusion string) {
 	s.t.Helper()
 	for range runs {
 		job := s.newRun().job("test", label, length)
@@ -232,24 +239,24 @@ func (s shop) past(runs int, label string, length time.Duration, conclusion stri
 }
 
 type ciReport struct {
-	Totals       ci.Figures
+	Totals       routing.Totals
 	ByProvider   []fields `json:"by_provider"`
 	ByRepository []fields `json:"by_repository"`
 	ByWorkflow   []fields `json:"by_workflow"`
 	ByJob        []fields `json:"by_job"`
 }
 
-func (s shop) report() (report ciReport) {
+func (s ciServer) report() (report ciReport) {
 	s.t.Helper()
 	s.key.Get(ciReportPath + "?from=2026-11-01&to=2027-10-31").Into(&report)
 	return report
 }
 
-// totals requires the figures of every job so far.
-func (s shop) totals(jobs, routed int64, cost, saved float64) {
+// requireTotals requires the totals of every job so far.
+func (s ciServer) requireTotals(jobs, routed int64, cost, saved float64) {
 	s.t.Helper()
 	got := s.report().Totals
 	got.Unpriced = 0
 	got.Overhead = 0
-	require.Equal(s.t, ci.Figures{Jobs: jobs, Routed: routed, Cost: pricing.USD(cost), Saved: pricing.USD(saved)}, got)
+	require.Equal(s.t, routing.Totals{Jobs: jobs, Routed: routed, Cost: pricing.USD(cost), Saved: pricing.USD(saved)}, got)
 }

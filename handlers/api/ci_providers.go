@@ -6,7 +6,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain"
-	"autopilot/domain/ci"
+	"autopilot/domain/ci/routing"
+	"autopilot/domain/ci/settings"
 	"autopilot/handlers/auth"
 )
 
@@ -16,9 +17,9 @@ type ciProviderJSON struct {
 	Note         string   `json:"note"`
 	Connected    bool     `json:"connected"`
 	ProvenLabels []string `json:"proven_labels"`
-	ci.Limits
+	settings.Limits
 	AllowSecrets bool             `json:"allow_secrets"`
-	Usage        ci.Usage         `json:"usage"`
+	Usage        routing.Usage    `json:"usage"`
 	StalledUntil *time.Time       `json:"stalled_until"`
 	FailingJobs  []failingJobJSON `json:"failing_jobs"`
 }
@@ -29,18 +30,25 @@ type failingJobJSON struct {
 	Until time.Time `json:"skipped_until"`
 }
 
-func toCIProviderJSON(p ci.Provider) ciProviderJSON {
+func toCIProviderJSON(p routing.ProviderStatus) ciProviderJSON {
 	return ciProviderJSON{
-		Provider: p.Name, DisplayName: p.DisplayName, Note: p.Note, Connected: p.Connected, ProvenLabels: neverNull(p.ProvenLabels),
-		Limits: p.Limits, AllowSecrets: !p.NoSecrets, Usage: p.Usage, StalledUntil: orNull(p.StalledUntil),
-		FailingJobs: domain.Map(p.FailingJobs, func(j ci.FailingJob) failingJobJSON {
+		Provider:     p.Name,
+		DisplayName:  p.DisplayName,
+		Note:         p.Note,
+		Connected:    p.Connected,
+		ProvenLabels: neverNull(p.ProvenLabels),
+		Limits:       p.Limits,
+		AllowSecrets: !p.NoSecrets,
+		Usage:        p.Usage,
+		StalledUntil: orNull(p.StalledUntil),
+		FailingJobs: domain.Map(p.FailingJobs, func(j routing.FailingJob) failingJobJSON {
 			return failingJobJSON{workflowJSON: toWorkflowJSON(j.Repository, j.Workflow), Job: j.Job, Until: j.Until}
 		}),
 	}
 }
 
 func (h CI) providers(c echo.Context) error {
-	providers, err := h.Service.Providers(c.Request().Context(), auth.Caller(c))
+	providers, err := h.Routing.ProviderStatuses(c.Request().Context(), auth.Caller(c))
 	if err != nil {
 		return err
 	}
@@ -48,18 +56,18 @@ func (h CI) providers(c echo.Context) error {
 }
 
 func (h CI) setProvider(c echo.Context) error {
-	var input ci.ProviderInput
+	var input settings.ProviderInput
 	if err := readStrictJSON(c, &input); err != nil {
 		return err
 	}
-	if err := h.Service.SetProvider(c.Request().Context(), auth.Caller(c), input); err != nil {
+	if err := h.Settings.SetProvider(c.Request().Context(), auth.Caller(c), input); err != nil {
 		return err
 	}
 	return h.providers(c)
 }
 
 func (h CI) suggestions(c echo.Context) error {
-	suggestions, err := h.Service.Suggestions(c.Request().Context(), auth.Caller(c))
+	suggestions, err := h.Settings.Suggestions(c.Request().Context(), auth.Caller(c))
 	if err != nil {
 		return err
 	}
@@ -77,14 +85,14 @@ func (h CI) suggest(c echo.Context) error {
 	if err := readStrictJSON(c, &input); err != nil {
 		return err
 	}
-	if err := h.Service.Suggest(c.Request().Context(), auth.Caller(c), input.Provider, input.Note); err != nil {
+	if err := h.Settings.Suggest(c.Request().Context(), auth.Caller(c), input.Provider, input.Note); err != nil {
 		return err
 	}
 	return h.suggestions(c)
 }
 
 func (h CI) dismissSuggestion(c echo.Context) error {
-	if err := h.Service.DismissSuggestion(c.Request().Context(), auth.Caller(c), c.QueryParam("provider")); err != nil {
+	if err := h.Settings.DismissSuggestion(c.Request().Context(), auth.Caller(c), c.QueryParam("provider")); err != nil {
 		return err
 	}
 	return h.suggestions(c)

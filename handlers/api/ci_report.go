@@ -6,7 +6,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain"
-	"autopilot/domain/ci"
+	"autopilot/domain/ci/reports"
+	"autopilot/domain/ci/routing"
+	"autopilot/domain/ci/settings"
 	"autopilot/domain/pricing"
 	"autopilot/handlers/auth"
 )
@@ -17,61 +19,65 @@ type workflowJSON struct {
 	Name       *string `json:"workflow"`
 }
 
-func toWorkflowJSON(repository string, workflow ci.Workflow) workflowJSON {
+func toWorkflowJSON(repository string, workflow routing.Workflow) workflowJSON {
 	return workflowJSON{Repository: repository, Path: orNull(workflow.Path), Name: orNull(workflow.Name)}
 }
 
 type (
 	ciProviderRowJSON struct {
 		Provider string `json:"provider"`
-		ci.Figures
+		routing.Totals
 	}
 	repositoryRowJSON struct {
 		Repository string `json:"repository"`
-		ci.Figures
+		routing.Totals
 	}
 	workflowRowJSON struct {
 		workflowJSON
-		ci.Figures
+		routing.Totals
 	}
 	jobRowJSON struct {
 		workflowJSON
 		Job string `json:"job"`
-		ci.Figures
+		routing.Totals
 	}
 )
 
 func (h CI) report(c echo.Context) error {
-	report, err := h.Service.Report(c.Request().Context(), auth.Caller(c), periodQuery(c))
+	report, err := h.Reports.Report(c.Request().Context(), auth.Caller(c), periodQuery(c))
 	if err != nil {
 		return err
 	}
 	return ok(c, map[string]any{
 		"from": report.Period.From, "to": report.Period.To, "totals": report.Totals, "series": report.Series,
-		"by_provider":   domain.Map(report.ByProvider, func(r ci.Row) any { return ciProviderRowJSON{Provider: r.Provider, Figures: r.Figures} }),
-		"by_repository": domain.Map(report.ByRepository, func(r ci.Row) any { return repositoryRowJSON{Repository: r.Repository, Figures: r.Figures} }),
-		"by_workflow": domain.Map(report.ByWorkflow, func(r ci.Row) any {
-			return workflowRowJSON{workflowJSON: toWorkflowJSON(r.Repository, r.Workflow), Figures: r.Figures}
+		"by_provider": domain.Map(report.ByProvider, func(r reports.Row) any {
+			return ciProviderRowJSON{Provider: r.Provider, Totals: r.Totals}
 		}),
-		"by_job": domain.Map(report.ByJob, func(r ci.Row) any {
-			return jobRowJSON{workflowJSON: toWorkflowJSON(r.Repository, r.Workflow), Job: r.Job, Figures: r.Figures}
+		"by_repository": domain.Map(report.ByRepository, func(r reports.Row) any {
+			return repositoryRowJSON{Repository: r.Repository, Totals: r.Totals}
+		}),
+		"by_workflow": domain.Map(report.ByWorkflow, func(r reports.Row) any {
+			return workflowRowJSON{workflowJSON: toWorkflowJSON(r.Repository, r.Workflow), Totals: r.Totals}
+		}),
+		"by_job": domain.Map(report.ByJob, func(r reports.Row) any {
+			return jobRowJSON{workflowJSON: toWorkflowJSON(r.Repository, r.Workflow), Job: r.Job, Totals: r.Totals}
 		}),
 	})
 }
 
 type placementJSON struct {
-	Default     string         `json:"default"`
-	Runner      string         `json:"runner"`
-	Provider    string         `json:"provider"`
-	Reason      ci.Reason      `json:"reason"`
-	Routed      bool           `json:"routed"`
-	Count       int64          `json:"count"`
-	Cost        *pricing.Money `json:"estimated_cost_usd"`
-	DefaultCost *pricing.Money `json:"default_cost_usd"`
-	Candidates  []ci.Candidate `json:"candidates"`
+	Default     string              `json:"default"`
+	Runner      string              `json:"runner"`
+	Provider    string              `json:"provider"`
+	Reason      routing.Reason      `json:"reason"`
+	Routed      bool                `json:"routed"`
+	Count       int64               `json:"count"`
+	Cost        *pricing.Money      `json:"estimated_cost_usd"`
+	DefaultCost *pricing.Money      `json:"default_cost_usd"`
+	Candidates  []routing.Candidate `json:"candidates"`
 }
 
-func toPlacementJSON(p ci.Placement) placementJSON {
+func toPlacementJSON(p routing.Placement) placementJSON {
 	return placementJSON{
 		Default:     p.Default,
 		Runner:      p.Runner,
@@ -88,16 +94,16 @@ func toPlacementJSON(p ci.Placement) placementJSON {
 type ciDecisionJSON struct {
 	DecisionID string    `json:"decision_id"`
 	At         time.Time `json:"decided_at"`
-	ci.Origin
-	Private  bool     `json:"private"`
-	Needs    ci.Needs `json:"needs"`
-	SetInGit bool     `json:"set_in_git"`
-	ci.Merged
+	routing.Origin
+	Private  bool          `json:"private"`
+	Needs    routing.Needs `json:"needs"`
+	SetInGit bool          `json:"set_in_git"`
+	settings.Merged
 	placementJSON
 	Jobs map[string]placementJSON `json:"jobs"`
 }
 
-func toCIDecisionJSON(d ci.Decision) ciDecisionJSON {
+func toCIDecisionJSON(d routing.Decision) ciDecisionJSON {
 	j := ciDecisionJSON{
 		DecisionID:    d.ID,
 		At:            d.At,
@@ -116,8 +122,8 @@ func toCIDecisionJSON(d ci.Decision) ciDecisionJSON {
 }
 
 func (h CI) decisions(c echo.Context) error {
-	query := ci.DecisionQuery{Period: periodQuery(c), Level: LevelQuery(c), Limit: c.QueryParam("limit"), Cursor: c.QueryParam("cursor")}
-	decisions, next, err := h.Service.Decisions(c.Request().Context(), auth.Caller(c), query)
+	query := reports.DecisionQuery{Period: periodQuery(c), Level: LevelQuery(c), Limit: c.QueryParam("limit"), Cursor: c.QueryParam("cursor")}
+	decisions, next, err := h.Reports.Decisions(c.Request().Context(), auth.Caller(c), query)
 	if err != nil {
 		return err
 	}

@@ -8,43 +8,43 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/audit"
-	"autopilot/domain/ci"
+	"autopilot/domain/ci/settings"
 	"autopilot/handlers/auth"
 )
 
 func (h CI) settings(c echo.Context) error {
-	settings, err := h.Service.Settings(c.Request().Context(), auth.Caller(c), LevelQuery(c))
+	current, err := h.Settings.LevelSettings(c.Request().Context(), auth.Caller(c), LevelQuery(c))
 	if err != nil {
 		return err
 	}
-	return ok(c, settings)
+	return ok(c, current)
 }
 
 // refuseLevelInQuery stops a change that was meant for one repository from landing on the whole organization.
-func refuseLevelInQuery(c echo.Context, inBody ci.Level) error {
-	if LevelQuery(c) != (ci.Level{}) && inBody == (ci.Level{}) {
+func refuseLevelInQuery(c echo.Context, inBody settings.Level) error {
+	if LevelQuery(c) != (settings.Level{}) && inBody == (settings.Level{}) {
 		return domain.Invalid("repository", "goes in the body of a PUT, not in its query")
 	}
 	return nil
 }
 
 func (h CI) replaceSettings(c echo.Context) error {
-	var input ci.SettingsInput
+	var input settings.SettingsInput
 	if err := readStrictJSON(c, &input); err != nil {
 		return err
 	}
 	if err := refuseLevelInQuery(c, input.Level); err != nil {
 		return err
 	}
-	settings, err := h.Service.ReplaceSettings(c.Request().Context(), auth.Caller(c), input)
+	current, err := h.Settings.ReplaceSettings(c.Request().Context(), auth.Caller(c), input)
 	if err != nil {
 		return err
 	}
-	return ok(c, settings)
+	return ok(c, current)
 }
 
 func (h CI) levels(c echo.Context) error {
-	levels, err := h.Service.Levels(c.Request().Context(), auth.Caller(c))
+	levels, err := h.Settings.Levels(c.Request().Context(), auth.Caller(c))
 	if err != nil {
 		return err
 	}

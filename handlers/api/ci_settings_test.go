@@ -16,15 +16,17 @@ type levelSettings struct {
 	From           fields `json:"inherited_from"`
 }
 
-func (s shop) settings(query string) (settings levelSettings) {
+func (s ciServer) settings(query string) (got levelSettings) {
 	s.t.Helper()
-	s.key.Get(ciSettingsPath + query).Into(&settings)
-	return settings
+	s.key.Get(ciSettingsPath + query).Into(&got)
+	return got
 }
 
 // These requests are those of the hosted product's manual, byte for byte.
 func TestTheDocumentedRequestsWorkAsWritten(t *testing.T) {
-	shopOnEachDatabase(t, func(t *testing.T, s shop) {
+	t.Parallel()
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		s.connect("ubicloud")
 		s.admin.Put("/api/v1/tenant/ci/autopilot/settings",
 			`{"repository": "acme/api", "workflow_path": ".github/workflows/ci.yml", "policy": "cheapest", "allowed_providers": ["ubicloud", "blacksmith"]}`).Data()
 		var settings levelSettings
@@ -39,7 +41,9 @@ func TestTheDocumentedRequestsWorkAsWritten(t *testing.T) {
   {"label": "warp-ubuntu-latest-x64-4x", "enabled": true},
   {"label": "ubicloud-standard-2", "enabled": false}
 ]}`).Data()
-		require.Subset(t, s.runners("?repository=acme/api")["warp-ubuntu-latest-x64-4x"], fields{"state": "allowed", "source": "set", "level": "repository"})
+		require.Subset(t, s.runners("?repository=acme/api")["warp-ubuntu-latest-x64-4x"], fields{
+			"state": "allowed", "source": "set", "level": "repository",
+		})
 		require.Subset(t, s.runners(atWorkflow)["warp-ubuntu-latest-x64-4x"], fields{"state": "provider_off"})
 		require.Subset(t, s.runners(atWorkflow)["ubicloud-standard-2"], fields{"state": "blocked", "level": "repository"})
 		s.admin.Delete("/api/v1/tenant/ci/autopilot/labels?repository=acme/api&label=ubicloud-standard-2").Data()
@@ -48,100 +52,122 @@ func TestTheDocumentedRequestsWorkAsWritten(t *testing.T) {
 		s.admin.Put("/api/v1/tenant/ci/autopilot/providers",
 			`{"provider": "blacksmith", "max_concurrent": 20, "max_per_hour": 200, "daily_spend_cap": 50, "monthly_spend_cap": 800, "allow_secrets": true}`).Data()
 		require.Subset(t, s.providerFields()["blacksmith"], fields{
-			"max_concurrent": 20.0, "max_per_hour": 200.0, "daily_spend_cap": 50.0, "monthly_spend_cap": 800.0, "allow_secrets": true, "connected": false,
+			"max_concurrent":    20.0,
+			"max_per_hour":      200.0,
+			"daily_spend_cap":   50.0,
+			"monthly_spend_cap": 800.0,
+			"allow_secrets":     true,
+			"connected":         false,
 		})
 	})
 }
 
 func TestEachSettingNamesTheLevelThatItComesFrom(t *testing.T) {
-	s := newShop(t)
-	require.Equal(t, fields{
-		"policy": "balanced", "release": false, "enabled": true, "allow_gpu": true,
-		"allowed_providers": nil, "allowed_os": nil, "allowed_arch": nil, "paused_until": nil, "max_cores": nil,
-	}, s.settings(atWorkflow).Effective)
+	t.Parallel()
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		require.Equal(t, fields{
+			"policy": "balanced", "release": false, "enabled": true, "allow_gpu": true,
+			"allowed_providers": nil, "allowed_os": nil, "allowed_arch": nil, "paused_until": nil, "max_cores": nil,
+		}, s.settings(atWorkflow).Effective)
 
-	s.configure("policy", "cheapest", "release", true, "enabled", true, "allow_gpu", false, "max_cores", 8, "paused_until", "2026-11-20T13:00:00Z",
-		"allowed_providers", []string{"github", "ubicloud"}, "allowed_arch", []string{"arm64"})
-	s.configure("repository", "acme/api", "policy", "fastest", "allow_gpu", false, "max_cores", 8, "paused_until", "2026-11-20T14:00:00Z", "allowed_os", []string{})
-	s.configure("repository", "acme/api", "workflow_path", "ci.yml", "release", false, "enabled", true, "allow_gpu", true, "max_cores", 16,
-		"paused_until", "2026-11-20T14:00:00Z", "allowed_providers", []string{"ubicloud", "depot"})
+		s.configure("policy", "cheapest", "release", true, "enabled", true, "allow_gpu", false, "max_cores", 8, "paused_until",
+			"2026-11-20T13:00:00Z",
+			"allowed_providers", []string{"github", "ubicloud"}, "allowed_arch", []string{"arm64"})
+		s.configure("repository", "acme/api", "policy", "fastest", "allow_gpu", false, "max_cores", 8, "paused_until",
+			"2026-11-20T14:00:00Z", "allowed_os", []string{})
+		s.configure("repository", "acme/api", "workflow_path", "ci.yml", "release", false, "enabled", true, "allow_gpu", true, "max_cores", 16,
+			"paused_until", "2026-11-20T14:00:00Z", "allowed_providers", []string{"ubicloud", "depot"})
 
-	settings := s.settings(atWorkflow)
-	require.Equal(t, fields{
-		"policy": "fastest", "release": false, "enabled": true, "allow_gpu": false, "max_cores": 8.0, "paused_until": "2026-11-20T14:00:00Z",
-		"allowed_providers": []any{"ubicloud"}, "allowed_os": []any{}, "allowed_arch": []any{"arm64"},
-	}, settings.Effective)
-	require.Equal(t, fields{
-		"policy": "repository", "release": "workflow", "enabled": "workflow", "allow_gpu": "organization", "max_cores": "organization",
-		"paused_until": "repository", "allowed_providers": "workflow", "allowed_os": "repository", "allowed_arch": "organization",
-	}, settings.From)
-	require.Equal(t, "organization", s.settings("?repository=acme/web").From["policy"])
+		settings := s.settings(atWorkflow)
+		require.Equal(t, fields{
+			"policy": "fastest", "release": false, "enabled": true, "allow_gpu": false, "max_cores": 8.0, "paused_until": "2026-11-20T14:00:00Z",
+			"allowed_providers": []any{"ubicloud"}, "allowed_os": []any{}, "allowed_arch": []any{"arm64"},
+		}, settings.Effective)
+		require.Equal(t, fields{
+			"policy": "repository", "release": "workflow", "enabled": "workflow", "allow_gpu": "organization", "max_cores": "organization",
+			"paused_until": "repository", "allowed_providers": "workflow", "allowed_os": "repository", "allowed_arch": "organization",
+		}, settings.From)
+		require.Equal(t, "organization", s.settings("?repository=acme/web").From["policy"])
 
-	s.wait(2 * time.Hour)
-	settings = s.settings(atWorkflow)
-	require.Nil(t, settings.Effective["paused_until"], "the pause has passed")
-	require.Equal(t, "2026-11-20T14:00:00Z", settings.Own["paused_until"])
+		s.advanceClock(2 * time.Hour)
+		settings = s.settings(atWorkflow)
+		require.Nil(t, settings.Effective["paused_until"], "the pause has passed")
+		require.Equal(t, "2026-11-20T14:00:00Z", settings.Own["paused_until"])
 
-	s.configure("repository", "acme/api", "max_cores", 4)
-	require.Subset(t, s.settings(atWorkflow).Effective, fields{"policy": "cheapest", "max_cores": 4.0, "allowed_os": nil}, "a PUT replaces")
+		s.configure("repository", "acme/api", "max_cores", 4)
+		require.Subset(t, s.settings(atWorkflow).Effective, fields{"policy": "cheapest", "max_cores": 4.0, "allowed_os": nil}, "a PUT replaces")
+	})
 }
 
 func TestSettingsAreReadAsPeopleTypeThem(t *testing.T) {
-	s := newShop(t)
-	s.admin.WithoutRequestValidation().Put(ciSettingsPath, "\uFEFF"+`{"repository":"https://github.com/Acme/API","workflow_path":"./.github/workflows/ci.yml","policy":" Cheapest",`+"\r\n"+
-		`"allowed_providers":["GitHub ","github"],"allowed_os":["macOS"],"allowed_arch":["x64","amd64","aarch64"],"paused_until":"2026-11-21 09:00+01:00"}`).Data()
-	require.Subset(t, s.settings(atWorkflow).Own, fields{
-		"policy": "cheapest", "allowed_providers": []any{"github"}, "allowed_os": []any{"macos"},
-		"allowed_arch": []any{"x86_64", "arm64"}, "paused_until": "2026-11-21T08:00:00Z",
+	t.Parallel()
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		s.admin.WithoutRequestValidation().Put(ciSettingsPath, "\uFEFF"+`{"repository":"https://github.com/Acme/API","workflow_path":"./.github/workflows/ci.yml","policy":" Cheapest",`+"\r\n"+
+			`"allowed_providers":["GitHub ","github"],"allowed_os":["macOS"],"allowed_arch":["x64","amd64","aarch64"],"paused_until":"2026-11-21 09:00+01:00"}`).Data()
+		require.Subset(t, s.settings(atWorkflow).Own, fields{
+			"policy": "cheapest", "allowed_providers": []any{"github"}, "allowed_os": []any{"macos"},
+			"allowed_arch": []any{"x86_64", "arm64"}, "paused_until": "2026-11-21T08:00:00Z",
+		})
 	})
 }
 
 func TestBadSettingsAreRefusedAndChangeNothing(t *testing.T) {
-	s := newShop(t)
-	s.configure("policy", "fastest")
-	for body, message := range map[string]string{
-		`{"allowed_providers":["ubiclod"]}`: `"ubiclod" is not one of github, blacksmith, ubicloud`,
-		`{"workflow_path":"ci.yml"}`:        "repository",
-		`{"max_core":4}`:                    "max_core",
-		`{"max_cores":0}`:                   "max_cores",
-		`{"enabled":"no"}`:                  "enabled",
-		`{"paused_until":"soon"}`:           "paused_until",
-		`{"allowed_os":"linux"}`:            "allowed_os",
-		`null`:                              "object",
-	} {
-		assert.Contains(t, s.admin.Put(ciSettingsPath, body).Refused(http.StatusBadRequest), message)
-	}
-	require.Contains(t, s.admin.Put(ciSettingsPath+atWorkflow, `{"enabled":false}`).Refused(http.StatusBadRequest), "goes in the body")
-	require.Contains(t, s.key.Get(ciSettingsPath+"?workflow_path=ci.yml").Refused(http.StatusBadRequest), "repository")
-	require.Subset(t, s.settings("").Own, fields{"policy": "fastest", "enabled": nil})
+	t.Parallel()
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		s.configure("policy", "fastest")
+		for body, message := range map[string]string{
+			`{"allowed_providers":["ubiclod"]}`: `"ubiclod" is not one of github, blacksmith, ubicloud`,
+			`{"workflow_path":"ci.yml"}`:        "repository",
+			`{"max_core":4}`:                    "max_core",
+			`{"max_cores":0}`:                   "max_cores",
+			`{"enabled":"no"}`:                  "enabled",
+			`{"paused_until":"soon"}`:           "paused_until",
+			`{"allowed_os":"linux"}`:            "allowed_os",
+			`null`:                              "object",
+		} {
+			assert.Contains(t, s.admin.Put(ciSettingsPath, body).Refused(http.StatusBadRequest), message)
+		}
+		require.Contains(t, s.admin.Put(ciSettingsPath+atWorkflow, `{"enabled":false}`).Refused(http.StatusBadRequest), "goes in the body")
+		require.Contains(t, s.key.Get(ciSettingsPath+"?workflow_path=ci.yml").Refused(http.StatusBadRequest), "repository")
+		require.Subset(t, s.settings("").Own, fields{"policy": "fastest", "enabled": nil})
+	})
 }
 
 func TestEveryChangeIsRecorded(t *testing.T) {
-	s := newShop(t)
-	for _, change := range []func(){
-		func() { s.configure("repository", "acme/api", "policy", "cheapest") },
-		func() { s.configure("repository", "acme/api", "policy", "fastest") },
-		func() { s.configure("repository", "acme/api", "policy", "fastest") },
-		func() { s.setLabel("", "ubicloud", false) },
-		func() { s.setProvider("depot", "max_per_hour", 5) },
-	} {
-		s.wait(time.Minute)
-		change()
-	}
-	var record struct{ Changes []fields }
-	response := s.key.Get(changesPath)
-	response.Into(&record)
-	require.Len(t, record.Changes, 5, "with the webhook's secret, and without the change that changed nothing")
-	require.Subset(t, record.Changes[0], fields{"subject": "Provider depot", "field": "max_per_hour", "from": nil, "to": 5.0})
-	require.Subset(t, record.Changes[1], fields{"subject": "Organization", "field": "ubicloud", "from": nil, "to": "blocked"})
-	require.Equal(t, fields{
-		"changed_by": "owner@acme.example", "changed_at": "2026-11-20T12:02:00Z", "subject": "acme/api", "field": "policy", "from": "cheapest", "to": "fastest",
-	}, record.Changes[2])
-	require.NotContains(t, response.Body, "Everybody")
+	t.Parallel()
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		for _, change := range []func(){
+			func() { s.configure("repository", "acme/api", "policy", "cheapest") },
+			func() { s.configure("repository", "acme/api", "policy", "fastest") },
+			func() { s.configure("repository", "acme/api", "policy", "fastest") },
+			func() { s.setLabel("", "ubicloud", false) },
+			func() { s.setProvider("depot", "max_per_hour", 5) },
+		} {
+			s.advanceClock(time.Minute)
+			change()
+		}
+		var record struct{ Changes []fields }
+		response := s.key.Get(changesPath)
+		response.Into(&record)
+		require.Len(t, record.Changes, 5, "with the webhook's secret, and without the change that changed nothing")
+		require.Subset(t, record.Changes[0], fields{"subject": "Provider depot", "field": "max_per_hour", "from": nil, "to": 5.0})
+		require.Subset(t, record.Changes[1], fields{"subject": "Organization", "field": "ubicloud", "from": nil, "to": "blocked"})
+		require.Equal(t, fields{
+			"changed_by": "owner@acme.example",
+			"changed_at": "2026-11-20T12:02:00Z",
+			"subject":    "acme/api",
+			"field":      "policy",
+			"from":       "cheapest",
+			"to":         "fastest",
+		}, record.Changes[2])
+		require.NotContains(t, response.Body, "Everybody")
+	})
 }
 
 func TestLevelsAreListedOnceSeenOrSet(t *testing.T) {
-	shopOnEachDatabase(t, func(t *testing.T, s shop) {
+	t.Parallel()
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		s.connect("ubicloud")
 		s.route()
 		s.setLabel("acme/web", hosted, false)
 		s.configure("repository", "acme/gone", "release", true)
@@ -156,8 +182,10 @@ func TestLevelsAreListedOnceSeenOrSet(t *testing.T) {
 }
 
 func TestNoCIDataCrossesOrganizations(t *testing.T) {
-	shopOnEachDatabase(t, func(t *testing.T, s shop) {
-		rival := s.in("Rival")
+	t.Parallel()
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		s.connect("ubicloud")
+		rival := s.forOrg("Rival")
 		paths := []string{
 			ciSettingsPath + atWorkflow, labelsPath + atWorkflow, levelsPath, changesPath, ownRunnersPath,
 			providersPath, suggestionsPath, githubPath, decisionsPath, ciReportPath,
@@ -175,7 +203,7 @@ func TestNoCIDataCrossesOrganizations(t *testing.T) {
 		s.setLabel("acme/api", "ubuntu-latest", false)
 		s.admin.Put(ownRunnersPath, pool).Data()
 		s.admin.Post(suggestionsPath, fields{"provider": "cirrus"}).Data()
-		s.past(3, hosted, time.Minute, "success")
+		s.reportPastRuns(3, hosted, time.Minute, "success")
 		run := s.newRun()
 		run.Public = true
 		id := run.route().ID
@@ -183,7 +211,7 @@ func TestNoCIDataCrossesOrganizations(t *testing.T) {
 
 		require.Equal(t, before, seen())
 		require.Equal(t, estimates, rival.preview())
-		run.shop = rival
+		run.server = rival
 		require.NotEqual(t, id, run.route().ID)
 	})
 }

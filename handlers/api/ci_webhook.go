@@ -1,11 +1,10 @@
 package api
 
 import (
-	"io"
-
 	"github.com/labstack/echo/v4"
 
 	"autopilot/handlers/auth"
+	"autopilot/handlers/github"
 )
 
 const githubWebhookPath = WebhookPath + "/github/"
@@ -21,9 +20,8 @@ func (u PublicURL) Webhook(c echo.Context) string {
 }
 
 func (h CI) receive(c echo.Context) error {
-	request := c.Request()
-	recorded, err := h.Service.Receive(request.Context(), c.Param("tenant_id"), request.Header.Get("X-GitHub-Event"), request.Header.Get("X-Hub-Signature-256"),
-		func() ([]byte, error) { return io.ReadAll(request.Body) })
+	webhook := github.Webhook{Secrets: h.Settings, Recorder: h.Routing}
+	recorded, err := webhook.Receive(c.Param("tenant_id"), c.Request())
 	if err != nil {
 		return err
 	}
@@ -31,7 +29,7 @@ func (h CI) receive(c echo.Context) error {
 }
 
 func (h CI) webhook(c echo.Context) error {
-	webhook, err := h.Service.Webhook(c.Request().Context(), auth.Caller(c))
+	webhook, err := h.Settings.WebhookStatus(c.Request().Context(), auth.Caller(c))
 	if err != nil {
 		return err
 	}
@@ -48,7 +46,7 @@ func (h CI) setSecret(c echo.Context) error {
 	if err := readStrictJSON(c, &input); err != nil {
 		return err
 	}
-	if err := h.Service.SetSecret(c.Request().Context(), auth.Caller(c), input.Secret); err != nil {
+	if err := h.Settings.SetWebhookSecret(c.Request().Context(), auth.Caller(c), input.Secret); err != nil {
 		return err
 	}
 	return h.webhook(c)

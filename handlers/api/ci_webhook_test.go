@@ -1,7 +1,6 @@
 package api_test
 
 import (
-	"cmp"
 	"net/http"
 	"net/url"
 	"os"
@@ -12,19 +11,22 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"autopilot/domain/ci"
+	"autopilot/domain/ci/routing"
 	"autopilot/domain/pricing"
+	"autopilot/handlers/github"
 )
 
 func TestOnlyASignedDeliveryIsTaken(t *testing.T) {
-	shopOnEachDatabase(t, func(t *testing.T, s shop) {
+	t.Parallel()
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		s.connect("ubicloud")
 		const vector = "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17" // GitHub's own
-		github := s.Anonymous().With("X-GitHub-Event", "ping")
-		signed := github.With("X-Hub-Signature-256", vector)
-		github.Post(s.hookPath, "Hello, World!").Refused(http.StatusUnauthorized)
+		sender := s.Anonymous().With("X-GitHub-Event", "ping")
+		signed := sender.With("X-Hub-Signature-256", vector)
+		sender.Post(s.hookPath, "Hello, World!").Refused(http.StatusUnauthorized)
 		signed.Post(s.hookPath, "Hello, World?").Refused(http.StatusUnauthorized)
 		for _, org := range []string{s.Caller("Rival", "owner").Org.ID, "nobody"} {
-			github.With("X-Hub-Signature-256", ci.Sign("", nil)).Post("/api/v1/webhooks/github/"+org, "").Refused(http.StatusUnauthorized)
+			sender.With("X-Hub-Signature-256", github.Sign("", nil)).Post("/api/v1/webhooks/github/"+org, "").Refused(http.StatusUnauthorized)
 		}
 		require.Subset(t, s.key.Get(githubPath).Data(), fields{"has_secret": true, "last_delivery_at": nil})
 
@@ -40,146 +42,165 @@ func TestOnlyASignedDeliveryIsTaken(t *testing.T) {
 }
 
 func TestADeliveryMayBeLargerThanOtherBodies(t *testing.T) {
-	s := newShop(t)
-	job := string(s.newRun().job("test", hosted, time.Minute).Event("completed").Body)
-	s.post("workflow_job", job+strings.Repeat(" ", 9<<20)).Data()
-	s.totals(1, 0, 0.006, 0)
-	require.Contains(t, s.post("workflow_job", job[:50]).Refused(http.StatusBadRequest), "JSON")
+	t.Parallel()
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		job := string(s.newRun().job("test", hosted, time.Minute).Event("completed").Body)
+		s.post("workflow_job", job+strings.Repeat(" ", 9<<20)).Data()
+		s.requireTotals(1, 0, 0.006, 0)
+		require.Contains(t, s.post("workflow_job", job[:50]).Refused(http.StatusBadRequest), "JSON")
+	})
 }
 
-// payloadsEnv names a folder of example deliveries, each in a file whose name starts with its event and a dot.
-const payloadsEnv = "AUTOPILOT_TEST_PAYLOADS"
-
-func TestPublishedExampleDeliveriesAreAccepted(t *testing.T) {
-	files, _ := filepath.Glob(filepath.Join(cmp.Or(os.Getenv(payloadsEnv), "../../../shared/public/github-webhooks"), "*.json"))
-	if len(files) == 0 {
-		t.Skipf("%s names no folder of payloads", payloadsEnv)
-	}
+// Each file in testdata/github is a whole delivery, with the many fields that are not read. Its name starts with its event.
+func TestFullDeliveriesAreAccepted(t *testing.T) {
+	t.Parallel()
+	files, err := filepath.Glob("testdata/github/*.json")
+	require.NoError(t, err)
+	require.Len(t, files, 6)
 	for contentType, encode := range map[string]func(string) string{
 		"application/json":                  func(payload string) string { return payload },
 		"application/x-www-form-urlencoded": func(payload string) string { return url.Values{"payload": {payload}}.Encode() },
 	} {
-		s := newShop(t)
-		for _, file := range files {
-			payload, err := os.ReadFile(file)
-			require.NoError(t, err)
-			event, _, _ := strings.Cut(filepath.Base(file), ".")
-			body := encode(string(payload))
-			github := s.Anonymous().With("Content-Type", contentType).With("X-GitHub-Event", event).With("X-Hub-Signature-256", ci.Sign(webhookSecret, []byte(body)))
-			require.Equal(t, event != "ping", github.Post(s.hookPath, body).Data()["recorded"], file)
-		}
-		var report ciReport
-		s.key.Get(ciReportPath + "?from=2021-01-01&to=2023-12-31").Into(&report)
-		require.Equal(t, ci.Figures{Jobs: 1}, report.Totals, "one job ended, in a public repository")
-		require.Subset(t, report.ByJob[0], fields{"repository": "codertocat/hello-world", "workflow": "CodeQL", "job": "linters"})
+		onEachCIServer(t, func(t *testing.T, s ciServer) {
+			for _, file := range files {
+				payload, err := os.ReadFile(file)
+				require.NoError(t, err)
+				event, _, _ := strings.Cut(filepath.Base(file), ".")
+				body := encode(string(payload))
+				sender := s.Anonymous().With("Content-Type", contentType).With("X-GitHub-Event", event).
+					With("X-Hub-Signature-256", github.Sign(webhookSecret, []byte(body)))
+				require.Equal(t, event != "ping", sender.Post(s.hookPath, body).Data()["recorded"], file)
+			}
+			var report ciReport
+			s.key.Get(ciReportPath + "?from=2021-01-01&to=2023-12-31").Into(&report)
+			require.Equal(t, routing.Totals{Jobs: 1}, report.Totals, "one job ended, in a public repository")
+			require.Subset(t, report.ByJob[0], fields{"repository": "acme/widgets", "workflow": "Checks", "job": "linters"})
+		})
 	}
 }
 
 func TestADeliveryMayBeAForm(t *testing.T) {
-	s := newShop(t)
-	job := s.newRun().job("c++ & 100%", hosted, time.Minute).Event("completed")
-	s.post(job.Event, url.Values{"payload": {string(job.Body)}}.Encode()).Data()
-	require.Equal(t, "c++ & 100%", s.report().ByJob[0]["job"])
+	t.Parallel()
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		job := s.newRun().job("c++ & 100%", hosted, time.Minute).Event("completed")
+		s.post(job.Event, url.Values{"payload": {string(job.Body)}}.Encode()).Data()
+		require.Equal(t, "c++ & 100%", s.report().ByJob[0]["job"])
+	})
 }
 
 func TestAJobThatNeverRanCostsNothingAndIsNoSample(t *testing.T) {
-	s := newShop(t, "ubicloud")
-	run := s.newRun()
-	run.route("jobs", fields{"test": "", "backwards": "", "endless": "", "rejected": ""})
-	skipped := run.job("test", ubicloud, 0)
-	backwards := run.job("backwards", ubicloud, -time.Second)
-	endless := run.job("endless", ubicloud, 0)
-	rejected := run.job("rejected", ubicloud, time.Hour)
-	skipped.Conclusion = "skipped"
-	skipped.Labels = nil
-	skipped.NoRunner = true
-	backwards.Conclusion = "cancelled"
-	endless.Conclusion = "cancelled"
-	endless.Completed = time.Time{}
-	rejected.Conclusion = "failure"
-	rejected.NoRunner = true
-	s.finish(skipped, backwards, endless, rejected)
-
-	s.totals(0, 0, 0, 0)
-	require.Zero(t, s.provider("ubicloud").Usage)
-
-	s.past(3, hosted, time.Minute, "cancelled")
-	s.totals(3, 0, 0.018, 0)
-	require.InDelta(t, 300, s.preview().on(hosted).RunSeconds, 0, "one that was cancelled midway is billed, but is no sample")
-}
-
-func TestAJobJoinsItsDecisionByNameOrElseByLabel(t *testing.T) {
-	s := newShop(t, "ubicloud")
-	for name, c := range map[string]struct {
-		label  string
-		placed int64 // how many are left unreported
-		routed int64
-	}{
-		"Test (22)":     {hosted, 0, 0}, // it did not follow the decision
-		"deploy / test": {hosted, 0, 0},
-		"test-e2e":      {hosted, 1, 1},
-		"Unit tests":    {"ubicloud", 0, 1},
-	} {
-		before := s.report().Totals
+	t.Parallel()
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		s.connect("ubicloud")
 		run := s.newRun()
-		run.route()
-		s.finish(run.job(name, c.label, time.Minute))
-		added := s.report().Totals.Plus(before, -1)
-		require.Equal(t, []int64{1 + c.placed, c.routed}, []int64{added.Jobs, added.Routed}, name)
-	}
+		run.route("jobs", fields{"test": "", "backwards": "", "endless": "", "rejected": ""})
+		skipped := run.job("test", ubicloud, 0)
+		backwards := run.job("backwards", ubicloud, -time.Second)
+		endless := run.job("endless", ubicloud, 0)
+		rejected := run.job("rejected", ubicloud, time.Hour)
+		skipped.Conclusion = "skipped"
+		skipped.Labels = nil
+		skipped.NoRunner = true
+		backwards.Conclusion = "cancelled"
+		endless.Conclusion = "cancelled"
+		endless.Completed = time.Time{}
+		rejected.Conclusion = "failure"
+		rejected.NoRunner = true
+		s.finish(skipped, backwards, endless, rejected)
+
+		s.requireTotals(0, 0, 0, 0)
+		require.Zero(t, s.provider("ubicloud").Usage)
+
+		s.reportPastRuns(3, hosted, time.Minute, "cancelled")
+		s.requireTotals(3, 0, 0.018, 0)
+		require.InDelta(t, 300, s.preview().candidate(hosted).RunSeconds, 0, "one that was cancelled midway is billed, but is no sample")
+	})
 }
 
-func TestAJobShownUnderAnotherNameStillTeachesItsKey(t *testing.T) {
+func TestAJobMatchesItsDecisionByNameOrElseByLabel(t *testing.T) {
+	t.Parallel()
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		s.connect("ubicloud")
+		for name, c := range map[string]struct {
+			label  string
+			placed int64 // how many are left unreported
+			routed int64
+		}{
+			"Test (22)":     {hosted, 0, 0}, // it did not follow the decision
+			"deploy / test": {hosted, 0, 0},
+			"test-e2e":      {hosted, 1, 1},
+			"Unit tests":    {"ubicloud", 0, 1},
+		} {
+			before := s.report().Totals
+			run := s.newRun()
+			run.route()
+			s.finish(run.job(name, c.label, time.Minute))
+			added := s.report().Totals.Plus(before, -1)
+			require.Equal(t, []int64{1 + c.placed, c.routed}, []int64{added.Jobs, added.Routed}, name)
+		}
+	})
+}
+
+func TestAJobShownUnderAnotherNameStillCountsForItsKey(t *testing.T) {
+	t.Parallel()
 	for name, jobs := range map[string]fields{"named": {"test": ""}, "the default": {}} {
 		t.Run(name, func(t *testing.T) {
-			s := newShop(t, "ubicloud")
-			for range 3 {
-				run := s.newRun()
-				run.route("jobs", jobs)
-				s.finish(run.job("Check everything", ubicloud, 8*time.Minute))
-			}
-			s.newRun().route("jobs", jobs)
-			s.totals(4, 4, 4*0.01, 4*0.038)
+			onEachCIServer(t, func(t *testing.T, s ciServer) {
+				s.connect("ubicloud")
+				for range 3 {
+					run := s.newRun()
+					run.route("jobs", jobs)
+					s.finish(run.job("Check everything", ubicloud, 8*time.Minute))
+				}
+				s.newRun().route("jobs", jobs)
+				s.requireTotals(4, 4, 4*0.01, 4*0.038)
+			})
 		})
 	}
 }
 
 func TestReRunningFailedJobsCountsThoseThatPassedOnce(t *testing.T) {
+	t.Parallel()
 	for _, lastHeard := range []string{"completed", "in_progress"} {
-		s := newShop(t, "ubicloud")
-		run := s.newRun()
-		router := run.job("route", "ubuntu-slim", 5*time.Second)
-		run.route("jobs", fields{"lint": "", "test": ""})
-		lint := run.job("lint", ubicloud, 4*time.Minute)
-		test := run.job("test", ubicloud, 4*time.Minute)
-		test.Conclusion = "failure"
-		s.deliver(lint.Event(lastHeard))
-		s.finish(router, test)
+		onEachCIServer(t, func(t *testing.T, s ciServer) {
+			s.connect("ubicloud")
+			run := s.newRun()
+			router := run.job("route", "ubuntu-slim", 5*time.Second)
+			run.route("jobs", fields{"lint": "", "test": ""})
+			lint := run.job("lint", ubicloud, 4*time.Minute)
+			test := run.job("test", ubicloud, 4*time.Minute)
+			test.Conclusion = "failure"
+			s.deliver(lint.Event(lastHeard))
+			s.finish(router, test)
 
-		run.Attempt = 2
-		router.Run = run.Run
-		router.JobID = s.nextID()
-		router.Created = *s.now
-		lint.Run = run.Run
-		lint.JobID = s.nextID()
-		lint.Created = *s.now
-		s.finish(router, lint, run.job("test", ubicloud, 4*time.Minute))
-		s.totals(4, 3, 0.002+3*0.005, 3*0.019-0.002)
-		require.Equal(t, ci.Usage{LastHour: 3, Today: pricing.USD(0.015), Month: pricing.USD(0.015)}, s.provider("ubicloud").Usage)
+			run.Attempt = 2
+			router.Run = run.Run
+			router.JobID = s.nextID()
+			router.Created = *s.now
+			lint.Run = run.Run
+			lint.JobID = s.nextID()
+			lint.Created = *s.now
+			s.finish(router, lint, run.job("test", ubicloud, 4*time.Minute))
+			s.requireTotals(4, 3, 0.002+3*0.005, 3*0.019-0.002)
+			require.Equal(t, routing.Usage{LastHour: 3, Today: pricing.USD(0.015), Month: pricing.USD(0.015)}, s.provider("ubicloud").Usage)
+		})
 	}
 }
 
-func TestReRunningAllJobsJoinsTheNewDecision(t *testing.T) {
-	s := newShop(t, "ubicloud", "blacksmith")
-	first := s.newRun()
-	first.route()
-	second := first
-	second.Attempt = 2
-	second.route("providers", "blacksmith")
+func TestReRunningAllJobsMatchesTheNewDecision(t *testing.T) {
+	t.Parallel()
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		s.connect("ubicloud", "blacksmith")
+		first := s.newRun()
+		first.route()
+		second := first
+		second.Attempt = 2
+		second.route("providers", "blacksmith")
 
-	late := first.job("test", ubicloud, 4*time.Minute)
-	s.wait(5 * time.Minute)
-	s.finish(second.job("test", blacksmith, 4*time.Minute), late)
-	s.totals(2, 2, 0.005+0.016, 0.019+0.008)
-	require.Equal(t, pricing.USD(0.016), s.provider("blacksmith").Usage.Today)
+		late := first.job("test", ubicloud, 4*time.Minute)
+		s.advanceClock(5 * time.Minute)
+		s.finish(second.job("test", blacksmith, 4*time.Minute), late)
+		s.requireTotals(2, 2, 0.005+0.016, 0.019+0.008)
+		require.Equal(t, pricing.USD(0.016), s.provider("blacksmith").Usage.Today)
+	})
 }

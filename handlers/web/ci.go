@@ -7,6 +7,7 @@ import (
 
 	"autopilot/domain/audit"
 	"autopilot/domain/ci"
+	"autopilot/domain/ci/settings"
 	"autopilot/handlers/api"
 	"autopilot/handlers/auth"
 	"autopilot/views/citab"
@@ -16,8 +17,8 @@ import (
 // CI serves the CI tab.
 type CI struct {
 	Site
-	Service *ci.Service
-	Audit   *audit.Service
+	ci.Services
+	Audit *audit.Service
 }
 
 // Register adds the routes.
@@ -33,7 +34,7 @@ func (h CI) Register(pages *echo.Group) {
 	pages.POST(citab.SettingsPath+"/pause", withForm(h.pause), auth.Admin)
 
 	pages.GET(citab.RunnersPath, func(c echo.Context) error { return h.runners(c, citab.RunnersView{}) })
-	pages.POST(citab.RunnersPath, withForm(h.setTicked), auth.Admin)
+	pages.POST(citab.RunnersPath, withForm(h.setChecked), auth.Admin)
 	pages.POST(citab.RunnersPath+"/typed", withForm(h.setTyped), auth.Admin)
 	pages.POST(citab.RunnersPath+"/own", withForm(h.saveOwnRunner), auth.Admin)
 	pages.POST(citab.RunnersPath+"/own/remove", withForm(h.removeOwnRunner), auth.Admin)
@@ -46,15 +47,15 @@ func (h CI) Register(pages *echo.Group) {
 
 // tab gathers what a view of the whole organization needs.
 func (h CI) tab(c echo.Context, path string) (citab.Tab, error) {
-	return h.tabAt(c, path, ci.Level{})
+	return h.tabAt(c, path, settings.Level{})
 }
 
-// levelledTab is tab for a view of the level in the address. A level that cannot be read is marked, and the organization shown.
-func (h CI) levelledTab(c echo.Context, path string) (tab citab.Tab, err error) {
+// tabForLevel is tab for a view of the level in the address. A level that cannot be read is marked, and the organization shown.
+func (h CI) tabForLevel(c echo.Context, path string) (tab citab.Tab, err error) {
 	typed := ui.Form{Values: c.QueryParams(), ID: "level"}
-	level, err := ci.ParseLevel(api.LevelQuery(c))
+	level, err := settings.ParseLevel(api.LevelQuery(c))
 	if typed.Reject(err) {
-		level = ci.Level{}
+		level = settings.Level{}
 	} else {
 		typed.Values = nil
 	}
@@ -63,14 +64,14 @@ func (h CI) levelledTab(c echo.Context, path string) (tab citab.Tab, err error) 
 	}
 	tab.Here = tab.Here.With("repository", level.Repository, "workflow_path", level.WorkflowPath, "cursor", c.QueryParam("cursor"))
 	tab.LevelForm = typed
-	tab.Levels, err = h.Service.Levels(c.Request().Context(), auth.Caller(c))
+	tab.Levels, err = h.Settings.Levels(c.Request().Context(), auth.Caller(c))
 	return tab, err
 }
 
-func (h CI) tabAt(c echo.Context, path string, level ci.Level) (tab citab.Tab, err error) {
+func (h CI) tabAt(c echo.Context, path string, level settings.Level) (tab citab.Tab, err error) {
 	caller := auth.Caller(c)
 	tab = citab.Tab{Here: currentLink(c).At(path), Range: h.dateRange(c), Now: h.Now().In(caller.Org.Zone), ReadOnly: !caller.IsAdmin()}
-	tab.Setup, err = h.Service.Setup(c.Request().Context(), caller, level)
+	tab.Resolved, err = h.Settings.Resolve(c.Request().Context(), caller, level)
 	return tab, err
 }
 
@@ -85,7 +86,7 @@ func (h CI) saved(c echo.Context, path, notice string, err error) error {
 // orSetup shows the setup steps in place of a view, until the first job arrives.
 func (h CI) orSetup(path string, view echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		started, err := h.Service.HasJobs(c.Request().Context(), auth.Caller(c))
+		started, err := h.Reports.HasJobs(c.Request().Context(), auth.Caller(c))
 		if err != nil {
 			return err
 		}
@@ -102,16 +103,16 @@ func (h CI) setup(c echo.Context, path, newSecret string) error {
 		return err
 	}
 	view := citab.SetupView{Server: h.PublicURL.For(c), WebhookURL: h.PublicURL.Webhook(c), NewSecret: newSecret}
-	if view.Webhook, err = h.Service.Webhook(c.Request().Context(), auth.Caller(c)); err != nil {
+	if view.Webhook, err = h.Settings.WebhookStatus(c.Request().Context(), auth.Caller(c)); err != nil {
 		return err
 	}
 	return h.page(c, "Set up CI", citab.Setup(tab, view))
 }
 
-// generateSecret answers in place: a redirect would have to carry the secret in a cookie.
+// generateSecret renders the page directly, because a redirect would have to carry the secret in a cookie.
 func (h CI) generateSecret(c echo.Context) error {
 	secret := rand.Text()
-	if err := h.Service.SetSecret(c.Request().Context(), auth.Caller(c), secret); err != nil {
+	if err := h.Settings.SetWebhookSecret(c.Request().Context(), auth.Caller(c), secret); err != nil {
 		return err
 	}
 	return h.setup(c, citab.SetupPath, secret)

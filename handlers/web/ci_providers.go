@@ -3,7 +3,7 @@ package web
 import (
 	"github.com/labstack/echo/v4"
 
-	"autopilot/domain/ci"
+	"autopilot/domain/ci/settings"
 	"autopilot/handlers/auth"
 	"autopilot/views/citab"
 	"autopilot/views/ui"
@@ -16,37 +16,41 @@ func (h CI) providers(c echo.Context, view citab.ProvidersView) error {
 	if err != nil {
 		return err
 	}
-	if view.Providers, err = h.Service.Providers(ctx, caller); err != nil {
+	if view.Providers, err = h.Routing.ProviderStatuses(ctx, caller); err != nil {
 		return err
 	}
-	if view.Suggestions, err = h.Service.Suggestions(ctx, caller); err != nil {
+	if view.Suggestions, err = h.Settings.Suggestions(ctx, caller); err != nil {
 		return err
 	}
-	if view.Webhook, err = h.Service.Webhook(ctx, caller); err != nil {
+	if view.Webhook, err = h.Settings.WebhookStatus(ctx, caller); err != nil {
 		return err
 	}
 	view.Suggest.ID = "suggest"
-	return h.page(c, "CI providers", citab.Providers(tab, view), view.Refused, view.Suggest)
+	return h.page(c, "CI providers", citab.Providers(tab, view), view.Rejected, view.Suggest)
 }
 
 func (h CI) saveProvider(c echo.Context, form ui.Form) error {
-	input := ci.ProviderInput{
-		Provider: form.Get("provider"), MaxConcurrent: widen(form.Int("max_concurrent")), MaxPerHour: widen(form.Int("max_per_hour")),
-		DailyCap: form.Number("daily_spend_cap"), MonthlyCap: form.Number("monthly_spend_cap"),
-		AllowSecrets: new(form.On("allow_secrets")), Connected: new(form.On("connected")),
+	input := settings.ProviderInput{
+		Provider:      form.Get("provider"),
+		MaxConcurrent: toInt64(form.Int("max_concurrent")),
+		MaxPerHour:    toInt64(form.Int("max_per_hour")),
+		DailyCap:      form.Number("daily_spend_cap"),
+		MonthlyCap:    form.Number("monthly_spend_cap"),
+		AllowSecrets:  new(form.On("allow_secrets")),
+		Connected:     new(form.On("connected")),
 	}
 	input.Check(&form.Problems)
 	if form.Failed() {
-		return h.providers(c, citab.ProvidersView{Refused: form})
+		return h.providers(c, citab.ProvidersView{Rejected: form})
 	}
-	err := h.Service.SetProvider(c.Request().Context(), auth.Caller(c), input)
+	err := h.Settings.SetProvider(c.Request().Context(), auth.Caller(c), input)
 	if form.Reject(err) {
-		return h.providers(c, citab.ProvidersView{Refused: form})
+		return h.providers(c, citab.ProvidersView{Rejected: form})
 	}
 	return h.saved(c, citab.ProvidersPath, "Provider saved.", err)
 }
 
-func widen(number *int) *int64 {
+func toInt64(number *int) *int64 {
 	if number == nil {
 		return nil
 	}
@@ -54,7 +58,7 @@ func widen(number *int) *int64 {
 }
 
 func (h CI) suggest(c echo.Context, form ui.Form) error {
-	err := h.Service.Suggest(c.Request().Context(), auth.Caller(c), form.Get("provider"), form.Get("note"))
+	err := h.Settings.Suggest(c.Request().Context(), auth.Caller(c), form.Get("provider"), form.Get("note"))
 	if form.Reject(err) {
 		return h.providers(c, citab.ProvidersView{Suggest: form})
 	}
@@ -62,5 +66,6 @@ func (h CI) suggest(c echo.Context, form ui.Form) error {
 }
 
 func (h CI) dismissSuggestion(c echo.Context, form ui.Form) error {
-	return h.saved(c, citab.ProvidersPath, "Suggestion dismissed.", h.Service.DismissSuggestion(c.Request().Context(), auth.Caller(c), form.Get("provider")))
+	return h.saved(c, citab.ProvidersPath, "Suggestion dismissed.",
+		h.Settings.DismissSuggestion(c.Request().Context(), auth.Caller(c), form.Get("provider")))
 }

@@ -3,7 +3,7 @@ package web
 import (
 	"github.com/labstack/echo/v4"
 
-	"autopilot/domain/ci"
+	"autopilot/domain/ci/reports"
 	"autopilot/handlers/auth"
 	"autopilot/views/citab"
 )
@@ -16,25 +16,25 @@ func (h CI) overview(c echo.Context) error {
 		return err
 	}
 	var view citab.OverviewView
-	if view.Report, err = h.Service.Report(ctx, caller, tab.Range.Query()); err != nil {
+	if view.Report, err = h.Reports.Report(ctx, caller, tab.Range.Query()); err != nil {
 		return err
 	}
-	if view.Previous, err = h.Service.PreviousTotals(ctx, caller, view.Report.Period); err != nil {
+	if view.Previous, err = h.Reports.PreviousTotals(ctx, caller, view.Report.Period); err != nil {
 		return err
 	}
-	if view.Webhook, err = h.Service.Webhook(ctx, caller); err != nil {
+	if view.Webhook, err = h.Settings.WebhookStatus(ctx, caller); err != nil {
 		return err
 	}
 	return h.page(c, "CI", citab.Overview(tab, view))
 }
 
 func (h CI) history(c echo.Context) error {
-	tab, err := h.levelledTab(c, citab.HistoryPath)
+	tab, err := h.tabForLevel(c, citab.HistoryPath)
 	if err != nil {
 		return err
 	}
-	query := ci.DecisionQuery{Period: tab.Range.Query(), Level: tab.Setup.Level, Cursor: c.QueryParam("cursor"), Brief: true}
-	decisions, next, err := h.Service.Decisions(c.Request().Context(), auth.Caller(c), query)
+	query := reports.DecisionQuery{Period: tab.Range.Query(), Level: tab.Resolved.Level, Cursor: c.QueryParam("cursor"), OmitCandidates: true}
+	decisions, next, err := h.Reports.Decisions(c.Request().Context(), auth.Caller(c), query)
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func (h CI) history(c echo.Context) error {
 }
 
 func (h CI) decision(c echo.Context) error {
-	decision, jobs, err := h.Service.Decision(c.Request().Context(), auth.Caller(c), c.Param("id"))
+	decision, jobs, err := h.Reports.Decision(c.Request().Context(), auth.Caller(c), c.Param("id"))
 	if err != nil {
 		return err
 	}

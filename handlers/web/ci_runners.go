@@ -7,7 +7,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain"
-	"autopilot/domain/ci"
+	"autopilot/domain/ci/runners"
+	"autopilot/domain/ci/settings"
 	"autopilot/handlers/api"
 	"autopilot/handlers/auth"
 	"autopilot/views/citab"
@@ -20,7 +21,7 @@ import (
 var typedLabel = regexp.MustCompile(strings.ReplaceAll(`[^ENDS-][^ENDS]*(?:[,;][^ENDS]*=[^ENDS]*)*`, "ENDS", `\s\pZ\x{FEFF},;"'\[\]`))
 
 func (h CI) runners(c echo.Context, view citab.RunnersView) error {
-	tab, err := h.levelledTab(c, citab.RunnersPath)
+	tab, err := h.tabForLevel(c, citab.RunnersPath)
 	if err != nil {
 		return err
 	}
@@ -28,13 +29,13 @@ func (h CI) runners(c echo.Context, view citab.RunnersView) error {
 		view.Own = ui.NewForm("provider", c.QueryParam("add_provider"), "label", c.QueryParam("add_label"))
 	}
 	view.Own.ID = "own"
-	return h.page(c, "CI runners", citab.Runners(tab, view), view.Ticked, view.Typed, view.Own, tab.LevelForm)
+	return h.page(c, "CI runners", citab.Runners(tab, view), view.Checked, view.Typed, view.Own, tab.LevelForm)
 }
 
-func (h CI) setTicked(c echo.Context, form ui.Form) error {
+func (h CI) setChecked(c echo.Context, form ui.Form) error {
 	notice, err := h.setLabels(c, form.Get("choice"), form.Values["labels"])
 	if form.Reject(err) {
-		return h.runners(c, citab.RunnersView{Ticked: form})
+		return h.runners(c, citab.RunnersView{Checked: form})
 	}
 	return h.saved(c, citab.RunnersPath, notice, err)
 }
@@ -51,30 +52,37 @@ func (h CI) setLabels(c echo.Context, choice string, labels []string) (notice st
 	ctx := c.Request().Context()
 	caller := auth.Caller(c)
 	level := api.LevelQuery(c)
-	runners := format.Plural(len(labels), "runner", "runners")
+	count := format.Plural(len(labels), "runner", "runners")
 	switch {
 	case len(labels) == 0:
 		return "", domain.Invalid("labels", "choose at least one runner")
 	case choice == "inherit":
-		return runners + " set to inherit.", h.Service.ClearLabels(ctx, caller, level, labels)
+		return count + " set to inherit.", h.Settings.ClearLabels(ctx, caller, level, labels)
 	case choice != "allow" && choice != "block":
 		return "", domain.Invalid("choice", "must be allow, block or inherit")
 	}
-	choices := make([]ci.LabelChoice, len(labels))
+	choices := make([]settings.LabelChoice, len(labels))
 	for i, label := range labels {
-		choices[i] = ci.LabelChoice{Label: label, Enabled: new(choice == "allow")}
+		choices[i] = settings.LabelChoice{Label: label, Enabled: new(choice == "allow")}
 	}
-	return runners + " " + choice + "ed.", h.Service.SetLabels(ctx, caller, level, choices)
+	return count + " " + choice + "ed.", h.Settings.SetLabels(ctx, caller, level, choices)
 }
 
 func (h CI) saveOwnRunner(c echo.Context, form ui.Form) error {
-	input := ci.OwnRunnerInput{
-		Label: form.Get("label"), Provider: form.Get("provider"), OS: form.Get("os"), Arch: form.Get("arch"), Image: form.Get("image"),
-		VCPUs: domain.OrZero(form.Int("vcpus")), MemoryGiB: domain.OrZero(form.Number("memory_gib")), GPU: form.On("gpu"), USDPerMinute: form.Number("usd_per_minute"),
+	input := runners.OwnRunnerInput{
+		Label:        form.Get("label"),
+		Provider:     form.Get("provider"),
+		OS:           form.Get("os"),
+		Arch:         form.Get("arch"),
+		Image:        form.Get("image"),
+		VCPUs:        domain.OrZero(form.Int("vcpus")),
+		MemoryGiB:    domain.OrZero(form.Number("memory_gib")),
+		GPU:          form.On("gpu"),
+		USDPerMinute: form.Number("usd_per_minute"),
 	}
-	apply := h.Service.SaveOwnRunner
+	apply := h.Runners.SaveOwnRunner
 	if form.Failed() {
-		apply = h.Service.CheckOwnRunner
+		apply = h.Runners.CheckOwnRunner
 	}
 	err := apply(c.Request().Context(), auth.Caller(c), input)
 	if form.Reject(err) || form.Failed() {
@@ -84,5 +92,6 @@ func (h CI) saveOwnRunner(c echo.Context, form ui.Form) error {
 }
 
 func (h CI) removeOwnRunner(c echo.Context, form ui.Form) error {
-	return h.saved(c, citab.RunnersPath, "Runner removed.", h.Service.RemoveOwnRunner(c.Request().Context(), auth.Caller(c), form.Get("label")))
+	return h.saved(c, citab.RunnersPath, "Runner removed.",
+		h.Runners.RemoveOwnRunner(c.Request().Context(), auth.Caller(c), form.Get("label")))
 }

@@ -11,72 +11,80 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/audit"
-	"autopilot/domain/ci"
+	"autopilot/domain/ci/routing"
+	"autopilot/domain/ci/settings"
 	"autopilot/handlers/api"
 	"autopilot/handlers/auth"
 	"autopilot/views/citab"
 	"autopilot/views/ui"
 )
 
-// anyRepository stands in where a job is tried for the whole organization. No account on GitHub can have its name.
+// anyRepository is the repository of a preview for the whole organization. No account on GitHub can have this name.
 const anyRepository = "-/-"
 
-// settings shows a refused form again, or else the level's own settings.
-func (h CI) settings(c echo.Context, refused ui.Form) error {
-	tab, err := h.levelledTab(c, citab.SettingsPath)
+// settings shows a rejected form again, or else the level's own settings.
+func (h CI) settings(c echo.Context, rejected ui.Form) error {
+	tab, err := h.tabForLevel(c, citab.SettingsPath)
 	if err != nil {
 		return err
 	}
-	view := citab.SettingsView{Form: refused}
-	if !refused.Failed() {
-		view.Form = citab.SettingsForm(tab.Setup.Own, tab.Now)
+	view := citab.SettingsView{Form: rejected}
+	if !rejected.Failed() {
+		view.Form = citab.SettingsForm(tab.Resolved.Own, tab.Now)
 	}
 	view.Form.ReadOnly = tab.ReadOnly
-	if view.Trial, err = h.tryJob(c, tab.Setup.Level); err != nil {
+	if view.Preview, err = h.previewJob(c, tab.Resolved.Level); err != nil {
 		return err
 	}
 	if view.Changes, err = h.Audit.Latest(c.Request().Context(), auth.Caller(c), audit.CI, changesShown); err != nil {
 		return err
 	}
-	return h.page(c, "CI settings", citab.Settings(tab, view), view.Form, view.Trial.Form, tab.LevelForm)
+	return h.page(c, "CI settings", citab.Settings(tab, view), view.Form, view.Preview.Form, tab.LevelForm)
 }
 
-func (h CI) tryJob(c echo.Context, level ci.Level) (citab.Trial, error) {
-	trial := citab.Trial{Form: ui.Form{Values: c.QueryParams(), ID: "try"}}
-	if !trial.Form.Values.Has("default") {
-		return trial, nil
+func (h CI) previewJob(c echo.Context, level settings.Level) (citab.Preview, error) {
+	preview := citab.Preview{Form: ui.Form{Values: c.QueryParams(), ID: "try"}}
+	if !preview.Form.Values.Has("default") {
+		return preview, nil
 	}
 	fields := map[string]any{"repository": cmp.Or(level.Repository, anyRepository), "workflow_path": level.WorkflowPath}
-	for _, name := range citab.TrialFields {
-		fields[name] = trial.Form.Get(name)
+	for _, name := range citab.PreviewFields {
+		fields[name] = preview.Form.Get(name)
 	}
-	if job := strings.TrimSpace(trial.Form.Get("job")); job != "" {
+	if job := strings.TrimSpace(preview.Form.Get("job")); job != "" {
 		fields["jobs"] = map[string]string{job: ""}
 	}
 	body, _ := json.Marshal(fields) // text cannot fail
-	request, err := ci.ParseRequest(body)
-	if trial.Form.Reject(err) {
-		return trial, nil
+	request, err := routing.ParseRequest(body)
+	if preview.Form.Reject(err) {
+		return preview, nil
 	}
-	decision, err := h.Service.Preview(c.Request().Context(), auth.Caller(c), request)
-	trial.Answer = &decision.Placed()[0]
-	return trial, err
+	decision, err := h.Routing.Preview(c.Request().Context(), auth.Caller(c), request)
+	preview.Placement = &decision.JobPlacements()[0]
+	return preview, err
 }
 
 func (h CI) saveSettings(c echo.Context, form ui.Form) error {
 	form.Values.Del(form.Get("inherit"))
-	input := ci.SettingsInput{
-		Level: api.LevelQuery(c), Policy: form.Get("policy"), PausedUntil: form.Get("paused_until"), MaxCores: form.Int("max_cores"),
-		Enabled: threeWay(form, "enabled"), Release: threeWay(form, "release"), AllowGPU: threeWay(form, "allow_gpu"),
-		AllowedProviders: ticked(&form, "allowed_providers"), AllowedOS: ticked(&form, "allowed_os"), AllowedArch: ticked(&form, "allowed_arch"),
+	input := settings.SettingsInput{
+		Level:            api.LevelQuery(c),
+		Policy:           form.Get("policy"),
+		PausedUntil:      form.Get("paused_until"),
+		MaxCores:         form.Int("max_cores"),
+		Enabled:          optionalBool(form, "enabled"),
+		Release:          optionalBool(form, "release"),
+		AllowGPU:         optionalBool(form, "allow_gpu"),
+		AllowedProviders: checkedList(&form, "allowed_providers"),
+		AllowedOS:        checkedList(&form, "allowed_os"),
+		AllowedArch:      checkedList(&form, "allowed_arch"),
 	}
 	ctx := c.Request().Context()
 	caller := auth.Caller(c)
 	var err error
 	if form.Failed() {
-		err = h.Service.CheckSettings(ctx, caller, input)
+		err = h.Settings.CheckSettings(ctx, caller, input)
 	} else {
-		_, err = h.Service.ReplaceSettings(ctx, caller, input)
+		_, err = h.Settings.ReplaceSettings(ctx, caller, input)
 	}
 	if form.Reject(err) || form.Failed() {
 		return h.settings(c, form)
@@ -84,15 +92,15 @@ func (h CI) saveSettings(c echo.Context, form ui.Form) error {
 	return h.saved(c, citab.SettingsPath, "Settings saved.", err)
 }
 
-// threeWay reads a choice of on, off or inherit.
-func threeWay(form ui.Form, name string) *bool {
+// optionalBool reads a choice of on, off or inherit.
+func optionalBool(form ui.Form, name string) *bool {
 	if form.Get(name) == "" {
 		return nil
 	}
 	return new(form.On(name))
 }
 
-func ticked(form *ui.Form, name string) []string {
+func checkedList(form *ui.Form, name string) []string {
 	list := form.Values[name]
 	if !slices.Contains(list, citab.AllowNone) {
 		return list
@@ -112,6 +120,6 @@ func (h CI) pause(c echo.Context, form ui.Form) error {
 	if hours <= 0 {
 		notice = "Pause lifted."
 	}
-	err := h.Service.Pause(c.Request().Context(), auth.Caller(c), api.LevelQuery(c), time.Duration(hours)*time.Hour)
+	err := h.Settings.Pause(c.Request().Context(), auth.Caller(c), api.LevelQuery(c), time.Duration(hours)*time.Hour)
 	return h.saved(c, citab.SettingsPath, notice, err)
 }

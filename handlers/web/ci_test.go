@@ -26,7 +26,8 @@ func TestLabelsAreFoundInAListHoweverItIsWritten(t *testing.T) {
 		"- depot-ubuntu-24.04\r\n- 'depot-ubuntu-22.04'\r\n": plain,
 		"depot-ubuntu-24.04,dagger=0.18,ubicloud":            {"depot-ubuntu-24.04,dagger=0.18", "ubicloud"},
 	} {
-		require.Equal(t, http.StatusSeeOther, m.Post("/autopilot/ci/runners/typed", url.Values{"labels": {typed}, "choice": {"block"}}).Status, typed)
+		require.Equal(t, http.StatusSeeOther,
+			m.Post("/autopilot/ci/runners/typed", url.Values{"labels": {typed}, "choice": {"block"}}).Status, typed)
 		blocked := attributes(m.page("/autopilot/ci/runners?state=blocked").Find("input[name=labels]"), "value")
 		assert.ElementsMatch(t, labels, blocked, typed)
 		m.Post("/autopilot/ci/runners", url.Values{"labels": blocked, "choice": {"inherit"}})

@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"autopilot/domain/ci"
+	"autopilot/domain/ci/routing"
 	"autopilot/views/format"
 	"autopilot/views/ui"
 )
@@ -18,7 +18,7 @@ import (
 const shownForEachProvider = 2
 
 // outcome says where a job goes and why.
-func outcome(t Tab, p ci.Placement) templ.Component {
+func outcome(t Tab, p routing.Placement) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -118,7 +118,7 @@ func outcome(t Tab, p ci.Placement) templ.Component {
 	})
 }
 
-func estimateNote(p ci.Placement) (note string) {
+func estimateNote(p routing.Placement) (note string) {
 	if p.Cost == nil {
 		return ""
 	}
@@ -132,8 +132,8 @@ func estimateNote(p ci.Placement) (note string) {
 	return note + "."
 }
 
-// candidates lists each provider's cheapest runners that fit, and folds the rest away.
-func candidates(t Tab, title string, all []ci.Candidate) templ.Component {
+// candidates lists each provider's cheapest runners that fit, and collapses the rest.
+func candidates(t Tab, title string, all []routing.Candidate) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -188,7 +188,7 @@ func candidates(t Tab, title string, all []ci.Candidate) templ.Component {
 	})
 }
 
-func closest(all []ci.Candidate) (near, others []ci.Candidate) {
+func closest(all []routing.Candidate) (near, others []routing.Candidate) {
 	shown := map[string]int{}
 	for _, c := range all {
 		if c.IsDefault || c.Fits() && shown[c.Provider] < shownForEachProvider {
@@ -201,7 +201,7 @@ func closest(all []ci.Candidate) (near, others []ci.Candidate) {
 	return near, others
 }
 
-func candidateTable(t Tab, title string, rows []ci.Candidate) templ.Component {
+func candidateTable(t Tab, title string, rows []routing.Candidate) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -314,7 +314,7 @@ func candidateTable(t Tab, title string, rows []ci.Candidate) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if c.Verdict == ci.Chosen {
+				if c.Verdict == routing.Chosen {
 					templ_7745c5c3_Err = ui.Badge(ui.Good, verdicts[c.Verdict]).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"autopilot/domain/ci"
+	"autopilot/domain/ci/routing"
 	"autopilot/views/format"
 	"autopilot/views/ui"
 )
@@ -18,7 +18,7 @@ import (
 const placementsShown = 6
 
 // History lists a page of decisions.
-func History(t Tab, decisions []ci.Decision, next string) templ.Component {
+func History(t Tab, decisions []routing.Decision, next string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -157,7 +157,7 @@ func History(t Tab, decisions []ci.Decision, next string) templ.Component {
 	})
 }
 
-func decisionRow(t Tab, d ci.Decision) templ.Component {
+func decisionRow(t Tab, d routing.Decision) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -174,7 +174,7 @@ func decisionRow(t Tab, d ci.Decision) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		placed := d.Placed()
+		placed := d.JobPlacements()
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<tr class=\"border-line max-md:block max-md:space-y-1 max-md:border-t max-md:px-4 max-md:py-3 max-md:*:block max-md:*:border-0! max-md:*:p-0!\"><td class=\"whitespace-nowrap tabular-nums\"><a href=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -326,7 +326,7 @@ func decisionRow(t Tab, d ci.Decision) templ.Component {
 	})
 }
 
-func setInGit(d ci.Decision) templ.Component {
+func setInGit(d routing.Decision) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -361,7 +361,7 @@ func setInGit(d ci.Decision) templ.Component {
 	})
 }
 
-func runNote(d ci.Decision) string {
+func runNote(d routing.Decision) string {
 	note := "No run given"
 	if d.RunID != "" {
 		note = "Run " + d.RunID

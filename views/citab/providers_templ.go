@@ -12,7 +12,9 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strconv"
 
-	"autopilot/domain/ci"
+	"autopilot/domain/ci/routing"
+	"autopilot/domain/ci/runners"
+	"autopilot/domain/ci/settings"
 	"autopilot/domain/pricing"
 	"autopilot/views/format"
 	"autopilot/views/ui"
@@ -20,15 +22,15 @@ import (
 
 // ProvidersView is what the Providers view shows.
 type ProvidersView struct {
-	Providers   []ci.Provider
-	Suggestions []ci.Suggestion
-	Webhook     ci.Webhook
-	Refused     ui.Form // of the provider that its "provider" field names
+	Providers   []routing.ProviderStatus
+	Suggestions []settings.Suggestion
+	Webhook     settings.WebhookStatus
+	Rejected    ui.Form // of the provider that its "provider" field names
 	Suggest     ui.Form
 }
 
-func (v ProvidersView) form(t Tab, p ci.Provider) ui.Form {
-	form := v.Refused
+func (v ProvidersView) form(t Tab, p routing.ProviderStatus) ui.Form {
+	form := v.Rejected
 	if form.Get("provider") != p.Name {
 		form = providerForm(p)
 	}
@@ -36,11 +38,11 @@ func (v ProvidersView) form(t Tab, p ci.Provider) ui.Form {
 	return form
 }
 
-func providerForm(p ci.Provider) ui.Form {
+func providerForm(p routing.ProviderStatus) ui.Form {
 	return ui.NewForm(
 		"provider", p.Name, "connected", strconv.FormatBool(p.Connected), "allow_secrets", strconv.FormatBool(!p.NoSecrets),
-		"max_concurrent", optional(p.MaxConcurrent, format.Number), "max_per_hour", optional(p.MaxPerHour, format.Number),
-		"daily_spend_cap", optional(p.DailyCap, pricing.Money.String), "monthly_spend_cap", optional(p.MonthlyCap, pricing.Money.String))
+		"max_concurrent", formatOptional(p.MaxConcurrent, format.Number), "max_per_hour", formatOptional(p.MaxPerHour, format.Number),
+		"daily_spend_cap", formatOptional(p.DailyCap, pricing.Money.String), "monthly_spend_cap", formatOptional(p.MonthlyCap, pricing.Money.String))
 }
 
 // Providers is the view of each provider's limits and health.
@@ -97,7 +99,7 @@ func Providers(t Tab, v ProvidersView) templ.Component {
 					var templ_7745c5c3_Var4 string
 					templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(SetupPath).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 44, Col: 36}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 46, Col: 36}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 					if templ_7745c5c3_Err != nil {
@@ -142,7 +144,7 @@ func Providers(t Tab, v ProvidersView) templ.Component {
 	})
 }
 
-func providerCard(t Tab, p ci.Provider, form ui.Form) templ.Component {
+func providerCard(t Tab, p routing.ProviderStatus, form ui.Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -166,7 +168,7 @@ func providerCard(t Tab, p ci.Provider, form ui.Form) templ.Component {
 		var templ_7745c5c3_Var6 string
 		templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression(p.DisplayName).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 57, Col: 49}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 59, Col: 49}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 		if templ_7745c5c3_Err != nil {
@@ -210,7 +212,7 @@ func providerCard(t Tab, p ci.Provider, form ui.Form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = troubles(t, p).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = providerWarnings(t, p).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -218,19 +220,19 @@ func providerCard(t Tab, p ci.Provider, form ui.Form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = meter("Jobs at once", format.Count(p.Usage.Concurrent), optional(p.MaxConcurrent, format.Count), fullness(p.Usage.Concurrent, p.MaxConcurrent)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = meter("Jobs at once", format.Count(p.Usage.Concurrent), formatOptional(p.MaxConcurrent, format.Count), usedFraction(p.Usage.Concurrent, p.MaxConcurrent)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = meter("Jobs in the last hour", format.Count(p.Usage.LastHour), optional(p.MaxPerHour, format.Count), fullness(p.Usage.LastHour, p.MaxPerHour)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = meter("Jobs in the last hour", format.Count(p.Usage.LastHour), formatOptional(p.MaxPerHour, format.Count), usedFraction(p.Usage.LastHour, p.MaxPerHour)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = meter("Spend today", format.Money(p.Usage.Today), optional(p.DailyCap, format.Money), fullness(p.Usage.Today, p.DailyCap)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = meter("Spend today", format.Money(p.Usage.Today), formatOptional(p.DailyCap, format.Money), usedFraction(p.Usage.Today, p.DailyCap)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = meter("Spend this month", format.Money(p.Usage.Month), optional(p.MonthlyCap, format.Money), fullness(p.Usage.Month, p.MonthlyCap)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = meter("Spend this month", format.Money(p.Usage.Month), formatOptional(p.MonthlyCap, format.Money), usedFraction(p.Usage.Month, p.MonthlyCap)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -246,7 +248,7 @@ func providerCard(t Tab, p ci.Provider, form ui.Form) templ.Component {
 			var templ_7745c5c3_Var7 string
 			templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(proven)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 84, Col: 56}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 86, Col: 56}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 			if templ_7745c5c3_Err != nil {
@@ -275,7 +277,7 @@ func providerCard(t Tab, p ci.Provider, form ui.Form) templ.Component {
 			var templ_7745c5c3_Var8 string
 			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(p.AsOf)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 91, Col: 57}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 93, Col: 57}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 			if templ_7745c5c3_Err != nil {
@@ -288,7 +290,7 @@ func providerCard(t Tab, p ci.Provider, form ui.Form) templ.Component {
 			var templ_7745c5c3_Var9 string
 			templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(p.Note)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 91, Col: 69}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 93, Col: 69}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 			if templ_7745c5c3_Err != nil {
@@ -325,7 +327,7 @@ func providerCard(t Tab, p ci.Provider, form ui.Form) templ.Component {
 	})
 }
 
-func connect(t Tab, p ci.Provider) templ.Component {
+func connect(t Tab, p routing.ProviderStatus) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -347,9 +349,9 @@ func connect(t Tab, p ci.Provider) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var11 string
-		templ_7745c5c3_Var11, templ_7745c5c3_Err = templruntime.NewAttributeExpression(t.posting("")).ResolveURL(ctx)
+		templ_7745c5c3_Var11, templ_7745c5c3_Err = templruntime.NewAttributeExpression(t.formAction("")).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 102, Col: 43}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 104, Col: 46}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var11)
 		if templ_7745c5c3_Err != nil {
@@ -362,7 +364,7 @@ func connect(t Tab, p ci.Provider) templ.Component {
 		var templ_7745c5c3_Var12 string
 		templ_7745c5c3_Var12, templ_7745c5c3_Err = templruntime.NewAttributeExpression("Is " + p.DisplayName + " set up for your GitHub organization? A job sent to a runner that you lack waits for a day.").Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 102, Col: 176}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 104, Col: 179}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var12)
 		if templ_7745c5c3_Err != nil {
@@ -384,7 +386,7 @@ func connect(t Tab, p ci.Provider) templ.Component {
 	})
 }
 
-func troubles(t Tab, p ci.Provider) templ.Component {
+func providerWarnings(t Tab, p routing.ProviderStatus) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -421,7 +423,7 @@ func troubles(t Tab, p ci.Provider) templ.Component {
 				var templ_7745c5c3_Var15 string
 				templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(format.Time(p.StalledUntil, t.zone()))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 112, Col: 62}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 114, Col: 62}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 				if templ_7745c5c3_Err != nil {
@@ -463,7 +465,7 @@ func troubles(t Tab, p ci.Provider) templ.Component {
 					var templ_7745c5c3_Var17 string
 					templ_7745c5c3_Var17, templ_7745c5c3_Err = templ.JoinStringErrs(job.Repository)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 120, Col: 25}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 122, Col: 25}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var17))
 					if templ_7745c5c3_Err != nil {
@@ -476,7 +478,7 @@ func troubles(t Tab, p ci.Provider) templ.Component {
 					var templ_7745c5c3_Var18 string
 					templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(workflowName(job.Workflow))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 120, Col: 60}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 122, Col: 60}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 					if templ_7745c5c3_Err != nil {
@@ -489,7 +491,7 @@ func troubles(t Tab, p ci.Provider) templ.Component {
 					var templ_7745c5c3_Var19 string
 					templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(job.Job)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 120, Col: 76}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 122, Col: 76}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 					if templ_7745c5c3_Err != nil {
@@ -502,7 +504,7 @@ func troubles(t Tab, p ci.Provider) templ.Component {
 					var templ_7745c5c3_Var20 string
 					templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(format.Date(job.Until, t.zone()))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 120, Col: 120}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 122, Col: 120}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var20))
 					if templ_7745c5c3_Err != nil {
@@ -528,8 +530,8 @@ func troubles(t Tab, p ci.Provider) templ.Component {
 	})
 }
 
-// fullness is how much of a limit is used. A limit of 0 is always full.
-func fullness[N ~int64](used N, limit *N) float64 {
+// usedFraction is how much of a limit is used. A limit of 0 is always full.
+func usedFraction[N ~int64](used N, limit *N) float64 {
 	if limit != nil && *limit == 0 {
 		return 1
 	}
@@ -574,7 +576,7 @@ func meter(name, used, limit string, share float64) templ.Component {
 		var templ_7745c5c3_Var22 string
 		templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(name)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 151, Col: 39}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 153, Col: 39}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var22))
 		if templ_7745c5c3_Err != nil {
@@ -587,7 +589,7 @@ func meter(name, used, limit string, share float64) templ.Component {
 		var templ_7745c5c3_Var23 string
 		templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(used)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 154, Col: 36}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 156, Col: 36}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var23))
 		if templ_7745c5c3_Err != nil {
@@ -610,7 +612,7 @@ func meter(name, used, limit string, share float64) templ.Component {
 			var templ_7745c5c3_Var24 string
 			templ_7745c5c3_Var24, templ_7745c5c3_Err = templ.JoinStringErrs(limit)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 158, Col: 40}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 160, Col: 40}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var24))
 			if templ_7745c5c3_Err != nil {
@@ -637,7 +639,7 @@ func meter(name, used, limit string, share float64) templ.Component {
 	})
 }
 
-func limitsForm(t Tab, p ci.Provider, form ui.Form) templ.Component {
+func limitsForm(t Tab, p routing.ProviderStatus, form ui.Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -659,9 +661,9 @@ func limitsForm(t Tab, p ci.Provider, form ui.Form) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var26 string
-		templ_7745c5c3_Var26, templ_7745c5c3_Err = templruntime.NewAttributeExpression(t.posting("")).ResolveURL(ctx)
+		templ_7745c5c3_Var26, templ_7745c5c3_Err = templruntime.NewAttributeExpression(t.formAction("")).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 167, Col: 43}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/providers.templ`, Line: 169, Col: 46}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var26)
 		if templ_7745c5c3_Err != nil {
@@ -707,7 +709,7 @@ func limitsForm(t Tab, p ci.Provider, form ui.Form) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if p.Name != ci.GitHub {
+		if p.Name != runners.GitHub {
 			templ_7745c5c3_Err = ui.Switch(form, ui.Field{Name: "connected", Label: "Connected", Hint: "Your word that its GitHub app is installed. Off, only its proven and allowed labels take jobs."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

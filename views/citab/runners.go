@@ -7,39 +7,40 @@ import (
 	"strings"
 
 	"autopilot/domain"
-	"autopilot/domain/ci"
+	"autopilot/domain/ci/settings"
 	"autopilot/views/format"
 	"autopilot/views/ui"
 )
 
 const (
-	// Past this many runners, each provider's are folded away until asked for.
-	maxUnfolded      = 60
+	// Past this many runners, each provider's are collapsed until asked for.
+	maxExpanded      = 60
 	maxUnpricedNamed = 20
 )
 
 // RunnersView holds the forms of the Runners view.
 type RunnersView struct {
-	Ticked ui.Form
-	Typed  ui.Form
-	Own    ui.Form
+	Checked ui.Form
+	Typed   ui.Form
+	Own     ui.Form
 }
 
 // matchingRunners returns the runners that the address asks for, each provider's in order of machine, and how many there are.
-func (t Tab) matchingRunners() (groups [][]ci.Standing, count int) {
-	roster := slices.DeleteFunc(t.Setup.Roster(), func(r ci.Standing) bool { return !matches(r, t.Here.Query) })
-	groups = ci.ByProvider(roster)
+func (t Tab) matchingRunners() (groups [][]settings.RunnerStatus, count int) {
+	statuses := slices.DeleteFunc(t.Resolved.RunnerStatuses(), func(r settings.RunnerStatus) bool { return !matches(r, t.Here.Query) })
+	groups = settings.ByProvider(statuses)
 	for _, group := range groups {
-		slices.SortStableFunc(group, func(a, b ci.Standing) int {
+		slices.SortStableFunc(group, func(a, b settings.RunnerStatus) int {
 			return cmp.Or(cmp.Compare(a.OS, b.OS), cmp.Compare(b.Arch, a.Arch), cmp.Compare(a.VCPUs, b.VCPUs))
 		})
 	}
-	return groups, len(roster)
+	return groups, len(statuses)
 }
 
-func matches(r ci.Standing, query url.Values) bool {
+func matches(r settings.RunnerStatus, query url.Values) bool {
 	for name, value := range map[string]string{"provider": r.Provider, "os": string(r.OS), "arch": string(r.Arch), "state": string(r.State)} {
-		if wanted := domain.Normalize(query.Get(name)); wanted != "" && wanted != value {
+		wanted := domain.Normalize(query.Get(name))
+		if wanted != "" && wanted != value {
 			return false
 		}
 	}
@@ -60,12 +61,12 @@ func matches(r ci.Standing, query url.Values) bool {
 }
 
 func (t Tab) providerOptions() []ui.Option {
-	return optionsOf("Any provider", t.Setup.Catalog.ProviderNames(), t.names().Of)
+	return optionsOf("Any provider", t.Resolved.Catalog.ProviderNames(), t.names().Of)
 }
 
 // countStates sums up a provider's runners: "12 allowed, 1 blocked".
-func countStates(group []ci.Standing) string {
-	counts := map[ci.State]int{}
+func countStates(group []settings.RunnerStatus) string {
+	counts := map[settings.State]int{}
 	unlisted := 0
 	for _, r := range group {
 		if r.Source == "" {
@@ -75,7 +76,7 @@ func countStates(group []ci.Standing) string {
 		}
 	}
 	var parts []string
-	for _, state := range ci.States {
+	for _, state := range settings.States {
 		if counts[state] > 0 {
 			parts = append(parts, format.Count(counts[state])+" "+domain.Normalize(stateName(state)))
 		}
@@ -88,29 +89,30 @@ func countStates(group []ci.Standing) string {
 
 // unpricedLabels returns the labels with no price that most lately took a job.
 func (t Tab) unpricedLabels() (labels []string) {
-	latestFirst := func(a, b ci.Sighting) int { return b.StartedAt.Compare(a.StartedAt) }
-	for _, seen := range slices.SortedFunc(slices.Values(t.Setup.Config.Sightings), latestFirst) {
-		if r, _ := t.Setup.Catalog.Find(seen.Label); !r.Priced() && len(labels) < maxUnpricedNamed {
+	latestFirst := func(a, b settings.SeenLabel) int { return b.StartedAt.Compare(a.StartedAt) }
+	for _, seen := range slices.SortedFunc(slices.Values(t.Resolved.Config.SeenLabels), latestFirst) {
+		r, _ := t.Resolved.Catalog.Find(seen.Label)
+		if !r.Priced() && len(labels) < maxUnpricedNamed {
 			labels = append(labels, seen.Label)
 		}
 	}
 	return labels
 }
 
-// why says what lists a runner, or what it would take.
-func (t Tab) why(r ci.Standing) string {
+// sourceNote says why a runner is listed, or what would get it listed.
+func (t Tab) sourceNote(r settings.RunnerStatus) string {
 	switch {
-	case r.State == ci.Blocked && r.SetHere != nil && *r.SetHere:
+	case r.State == settings.Blocked && r.SetHere != nil && *r.SetHere:
 		return "Allowed here, but the " + string(r.Tier) + " blocks it"
-	case r.Source == ci.SourceSet && r.Tier == t.Setup.Tier():
+	case r.Source == settings.SourceSet && r.Tier == t.Resolved.Tier():
 		return "Set here"
-	case r.Source == ci.SourceSet:
+	case r.Source == settings.SourceSet:
 		return "Set by the " + string(r.Tier)
-	case r.Source == ci.SourceSeen:
+	case r.Source == settings.SourceSeen:
 		return "A job succeeded on it"
-	case r.Source == ci.SourceConnected:
+	case r.Source == settings.SourceConnected:
 		return "Provider connected"
-	case r.Source == ci.SourceGitHub:
+	case r.Source == settings.SourceGitHub:
 		return "GitHub standard"
 	case r.Retired:
 		return "Retired"

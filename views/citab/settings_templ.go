@@ -13,7 +13,7 @@ import (
 	"strconv"
 
 	"autopilot/domain/audit"
-	"autopilot/domain/ci"
+	"autopilot/domain/ci/settings"
 	"autopilot/views/format"
 	"autopilot/views/ui"
 )
@@ -21,7 +21,7 @@ import (
 // SettingsView is what the Settings view shows.
 type SettingsView struct {
 	Form    ui.Form
-	Trial   Trial
+	Preview Preview
 	Changes []audit.Change
 }
 
@@ -81,9 +81,9 @@ func Settings(t Tab, v SettingsView) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var4 string
-				templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(t.posting("")).ResolveURL(ctx)
+				templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(t.formAction("")).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/settings.templ`, Line: 29, Col: 45}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/settings.templ`, Line: 29, Col: 48}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 				if templ_7745c5c3_Err != nil {
@@ -121,11 +121,11 @@ func Settings(t Tab, v SettingsView) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.CardWith("Settings: "+t.Setup.Level.String(), "What is not set here is inherited. A change applies from the next routing request.", pauseChoices(t)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.CardWith("Settings: "+t.Resolved.Level.String(), "What is not set here is inherited. A change applies from the next routing request.", pauseChoices(t)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = trial(t, v.Trial).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = preview(t, v.Preview).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -188,7 +188,7 @@ func pauseChoices(t Tab) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = ui.ActionButton(t.posting("/pause"), pause.label, "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.ActionButton(t.formAction("/pause"), pause.label, "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -270,7 +270,7 @@ func settingRow(t Tab, form ui.Form, s setting) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if s.overruled {
+		if s.overridden {
 			templ_7745c5c3_Err = ui.Badge(ui.Warn, "Overridden by a wider level").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -321,7 +321,7 @@ func settingRow(t Tab, form ui.Form, s setting) templ.Component {
 }
 
 func origin(t Tab, s setting) string {
-	if s.from == t.Setup.Tier() {
+	if s.from == t.Resolved.Tier() {
 		return "In effect, set here"
 	}
 	return "In effect " + tiers[s.from]
@@ -518,7 +518,7 @@ func overriding(t Tab) templ.Component {
 	})
 }
 
-func (t Tab) overridingLevels() (levels []ci.KnownLevel) {
+func (t Tab) overridingLevels() (levels []settings.KnownLevel) {
 	for _, level := range t.Levels {
 		if level.Labels > 0 || len(t.overrides(level.Own)) > 0 {
 			levels = append(levels, level)

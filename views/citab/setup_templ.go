@@ -15,7 +15,7 @@ import (
 	"net/url"
 	"strings"
 
-	"autopilot/domain/ci"
+	"autopilot/domain/ci/settings"
 	"autopilot/views/format"
 	"autopilot/views/ui"
 )
@@ -31,11 +31,11 @@ var (
 type SetupView struct {
 	Server     string
 	WebhookURL string
-	Webhook    ci.Webhook
+	Webhook    settings.WebhookStatus
 	NewSecret  string // shown once
 }
 
-func (v SetupView) addressed(workflow string) string {
+func (v SetupView) withServerURL(workflow string) string {
 	return strings.ReplaceAll(workflow, "https://autopilot.example.com", v.Server)
 }
 
@@ -227,7 +227,7 @@ func Setup(t Tab, v SetupView) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.Snippet("Workflow with one job", v.addressed(oneJobWorkflow)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Snippet("Workflow with one job", v.withServerURL(oneJobWorkflow)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -235,7 +235,7 @@ func Setup(t Tab, v SetupView) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ui.Snippet("Workflow with several jobs", v.addressed(severalJobsWorkflow)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Snippet("Workflow with several jobs", v.withServerURL(severalJobsWorkflow)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -335,7 +335,7 @@ func webhookStep(t Tab, v SetupView) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		} else if v.Webhook.HasSecret {
-			templ_7745c5c3_Err = ui.ActionButton(SetupPath, "Replace the secret", "Replace the secret? Reports are refused, and lost, until GitHub has the new one.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.ActionButton(SetupPath, "Replace the secret", "Replace the secret? Reports are rejected, and lost, until GitHub has the new one.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"autopilot/domain/ci"
+	"autopilot/domain/ci/runners"
+	"autopilot/domain/ci/settings"
 	"autopilot/views/ui"
 )
 
@@ -32,9 +33,9 @@ type Tab struct {
 	Here      ui.Link
 	Range     ui.Range
 	Now       time.Time
-	Setup     ci.Setup // of the level in the address, or of the organization on a view that has none
-	LevelForm ui.Form  // a level that was typed and refused
-	Levels    []ci.KnownLevel
+	Resolved  settings.Resolved // of the level in the address, or of the organization on a view that has none
+	LevelForm ui.Form           // a level that was typed and rejected
+	Levels    []settings.KnownLevel
 	ReadOnly  bool
 }
 
@@ -43,8 +44,8 @@ func (t Tab) zone() *time.Location {
 }
 
 func (t Tab) names() ui.Names {
-	names := ui.Names{ci.UnknownProvider: "Unknown runners"}
-	for _, provider := range t.Setup.Catalog.Providers {
+	names := ui.Names{runners.UnknownProvider: "Unknown runners"}
+	for _, provider := range t.Resolved.Catalog.Providers {
 		names[provider.Name] = provider.DisplayName
 	}
 	return names
@@ -56,17 +57,17 @@ func (t Tab) shared() ui.Link {
 }
 
 // at returns the address of a view at a level.
-func (t Tab) at(path string, level ci.Level) string {
+func (t Tab) at(path string, level settings.Level) string {
 	return t.shared().At(path).With("repository", level.Repository, "workflow_path", level.WorkflowPath).String()
 }
 
-// posting returns where a form goes, so that the answer is this view again.
-func (t Tab) posting(suffix string) string {
+// formAction returns the address that a form posts to, such that the response is this view again.
+func (t Tab) formAction(suffix string) string {
 	return t.Here.At(t.Here.Path + suffix).String()
 }
 
 func (t Tab) repositoryOptions() []ui.Option {
-	names := []string{t.Setup.Repository}
+	names := []string{t.Resolved.Repository}
 	for _, level := range t.Levels {
 		names = append(names, level.Repository)
 	}
@@ -74,13 +75,13 @@ func (t Tab) repositoryOptions() []ui.Option {
 }
 
 func (t Tab) workflowOptions() []ui.Option {
-	paths := []string{t.Setup.WorkflowPath}
+	paths := []string{t.Resolved.WorkflowPath}
 	for _, level := range t.Levels {
-		if level.Repository == t.Setup.Repository {
+		if level.Repository == t.Resolved.Repository {
 			paths = append(paths, level.WorkflowPath)
 		}
 	}
-	return optionsOf("All workflows", distinct(paths), func(path string) string { return ci.Level{WorkflowPath: path}.File() })
+	return optionsOf("All workflows", distinct(paths), func(path string) string { return settings.Level{WorkflowPath: path}.File() })
 }
 
 // distinct sorts names, and drops repeats and the empty one.

@@ -48,7 +48,7 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 		Audit:     audit.NewService(auditstore.New(database)),
 		Prices:    prices,
 		Sandboxes: sandbox.NewService(sandboxstore.New(database), prices, workers, now),
-		CI:        ci.NewService(cistore.New(database), prices, workers, now),
+		CI:        ci.NewServices(cistore.New(database), prices, workers, now),
 	}}, nil
 }
 

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"time"
 
-	"autopilot/domain/ci"
+	"github.com/google/uuid"
+
+	"autopilot/domain/ci/settings"
 )
 
 type workflow struct {
@@ -25,38 +27,77 @@ type job struct {
 
 // The earlier ones run more often.
 var workflows = []workflow{
-	{repository: "sample/api", file: "ci.yml", name: "CI", jobs: []job{
-		{name: "test", label: "ubuntu-latest-8-cores", run: 16 * time.Minute, matrix: []string{"sqlite", "postgres"}},
-		{name: "lint", label: "ubuntu-latest", run: 4 * time.Minute},
-	}},
-	{repository: "sample/web", file: "ci.yml", name: "CI", policy: "cheapest", jobs: []job{
-		{name: "build", label: "ubuntu-24.04", run: 9 * time.Minute},
-		{name: "browser-tests", label: "ubuntu-latest-4-cores", run: 24 * time.Minute},
-	}},
-	{repository: "sample/api", file: "images.yml", name: "Images", jobs: []job{{name: "arm-image", label: "ubuntu-24.04-arm", run: 21 * time.Minute, failsOn: "ubicloud"}}},
-	{repository: "sample/desktop", file: "build.yml", name: "Build", jobs: []job{{name: "windows", label: "windows-2025", run: 26 * time.Minute}}},
-	{repository: "sample/mobile", file: "ios.yml", name: "iOS", unrouted: true, jobs: []job{{name: "archive", label: "macos-26", run: 11 * time.Minute}}},
-	{repository: "sample/sdk", file: "ci.yml", name: "CI", public: true, jobs: []job{{name: "test", label: "ubuntu-latest", run: 6 * time.Minute}}},
+	{
+		repository: "sample/api",
+		file:       "ci.yml",
+		name:       "CI",
+		jobs: []job{
+			{name: "test", label: "ubuntu-latest-8-cores", run: 16 * time.Minute, matrix: []string{"sqlite", "postgres"}},
+			{name: "lint", label: "ubuntu-latest", run: 4 * time.Minute},
+		},
+	},
+	{
+		repository: "sample/web",
+		file:       "ci.yml",
+		name:       "CI",
+		policy:     "cheapest",
+		jobs: []job{
+			{name: "build", label: "ubuntu-24.04", run: 9 * time.Minute},
+			{name: "browser-tests", label: "ubuntu-latest-4-cores", run: 24 * time.Minute},
+		},
+	},
+	{
+		repository: "sample/api",
+		file:       "images.yml",
+		name:       "Images",
+		jobs:       []job{{name: "arm-image", label: "ubuntu-24.04-arm", run: 21 * time.Minute, failsOn: "ubicloud"}},
+	},
+	{
+		repository: "sample/desktop",
+		file:       "build.yml",
+		name:       "Build",
+		jobs:       []job{{name: "windows", label: "windows-2025", run: 26 * time.Minute}},
+	},
+	{
+		repository: "sample/mobile",
+		file:       "ios.yml",
+		name:       "iOS",
+		unrouted:   true,
+		jobs:       []job{{name: "archive", label: "macos-26", run: 11 * time.Minute}},
+	},
+	{
+		repository: "sample/sdk",
+		file:       "ci.yml",
+		name:       "CI",
+		public:     true,
+		jobs:       []job{{name: "test", label: "ubuntu-latest", run: 6 * time.Minute}},
+	},
 	{repository: "sample/docs", file: "links.yml", name: "Links", jobs: []job{{name: "check", label: "ubuntu-slim", run: 25 * time.Second}}},
-	{repository: "sample/models", file: "train.yml", name: "Train", unrouted: true, jobs: []job{{name: "train", label: "gpu-pool", run: 50 * time.Minute}}},
+	{
+		repository: "sample/models",
+		file:       "train.yml",
+		name:       "Train",
+		unrouted:   true,
+		jobs:       []job{{name: "train", label: "gpu-pool", run: 50 * time.Minute}},
+	},
 }
 
 func (s *stage) playCI(ctx context.Context) error {
-	if err := s.CI.SetSecret(ctx, s.owner, s.secret); err != nil {
+	if err := s.CI.Settings.SetWebhookSecret(ctx, s.owner, uuid.NewString()); err != nil {
 		return err
 	}
-	routing := false
+	routingOn := false
 	for from := s.end.Add(-month); from.Before(s.end); from = from.Add(day) {
 		s.setClock(from)
 		if s.end.Sub(from) == 21*day {
-			routing = true
+			routingOn = true
 			if err := s.setUpCI(ctx); err != nil {
 				return err
 			}
 		}
 		for _, at := range s.arrivals(from, 1.1) {
 			w := workflows[s.favouring(len(workflows))]
-			if err := s.workflowRun(ctx, w, at, routing && !w.unrouted); err != nil {
+			if err := s.workflowRun(ctx, w, at, routingOn && !w.unrouted); err != nil {
 				return err
 			}
 		}
@@ -65,19 +106,31 @@ func (s *stage) playCI(ctx context.Context) error {
 	if err := s.workflowRun(ctx, workflows[0], s.end.Add(-2*time.Minute), true); err != nil {
 		return err
 	}
-	return s.CI.Suggest(ctx, s.owner, "RunsOn", "It would run in our own AWS account.")
+	return s.CI.Settings.Suggest(ctx, s.owner, "RunsOn", "It would run in our own AWS account.")
 }
 
 func (s *stage) setUpCI(ctx context.Context) error {
-	_, orgErr := s.CI.ReplaceSettings(ctx, s.owner, ci.SettingsInput{MaxCores: new(16)})
-	_, repositoryErr := s.CI.ReplaceSettings(ctx, s.owner, ci.SettingsInput{
-		Level: ci.Level{Repository: "sample/desktop"}, Policy: "fastest", AllowedProviders: []string{"github", "blacksmith", "depot"},
+	_, orgErr := s.CI.Settings.ReplaceSettings(ctx, s.owner, settings.SettingsInput{MaxCores: new(16)})
+	_, repositoryErr := s.CI.Settings.ReplaceSettings(ctx, s.owner, settings.SettingsInput{
+		Level:            settings.Level{Repository: "sample/desktop"},
+		Policy:           "fastest",
+		AllowedProviders: []string{"github", "blacksmith", "depot"},
 	})
 	return errors.Join(orgErr, repositoryErr,
-		s.CI.SetProvider(ctx, s.owner, ci.ProviderInput{Provider: "ubicloud", Connected: new(true), MaxConcurrent: new(int64(8)), MonthlyCap: new(25.0)}),
-		s.CI.SetProvider(ctx, s.owner, ci.ProviderInput{Provider: "blacksmith", Connected: new(true), MaxPerHour: new(int64(40)), DailyCap: new(5.0)}),
-		s.CI.SetProvider(ctx, s.owner, ci.ProviderInput{Provider: "depot", Connected: new(true)}),
-		s.CI.SetLabels(ctx, s.owner, ci.Level{Repository: "sample/web"}, []ci.LabelChoice{
+		s.CI.Settings.SetProvider(ctx, s.owner, settings.ProviderInput{
+			Provider:      "ubicloud",
+			Connected:     new(true),
+			MaxConcurrent: new(int64(8)),
+			MonthlyCap:    new(25.0),
+		}),
+		s.CI.Settings.SetProvider(ctx, s.owner, settings.ProviderInput{
+			Provider:   "blacksmith",
+			Connected:  new(true),
+			MaxPerHour: new(int64(40)),
+			DailyCap:   new(5.0),
+		}),
+		s.CI.Settings.SetProvider(ctx, s.owner, settings.ProviderInput{Provider: "depot", Connected: new(true)}),
+		s.CI.Settings.SetLabels(ctx, s.owner, settings.Level{Repository: "sample/web"}, []settings.LabelChoice{
 			{Label: "ubicloud-standard-4-ubuntu-2604", Enabled: new(false)}, {Label: "ubicloud-standard-4", Enabled: new(false)},
 		}),
 	)

@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/google/uuid"
 	"golang.org/x/sync/errgroup"
 
 	"autopilot/cmd/autopilot/app"
@@ -27,7 +26,7 @@ func Fill(ctx context.Context, database *db.DB, owner account.Caller, end time.T
 	group, ctx := errgroup.WithContext(ctx)
 	for seed, play := range []func(*stage, context.Context) error{(*stage).playSandboxes, (*stage).playCI} {
 		group.Go(func() (err error) {
-			s := &stage{Rand: rand.New(rand.NewPCG(uint64(seed), 1)), owner: owner, end: end.UTC(), secret: uuid.NewString()}
+			s := &stage{Rand: rand.New(rand.NewPCG(uint64(seed), 1)), owner: owner, end: end.UTC()}
 			s.setClock(s.end.Add(-month))
 			if s.App, err = app.New(ctx, database, func() time.Time { return time.UnixMilli(s.clock.Load()) }); err != nil {
 				return err
@@ -44,10 +43,9 @@ func Fill(ctx context.Context, database *db.DB, owner account.Caller, end time.T
 type stage struct {
 	*app.App
 	*rand.Rand
-	owner  account.Caller
-	end    time.Time
-	secret string // of the webhook
-	clock  atomic.Int64
+	owner account.Caller
+	end   time.Time
+	clock atomic.Int64
 }
 
 func (s *stage) setClock(now time.Time) {

@@ -6,13 +6,13 @@ import (
 	"strings"
 	"time"
 
-	"autopilot/domain/ci"
+	"autopilot/domain/ci/routing"
 )
 
 // speeds scales a job's run time on each provider, by the first word of its labels. They are made up, like all the activity.
 var speeds = map[string]float64{"ubicloud": 0.95, "blacksmith": 0.85, "depot": 0.9}
 
-// run is one run of a workflow, as GitHub would act it out.
+// run is one run of a workflow, which the demo simulates.
 type run struct {
 	*stage
 	workflow
@@ -22,25 +22,25 @@ type run struct {
 func (s *stage) workflowRun(ctx context.Context, w workflow, at time.Time, routed bool) error {
 	r := run{stage: s, workflow: w, id: at.Unix()}
 	s.setClock(at)
-	runners := map[string]string{}
+	chosen := map[string]string{}
 	if routed {
-		decision, err := r.askAutoPilot(ctx)
+		decision, err := r.route(ctx)
 		if err != nil {
 			return err
 		}
 		for _, placed := range decision.Jobs {
-			runners[placed.Name] = placed.Runner
+			chosen[placed.Name] = placed.Runner
 		}
 		err = r.job(ctx, "route", "ubuntu-slim", at, s.around(4*time.Second, 0.2), true)
 		if err != nil {
 			return err
 		}
-	} else if err := r.deliver(ctx, "workflow_run", "requested", object{"id": r.id, "path": w.file}); err != nil {
+	} else if err := r.recordRequested(ctx); err != nil {
 		return err
 	}
 
 	for _, j := range w.jobs {
-		label := cmp.Or(runners[j.name], j.label)
+		label := cmp.Or(chosen[j.name], j.label)
 		provider, _, _ := strings.Cut(label, "-")
 		for _, name := range j.names() {
 			length := s.around(time.Duration(float64(j.run)*cmp.Or(speeds[provider], 1)), 0.08)
@@ -62,42 +62,60 @@ func (j job) names() (names []string) {
 	return names
 }
 
-func (r run) askAutoPilot(ctx context.Context) (ci.Decision, error) {
+func (r run) route(ctx context.Context) (routing.Decision, error) {
 	jobs := object{}
 	for _, j := range r.jobs {
 		jobs[j.name] = j.label
 	}
-	request, err := ci.ParseRequest(asJSON(object{
+	request, err := routing.ParseRequest(asJSON(object{
 		"repository": r.repository, "workflow_path": r.file, "workflow": r.name, "run_id": r.id, "route_job": "route", "event": "push",
 		"default": r.jobs[0].label, "jobs": jobs, "policy": r.policy, "private": !r.public,
 	}))
 	if err != nil {
-		return ci.Decision{}, err
+		return routing.Decision{}, err
 	}
-	return r.CI.Route(ctx, r.owner, request)
+	return r.CI.Routing.Route(ctx, r.owner, request)
 }
 
-// job sends the latest report that GitHub would have sent by the end of the month.
+// job records the latest event that GitHub would have sent by the end of the month.
 func (r run) job(ctx context.Context, name, label string, queued time.Time, length time.Duration, passes bool) error {
 	queued = queued.Truncate(time.Second)
 	started := queued.Add(r.around(6*time.Second, 0.4)).Truncate(time.Second)
-	report := object{
-		"id": r.Int64N(1 << 40), "run_id": r.id, "run_attempt": 1, "name": name, "workflow_name": r.name, "labels": []string{label},
-		"created_at": queued, "started_at": started, "runner_name": "runner", "conclusion": "failure",
+	job := routing.JobEvent{
+		ID:           r.Int64N(1 << 40),
+		Attempt:      1,
+		Name:         name,
+		WorkflowName: r.name,
+		Labels:       []string{label},
+		Stage:        routing.InProgress,
+		HadRunner:    true,
+		Created:      queued,
+		Started:      started,
 	}
+
 	ended := started.Add(length).Truncate(time.Second)
-	if ended.After(r.end) {
-		return r.deliver(ctx, "workflow_job", "in_progress", report)
+	if !ended.After(r.end) {
+		job.Stage = routing.Completed
+		job.Completed = ended
+		job.Conclusion = "failure"
+		if passes {
+			job.Conclusion = "success"
+		}
 	}
-	report["completed_at"] = ended
-	if passes {
-		report["conclusion"] = "success"
-	}
-	return r.deliver(ctx, "workflow_job", "completed", report)
+	return r.record(ctx, routing.Event{Job: &job, Delivery: &routing.Delivery{EventName: "workflow_job"}})
 }
 
-func (r run) deliver(ctx context.Context, event, action string, subject object) error {
-	body := asJSON(object{"action": action, event: subject, "repository": object{"full_name": r.repository, "private": !r.public}})
-	_, err := r.CI.Receive(ctx, r.owner.Org.ID, event, ci.Sign(r.secret, body), func() ([]byte, error) { return body, nil })
+// recordRequested records the start of the run, which is how the path of a workflow that is not routed becomes known.
+func (r run) recordRequested(ctx context.Context) error {
+	run := routing.RunEvent{WorkflowPath: r.file}
+	return r.record(ctx, routing.Event{Run: &run, Delivery: &routing.Delivery{EventName: "workflow_run"}})
+}
+
+// record stores an event of this run. The events carry a Delivery so that the pages show a working webhook.
+func (r run) record(ctx context.Context, event routing.Event) error {
+	event.Repository = r.repository
+	event.Private = new(!r.public)
+	event.RunID = r.id
+	_, err := r.CI.Routing.Record(ctx, r.owner.Org.ID, event)
 	return err
 }

@@ -39,7 +39,9 @@ type object = map[string]any
 func (r Run) delivery(event, action string, subject object) Delivery {
 	subject["run_attempt"] = r.Attempt
 	body, _ := json.Marshal(object{ // text, numbers and times cannot fail
-		"action": action, event: subject, "repository": object{"full_name": r.Repository, "private": !r.Public},
+		"action":     action,
+		event:        subject,
+		"repository": object{"full_name": r.Repository, "private": !r.Public},
 	})
 	return Delivery{Event: event, Body: body}
 }

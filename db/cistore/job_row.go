@@ -1,0 +1,116 @@
+package cistore
+
+import (
+	"autopilot/db"
+	"autopilot/domain/ci/routing"
+)
+
+type jobRow struct {
+	OrgID        string        `db:"org_id"`
+	Repository   string        `db:"repository"`
+	RunID        string        `db:"run_id"`
+	ID           string        `db:"id"`
+	GitHubID     int64         `db:"github_id"`
+	Attempt      int           `db:"attempt"`
+	Name         string        `db:"name"`
+	Label        string        `db:"label"`
+	Stage        routing.Stage `db:"stage"`
+	Gated        bool          `db:"gated"`
+	HadRunner    bool          `db:"had_runner"`
+	Public       bool          `db:"public"`
+	Conclusion   string        `db:"conclusion"`
+	CreatedAt    db.UnixMillis `db:"created_at"`
+	StartedAt    db.UnixMillis `db:"started_at"`
+	CompletedAt  db.UnixMillis `db:"completed_at"`
+	WorkflowPath string        `db:"workflow_path"`
+	WorkflowName string        `db:"workflow_name"`
+	Key          string        `db:"job_key"`
+	Provider     string        `db:"provider"`
+	Runner       string        `db:"runner"`
+	CountedAt    db.UnixMillis `db:"counted_at"`
+	Duplicate    bool          `db:"is_repeat"`
+	DecisionID   string        `db:"decision_id"`
+	Default      string        `db:"default_runner"`
+	RoutedAt     db.UnixMillis `db:"routed_at"`
+	Moved        int64         `db:"moved"`
+	Concurrent   int64         `db:"holds"`
+	WaitingSince db.UnixMillis `db:"waiting_since"`
+	Provisional  bool          `db:"provisional"`
+	WaitMS       *int64        `db:"wait_ms"` // Job.Wait, stored so that it can be indexed
+	totalsColumns
+}
+
+func newJobRow(orgID string, job routing.Job) jobRow {
+	row := jobRow{
+		OrgID:         orgID,
+		Repository:    job.Run.Repository,
+		RunID:         job.Run.ID,
+		ID:            job.ID,
+		GitHubID:      job.Report.ID,
+		Attempt:       job.Report.Attempt,
+		Name:          job.Report.Name,
+		Label:         job.Report.Label,
+		Stage:         job.Report.Stage,
+		Gated:         job.Report.Gated,
+		HadRunner:     job.Report.HadRunner,
+		Public:        job.Report.Public,
+		Conclusion:    job.Report.Conclusion,
+		CreatedAt:     db.UnixMillis(job.Report.Created),
+		StartedAt:     db.UnixMillis(job.Report.Started),
+		CompletedAt:   db.UnixMillis(job.Report.Completed),
+		WorkflowPath:  job.Workflow.Path,
+		WorkflowName:  job.Workflow.Name,
+		Key:           job.Key,
+		Provider:      job.Provider,
+		Runner:        job.Runner,
+		CountedAt:     db.UnixMillis(job.At),
+		Duplicate:     job.Duplicate,
+		DecisionID:    job.DecisionID,
+		Default:       job.Default,
+		RoutedAt:      db.UnixMillis(job.RoutedAt),
+		Moved:         job.Moved,
+		Concurrent:    job.Concurrent,
+		WaitingSince:  db.UnixMillis(job.WaitingSince),
+		Provisional:   job.Provisional,
+		totalsColumns: totalsColumns(job.Totals),
+	}
+	if wait, known := job.Wait(); known {
+		row.WaitMS = new(wait.Milliseconds())
+	}
+	return row
+}
+
+func (row jobRow) toJob() routing.Job {
+	return routing.Job{
+		Run:      routing.RunKey{Repository: row.Repository, ID: row.RunID},
+		Workflow: routing.Workflow{Path: row.WorkflowPath, Name: row.WorkflowName},
+		Report: routing.JobReport{
+			ID:         row.GitHubID,
+			Attempt:    row.Attempt,
+			Name:       row.Name,
+			Label:      row.Label,
+			Stage:      row.Stage,
+			Gated:      row.Gated,
+			HadRunner:  row.HadRunner,
+			Public:     row.Public,
+			Conclusion: row.Conclusion,
+			Created:    row.CreatedAt.Time(),
+			Started:    row.StartedAt.Time(),
+			Completed:  row.CompletedAt.Time(),
+		},
+		ID:           row.ID,
+		Key:          row.Key,
+		Provider:     row.Provider,
+		Runner:       row.Runner,
+		At:           row.CountedAt.Time(),
+		Duplicate:    row.Duplicate,
+		DecisionID:   row.DecisionID,
+		Default:      row.Default,
+		RoutedAt:     row.RoutedAt.Time(),
+		Moved:        row.Moved,
+		Concurrent:   row.Concurrent,
+		WaitingSince: row.WaitingSince.Time(),
+		Provisional:  row.Provisional,
+		Totals:       routing.Totals(row.totalsColumns),
+	}
+}

@@ -1,0 +1,34 @@
+package cistore
+
+import (
+	"context"
+
+	"autopilot/db"
+	"autopilot/domain"
+	"autopilot/domain/ci/runners"
+)
+
+type ownRunnerRow struct {
+	OrgID  string                     `db:"org_id"`
+	Label  string                     `db:"label"`
+	Runner db.JSON[runners.OwnRunner] `db:"runner"`
+}
+
+var ownRunnerTable = db.NewTable[ownRunnerRow]("ci_own_runners")
+
+func (o orgTx) OwnRunners(ctx context.Context) ([]runners.OwnRunner, error) {
+	rows, err := db.Select[ownRunnerRow](ctx, o.tx, "list own runners",
+		`SELECT runner FROM ci_own_runners WHERE org_id = ? ORDER BY label`, o.orgID)
+	return domain.Map(rows, func(row ownRunnerRow) runners.OwnRunner { return row.Runner.V }), err
+}
+
+func (o orgTx) SaveOwnRunners(ctx context.Context, own []runners.OwnRunner) error {
+	if err := db.Exec(ctx, o.tx, "delete own runners", `DELETE FROM ci_own_runners WHERE org_id = ?`, o.orgID); err != nil {
+		return err
+	}
+
+	rows := domain.Map(own, func(runner runners.OwnRunner) ownRunnerRow {
+		return ownRunnerRow{OrgID: o.orgID, Label: runner.Label, Runner: db.AsJSON(runner)}
+	})
+	return ownRunnerTable.Insert(ctx, o.tx, rows...)
+}

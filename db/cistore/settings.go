@@ -1,0 +1,115 @@
+package cistore
+
+import (
+	"context"
+
+	"autopilot/db"
+	"autopilot/domain"
+	"autopilot/domain/ci/settings"
+)
+
+const (
+	whereLevel        = ` WHERE org_id = ? AND repository = ? AND workflow_path = ? `
+	whereLevelOrWider = ` WHERE org_id = ? AND repository IN ('', ?) AND workflow_path IN ('', ?) `
+)
+
+// levelColumns is a settings.Level in a row. The two convert to each other.
+type levelColumns struct {
+	Repository   string `db:"repository"`
+	WorkflowPath string `db:"workflow_path"`
+}
+
+type settingsRow struct {
+	OrgID string `db:"org_id"`
+	levelColumns
+	Values db.JSON[settings.Values] `db:"settings"`
+}
+
+type labelSettingRow struct {
+	OrgID string `db:"org_id"`
+	levelColumns
+	Label   string `db:"label"`
+	Enabled bool   `db:"enabled"`
+}
+
+type knownLevelRow struct {
+	levelColumns
+	Values db.JSON[settings.Values] `db:"settings"`
+	Labels int                      `db:"labels"`
+}
+
+var (
+	settingsTable     = db.NewTable[settingsRow]("ci_settings", "org_id", "repository", "workflow_path")
+	labelSettingTable = db.NewTable[labelSettingRow]("ci_labels")
+)
+
+func (o orgTx) Config(ctx context.Context, level settings.Level) (config settings.Config, err error) {
+	if config.Settings, err = o.valuesByLevel(ctx, level); err != nil {
+		return config, err
+	}
+	if config.Labels, err = o.labelSettings(ctx, level); err != nil {
+		return config, err
+	}
+	if config.Providers, err = o.providers(ctx); err != nil {
+		return config, err
+	}
+	if config.OwnRunners, err = o.OwnRunners(ctx); err != nil {
+		return config, err
+	}
+	if config.SeenLabels, err = o.seenLabels(ctx); err != nil {
+		return config, err
+	}
+	config.Public, err = o.isPublic(ctx, level.Repository)
+	return config, err
+}
+
+func (o orgTx) valuesByLevel(ctx context.Context, level settings.Level) (map[settings.Level]settings.Values, error) {
+	rows, err := db.Select[settingsRow](ctx, o.tx, "list CI settings",
+		`SELECT repository, workflow_path, settings FROM ci_settings`+whereLevelOrWider, o.orgID, level.Repository, level.WorkflowPath)
+
+	byLevel := map[settings.Level]settings.Values{}
+	for _, row := range rows {
+		byLevel[settings.Level(row.levelColumns)] = row.Values.V
+	}
+	return byLevel, err
+}
+
+func (o orgTx) SaveSettings(ctx context.Context, level settings.Level, values settings.Values) error {
+	if values.IsZero() {
+		return db.Exec(ctx, o.tx, "delete CI settings", `DELETE FROM ci_settings`+whereLevel, o.orgID, level.Repository, level.WorkflowPath)
+	}
+	return settingsTable.Upsert(ctx, o.tx, settingsRow{OrgID: o.orgID, levelColumns: levelColumns(level), Values: db.AsJSON(values)})
+}
+
+func (o orgTx) labelSettings(ctx context.Context, level settings.Level) ([]settings.LabelSetting, error) {
+	rows, err := db.Select[labelSettingRow](ctx, o.tx, "list label settings",
+		`SELECT repository, workflow_path, label, enabled FROM ci_labels`+whereLevelOrWider+`ORDER BY repository, workflow_path, label`,
+		o.orgID, level.Repository, level.WorkflowPath)
+	return domain.Map(rows, func(row labelSettingRow) settings.LabelSetting {
+		return settings.LabelSetting{Level: settings.Level(row.levelColumns), Label: row.Label, Enabled: row.Enabled}
+	}), err
+}
+
+func (o orgTx) SaveLabels(ctx context.Context, level settings.Level, labels []settings.LabelSetting) error {
+	err := db.Exec(ctx, o.tx, "delete label settings", `DELETE FROM ci_labels`+whereLevel, o.orgID, level.Repository, level.WorkflowPath)
+	if err != nil {
+		return err
+	}
+
+	rows := domain.Map(labels, func(setting settings.LabelSetting) labelSettingRow {
+		return labelSettingRow{OrgID: o.orgID, levelColumns: levelColumns(level), Label: setting.Label, Enabled: setting.Enabled}
+	})
+	return labelSettingTable.Insert(ctx, o.tx, rows...)
+}
+
+func (o orgTx) Levels(ctx context.Context) ([]settings.KnownLevel, error) {
+	rows, err := db.Select[knownLevelRow](ctx, o.tx, "list CI levels", `
+		SELECT repository, workflow_path, coalesce(max(settings), '{}') AS settings, sum(labels) AS labels FROM (
+			SELECT repository, workflow_path, settings, 0 AS labels FROM ci_settings WHERE org_id = ?
+			UNION ALL SELECT repository, workflow_path, NULL, 1 FROM ci_labels WHERE org_id = ?
+			UNION ALL SELECT repository, workflow_path, NULL, 0 FROM ci_seen_levels WHERE org_id = ?
+		) AS known GROUP BY repository, workflow_path ORDER BY repository, workflow_path`, o.orgID, o.orgID, o.orgID)
+	return domain.Map(rows, func(row knownLevelRow) settings.KnownLevel {
+		return settings.KnownLevel{Level: settings.Level(row.levelColumns), Own: row.Values.V, Labels: row.Labels}
+	}), err
+}

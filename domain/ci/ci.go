@@ -1,0 +1,47 @@
+// Package ci picks a runner for each GitHub Actions job, and accounts for what jobs cost.
+//
+// The work is done by four packages, each of which imports only those above it:
+//
+//   - runners is the catalog: which machine a label names, and what it costs.
+//   - settings is what an organization allows, at each level from the organization down to a workflow.
+//   - routing chooses runners, and records what became of each job.
+//   - reports reads costs, savings and past decisions.
+//
+// This package only builds their services. None of them knows GitHub's payloads, which handlers/github translates.
+package ci
+
+import (
+	"autopilot/domain"
+	"autopilot/domain/background"
+	"autopilot/domain/ci/reports"
+	"autopilot/domain/ci/routing"
+	"autopilot/domain/ci/runners"
+	"autopilot/domain/ci/settings"
+	"autopilot/domain/pricing"
+)
+
+// Stores is the storage that each service needs.
+type Stores struct {
+	Runners  runners.Store
+	Settings settings.Store
+	Routing  routing.Store
+	Reports  reports.Store
+}
+
+// Services is the CI use cases, by subject.
+type Services struct {
+	Runners  *runners.Service
+	Settings *settings.Service
+	Routing  *routing.Service
+	Reports  *reports.Service
+}
+
+// NewServices builds every CI service.
+func NewServices(stores Stores, prices *pricing.Service, workers *background.Group, now domain.Clock) Services {
+	return Services{
+		Runners:  runners.NewService(stores.Runners, prices, now),
+		Settings: settings.NewService(stores.Settings, prices, now),
+		Routing:  routing.NewService(stores.Routing, prices, workers, now),
+		Reports:  reports.NewService(stores.Reports, now),
+	}
+}

@@ -1,0 +1,57 @@
+// Package reports answers questions about the past: what CI jobs cost and saved, and which routing decisions were made.
+//
+// It only reads. Package routing works out each job's cost and saving, and this package adds them up by provider,
+// repository, workflow, job and time.
+package reports
+
+import (
+	"context"
+	"time"
+
+	"autopilot/domain"
+	"autopilot/domain/ci/internal/storage"
+	"autopilot/domain/ci/routing"
+	"autopilot/domain/pricing"
+)
+
+// Store reads each organization's jobs and decisions.
+type Store interface {
+	View(ctx context.Context, orgID string, read func(Reader) error) error
+}
+
+// Reader reads one snapshot of an organization.
+type Reader interface {
+	CostReader
+	DecisionReader
+}
+
+// CostReader reads what jobs add up to.
+type CostReader interface {
+	HasJobs(ctx context.Context) (bool, error)
+	// Rows returns the period's jobs, summed by group. A group may come more than once.
+	Rows(ctx context.Context, period domain.Period) ([]Row, error)
+	// Totals returns the sum of Rows, for much less work.
+	Totals(ctx context.Context, period domain.Period) (routing.Totals, error)
+	// EachCost visits the period's cost in pieces, each of which lies within one quarter of an hour.
+	EachCost(ctx context.Context, period domain.Period, visit func(at time.Time, provider string, cost pricing.Money)) error
+}
+
+// DecisionReader reads past decisions, and the runs that they were made for.
+type DecisionReader interface {
+	routing.RunReader
+	// EachDecision visits decisions, newest first, until visit returns false.
+	EachDecision(ctx context.Context, filter DecisionFilter, visit func(routing.Decision) (more bool)) error
+	// Decision fails with CodeNotFound if there is none.
+	Decision(ctx context.Context, id string) (routing.Decision, error)
+}
+
+// Service reports on CI jobs and decisions.
+type Service struct {
+	store Store
+	now   domain.Clock
+}
+
+// NewService returns a Service over store.
+func NewService(store Store, now domain.Clock) *Service {
+	return &Service{store: store, now: storage.Clock(now)}
+}

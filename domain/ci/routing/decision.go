@@ -1,0 +1,71 @@
+package routing
+
+import (
+	"time"
+
+	"autopilot/domain/ci/settings"
+	"autopilot/domain/pricing"
+)
+
+// Reason is why a job runs where it does: one of these, or the policy that chose.
+type Reason string
+
+// The reasons for which a job keeps its default, in the order that they are tested.
+const (
+	ReasonFork                 Reason = "fork"
+	ReasonDisabled             Reason = "disabled"
+	ReasonPaused               Reason = "paused"
+	ReasonUnknownDefault       Reason = "unknown_default"
+	ReasonDefaultExceedsLimits Reason = "default_exceeds_limits"
+	ReasonNoCandidate          Reason = "no_candidate"
+)
+
+// Decision is the answer to a request. It is stored as this JSON.
+type Decision struct {
+	ID string    `json:"id"`
+	At time.Time `json:"at"`
+	Origin
+	Needs       Needs           `json:"needs"`
+	Public      bool            `json:"public"`
+	Settings    settings.Merged `json:"settings"`
+	SetInGit    bool            `json:"set_in_git"`
+	Fingerprint string          `json:"fingerprint"`
+	Default     Placement       `json:"default"` // the placement of the request's own default, which has no name
+	Jobs        []Placement     `json:"jobs"`
+}
+
+// Placement is where one job runs, and why.
+type Placement struct {
+	Name        string         `json:"name"`
+	Default     string         `json:"default"`
+	Runner      string         `json:"runner"`
+	Provider    string         `json:"provider"`
+	Reason      Reason         `json:"reason"`
+	Moved       bool           `json:"moved"`
+	Count       int64          `json:"count"` // more than 1 for a matrix
+	Cost        *pricing.Money `json:"cost"`  // of each; nil if unpriced
+	DefaultCost *pricing.Money `json:"default_cost"`
+	Candidates  []Candidate    `json:"-"` // the chosen one, the default, then the cheapest first
+}
+
+// JobPlacements returns the placements that count as jobs: the named ones, or the default's if the request named none.
+func (d Decision) JobPlacements() []Placement {
+	if len(d.Jobs) == 0 {
+		return []Placement{d.Default}
+	}
+	return d.Jobs
+}
+
+// AllPlacements returns every placement, the default's last.
+func (d *Decision) AllPlacements() []*Placement {
+	placements := make([]*Placement, 0, len(d.Jobs)+1)
+	for i := range d.Jobs {
+		placements = append(placements, &d.Jobs[i])
+	}
+	return append(placements, &d.Default)
+}
+
+// RunKey returns the key of the run.
+func (o Origin) RunKey() RunKey {
+	return RunKey{Repository: o.Repository, ID: o.RunID}
+}

@@ -1,0 +1,124 @@
+package runners
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"autopilot/domain/pricing"
+)
+
+// The providers that the rules name.
+const (
+	GitHub          = "github"
+	UnknownProvider = "unknown"
+)
+
+// Machine is what a label says of its runner.
+type Machine struct {
+	Provider string       `json:"provider"`
+	OS       pricing.OS   `json:"os"`
+	Arch     pricing.Arch `json:"arch"`
+	VCPUs    int          `json:"vcpus"`
+	GPU      bool         `json:"gpu"`
+}
+
+// grammar is one form of label. Its pattern may capture "os" (else Linux), "arm" and "size" (else vcpus).
+type grammar struct {
+	provider string
+	pattern  *regexp.Regexp
+	vcpus    int
+	arch     pricing.Arch // where the form leaves no choice
+	gpu      bool
+}
+
+// labelPattern compiles a pattern in which {size} stands for a number of vCPUs, and {version} for the version of an OS.
+func labelPattern(pattern string) *regexp.Regexp {
+	parts := strings.NewReplacer("{size}", `(?P<size>[1-9]\d{0,2})`, "{version}", `(?:latest|\d+(?:\.\d+)?)(?:-vs\d{4})?`)
+	return regexp.MustCompile("^" + parts.Replace(pattern) + "$")
+}
+
+// grammars lists every provider's forms of label. The first that matches is used.
+var grammars = []grammar{
+	{provider: GitHub, pattern: labelPattern(`ubuntu-slim`), vcpus: 1},
+	{provider: GitHub, pattern: labelPattern(`ubuntu-(?:latest|\d\d\.\d\d)(?P<arm>-arm)?`), vcpus: 2},
+	{provider: GitHub, pattern: labelPattern(`(?P<os>windows)-(?:latest|20\d\d|11)(?:-vs\d{4})?(?P<arm>-arm)?`), vcpus: 2},
+	{provider: GitHub, pattern: labelPattern(`(?P<os>ubuntu|windows)-latest-{size}-cores`)},
+	{provider: GitHub, pattern: labelPattern(`(?P<os>macos)-(?:10\.15|1[1-3]|(?:latest|\d\d)-intel)`), vcpus: 4},
+	{provider: GitHub, pattern: labelPattern(`(?P<os>macos)-(?:latest|\d\d)-large`), vcpus: 12},
+	{provider: GitHub, pattern: labelPattern(`(?P<os>macos)-(?:latest|\d\d)-xlarge`), vcpus: 5, arch: pricing.ARM64},
+	{provider: GitHub, pattern: labelPattern(`(?P<os>macos)-(?:latest|\d\d)`), vcpus: 3, arch: pricing.ARM64},
+
+	{provider: "blacksmith", pattern: labelPattern(`blacksmith-{size}vcpu-(?P<os>ubuntu|windows)-{version}(?P<arm>-arm)?`)},
+	{provider: "blacksmith", pattern: labelPattern(`blacksmith-{size}vcpu-(?P<os>macos)-{version}`), arch: pricing.ARM64},
+
+	{provider: "ubicloud", pattern: labelPattern(`ubicloud(?P<arm>-arm)?`), vcpus: 2},
+	{provider: "ubicloud", pattern: labelPattern(`ubicloud-(?:standard|premium)-{size}(?P<arm>-arm)?(?:-ubuntu-\d{4})?`)},
+	{provider: "ubicloud", pattern: labelPattern(`ubicloud-(?:standard|premium)-{size}-ubuntu-\d{4}-arm`), arch: pricing.ARM64},
+	{provider: "ubicloud", pattern: labelPattern(`ubicloud-gpu(?:-[a-z0-9-]+)?`), vcpus: 6, gpu: true},
+
+	{
+		provider: "warpbuild",
+		pattern:  labelPattern(`warp-(?P<os>ubuntu|windows|macos)-{version}-(?:x64|(?P<arm>arm64))-{size}x(?:-xfast|-spot)?`),
+	},
+
+	{provider: "depot", pattern: labelPattern(`depot-(?P<os>ubuntu|windows)-{version}(?P<arm>-arm)?(?:-{size}|-small)?`), vcpus: 2},
+	{provider: "depot", pattern: labelPattern(`depot-(?P<os>macos)-{version}`), vcpus: 8, arch: pricing.ARM64},
+
+	{
+		provider: "namespace",
+		pattern:  labelPattern(`nscloud-(?P<os>ubuntu|windows)-{version}(?:-amd64|(?P<arm>-arm64))?(?:-{size}x\d+)?`),
+		vcpus:    4,
+	},
+	{
+		provider: "namespace",
+		pattern:  labelPattern(`nscloud-(?P<os>macos)-[a-z0-9.]+(?:-arm64)?(?:-{size}x\d+)?`),
+		vcpus:    4,
+		arch:     pricing.ARM64,
+	},
+
+	{provider: "buildjet", pattern: labelPattern(`buildjet-{size}vcpu-ubuntu-\d{4}(?P<arm>-arm)?`)},
+}
+
+// optionSeparators gives, by a label's prefix, the text that starts its options. Options change how a job runs, but not its
+// machine.
+var optionSeparators = map[string]string{"blacksmith-": ";", "warp-": ";", "depot-": ",", "nscloud-": "-with-"}
+
+// cutOptions returns a normalized label without its options, and whether it had any.
+func cutOptions(label string) (base string, found bool) {
+	for prefix, mark := range optionSeparators {
+		if strings.HasPrefix(label, prefix) {
+			base, _, found = strings.Cut(label, mark)
+			return strings.TrimSpace(base), found
+		}
+	}
+	return label, false
+}
+
+// parseLabel returns the machine that a normalized label without options names, if it fits a provider's grammar.
+func parseLabel(label string) (Machine, bool) {
+	for _, g := range grammars {
+		if match := g.pattern.FindStringSubmatch(label); match != nil {
+			return g.machine(match), true
+		}
+	}
+	return Machine{}, false
+}
+
+func (g grammar) machine(match []string) Machine {
+	m := Machine{Provider: g.provider, OS: pricing.Linux, Arch: cmp.Or(g.arch, pricing.X64), VCPUs: g.vcpus, GPU: g.gpu}
+	for i, name := range g.pattern.SubexpNames() {
+		text := match[i]
+		switch {
+		case text == "":
+		case name == "os" && text != "ubuntu":
+			m.OS = pricing.OS(text)
+		case name == "arm":
+			m.Arch = pricing.ARM64
+		case name == "size":
+			m.VCPUs, _ = strconv.Atoi(text) // the pattern allows only digits
+		}
+	}
+	return m
+}

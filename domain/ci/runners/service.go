@@ -1,0 +1,145 @@
+// Package runners is the catalog of CI runners: which machine a runs-on label names, who provides it, and what it costs.
+//
+// A Catalog looks a label up in three places. The price book lists the providers' runners with their prices. An
+// organization's own runners add to that list, or reprice an entry of it. A label that is in neither may still fit its
+// provider's grammar, which gives the machine but no price.
+//
+// The catalog says what exists. Whether an organization allows a runner is decided in package settings.
+package runners
+
+import (
+	"context"
+
+	"autopilot/domain"
+	"autopilot/domain/account"
+	"autopilot/domain/audit"
+	"autopilot/domain/ci/internal/storage"
+	"autopilot/domain/pricing"
+)
+
+const maxOwnRunners = 500
+
+// Store keeps each organization's own runners.
+type Store interface {
+	View(ctx context.Context, orgID string, read func(Reader) error) error
+	// Update runs change in a transaction that excludes the organization's other CI writes. It may run change again.
+	Update(ctx context.Context, orgID string, change func(Tx) error) error
+}
+
+// Reader reads one organization's own runners.
+type Reader interface {
+	OwnRunners(ctx context.Context) ([]OwnRunner, error)
+}
+
+// Tx changes one organization's own runners.
+type Tx interface {
+	Reader
+	// SaveOwnRunners replaces the whole list.
+	SaveOwnRunners(ctx context.Context, runners []OwnRunner) error
+	// RemoveSuggestion drops the members' requests for a provider.
+	RemoveSuggestion(ctx context.Context, provider string) error
+	Audit(ctx context.Context, changes []audit.Change) error
+}
+
+// Service manages an organization's own runners.
+type Service struct {
+	store  Store
+	prices *pricing.Service
+	now    domain.Clock
+}
+
+// NewService returns a Service over store.
+func NewService(store Store, prices *pricing.Service, now domain.Clock) *Service {
+	return &Service{store: store, prices: prices, now: storage.Clock(now)}
+}
+
+// OwnRunners returns the organization's own runners, in order of label.
+func (s *Service) OwnRunners(ctx context.Context, caller account.Caller) ([]OwnRunner, error) {
+	return storage.Read(ctx, s.store, caller, func(r Reader) ([]OwnRunner, error) { return r.OwnRunners(ctx) })
+}
+
+// CheckOwnRunner reports what is wrong with a runner's fields, and saves nothing.
+func (s *Service) CheckOwnRunner(ctx context.Context, caller account.Caller, in OwnRunnerInput) error {
+	if err := caller.RequireAdmin(); err != nil {
+		return err
+	}
+	_, err := in.parse(NewCatalog(s.prices.Book(ctx), nil))
+	return err
+}
+
+// SaveOwnRunner adds or replaces an own runner. That answers any suggestion of its provider, which is removed.
+func (s *Service) SaveOwnRunner(ctx context.Context, caller account.Caller, in OwnRunnerInput) error {
+	if err := caller.RequireAdmin(); err != nil {
+		return err
+	}
+	book := s.prices.Book(ctx)
+	runner, err := in.parse(NewCatalog(book, nil))
+	if err != nil {
+		return err
+	}
+
+	return s.store.Update(ctx, caller.Org.ID, func(tx Tx) error {
+		before, others, err := findOwnRunner(ctx, tx, book, runner.Label)
+		if err != nil {
+			return err
+		}
+		if len(others) >= maxOwnRunners {
+			return domain.Invalid("label", "an organization can have %d own runners; remove one first", maxOwnRunners)
+		}
+
+		if err := tx.SaveOwnRunners(ctx, append(others, runner)); err != nil {
+			return err
+		}
+		if err := tx.RemoveSuggestion(ctx, runner.Provider); err != nil {
+			return err
+		}
+		return storage.Audit(ctx, tx, s.edit(caller, runner.Label), before, runner)
+	})
+}
+
+// RemoveOwnRunner removes an own runner. Jobs already recorded keep their cost.
+func (s *Service) RemoveOwnRunner(ctx context.Context, caller account.Caller, label string) error {
+	if err := caller.RequireAdmin(); err != nil {
+		return err
+	}
+	book := s.prices.Book(ctx)
+
+	return s.store.Update(ctx, caller.Org.ID, func(tx Tx) error {
+		before, others, err := findOwnRunner(ctx, tx, book, label)
+		if err != nil {
+			return err
+		}
+		if before == nil {
+			shown := domain.Truncate(label, storage.MaxNameBytes)
+			return domain.Errorf(domain.CodeNotFound, "There is no own runner with the label %q.", shown)
+		}
+
+		if err := tx.SaveOwnRunners(ctx, others); err != nil {
+			return err
+		}
+		return storage.Audit(ctx, tx, s.edit(caller, before.Label), before, nil)
+	})
+}
+
+func (s *Service) edit(caller account.Caller, label string) audit.Edit {
+	return audit.Edit{Caller: caller, Area: audit.CI, At: s.now(), Subject: "Runner " + label}
+}
+
+// findOwnRunner returns the own runner that a label names under any spelling, or nil, and all the other own runners.
+func findOwnRunner(ctx context.Context, r Reader, book *pricing.Book, label string) (found *OwnRunner, others []OwnRunner, err error) {
+	own, err := r.OwnRunners(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+
+	catalog := NewCatalog(book, own)
+	key := catalog.KeyOf(label)
+	for _, runner := range own {
+		if catalog.KeyOf(runner.Label) == key {
+			found = &runner
+		} else {
+			others = append(others, runner)
+		}
+	}
+	return found, others, nil
+}

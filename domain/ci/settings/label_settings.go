@@ -1,0 +1,134 @@
+package settings
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+
+	"autopilot/domain"
+	"autopilot/domain/account"
+	"autopilot/domain/ci/internal/storage"
+)
+
+const (
+	maxLabelsPerRequest = 500
+	maxProblemsListed   = 20
+)
+
+// LabelSetting allows or blocks one runner at one level.
+type LabelSetting struct {
+	Level   Level
+	Label   string
+	Enabled bool
+}
+
+// LabelChoice is one item of a list that allows or blocks runners.
+type LabelChoice struct {
+	Label   string `json:"label"`
+	Enabled *bool  `json:"enabled"`
+}
+
+// DecodeLabelChoices reads the list of a JSON request.
+func DecodeLabelChoices(list json.RawMessage) ([]LabelChoice, error) {
+	items, err := domain.DecodeList[json.RawMessage]("labels", list, maxLabelsPerRequest)
+	if err != nil {
+		return nil, err
+	}
+	if items == nil {
+		return nil, domain.Invalid("labels", `must be a list such as [{"label":"ubuntu-latest","enabled":true}]`)
+	}
+	choices := make([]LabelChoice, len(items))
+	for i, item := range items {
+		if err := domain.DecodeStrictJSON(item, &choices[i]); err != nil {
+			return nil, domain.Invalid("labels", "item %d: %v", i, err)
+		}
+	}
+	return choices, nil
+}
+
+// SetLabels allows or blocks runners at a level, all or none. The level's other labels stay as they are.
+func (s *Service) SetLabels(ctx context.Context, caller account.Caller, input Level, choices []LabelChoice) error {
+	return s.editLabels(ctx, caller, input, len(choices), func(e *editor, settings map[string]LabelSetting) error {
+		var problems domain.FieldErrors
+		chosen := map[string]bool{}
+		for _, choice := range choices {
+			r, known := e.Catalog.Find(choice.Label)
+			label := domain.Truncate(strings.TrimSpace(choice.Label), storage.MaxNameBytes)
+			enabled, repeated := chosen[r.Key()]
+			switch {
+			case !known:
+				problems.Add("labels", "%q is no label that AutoPilot can read; check its spelling, or define it as an own runner", label)
+			case choice.Enabled == nil:
+				problems.Add("labels", "%q needs enabled: true to allow it, or false to block it", label)
+			case repeated && enabled != *choice.Enabled:
+				problems.Add("labels", "%q is both allowed and blocked in this list, perhaps under two spellings", label)
+			default:
+				chosen[r.Key()] = *choice.Enabled
+				settings[r.Key()] = LabelSetting{Level: e.Level, Label: r.Label, Enabled: *choice.Enabled}
+			}
+		}
+		return problems[:min(len(problems), maxProblemsListed)].Err()
+	})
+}
+
+// ClearLabels removes a level's settings for runners, so that they inherit again.
+func (s *Service) ClearLabels(ctx context.Context, caller account.Caller, input Level, labels []string) error {
+	return s.editLabels(ctx, caller, input, len(labels), func(e *editor, settings map[string]LabelSetting) error {
+		for _, label := range labels {
+			r, known := e.Catalog.Find(label)
+			_, set := settings[r.Key()]
+			if !known && !set {
+				return domain.Invalid("label", "%q is no label that AutoPilot can read; check its spelling",
+					domain.Truncate(label, storage.MaxNameBytes))
+			}
+			delete(settings, r.Key())
+		}
+		return nil
+	})
+}
+
+// editLabels passes a level's label settings to change, indexed by runner key, and saves the result.
+func (s *Service) editLabels(
+	ctx context.Context,
+	caller account.Caller,
+	input Level,
+	count int,
+	change func(*editor, map[string]LabelSetting) error,
+) error {
+	level, err := ParseLevel(input)
+	if err != nil {
+		return err
+	}
+	if count > maxLabelsPerRequest {
+		return domain.Invalid("labels", "must hold at most %d items; send fewer at a time", maxLabelsPerRequest)
+	}
+	return s.edit(ctx, caller, level, func(e *editor) error {
+		settings := map[string]LabelSetting{}
+		for _, setting := range e.Config.Labels {
+			if setting.Level == level {
+				settings[e.Catalog.KeyOf(setting.Label)] = setting
+			}
+		}
+		before := describeLabels(settings)
+		if err := change(e, settings); err != nil {
+			return err
+		}
+		if err := e.tx.SaveLabels(ctx, level, slices.Collect(maps.Values(settings))); err != nil {
+			return err
+		}
+		return e.audit(ctx, level.String(), before, describeLabels(settings))
+	})
+}
+
+func describeLabels(settings map[string]LabelSetting) map[string]State {
+	states := map[string]State{}
+	for _, setting := range settings {
+		states[setting.Label] = Blocked
+		if setting.Enabled {
+			states[setting.Label] = Allowed
+		}
+	}
+	return states
+}

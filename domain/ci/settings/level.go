@@ -1,0 +1,122 @@
+package settings
+
+import (
+	"regexp"
+	"strings"
+
+	"autopilot/domain"
+	"autopilot/domain/ci/internal/storage"
+)
+
+// Tier says how wide a setting is. The values are part of the JSON API.
+type Tier string
+
+// The tiers, from the widest to the narrowest.
+const (
+	TierDefault      Tier = "default"
+	TierOrganization Tier = "organization"
+	TierRepository   Tier = "repository"
+	TierWorkflow     Tier = "workflow"
+	TierWorkflowFile Tier = "workflow_file"
+)
+
+const workflowsFolder = ".github/workflows/"
+
+// Level is where settings are kept: the organization (the zero value), a repository, or one of its workflows.
+type Level struct {
+	Repository   string `json:"repository"`
+	WorkflowPath string `json:"workflow_path"`
+}
+
+var (
+	repositoryName = regexp.MustCompile(`^([\w.-]+/[\w.-]+?)(?:\.git)?/?$`)
+	repositoryURL  = regexp.MustCompile(`^(?:(?:https?|ssh)://)?(?:git@|www\.)?github\.com[/:]([^/]+/[^/?#]+)`)
+	// The first @ after the file's name starts a ref, which may hold others.
+	// A pasted address may end in a query or a line number.
+	workflowFile = regexp.MustCompile(`(?i)^(?:.*?(?:\.github|/actions)/workflows/|\./)?([^/]+?\.ya?ml)(?:[@?#].*)?$`)
+)
+
+// Clean returns the canonical form of a level, however it was typed or pasted, and adds to problems what is wrong with it.
+func (l Level) Clean(problems *domain.FieldErrors) Level {
+	repository := domain.Normalize(l.Repository)
+	path := strings.TrimSpace(l.WorkflowPath)
+	if repository == "" && path != "" {
+		problems.Add("repository", "is needed with a workflow_path")
+	}
+	clean := Level{Repository: CleanRepository(repository), WorkflowPath: CleanWorkflowPath(path)}
+	if repository != "" && clean.Repository == "" {
+		problems.Add("repository", "must be written owner/name, such as acme/api")
+	}
+	if path != "" && clean.WorkflowPath == "" {
+		problems.Add("workflow_path", "must be a workflow's file, such as .github/workflows/ci.yml")
+	}
+	return clean
+}
+
+// ParseLevel is Clean for a caller that has no other fields to check.
+func ParseLevel(input Level) (Level, error) {
+	var problems domain.FieldErrors
+	level := input.Clean(&problems)
+	return level, problems.Err()
+}
+
+// CleanRepository returns the owner/name in a repository's name or address, or "" if there is none.
+func CleanRepository(text string) string {
+	if pasted := repositoryURL.FindStringSubmatch(text); pasted != nil {
+		text = pasted[1]
+	}
+	name := repositoryName.FindStringSubmatch(text)
+	if name != nil && len(name[1]) <= storage.MaxNameBytes {
+		return name[1]
+	}
+	return ""
+}
+
+// CleanWorkflowPath returns the path of the workflow file that text names, or "" if it names none.
+func CleanWorkflowPath(text string) string {
+	file := workflowFile.FindStringSubmatch(strings.ReplaceAll(text, `\`, "/"))
+	if file != nil && domain.IsName(file[1], storage.MaxNameBytes) {
+		return workflowsFolder + file[1]
+	}
+	return ""
+}
+
+// Tier returns how wide the level is.
+func (l Level) Tier() Tier {
+	switch {
+	case l.WorkflowPath != "":
+		return TierWorkflow
+	case l.Repository != "":
+		return TierRepository
+	default:
+		return TierOrganization
+	}
+}
+
+// Chain returns the levels that apply at l, from the organization down to l itself.
+func (l Level) Chain() []Level {
+	switch l.Tier() {
+	case TierWorkflow:
+		return []Level{{}, {Repository: l.Repository}, l}
+	case TierRepository:
+		return []Level{{}, l}
+	default:
+		return []Level{l}
+	}
+}
+
+// File returns the workflow's file name, without the folder that every workflow is in.
+func (l Level) File() string {
+	return strings.TrimPrefix(l.WorkflowPath, workflowsFolder)
+}
+
+func (l Level) String() string {
+	switch l.Tier() {
+	case TierWorkflow:
+		return l.Repository + " › " + l.File()
+	case TierRepository:
+		return l.Repository
+	default:
+		return "Organization"
+	}
+}

@@ -1,0 +1,59 @@
+package settings
+
+import (
+	"context"
+	"time"
+
+	"autopilot/domain/account"
+	"autopilot/domain/ci/internal/storage"
+	"autopilot/domain/ci/runners"
+	"autopilot/domain/pricing"
+)
+
+// Config is everything stored for an organization that affects one level.
+type Config struct {
+	Settings   map[Level]Values
+	Labels     []LabelSetting // from the widest level to the narrowest
+	Providers  map[string]ProviderSettings
+	OwnRunners []runners.OwnRunner
+	SeenLabels []SeenLabel
+	Public     bool // whether the level's repository is public, according to its latest event
+}
+
+// SeenLabel is when a job last started on a label, and when one last succeeded on it. Either time may be zero.
+type SeenLabel struct {
+	Label     string
+	StartedAt time.Time
+	PassedAt  time.Time
+}
+
+// Resolved is a level's settings and runner catalog as they apply at one time.
+type Resolved struct {
+	LevelSettings
+	Config  Config
+	Catalog *runners.Catalog
+	Now     time.Time
+}
+
+// Resolve works out what holds at level.
+func Resolve(book *pricing.Book, config Config, level Level, now time.Time) Resolved {
+	settings := LevelSettings{Level: level, Own: config.Settings[level], Merged: Defaults}
+	for _, l := range level.Chain() {
+		settings.Inherited = settings.Merged
+		settings.Merged = settings.Narrow(l.Tier(), config.Settings[l], now)
+	}
+	return Resolved{LevelSettings: settings, Config: config, Catalog: runners.NewCatalog(book, config.OwnRunners), Now: now}
+}
+
+// Resolve returns the settings and the runner catalog that apply at a level now.
+func (s *Service) Resolve(ctx context.Context, caller account.Caller, input Level) (Resolved, error) {
+	book := s.prices.Book(ctx)
+	return storage.Read(ctx, s.store, caller, func(r Reader) (Resolved, error) {
+		level, err := ParseLevel(input)
+		if err != nil {
+			return Resolved{}, err
+		}
+		config, err := r.Config(ctx, level)
+		return Resolve(book, config, level, s.now()), err
+	})
+}

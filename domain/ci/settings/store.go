@@ -1,0 +1,42 @@
+package settings
+
+import (
+	"context"
+
+	"autopilot/domain/audit"
+)
+
+// Store keeps each organization's CI settings.
+type Store interface {
+	View(ctx context.Context, orgID string, read func(Reader) error) error
+	// Update runs change in a transaction that excludes the organization's other CI writes. It may run change again.
+	Update(ctx context.Context, orgID string, change func(Tx) error) error
+	// WebhookSecret returns "" for an organization that has no secret, or does not exist.
+	WebhookSecret(ctx context.Context, orgID string) (string, error)
+}
+
+// ConfigReader reads everything that Resolve needs for one level.
+type ConfigReader interface {
+	Config(ctx context.Context, level Level) (Config, error)
+}
+
+// Reader reads one organization's settings.
+type Reader interface {
+	ConfigReader
+	Levels(ctx context.Context) ([]KnownLevel, error)
+	Suggestions(ctx context.Context) ([]Suggestion, error)
+	WebhookStatus(ctx context.Context) (WebhookStatus, error)
+}
+
+// Tx changes one organization's settings.
+type Tx interface {
+	Reader
+	SaveSettings(ctx context.Context, level Level, values Values) error
+	// SaveLabels replaces all of a level's label settings.
+	SaveLabels(ctx context.Context, level Level, labels []LabelSetting) error
+	SaveProvider(ctx context.Context, provider string, settings ProviderSettings) error
+	SaveSuggestion(ctx context.Context, suggestion Suggestion) error
+	RemoveSuggestion(ctx context.Context, provider string) error
+	SaveWebhookSecret(ctx context.Context, secret string) error
+	Audit(ctx context.Context, changes []audit.Change) error
+}

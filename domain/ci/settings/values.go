@@ -1,0 +1,140 @@
+package settings
+
+import (
+	"slices"
+	"time"
+
+	"autopilot/domain/ci/runners"
+	"autopilot/domain/pricing"
+)
+
+// Values is the settings that one level sets. A nil field inherits, and an empty list allows nothing. It is stored as this
+// JSON.
+type Values struct {
+	Policy           *Policy        `json:"policy"`
+	AllowedProviders []string       `json:"allowed_providers"`
+	Enabled          *bool          `json:"enabled"`
+	PausedUntil      *time.Time     `json:"paused_until"`
+	Release          *bool          `json:"release"`
+	MaxCores         *int           `json:"max_cores"`
+	AllowedOS        []pricing.OS   `json:"allowed_os"`
+	AllowedArch      []pricing.Arch `json:"allowed_arch"`
+	AllowGPU         *bool          `json:"allow_gpu"`
+}
+
+// IsZero reports whether every field inherits.
+func (s Values) IsZero() bool {
+	return !s.AffectsRunnerChoice() && s.Enabled == nil && s.PausedUntil == nil && s.Release == nil
+}
+
+// AffectsRunnerChoice reports whether a policy or a limit on runners is set.
+func (s Values) AffectsRunnerChoice() bool {
+	return s.Policy != nil || s.AllowedProviders != nil || s.MaxCores != nil || s.AllowedOS != nil || s.AllowedArch != nil ||
+		s.AllowGPU != nil
+}
+
+// Effective is what holds once the levels are combined. A nil list allows everything.
+type Effective struct {
+	Policy           Policy         `json:"policy"`
+	AllowedProviders []string       `json:"allowed_providers"`
+	Enabled          bool           `json:"enabled"`
+	PausedUntil      *time.Time     `json:"paused_until"`
+	Release          bool           `json:"release"`
+	MaxCores         *int           `json:"max_cores"`
+	AllowedOS        []pricing.OS   `json:"allowed_os"`
+	AllowedArch      []pricing.Arch `json:"allowed_arch"`
+	AllowGPU         bool           `json:"allow_gpu"`
+}
+
+// Origins names the tier that each effective value comes from.
+type Origins struct {
+	Policy           Tier `json:"policy"`
+	AllowedProviders Tier `json:"allowed_providers"`
+	Enabled          Tier `json:"enabled"`
+	PausedUntil      Tier `json:"paused_until"`
+	Release          Tier `json:"release"`
+	MaxCores         Tier `json:"max_cores"`
+	AllowedOS        Tier `json:"allowed_os"`
+	AllowedArch      Tier `json:"allowed_arch"`
+	AllowGPU         Tier `json:"allow_gpu"`
+}
+
+// Merged is the settings in effect, and where they come from.
+type Merged struct {
+	Effective Effective `json:"effective"`
+	From      Origins   `json:"inherited_from"`
+}
+
+// Defaults is the settings in effect where no level sets anything.
+var Defaults = Merged{
+	Effective: Effective{Policy: Balanced, Enabled: true, AllowGPU: true},
+	From: Origins{
+		Policy:           TierDefault,
+		AllowedProviders: TierDefault,
+		Enabled:          TierDefault,
+		PausedUntil:      TierDefault,
+		Release:          TierDefault,
+		MaxCores:         TierDefault,
+		AllowedOS:        TierDefault,
+		AllowedArch:      TierDefault,
+		AllowGPU:         TierDefault,
+	},
+}
+
+// Narrow applies a narrower tier's values. It may replace Policy and Release, but can only tighten the rest: if any tier
+// turns a switch off it stays off, the smallest limit and the latest pause apply, and lists are intersected.
+func (m Merged) Narrow(tier Tier, s Values, now time.Time) Merged {
+	e := &m.Effective
+	from := &m.From
+	if s.Policy != nil {
+		e.Policy = *s.Policy
+		from.Policy = tier
+	}
+	if s.Release != nil {
+		e.Release = *s.Release
+		from.Release = tier
+	}
+	if s.Enabled != nil && e.Enabled {
+		e.Enabled = *s.Enabled
+		from.Enabled = tier
+	}
+	if s.AllowGPU != nil && e.AllowGPU {
+		e.AllowGPU = *s.AllowGPU
+		from.AllowGPU = tier
+	}
+	if s.PausedUntil != nil && s.PausedUntil.After(now) && (e.PausedUntil == nil || s.PausedUntil.After(*e.PausedUntil)) {
+		e.PausedUntil = s.PausedUntil
+		from.PausedUntil = tier
+	}
+	if s.MaxCores != nil && (e.MaxCores == nil || *s.MaxCores < *e.MaxCores) {
+		e.MaxCores = s.MaxCores
+		from.MaxCores = tier
+	}
+	if s.AllowedProviders != nil {
+		e.AllowedProviders = intersect(e.AllowedProviders, s.AllowedProviders)
+		from.AllowedProviders = tier
+	}
+	if s.AllowedOS != nil {
+		e.AllowedOS = intersect(e.AllowedOS, s.AllowedOS)
+		from.AllowedOS = tier
+	}
+	if s.AllowedArch != nil {
+		e.AllowedArch = intersect(e.AllowedArch, s.AllowedArch)
+		from.AllowedArch = tier
+	}
+	return m
+}
+
+func intersect[T comparable](wider, narrower []T) []T {
+	return slices.DeleteFunc(slices.Clone(narrower), func(item T) bool { return !allows(wider, item) })
+}
+
+func allows[T comparable](list []T, item T) bool {
+	return list == nil || slices.Contains(list, item)
+}
+
+// Admits reports whether a machine is within the limits on cores, OS, architecture and GPU.
+func (e Effective) Admits(m runners.Machine) bool {
+	return (e.MaxCores == nil || m.VCPUs <= *e.MaxCores) && allows(e.AllowedOS, m.OS) && allows(e.AllowedArch, m.Arch) &&
+		(e.AllowGPU || !m.GPU)
+}

@@ -1,0 +1,79 @@
+// Package github is the adapter for GitHub. It is the only package that knows GitHub's payloads and signatures: it
+// authenticates a webhook delivery, translates it into a routing.Event, and hands that to the domain.
+package github
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
+	"net/http"
+
+	"autopilot/domain"
+	"autopilot/domain/ci/routing"
+)
+
+var errBadSignature = domain.Errorf(domain.CodeUnauthenticated,
+	"X-Hub-Signature-256 does not match. Give the webhook the address and the secret from AutoPilot's CI setup page.")
+
+// SecretSource returns the secret that an organization's deliveries are signed with, or "" if it has none.
+type SecretSource interface {
+	WebhookSecret(ctx context.Context, orgID string) (string, error)
+}
+
+// Recorder stores events.
+type Recorder interface {
+	Record(ctx context.Context, orgID string, event routing.Event) (recorded bool, err error)
+}
+
+// Webhook receives GitHub's deliveries.
+type Webhook struct {
+	Secrets  SecretSource
+	Recorder Recorder
+}
+
+// Receive checks a delivery's signature, and stores what it says before returning.
+// It reports false for a delivery that is accepted but is about no job or run, such as a ping.
+func (w Webhook) Receive(orgID string, request *http.Request) (recorded bool, err error) {
+	orgID = domain.Normalize(orgID)
+	body, err := w.readSignedBody(orgID, request)
+	if err != nil {
+		return false, err
+	}
+
+	event, err := ParseDelivery(request.Header.Get("X-GitHub-Event"), body)
+	if err != nil {
+		return false, err
+	}
+	return w.Recorder.Record(request.Context(), orgID, event)
+}
+
+// readSignedBody looks the secret up first, so that no body is read for an organization that has none.
+func (w Webhook) readSignedBody(orgID string, request *http.Request) ([]byte, error) {
+	secret, err := w.Secrets.WebhookSecret(request.Context(), orgID)
+	if err != nil {
+		return nil, err
+	}
+	if secret == "" {
+		return nil, errBadSignature
+	}
+
+	body, err := io.ReadAll(request.Body)
+	if err != nil {
+		return nil, err
+	}
+
+	signature := domain.Normalize(request.Header.Get("X-Hub-Signature-256"))
+	if !hmac.Equal([]byte(signature), []byte(Sign(secret, body))) {
+		return nil, errBadSignature
+	}
+	return body, nil
+}
+
+// Sign returns the X-Hub-Signature-256 of a body.
+func Sign(secret string, body []byte) string {
+	mac := hmac.New(sha256.New, []byte(secret))
+	mac.Write(body)
+	return "sha256=" + hex.EncodeToString(mac.Sum(nil))
+}

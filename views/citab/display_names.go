@@ -1,0 +1,126 @@
+package citab
+
+import (
+	"cmp"
+	"strings"
+
+	"autopilot/domain/ci/routing"
+	"autopilot/domain/ci/settings"
+	"autopilot/domain/pricing"
+	"autopilot/views/format"
+	"autopilot/views/ui"
+)
+
+var tiers = map[settings.Tier]string{
+	settings.TierDefault:      "by default",
+	settings.TierOrganization: "from the organization",
+	settings.TierRepository:   "from the repository",
+	settings.TierWorkflow:     "from the workflow",
+	settings.TierWorkflowFile: "from the workflow file",
+}
+
+var reasons = map[routing.Reason]string{
+	routing.ReasonFork:                 "Runs from forks are never routed",
+	routing.ReasonDisabled:             "Routing is off",
+	routing.ReasonPaused:               "Routing is paused",
+	routing.ReasonUnknownDefault:       "The default's machine or price is unknown",
+	routing.ReasonDefaultExceedsLimits: "The default is outside the runner limits",
+	routing.ReasonNoCandidate:          "No allowed runner fits",
+	routing.Reason(settings.Cheapest):  "Cheapest",
+	routing.Reason(settings.Balanced):  "Best balance of cost and time",
+	routing.Reason(settings.Fastest):   "Fastest for the money",
+}
+
+var verdicts = map[routing.Verdict]string{
+	routing.Chosen:        "Chosen",
+	routing.NotDrawn:      "As good; jobs are spread among these at random",
+	routing.Tied:          "Tied, and a bigger change from the default",
+	routing.CostsMore:     "Costs more",
+	routing.TakesLonger:   "Takes longer",
+	routing.OutsidePolicy: "Too expensive or too slow compared with the default",
+
+	routing.Verdict(settings.Blocked):       "Blocked",
+	routing.Verdict(settings.ProviderOff):   "Its provider is not allowed",
+	routing.Verdict(settings.OutsideLimits): "Outside the runner limits",
+	routing.Retired:                         "Retired by its provider",
+	routing.HasOptions:                      "Its options would change how the job runs",
+	routing.Unpriced:                        "Has no price",
+	routing.ClosedToSecrets:                 "Its provider is closed to jobs with secrets",
+	routing.Stalled:                         "Its provider is stalled",
+	routing.KeepsFailing:                    "The job keeps failing on its provider",
+	routing.AtMaxConcurrent:                 "Its provider is at the limit of jobs at once",
+	routing.AtMaxPerHour:                    "Its provider is at the limit of jobs an hour",
+	routing.AtDailyCap:                      "Its provider is at the daily spend cap",
+	routing.AtMonthlyCap:                    "Its provider is at the monthly spend cap",
+
+	routing.OtherOS:         "Another operating system",
+	routing.OtherArch:       "Another architecture",
+	routing.OtherImage:      "Not the image that the job needs",
+	routing.TooFewVCPUs:     "Too few vCPUs",
+	routing.TooLittleMemory: "Too little memory",
+	routing.NoGPU:           "No GPU",
+	routing.NoDocker:        "No Docker",
+}
+
+var (
+	stateNames = map[settings.State]string{
+		settings.Allowed:       "Allowed",
+		settings.Blocked:       "Blocked",
+		settings.ProviderOff:   "Provider off",
+		settings.OutsideLimits: "Outside limits",
+	}
+	stateTones = map[settings.State]ui.Tone{
+		settings.Allowed:       ui.Good,
+		settings.Blocked:       ui.Bad,
+		settings.ProviderOff:   ui.Neutral,
+		settings.OutsideLimits: ui.Warn,
+	}
+	systems = map[pricing.OS]string{pricing.Linux: "Linux", pricing.MacOS: "macOS", pricing.Windows: "Windows"}
+)
+
+func osName(os pricing.OS) string           { return systems[os] }
+func archName(arch pricing.Arch) string     { return string(arch) }
+func stateName(state settings.State) string { return stateNames[state] }
+func policyName(p settings.Policy) string   { return format.Capital(string(p)) }
+
+func onOff(on bool) string {
+	if on {
+		return "On"
+	}
+	return "Off"
+}
+
+// listed writes an allow list, in which nil allows everything.
+func listed[T any](list []T, name func(T) string) string {
+	if list == nil {
+		return "All"
+	}
+	names := make([]string, len(list))
+	for i, item := range list {
+		names[i] = name(item)
+	}
+	return cmp.Or(strings.Join(names, ", "), "None")
+}
+
+func workflowName(w routing.Workflow) string {
+	return cmp.Or(settings.Level{WorkflowPath: w.Path}.File(), w.Name, "Unknown workflow")
+}
+
+func jobName(name string) string {
+	return cmp.Or(name, "Unnamed job")
+}
+
+func perMinute(dollars float64) string {
+	return format.Money(pricing.USD(dollars))
+}
+
+func machineSize(vcpus int, memoryGiB float64, gpu bool) string {
+	size := format.Plural(vcpus, "vCPU", "vCPUs")
+	if memoryGiB > 0 {
+		size += ", " + format.Number(memoryGiB) + " GiB"
+	}
+	if gpu {
+		size += ", GPU"
+	}
+	return size
+}

@@ -1,0 +1,226 @@
+package citab
+
+import (
+	"slices"
+	"strconv"
+	"time"
+
+	"autopilot/domain/ci/settings"
+	"autopilot/domain/pricing"
+	"autopilot/views/format"
+	"autopilot/views/ui"
+)
+
+// AllowNone is the checkbox that makes a list allow nothing. It is needed because a list with nothing checked inherits.
+const AllowNone = "(none)"
+
+// setting is one CI setting, ready to display.
+type setting struct {
+	ui.Field
+	choices    []ui.Option // of a drop-down, or with a Type of checkbox, of a list
+	value      string      // in effect
+	from       settings.Tier
+	setHere    bool
+	overridden bool // a wider level takes away some of what this one says
+}
+
+// describe returns every setting in effect, given the values that the narrowest level sets itself.
+func describe(m settings.Merged, own settings.Values, names ui.Names, zone *time.Location) []setting {
+	e := m.Effective
+	from := m.From
+	pause := "Not paused"
+	cores := "No limit"
+	if e.PausedUntil != nil {
+		pause = format.Time(*e.PausedUntil, zone)
+	}
+	if e.MaxCores != nil {
+		cores = format.Count(*e.MaxCores)
+	}
+	return []setting{
+		{
+			Field: ui.Field{
+				Name:  "enabled",
+				Label: "Enabled",
+				Hint:  "Off, every job keeps its own runner. No narrower level can turn it back on.",
+			},
+			value:      onOff(e.Enabled),
+			from:       from.Enabled,
+			setHere:    own.Enabled != nil,
+			overridden: differs(own.Enabled, &e.Enabled),
+		},
+		{
+			Field: ui.Field{
+				Name:  "policy",
+				Label: "Policy",
+				Hint:  "Cheapest ignores time. Balanced never costs more or takes over 10% longer. Fastest pays up to double to be 10% quicker.",
+			},
+			value:   policyName(e.Policy),
+			from:    from.Policy,
+			setHere: own.Policy != nil,
+		},
+		{
+			Field: ui.Field{
+				Name:  "paused_until",
+				Label: "Paused until",
+				Type:  "datetime-local",
+				Hint:  "Jobs keep their own runners until then. The latest pause at any level holds.",
+				Attrs: map[string]any{"step": "any"},
+			},
+			value:      pause,
+			from:       from.PausedUntil,
+			setHere:    own.PausedUntil != nil && e.PausedUntil != nil,
+			overridden: own.PausedUntil != nil && e.PausedUntil != nil && e.PausedUntil.After(*own.PausedUntil),
+		},
+		{
+			Field: ui.Field{
+				Name:  "release",
+				Label: "Release",
+				Hint:  "On, a job always takes the best runner, and is not spread among near equals.",
+			},
+			value:   onOff(e.Release),
+			from:    from.Release,
+			setHere: own.Release != nil,
+		},
+		{
+			Field: ui.Field{
+				Name:  "allowed_providers",
+				Label: "Allowed providers",
+				Type:  "checkbox",
+				Hint:  "With nothing ticked, a list is inherited. A provider must be allowed at every level.",
+			},
+			value:      listed(e.AllowedProviders, names.Of),
+			from:       from.AllowedProviders,
+			setHere:    own.AllowedProviders != nil,
+			overridden: len(own.AllowedProviders) > len(e.AllowedProviders),
+		},
+		{
+			Field: ui.Field{
+				Name:  "allowed_os",
+				Label: "Allowed operating systems",
+				Type:  "checkbox",
+				Hint:  "A job whose default has another keeps its default.",
+			},
+			value:      listed(e.AllowedOS, osName),
+			from:       from.AllowedOS,
+			setHere:    own.AllowedOS != nil,
+			overridden: len(own.AllowedOS) > len(e.AllowedOS),
+		},
+		{
+			Field: ui.Field{
+				Name:  "allowed_arch",
+				Label: "Allowed architectures",
+				Type:  "checkbox",
+				Hint:  "A job whose default has another keeps its default.",
+			},
+			value:      listed(e.AllowedArch, archName),
+			from:       from.AllowedArch,
+			setHere:    own.AllowedArch != nil,
+			overridden: len(own.AllowedArch) > len(e.AllowedArch),
+		},
+		{
+			Field: ui.Field{
+				Name:  "max_cores",
+				Label: "Maximum vCPUs",
+				Hint:  "The smallest at any level holds. A job whose default is larger keeps it.",
+				Attrs: map[string]any{"inputmode": "numeric", "placeholder": "Inherit"},
+			},
+			value:      cores,
+			from:       from.MaxCores,
+			setHere:    own.MaxCores != nil,
+			overridden: differs(own.MaxCores, e.MaxCores),
+		},
+		{
+			Field: ui.Field{
+				Name:  "allow_gpu",
+				Label: "Allow GPUs",
+				Hint:  "Off at any level keeps jobs from being moved to a runner with a GPU.",
+			},
+			value:      onOff(e.AllowGPU),
+			from:       from.AllowGPU,
+			setHere:    own.AllowGPU != nil,
+			overridden: differs(own.AllowGPU, &e.AllowGPU),
+		},
+	}
+}
+
+func differs[T comparable](own, effective *T) bool {
+	return own != nil && *own != *effective
+}
+
+// editable returns the level's settings with the choices of each.
+func (t Tab) editable() []setting {
+	names := t.names()
+	inherited := t.Resolved.Inherited.Effective
+	toggle := func(inherits bool) []ui.Option {
+		return []ui.Option{{Label: "Inherit (" + onOff(inherits) + ")"}, {Value: "true", Label: "On"}, {Value: "false", Label: "Off"}}
+	}
+	providers := t.Resolved.Catalog.ProviderNames()
+	// A provider disappears with its last own runner. Its checkbox must stay, or the next save could turn
+	// the list into "inherit".
+	for _, name := range t.Resolved.Own.AllowedProviders {
+		if !slices.Contains(providers, name) {
+			providers = append(providers, name)
+		}
+	}
+	choices := map[string][]ui.Option{
+		"enabled": toggle(inherited.Enabled), "release": toggle(inherited.Release), "allow_gpu": toggle(inherited.AllowGPU),
+		"policy":            optionsOf("Inherit ("+policyName(inherited.Policy)+")", settings.Policies, policyName),
+		"allowed_providers": checkboxOptions(providers, names.Of),
+		"allowed_os":        checkboxOptions(pricing.Systems, osName),
+		"allowed_arch":      checkboxOptions(pricing.Arches, archName),
+	}
+	current := describe(t.Resolved.Merged, withoutPassedPause(t.Resolved.Own, t.Now), names, t.zone())
+	for i := range current {
+		current[i].choices = choices[current[i].Name]
+	}
+	return current
+}
+
+func checkboxOptions[T ~string](values []T, label func(T) string) []ui.Option {
+	return append(optionsOf("", values, label)[1:], ui.Option{Value: AllowNone, Label: "Allow none"})
+}
+
+// overrides returns the settings that a level sets, even if a wider level overrides them.
+func (t Tab) overrides(own settings.Values) []setting {
+	all := describe(settings.Defaults.Narrow(settings.TierOrganization, own, t.Now), own, t.names(), t.zone())
+	return slices.DeleteFunc(all, func(s setting) bool { return !s.setHere })
+}
+
+// SettingsForm returns the form that holds a level's own settings. A pause that has passed is left out.
+func SettingsForm(own settings.Values, now time.Time) ui.Form {
+	form := ui.NewForm(
+		"enabled", formatOptional(own.Enabled, strconv.FormatBool), "release", formatOptional(own.Release, strconv.FormatBool),
+		"allow_gpu", formatOptional(own.AllowGPU, strconv.FormatBool), "max_cores", formatOptional(own.MaxCores, strconv.Itoa),
+		"policy", formatOptional(own.Policy, func(p settings.Policy) string { return string(p) }))
+	if until := withoutPassedPause(own, now).PausedUntil; until != nil {
+		form.Values.Set("paused_until", until.In(now.Location()).Format("2006-01-02T15:04:05"))
+	}
+	form.Values["allowed_providers"] = checkboxValues(own.AllowedProviders)
+	form.Values["allowed_os"] = checkboxValues(own.AllowedOS)
+	form.Values["allowed_arch"] = checkboxValues(own.AllowedArch)
+	return form
+}
+
+func withoutPassedPause(own settings.Values, now time.Time) settings.Values {
+	if own.PausedUntil != nil && !own.PausedUntil.After(now) {
+		own.PausedUntil = nil
+	}
+	return own
+}
+
+func formatOptional[T any](value *T, write func(T) string) string {
+	if value == nil {
+		return ""
+	}
+	return write(*value)
+}
+
+func checkboxValues[T ~string](list []T) (values []string) {
+	if list != nil && len(list) == 0 {
+		return []string{AllowNone}
+	}
+	for _, item := range list {
+		values = append(values, string(item))
+	}
+	return values
+}
