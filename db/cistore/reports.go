@@ -77,7 +77,7 @@ func (o orgTx) EachCost(ctx context.Context, period domain.Period, visit func(ti
 		return nil
 	}
 
-	for _, span := range db.SpanOf(period).Cover(quarterHour.Milliseconds()) {
+	for _, span := range db.SpanOf(period).Cover(quarter.Milliseconds()) {
 		query := `SELECT counted_at AS at, provider, cost` + o.fromSpan(span)
 		args := []any{o.orgID, span.From, span.To}
 		if span.Width > 0 {

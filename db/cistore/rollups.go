@@ -12,7 +12,7 @@ import (
 
 // The widths of the rollups' buckets. Every time zone's day starts on a quarter of an hour.
 const (
-	quarterHour = 15 * time.Minute
+	quarter = 15 * time.Minute
 	day         = 24 * time.Hour
 )
 
@@ -107,9 +107,9 @@ func (d rollupDeltas) add(job routing.Job, sign int64) {
 	d.groups[group] = d.groups[group].Plus(job.Totals, sign)
 
 	cost := pricing.Money(sign) * job.Cost
-	d.provider(job.Provider, job.At, quarterHour).Cost += cost
+	d.provider(job.Provider, job.At, quarter).Cost += cost
 	if job.Moved > 0 {
-		d.provider(job.Provider, job.RoutedAt, quarterHour).Spend += cost
+		d.provider(job.Provider, job.RoutedAt, quarter).Spend += cost
 		d.provider(job.Provider, job.RoutedAt, day).Spend += cost
 	}
 }

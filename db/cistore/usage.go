@@ -31,7 +31,7 @@ const spendSince = `
 
 func (o orgTx) spendSinceArgs(since time.Time) []any {
 	midnight := db.UnixMillis(since.Add(day - 1).Truncate(day))
-	return []any{o.orgID, quarterHour.Milliseconds(), db.UnixMillis(since), midnight, o.orgID, day.Milliseconds(), midnight}
+	return []any{o.orgID, quarter.Milliseconds(), db.UnixMillis(since), midnight, o.orgID, day.Milliseconds(), midnight}
 }
 
 func (o orgTx) Usage(ctx context.Context, since routing.UsageWindows) (map[string]routing.Usage, error) {

@@ -29,7 +29,7 @@ func refuseLevelInQuery(c echo.Context, inBody settings.Level) error {
 }
 
 func (h CI) replaceSettings(c echo.Context) error {
-	var input settings.SettingsInput
+	var input settings.ValuesInput
 	if err := readStrictJSON(c, &input); err != nil {
 		return err
 	}

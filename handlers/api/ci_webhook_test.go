@@ -145,7 +145,7 @@ func TestAJobShownUnderAnotherNameStillCountsForItsKey(t *testing.T) {
 	t.Parallel()
 	for name, jobs := range map[string]fields{"named": {"test": ""}, "the default": {}} {
 		t.Run(name, func(t *testing.T) {
-			onEachCIServer(t, func(t *testing.T, s ciServer) {
+			onEachCIServer(t, func(_ *testing.T, s ciServer) {
 				s.connect("ubicloud")
 				for range 3 {
 					run := s.newRun()

@@ -66,7 +66,7 @@ func (h CI) previewJob(c echo.Context, level settings.Level) (citab.Preview, err
 
 func (h CI) saveSettings(c echo.Context, form ui.Form) error {
 	form.Values.Del(form.Get("inherit"))
-	input := settings.SettingsInput{
+	input := settings.ValuesInput{
 		Level:            api.LevelQuery(c),
 		Policy:           form.Get("policy"),
 		PausedUntil:      form.Get("paused_until"),

@@ -119,7 +119,7 @@ func preview(t Tab, v Preview) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if v.Placement != nil {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<div id=\"preview-answer\" class=\"border-t border-line\"><div class=\"p-4\" role=\"status\">")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<div id=\"trial-answer\" class=\"border-t border-line\"><div class=\"p-4\" role=\"status\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

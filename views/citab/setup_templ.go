@@ -335,7 +335,7 @@ func webhookStep(t Tab, v SetupView) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		} else if v.Webhook.HasSecret {
-			templ_7745c5c3_Err = ui.ActionButton(SetupPath, "Replace the secret", "Replace the secret? Reports are rejected, and lost, until GitHub has the new one.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.ActionButton(SetupPath, "Replace the secret", "Replace the secret? Reports are refused, and lost, until GitHub has the new one.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -110,8 +110,8 @@ func (s *stage) playCI(ctx context.Context) error {
 }
 
 func (s *stage) setUpCI(ctx context.Context) error {
-	_, orgErr := s.CI.Settings.ReplaceSettings(ctx, s.owner, settings.SettingsInput{MaxCores: new(16)})
-	_, repositoryErr := s.CI.Settings.ReplaceSettings(ctx, s.owner, settings.SettingsInput{
+	_, orgErr := s.CI.Settings.ReplaceSettings(ctx, s.owner, settings.ValuesInput{MaxCores: new(16)})
+	_, repositoryErr := s.CI.Settings.ReplaceSettings(ctx, s.owner, settings.ValuesInput{
 		Level:            settings.Level{Repository: "sample/desktop"},
 		Policy:           "fastest",
 		AllowedProviders: []string{"github", "blacksmith", "depot"},

@@ -21,8 +21,8 @@ type LevelSettings struct {
 	Inherited Merged `json:"-"` // what would hold if the level set nothing
 }
 
-// SettingsInput is a level's settings as a caller writes them.
-type SettingsInput struct {
+// ValuesInput is a level's settings as a caller writes them.
+type ValuesInput struct {
 	Level
 	Policy           string   `json:"policy"`
 	AllowedProviders []string `json:"allowed_providers"`
@@ -35,7 +35,7 @@ type SettingsInput struct {
 	AllowGPU         *bool    `json:"allow_gpu"`
 }
 
-func (in SettingsInput) parse(catalog *runners.Catalog, zone *time.Location, problems *domain.FieldErrors) Values {
+func (in ValuesInput) parse(catalog *runners.Catalog, zone *time.Location, problems *domain.FieldErrors) Values {
 	s := Values{
 		Enabled:          in.Enabled,
 		Release:          in.Release,
@@ -93,7 +93,7 @@ func (s *Service) LevelSettings(ctx context.Context, caller account.Caller, inpu
 }
 
 // CheckSettings says what ReplaceSettings would refuse, and saves nothing.
-func (s *Service) CheckSettings(ctx context.Context, caller account.Caller, in SettingsInput) error {
+func (s *Service) CheckSettings(ctx context.Context, caller account.Caller, in ValuesInput) error {
 	resolved, err := s.Resolve(ctx, caller, in.Level)
 	if err != nil {
 		return err
@@ -104,7 +104,7 @@ func (s *Service) CheckSettings(ctx context.Context, caller account.Caller, in S
 }
 
 // ReplaceSettings replaces everything that a level sets.
-func (s *Service) ReplaceSettings(ctx context.Context, caller account.Caller, in SettingsInput) (LevelSettings, error) {
+func (s *Service) ReplaceSettings(ctx context.Context, caller account.Caller, in ValuesInput) (LevelSettings, error) {
 	var problems domain.FieldErrors
 	level := in.Clean(&problems)
 	err := s.edit(ctx, caller, level, func(e *editor) error {
