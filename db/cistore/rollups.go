@@ -13,7 +13,7 @@ import (
 // The widths of the rollups' buckets. Every time zone's day starts on a quarter of an hour.
 const (
 	quarter = 15 * time.Minute
-	day         = 24 * time.Hour
+	day     = 24 * time.Hour
 )
 
 // groupColumns is a reports.Group in a row.
