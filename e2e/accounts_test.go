@@ -13,6 +13,7 @@ import (
 )
 
 func TestAnOwnerInvitesAndRemovesAMember(t *testing.T) {
+	t.Parallel()
 	server := harness.Install(t).Serve()
 	owner := server.Open().SignIn(server.AddUser(account.Owner), apptest.Password)
 
@@ -53,6 +54,7 @@ func TestAnOwnerInvitesAndRemovesAMember(t *testing.T) {
 }
 
 func TestFormsWorkWithoutJavaScript(t *testing.T) {
+	t.Parallel()
 	server := harness.Install(t).Serve()
 	tab := server.Open(playwright.BrowserNewContextOptions{JavaScriptEnabled: new(false)})
 	tab.SignIn(server.AddUser(account.Admin), apptest.Password)
@@ -67,7 +69,8 @@ func TestFormsWorkWithoutJavaScript(t *testing.T) {
 	tab.Holds("Time zone", "America/New_York")
 }
 
-func TestALostServerIsShownAndTheFormIsKept(t *testing.T) {
+func TestAnUnreachableServerShowsAnErrorAndKeepsTheForm(t *testing.T) {
+	t.Parallel()
 	server := harness.Install(t).Serve()
 	tab := server.Open().SignIn(server.AddUser(account.Owner), apptest.Password)
 	tab.Click("Account")

@@ -10,14 +10,18 @@ import (
 	"autopilot/e2e/harness"
 )
 
-// The server ignores a field that it does not know, so only a changed answer shows that it and the action agree on a name.
-func TestActionInputsChangeTheServersAnswer(t *testing.T) {
+// The server ignores unknown fields, so only a change in its response proves that it and the action agree on a field's name.
+func TestActionInputsChangeTheChosenRunner(t *testing.T) {
+	t.Parallel()
 	installation := harness.Install(t)
 	owner := installation.AddUser(account.Owner)
 	server := installation.Serve()
 	g := &gitHub{t: t, server: server, key: server.NewKey(owner)}
 	admin := server.SignedIn(owner)
-	const providers, kept = "/api/v1/tenant/ci/autopilot/providers", "ubuntu-24.04"
+	const (
+		providers = "/api/v1/tenant/ci/autopilot/providers"
+		kept      = "ubuntu-24.04"
+	)
 	admin.Put(providers, map[string]any{"provider": "ubicloud", "connected": true}).Data()
 
 	type inputs = map[string]string

@@ -14,17 +14,18 @@ import (
 	"autopilot/e2e/harness"
 )
 
-func TestABackupTakenUnderLoadRestoresWhole(t *testing.T) {
+func TestABackupTakenUnderLoadRestoresEveryEvent(t *testing.T) {
+	t.Parallel()
 	server := harness.Install(t).Serve()
-	events := newLoad(t, server.Installation)
+	load := newLoadGenerator(t, server.Installation)
 	backup := dbtest.SQLitePath(t)
-	stop := events.start(server)
-	events.await(30, http.StatusOK)
-	before := events.answered(http.StatusOK)
+	stop := load.start(server)
+	load.waitFor(30, http.StatusOK)
+	before := load.withStatus(http.StatusOK)
 	server.Run("backup", backup)
-	events.await(1, http.StatusOK)
+	load.waitFor(1, http.StatusOK)
 	stop()
-	require.Len(t, events.answered(http.StatusOK), len(events.statuses), "the backup held up no batch")
+	require.Len(t, load.withStatus(http.StatusOK), len(load.statuses), "the backup held up no batch")
 
 	file, err := os.Stat(backup)
 	require.NoError(t, err)
@@ -35,13 +36,14 @@ func TestABackupTakenUnderLoadRestoresWhole(t *testing.T) {
 
 	restored := harness.InstallOn(t, backup).Serve()
 	restored.SignedIn(apptest.Email(apptest.Org, account.Owner))
-	events.requireKept(restored, backup, before)
+	load.requireDurable(restored, backup, before)
 	var integrity string
 	require.NoError(t, dbtest.Open(t, backup).Get(t.Context(), &integrity, `PRAGMA integrity_check`))
 	require.Equal(t, "ok", integrity)
 }
 
 func TestABackupThatCannotBeTakenChangesNothing(t *testing.T) {
+	t.Parallel()
 	installation := harness.Install(t)
 	installation.AddUser(account.Owner)
 	require.NoError(t, os.WriteFile(filepath.Join(installation.Dir, "notes.txt"), []byte("keep me"), 0o600))

@@ -16,6 +16,7 @@ import (
 )
 
 func TestKeyCreatePrintsOnlyTheKey(t *testing.T) {
+	t.Parallel()
 	server := harness.Install(t).Serve()
 	email := server.AddUser(account.Member)
 
@@ -25,6 +26,7 @@ func TestKeyCreatePrintsOnlyTheKey(t *testing.T) {
 }
 
 func TestResetPasswordEndsSignIns(t *testing.T) {
+	t.Parallel()
 	server := harness.Install(t).Serve()
 	email := server.AddUser(account.Owner)
 	before := server.SignedIn(email)
@@ -37,7 +39,8 @@ func TestResetPasswordEndsSignIns(t *testing.T) {
 	before.SignIn(email, "saved on Windows")
 }
 
-func TestCommandsNameWhatIsWrong(t *testing.T) {
+func TestCommandErrorsNameTheCause(t *testing.T) {
+	t.Parallel()
 	installation := harness.Install(t)
 	email := installation.AddUser(account.Owner)
 	for want, args := range map[string][]string{
@@ -58,9 +61,10 @@ func TestCommandsNameWhatIsWrong(t *testing.T) {
 }
 
 func TestACommandSaysWhenItCreatesADatabase(t *testing.T) {
+	t.Parallel()
 	installation := harness.Install(t)
 	importPrices := func() string {
-		output, err := installation.Command("prices", "import", harness.Root("e2e", "testdata", "prices.json")).CombinedOutput()
+		output, err := installation.Command("prices", "import", testdata("prices.json")).CombinedOutput()
 		require.NoError(t, err, string(output))
 		return string(output)
 	}
@@ -69,6 +73,7 @@ func TestACommandSaysWhenItCreatesADatabase(t *testing.T) {
 }
 
 func TestFlagsAreReadFromTheEnvironment(t *testing.T) {
+	t.Parallel()
 	installation := harness.Install(t)
 	installation.Env = []string{"AUTOPILOT_DB=elsewhere.db", "AUTOPILOT_PUBLIC_URL=https://autopilot.example.com/"}
 	require.Contains(t, installation.Serve().Output(), "https://autopilot.example.com/setup/")
@@ -77,6 +82,7 @@ func TestFlagsAreReadFromTheEnvironment(t *testing.T) {
 }
 
 func TestSIGTERMLetsAnOpenRequestFinish(t *testing.T) {
+	t.Parallel()
 	server := harness.Install(t).Serve()
 	form := url.Values{"email": {server.AddUser(account.Owner)}, "password": {apptest.Password}}.Encode()
 

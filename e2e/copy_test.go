@@ -12,7 +12,8 @@ import (
 	"autopilot/e2e/harness"
 )
 
-func TestCopyMovesAnInstallationWhole(t *testing.T) {
+func TestCopyMovesAllDataToPostgreSQL(t *testing.T) {
+	t.Parallel()
 	source, secret := copyOfFixture(t, fixtures+"/v0.1.sqlite")
 	old := harness.InstallOn(t, source).Serve()
 	target := dbtest.PostgresURL(t)
@@ -40,6 +41,7 @@ func TestCopyMovesAnInstallationWhole(t *testing.T) {
 }
 
 func TestACopyThatFailsLeavesTheTargetAsItWas(t *testing.T) {
+	t.Parallel()
 	source := dbtest.SQLitePath(t)
 	target := dbtest.PostgresURL(t)
 	installation := harness.InstallOn(t, source)

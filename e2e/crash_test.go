@@ -11,18 +11,19 @@ import (
 )
 
 func TestKillingTheServerLosesNoAcknowledgedEvent(t *testing.T) {
+	t.Parallel()
 	dbtest.EachTarget(t, func(t *testing.T, database string) {
 		installation := harness.InstallOn(t, database)
 		random := rand.New(rand.NewPCG(9, 9))
-		events := newLoad(t, installation)
+		load := newLoadGenerator(t, installation)
 		for range 8 {
 			server := installation.Serve()
-			stop := events.start(server)
-			events.await(1+random.IntN(10), http.StatusOK)
+			stop := load.start(server)
+			load.waitFor(1+random.IntN(10), http.StatusOK)
 			time.Sleep(time.Duration(random.IntN(20_000)) * time.Microsecond)
 			server.Kill()
 			stop()
 		}
-		events.requireKept(installation.Serve(), database, events.answered(http.StatusOK))
+		load.requireDurable(installation.Serve(), database, load.withStatus(http.StatusOK))
 	})
 }

@@ -31,6 +31,7 @@ const (
 	cheapRunner   = "ubicloud-standard-2-ubuntu-2404"
 )
 
+// This test is not parallel, because -write-fixture changes files that other tests read.
 func TestFixtureDatabasesOpenWithTheirFigures(t *testing.T) {
 	if *writeFixture != "" {
 		saveFixture(t, filepath.Join(fixtures, *writeFixture))
@@ -76,13 +77,15 @@ func saveFixture(t *testing.T, name string) {
 	owner := s.SignedIn(account.Owner)
 	key := s.Key()
 	s.Caller(apptest.Org, account.Member)
-	accepted(s.KeyIn("Rival"), numberedBatch(1))
+	sendEvents(s.KeyIn("Rival"), numberedBatch(1))
 
 	owner.Put(sandboxesAPI+"/autopilot/settings", `{"enabled":true}`).Data()
 	owner.Put(sandboxesAPI+"/autopilot/rates", `{"provider":"vercel","discount_percent":20}`).Data()
 	decision := routeMD(key, "modal", "daytona")
-	accepted(key, append(numberedBatch(0),
-		map[string]any{"type": "started", "provider": "daytona", "sandbox_id": "routed", "at": now, "size_class": "md", "decision_id": decision.ID},
+	sendEvents(key, append(numberedBatch(0),
+		map[string]any{
+			"type": "started", "provider": "daytona", "sandbox_id": "routed", "at": now, "size_class": "md", "decision_id": decision.ID,
+		},
 		map[string]any{"type": "stopped", "provider": "daytona", "sandbox_id": "routed", "at": now.Add(10 * time.Minute)},
 		map[string]any{"type": "stopped", "provider": "daytona", "sandbox_id": "early", "at": now}))
 
@@ -129,8 +132,8 @@ func requireFixtureFigures(t *testing.T, server *harness.Server, secret string) 
 
 	require.Equal(t, sandboxTotals{Sandboxes: 21, Routed: 1, Cost: 21 * tenMinutesAtMD, Saved: pricing.USD(0.01206)}, totalsOf(key, batchPeriod))
 	require.Equal(t, sandboxTotals{Sandboxes: 4, Cost: 4 * tenMinutesAtMD}, totalsOf(key, batchPeriod+"&tag_key=customer&tag_value=3"))
-	require.Zero(t, accepted(key, numberedBatch(0)))
-	accepted(key, []any{map[string]any{"type": "started", "provider": "daytona", "sandbox_id": "early", "at": firstBatchAt}})
+	require.Zero(t, sendEvents(key, numberedBatch(0)))
+	sendEvents(key, []any{map[string]any{"type": "started", "provider": "daytona", "sandbox_id": "early", "at": firstBatchAt}})
 	require.EqualValues(t, 22, totalsOf(key, batchPeriod+"&state=stopped").Sandboxes, "the stop was waiting for its start")
 
 	var report struct{ Totals routing.Totals }

@@ -14,55 +14,60 @@ import (
 	"autopilot/e2e/harness"
 )
 
-// nearlyFull is the most of a body that a test fills, leaving room for what surrounds it.
+// nearlyFull is just under the limit on a request body, which leaves room for the JSON around a value of this size.
 const nearlyFull = 8<<20 - 1024
 
-// Each limit is passed by as much as a body can hold. Reading such a body whole into maps would take gigabytes.
+// Each request exceeds a limit by as much as its body can hold. Decoding such a body into maps would take gigabytes.
 func TestEveryLimitHoldsInBoundedMemory(t *testing.T) {
-	server := harness.Install(t).Serve()
+	t.Parallel()
+	server := harness.Install(t).WithoutRaceDetector().Serve()
 	email := server.AddUser(account.Owner)
 	key := server.NewKey(email)
 	client := server.WithKey(key).WithoutRequestValidation()
 	owner := server.SignedIn(email)
 	owner.Put(ciPath+"/autopilot/github", `{"secret":"a secret that is long enough"}`).Data()
 
-	for path, limit := range map[string]string{sandboxesAPI + "/events": "8 MiB", ciPath + "/route": "8 MiB", webhookPath(client): "25 MiB"} {
+	bodyLimits := map[string]string{sandboxesAPI + "/events": "8 MiB", ciPath + "/route": "8 MiB", webhookPath(client): "25 MiB"}
+	for path, limit := range bodyLimits {
 		declared := dial(t, server)
 		endless := dial(t, server)
-		sendHead(declared, path, key, "Content-Length: 1000000000000") // and none of it follows
-		status, body := readAnswer(t, declared)
+		sendHeaders(declared, path, key, "Content-Length: 1000000000000") // No body follows.
+		status, body := readResponse(t, declared)
 		require.Equal(t, http.StatusRequestEntityTooLarge, status, path)
 		require.Contains(t, body, limit)
 
-		sendHead(endless, path, key, "Transfer-Encoding: chunked")
+		sendHeaders(endless, path, key, "Transfer-Encoding: chunked")
 		go func() {
 			chunks := httputil.NewChunkedWriter(endless)
 			spaces := []byte(strings.Repeat(" ", 64<<10))
-			for err := error(nil); err == nil; {
-				_, err = chunks.Write(spaces)
+			for {
+				if _, err := chunks.Write(spaces); err != nil {
+					return
+				}
 			}
 		}()
-		status, body = readAnswer(t, endless)
+		status, body = readResponse(t, endless)
 		require.Equal(t, http.StatusRequestEntityTooLarge, status, path)
 		require.Contains(t, body, limit)
 	}
 
 	for _, c := range []struct{ path, body, want string }{
-		{sandboxesAPI + "/events", `{"events":[` + filled(`{}`) + `]}`, "at most 1000"},
-		{sandboxesAPI + "/route", `{"providers":[` + filled(`"a"`) + `]}`, "at most 100"},
-		{sandboxesAPI + "/route", `{"providers":["` + strings.Repeat("a", nearlyFull) + `"]}`, "64 bytes"},
-		{ciPath + "/route", `{"repository":"acme/api","default":"ubuntu-latest","jobs":{` + filled(`"#":""`) + `}}`, "500"},
+		{path: sandboxesAPI + "/events", body: `{"events":[` + repeatToLimit(`{}`) + `]}`, want: "at most 1000"},
+		{path: sandboxesAPI + "/route", body: `{"providers":[` + repeatToLimit(`"a"`) + `]}`, want: "at most 100"},
+		{path: sandboxesAPI + "/route", body: `{"providers":["` + strings.Repeat("a", nearlyFull) + `"]}`, want: "64 bytes"},
+		{path: ciPath + "/route", body: `{"repository":"acme/api","default":"ubuntu-latest","jobs":{` + repeatToLimit(`"#":""`) + `}}`, want: "500"},
 	} {
 		message := client.Post(c.path, c.body).Refused(http.StatusBadRequest)
 		require.Contains(t, message, c.want)
 		require.Less(t, len(message), 300)
 	}
-	require.Contains(t, owner.Put(ciPath+"/autopilot/labels", `{"labels":[`+filled(`{}`)+`]}`).Refused(http.StatusBadRequest), "500")
-	require.Contains(t, client.Get(sandboxesAPI+"/autopilot/report?from=1971-01-01&to=2999-01-01").Refused(http.StatusBadRequest), "5 years")
+	require.Contains(t, owner.Put(ciPath+"/autopilot/labels", `{"labels":[`+repeatToLimit(`{}`)+`]}`).Refused(http.StatusBadRequest), "500")
+	tooLong := client.Get(sandboxesAPI + "/autopilot/report?from=1971-01-01&to=2999-01-01")
+	require.Contains(t, tooLong.Refused(http.StatusBadRequest), "5 years")
 
 	start := func(id, tags string) (receipt struct{ Rejected []struct{ Message string } }) {
-		client.Post(sandboxesAPI+"/events",
-			`{"events":[{"type":"started","provider":"modal","at":"2025-03-01T00:00:00Z","sandbox_id":"`+id+`","metadata":{`+tags+`}}]}`).Into(&receipt)
+		event := `{"type":"started","provider":"modal","at":"2025-03-01T00:00:00Z","sandbox_id":"` + id + `","metadata":{` + tags + `}}`
+		client.Post(sandboxesAPI+"/events", `{"events":[`+event+`]}`).Into(&receipt)
 		return receipt
 	}
 	tagsOf := func(id string) map[string]string {
@@ -73,7 +78,7 @@ func TestEveryLimitHoldsInBoundedMemory(t *testing.T) {
 		return history.Sandboxes[0].Tags
 	}
 	require.Contains(t, start(strings.Repeat("a", nearlyFull), "").Rejected[0].Message, "256 bytes")
-	start("many", filled(`"#":1`))
+	start("many", repeatToLimit(`"#":1`))
 	require.Len(t, tagsOf("many"), 20)
 	start("long", `"`+strings.Repeat("k", nearlyFull/2)+`":1,"a":"`+strings.Repeat("é", nearlyFull/4)+`"`)
 	require.Equal(t, map[string]string{"a": strings.Repeat("é", 128)}, tagsOf("long"))
@@ -81,8 +86,8 @@ func TestEveryLimitHoldsInBoundedMemory(t *testing.T) {
 	require.Less(t, peakMegabytes(t, server), 250)
 }
 
-// filled lists item until a body is nearly full, with its number in place of any #.
-func filled(item string) string {
+// repeatToLimit repeats item, with commas between, until a body is nearly full. A # in item is replaced by its index.
+func repeatToLimit(item string) string {
 	var list strings.Builder
 	before, after, numbered := strings.Cut(item, "#")
 	for i := 0; list.Len() < nearlyFull; i++ {

@@ -33,7 +33,7 @@ const (
 
 var firstBatchAt = time.Date(2025, time.March, 1, 0, 0, 0, 0, time.UTC)
 
-// numberedBatch is the same events for the same number, so that sending it again shows whether it was stored.
+// numberedBatch returns the same events for the same number, so that sending it again shows whether it was stored.
 func numberedBatch(number int) (events []any) {
 	for i := range sandboxesPerBatch {
 		id := fmt.Sprintf("sb-%d-%d", number, i)
@@ -51,57 +51,61 @@ func batchOf(events []any) map[string]any {
 	return map[string]any{"events": events}
 }
 
-func accepted(client *apptest.Client, events []any) int {
+// sendEvents posts a batch and returns how many of its events were accepted.
+func sendEvents(client *apptest.Client, events []any) int {
 	var receipt struct{ Accepted int }
 	client.Post(sandboxesAPI+"/events", batchOf(events)).Into(&receipt)
 	return receipt.Accepted
 }
 
-// answer is what came of a post. Its status is 0 if nothing did.
-type answer struct {
+// postResult is the response to a POST. Its status is 0 if no response arrived.
+type postResult struct {
 	status int
 	header http.Header
 	body   []byte
 }
 
-// post is for goroutines, and for servers that may die: it fails no test.
-func post(ctx context.Context, url, key string, body any) answer {
-	text, _ := json.Marshal(body) // the tests send only text, numbers and times
+// tryPost never fails the test, so it can be used from any goroutine and against a server that may be killed.
+func tryPost(ctx context.Context, url, key string, body any) postResult {
+	text, _ := json.Marshal(body) // The tests send only text, numbers and times.
 	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(text))
 	request.Header.Set("X-API-Key", key)
-	request.Close = true // a spare open connection would hold up the server's stop
+	request.Close = true // An idle connection would delay the server's shutdown.
+
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return answer{}
+		return postResult{}
 	}
 	defer response.Body.Close()
-	if text, err = io.ReadAll(response.Body); err != nil {
-		return answer{}
+
+	text, err = io.ReadAll(response.Body)
+	if err != nil {
+		return postResult{}
 	}
-	return answer{response.StatusCode, response.Header, text}
+	return postResult{status: response.StatusCode, header: response.Header, body: text}
 }
 
-func (a answer) into(t *testing.T, data any) {
+func (r postResult) into(t *testing.T, data any) {
 	t.Helper()
-	require.Equal(t, http.StatusOK, a.status, string(a.body))
-	require.NoError(t, json.Unmarshal(a.body, &struct{ Data any }{data}))
+	require.Equal(t, http.StatusOK, r.status, string(r.body))
+	require.NoError(t, json.Unmarshal(r.body, &struct{ Data any }{data}))
 }
 
-// load sends numbered batches, and remembers how each was answered.
-type load struct {
+// loadGenerator sends numbered batches and records the response status of each.
+type loadGenerator struct {
 	t   *testing.T
 	key string
 
 	mu       sync.Mutex
-	statuses []int // by number; 0 until there is an answer
+	statuses []int // indexed by batch number; 0 until a response arrives
 }
 
-func newLoad(t *testing.T, installation *harness.Installation) *load {
-	return &load{t: t, key: installation.NewKey(installation.AddUser(account.Owner))}
+func newLoadGenerator(t *testing.T, installation *harness.Installation) *loadGenerator {
+	return &loadGenerator{t: t, key: installation.NewKey(installation.AddUser(account.Owner))}
 }
 
-// start keeps several senders busy until stop, which waits for their last answers.
-func (l *load) start(server *harness.Server) (stop func()) {
+// start keeps several senders busy until stop, which waits for their last responses.
+func (l *loadGenerator) start(server *harness.Server) (stop func()) {
 	running, cancel := context.WithCancel(l.t.Context())
 	var senders sync.WaitGroup
 	for range 4 {
@@ -119,20 +123,22 @@ func (l *load) start(server *harness.Server) (stop func()) {
 	}
 }
 
-func (l *load) send(server *harness.Server) (status int) {
+func (l *loadGenerator) send(server *harness.Server) (status int) {
 	l.mu.Lock()
 	number := len(l.statuses)
 	l.statuses = append(l.statuses, 0)
 	l.mu.Unlock()
-	status = post(l.t.Context(), server.URL+sandboxesAPI+"/events", l.key, batchOf(numberedBatch(number))).status
+
+	status = tryPost(l.t.Context(), server.URL+sandboxesAPI+"/events", l.key, batchOf(numberedBatch(number))).status
+
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.statuses[number] = status
 	return status
 }
 
-// answered returns the numbers of the batches that have had a status.
-func (l *load) answered(status int) (numbers []int) {
+// withStatus returns the numbers of the batches that got the given status.
+func (l *loadGenerator) withStatus(status int) (numbers []int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for number, got := range l.statuses {
@@ -143,16 +149,17 @@ func (l *load) answered(status int) (numbers []int) {
 	return numbers
 }
 
-// await returns once so many more batches have had a status.
-func (l *load) await(more, status int) {
+// waitFor returns once the given number of further batches have got the status.
+func (l *loadGenerator) waitFor(more, status int) {
 	l.t.Helper()
-	goal := len(l.answered(status)) + more
-	require.Eventually(l.t, func() bool { return len(l.answered(status)) >= goal }, time.Minute, time.Millisecond, "waiting for status %d", status)
+	goal := len(l.withStatus(status)) + more
+	reached := func() bool { return len(l.withStatus(status)) >= goal }
+	require.Eventually(l.t, reached, time.Minute, time.Millisecond, "waiting for status %d", status)
 }
 
-// requireKept shows that the acknowledged batches are stored, that no other is stored in part,
-// and that once all are sent again each sandbox counts once: in the rows, the kept sums and the report.
-func (l *load) requireKept(server *harness.Server, database string, acknowledged []int) {
+// requireDurable checks that every acknowledged batch is stored and that no batch is partly stored. It then resends the
+// missing batches, and checks that each sandbox counts once in the rows, the rollups and the report.
+func (l *loadGenerator) requireDurable(server *harness.Server, database string, acknowledged []int) {
 	l.t.Helper()
 	client := server.WithKey(l.key)
 	stopped := stoppedPerBatch(l.t, client)
@@ -162,10 +169,10 @@ func (l *load) requireKept(server *harness.Server, database string, acknowledged
 	for number := range l.statuses {
 		require.Contains(l.t, []int{0, sandboxesPerBatch}, stopped[number], "batch %d", number)
 		if stopped[number] == 0 {
-			require.Equal(l.t, eventsPerBatch, accepted(client, numberedBatch(number)), "batch %d", number)
+			require.Equal(l.t, eventsPerBatch, sendEvents(client, numberedBatch(number)), "batch %d", number)
 		}
 	}
-	require.Zero(l.t, accepted(client, numberedBatch(acknowledged[0])))
+	require.Zero(l.t, sendEvents(client, numberedBatch(acknowledged[0])))
 	requireBatches(l.t, client, database, len(l.statuses))
 }
 
@@ -198,7 +205,7 @@ func totalsOf(client *apptest.Client, query string) sandboxTotals {
 	return report.Totals
 }
 
-// requireBatches shows that a scan of the rows, the kept sums and the report all come to so many batches.
+// requireBatches checks that the rows, the rollups and the report all add up to the given number of batches.
 func requireBatches(t *testing.T, client *apptest.Client, database string, batches int) {
 	t.Helper()
 	count := int64(batches * sandboxesPerBatch)

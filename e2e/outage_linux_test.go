@@ -11,15 +11,15 @@ import (
 	"autopilot/e2e/harness"
 )
 
-// A limit on the size of the server's files makes the kernel refuse its writes, and needs no root, as a small disk would.
+// A file size limit makes the kernel refuse the server's writes, as a full disk does. Unlike a small disk, it needs no root.
 func TestAFullDiskStopsEventsButNotRouting(t *testing.T) {
 	t.Parallel()
 	database := dbtest.SQLitePath(t)
 	server := harness.InstallOn(t, database).Serve()
-	requireRidesOut(t, server, database, func(*apptest.Client) func() {
-		var roomy unix.Rlimit
-		require.NoError(t, unix.Prlimit(server.Process.Pid, unix.RLIMIT_FSIZE, nil, &roomy))
-		require.NoError(t, unix.Prlimit(server.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 0, Max: roomy.Max}, nil))
-		return func() { require.NoError(t, unix.Prlimit(server.Process.Pid, unix.RLIMIT_FSIZE, &roomy, nil)) }
+	requireSurvivesOutage(t, server, database, func(*apptest.Client) func() {
+		var original unix.Rlimit
+		require.NoError(t, unix.Prlimit(server.Process.Pid, unix.RLIMIT_FSIZE, nil, &original))
+		require.NoError(t, unix.Prlimit(server.Process.Pid, unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: 0, Max: original.Max}, nil))
+		return func() { require.NoError(t, unix.Prlimit(server.Process.Pid, unix.RLIMIT_FSIZE, &original, nil)) }
 	})
 }

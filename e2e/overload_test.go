@@ -19,7 +19,8 @@ import (
 	"autopilot/e2e/harness"
 )
 
-func TestAnOverloadOfEventsIsToldToRetryWhileRoutingAnswers(t *testing.T) {
+// This test is not parallel, because its requests must all arrive before the first of them times out.
+func TestEventOverloadReturns503WhileRoutingWorks(t *testing.T) {
 	database := dbtest.SQLitePath(t)
 	server := harness.InstallOn(t, database).Serve()
 	key := server.NewKey(server.AddUser(account.Owner))
@@ -30,30 +31,30 @@ func TestAnOverloadOfEventsIsToldToRetryWhileRoutingAnswers(t *testing.T) {
 		"too many requests of this kind": {requests: 540, events: 1},
 		"faster than they can be stored": {requests: 36, events: 1000},
 	} {
-		answers := make(chan answer, flood.requests)
+		responses := make(chan postResult, flood.requests)
 		// While this transaction is open the server can store nothing.
 		require.NoError(t, dbtest.Open(t, database).Write(t.Context(), func(db.Tx) error {
 			for range flood.requests {
 				go func() {
-					answers <- post(t.Context(), server.URL+sandboxesAPI+"/events", key, batchOf(slices.Repeat(stop, flood.events)))
+					responses <- tryPost(t.Context(), server.URL+sandboxesAPI+"/events", key, batchOf(slices.Repeat(stop, flood.events)))
 				}()
 			}
-			refusal := <-answers
-			require.Equal(t, http.StatusServiceUnavailable, refusal.status)
-			require.Contains(t, string(refusal.body), message)
-			require.NotEmpty(t, refusal.header.Get("Retry-After"))
+			rejected := <-responses
+			require.Equal(t, http.StatusServiceUnavailable, rejected.status)
+			require.Contains(t, string(rejected.body), message)
+			require.NotEmpty(t, rejected.header.Get("Retry-After"))
 			require.Len(t, routeMD(client, "modal", "daytona").Order, 2)
 			client.Get("/readyz").Data()
 			return nil
 		}))
 		for range flood.requests - 1 {
-			require.Contains(t, []int{http.StatusOK, http.StatusServiceUnavailable}, (<-answers).status)
+			require.Contains(t, []int{http.StatusOK, http.StatusServiceUnavailable}, (<-responses).status)
 		}
-		require.Zero(t, accepted(client, stop), "the requests that waited were stored")
+		require.Zero(t, sendEvents(client, stop), "the requests that waited were stored")
 	}
 }
 
-func TestACallerThatStallsIsCutOff(t *testing.T) {
+func TestAStalledClientIsDisconnected(t *testing.T) {
 	t.Parallel()
 	server := harness.Install(t).Serve("--request-timeout", "2s")
 	key := server.NewKey(server.AddUser(account.Owner))
@@ -61,9 +62,9 @@ func TestACallerThatStallsIsCutOff(t *testing.T) {
 	inHeaders := dial(t, server)
 	inBody := dial(t, server)
 	fmt.Fprint(inHeaders, "GET /healthz HTTP/1.1\r\n")
-	sendHead(inBody, sandboxesAPI+"/events", key, "Content-Length: 100")
+	sendHeaders(inBody, sandboxesAPI+"/events", key, "Content-Length: 100")
 
-	status, _ := readAnswer(t, inBody)
+	status, _ := readResponse(t, inBody)
 	require.Equal(t, http.StatusServiceUnavailable, status, "a client drops its events on a 4xx")
 	_, err := io.ReadAll(inHeaders)
 	require.NoError(t, err, "the server hangs up")
@@ -71,31 +72,38 @@ func TestACallerThatStallsIsCutOff(t *testing.T) {
 
 func TestADownloadMayOutlastTheRequestTimeout(t *testing.T) {
 	t.Parallel()
-	const sandboxes, timeout = 3000, 3 * time.Second
+	const (
+		sandboxes = 3000
+		timeout   = 3 * time.Second
+	)
 	loader := harness.Install(t).Serve()
 	key := loader.NewKey(loader.AddUser(account.Owner))
-	// Some 15 MB, which is more than the connection's buffers hold.
+
+	// The export is about 15 MB, which is more than the connection's buffers hold.
 	tags := map[string]string{}
 	for i := range 20 {
 		tags[fmt.Sprint(i)] = strings.Repeat("v", 250)
 	}
 	var starts []any
 	for i := range sandboxes {
-		starts = append(starts, map[string]any{"type": "started", "provider": "modal", "sandbox_id": fmt.Sprint(i), "at": firstBatchAt, "metadata": tags})
+		starts = append(starts, map[string]any{
+			"type": "started", "provider": "modal", "sandbox_id": fmt.Sprint(i), "at": firstBatchAt, "metadata": tags,
+		})
 	}
 	for batch := range slices.Chunk(starts, 500) {
-		accepted(loader.WithKey(key), batch)
+		sendEvents(loader.WithKey(key), batch)
 	}
 
 	conn := dial(t, loader.Serve("--request-timeout", timeout.String()))
-	fmt.Fprintf(conn, "GET %s/autopilot/export.csv%s HTTP/1.1\r\nHost: %s\r\nX-API-Key: %s\r\n\r\n", sandboxesAPI, batchPeriod, conn.RemoteAddr(), key)
+	path := sandboxesAPI + "/autopilot/export.csv" + batchPeriod
+	fmt.Fprintf(conn, "GET %s HTTP/1.1\r\nHost: %s\r\nX-API-Key: %s\r\n\r\n", path, conn.RemoteAddr(), key)
 	time.Sleep(timeout + time.Second)
-	status, body := readAnswer(t, conn)
+	status, body := readResponse(t, conn)
 	require.Equal(t, http.StatusOK, status)
 	require.Equal(t, 1+sandboxes, strings.Count(body, "\n"))
 }
 
-// dial is for requests that http.Client would not send.
+// dial opens a raw connection, for requests that http.Client would not send.
 func dial(t *testing.T, server *harness.Server) net.Conn {
 	t.Helper()
 	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(server.URL, "http://"))
@@ -105,11 +113,11 @@ func dial(t *testing.T, server *harness.Server) net.Conn {
 	return conn
 }
 
-func sendHead(conn net.Conn, path, key, framing string) {
+func sendHeaders(conn net.Conn, path, key, framing string) {
 	fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: %s\r\nX-API-Key: %s\r\n%s\r\n\r\n", path, conn.RemoteAddr(), key, framing)
 }
 
-func readAnswer(t *testing.T, conn net.Conn) (status int, body string) {
+func readResponse(t *testing.T, conn net.Conn) (status int, body string) {
 	t.Helper()
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	require.NoError(t, err)

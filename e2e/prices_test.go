@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -16,47 +14,50 @@ import (
 	"autopilot/e2e/harness"
 )
 
-// publishedBenchmarksEnv names a folder that holds ComputeSDK's own results, which are not ours to commit.
-const publishedBenchmarksEnv = "AUTOPILOT_TEST_BENCHMARKS"
+func testdata(name string) string {
+	return harness.Root("e2e", "testdata", name)
+}
 
-func routingOn(installation *harness.Installation) *apptest.Client {
+func serveWithRouting(installation *harness.Installation) *apptest.Client {
 	server := installation.Serve()
 	owner := server.SignedIn(server.AddUser(account.Owner))
 	owner.Put(sandboxesAPI+"/autopilot/settings", `{"enabled":true}`).Data()
 	return owner
 }
 
-// awaitOrder gives the server the time that it has to notice a command's change, and much to spare.
-func awaitOrder(t *testing.T, client *apptest.Client, providers []string, want ...string) {
+// waitForOrder waits for routing to return the wanted order. A server takes up to 5 seconds to notice an import.
+func waitForOrder(t *testing.T, client *apptest.Client, providers []string, want ...string) {
 	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		if routeMD(client, providers...).Order[0] == want[0] {
-			break
-		}
+	deadline := time.Now().Add(30 * time.Second)
+	for time.Now().Before(deadline) && routeMD(client, providers...).Order[0] != want[0] {
+		time.Sleep(50 * time.Millisecond)
 	}
 	require.Equal(t, want, routeMD(client, providers...).Order)
 }
 
 func TestARunningServerFollowsImports(t *testing.T) {
+	t.Parallel()
 	dbtest.EachTarget(t, func(t *testing.T, target string) {
 		installation := harness.InstallOn(t, target)
 		providers := []string{"modal", "daytona", "vercel"}
-		owner := routingOn(installation)
-		awaitOrder(t, owner, providers, "daytona", "modal", "vercel")
+		owner := serveWithRouting(installation)
+		waitForOrder(t, owner, providers, "daytona", "modal", "vercel")
 
-		require.Equal(t, "Imported 1 sandbox and 0 runner providers.\n", installation.Run("prices", "import", harness.Root("e2e", "testdata", "prices.json")))
-		awaitOrder(t, owner, providers, "modal", "daytona", "vercel")
+		require.Equal(t, "Imported 1 sandbox and 0 runner providers.\n", installation.Run("prices", "import", testdata("prices.json")))
+		waitForOrder(t, owner, providers, "modal", "daytona", "vercel")
 
-		require.Equal(t, "Updated 2 providers: daytona, e2b\nIgnored, skipped by the benchmark: vercel\nIgnored, not in the price book: mystery\n",
-			installation.Run("prices", "import-benchmark", harness.Root("e2e", "testdata", "burst.json")))
-		awaitOrder(t, owner, []string{"vercel", "daytona"}, "vercel", "daytona")
+		require.Equal(t,
+			"Updated 2 providers: daytona, e2b\nIgnored, skipped by the benchmark: vercel\nIgnored, not in the price book: mystery\n",
+			installation.Run("prices", "import-benchmark", testdata("burst.json")))
+		waitForOrder(t, owner, []string{"vercel", "daytona"}, "vercel", "daytona")
 	})
 }
 
 func TestAnExportImportsUnchangedHoweverItWasSaved(t *testing.T) {
+	t.Parallel()
 	source := harness.Install(t)
-	source.Run("prices", "import", harness.Root("e2e", "testdata", "prices.json"))
-	source.Run("prices", "import-benchmark", harness.Root("e2e", "testdata", "burst.json"))
+	source.Run("prices", "import", testdata("prices.json"))
+	source.Run("prices", "import-benchmark", testdata("burst.json"))
 	exported := source.Run("prices", "export")
 	require.Contains(t, exported, "Zürich")
 
@@ -71,10 +72,12 @@ func TestAnExportImportsUnchangedHoweverItWasSaved(t *testing.T) {
 }
 
 func TestAFailedImportSaysWhyAndChangesNothing(t *testing.T) {
+	t.Parallel()
 	installation := harness.Install(t)
 	before := installation.Run("prices", "export")
+	negativePrice := strings.Replace(before, `"usd_per_gib_hour": 0.024012`, `"usd_per_gib_hour": -1`, 1)
 	for text, want := range map[string]string{
-		strings.Replace(before, `"usd_per_gib_hour": 0.024012`, `"usd_per_gib_hour": -1`, 1): "nothing was imported: modal: usd_per_gib_hour: must be from 0",
+		negativePrice:             "nothing was imported: modal: usd_per_gib_hour: must be from 0",
 		"{\n  \"version\": 1,\n}": "nothing was imported: Expected JSON, but at byte 19, on line 3",
 	} {
 		_, err := installation.Try(text, "prices", "import", "-")
@@ -83,20 +86,16 @@ func TestAFailedImportSaysWhyAndChangesNothing(t *testing.T) {
 	require.Equal(t, before, installation.Run("prices", "export"))
 }
 
-func TestThePublishedBenchmarksImport(t *testing.T) {
-	folder := os.Getenv(publishedBenchmarksEnv)
-	if folder == "" {
-		folder = harness.Root("..", "shared", "public", "computesdk-benchmark")
-	}
-	if _, err := os.Stat(folder); err != nil {
-		t.Skipf("set %s to a folder with ComputeSDK's burst results of 2026-04-01 and 2026-05-05", publishedBenchmarksEnv)
-	}
+// The two files have every field of ComputeSDK's published results, with made-up figures.
+func TestAFullBenchmarkResultImports(t *testing.T) {
+	t.Parallel()
 	installation := harness.Install(t)
 	providers := []string{"modal", "blaxel", "mystery"}
-	installation.Run("prices", "import-benchmark", filepath.Join(folder, "burst-2026-05-05.json"))
-	owner := routingOn(installation)
-	awaitOrder(t, owner, providers, "blaxel", "modal", "mystery")
+	installation.Run("prices", "import-benchmark", testdata("burst-healthy.json"))
+	owner := serveWithRouting(installation)
+	waitForOrder(t, owner, providers, "blaxel", "modal", "mystery")
 
-	require.Contains(t, installation.Run("prices", "import-benchmark", filepath.Join(folder, "burst-2026-04-01.json")), "skipped by the benchmark: just-bash")
-	awaitOrder(t, owner, providers, "modal", "mystery", "blaxel")
+	output := installation.Run("prices", "import-benchmark", testdata("burst-degraded.json"))
+	require.Contains(t, output, "skipped by the benchmark: just-bash")
+	waitForOrder(t, owner, providers, "modal", "mystery", "blaxel")
 }

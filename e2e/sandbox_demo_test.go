@@ -15,6 +15,7 @@ import (
 )
 
 func TestSandboxesOnTheDemo(t *testing.T) {
+	t.Parallel()
 	server := harness.Install(t).Demo()
 	key := server.WithKey(server.Printed(`API key: +(\S+)`))
 	signedIn := server.Open().SignIn(server.Printed(`Email: +(\S+)`), server.Printed(`Password: +(\S+)`))
@@ -42,7 +43,7 @@ func TestSandboxesOnTheDemo(t *testing.T) {
 		tab.Sees("First page")
 	})
 
-	step("the dearest customer's CSV is two clicks away", func(t *testing.T, tab *harness.Tab) {
+	step("the most expensive customer's CSV is two clicks away", func(t *testing.T, tab *harness.Tab) {
 		var report struct{ Groups []struct{ Value string } }
 		key.For(t).Get(sandboxesAPI + "/autopilot/report?group_by=customer").Into(&report)
 		customer := report.Groups[0].Value

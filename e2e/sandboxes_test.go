@@ -32,12 +32,15 @@ func reportSandbox(client *apptest.Client, ago, run time.Duration, start map[str
 	start["at"] = at
 	events := []any{start}
 	if run > 0 {
-		events = append(events, map[string]any{"type": "stopped", "provider": start["provider"], "sandbox_id": start["sandbox_id"], "at": at.Add(run)})
+		events = append(events, map[string]any{
+			"type": "stopped", "provider": start["provider"], "sandbox_id": start["sandbox_id"], "at": at.Add(run),
+		})
 	}
 	client.Post(sandboxesAPI+"/events", map[string]any{"events": events}).Data()
 }
 
 func TestATeamGoesFromAnEmptyFolderToItsFirstSaving(t *testing.T) {
+	t.Parallel()
 	server := harness.Install(t).Serve()
 	tab := server.Open()
 	tab.Go(server.Printed(`(http\S+/setup/\S+)`))
@@ -59,9 +62,9 @@ func TestATeamGoesFromAnEmptyFolderToItsFirstSaving(t *testing.T) {
 	secret := tab.Snippet("New key")
 	shell := exec.CommandContext(t.Context(), "sh", "-ec", steps)
 	shell.Env = append(os.Environ(), "COSTGRAPH_API_KEY="+secret, "no_proxy=127.0.0.1")
-	answers, err := shell.CombinedOutput()
-	require.NoError(t, err, "%s", answers)
-	require.Regexp(t, `(?s)"reason":"disabled".*"accepted":2,"duplicates":0,"rejected":\[\]`, string(answers))
+	output, err := shell.CombinedOutput()
+	require.NoError(t, err, "%s", output)
+	require.Regexp(t, `(?s)"reason":"disabled".*"accepted":2,"duplicates":0,"rejected":\[\]`, string(output))
 	tab.Go("/autopilot/sandboxes/history")
 	tab.SeesIn(tab.Card("History"), "hello", "Modal", "setup")
 
@@ -74,13 +77,17 @@ func TestATeamGoesFromAnEmptyFolderToItsFirstSaving(t *testing.T) {
 	key := server.WithKey(secret)
 	decision := routeMD(key, "modal", "daytona")
 	require.Equal(t, []string{"daytona", "modal"}, decision.Order)
-	reportSandbox(key, time.Hour, 10*time.Minute, map[string]any{"provider": "daytona", "sandbox_id": "first", "size_class": "md", "decision_id": decision.ID})
+	reportSandbox(key, time.Hour, 10*time.Minute, map[string]any{
+		"provider": "daytona", "sandbox_id": "first", "size_class": "md", "decision_id": decision.ID,
+	})
 	tab.Click("History")
 	tab.Sees("routed from Modal, where it would have cost $0.03966")
-	require.Equal(t, []string{"2", "$0.0276", "$0.01206", "1"}, []string{tab.Tile("Sandboxes"), tab.Tile("Estimated cost"), tab.Tile("Saved"), tab.Tile("Routed")})
+	tiles := []string{tab.Tile("Sandboxes"), tab.Tile("Estimated cost"), tab.Tile("Saved"), tab.Tile("Routed")}
+	require.Equal(t, []string{"2", "$0.0276", "$0.01206", "1"}, tiles)
 }
 
-func TestAMemberIsRefusedTheSwitch(t *testing.T) {
+func TestAMemberCannotEnableRouting(t *testing.T) {
+	t.Parallel()
 	server := harness.Install(t).Serve()
 	server.AddUser(account.Owner)
 	member := server.Open().SignIn(server.AddUser(account.Member), apptest.Password)
@@ -91,8 +98,12 @@ func TestAMemberIsRefusedTheSwitch(t *testing.T) {
 	require.True(t, disabled)
 	member.Audit("sandbox-settings-member")
 
-	// As if the page had been open since they were an admin.
-	_, err = member.Field("Enabled").Evaluate(`(box) => { box.disabled = false; box.checked = true; box.form.requestSubmit(); }`, nil)
+	// Submit the form anyway, as a user could whose page was opened while they were still an admin.
+	_, err = member.Field("Enabled").Evaluate(`(box) => {
+		box.disabled = false;
+		box.checked = true;
+		box.form.requestSubmit();
+	}`, nil)
 	member.Must(err)
 	member.Sees("Only a signed-in admin or owner can do this.")
 	member.Go("/autopilot/sandboxes/settings")
@@ -100,6 +111,7 @@ func TestAMemberIsRefusedTheSwitch(t *testing.T) {
 }
 
 func TestTheRangeChangesWithNoPageLoadAndBackUndoesIt(t *testing.T) {
+	t.Parallel()
 	server := harness.Install(t).Serve()
 	email := server.AddUser(account.Owner)
 	key := server.WithKey(server.NewKey(email))
@@ -136,13 +148,18 @@ func TestTheRangeChangesWithNoPageLoadAndBackUndoesIt(t *testing.T) {
 }
 
 func TestHistoryMarksEachKindOfSandboxAndShowsHTMLAsText(t *testing.T) {
+	t.Parallel()
 	server := harness.Install(t).Serve()
 	email := server.AddUser(account.Owner)
 	key := server.WithKey(server.NewKey(email)).WithoutRequestValidation()
 	const html = `<img src=x onerror="alert(1)">`
 	reportSandbox(key, 30*time.Hour, 0, map[string]any{"provider": "daytona", "sandbox_id": "forgotten", "size_class": "md"})
-	reportSandbox(key, 2*time.Hour, 0, map[string]any{"provider": "e2b", "sandbox_id": "timed-out", "expires_at": time.Now().Add(-time.Hour)})
-	reportSandbox(key, time.Hour, 0, map[string]any{"provider": html, "sandbox_id": html, "size_class": html, "metadata": map[string]string{html: html, "list": "a&b=c#d"}})
+	reportSandbox(key, 2*time.Hour, 0, map[string]any{
+		"provider": "e2b", "sandbox_id": "timed-out", "expires_at": time.Now().Add(-time.Hour),
+	})
+	reportSandbox(key, time.Hour, 0, map[string]any{
+		"provider": html, "sandbox_id": html, "size_class": html, "metadata": map[string]string{html: html, "list": "a&b=c#d"},
+	})
 	reportSandbox(key, time.Hour, 0, map[string]any{"provider": "e2b", "sandbox_id": html, "metadata": map[string]any{html: nil}})
 	key.Post(sandboxesAPI+"/events", map[string]any{"events": []any{map[string]string{"type": html}}}).Data()
 

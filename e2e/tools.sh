@@ -3,7 +3,10 @@
 install_packages() {
   local apt=(apt-get)
   [ "$(id -u)" = 0 ] || apt=(sudo -n apt-get)
-  if ! { "${apt[@]}" update -qq && DEBIAN_FRONTEND=noninteractive "${apt[@]}" install -y -qq "$@"; }; then
+  local install=(install -y -qq --no-install-recommends "$@")
+
+  # dpkg lists every package on standard output even with -qq. Errors go to standard error, and are still shown.
+  if ! { "${apt[@]}" update -qq && DEBIAN_FRONTEND=noninteractive "${apt[@]}" "${install[@]}" >/dev/null; }; then
     echo "The tests need $*, which apt-get could not install. Install it and run this again." >&2
     exit 1
   fi
@@ -14,7 +17,7 @@ need_browser() {
   for name in "${AUTOPILOT_TEST_BROWSER:-}" chromium chromium-browser google-chrome; do
     command -v "$name" >/dev/null && return
   done
-  install_packages chromium
+  install_packages chromium fonts-dejavu-core
 }
 
 find_postgres() {
@@ -34,9 +37,17 @@ as_postgres() {
   (cd "$postgres_dir" && ${as[@]+"${as[@]}"} "$postgres_bin/$1" "${@:2}")
 }
 
+free_port() {
+  node -e "
+    const server = require('net').createServer().listen(0, '127.0.0.1', () => {
+      console.log(String(server.address().port));
+      server.close();
+    })"
+}
+
 start_postgres() {
   local port
-  port=$(node -e "const s = require('net').createServer().listen(0, '127.0.0.1', () => { console.log(String(s.address().port)); s.close(); })")
+  port=$(free_port)
   postgres_dir=$(mktemp -d /tmp/autopilot-postgres.XXXXXX)
   [ "$(id -u)" != 0 ] || chown nobody "$postgres_dir"
   as_postgres initdb --auth trust --username postgres --encoding UTF8 --locale C --no-sync --pgdata data >/dev/null

@@ -17,7 +17,7 @@ import (
 
 const (
 	eventSenders = 16
-	// loadRounds lets the server and the baseline take turns, so that whatever else the machine does weighs on both.
+	// loadRounds lets the server and the baseline take turns, so that other load on the machine affects both equally.
 	loadRounds = 20
 )
 
@@ -25,31 +25,33 @@ func (b *bench) month() period {
 	return period{from: b.from, to: b.from.Add(month)}
 }
 
-// part returns one round's share of a month of n sandboxes.
-func (b *bench) part(round, n int) iter.Seq[life] {
+// roundSandboxes returns one round's share of a month of n sandboxes.
+func (b *bench) roundSandboxes(round, n int) iter.Seq[sampleSandbox] {
 	from := b.from.Add(month / loadRounds * time.Duration(round))
-	return lives(uint64(round), n*(round+1)/loadRounds-n*round/loadRounds, period{from: from, to: from.Add(month / loadRounds)})
+	count := n*(round+1)/loadRounds - n*round/loadRounds
+	return generateSandboxes(uint64(round), count, period{from: from, to: from.Add(month / loadRounds)})
 }
 
 func (b *bench) measureEvents(ctx context.Context) error {
 	var accepted int64
 	var plainTook, serverTook time.Duration
 	for round := range loadRounds {
-		for batch := range batches(b.part(round, b.Sandboxes)) {
-			began := time.Now()
+		for batch := range batches(b.roundSandboxes(round, b.Sandboxes)) {
+			start := time.Now()
 			if err := cmp.Or(ctx.Err(), b.plain.insert(batch)); err != nil {
 				return err
 			}
-			plainTook += time.Since(began)
+			plainTook += time.Since(start)
 		}
-		began := time.Now()
-		more, err := b.large.load(ctx, b.part(round, b.Sandboxes))
+		start := time.Now()
+		more, err := b.large.load(ctx, b.roundSandboxes(round, b.Sandboxes))
 		if err != nil {
 			return err
 		}
-		accepted = accepted + more
-		serverTook = serverTook + time.Since(began)
-		if _, err = b.small.load(ctx, b.part(round, b.Sandboxes/10)); err != nil {
+		accepted += more
+		serverTook += time.Since(start)
+		_, err = b.small.load(ctx, b.roundSandboxes(round, b.Sandboxes/10))
+		if err != nil {
 			return err
 		}
 	}
@@ -63,7 +65,7 @@ func (b *bench) measureEvents(ctx context.Context) error {
 }
 
 // load reports sandboxes, and fails unless every event is accepted.
-func (s *server) load(ctx context.Context, sandboxes iter.Seq[life]) (int64, error) {
+func (s *server) load(ctx context.Context, sandboxes iter.Seq[sampleSandbox]) (int64, error) {
 	var accepted atomic.Int64
 	senders, ctx := errgroup.WithContext(ctx)
 	senders.SetLimit(eventSenders)

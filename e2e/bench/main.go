@@ -31,7 +31,8 @@ func (o options) Validate() error {
 
 func main() {
 	var o options
-	command := kong.Parse(&o, kong.Name("bench"), kong.Description("Measures AutoPilot against its speed targets. Run it in the repository, on Linux."))
+	command := kong.Parse(&o, kong.Name("bench"),
+		kong.Description("Measures AutoPilot against its speed targets. Run it in the repository, on Linux."))
 	log.SetFlags(log.Ltime)
 	if o.Bare {
 		command.FatalIfErrorf(serveBare())
@@ -46,7 +47,7 @@ func run(o options) (err error) {
 	defer cancel()
 
 	b := &bench{options: o}
-	defer b.cleanUp()
+	defer b.cleanup()
 	for _, step := range []struct {
 		name string
 		run  func(context.Context) error
@@ -60,7 +61,8 @@ func run(o options) (err error) {
 		{name: "exporting, and asking what if", run: b.measureMemory},
 	} {
 		log.Println(step.name)
-		if err = step.run(ctx); err != nil {
+		err = step.run(ctx)
+		if err != nil {
 			err = fmt.Errorf("%s: %w", step.name, errors.Join(context.Cause(ctx), err))
 			break
 		}

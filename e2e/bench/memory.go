@@ -18,13 +18,13 @@ const memoryTargetMB = 250
 func (b *bench) measureMemory(ctx context.Context) error {
 	var exported lineCounter
 	var both errgroup.Group
-	began := time.Now()
+	start := time.Now()
 	both.Go(func() error {
-		defer func() { log.Printf("the export took %s", millis(time.Since(began))) }()
+		defer func() { log.Printf("the export took %s", millis(time.Since(start))) }()
 		return b.large.call(ctx, http.MethodGet, "/autopilot/export.csv"+b.month().query(), nil, &exported)
 	})
 	both.Go(func() error {
-		defer func() { log.Printf("the what-if took %s", millis(time.Since(began))) }()
+		defer func() { log.Printf("the what-if took %s", millis(time.Since(start))) }()
 		return b.large.call(ctx, http.MethodPost, "/autopilot/simulate"+b.month().query(), []byte(routeBody), io.Discard)
 	})
 	if err := both.Wait(); err != nil {

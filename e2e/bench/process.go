@@ -25,7 +25,9 @@ func startProcess(cmd *exec.Cmd) (*process, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	for lines := bufio.NewScanner(output); lines.Scan(); {
+
+	lines := bufio.NewScanner(output)
+	for lines.Scan() {
 		if host, ok := strings.CutPrefix(lines.Text(), "Listening on http://"); ok {
 			return &process{cmd: cmd, host: host}, nil
 		}
@@ -35,7 +37,7 @@ func startProcess(cmd *exec.Cmd) (*process, error) {
 
 func (p *process) stop() error {
 	err := p.cmd.Process.Kill()
-	_ = p.cmd.Wait() // says only that it was killed
+	_ = p.cmd.Wait() // The error only says that the process was killed.
 	return err
 }
 

@@ -10,30 +10,33 @@ import (
 )
 
 const (
-	reportRuns   = 15
-	historyRuns  = 101
-	oneCustomer  = "&tag_key=customer&tag_value=customer-7"
-	byCustomer   = "&group_by=customer"
-	reportPath   = "/autopilot/report"
-	historyPath  = "/autopilot/history"
-	itsSandboxes = "id IN (SELECT sandbox FROM tags WHERE key = 'customer' AND value = 'customer-7')"
+	reportRuns     = 15
+	historyRuns    = 101
+	oneCustomer    = "&tag_key=customer&tag_value=customer-7"
+	byCustomer     = "&group_by=customer"
+	reportPath     = "/autopilot/report"
+	historyPath    = "/autopilot/history"
+	oneCustomerSQL = "id IN (SELECT sandbox FROM tags WHERE key = 'customer' AND value = 'customer-7')"
 )
 
-// ragged is the month less a few odd minutes at each end, so that neither falls on the edge of any bucket.
-func (b *bench) ragged() period {
-	return period{from: b.from.Add(22*time.Minute + 17123*time.Millisecond), to: b.from.Add(month - 22*time.Minute - 41456*time.Millisecond)}
+// unalignedPeriod is the month less a few minutes at each end, so that neither end falls on the edge of a rollup bucket.
+func (b *bench) unalignedPeriod() period {
+	return period{
+		from: b.from.Add(22*time.Minute + 17123*time.Millisecond),
+		to:   b.from.Add(month - 22*time.Minute - 41456*time.Millisecond),
+	}
 }
 
 func (b *bench) measureReports(ctx context.Context) error {
 	var whole report
 	plain, err := medians(3, func() (err error) {
-		whole, err = b.plain.report(ctx, b.ragged(), "true")
+		whole, err = b.plain.report(ctx, b.unalignedPeriod(), "true")
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	path := reportPath + b.ragged().query()
+	path := reportPath + b.unalignedPeriod().query()
 	if err := b.checkReports(ctx, path, whole); err != nil {
 		return err
 	}
@@ -46,7 +49,8 @@ func (b *bench) measureReports(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	log.Printf("with no target: grouped by the unique tag, %s; filtered to one provider, which scans, %s", millis(others[0]), millis(others[1]))
+	log.Printf("with no target: grouped by the unique tag, %s; filtered to one provider, which scans, %s",
+		millis(others[0]), millis(others[1]))
 	faster := func(measure string, took time.Duration, target float64) {
 		b.results.atLeast(measure, millis(took), "plain SQL: "+millis(plain[0]), ratio(plain[0], took), target)
 	}
@@ -59,12 +63,13 @@ func (b *bench) measureReports(ctx context.Context) error {
 
 // checkReports fails unless the server's figures are the plain SQL's, to the nano-dollar.
 func (b *bench) checkReports(ctx context.Context, path string, whole report) error {
-	filtered, err := b.plain.report(ctx, b.ragged(), itsSandboxes)
+	filtered, err := b.plain.report(ctx, b.unalignedPeriod(), oneCustomerSQL)
 	if err != nil {
 		return err
 	}
 	grouped := whole
-	if grouped.Groups, err = b.plain.topTags(ctx, b.ragged(), "key = 'customer'"); err != nil {
+	grouped.Groups, err = b.plain.topTags(ctx, b.unalignedPeriod(), "key = 'customer'")
+	if err != nil {
 		return err
 	}
 	for path, want := range map[string]report{path: whole, path + oneCustomer: filtered, path + byCustomer: grouped} {
@@ -85,16 +90,17 @@ func (b *bench) measureHistory(ctx context.Context) error {
 	for _, depth := range []time.Duration{0, month / 2, month * 9 / 10} {
 		var pages []func() error
 		for _, s := range []*server{b.large, b.small} {
-			// A cursor names a place in history, so one from a shorter period leads deep into the whole one.
+			// A cursor is a position in history, so a cursor from a shorter period points deep into the full period.
 			var page struct {
 				Cursor string `json:"next_cursor"`
 			}
 			if depth > 0 {
-				if err := s.fetch(ctx, http.MethodGet, historyPath+period{from: b.from, to: b.from.Add(month - depth)}.query()+"&limit=1", nil, &page); err != nil {
+				shorter := period{from: b.from, to: b.from.Add(month - depth)}
+				if err := s.fetch(ctx, http.MethodGet, historyPath+shorter.query()+"&limit=1", nil, &page); err != nil {
 					return err
 				}
 			}
-			pages = append(pages, s.getter(ctx, historyPath+b.ragged().query()+"&cursor="+page.Cursor))
+			pages = append(pages, s.getter(ctx, historyPath+b.unalignedPeriod().query()+"&cursor="+page.Cursor))
 		}
 		took, err := medians(historyRuns, pages...)
 		if err != nil {

@@ -48,8 +48,6 @@ func (r *results) under(measure string, value, target float64, unit string) {
 	*r = append(*r, result{
 		measure:  measure,
 		measured: fmt.Sprintf("%.1f %s", value, unit),
-		baseline: "",
-		ratio:    "",
 		target:   fmt.Sprintf("under %v %s", target, unit),
 		met:      value < target,
 	})
@@ -72,24 +70,24 @@ func (r *results) print(out io.Writer, sandboxes int) {
 	table.Flush()
 }
 
-// medians times each task over several runs. They take turns, so that whatever else the machine does weighs on all.
+// medians times each task over several runs. They take turns, so that other load on the machine affects all equally.
 func medians(runs int, tasks ...func() error) ([]time.Duration, error) {
 	samples := make([][]time.Duration, len(tasks))
 	for range runs {
 		for i, task := range tasks {
-			began := time.Now()
+			start := time.Now()
 			if err := task(); err != nil {
 				return nil, err
 			}
-			samples[i] = append(samples[i], time.Since(began))
+			samples[i] = append(samples[i], time.Since(start))
 		}
 	}
-	middles := make([]time.Duration, len(tasks))
+	result := make([]time.Duration, len(tasks))
 	for i, took := range samples {
 		slices.Sort(took)
-		middles[i] = took[runs/2]
+		result[i] = took[runs/2]
 	}
-	return middles, nil
+	return result, nil
 }
 
 func ratio(a, b time.Duration) float64 { return float64(a) / float64(b) }

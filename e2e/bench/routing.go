@@ -31,13 +31,13 @@ func (b *bench) measureRouting(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.atEnd(bare.stop)
+	b.onCleanup(bare.stop)
 
-	// The two take turns, so that whatever else the machine does weighs on both.
+	// The two take turns, so that other load on the machine affects both equally.
 	var rates [2]float64
 	for range trafficRounds {
 		for i, host := range []string{b.large.host, bare.host} {
-			rate, err := flood(ctx, "http://"+host+sandboxesPath+"/route", b.large.key, routeBody, b.Traffic/trafficRounds)
+			rate, err := measureThroughput(ctx, "http://"+host+sandboxesPath+"/route", b.large.key, routeBody, b.Traffic/trafficRounds)
 			if err != nil {
 				return err
 			}
@@ -49,47 +49,55 @@ func (b *bench) measureRouting(ctx context.Context) error {
 }
 
 func (b *bench) measureBusyRouting(ctx context.Context) error {
-	busy, rest := context.WithCancel(ctx)
-	defer rest()
+	busy, stopLoad := context.WithCancel(ctx)
+	defer stopLoad()
 	var others errgroup.Group
 	others.Go(func() error {
-		// The day after the month, with far more sandboxes than can be loaded in the time.
-		_, err := b.large.load(busy, lives(loadRounds, 10_000_000, period{from: b.month().to, to: b.month().to.Add(24 * time.Hour)}))
+		// This loads the day after the month, with far more sandboxes than there is time to send.
+		nextDay := period{from: b.month().to, to: b.month().to.Add(24 * time.Hour)}
+		_, err := b.large.load(busy, generateSandboxes(loadRounds, 10_000_000, nextDay))
 		return err
 	})
 	for _, options := range []string{"", oneCustomer, byCustomer} {
-		others.Go(func() (err error) {
-			for get := b.large.getter(busy, reportPath+b.ragged().query()+options); err == nil; {
-				err = get()
+		others.Go(func() error {
+			get := b.large.getter(busy, reportPath+b.unalignedPeriod().query()+options)
+			for {
+				if err := get(); err != nil {
+					return err
+				}
 			}
-			return err
 		})
 	}
 
-	waits, err := b.large.routeSteadily(ctx, b.Traffic)
-	rest()
-	if failed := others.Wait(); err != nil || !errors.Is(failed, context.Canceled) {
-		return errors.Join(err, failed)
+	latencies, err := b.large.routeAtFixedRate(ctx, b.Traffic)
+	stopLoad()
+	loadErr := others.Wait()
+	if err != nil || !errors.Is(loadErr, context.Canceled) {
+		return errors.Join(err, loadErr)
 	}
-	slices.Sort(waits)
-	log.Printf("of %d routing calls, the median took %s and the slowest %s", len(waits), millis(waits[len(waits)/2]), millis(waits[len(waits)-1]))
-	b.results.under("Routing p99 while events load and reports run", waits[len(waits)*99/100].Seconds()*1000, p99TargetMS, "ms")
+	slices.Sort(latencies)
+	median := latencies[len(latencies)/2]
+	p99 := latencies[len(latencies)*99/100]
+	slowest := latencies[len(latencies)-1]
+	log.Printf("of %d routing calls, the median took %s and the slowest %s", len(latencies), millis(median), millis(slowest))
+	b.results.under("Routing p99 while events load and reports run", p99.Seconds()*1000, p99TargetMS, "ms")
 	return nil
 }
 
-// routeSteadily calls on a fixed schedule and times each call from when it was due, so that a stall counts against every call that it delays.
-func (s *server) routeSteadily(ctx context.Context, length time.Duration) ([]time.Duration, error) {
-	waits := make([]time.Duration, length/routeInterval)
-	began := time.Now()
+// routeAtFixedRate calls on a fixed schedule. It times each call from when it was due, to avoid coordinated omission:
+// a stall counts against every call that it delays.
+func (s *server) routeAtFixedRate(ctx context.Context, length time.Duration) ([]time.Duration, error) {
+	latencies := make([]time.Duration, length/routeInterval)
+	start := time.Now()
 	calls, ctx := errgroup.WithContext(ctx)
-	for i := 0; i < len(waits) && ctx.Err() == nil; i++ {
-		due := began.Add(time.Duration(i) * routeInterval)
+	for i := 0; i < len(latencies) && ctx.Err() == nil; i++ {
+		due := start.Add(time.Duration(i) * routeInterval)
 		time.Sleep(time.Until(due))
 		calls.Go(func() error {
 			err := s.call(ctx, http.MethodPost, "/route", []byte(routeBody), io.Discard)
-			waits[i] = time.Since(due)
+			latencies[i] = time.Since(due)
 			return err
 		})
 	}
-	return waits, calls.Wait()
+	return latencies, calls.Wait()
 }

@@ -27,7 +27,10 @@ type server struct {
 
 // setUp adds an owner, turns routing on and makes the key that later calls use.
 func (s *server) setUp(ctx context.Context) error {
-	const email, password = "owner@example.com", "a benchmark's password"
+	const (
+		email    = "owner@example.com"
+		password = "a benchmark's password"
+	)
 	if _, err := s.command(ctx, password, "user", "add", "--email", email, "--org", "Bench", "--role", "owner"); err != nil {
 		return err
 	}
@@ -57,7 +60,7 @@ func (s *server) command(ctx context.Context, stdin string, args ...string) (str
 	return strings.TrimSpace(string(output)), err
 }
 
-// call copies the answer of a sandbox route to into. Any status but 200 is an error.
+// call sends a request to a sandbox endpoint and copies the response body to into. Any status but 200 is an error.
 func (s *server) call(ctx context.Context, method, path string, body []byte, into io.Writer) error {
 	request, err := http.NewRequestWithContext(ctx, method, "http://"+s.host+sandboxesPath+path, bytes.NewReader(body))
 	if err != nil {
@@ -77,13 +80,13 @@ func (s *server) call(ctx context.Context, method, path string, body []byte, int
 	return err
 }
 
-// fetch is call, decoding the answer's data.
+// fetch is like call, but decodes the response's data field.
 func (s *server) fetch(ctx context.Context, method, path string, body []byte, data any) error {
-	var answer bytes.Buffer
-	if err := s.call(ctx, method, path, body, &answer); err != nil {
+	var response bytes.Buffer
+	if err := s.call(ctx, method, path, body, &response); err != nil {
 		return err
 	}
-	return json.Unmarshal(answer.Bytes(), &struct{ Data any }{data})
+	return json.Unmarshal(response.Bytes(), &struct{ Data any }{data})
 }
 
 // getter returns a GET to be timed.
@@ -91,7 +94,7 @@ func (s *server) getter(ctx context.Context, path string) func() error {
 	return func() error { return s.call(ctx, http.MethodGet, path, nil, io.Discard) }
 }
 
-// period is the times from one, included, to another.
+// period is a time range that includes from and excludes to.
 type period struct {
 	from, to time.Time
 }

@@ -25,70 +25,83 @@ var (
 	sizes     = []string{"sm", "md", "md", "lg", "xl"}
 )
 
-// life is one generated sandbox. Its tags are agent, customer and run, which is unique to it.
-type life struct {
+// sampleSandbox is one generated sandbox. Its tags are agent, customer and run, which is unique to it.
+type sampleSandbox struct {
 	provider, id, size   string
 	agent, customer, run string
 	startedAt, endsAt    time.Time
 	expires              bool // it reports no stop
 }
 
-// lives yields n sandboxes, evenly spread over a period, and the same ones for the same seed.
-func lives(seed uint64, n int, within period) iter.Seq[life] {
-	return func(yield func(life) bool) {
+// generateSandboxes yields n sandboxes, evenly spread over a period, and the same ones for the same seed.
+func generateSandboxes(seed uint64, n int, within period) iter.Seq[sampleSandbox] {
+	return func(yield func(sampleSandbox) bool) {
 		random := rand.New(rand.NewPCG(seed, 1))
 		gap := within.to.Sub(within.from) / time.Duration(n)
 		randomID := func() string {
-			return uuid.UUID(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, random.Uint64()), random.Uint64())).String()
+			var id uuid.UUID
+			binary.BigEndian.PutUint64(id[:8], random.Uint64())
+			binary.BigEndian.PutUint64(id[8:], random.Uint64())
+			return id.String()
 		}
 		for i := range n {
-			l := life{
-				provider: providers[random.IntN(len(providers))], id: randomID(), size: sizes[random.IntN(len(sizes))],
-				agent: fmt.Sprint("agent-", random.IntN(agents)), customer: fmt.Sprint("customer-", random.IntN(customers)), run: randomID(),
-				startedAt: within.from.Add(time.Duration(i) * gap).Truncate(time.Millisecond), expires: random.IntN(50) == 0,
+			s := sampleSandbox{
+				provider:  providers[random.IntN(len(providers))],
+				id:        randomID(),
+				size:      sizes[random.IntN(len(sizes))],
+				agent:     fmt.Sprint("agent-", random.IntN(agents)),
+				customer:  fmt.Sprint("customer-", random.IntN(customers)),
+				run:       randomID(),
+				startedAt: within.from.Add(time.Duration(i) * gap).Truncate(time.Millisecond),
+				expires:   random.IntN(50) == 0,
 			}
 			run := min(time.Duration(float64(typicalRun)*math.Exp(random.NormFloat64()*0.8)), lifetime)
-			if l.expires {
+			if s.expires {
 				run = lifetime
 			}
-			l.endsAt = l.startedAt.Add(run).Truncate(time.Millisecond)
-			if !yield(l) {
+			s.endsAt = s.startedAt.Add(run).Truncate(time.Millisecond)
+			if !yield(s) {
 				return
 			}
 		}
 	}
 }
 
-func (l life) startEvent() []byte {
+func (s sampleSandbox) startEvent() []byte {
 	return fmt.Appendf(nil, `{"type":"started","provider":"%s","sandbox_id":"%s","at":"%s","size_class":"%s","expires_at":"%s",`+
 		`"metadata":{"agent":"%s","customer":"%s","run":"%s"}}`,
-		l.provider, l.id, l.startedAt.Format(time.RFC3339Nano), l.size, l.startedAt.Add(lifetime).Format(time.RFC3339Nano), l.agent, l.customer, l.run)
+		s.provider, s.id, s.startedAt.Format(time.RFC3339Nano), s.size, s.startedAt.Add(lifetime).Format(time.RFC3339Nano),
+		s.agent, s.customer, s.run)
 }
 
-func (l life) stopEvent() []byte {
-	return fmt.Appendf(nil, `{"type":"stopped","provider":"%s","sandbox_id":"%s","at":"%s"}`, l.provider, l.id, l.endsAt.Format(time.RFC3339Nano))
+func (s sampleSandbox) stopEvent() []byte {
+	return fmt.Appendf(nil, `{"type":"stopped","provider":"%s","sandbox_id":"%s","at":"%s"}`,
+		s.provider, s.id, s.endsAt.Format(time.RFC3339Nano))
 }
 
 // events yields starts and stops in the order in which they happen, so that a stop finds its start already stored, as in real use.
-func events(sandboxes iter.Seq[life]) iter.Seq[[]byte] {
+func events(sandboxes iter.Seq[sampleSandbox]) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		var running []*life // soonest to stop first
-		for l := range sandboxes {
-			for ; len(running) > 0 && running[0].endsAt.Before(l.startedAt); running = running[1:] {
+		var running []*sampleSandbox // soonest to stop first
+		for s := range sandboxes {
+			for len(running) > 0 && running[0].endsAt.Before(s.startedAt) {
 				if !yield(running[0].stopEvent()) {
 					return
 				}
+				running = running[1:]
 			}
-			if !yield(l.startEvent()) {
+			if !yield(s.startEvent()) {
 				return
 			}
-			if !l.expires {
-				at, _ := slices.BinarySearchFunc(running, l.endsAt, func(other *life, end time.Time) int { return other.endsAt.Compare(end) })
-				running = slices.Insert(running, at, &l)
+			if !s.expires {
+				at, _ := slices.BinarySearchFunc(running, s.endsAt, func(other *sampleSandbox, end time.Time) int {
+					return other.endsAt.Compare(end)
+				})
+				running = slices.Insert(running, at, &s)
 			}
 		}
-		for _, l := range running {
-			if !yield(l.stopEvent()) {
+		for _, s := range running {
+			if !yield(s.stopEvent()) {
 				return
 			}
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// screenshotsEnv names a folder in which Audit saves what it saw.
+// screenshotsEnv names a folder in which Audit saves a screenshot of each page.
 const screenshotsEnv = "AUTOPILOT_TEST_SCREENSHOTS"
 
 const findViolations = `async () => {
@@ -19,7 +19,7 @@ const findViolations = `async () => {
 	return found;
 }`
 
-var looks = []struct {
+var viewports = []struct {
 	name   string
 	scheme *playwright.ColorScheme
 	width  int
@@ -29,29 +29,30 @@ var looks = []struct {
 	{name: "light", scheme: playwright.ColorSchemeLight, width: 1360},
 }
 
-// Audit requires the page, as it stands, to have no axe violation and to fit the screen: at 390 px, in dark and in light.
-func (b *Tab) Audit(name string) {
-	b.t.Helper()
-	loaded, err := b.Page.Evaluate(`'axe' in window`)
-	require.NoError(b.t, err)
+// Audit checks that the current page has no axe violation and does not scroll sideways. It checks at phone width, and at
+// desktop width in both color schemes.
+func (tab *Tab) Audit(name string) {
+	tab.t.Helper()
+	loaded, err := tab.Page.Evaluate(`'axe' in window`)
+	require.NoError(tab.t, err)
 	if loaded == false {
 		axe, err := os.ReadFile(Root("node_modules", "axe-core", "axe.min.js"))
-		require.NoError(b.t, err)
-		_, err = b.Page.Evaluate(string(axe))
-		require.NoError(b.t, err)
+		require.NoError(tab.t, err)
+		_, err = tab.Page.Evaluate(string(axe))
+		require.NoError(tab.t, err)
 	}
 
-	for _, look := range looks {
-		require.NoError(b.t, b.Page.SetViewportSize(look.width, 860))
-		require.NoError(b.t, b.Page.EmulateMedia(playwright.PageEmulateMediaOptions{ColorScheme: look.scheme}))
+	for _, viewport := range viewports {
+		require.NoError(tab.t, tab.Page.SetViewportSize(viewport.width, 860))
+		require.NoError(tab.t, tab.Page.EmulateMedia(playwright.PageEmulateMediaOptions{ColorScheme: viewport.scheme}))
 		if dir := os.Getenv(screenshotsEnv); dir != "" {
-			_, err := b.Page.Screenshot(playwright.PageScreenshotOptions{
-				Path: new(filepath.Join(dir, name+"-"+look.name+".png")), FullPage: new(true), Caret: playwright.ScreenshotCaretInitial,
+			_, err := tab.Page.Screenshot(playwright.PageScreenshotOptions{
+				Path: new(filepath.Join(dir, name+"-"+viewport.name+".png")), FullPage: new(true), Caret: playwright.ScreenshotCaretInitial,
 			})
-			require.NoError(b.t, err)
+			require.NoError(tab.t, err)
 		}
-		violations, err := b.Page.Evaluate(findViolations)
-		require.NoError(b.t, err)
-		assert.Empty(b.t, violations, "%s, %s", name, look.name)
+		violations, err := tab.Page.Evaluate(findViolations)
+		require.NoError(tab.t, err)
+		assert.Empty(tab.t, violations, "%s, %s", name, viewport.name)
 	}
 }

@@ -16,13 +16,22 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// scratch holds what a test run builds once.
+const (
+	// binaryEnv names a binary to test. Without it, the harness builds one.
+	binaryEnv = "AUTOPILOT_BIN"
+
+	// raceBinaryEnv names a binary built with -race, which is then preferred. Any race that it reports fails the test.
+	raceBinaryEnv = "AUTOPILOT_RACE_BIN"
+)
+
+// scratch is a temporary directory for the files that all tests share.
 var scratch string
 
 // Main is a package's TestMain: it runs the tests, then removes the binary and closes the browser.
 func Main(m *testing.M) {
 	var err error
-	if scratch, err = os.MkdirTemp("", "autopilot-e2e-"); err != nil {
+	scratch, err = os.MkdirTemp("", "autopilot-e2e-")
+	if err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(scratch)
@@ -36,8 +45,8 @@ func Root(elem ...string) string {
 	return filepath.Join(append([]string{filepath.Dir(file), "..", ".."}, elem...)...)
 }
 
-var binary = sync.OnceValues(func() (string, error) {
-	if built := os.Getenv("AUTOPILOT_BIN"); built != "" {
+var plainBinary = sync.OnceValues(func() (string, error) {
+	if built := os.Getenv(binaryEnv); built != "" {
 		return built, nil
 	}
 	path := filepath.Join(scratch, "autopilot")
@@ -53,13 +62,48 @@ var binary = sync.OnceValues(func() (string, error) {
 type Installation struct {
 	Dir string
 	Env []string // added to every command's environment
-	t   testing.TB
+
+	t          testing.TB
+	raceBinary string // empty if the plain binary is used
+	raceLogDir string
 }
 
 // Install returns a new installation on the default SQLite file.
 func Install(t testing.TB) *Installation {
 	t.Helper()
-	return &Installation{Dir: t.TempDir(), t: t}
+	installation := &Installation{Dir: t.TempDir(), t: t, raceBinary: os.Getenv(raceBinaryEnv), raceLogDir: t.TempDir()}
+
+	// Cleanups run in reverse order, so this one runs after the installation's servers have stopped.
+	t.Cleanup(installation.failOnRaceReports)
+	return installation
+}
+
+// WithoutRaceDetector makes the installation use the plain binary. It is for tests of memory use, which the detector multiplies.
+func (i *Installation) WithoutRaceDetector() *Installation {
+	i.raceBinary = ""
+	return i
+}
+
+func (i *Installation) failOnRaceReports() {
+	logs, err := os.ReadDir(i.raceLogDir)
+	require.NoError(i.t, err)
+
+	for _, log := range logs {
+		report, err := os.ReadFile(filepath.Join(i.raceLogDir, log.Name()))
+		require.NoError(i.t, err)
+		i.t.Errorf("the binary has a data race:\n%s", report)
+	}
+}
+
+func (i *Installation) binary() string {
+	i.t.Helper()
+	if i.raceBinary != "" {
+		return i.raceBinary
+	}
+
+	path, err := plainBinary()
+	require.NoError(i.t, err)
+	return path
 }
 
 // InstallOn returns a new installation on a SQLite path or a postgres:// URL.
@@ -73,15 +117,16 @@ func InstallOn(t testing.TB, target string) *Installation {
 // Command prepares the binary with args.
 func (i *Installation) Command(args ...string) *exec.Cmd {
 	i.t.Helper()
-	path, err := binary()
-	require.NoError(i.t, err)
-	command := exec.CommandContext(context.Background(), path, args...)
+	command := exec.CommandContext(context.Background(), i.binary(), args...)
 	command.Dir = i.Dir
 	command.Env = append(os.Environ(), i.Env...)
+
+	// Race reports go to files, so that one is not lost when a test kills the process or ignores its output.
+	command.Env = append(command.Env, fmt.Sprintf("GORACE=atexit_sleep_ms=0 log_path=%q", filepath.Join(i.raceLogDir, "race")))
 	return command
 }
 
-// Try runs a command to its end. Its error includes what it wrote to standard error.
+// Try runs a command that may fail. The error includes what the command wrote to standard error.
 func (i *Installation) Try(stdin string, args ...string) (stdout string, err error) {
 	i.t.Helper()
 	var stderr bytes.Buffer

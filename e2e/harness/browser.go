@@ -1,7 +1,6 @@
 package harness
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -26,18 +25,26 @@ var browser = sync.OnceValues(func() (playwright.Browser, error) {
 	if err != nil {
 		return nil, err
 	}
-	link := os.Symlink(Root("node_modules", "playwright-core"), filepath.Join(scratch, "package"))
-	if err := errors.Join(link, os.Setenv("PLAYWRIGHT_NODEJS_PATH", node)); err != nil {
+
+	if err := os.Symlink(Root("node_modules", "playwright-core"), filepath.Join(scratch, "package")); err != nil {
 		return nil, err
 	}
+	if err := os.Setenv("PLAYWRIGHT_NODEJS_PATH", node); err != nil {
+		return nil, err
+	}
+
 	driver, err := playwright.Run(&playwright.RunOptions{DriverDirectory: scratch, SkipInstallBrowsers: true})
 	if err != nil {
 		return nil, fmt.Errorf("start Playwright (has `npm ci` been run?): %w", err)
 	}
-	closeBrowser = func() { _ = driver.Stop() } // the tests are over, whatever it says
+	closeBrowser = func() { _ = driver.Stop() } // The tests are over, so an error no longer matters.
+
 	return driver.Chromium.Launch(playwright.BrowserTypeLaunchOptions{
 		ExecutablePath: &executable,
-		Args:           []string{"--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"},
+		Args: []string{
+			"--disable-gpu", "--disable-quic", "--no-first-run",
+			"--disable-background-networking", "--disable-component-update", "--disable-sync",
+		},
 	})
 })
 

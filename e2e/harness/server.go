@@ -53,10 +53,12 @@ func (i *Installation) Start(command *exec.Cmd) *Server {
 
 	s := &Server{Installation: i, Process: command.Process, logPath: log.Name(), wait: sync.OnceValue(command.Wait)}
 	i.t.Cleanup(func() {
-		if err := s.Stop(); i.t.Failed() {
+		err := s.Stop()
+		if i.t.Failed() {
 			i.t.Logf("the server (%v) printed:\n%s", err, s.Output())
 		}
 	})
+
 	exited := make(chan error, 1)
 	go func() { exited <- s.wait() }()
 	deadline := time.After(startTimeout)
@@ -75,7 +77,7 @@ func (i *Installation) Start(command *exec.Cmd) *Server {
 
 // Output returns all that the server has printed and logged.
 func (s *Server) Output() string {
-	output, _ := os.ReadFile(s.logPath) // Start created it
+	output, _ := os.ReadFile(s.logPath) // Start created the file.
 	return string(output)
 }
 
@@ -89,16 +91,16 @@ func (s *Server) Printed(pattern string) string {
 
 // Stop sends SIGTERM and returns how the process ended.
 func (s *Server) Stop() error {
-	return s.end(syscall.SIGTERM)
+	return s.signalAndWait(syscall.SIGTERM)
 }
 
-// Kill ends the process with no chance to tidy up.
+// Kill ends the process with SIGKILL, as a crash would.
 func (s *Server) Kill() {
-	_ = s.end(syscall.SIGKILL) // that it was killed is no news
+	_ = s.signalAndWait(syscall.SIGKILL) // The error only says that the process was killed.
 }
 
-func (s *Server) end(signal os.Signal) error {
-	_ = s.Process.Signal(signal) // fails only if it has ended already
+func (s *Server) signalAndWait(signal os.Signal) error {
+	_ = s.Process.Signal(signal) // This fails only if the process has already exited.
 	return s.wait()
 }
 
@@ -114,7 +116,8 @@ func (i *Installation) AddUser(role account.Role) string {
 // NewKey makes a key with every scope for a user that AddUser added.
 func (i *Installation) NewKey(email string) string {
 	i.t.Helper()
-	return strings.TrimSpace(i.Run("key", "create", "--email", email, "--org", apptest.Org, "--scopes", "sandbox:route,ci:route,focus:read"))
+	output := i.Run("key", "create", "--email", email, "--org", apptest.Org, "--scopes", "sandbox:route,ci:route,focus:read")
+	return strings.TrimSpace(output)
 }
 
 // WithKey returns an API client.

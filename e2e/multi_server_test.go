@@ -37,18 +37,18 @@ func TestTwoServersOnOnePostgreSQLActAsOne(t *testing.T) {
 
 	t.Run("overlapping batches in opposite orders count once", func(t *testing.T) {
 		const batches = 24
-		answers := make([]answer, 2*batches)
-		inParallel(len(answers), func(i int) {
+		responses := make([]postResult, 2*batches)
+		inParallel(len(responses), func(i int) {
 			events := slices.Concat(numberedBatch(i/2), numberedBatch((i/2+1)%batches))
 			if i%2 == 1 {
 				slices.Reverse(events)
 			}
-			answers[i] = post(t.Context(), servers[i%2].URL+sandboxesAPI+"/events", key, batchOf(events))
+			responses[i] = tryPost(t.Context(), servers[i%2].URL+sandboxesAPI+"/events", key, batchOf(events))
 		})
 		var total int
-		for _, answer := range answers {
+		for _, response := range responses {
 			var receipt struct{ Accepted int }
-			answer.into(t, &receipt)
+			response.into(t, &receipt)
 			total += receipt.Accepted
 		}
 		require.Equal(t, batches*eventsPerBatch, total)
@@ -58,14 +58,19 @@ func TestTwoServersOnOnePostgreSQLActAsOne(t *testing.T) {
 	})
 
 	t.Run("parallel CI requests fill a limit exactly", func(t *testing.T) {
-		const room, runs = 7, 20
+		const (
+			limit = 7
+			runs  = 20
+		)
 		owner := owner.For(t)
-		owner.Put(ciPath+"/autopilot/providers", map[string]any{"provider": "ubicloud", "connected": true, "max_concurrent": room}).Data()
-		answers := make([]answer, 2*runs)
-		inParallel(len(answers), func(i int) { answers[i] = post(t.Context(), servers[i%2].URL+ciPath+"/route", key, ciRequest(1+i/2)) })
+		owner.Put(ciPath+"/autopilot/providers", map[string]any{"provider": "ubicloud", "connected": true, "max_concurrent": limit}).Data()
+		responses := make([]postResult, 2*runs)
+		inParallel(len(responses), func(i int) {
+			responses[i] = tryPost(t.Context(), servers[i%2].URL+ciPath+"/route", key, ciRequest(1+i/2))
+		})
 
 		var moved int
-		for pair := range slices.Chunk(answers, 2) {
+		for pair := range slices.Chunk(responses, 2) {
 			var decision struct {
 				Jobs map[string]struct{ Runner string }
 			}
@@ -75,7 +80,7 @@ func TestTwoServersOnOnePostgreSQLActAsOne(t *testing.T) {
 				moved++
 			}
 		}
-		require.Equal(t, room, moved)
+		require.Equal(t, limit, moved)
 	})
 
 	t.Run("a revoked key is refused by both within five seconds", func(t *testing.T) {
@@ -85,8 +90,12 @@ func TestTwoServersOnOnePostgreSQLActAsOne(t *testing.T) {
 		owner.Post(revoke, nil)
 		deadline := time.Now().Add(5 * time.Second)
 		for _, server := range servers {
-			// Judged by when a request was sent, so that a slow machine cannot fail it.
-			for sentAt := time.Now(); server.WithKey(key).For(t).Get("/api/v1/tenant").Status != http.StatusUnauthorized; sentAt = time.Now() {
+			for {
+				// The deadline applies to when a request was sent, so that a slow response cannot fail the test.
+				sentAt := time.Now()
+				if server.WithKey(key).For(t).Get("/api/v1/tenant").Status == http.StatusUnauthorized {
+					break
+				}
 				require.True(t, sentAt.Before(deadline))
 				time.Sleep(100 * time.Millisecond)
 			}

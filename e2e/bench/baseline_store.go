@@ -18,7 +18,8 @@ const plainSchema = `
 	CREATE INDEX sandboxes_by_start ON sandboxes (started_at);
 	CREATE TABLE tags (sandbox INTEGER, key TEXT, value TEXT, PRIMARY KEY (sandbox, key)) WITHOUT ROWID;`
 
-// plainStore is the baseline: the obvious tables, with the server's durability and cache. It is also the check on the server's figures.
+// plainStore is the baseline: simple tables with no rollups, and the server's durability and cache settings.
+// The server's figures are also checked against it.
 type plainStore struct {
 	*sqlx.DB
 }
@@ -32,28 +33,31 @@ func openPlain(ctx context.Context, path string) (*plainStore, error) {
 	if _, err := database.ExecContext(ctx, plainSchema); err != nil {
 		return nil, errors.Join(err, database.Close())
 	}
-	return &plainStore{database}, nil
+	return &plainStore{DB: database}, nil
 }
 
 // insert commits finished sandboxes. It takes no context, since the driver would spend a goroutine a statement on watching it.
-func (p *plainStore) insert(batch []life) error {
+func (p *plainStore) insert(batch []sampleSandbox) error {
 	tx, err := p.Begin()
 	if err != nil {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // after Commit this does nothing
-	for _, l := range batch {
-		run := l.endsAt.Sub(l.startedAt)
+	for _, s := range batch {
+		run := s.endsAt.Sub(s.startedAt)
 		var cost pricing.Money
-		if terms := pricing.Embedded().Sandbox(l.provider).Terms(sandbox.SizeNamed(l.size).Shape); terms != nil {
+		if terms := pricing.Embedded().Sandbox(s.provider).Terms(sandbox.SizeNamed(s.size).Shape); terms != nil {
 			cost = terms.Cost(run)
 		}
-		added, err := tx.Exec(`INSERT INTO sandboxes VALUES (NULL, ?, ?, ?, ?, ?)`, l.provider, l.id, l.startedAt.UnixMilli(), run.Milliseconds(), int64(cost))
+		added, err := tx.Exec(`INSERT INTO sandboxes VALUES (NULL, ?, ?, ?, ?, ?)`,
+			s.provider, s.id, s.startedAt.UnixMilli(), run.Milliseconds(), int64(cost))
 		if err != nil {
 			return err
 		}
-		id, _ := added.LastInsertId() // SQLite always has one
-		if _, err := tx.Exec(`INSERT INTO tags VALUES (?1, 'agent', ?2), (?1, 'customer', ?3), (?1, 'run', ?4)`, id, l.agent, l.customer, l.run); err != nil {
+		id, _ := added.LastInsertId() // SQLite always returns an id.
+		_, err = tx.Exec(`INSERT INTO tags VALUES (?1, 'agent', ?2), (?1, 'customer', ?3), (?1, 'run', ?4)`,
+			id, s.agent, s.customer, s.run)
+		if err != nil {
 			return err
 		}
 	}

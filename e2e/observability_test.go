@@ -18,16 +18,18 @@ import (
 
 const databasePassword = "opensesame"
 
-func TestLogsAndMetricsTellWhatHappenedAndNoSecret(t *testing.T) {
-	link := harness.LinkTo(t, dbtest.PostgresURL(t))
-	database, err := url.Parse(link.URL)
+func TestLogsAndMetricsRecordRequestsWithoutSecrets(t *testing.T) {
+	t.Parallel()
+	proxy := harness.NewProxy(t, dbtest.PostgresURL(t))
+	database, err := url.Parse(proxy.URL)
 	require.NoError(t, err)
 	password, given := database.User.Password()
 	if !given {
 		password = databasePassword
 		database.User = url.UserPassword(database.User.Username(), databasePassword)
 	}
-	server := harness.InstallOn(t, database.String()).Serve("--log-format", "json", "--log-level", "debug", "--metrics-addr", "127.0.0.1:0")
+	installation := harness.InstallOn(t, database.String())
+	server := installation.Serve("--log-format", "json", "--log-level", "debug", "--metrics-addr", "127.0.0.1:0")
 	anonymous := apptest.NewClient(t, server.URL)
 	setup := server.Printed(`(/setup/\S+)`)
 	anonymous.Get(setup).Page(http.StatusOK)
@@ -39,13 +41,14 @@ func TestLogsAndMetricsTellWhatHappenedAndNoSecret(t *testing.T) {
 	anonymous.Get(invitation + "/mistyped")
 	require.NotContains(t, anonymous.Get("/metrics").Body, "go_goroutines")
 
-	link.Cut()
+	proxy.Disconnect()
 	anonymous.Get(setup).Page(http.StatusServiceUnavailable)
 	anonymous.Get(invitation).Page(http.StatusServiceUnavailable)
 	metrics := apptest.NewClient(t, server.Printed(`Metrics at (\S+)/metrics`)).Get("/metrics").Body
 	require.NoError(t, server.Stop())
 
-	require.Contains(t, metrics, `autopilot_http_request_duration_seconds_count{method="POST",route="/api/v1/tenant/sandboxes/route",status="200"} 1`)
+	require.Contains(t, metrics,
+		`autopilot_http_request_duration_seconds_count{method="POST",route="/api/v1/tenant/sandboxes/route",status="200"} 1`)
 	require.Contains(t, metrics, `go_sql_open_connections{db_name="write"}`)
 	var log string
 	var failedRoutes []string
@@ -66,13 +69,15 @@ func TestLogsAndMetricsTellWhatHappenedAndNoSecret(t *testing.T) {
 }
 
 func TestMetricsAreOffByDefault(t *testing.T) {
+	t.Parallel()
 	require.NotContains(t, harness.Install(t).Serve().Output(), "Metrics")
 }
 
 func TestABadDatabaseURLDoesNotShowItsPassword(t *testing.T) {
-	link := harness.LinkTo(t, dbtest.PostgresURL(t))
-	link.Cut()
-	down, err := url.Parse(link.URL)
+	t.Parallel()
+	proxy := harness.NewProxy(t, dbtest.PostgresURL(t))
+	proxy.Disconnect()
+	down, err := url.Parse(proxy.URL)
 	require.NoError(t, err)
 	installation := harness.Install(t)
 	for _, shape := range []string{
@@ -84,7 +89,8 @@ func TestABadDatabaseURLDoesNotShowItsPassword(t *testing.T) {
 		"postgre://app:SECRET@HOST/autopilot",
 		"host=HOST password=SECRET",
 	} {
-		_, err := installation.Try("", "serve", "--addr", "127.0.0.1:0", "--db", strings.NewReplacer("SECRET", databasePassword, "HOST", down.Host).Replace(shape))
+		database := strings.NewReplacer("SECRET", databasePassword, "HOST", down.Host).Replace(shape)
+		_, err := installation.Try("", "serve", "--addr", "127.0.0.1:0", "--db", database)
 		require.ErrorContains(t, err, "open the database", shape)
 		require.NotContains(t, err.Error(), databasePassword, shape)
 	}

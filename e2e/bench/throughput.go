@@ -15,11 +15,11 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-const floodConnections = 32
+const throughputConnections = 32
 
-// flood posts body as fast as it is answered, and returns the answers a second.
-// It writes prepared bytes, since http.Client would take more of the machine than the server and so flatter every ratio.
-func flood(ctx context.Context, url, key, body string, length time.Duration) (float64, error) {
+// measureThroughput posts body as fast as the server responds, and returns the responses per second. It writes prepared
+// bytes because http.Client would use more CPU than the server does, which would push every ratio toward 1.
+func measureThroughput(ctx context.Context, url, key, body string, length time.Duration) (float64, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(body))
 	if err != nil {
 		return 0, err
@@ -31,36 +31,41 @@ func flood(ctx context.Context, url, key, body string, length time.Duration) (fl
 		return 0, err
 	}
 
-	var answered atomic.Int64
+	var completed atomic.Int64
 	var connections errgroup.Group
-	began := time.Now()
-	for range floodConnections {
+	start := time.Now()
+	for range throughputConnections {
 		connections.Go(func() error {
 			conn, err := new(net.Dialer).DialContext(ctx, "tcp", request.Host)
 			if err != nil {
 				return err
 			}
 			defer conn.Close()
-			for answers := bufio.NewReader(conn); err == nil && time.Since(began) < length; answered.Add(1) {
-				err = exchange(conn, wire.Bytes(), answers)
+
+			responses := bufio.NewReader(conn)
+			for time.Since(start) < length {
+				if err := roundTrip(conn, wire.Bytes(), responses); err != nil {
+					return err
+				}
+				completed.Add(1)
 			}
-			return err
+			return nil
 		})
 	}
 	err = connections.Wait()
-	return float64(answered.Load()) / time.Since(began).Seconds(), err
+	return float64(completed.Load()) / time.Since(start).Seconds(), err
 }
 
-func exchange(conn io.Writer, request []byte, answers *bufio.Reader) error {
+func roundTrip(conn io.Writer, request []byte, responses *bufio.Reader) error {
 	if _, err := conn.Write(request); err != nil {
 		return err
 	}
-	response, err := http.ReadResponse(answers, nil)
+	response, err := http.ReadResponse(responses, nil)
 	if err != nil {
 		return err
 	}
 	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("the server answered %s", response.Status)
 	}
-	return response.Body.Close() // reads the rest
+	return response.Body.Close() // Close drains the body.
 }
