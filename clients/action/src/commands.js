@@ -1,4 +1,4 @@
-// Everything that the runner reads as an instruction is written here, and escaped here.
+// Workflow commands and outputs. Everything that the runner reads as an instruction is escaped and written here.
 
 import { randomUUID } from 'node:crypto';
 import { appendFileSync } from 'node:fs';
@@ -18,12 +18,12 @@ export function mask(secret) {
  * @param {string} message
  */
 export function annotate(level, message) {
-  console.log(`::${level}::${escapeData(inert(`AutoPilot: ${message}`))}`);
+  console.log(`::${level}::${escapeData(neutralize(`AutoPilot: ${message}`))}`);
 }
 
 /** @param {string} message must start with fixed text, since a leading `::` makes a command */
 export function log(message) {
-  console.log(inert(message));
+  console.log(neutralize(message));
 }
 
 /**
@@ -32,17 +32,17 @@ export function log(message) {
  */
 export function setOutputs(path, outputs) {
   if (!path) throw new Error('GITHUB_OUTPUT is not set.');
-  // No value can end its block early without guessing this.
+  // The delimiter is random so that no value can end its block early.
   const delimiter = `end_${randomUUID()}`;
   const blocks = Object.entries(outputs).map(([name, value]) => `${name}<<${delimiter}\n${value}\n${delimiter}\n`);
   appendFileSync(path, blocks.join(''));
 }
 
 /**
- * The runner still obeys its older `##[command]` form, and anywhere in a line.
+ * Stops text from being read as a command. The runner still obeys the older `##[command]` form anywhere in a line.
  * @param {string} text
  */
-function inert(text) {
+function neutralize(text) {
   return oneLine(text).replaceAll('##[', '## [');
 }
 

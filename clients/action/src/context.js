@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 
-import { dig } from './json.js';
-import { messageOf } from './text.js';
+import { getPath } from './json.js';
+import { errorMessage } from './text.js';
 
 /**
  * The fields of the routing request that say which run this is.
@@ -9,7 +9,7 @@ import { messageOf } from './text.js';
  */
 export function readContext(env) {
   const event = readEvent(env.GITHUB_EVENT_PATH);
-  const isPrivate = dig(event, 'repository', 'private');
+  const isPrivate = getPath(event, 'repository', 'private');
   return {
     repository: env.GITHUB_REPOSITORY,
     workflow: env.GITHUB_WORKFLOW,
@@ -32,7 +32,7 @@ function readEvent(path) {
   try {
     return path ? JSON.parse(readFileSync(path, 'utf8')) : {};
   } catch (error) {
-    throw new Error(`The event file, which tells whether this run is from a fork, could not be read: ${messageOf(error)}`);
+    throw new Error(`The event file, which tells whether this run is from a fork, could not be read: ${errorMessage(error)}`);
   }
 }
 
@@ -46,24 +46,24 @@ function workflowPath(workflowRef) {
 
 /** @param {unknown} event */
 function pullRequestNumber(event) {
-  if (dig(event, 'issue', 'pull_request')) return dig(event, 'issue', 'number');
-  const ofRun = dig(event, 'workflow_run', 'pull_requests');
-  return dig(Array.isArray(ofRun) ? ofRun[0] : dig(event, 'pull_request'), 'number');
+  if (getPath(event, 'issue', 'pull_request')) return getPath(event, 'issue', 'number');
+  const runPullRequests = getPath(event, 'workflow_run', 'pull_requests');
+  return getPath(Array.isArray(runPullRequests) ? runPullRequests[0] : getPath(event, 'pull_request'), 'number');
 }
 
 /**
  * A head that is not known to be this repository, such as a deleted one, counts as a fork.
- * GitHub's own `fork` flag is no use: it is also set on branches of a repository that began as a fork.
+ * GitHub's own `fork` flag cannot be used, because it is also set on branches of a repository that began as a fork.
  * @param {unknown} event
  * @param {string} eventName
  * @param {string} repository
  */
 function mayBeFork(event, eventName, repository) {
   /** @param {unknown} head */
-  const isElsewhere = (head) => typeof head !== 'string' || head.toLowerCase() !== repository.toLowerCase();
+  const isOtherRepository = (head) => typeof head !== 'string' || head.toLowerCase() !== repository.toLowerCase();
 
-  if (eventName.startsWith('pull_request')) return isElsewhere(dig(event, 'pull_request', 'head', 'repo', 'full_name'));
-  if (eventName === 'workflow_run') return isElsewhere(dig(event, 'workflow_run', 'head_repository', 'full_name'));
+  if (eventName.startsWith('pull_request')) return isOtherRepository(getPath(event, 'pull_request', 'head', 'repo', 'full_name'));
+  if (eventName === 'workflow_run') return isOtherRepository(getPath(event, 'workflow_run', 'head_repository', 'full_name'));
   // A comment on a pull request does not say where the head is, and its workflow often checks that head out.
-  return Boolean(dig(event, 'issue', 'pull_request'));
+  return Boolean(getPath(event, 'issue', 'pull_request'));
 }

@@ -1,5 +1,5 @@
 import { parseJobs } from './jobs.js';
-import { messageOf, unquote } from './text.js';
+import { errorMessage, unquote } from './text.js';
 import {
   parseCores,
   parseFlag,
@@ -9,7 +9,7 @@ import {
   parseList,
   parseName,
   parseServerUrl,
-} from './values.js';
+} from './parsers.js';
 
 /**
  * @typedef {object} Inputs
@@ -32,7 +32,7 @@ export function readInputs(env) {
   const problems = [];
 
   /** @param {string} name */
-  const textOf = (name) => env[`INPUT_${name.toUpperCase()}`]?.trim() ?? '';
+  const rawInput = (name) => env[`INPUT_${name.toUpperCase()}`]?.trim() ?? '';
 
   /**
    * @template T
@@ -41,29 +41,29 @@ export function readInputs(env) {
    */
   function read(name, parse) {
     try {
-      return textOf(name) ? parse(textOf(name)) : undefined;
+      return rawInput(name) ? parse(rawInput(name)) : undefined;
     } catch (error) {
-      problems.push(`Input ${name} ${messageOf(error)}`);
+      problems.push(`Input ${name} ${errorMessage(error)}`);
       return undefined;
     }
   }
 
   const givenDefault = read('default', parseLabel) ?? '';
-  const { jobs, problems: jobProblems } = parseJobs(textOf('jobs'), givenDefault);
+  const { jobs, problems: jobProblems } = parseJobs(rawInput('jobs'), givenDefault);
   problems.push(...jobProblems);
   // The server requires a default even when every job has its own.
-  const defaultLabel = textOf('default') ? givenDefault : ([...jobs.values()][0] ?? '');
+  const defaultLabel = rawInput('default') ? givenDefault : ([...jobs.values()][0] ?? '');
   if (!defaultLabel && problems.length === 0) {
     problems.push('Give the default input, or jobs: there is no runner label to fall back on.');
   }
 
-  const apiKey = unquote(textOf('api-key'));
+  const apiKey = unquote(rawInput('api-key'));
   if (!apiKey) {
     problems.push('Input api-key is empty. That is expected in runs from forks and Dependabot, which get no secrets.');
   } else if (/[^!-~]/.test(apiKey)) {
     problems.push('Input api-key holds a space or another character that no key has. Copy the key again.');
   }
-  if (!textOf('api-url')) problems.push('Input api-url is empty. Set it to the address of your AutoPilot server.');
+  if (!rawInput('api-url')) problems.push('Input api-url is empty. Set it to the address of your AutoPilot server.');
 
   return {
     apiUrl: read('api-url', parseServerUrl) ?? '',

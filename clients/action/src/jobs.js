@@ -1,13 +1,13 @@
 import { isObject, parseJson } from './json.js';
-import { contentLines, messageOf, unquote } from './text.js';
-import { parseLabel } from './values.js';
+import { contentLines, errorMessage, unquote } from './text.js';
+import { parseLabel } from './parsers.js';
 
 const pair = /^("[^"]*"|'[^']*'|[^:]+?)\s*:(.*)$/;
 
 // A comma alone does not end a pair: Depot's labels carry options after one.
 const commaBeforePair = /,\s*(?=(?:"[^"]*"|'[^']*')\s*:|[^,:"'=]+:)/;
 
-// A name with nothing after it, and the lines indented below it.
+// Matches a name with no value on its line, followed by indented lines.
 const nested = /^([ \t]*)([^\s#][^#\r\n]*:)[ \t]*((?:\r?\n\1[ \t]+\S.*)+)/gm;
 
 /**
@@ -33,7 +33,7 @@ export function parseJobs(text, defaultLabel) {
       seen.add(name.toLowerCase());
       jobs.set(name, labelOf(value ?? '', defaultLabel));
     } catch (error) {
-      problems.push(`Input jobs: ${JSON.stringify(name)} ${messageOf(error)}`);
+      problems.push(`Input jobs: ${JSON.stringify(name)} ${errorMessage(error)}`);
     }
   }
   return { jobs, problems };
@@ -61,7 +61,7 @@ function readPairs(text) {
 }
 
 /**
- * Moves what is indented below a name onto its line, where it cannot pass for another job beside a blank label.
+ * Moves what is indented below a name onto its line, so that it is not mistaken for another job.
  * @param {string} text
  */
 function unnest(text) {

@@ -24,6 +24,6 @@ export function isObject(value) {
  * @param {...string} keys
  * @returns {unknown} undefined if the path ends early
  */
-export function dig(value, ...keys) {
+export function getPath(value, ...keys) {
   return keys.reduce((found, key) => (isObject(found) && Object.hasOwn(found, key) ? found[key] : undefined), value);
 }

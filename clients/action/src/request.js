@@ -1,16 +1,16 @@
-import { dig, isObject, parseJson } from './json.js';
-import { messageOf } from './text.js';
+import { getPath, isObject, parseJson } from './json.js';
+import { errorMessage } from './text.js';
 
 const timeoutSeconds = 3;
-const maxAnswerBytes = 2 * 1024 * 1024;
+const maxResponseBytes = 2 * 1024 * 1024;
 const maxMessageLength = 500;
 
 /**
- * Asks the server once: a retry would only hold the build up.
+ * Sends the routing request. It is never retried, because a retry would delay the build.
  * @param {string} apiUrl
  * @param {string} apiKey
  * @param {Record<string, unknown>} body
- * @returns {Promise<Record<string, unknown>>} the answer's `data`, not yet checked
+ * @returns {Promise<Record<string, unknown>>} the response's `data`, not yet checked
  */
 export async function requestRoute(apiUrl, apiKey, body) {
   const { status, text } = await post(`${apiUrl}/api/v1/tenant/ci/route`, apiKey, body);
@@ -18,16 +18,16 @@ export async function requestRoute(apiUrl, apiKey, body) {
     throw new Error(`The server answered ${status}, a redirect, which is never followed. Set api-url to the final address.`);
   }
 
-  const answer = parseJson(text);
+  const envelope = parseJson(text);
   if (status !== 200) {
-    const message = dig(answer, 'message');
-    // The key goes before the cut, since the runner would not mask half of one.
+    const message = getPath(envelope, 'message');
+    // The key is removed before the message is truncated, because the runner would not mask part of a key.
     const detail = typeof message === 'string' ? `: ${message.replaceAll(apiKey, '***').slice(0, maxMessageLength)}` : '.';
     throw new Error(`The server answered ${status}${detail}`);
   }
 
-  const data = dig(answer, 'data');
-  if (dig(answer, 'status') !== 'success' || !isObject(data)) {
+  const data = getPath(envelope, 'data');
+  if (getPath(envelope, 'status') !== 'success' || !isObject(data)) {
     throw new Error("The server's answer is not a routing decision. Check that api-url is AutoPilot's address.");
   }
   return data;
@@ -54,7 +54,7 @@ async function post(url, apiKey, body) {
     if (signal.aborted) throw new Error(`The server did not answer within ${timeoutSeconds} s.`);
     // fetch says only "fetch failed". The cause has the reason, as a bare code when several addresses were tried.
     const cause = error instanceof Error && error.cause ? error.cause : error;
-    throw new Error(`The request to ${url} failed: ${messageOf(cause) || dig(cause, 'code')}`);
+    throw new Error(`The request to ${url} failed: ${errorMessage(cause) || getPath(cause, 'code')}`);
   }
 }
 
@@ -64,7 +64,7 @@ async function readText(response) {
   let size = 0;
   for await (const chunk of response.body ?? []) {
     size += chunk.length;
-    if (size > maxAnswerBytes) throw new Error('the answer is too large');
+    if (size > maxResponseBytes) throw new Error('the answer is too large');
     chunks.push(chunk);
   }
   return Buffer.concat(chunks).toString();

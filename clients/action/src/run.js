@@ -1,12 +1,12 @@
-import { keepDefaults, readAnswer } from './answer.js';
+import { keepDefaults, readDecision } from './decision.js';
 import { annotate, log, mask, setOutputs } from './commands.js';
 import { readContext } from './context.js';
 import { readInputs } from './inputs.js';
 import { requestRoute } from './request.js';
 import { writeSummary } from './summary.js';
-import { messageOf } from './text.js';
+import { errorMessage } from './text.js';
 
-/** @import { Decision } from './answer.js' */
+/** @import { Decision } from './decision.js' */
 /** @import { Inputs } from './inputs.js' */
 
 /**
@@ -23,7 +23,7 @@ export async function run(env) {
   try {
     setOutputs(env.GITHUB_OUTPUT, outputsOf(decision));
   } catch (error) {
-    problems.push(`The outputs could not be written: ${messageOf(error)}`);
+    problems.push(`The outputs could not be written: ${errorMessage(error)}`);
   }
 
   const shown = decision.jobs.size > 0 ? decision.jobs : new Map([['default', decision.main]]);
@@ -35,7 +35,7 @@ export async function run(env) {
   try {
     writeSummary(env.GITHUB_STEP_SUMMARY, shown, decision.id, problems);
   } catch (error) {
-    annotate('warning', `The step summary could not be written: ${messageOf(error)}`);
+    annotate('warning', `The step summary could not be written: ${errorMessage(error)}`);
   }
   return inputs.failOnError && problems.length > 0 ? 1 : 0;
 }
@@ -46,18 +46,18 @@ export async function run(env) {
  * @returns {Promise<Decision>} never rejects
  */
 async function decide(inputs, env) {
-  // Routing without an input that could not be read might break the very limit that it sets.
+  // An unreadable input may have set a limit, and routing without it could exceed that limit.
   if (inputs.problems.length > 0) return keepDefaults(inputs, inputs.problems);
   try {
-    const answer = await requestRoute(inputs.apiUrl, inputs.apiKey, {
+    const data = await requestRoute(inputs.apiUrl, inputs.apiKey, {
       ...readContext(env),
       ...inputs.options,
       default: inputs.defaultLabel,
       jobs: Object.fromEntries(inputs.jobs),
     });
-    return readAnswer(answer, inputs);
+    return readDecision(data, inputs);
   } catch (error) {
-    return keepDefaults(inputs, [messageOf(error)]);
+    return keepDefaults(inputs, [errorMessage(error)]);
   }
 }
 

@@ -2,7 +2,7 @@ import { appendFileSync } from 'node:fs';
 
 import { oneLine } from './text.js';
 
-/** @import { Placement } from './answer.js' */
+/** @import { RunnerChoice } from './decision.js' */
 
 const explanations = new Map([
   ['cheapest', 'the lowest cost'],
@@ -20,18 +20,18 @@ const explanations = new Map([
 /**
  * Writes HTML blocks, in which GitHub reads no Markdown.
  * @param {string | undefined} path
- * @param {Map<string, Placement>} placements by job name
+ * @param {Map<string, RunnerChoice>} choices by job name
  * @param {string} decisionId
  * @param {string[]} problems
  */
-export function writeSummary(path, placements, decisionId, problems) {
+export function writeSummary(path, choices, decisionId, problems) {
   if (!path) return;
   const lines = [
     '### AutoPilot',
     '',
     '<table>',
     '<tr><th>Job</th><th>Default</th><th>Runner</th><th>Reason</th></tr>',
-    ...[...placements].map(([name, placement]) => row(name, placement)),
+    ...[...choices].map(([name, choice]) => row(name, choice)),
     '</table>',
     ...problems.map((problem) => `<p>${code(problem)}</p>`),
     ...(decisionId ? [`<p>Decision ${code(decisionId)}</p>`] : []),
@@ -41,7 +41,7 @@ export function writeSummary(path, placements, decisionId, problems) {
 
 /**
  * @param {string} name
- * @param {Placement} placement
+ * @param {RunnerChoice} choice
  */
 function row(name, { defaultLabel, runner, reason }) {
   const why = explanations.has(reason) ? `${code(reason)}: ${explanations.get(reason)}` : code(reason);

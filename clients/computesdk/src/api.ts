@@ -1,10 +1,10 @@
 import type { Settings } from './options.js';
 import { backgroundTimer } from './time.js';
-import { field, messageOf, textField } from './values.js';
+import { field, errorMessage, textField } from './values.js';
 
 export const REQUEST_TIMEOUT_MS = 5_000;
 
-export type Reply = { ok: true; data: unknown } | Failure;
+export type ApiResult = { ok: true; data: unknown } | Failure;
 
 export interface Failure {
   ok: false;
@@ -15,7 +15,7 @@ export interface Failure {
 }
 
 /** Calls AutoPilot's sandbox API. It settles within timeoutMs and never rejects, whatever fetch does. */
-export function post(settings: Settings, path: 'route' | 'events', body: object, timeoutMs: number): Promise<Reply> {
+export function post(settings: Settings, path: 'route' | 'events', body: object, timeoutMs: number): Promise<ApiResult> {
   const url = `${settings.baseUrl}/api/v1/tenant/sandboxes/${path}`;
   return new Promise((resolve) => {
     const controller = new AbortController();
@@ -27,13 +27,13 @@ export function post(settings: Settings, path: 'route' | 'events', body: object,
       .finally(() => clearTimeout(timer))
       .then(resolve, (cause: unknown) => {
         // Node's fetch says only "fetch failed", and keeps the reason in the cause.
-        const reason = textField(cause, 'cause', 'message') || textField(cause, 'cause', 'code') || messageOf(cause);
+        const reason = textField(cause, 'cause', 'message') || textField(cause, 'cause', 'code') || errorMessage(cause);
         resolve({ ok: false, retryable: true, problem: `${url} could not be reached: ${reason}`, cause });
       });
   });
 }
 
-async function send({ fetch, apiKey, tenantId }: Settings, url: string, body: object, signal: AbortSignal): Promise<Reply> {
+async function send({ fetch, apiKey, tenantId }: Settings, url: string, body: object, signal: AbortSignal): Promise<ApiResult> {
   const response = await fetch(url, {
     method: 'POST',
     headers: {
@@ -42,7 +42,7 @@ async function send({ fetch, apiKey, tenantId }: Settings, url: string, body: ob
       ...(tenantId && { 'X-CostGraph-Tenant-ID': tenantId }),
     },
     body: JSON.stringify(body),
-    redirect: 'manual', // Following one would hand the key to whichever host it names.
+    redirect: 'manual', // Following a redirect would send the key to another host.
     signal,
   });
   const envelope = parseJson(await response.text());

@@ -1,14 +1,14 @@
 import type { Notify } from './errors.js';
-import { Holders } from './holders.js';
-import type { Member } from './members.js';
+import { AssetRegistry } from './asset-registry.js';
+import type { WrappedProvider } from './wrapped-provider.js';
 import type { SnapshotManager, TemplateManager, VolumeManager } from './provider.js';
 import type { Sandboxes } from './sandboxes.js';
-import { findFirst } from './search.js';
+import { findFirst } from './fan-out.js';
 
 export interface Assets {
-  snapshots: Holders<'snapshot'>;
-  volumes: Holders<'volume'>;
-  templates: Holders<'template'>;
+  snapshots: AssetRegistry<'snapshot'>;
+  volumes: AssetRegistry<'volume'>;
+  templates: AssetRegistry<'template'>;
 }
 
 /** Each is present when at least one wrapped provider has it. */
@@ -18,11 +18,11 @@ export interface AssetManagers {
   readonly template?: TemplateManager;
 }
 
-export function trackAssets(members: readonly Member[], notify: Notify): Assets {
+export function trackAssets(members: readonly WrappedProvider[], notify: Notify): Assets {
   return {
-    snapshots: new Holders('snapshot', members, notify),
-    volumes: new Holders('volume', members, notify),
-    templates: new Holders('template', members, notify),
+    snapshots: new AssetRegistry('snapshot', members, notify),
+    volumes: new AssetRegistry('volume', members, notify),
+    templates: new AssetRegistry('template', members, notify),
   };
 }
 
@@ -47,7 +47,7 @@ function volumeManager(volumes: Assets['volumes']): VolumeManager {
   return {
     create: (options) => volumes.create(options, (manager, rest) => manager.create(rest)),
     async get(reference, ...args) {
-      const found = await findFirst(volumes.possibleFor(reference), `look up volume ${reference}`, (member) =>
+      const found = await findFirst(volumes.possibleOwners(reference), `look up volume ${reference}`, (member) =>
         volumes.managerAt(member).get(reference, ...args),
       );
       return found ? volumes.remember(found.member, found.value) : null;

@@ -11,8 +11,9 @@ export interface Connection {
 }
 
 /**
- * A key or an address that cannot be used turns routing and reports off, since the default address is not where the key was meant to go.
- * Neither is quoted in the message, and neither may reach fetch, whose errors would quote it.
+ * Reads the key and the server's address. If either is malformed, routing and reports are turned off: falling back to the
+ * default address would send the key to the wrong server. A malformed value may be a secret, so it is not quoted in the
+ * message, and it is not passed to fetch, whose errors would quote it.
  */
 export function readConnection(given: { apiKey: unknown; baseUrl?: string | URL; tenantId?: string }, notify: Notify): Connection {
   const turnOff = (problem: string) => {
@@ -47,7 +48,8 @@ function environmentUrl(): string {
 /** An address with no scheme gets https, so that the key travels in clear text only on this machine. */
 function parseUrl(address: string): URL | undefined {
   const isLocal = /^(localhost|127(\.\d+){3}|\[::1\])(:|\/|$)/i.test(address);
-  const scheme = address.includes('://') ? '' : isLocal ? 'http://' : 'https://';
+  const defaultScheme = isLocal ? 'http://' : 'https://';
+  const scheme = address.includes('://') ? '' : defaultScheme;
   try {
     return new URL(scheme + address);
   } catch {

@@ -1,8 +1,8 @@
 import { assetManagers, trackAssets, type AssetManagers } from './assets.js';
 import { createSandbox } from './create.js';
-import { readMembers, WRAPPER_NAME } from './members.js';
+import { wrapProviders, WRAPPER_NAME } from './wrapped-provider.js';
 import { readDuration, readSettings, type CostGraphOptions } from './options.js';
-import { poolFor } from './pool.js';
+import { eligibleProviders } from './eligibility.js';
 import type { Provider, SandboxManager, SandboxOf } from './provider.js';
 import { ReportQueue } from './reports/queue.js';
 import { Recorder } from './reports/recorder.js';
@@ -23,17 +23,17 @@ export interface CostGraphProvider<S> extends AssetManagers {
 
 /** Wraps ComputeSDK providers in one, which lets AutoPilot choose among them and reports each start and stop. */
 export function costgraph<P extends Provider>(options: CostGraphOptions<P>): CostGraphProvider<SandboxOf<P>> {
-  const members = readMembers(options.providers);
+  const members = wrapProviders(options.providers);
   const settings = readSettings(options);
   const { notify, fallbackOnError } = settings;
   const queue = new ReportQueue(settings);
   const recorder = new Recorder(queue, notify);
   const sandboxes = new Sandboxes(members, recorder, notify);
   const assets = trackAssets(members, notify);
-  const parts = { members, assets, recorder, sandboxes, fallbackOnError, router: new Router(settings) };
+  const deps = { members, assets, recorder, sandboxes, fallbackOnError, router: new Router(settings) };
 
   const manager = {
-    create: (createOptions) => createSandbox(parts, { ...createOptions }),
+    create: (createOptions) => createSandbox(deps, { ...createOptions }),
     getById: (...args) => sandboxes.getById(...args),
     list: (...args) => sandboxes.list(...args),
     destroy: (...args) => sandboxes.destroy(...args),
@@ -43,7 +43,7 @@ export function costgraph<P extends Provider>(options: CostGraphOptions<P>): Cos
     name: WRAPPER_NAME,
     instances: manager,
     sandbox: manager,
-    sizes: sizesContract((createOptions) => poolFor(createOptions, members, assets).members),
+    sizes: sizesContract((createOptions) => eligibleProviders(createOptions, members, assets).members),
     ...assetManagers(assets, sandboxes),
     flush: (ms) => queue.flush(readDuration('The limit of flush()', ms, 10_000, notify)),
   };

@@ -1,6 +1,6 @@
 import type { Sandbox } from './provider.js';
 
-/** Returns the sandbox, with destroyed called each time its own destroy() resolves. */
+/** Wraps the sandbox's destroy() so that `destroyed` is called each time it resolves. */
 export function afterDestroy(sandbox: Sandbox, destroyed: () => void): Sandbox {
   const original = sandbox.destroy.bind(sandbox);
   const destroy = async (...args: unknown[]) => {
@@ -9,12 +9,12 @@ export function afterDestroy(sandbox: Sandbox, destroyed: () => void): Sandbox {
     return result;
   };
 
-  // Changed in place, because a copy would lose the class's methods and private fields.
+  // The sandbox is changed in place, because a copy would lose the class's methods and private fields.
   if (Reflect.defineProperty(sandbox, 'destroy', { value: destroy, configurable: true, writable: true })) return sandbox;
 
-  // It is frozen, and a proxy may not misreport a frozen target, so the target is a stand-in.
+  // The sandbox is frozen. A proxy must return a frozen target's real properties, so this one has a dummy target.
   return new Proxy(Object.create(sandbox) as Sandbox, {
-    get(_standIn, key) {
+    get(_target, key) {
       if (key === 'destroy') return destroy;
       const value: unknown = Reflect.get(sandbox, key);
       return typeof value === 'function' ? (value.bind(sandbox) as unknown) : value;

@@ -1,7 +1,7 @@
 import { readConnection, type Connection } from './connection.js';
 import { notifier, type CostGraphError, type Notify } from './errors.js';
 import type { Provider } from './provider.js';
-import { LONGEST_TIMER_MS } from './time.js';
+import { MAX_TIMER_MS } from './time.js';
 
 export interface CostGraphOptions<P extends Provider = Provider> {
   /** A key with the `sandbox:route` scope. With none, nothing is routed or reported. */
@@ -37,20 +37,20 @@ export function readSettings(options: CostGraphOptions): Settings {
   const notify = notifier(options.onError);
   return {
     ...readConnection(options, notify),
-    routeTimeoutMs: Math.min(readDuration('routeTimeoutMs', options.routeTimeoutMs, 300, notify), LONGEST_TIMER_MS),
+    routeTimeoutMs: Math.min(readDuration('routeTimeoutMs', options.routeTimeoutMs, 300, notify), MAX_TIMER_MS),
     cacheTtlMs: readDuration('cacheTtlMs', options.cacheTtlMs, 300_000, notify),
-    // Looked up at each call, since tracing libraries replace the global after start-up.
+    // The global is looked up at each call, since tracing libraries replace it after start-up.
     fetch: options.fetch ?? ((url, init) => fetch(url, init)),
     notify,
     fallbackOnError: options.fallbackOnError !== false,
   };
 }
 
-/** Takes digits too, as an environment variable gives them. */
-export function readDuration(name: string, given: unknown, standard: number, notify: Notify): number {
-  if (given === undefined || given === null || given === '') return standard;
+/** Also accepts a numeric string, since the value may come from an environment variable. */
+export function readDuration(name: string, given: unknown, fallback: number, notify: Notify): number {
+  if (given === undefined || given === null || given === '') return fallback;
   const ms = typeof given === 'number' || typeof given === 'string' ? Number(given) : NaN;
   if (ms >= 0) return ms;
-  notify('bad_option', `${name} must be a number of milliseconds, zero or more. Using ${standard}.`);
-  return standard;
+  notify('bad_option', `${name} must be a number of milliseconds, zero or more. Using ${fallback}.`);
+  return fallback;
 }

@@ -1,37 +1,37 @@
 import type { Notify } from './errors.js';
 import { afterDestroy } from './intercept.js';
-import type { Member } from './members.js';
+import type { WrappedProvider } from './wrapped-provider.js';
 import { idOf, type Sandbox } from './provider.js';
-import { Recent } from './recent.js';
+import { BoundedMap } from './bounded-map.js';
 import type { Recorder } from './reports/recorder.js';
-import { findFirst, listAll } from './search.js';
+import { findFirst, listAll } from './fan-out.js';
 import { field } from './values.js';
 
 interface Entry {
   readonly id: string;
-  readonly owner: Member;
+  readonly owner: WrappedProvider;
   stopped: boolean;
 }
 
 /** Sends calls about existing sandboxes to the provider that owns them, and reports each stop once. */
 export class Sandboxes {
-  readonly #members: readonly Member[];
+  readonly #members: readonly WrappedProvider[];
   readonly #recorder: Recorder;
   readonly #notify: Notify;
-  readonly #entries = new Recent<Entry>();
+  readonly #entries = new BoundedMap<Entry>();
   // A provider may hand out the same object again.
   readonly #watched = new WeakMap<Sandbox, { entry: Entry; sandbox: Sandbox }>();
 
-  constructor(members: readonly Member[], recorder: Recorder, notify: Notify) {
+  constructor(members: readonly WrappedProvider[], recorder: Recorder, notify: Notify) {
     this.#members = members;
     this.#recorder = recorder;
     this.#notify = notify;
   }
 
-  /** Takes in a sandbox that was just created. Its id may be that of an earlier one, where ids are names. */
-  adoptNew(owner: Member, sandbox: Sandbox): Sandbox {
+  /** Tracks a sandbox that was just created. On providers whose ids are names, it may reuse an earlier sandbox's id. */
+  trackNew(owner: WrappedProvider, sandbox: Sandbox): Sandbox {
     this.#entries.delete(idOf(sandbox) ?? '');
-    return this.#adopt(owner, sandbox);
+    return this.#track(owner, sandbox);
   }
 
   async getById(id: string, ...args: unknown[]): Promise<Sandbox | null> {
@@ -39,7 +39,7 @@ export class Sandboxes {
     const found = await findFirst(owner ? [owner] : this.#members, `look up sandbox ${id}`, (member) =>
       member.sandboxes.getById(id, ...args),
     );
-    return found ? this.#adopt(found.member, found.value) : null;
+    return found ? this.#track(found.member, found.value) : null;
   }
 
   async list(...args: unknown[]): Promise<Sandbox[]> {
@@ -47,10 +47,10 @@ export class Sandboxes {
     const found = await listAll(listers, 'list sandboxes', this.#notify, async ({ sandboxes }) =>
       (await sandboxes.list?.(...args)) ?? [],
     );
-    return found.map(({ member, value }) => this.#adopt(member, value));
+    return found.map(({ member, value }) => this.#track(member, value));
   }
 
-  /** An id that no provider knows is already gone, which is no error. */
+  /** An id that no provider knows is already gone, which is not an error. */
   async destroy(id: string, ...args: unknown[]): Promise<void> {
     const owner = await this.ownerOf(id);
     if (!owner) return;
@@ -60,7 +60,7 @@ export class Sandboxes {
   }
 
   /** Many providers' destroy resolves for any id at all, so the owner cannot be found by trying it. */
-  async ownerOf(id: string): Promise<Member | undefined> {
+  async ownerOf(id: string): Promise<WrappedProvider | undefined> {
     if (this.#members.length === 1) return this.#members[0];
     return (
       this.#entries.get(id)?.owner ??
@@ -68,7 +68,7 @@ export class Sandboxes {
     );
   }
 
-  #adopt(owner: Member, sandbox: Sandbox): Sandbox {
+  #track(owner: WrappedProvider, sandbox: Sandbox): Sandbox {
     const id = idOf(sandbox);
     if (!id) return sandbox;
     const entry = this.#entryFor(owner, id);
@@ -80,7 +80,7 @@ export class Sandboxes {
     return watch.sandbox;
   }
 
-  #entryFor(owner: Member, id: string): Entry {
+  #entryFor(owner: WrappedProvider, id: string): Entry {
     const known = this.#entries.get(id);
     const entry = known?.owner === owner ? known : { id, owner, stopped: false };
     this.#entries.set(id, entry);

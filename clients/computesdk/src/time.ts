@@ -1,5 +1,5 @@
 /** setTimeout fires at once when given more than this. */
-export const LONGEST_TIMER_MS: number = 2 ** 31 - 1;
+export const MAX_TIMER_MS: number = 2 ** 31 - 1;
 
 export type Timer = ReturnType<typeof setTimeout>;
 
@@ -17,10 +17,10 @@ export function isWithin(ms: number, since: number): boolean {
 }
 
 /**
- * Waits for work, and gives undefined once ms have passed, the signal aborts or the work fails.
- * Its timer does hold the process, since a caller is waiting on it.
+ * Waits for work, and returns undefined once ms have passed, the signal aborts or the work fails.
+ * Its timer keeps the process alive, since a caller is waiting on it.
  */
-export function waitUpTo<T>(ms: number, work: Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
+export function withTimeout<T>(ms: number, work: Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
   return new Promise((resolve) => {
     const finish = (result?: T) => {
       clearTimeout(timer);
@@ -28,7 +28,7 @@ export function waitUpTo<T>(ms: number, work: Promise<T>, signal?: AbortSignal):
       resolve(result);
     };
     const giveUp = () => finish();
-    const timer = setTimeout(giveUp, Math.min(ms, LONGEST_TIMER_MS));
+    const timer = setTimeout(giveUp, Math.min(ms, MAX_TIMER_MS));
     signal?.addEventListener('abort', giveUp);
     work.then(finish, giveUp);
   });

@@ -15,10 +15,10 @@ export function listField(value: unknown, ...path: string[]): unknown[] {
 }
 
 /** Names of providers and sizes ignore letter case and surrounding spaces. */
-export function fold(name: string): string {
+export function normalize(name: string): string {
   return name.trim().toLowerCase();
 }
 
-export function messageOf(error: unknown): string {
+export function errorMessage(error: unknown): string {
   return typeof error === 'string' ? error : textField(error, 'message') || 'no reason given';
 }

@@ -14,7 +14,8 @@ const md = { sizeClass: 'md', image: 'python:3.12', metadata: tags };
 const patient = { routeTimeoutMs: 30_000 };
 
 async function setUp(t, options) {
-  const [daytona, northflank] = [await realDaytona(t), await realNorthflank(t)];
+  const daytona = await realDaytona(t);
+  const northflank = await realNorthflank(t);
   const errors = [];
   const cg = costgraph({ providers: [daytona.provider, northflank.provider], onError: (error) => errors.push(error), ...options });
   return { cg, sdk: compute({ provider: cg }), daytona, northflank, errors };

@@ -3,7 +3,7 @@ import { test } from 'node:test';
 import { inspect } from 'node:util';
 import { costgraph, CostGraphError } from '@costgraph/computesdk';
 import { fakeProvider } from './support/provider.js';
-import { failure, reversed, settle, wrap } from './support/wrapper.js';
+import { failure, reversed, flushPromises, wrap } from './support/wrapper.js';
 
 delete process.env.COSTGRAPH_BASE_URL;
 
@@ -115,7 +115,7 @@ for (const [kind, handler] of Object.entries({
     const sandbox = await create({ sizeClass: 'md' });
     await sandbox.destroy();
     await cg.flush();
-    await settle();
+    await flushPromises();
     assert.equal(sandbox.sandboxId, 'modal-1');
     assert.equal(onError.mock.callCount(), 2);
   });

@@ -9,7 +9,8 @@ import { fileURLToPath } from 'node:url';
 
 const here = fileURLToPath(new URL('..', import.meta.url));
 const scratch = mkdtempSync(join(tmpdir(), 'costgraph-pack-'));
-const [clone, app] = [join(scratch, 'clone'), join(scratch, 'app')];
+const clone = join(scratch, 'clone');
+const app = join(scratch, 'app');
 const installed = join(app, 'node_modules/@costgraph/computesdk');
 const manifest = (folder) => JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
 

@@ -10,11 +10,16 @@ import { DECISION_ID } from './support/wrapper.js';
 
 const DOCUMENTED = {
   route: ['providers', 'size_class', 'vcpus', 'memory_mib'],
-  started: ['type', 'provider', 'sandbox_id', 'at', 'create_requested_at', 'expires_at', 'decision_id', 'size_class', 'vcpus', 'memory_mib', 'metadata'],
+  started: [
+    'type', 'provider', 'sandbox_id', 'at', 'create_requested_at', 'expires_at',
+    'decision_id', 'size_class', 'vcpus', 'memory_mib', 'metadata',
+  ],
   stopped: ['type', 'provider', 'sandbox_id', 'at'],
   failed: ['type', 'provider', 'at', 'decision_id', 'failure_class'],
 };
-const HEADERS_OF_FETCH = ['accept', 'accept-encoding', 'accept-language', 'connection', 'content-length', 'host', 'sec-fetch-mode', 'user-agent'];
+const HEADERS_OF_FETCH = [
+  'accept', 'accept-encoding', 'accept-language', 'connection', 'content-length', 'host', 'sec-fetch-mode', 'user-agent',
+];
 
 const undocumented = (object, allowed) => Object.keys(object).filter((key) => !allowed.includes(key));
 

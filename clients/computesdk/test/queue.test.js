@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { accepted, failure, mockClock, never, settle, START, success, wrap } from './support/wrapper.js';
+import { accepted, failure, mockClock, never, flushPromises, START, success, wrap } from './support/wrapper.js';
 
 const lengths = (batches) => batches.map(({ length }) => length);
 
@@ -13,10 +13,12 @@ function setUp(t) {
   return { ...wrapper, advance, createMany };
 }
 
-/** Starts a flush, and gives an object whose `done` says whether it has ended. */
+/** Starts a flush, and returns an object whose `done` says whether it has ended. */
 function watchFlush(cg, ms) {
   const flush = { done: false };
-  cg.flush(ms).then(() => (flush.done = true));
+  cg.flush(ms).then(() => {
+    flush.done = true;
+  });
   return flush;
 }
 
@@ -129,7 +131,7 @@ test('flush waits for a batch in flight, and not for reports made after the call
   await advance(2_000);
   const flushes = [watchFlush(cg), watchFlush(cg)];
   await createMany(1);
-  await settle();
+  await flushPromises();
   assert.deepEqual(flushes, [{ done: false }, { done: false }]);
   await advance(100);
   assert.deepEqual([flushes, lengths(batches)], [[{ done: true }, { done: true }], [1]]);

@@ -1,4 +1,4 @@
-// Behaviour that rests on how the published packages really work.
+// Behavior that rests on how the published packages really work.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { compute } from 'computesdk';
@@ -32,7 +32,8 @@ test('a destroy by id reaches the owner, though the providers before it would cl
 });
 
 test("the packages' own errors are classed", async (t) => {
-  const [daytona, northflank] = [await realDaytona(t), await realNorthflank(t)];
+  const daytona = await realDaytona(t);
+  const northflank = await realNorthflank(t);
   daytona.refusal = { status: 400, body: { message: 'Total CPU quota exceeded' } };
   northflank.refusal = { status: 401, body: { error: { status: 401, message: 'Refused' } } };
   const { create, reports } = wrap([daytona.provider, northflank.provider]);

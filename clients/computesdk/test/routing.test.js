@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { DECISION_ID, failure, mockClock, never, reversed, settle, success, wrap } from './support/wrapper.js';
+import { DECISION_ID, failure, mockClock, never, reversed, flushPromises, success, wrap } from './support/wrapper.js';
 
 const md = { sizeClass: 'md' };
 const providerOf = async (creating) => (await creating).sandboxId.split('-')[0];
@@ -122,7 +122,7 @@ test('an abort ends the wait for an answer, and starts nothing', async (t) => {
   server.route = never;
   const controller = new AbortController();
   const creating = create({ ...md, signal: controller.signal });
-  await settle();
+  await flushPromises();
   controller.abort('no longer needed');
   await assert.rejects(creating, { name: 'AbortError', cause: 'no longer needed' });
   assert.deepEqual([modal.creates, errors, await reports()], [[], [], []]);

@@ -7,7 +7,7 @@ import { createContext, runInContext } from 'node:vm';
 import { fakeProvider } from './support/provider.js';
 import { accepted, reversed } from './support/wrapper.js';
 
-/** Runs a script in a process of its own, and gives what `result` holds when that process ends by itself. */
+/** Runs a script in a process of its own, and returns what `result` holds when that process ends by itself. */
 async function resultAtExit(script, result) {
   const source = `
     import { failure, never, wrap } from ${JSON.stringify(new URL('support/wrapper.js', import.meta.url))};

@@ -6,7 +6,8 @@ import { startAutoPilot } from './support/autopilot.js';
 import { realDaytona, VENDOR_KEYS } from './support/vendors.js';
 
 test("the program in the dashboard's setup steps runs as pasted", async (t) => {
-  const [autopilot, daytona] = [await startAutoPilot(t), await realDaytona(t)];
+  const autopilot = await startAutoPilot(t);
+  const daytona = await realDaytona(t);
   const [, escaped] = /<code>(import [^<]+)<\/code>/.exec(await autopilot.page('/autopilot/sandboxes'));
   const program = escaped.replaceAll('&#39;', "'").replaceAll('&gt;', '>');
 

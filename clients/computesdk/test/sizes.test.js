@@ -23,9 +23,11 @@ const runloopSize = (name, cores, gb) => ({
 const CREATE_OPTIONS = {
   beam: [[1, 1024], [1, 2048], [2, 4096], [4, 8192], [8, 16384]].map(([cpu, memory]) => ({ cpu, memory })),
   daytona: [[1, 1], [1, 2], [2, 4], [4, 8]].map(([cpu, memory]) => ({ resources: { cpu, memory } })),
-  modal: [[0.5, 1024], [0.5, 2048], [1, 4096], [2, 8192], [4, 16384], [8, 32768]].map(([cpu, memoryMiB]) => ({ cpu, cpuLimit: cpu, memoryMiB })),
+  modal: [[0.5, 1024], [0.5, 2048], [1, 4096], [2, 8192], [4, 16384], [8, 32768]]
+    .map(([cpu, memoryMiB]) => ({ cpu, cpuLimit: cpu, memoryMiB })),
   northflank: ['100-1', '100-2', '200', '400', '800-16', '1600-32'].map((plan) => ({ deploymentPlan: `nf-compute-${plan}` })),
-  runloop: [['SMALL'], ['SMALL'], ['MEDIUM'], ['CUSTOM_SIZE', 4, 8], ['CUSTOM_SIZE', 8, 16], ['CUSTOM_SIZE', 16, 32]].map((row) => runloopSize(...row)),
+  runloop: [['SMALL'], ['SMALL'], ['MEDIUM'], ['CUSTOM_SIZE', 4, 8], ['CUSTOM_SIZE', 8, 16], ['CUSTOM_SIZE', 16, 32]]
+    .map((row) => runloopSize(...row)),
   vercel: [1, 1, 2, 4, 8].map((vcpus) => ({ resources: { vcpus } })),
   e2b: [],
   namespace: [],

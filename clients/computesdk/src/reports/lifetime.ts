@@ -1,4 +1,4 @@
-import type { Member } from '../members.js';
+import type { WrappedProvider } from '../wrapped-provider.js';
 import type { CreateOptions } from '../provider.js';
 import { field } from '../values.js';
 
@@ -6,12 +6,12 @@ const MINUTE_MS = 60_000;
 const YEAR_MS = 365 * 24 * 60 * MINUTE_MS;
 
 /** How long the provider lets this sandbox live, or undefined if it sets no end that we know of. */
-export function lifetimeMs(member: Member, options: CreateOptions): number | undefined {
+export function lifetimeMs(member: WrappedProvider, options: CreateOptions): number | undefined {
   const ms = providerLifetime(member, options);
   return typeof ms === 'number' && ms > 0 && ms <= YEAR_MS ? ms : undefined;
 }
 
-function providerLifetime(member: Member, options: CreateOptions): unknown {
+function providerLifetime(member: WrappedProvider, options: CreateOptions): unknown {
   // A timeout given to the factory, as in e2b({ timeout }), replaces the default, and only the manager's config shows it.
   const timeout = options.timeout ?? field(member.sandboxes, 'config', 'timeout');
   // The vendors' own options pass through ComputeSDK, and each package ranks them differently.

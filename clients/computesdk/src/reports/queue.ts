@@ -1,6 +1,6 @@
 import { post, REQUEST_TIMEOUT_MS, type Failure } from '../api.js';
 import type { Settings } from '../options.js';
-import { backgroundTimer, isWithin, waitUpTo, type Timer } from '../time.js';
+import { backgroundTimer, isWithin, withTimeout, type Timer } from '../time.js';
 import { field, listField, textField } from '../values.js';
 import type { SandboxEvent } from './event.js';
 
@@ -8,18 +8,18 @@ const CAPACITY = 10_000;
 const BATCH_SIZE = 100;
 const SEND_INTERVAL_MS = 2_000;
 const RETRY_DELAYS_MS = [250, 1_000, 4_000];
-const LONGEST_RETRY_DELAY_MS = 30_000;
+const MAX_RETRY_DELAY_MS = 30_000;
 
 interface Batch {
   readonly events: SandboxEvent[];
-  /** How many reports were ever queued before its first. */
+  /** The position of the batch's first report, counted from the first report ever queued. */
   readonly position: number;
   readonly firstSentAt: number;
   retries: number;
 }
 
 interface Flush {
-  /** It waits for the reports before this position. */
+  /** The flush waits for the reports before this position. */
   readonly position: number;
   done(): void;
 }
@@ -31,10 +31,10 @@ export class ReportQueue {
   readonly #flushes = new Set<Flush>();
   #added = 0;
   #overflowed = 0;
-  /** Being sent, or waiting for a retry. */
+  /** The batch that is being sent or is waiting for a retry. */
   #batch: Batch | undefined;
-  /** The next send. While a request is out, this is the time at which to take it for lost. */
-  #alarm: { timer: Timer; setAt: number; ms: number } | undefined;
+  /** The timer of the next send. While a request is in flight, it fires when the request should be considered lost. */
+  #nextSend: { timer: Timer; setAt: number; ms: number } | undefined;
 
   constructor(settings: Settings) {
     this.#settings = settings;
@@ -49,9 +49,9 @@ export class ReportQueue {
     this.#waiting.push(event);
     this.#added++;
 
-    // Even a full batch goes by timer, which keeps the work of sending off the create's path.
-    if (!this.#alarm) this.#sendIn(SEND_INTERVAL_MS);
-    else if (this.#alarmWasLost() || (!this.#batch && this.#waiting.length === BATCH_SIZE)) this.#sendIn(0);
+    // Even a full batch is sent from a timer, so that sending never delays a create.
+    if (!this.#nextSend) this.#sendIn(SEND_INTERVAL_MS);
+    else if (this.#timerWasLost() || (!this.#batch && this.#waiting.length === BATCH_SIZE)) this.#sendIn(0);
   }
 
   async flush(ms: number): Promise<void> {
@@ -59,29 +59,33 @@ export class ReportQueue {
     if (this.#oldestPosition() === position) return;
 
     const flush: Flush = { position, done: () => undefined };
-    const finished = new Promise<void>((resolve) => (flush.done = resolve));
+    const finished = new Promise<void>((resolve) => {
+      flush.done = resolve;
+    });
     this.#flushes.add(flush);
-    if (!this.#batch || this.#alarmWasLost()) void this.#send();
-    await waitUpTo(ms, finished);
+    if (!this.#batch || this.#timerWasLost()) void this.#send();
+    await withTimeout(ms, finished);
     this.#flushes.delete(flush);
     this.#reportOverflow();
   }
 
   async #send(): Promise<void> {
-    const batch = (this.#batch ??= this.#takeBatch());
+    this.#batch ??= this.#takeBatch();
+    const batch = this.#batch;
     this.#sendIn(2 * REQUEST_TIMEOUT_MS);
-    const alarm = this.#alarm;
-    const reply = await post(this.#settings, 'events', { events: batch.events }, REQUEST_TIMEOUT_MS);
-    if (this.#alarm !== alarm) return; // A later send has taken over. The server ignores repeats.
+    const nextSend = this.#nextSend;
+    const result = await post(this.#settings, 'events', { events: batch.events }, REQUEST_TIMEOUT_MS);
+    if (this.#nextSend !== nextSend) return; // A later send has taken over. The server ignores repeats.
 
-    const retryIn = reply.ok ? undefined : retryDelay(reply, batch.retries++);
+    const retryIn = result.ok ? undefined : retryDelay(result, batch.retries);
+    if (!result.ok) batch.retries++;
     if (retryIn === undefined) this.#finish(batch);
     else this.#sendIn(retryIn);
 
     // onError comes last, as it may call back into this queue.
     this.#reportOverflow();
-    if (reply.ok) this.#reportRejections(batch, reply.data);
-    else if (retryIn === undefined) this.#reportDrop(batch.events.length, reply.problem, reply.cause);
+    if (result.ok) this.#reportRejections(batch, result.data);
+    else if (retryIn === undefined) this.#reportDrop(batch.events.length, result.problem, result.cause);
   }
 
   #takeBatch(): Batch {
@@ -91,8 +95,8 @@ export class ReportQueue {
 
   #finish({ firstSentAt }: Batch): void {
     this.#batch = undefined;
-    clearTimeout(this.#alarm?.timer);
-    this.#alarm = undefined;
+    clearTimeout(this.#nextSend?.timer);
+    this.#nextSend = undefined;
 
     const oldest = this.#oldestPosition();
     for (const flush of this.#flushes) {
@@ -113,13 +117,13 @@ export class ReportQueue {
   }
 
   #sendIn(ms: number): void {
-    clearTimeout(this.#alarm?.timer);
-    this.#alarm = { timer: backgroundTimer(ms, () => void this.#send()), setAt: Date.now(), ms };
+    clearTimeout(this.#nextSend?.timer);
+    this.#nextSend = { timer: backgroundTimer(ms, () => void this.#send()), setAt: Date.now(), ms };
   }
 
-  /** An edge runtime cancels a request's timers and fetches when the request ends, and tells nobody. */
-  #alarmWasLost(): boolean {
-    return this.#alarm !== undefined && !isWithin(this.#alarm.ms + SEND_INTERVAL_MS, this.#alarm.setAt);
+  /** An edge runtime cancels a request's timers and fetches when the request ends, without any notice. */
+  #timerWasLost(): boolean {
+    return this.#nextSend !== undefined && !isWithin(this.#nextSend.ms + SEND_INTERVAL_MS, this.#nextSend.setAt);
   }
 
   #reportRejections({ events }: Batch, data: unknown): void {
@@ -131,7 +135,7 @@ export class ReportQueue {
     }
   }
 
-  /** Counted and told together, so that an outage does not log a line for every sandbox. */
+  /** Overflows are reported as one count, so that an outage does not log a line for every sandbox. */
   #reportOverflow(): void {
     const count = this.#overflowed;
     this.#overflowed = 0;
@@ -143,9 +147,9 @@ export class ReportQueue {
   }
 }
 
-/** Undefined means give up. The jitter keeps many processes from coming back at the same moment. */
+/** Returns undefined when the batch should be dropped. The jitter keeps many processes from retrying at the same moment. */
 function retryDelay({ retryable, retryAfterMs = 0 }: Failure, retries: number): number | undefined {
   const delay = retryable ? RETRY_DELAYS_MS[retries] : undefined;
   if (delay === undefined) return undefined;
-  return Math.min(Math.max(delay * (0.75 + Math.random() / 4), retryAfterMs), LONGEST_RETRY_DELAY_MS);
+  return Math.min(Math.max(delay * (0.75 + Math.random() / 4), retryAfterMs), MAX_RETRY_DELAY_MS);
 }

@@ -1,18 +1,18 @@
 import type { Notify } from '../errors.js';
-import type { Member } from '../members.js';
+import type { WrappedProvider } from '../wrapped-provider.js';
 import { idOf, type CreateOptions, type Sandbox } from '../provider.js';
 import type { SizeFields } from '../sizes/classes.js';
-import { messageOf } from '../values.js';
+import { errorMessage } from '../values.js';
 import { classifyFailure } from './failure.js';
 import { lifetimeMs } from './lifetime.js';
 import type { ReportQueue } from './queue.js';
 import { tagsFrom, type Tags } from './tags.js';
 
-const MOST_FAILURE_DRIFT_MS = 10_000;
+const MAX_FAILURE_DRIFT_MS = 10_000;
 
-/** One try at a create, on one provider. */
+/** One attempt to create a sandbox on one provider. */
 export interface Attempt {
-  member: Member;
+  member: WrappedProvider;
   options: CreateOptions;
   tags: Tags | undefined;
   size?: SizeFields;
@@ -72,15 +72,15 @@ export class Recorder {
     };
   }
 
-  stopped(member: Member, id: string): void {
+  stopped(member: WrappedProvider, id: string): void {
     this.#guard(() => this.#queue.add({ type: 'stopped', provider: member.name, sandbox_id: id, at: timestamp(Date.now()) }));
   }
 
-  /** The server takes failures with the same time for repeats, so those of a burst are set a millisecond apart. */
+  /** The server treats failures with the same time as duplicates, so failures in a burst are spaced a millisecond apart. */
   #failureTime(): string {
     const now = Date.now();
     const next = this.#lastFailureAt + 1;
-    this.#lastFailureAt = next > now && next - now < MOST_FAILURE_DRIFT_MS ? next : now;
+    this.#lastFailureAt = next > now && next - now < MAX_FAILURE_DRIFT_MS ? next : now;
     return timestamp(this.#lastFailureAt);
   }
 
@@ -88,7 +88,7 @@ export class Recorder {
     try {
       return work();
     } catch (error) {
-      this.#notify('reports_dropped', `Could not write a report in full: ${messageOf(error)}`, error);
+      this.#notify('reports_dropped', `Could not write a report in full: ${errorMessage(error)}`, error);
       return undefined;
     }
   }

@@ -1,6 +1,6 @@
 export type Tags = Record<string, string>;
 
-const MOST_TAGS = 20;
+const MAX_TAGS = 20;
 const KEY_BYTES = 64;
 const VALUE_BYTES = 256;
 
@@ -13,15 +13,15 @@ export function tagsFrom(metadata: unknown): Tags | undefined {
   if (typeof metadata !== 'object' || metadata === null || Array.isArray(metadata)) return undefined;
   const tags = Object.entries(metadata)
     .filter((entry): entry is [string, string] => typeof entry[1] === 'string')
-    .filter(([key]) => key !== '' && cut(key, KEY_BYTES) === key)
+    .filter(([key]) => key !== '' && truncate(key, KEY_BYTES) === key)
     .sort(([a], [b]) => (a < b ? -1 : 1))
-    .slice(0, MOST_TAGS)
-    .map(([key, value]) => [key, cut(value, VALUE_BYTES)] as const);
+    .slice(0, MAX_TAGS)
+    .map(([key, value]) => [key, truncate(value, VALUE_BYTES)] as const);
   return tags.length > 0 ? Object.fromEntries(tags) : undefined;
 }
 
-/** Cuts between characters. It copies, because a slice would keep a huge value in memory while the report is queued. */
-function cut(text: string, bytes: number): string {
+/** Truncates at a character boundary. It returns a copy, because a slice would keep a huge value in memory while the report is queued. */
+function truncate(text: string, bytes: number): string {
   if (text.length * 3 <= bytes) return text; // No UTF-16 unit takes more than three bytes.
   const { written } = encoder.encodeInto(text, buffer.subarray(0, bytes));
   return decoder.decode(buffer.subarray(0, written));

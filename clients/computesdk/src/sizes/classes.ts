@@ -23,7 +23,7 @@ export function sameShape(a: Shape, b: Shape): boolean {
 /** A size as AutoPilot's API takes it. */
 export type SizeFields = { size_class: SizeClass } | { vcpus: number; memory_mib: number };
 
-/** Never both forms, because the server would believe the name over the real shape. */
+/** Returns the class or the real shape but never both, because the server would prefer the class. */
 export function sizeFields(requested: SizeClass, real: Shape): SizeFields {
   return sameShape(SHAPES[requested], real) ? { size_class: requested } : { vcpus: real.vcpus, memory_mib: real.memoryMiB };
 }

@@ -1,4 +1,4 @@
-import { without, type Member } from '../members.js';
+import { omit, type WrappedProvider } from '../wrapped-provider.js';
 import type { CreateOptions } from '../provider.js';
 import { SHAPES, SIZE_CLASSES, type SizeClass } from './classes.js';
 import { offersFor } from './offers.js';
@@ -6,12 +6,12 @@ import { checkSize } from './request.js';
 import type { SizeResolution, Sizes } from './resolution.js';
 
 /** The wrapper's `sizes` member. From 4.1.15, compute refuses every sized create to a provider that lacks one. */
-export function sizesContract(membersFor: (options: CreateOptions) => readonly Member[]): Sizes {
+export function sizesContract(membersFor: (options: CreateOptions) => readonly WrappedProvider[]): Sizes {
   const resolve = (sizeClass: SizeClass, options: CreateOptions = {}): SizeResolution => {
     const size = checkSize(sizeClass, options);
-    const result = offersFor(membersFor(options), size, without(options, 'provider'));
+    const result = offersFor(membersFor(options), size, omit(options, 'provider'));
     if ('refusal' in result) return result.refusal;
-    // The provider is not chosen until the create, so the request is the only honest answer.
+    // The provider is not chosen until the create, so the requested shape is all that can be promised.
     return {
       requested: { sizeClass: size, ...SHAPES[size] },
       provenance: 'adapter-declared',

@@ -7,7 +7,7 @@ export interface Mapping {
   smallest?: SizeClass;
   largest?: SizeClass;
   /** Why the provider cannot size this particular create, if it cannot. */
-  obstacle?(options: CreateOptions): string | undefined;
+  unsupportedReason?(options: CreateOptions): string | undefined;
   options(shape: Shape, size: SizeClass): Record<string, unknown>;
 }
 
@@ -22,7 +22,7 @@ const NORTHFLANK_PLANS: Record<SizeClass, string> = {
 
 const RUNLOOP_PRESETS: Partial<Record<SizeClass, string>> = { sm: 'SMALL', md: 'MEDIUM' };
 
-/** By folded provider name. E2B is absent because its sizes belong to templates. */
+/** The mappings, by normalized provider name. E2B is absent because its sizes belong to templates. */
 export const MAPPINGS: ReadonlyMap<string, Mapping> = new Map(
   Object.entries<Mapping>({
     beam: {
@@ -31,7 +31,7 @@ export const MAPPINGS: ReadonlyMap<string, Mapping> = new Map(
     },
     daytona: {
       largest: 'lg',
-      obstacle: ({ image, snapshotId, templateId }) =>
+      unsupportedReason: ({ image, snapshotId, templateId }) =>
         image && !snapshotId && !templateId ? undefined : 'takes a size only with image, and without snapshotId or templateId',
       options: ({ vcpus, memoryMiB }) => ({ resources: { cpu: vcpus, memory: memoryMiB / 1024 } }),
     },

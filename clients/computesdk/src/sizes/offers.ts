@@ -1,22 +1,22 @@
-import { without, type Member } from '../members.js';
+import { omit, type WrappedProvider } from '../wrapped-provider.js';
 import type { CreateOptions } from '../provider.js';
-import { field, messageOf } from '../values.js';
+import { field, errorMessage } from '../values.js';
 import { sameShape, SHAPES, type Shape, type SizeClass } from './classes.js';
 import { MAPPINGS, sizeCreated } from './mappings.js';
 import type { RefusalStatus, RefusedSize } from './resolution.js';
 
 /** A provider that can create the size, and how to ask it. */
 export interface Offer {
-  member: Member;
+  member: WrappedProvider;
   /** What it really creates, which can be more than was asked. */
   shape: Shape;
   options: CreateOptions;
-  /** Our mapping had to raise the size, so this offer stands only if no other is exact. */
+  /** Our mapping had to raise the size, so this offer is used only if no other is exact. */
   lastResort: boolean;
 }
 
 interface Decline {
-  member: Member;
+  member: WrappedProvider;
   status: RefusalStatus;
   reason: string;
 }
@@ -25,15 +25,18 @@ export type Offers = [Offer, ...Offer[]];
 
 /** The providers that take part in a sized create, in list order, or why none can. */
 export function offersFor(
-  members: readonly Member[],
+  members: readonly WrappedProvider[],
   size: SizeClass,
   options: CreateOptions,
 ): { offers: Offers } | { refusal: RefusedSize } {
-  const answers = members.map((member) => answerOf(member, size, options));
-  const able = answers.filter((answer) => 'shape' in answer);
-  const anyExact = able.some(({ shape }) => sameShape(shape, SHAPES[size]));
-  const [first, ...rest] = able.filter(({ lastResort }) => !(lastResort && anyExact));
-  return first ? { offers: [first, ...rest] } : { refusal: refusal(size, answers.filter((answer) => 'status' in answer)) };
+  const results = members.map((member) => offerFrom(member, size, options));
+  const offers = results.filter((result) => 'shape' in result);
+  const anyExact = offers.some(({ shape }) => sameShape(shape, SHAPES[size]));
+  const [first, ...rest] = offers.filter(({ lastResort }) => !(lastResort && anyExact));
+  if (first) return { offers: [first, ...rest] };
+
+  const declines = results.filter((result) => 'status' in result);
+  return { refusal: refusal(size, declines) };
 }
 
 /** The shape to compare prices at. A saving counts only for a sandbox of the shape that was routed. */
@@ -42,14 +45,14 @@ export function comparedShape(size: SizeClass, offers: Offers): Shape {
   return offers.every((offer) => sameShape(offer.shape, shape)) ? shape : SHAPES[size];
 }
 
-function answerOf(member: Member, size: SizeClass, options: CreateOptions): Offer | Decline {
-  const native = nativeAnswer(member, size, options);
+function offerFrom(member: WrappedProvider, size: SizeClass, options: CreateOptions): Offer | Decline {
+  const native = nativeOffer(member, size, options);
   if (native && field(native, 'status') !== 'unknown') return native;
-  const answer = mappedAnswer(member, size, options) ?? native;
-  return answer ?? { member, status: 'unsupported', reason: 'cannot size a sandbox at creation' };
+  const result = mappedOffer(member, size, options) ?? native;
+  return result ?? { member, status: 'unsupported', reason: 'cannot size a sandbox at creation' };
 }
 
-function nativeAnswer(member: Member, size: SizeClass, given: CreateOptions): Offer | Decline | undefined {
+function nativeOffer(member: WrappedProvider, size: SizeClass, given: CreateOptions): Offer | Decline | undefined {
   const { sizes } = member.provider;
   if (!sizes) return undefined;
   const options = { ...given, sizeClass: size };
@@ -58,30 +61,30 @@ function nativeAnswer(member: Member, size: SizeClass, given: CreateOptions): Of
     if (resolution.status !== 'supported') return { member, status: resolution.status, reason: resolution.reason };
     return { member, shape: { ...SHAPES[size], ...resolution.resolved }, options, lastResort: false };
   } catch (error) {
-    return { member, status: 'unavailable', reason: messageOf(error) };
+    return { member, status: 'unavailable', reason: errorMessage(error) };
   }
 }
 
-function mappedAnswer(member: Member, size: SizeClass, given: CreateOptions): Offer | Decline | undefined {
+function mappedOffer(member: WrappedProvider, size: SizeClass, given: CreateOptions): Offer | Decline | undefined {
   const mapping = MAPPINGS.get(member.key);
   if (!mapping) return undefined;
   const created = sizeCreated(mapping, size);
   if (!created) return { member, status: 'unsupported', reason: 'has no size that large' };
-  const obstacle = mapping.obstacle?.(given);
-  if (obstacle) return { member, status: 'unsupported', reason: obstacle };
+  const reason = mapping.unsupportedReason?.(given);
+  if (reason) return { member, status: 'unsupported', reason };
 
   const shape = SHAPES[created];
-  const options = { ...without(given, 'sizeClass'), ...mapping.options(shape, created) };
+  const options = { ...omit(given, 'sizeClass'), ...mapping.options(shape, created) };
   return { member, shape, options, lastResort: created !== size };
 }
 
 function refusal(size: SizeClass, declines: Decline[]): RefusedSize {
-  const shared = declines.every(({ status }) => status === declines[0]?.status) ? declines[0]?.status : undefined;
+  const commonStatus = declines.every(({ status }) => status === declines[0]?.status) ? declines[0]?.status : undefined;
   const reasons = declines.map(({ member, reason }) => `${member.name}: ${reason}`);
   return {
     requested: { sizeClass: size, ...SHAPES[size] },
     provenance: 'adapter-declared',
-    status: shared ?? 'unsupported',
+    status: commonStatus ?? 'unsupported',
     reason: `no provider can create ${size} (${reasons.join('; ')}).`,
   };
 }

@@ -1,4 +1,4 @@
-import { field, fold } from '../values.js';
+import { field, normalize } from '../values.js';
 import { SIZE_CLASSES, type SizeClass } from './classes.js';
 import { InstanceSizeError } from './error.js';
 
@@ -16,7 +16,7 @@ export function readSize(options: object): SizeClass | undefined {
 
 /** Throws InstanceSizeError unless this is a size's name and the options set no resources of their own. */
 export function checkSize(given: unknown, options: object): SizeClass {
-  const size = SIZE_CLASSES.find((name) => typeof given === 'string' && name === fold(given));
+  const size = SIZE_CLASSES.find((name) => typeof given === 'string' && name === normalize(given));
   if (!size) {
     const shown = typeof given === 'string' ? `"${given}"` : `a value of type ${typeof given}`;
     throw new InstanceSizeError('invalid', `${shown} is not a size. Use one of ${SIZE_CLASSES.join(', ')}.`);

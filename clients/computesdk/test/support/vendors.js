@@ -13,7 +13,7 @@ export const VENDOR_KEYS = {
 const notFound = { status: 404, body: { message: 'not found', error: { status: 404, message: 'not found' } } };
 
 /** Keeps a vendor's sandboxes. Setting `refusal` on the result makes it answer creates with that. */
-async function standIn(t, { createPath, itemPath, describe, envelope = (item) => item, other = () => notFound }) {
+async function fakeVendor(t, { createPath, itemPath, describe, envelope = (item) => item, other = () => notFound }) {
   const vendor = { live: new Map(), creates: [], refusal: undefined };
   const server = await serve(t, (request) => {
     const { method, path, body } = request;
@@ -34,7 +34,7 @@ async function standIn(t, { createPath, itemPath, describe, envelope = (item) =>
 }
 
 export async function realDaytona(t) {
-  const vendor = await standIn(t, {
+  const vendor = await fakeVendor(t, {
     createPath: '/sandbox',
     itemPath: /^\/sandbox\/([^/?]+)/,
     describe: ({ labels }, url) => ({ id: randomUUID(), state: 'started', labels, toolboxProxyUrl: `${url}/toolbox` }),
@@ -46,7 +46,7 @@ export async function realDaytona(t) {
 }
 
 export async function realNorthflank(t) {
-  const vendor = await standIn(t, {
+  const vendor = await fakeVendor(t, {
     createPath: '/v1/projects/agents/services/deployment',
     itemPath: /^\/v1\/projects\/agents\/services\/([^/?]+)/,
     describe: ({ name }) => ({ id: name, name, createdAt: new Date().toISOString() }),
@@ -57,7 +57,7 @@ export async function realNorthflank(t) {
 }
 
 export async function realE2B(t, config) {
-  const vendor = await standIn(t, {
+  const vendor = await fakeVendor(t, {
     createPath: '/v2/sandboxes',
     itemPath: /^(?:\/v2)?\/sandboxes\/([^/?]+)/,
     describe: () => ({ id: randomUUID() }),

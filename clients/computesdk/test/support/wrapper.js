@@ -49,7 +49,7 @@ export function wrap(providers, options = {}) {
     errors,
     ...Object.fromEntries(wrapped.map((provider) => [provider.name, provider])),
     create: cg.instances.create,
-    /** Flushes, and gives every event sent so far. */
+    /** Flushes, and returns every event sent so far. */
     async reports() {
       await cg.flush();
       return batches.flat();
@@ -58,18 +58,18 @@ export function wrap(providers, options = {}) {
 }
 
 /** Lets pending promises and response bodies finish, without moving a mocked clock. */
-export async function settle() {
+export async function flushPromises() {
   for (let turn = 0; turn < 3; turn++) await setImmediate();
 }
 
 export const START = Date.parse('2026-06-01T12:00:00Z');
 
-/** Stops the clock, and gives a function that moves it on. */
+/** Stops the clock, and returns a function that moves it on. */
 export function mockClock(t) {
   t.mock.timers.enable({ apis: ['setTimeout', 'Date'], now: START });
   return async (ms) => {
-    await settle();
+    await flushPromises();
     t.mock.timers.tick(ms);
-    await settle();
+    await flushPromises();
   };
 }

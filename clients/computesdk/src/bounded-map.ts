@@ -1,7 +1,7 @@
 const GENERATION_SIZE = 10_000;
 
 /** A map in bounded memory: it holds at least the last 10,000 entries that were set, and at most twice that. */
-export class Recent<V> {
+export class BoundedMap<V> {
   #young = new Map<string, V>();
   #old = new Map<string, V>();
 

@@ -13,10 +13,10 @@ const flags = new Map([
   ['0', false],
 ]);
 
-// Handed to `runs-on`, either would be one label that no runner has, and the job would wait for a day.
+// These match several labels written as one. `runs-on` would read that as a label that no runner has, and wait for a day.
 // A comma is part of a label only before an option, as in `depot-ubuntu-24.04,dagger=1`.
 const severalLabels = /^\[|,(?![^,=]+=)/;
-const runTogether = /: |[\s;][\w-]+:/;
+const joinedPairs = /: |[\s;][\w-]+:/;
 
 /**
  * @param {string} expected
@@ -27,7 +27,7 @@ function mustBe(expected, text) {
 }
 
 /**
- * A name from a fixed set. The server knows the sets, and its refusal lists them.
+ * Parses a name from a fixed set. The server validates it, and its error lists the valid names.
  * @param {string} text
  */
 export function parseName(text) {
@@ -84,7 +84,7 @@ export function parseList(text) {
  */
 export function parseLabel(text) {
   const label = unquote(text);
-  if (label !== oneLine(label) || severalLabels.test(label) || runTogether.test(label)) throw mustBe('one runner label', text);
+  if (label !== oneLine(label) || severalLabels.test(label) || joinedPairs.test(label)) throw mustBe('one runner label', text);
   return label;
 }
 

@@ -1,4 +1,4 @@
-// Faults that similar systems had.
+// Guards against bugs that have been reported in similar systems.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { compute } from 'computesdk';

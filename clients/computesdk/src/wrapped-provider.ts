@@ -1,50 +1,50 @@
 import type { FullProvider, Provider, SandboxManager } from './provider.js';
-import { field, fold, textField } from './values.js';
+import { field, normalize, textField } from './values.js';
 
 export const WRAPPER_NAME = 'costgraph';
 
 /** One of the wrapped providers. */
-export interface Member {
-  /** As the provider spells it. */
+export interface WrappedProvider {
+  /** The name as the provider spells it. */
   readonly name: string;
-  /** The folded name, for comparing and for this package's tables. */
+  /** The normalized name, for comparing and for this package's tables. */
   readonly key: string;
   readonly provider: FullProvider;
   readonly sandboxes: SandboxManager;
 }
 
-/** Throws on a list that no create could work with. */
-export function readMembers(providers: readonly Provider[]): Member[] {
+/** Validates the providers option, and throws if it is empty or has an invalid or repeated provider. */
+export function wrapProviders(providers: readonly Provider[]): WrappedProvider[] {
   if (!Array.isArray(providers) || providers.length === 0) {
     throw new TypeError('costgraph: providers must list at least one ComputeSDK provider.');
   }
-  const members = providers.map(readMember);
+  const members = providers.map(wrapProvider);
   const repeated = members.find(({ key }, index) => members.findIndex((other) => other.key === key) < index);
   if (repeated) throw new TypeError(`costgraph: two providers are named "${repeated.name}". Each needs its own name.`);
   return members;
 }
 
-function readMember(provider: Provider | undefined, index: number): Member {
+function wrapProvider(provider: Provider | undefined, index: number): WrappedProvider {
   const sandboxes = provider?.instances ?? provider?.sandbox;
   if (!provider || !sandboxes || typeof field(sandboxes, 'create') !== 'function') {
     throw new TypeError(`costgraph: providers[${index}] is not a provider. Call its factory, as in e2b({ apiKey }).`);
   }
   const name = textField(provider, 'name');
-  if (!fold(name)) throw new TypeError(`costgraph: providers[${index}] has no name.`);
-  return { name, key: fold(name), provider, sandboxes };
+  if (!normalize(name)) throw new TypeError(`costgraph: providers[${index}] has no name.`);
+  return { name, key: normalize(name), provider, sandboxes };
 }
 
-/** The member that a call's `provider` option names, if it names one. */
-export function namedMember(members: readonly Member[], options: unknown): Member | undefined {
+/** Returns the provider that a call's `provider` option names, if it names one. */
+export function namedProvider(members: readonly WrappedProvider[], options: unknown): WrappedProvider | undefined {
   const name = textField(options, 'provider');
-  const key = fold(name);
+  const key = normalize(name);
   const member = members.find((candidate) => candidate.key === key);
   if (member || key === '' || key === WRAPPER_NAME) return member;
   throw new Error(`costgraph: no provider is named "${name}". It has ${members.map((each) => each.name).join(', ')}.`);
 }
 
 /** Some providers forward options that they do not know to their vendor, so ours must not reach them. */
-export function without<T extends object>(options: T, name: 'provider' | 'sizeClass'): T {
+export function omit<T extends object>(options: T, name: 'provider' | 'sizeClass'): T {
   if (!(name in options)) return options;
   return Object.fromEntries(Object.entries(options).filter(([key]) => key !== name)) as T;
 }
