@@ -76,7 +76,9 @@ func TestADownloadMayOutlastTheRequestTimeout(t *testing.T) {
 		sandboxes = 3000
 		timeout   = 3 * time.Second
 	)
-	loader := harness.Install(t).Serve()
+
+	// Under the race detector, loading this much data could itself outlast a request timeout.
+	loader := harness.Install(t).WithoutRaceDetector().Serve()
 	key := loader.NewKey(loader.AddUser(account.Owner))
 
 	// The export is about 15 MB, which is more than the connection's buffers hold.

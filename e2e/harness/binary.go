@@ -78,7 +78,8 @@ func Install(t testing.TB) *Installation {
 	return installation
 }
 
-// WithoutRaceDetector makes the installation use the plain binary. It is for tests of memory use, which the detector multiplies.
+// WithoutRaceDetector makes the installation use the plain binary. It is for tests that the detector would distort,
+// because it multiplies memory use and run time.
 func (i *Installation) WithoutRaceDetector() *Installation {
 	i.raceBinary = ""
 	return i
