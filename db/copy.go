@@ -30,7 +30,7 @@ func Copy(ctx context.Context, from, to *DB, progress Progress) error {
 		return err
 	}
 	defer snapshot.Rollback() //nolint:errcheck // it only reads
-	source := Tx{Conn{dialect: from.dialect, conn: snapshot}}
+	source := Tx{session{dialect: from.dialect, conn: snapshot}}
 	tables, err := listTables(ctx, source)
 	if err != nil {
 		return err

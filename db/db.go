@@ -30,7 +30,7 @@ const (
 // DB is an open, migrated database. Reads and writes have separate pools, so that slow reports cannot starve events.
 // As a Querier it runs one statement on its own.
 type DB struct {
-	Conn
+	session
 	readers *sqlx.DB
 	writers *sqlx.DB
 }
@@ -55,7 +55,7 @@ func Open(ctx context.Context, target string) (*DB, error) {
 		return nil, fmt.Errorf("open the database: %w", err)
 	}
 	d := &DB{readers: sqlx.NewDb(readers, string(dialect)), writers: sqlx.NewDb(writers, string(dialect))}
-	d.Conn = Conn{dialect: dialect, conn: d.readers}
+	d.session = session{dialect: dialect, conn: d.readers}
 	if err := migrate(ctx, dialect, writers); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the database: %w", err), d.Close())
 	}
@@ -123,7 +123,7 @@ func (d *DB) transact(ctx context.Context, pool *sqlx.DB, options *sql.TxOptions
 		return classify(err)
 	}
 	defer tx.Rollback() //nolint:errcheck // fn's error is the one that matters, and after Commit this does nothing
-	if err := fn(Tx{Conn{dialect: d.dialect, conn: tx}}); err != nil {
+	if err := fn(Tx{session{dialect: d.dialect, conn: tx}}); err != nil {
 		return classify(err)
 	}
 	return classify(tx.Commit())

@@ -24,32 +24,32 @@ type Querier interface {
 	exec(ctx context.Context, query string, args []any) (int64, error)
 }
 
-// Conn is what DB and Tx have in common.
-type Conn struct {
+// session is what DB and Tx have in common.
+type session struct {
 	dialect Dialect
 	conn    sqlx.ExtContext
 }
 
 // Dialect tells which database this is, for the few statements that differ.
-func (c Conn) Dialect() Dialect {
-	return c.dialect
+func (s session) Dialect() Dialect {
+	return s.dialect
 }
 
 // IndexedBy follows a table's name to choose its index in SQLite, which has no statistics to choose by.
-func (c Conn) IndexedBy(index string) string {
-	if c.dialect == SQLite {
+func (s session) IndexedBy(index string) string {
+	if s.dialect == SQLite {
 		return " INDEXED BY " + index + " "
 	}
 	return " "
 }
 
-func (c Conn) reader() sqlx.ExtContext {
-	return c.conn
+func (s session) reader() sqlx.ExtContext {
+	return s.conn
 }
 
 // Tx is a transaction.
 type Tx struct {
-	Conn
+	session
 }
 
 func (tx Tx) exec(ctx context.Context, query string, args []any) (int64, error) {

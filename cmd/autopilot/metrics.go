@@ -8,19 +8,19 @@ import (
 	"net/http"
 	"net/http/pprof"
 
+	"autopilot/cmd/autopilot/app"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
-
-	"autopilot/db"
-	"autopilot/domain/background"
 )
 
-// serveMetrics publishes a new registry at addr until workers stops.
-func serveMetrics(ctx context.Context, addr string, database *db.DB, workers *background.Group) (prometheus.Registerer, error) {
+// serveMetrics publishes a new registry at addr until the App is closed.
+func serveMetrics(ctx context.Context, addr string, a *app.App) (prometheus.Registerer, error) {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	for name, pool := range database.Pools() {
+	registry.MustRegister(a.Tasks.Metrics())
+	for name, pool := range a.DB.Pools() {
 		registry.MustRegister(collectors.NewDBStatsCollector(pool, name))
 	}
 
@@ -35,7 +35,7 @@ func serveMetrics(ctx context.Context, addr string, database *db.DB, workers *ba
 		return nil, fmt.Errorf("%w; choose another address with --metrics-addr", err)
 	}
 	server := newHTTPServer(mux, 0)
-	workers.Go("metrics server", func(ctx context.Context) {
+	a.Workers.Go("metrics server", func(ctx context.Context) {
 		if err := serveUntilDone(ctx, server, listener); err != nil {
 			slog.Error("metrics are no longer served", "error", err)
 		}

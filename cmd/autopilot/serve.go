@@ -55,7 +55,7 @@ func (cmd serveCommand) Run(ctx context.Context) error {
 	}
 	return cmd.withApp(ctx, func(a *app.App) error {
 		if cmd.MetricsAddr != "" {
-			registry, err := serveMetrics(ctx, cmd.MetricsAddr, a.DB, a.Workers)
+			registry, err := serveMetrics(ctx, cmd.MetricsAddr, a)
 			if err != nil {
 				return err
 			}
