@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"autopilot/cmd/autopilot/app/apptest"
+	"autopilot/db"
 	"autopilot/db/dbtest"
 	"autopilot/domain/account"
 	"autopilot/e2e/harness"
@@ -37,8 +38,8 @@ func TestABackupTakenUnderLoadRestoresEveryEvent(t *testing.T) {
 	restored := harness.InstallOn(t, backup).Serve()
 	restored.SignedIn(apptest.Email(apptest.Org, account.Owner))
 	load.requireDurable(restored, backup, before)
-	var integrity string
-	require.NoError(t, dbtest.Open(t, backup).Get(t.Context(), &integrity, `PRAGMA integrity_check`))
+	integrity, err := db.Get[string](t.Context(), dbtest.Open(t, backup), "check integrity", `PRAGMA integrity_check`)
+	require.NoError(t, err)
 	require.Equal(t, "ok", integrity)
 }
 

@@ -96,6 +96,7 @@ func followSetupSteps(t *testing.T) (*gitHub, *harness.Tab) {
 }
 
 func TestARoutedJobShowsItsCostAndSaving(t *testing.T) {
+	t.Parallel()
 	g, tab := followSetupSteps(t)
 	tab.Audit("ci-setup")
 	tab.Click("connect it here")
@@ -123,6 +124,7 @@ func TestARoutedJobShowsItsCostAndSaving(t *testing.T) {
 }
 
 func TestBalancedSendsBackAJobThatProvesSlow(t *testing.T) {
+	t.Parallel()
 	g, tab := followSetupSteps(t)
 	runFor := func(expected string, length time.Duration) {
 		require.Equal(t, expected, g.route(map[string]string{"default": "ubuntu-22.04"})["runner"])

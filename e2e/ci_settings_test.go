@@ -41,6 +41,7 @@ func tryJob(tab *harness.Tab, label string) (runner string) {
 }
 
 func TestAWorkflowInheritsWhatItsRepositoryOverrides(t *testing.T) {
+	t.Parallel()
 	_, tab, _ := openCI(t, "/settings")
 	tab.Select("Policy", "Cheapest")
 	tab.Fill("Maximum vCPUs", "8")
@@ -97,6 +98,7 @@ func TestAWorkflowInheritsWhatItsRepositoryOverrides(t *testing.T) {
 }
 
 func TestBlocksAndCapsChangeWhereAJobGoes(t *testing.T) {
+	t.Parallel()
 	_, tab, api := openCI(t, "/providers")
 	tab.Sees("for the whole 6 hours", "New accounts have premium runners on")
 	tab.ClickIn(tab.Card("Ubicloud"), "Connect")
@@ -133,6 +135,7 @@ func TestBlocksAndCapsChangeWhereAJobGoes(t *testing.T) {
 }
 
 func TestABadLabelKeepsTheFormAndSavesNothing(t *testing.T) {
+	t.Parallel()
 	_, tab, api := openCI(t, "/runners")
 	const typed = "warp-ubuntu-latest-x64-4x\n<b>big-box</b>"
 	tab.Fill("Labels", typed)
@@ -147,6 +150,7 @@ func TestABadLabelKeepsTheFormAndSavesNothing(t *testing.T) {
 }
 
 func TestAMemberReadsAndSuggestsAndAnAdminAddsTheProvider(t *testing.T) {
+	t.Parallel()
 	server, owner, api := openCI(t, "/providers")
 	email := server.AddUser(account.Member)
 	member := server.Open().SignIn(email, apptest.Password)
@@ -186,6 +190,7 @@ func TestAMemberReadsAndSuggestsAndAnAdminAddsTheProvider(t *testing.T) {
 }
 
 func TestTheDemoFillsTheCITab(t *testing.T) {
+	t.Parallel()
 	server := harness.Install(t).Demo()
 	tab := server.Open().SignIn(server.Printed(`Email: +(\S+)`), server.Printed(`Password: +(\S+)`))
 	tab.Click("CI")

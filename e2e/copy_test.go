@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"autopilot/cmd/autopilot/app/apptest"
+	"autopilot/db"
 	"autopilot/db/dbtest"
 	"autopilot/domain/account"
 	"autopilot/e2e/harness"
@@ -56,11 +57,11 @@ func TestACopyThatFailsLeavesTheTargetAsItWas(t *testing.T) {
 
 	// SQLite takes any value in any column, so a damaged row can fail the copy of a late table.
 	from := dbtest.Open(t, source)
-	_, err := from.Exec(t.Context(), `INSERT INTO sandbox_early_stops VALUES ('org', 'id', 'modal', 'not a time')`)
+	err := db.Exec(t.Context(), from, "add a row", `INSERT INTO sandbox_early_stops VALUES ('org', 'id', 'modal', 'not a time')`)
 	require.NoError(t, err)
 	refused("nothing was copied: copy sandbox_early_stops", "--to", target)
 
-	_, err = from.Exec(t.Context(), `DELETE FROM sandbox_early_stops`)
+	err = db.Exec(t.Context(), from, "add a row", `DELETE FROM sandbox_early_stops`)
 	require.NoError(t, err)
 	installation.Run("copy", "--to", target)
 	refused("already holds data", "--to", target)

@@ -61,10 +61,11 @@ func copyOfFixture(t *testing.T, file string) (database, key string) {
 }
 
 // schemaOf lists the columns of every table and index.
-func schemaOf(t *testing.T, database *db.DB) (columns []string) {
-	require.NoError(t, database.Select(t.Context(), &columns, `
+func schemaOf(t *testing.T, database *db.DB) []string {
+	columns, err := db.Select[string](t.Context(), database, "list columns", `
 		SELECT s.name || ' ' || c.name || ' ' || c.type FROM sqlite_schema s, pragma_table_info(s.name) c
-		UNION SELECT s.name || ' ' || c.seqno || ' ' || COALESCE(c.name, '') FROM sqlite_schema s, pragma_index_info(s.name) c ORDER BY 1`))
+		UNION SELECT s.name || ' ' || c.seqno || ' ' || COALESCE(c.name, '') FROM sqlite_schema s, pragma_index_info(s.name) c ORDER BY 1`)
+	require.NoError(t, err)
 	return columns
 }
 

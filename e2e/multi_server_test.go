@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"autopilot/db"
 	"autopilot/db/dbtest"
 	"autopilot/domain/account"
 	"autopilot/e2e/harness"
@@ -26,8 +27,9 @@ func TestTwoServersOnOnePostgreSQLActAsOne(t *testing.T) {
 	owner := servers[0].SignedIn(email)
 
 	t.Run("each migration ran once", func(t *testing.T) {
-		var runs []int
-		require.NoError(t, dbtest.Open(t, database).Select(t.Context(), &runs, `SELECT DISTINCT COUNT(*) FROM goose_db_version GROUP BY version_id`))
+		runs, err := db.Select[int](t.Context(), dbtest.Open(t, database), "count migrations",
+			`SELECT DISTINCT COUNT(*) FROM goose_db_version GROUP BY version_id`)
+		require.NoError(t, err)
 		require.Equal(t, []int{1}, runs)
 	})
 

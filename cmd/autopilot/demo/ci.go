@@ -82,55 +82,55 @@ var workflows = []workflow{
 	},
 }
 
-func (s *stage) playCI(ctx context.Context) error {
-	if err := s.CI.Settings.SetWebhookSecret(ctx, s.owner, uuid.NewString()); err != nil {
+func (g *generator) generateCI(ctx context.Context) error {
+	if err := g.CI.Settings.SetWebhookSecret(ctx, g.owner, uuid.NewString()); err != nil {
 		return err
 	}
 	routingOn := false
-	for from := s.end.Add(-month); from.Before(s.end); from = from.Add(day) {
-		s.setClock(from)
-		if s.end.Sub(from) == 21*day {
+	for from := g.end.Add(-month); from.Before(g.end); from = from.Add(day) {
+		g.setClock(from)
+		if g.end.Sub(from) == 21*day {
 			routingOn = true
-			if err := s.setUpCI(ctx); err != nil {
+			if err := g.setUpCI(ctx); err != nil {
 				return err
 			}
 		}
-		for _, at := range s.arrivals(from, 1.1) {
-			w := workflows[s.favouring(len(workflows))]
-			if err := s.workflowRun(ctx, w, at, routingOn && !w.unrouted); err != nil {
+		for _, at := range g.arrivals(from, 1.1) {
+			w := workflows[g.skewedIndex(len(workflows))]
+			if err := g.workflowRun(ctx, w, at, routingOn && !w.unrouted); err != nil {
 				return err
 			}
 		}
 	}
 	// One run is still going, so that the limits show some use.
-	if err := s.workflowRun(ctx, workflows[0], s.end.Add(-2*time.Minute), true); err != nil {
+	if err := g.workflowRun(ctx, workflows[0], g.end.Add(-2*time.Minute), true); err != nil {
 		return err
 	}
-	return s.CI.Settings.Suggest(ctx, s.owner, "RunsOn", "It would run in our own AWS account.")
+	return g.CI.Settings.Suggest(ctx, g.owner, "RunsOn", "It would run in our own AWS account.")
 }
 
-func (s *stage) setUpCI(ctx context.Context) error {
-	_, orgErr := s.CI.Settings.ReplaceSettings(ctx, s.owner, settings.ValuesInput{MaxCores: new(16)})
-	_, repositoryErr := s.CI.Settings.ReplaceSettings(ctx, s.owner, settings.ValuesInput{
+func (g *generator) setUpCI(ctx context.Context) error {
+	_, orgErr := g.CI.Settings.ReplaceSettings(ctx, g.owner, settings.ValuesInput{MaxCores: new(16)})
+	_, repositoryErr := g.CI.Settings.ReplaceSettings(ctx, g.owner, settings.ValuesInput{
 		Level:            settings.Level{Repository: "sample/desktop"},
 		Policy:           "fastest",
 		AllowedProviders: []string{"github", "blacksmith", "depot"},
 	})
 	return errors.Join(orgErr, repositoryErr,
-		s.CI.Settings.SetProvider(ctx, s.owner, settings.ProviderInput{
+		g.CI.Settings.SetProvider(ctx, g.owner, settings.ProviderInput{
 			Provider:      "ubicloud",
 			Connected:     new(true),
 			MaxConcurrent: new(int64(8)),
 			MonthlyCap:    new(25.0),
 		}),
-		s.CI.Settings.SetProvider(ctx, s.owner, settings.ProviderInput{
+		g.CI.Settings.SetProvider(ctx, g.owner, settings.ProviderInput{
 			Provider:   "blacksmith",
 			Connected:  new(true),
 			MaxPerHour: new(int64(40)),
 			DailyCap:   new(5.0),
 		}),
-		s.CI.Settings.SetProvider(ctx, s.owner, settings.ProviderInput{Provider: "depot", Connected: new(true)}),
-		s.CI.Settings.SetLabels(ctx, s.owner, settings.Level{Repository: "sample/web"}, []settings.LabelChoice{
+		g.CI.Settings.SetProvider(ctx, g.owner, settings.ProviderInput{Provider: "depot", Connected: new(true)}),
+		g.CI.Settings.SetLabels(ctx, g.owner, settings.Level{Repository: "sample/web"}, []settings.LabelChoice{
 			{Label: "ubicloud-standard-4-ubuntu-2604", Enabled: new(false)}, {Label: "ubicloud-standard-4", Enabled: new(false)},
 		}),
 	)

@@ -1,4 +1,4 @@
-// Package demo acts out a team's month, through the same routing and recording code that serves real clients.
+// Package demo generates a month of sample activity, through the same routing and recording code that serves real clients.
 package demo
 
 import (
@@ -24,23 +24,23 @@ const (
 // Fill records the 30 days up to end in the owner's organization.
 func Fill(ctx context.Context, database *db.DB, owner account.Caller, end time.Time) error {
 	group, ctx := errgroup.WithContext(ctx)
-	for seed, play := range []func(*stage, context.Context) error{(*stage).playSandboxes, (*stage).playCI} {
+	for seed, generate := range []func(*generator, context.Context) error{(*generator).generateSandboxes, (*generator).generateCI} {
 		group.Go(func() (err error) {
-			s := &stage{Rand: rand.New(rand.NewPCG(uint64(seed), 1)), owner: owner, end: end.UTC()}
-			s.setClock(s.end.Add(-month))
-			if s.App, err = app.New(ctx, database, func() time.Time { return time.UnixMilli(s.clock.Load()) }); err != nil {
+			g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 1)), owner: owner, end: end.UTC()}
+			g.setClock(g.end.Add(-month))
+			if g.App, err = app.New(ctx, database, func() time.Time { return time.UnixMilli(g.clock.Load()) }); err != nil {
 				return err
 			}
-			defer s.Close()
-			s.Start()
-			return play(s, ctx)
+			defer g.Close()
+			g.Start()
+			return generate(g, ctx)
 		})
 	}
 	return group.Wait()
 }
 
-// stage is the product on a clock that the play sets.
-type stage struct {
+// generator drives the product on a clock that it sets itself.
+type generator struct {
 	*app.App
 	*rand.Rand
 	owner account.Caller
@@ -48,40 +48,40 @@ type stage struct {
 	clock atomic.Int64
 }
 
-func (s *stage) setClock(now time.Time) {
-	s.clock.Store(now.UnixMilli())
+func (g *generator) setClock(now time.Time) {
+	g.clock.Store(now.UnixMilli())
 }
 
 // arrivals returns, in order, the moments of a day's work: busiest on a weekday afternoon, and growing through the month.
-func (s *stage) arrivals(from time.Time, perHourAtPeak float64) (moments []time.Time) {
+func (g *generator) arrivals(from time.Time, perHourAtPeak float64) (moments []time.Time) {
 	for at := from; ; {
-		at = at.Add(time.Duration(s.ExpFloat64() / perHourAtPeak * float64(time.Hour)))
-		if !at.Before(from.Add(day)) || !at.Before(s.end) {
+		at = at.Add(time.Duration(g.ExpFloat64() / perHourAtPeak * float64(time.Hour)))
+		if !at.Before(from.Add(day)) || !at.Before(g.end) {
 			return moments
 		}
-		busyness := (0.6 + 0.4*math.Cos(float64(at.Hour()-15)*math.Pi/12)) * (1 - 0.3*float64(s.end.Sub(at))/float64(month))
+		busyness := (0.6 + 0.4*math.Cos(float64(at.Hour()-15)*math.Pi/12)) * (1 - 0.3*float64(g.end.Sub(at))/float64(month))
 		if weekday := at.Weekday(); weekday == time.Saturday || weekday == time.Sunday {
 			busyness *= 0.4
 		}
-		if s.Float64() < busyness {
+		if g.Float64() < busyness {
 			moments = append(moments, at)
 		}
 	}
 }
 
 // around returns a duration whose median is typical, and whose spread is on a log scale.
-func (s *stage) around(typical time.Duration, spread float64) time.Duration {
-	return time.Duration(float64(typical) * math.Exp(s.NormFloat64()*spread))
+func (g *generator) around(typical time.Duration, spread float64) time.Duration {
+	return time.Duration(float64(typical) * math.Exp(g.NormFloat64()*spread))
 }
 
-// favouring picks one of n, and the earlier ones more often.
-func (s *stage) favouring(n int) int {
-	return int(float64(n) * math.Pow(s.Float64(), 1.8))
+// skewedIndex picks one of n, and the earlier ones more often.
+func (g *generator) skewedIndex(n int) int {
+	return int(float64(n) * math.Pow(g.Float64(), 1.8))
 }
 
 type object = map[string]any
 
 func asJSON(value any) json.RawMessage {
-	text, _ := json.Marshal(value) // the plays use only text, numbers and times
+	text, _ := json.Marshal(value) // the generators use only text, numbers and times
 	return text
 }

@@ -14,14 +14,14 @@ var speeds = map[string]float64{"ubicloud": 0.95, "blacksmith": 0.85, "depot": 0
 
 // run is one run of a workflow, which the demo simulates.
 type run struct {
-	*stage
+	*generator
 	workflow
 	id int64
 }
 
-func (s *stage) workflowRun(ctx context.Context, w workflow, at time.Time, routed bool) error {
-	r := run{stage: s, workflow: w, id: at.Unix()}
-	s.setClock(at)
+func (g *generator) workflowRun(ctx context.Context, w workflow, at time.Time, routed bool) error {
+	r := run{generator: g, workflow: w, id: at.Unix()}
+	g.setClock(at)
 	chosen := map[string]string{}
 	if routed {
 		decision, err := r.route(ctx)
@@ -31,7 +31,7 @@ func (s *stage) workflowRun(ctx context.Context, w workflow, at time.Time, route
 		for _, placed := range decision.Jobs {
 			chosen[placed.Name] = placed.Runner
 		}
-		err = r.job(ctx, "route", "ubuntu-slim", at, s.around(4*time.Second, 0.2), true)
+		err = r.job(ctx, "route", "ubuntu-slim", at, g.around(4*time.Second, 0.2), true)
 		if err != nil {
 			return err
 		}
@@ -43,8 +43,8 @@ func (s *stage) workflowRun(ctx context.Context, w workflow, at time.Time, route
 		label := cmp.Or(chosen[j.name], j.label)
 		provider, _, _ := strings.Cut(label, "-")
 		for _, name := range j.names() {
-			length := s.around(time.Duration(float64(j.run)*cmp.Or(speeds[provider], 1)), 0.08)
-			if err := r.job(ctx, name, label, at.Add(10*time.Second), length, provider != j.failsOn && s.IntN(25) > 0); err != nil {
+			length := g.around(time.Duration(float64(j.run)*cmp.Or(speeds[provider], 1)), 0.08)
+			if err := r.job(ctx, name, label, at.Add(10*time.Second), length, provider != j.failsOn && g.IntN(25) > 0); err != nil {
 				return err
 			}
 		}

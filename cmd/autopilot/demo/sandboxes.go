@@ -36,65 +36,65 @@ var (
 	createTimes = map[string]time.Duration{"daytona": 240 * time.Millisecond, "modal": 1500 * time.Millisecond, "runloop": 3 * time.Second}
 )
 
-func (s *stage) playSandboxes(ctx context.Context) error {
-	for from := s.end.Add(-month); from.Before(s.end); from = from.Add(day) {
-		s.setClock(from.Add(day))
-		if s.end.Sub(from) == 18*day {
-			if _, err := s.Sandboxes.ChangeSettings(ctx, s.owner, sandbox.SettingsChange{Enabled: new(true)}); err != nil {
+func (g *generator) generateSandboxes(ctx context.Context) error {
+	for from := g.end.Add(-month); from.Before(g.end); from = from.Add(day) {
+		g.setClock(from.Add(day))
+		if g.end.Sub(from) == 18*day {
+			if _, err := g.Sandboxes.ChangeSettings(ctx, g.owner, sandbox.SettingsChange{Enabled: new(true)}); err != nil {
 				return err
 			}
 		}
 		var events []object
-		for _, at := range s.arrivals(from, 32) {
-			life, err := s.sandboxLife(ctx, at)
+		for _, at := range g.arrivals(from, 32) {
+			life, err := g.sandboxLife(ctx, at)
 			if err != nil {
 				return err
 			}
 			events = append(events, life...)
 		}
 		// Reports are sent at the end of the month, so that no stop is ahead of the server's clock.
-		s.setClock(s.end)
+		g.setClock(g.end)
 		for batch := range slices.Chunk(events, 1000) {
-			if _, err := s.Sandboxes.Ingest(ctx, s.owner, sandbox.Batch{Events: asJSON(batch)}); err != nil {
+			if _, err := g.Sandboxes.Ingest(ctx, g.owner, sandbox.Batch{Events: asJSON(batch)}); err != nil {
 				return err
 			}
 		}
 	}
-	_, err := s.Sandboxes.Route(ctx, s.owner, sandbox.RouteRequest{Providers: asJSON(agents[0].providers), SizeClass: agents[0].size})
+	_, err := g.Sandboxes.Route(ctx, g.owner, sandbox.RouteRequest{Providers: asJSON(agents[0].providers), SizeClass: agents[0].size})
 	return err
 }
 
 // sandboxLife returns the events of one create.
-func (s *stage) sandboxLife(ctx context.Context, at time.Time) ([]object, error) {
-	a := agents[s.favouring(len(agents))]
-	if s.IntN(400) == 0 {
+func (g *generator) sandboxLife(ctx context.Context, at time.Time) ([]object, error) {
+	a := agents[g.skewedIndex(len(agents))]
+	if g.IntN(400) == 0 {
 		a = ownClusterAgent
 	}
-	decision, err := s.Sandboxes.Route(ctx, s.owner, sandbox.RouteRequest{Providers: asJSON(a.providers), SizeClass: a.size})
+	decision, err := g.Sandboxes.Route(ctx, g.owner, sandbox.RouteRequest{Providers: asJSON(a.providers), SizeClass: a.size})
 	if err != nil {
 		return nil, err
 	}
 	provider := decision.Candidates[0].Provider
-	id := fmt.Sprintf("sb-%012x", s.Uint64()>>16)
-	if s.IntN(120) == 0 {
-		return []object{{"type": "failed", "provider": provider, "at": at, "failure_class": sandbox.FailureClasses[s.favouring(len(sandbox.FailureClasses))]}}, nil
+	id := fmt.Sprintf("sb-%012x", g.Uint64()>>16)
+	if g.IntN(120) == 0 {
+		return []object{{"type": "failed", "provider": provider, "at": at, "failure_class": sandbox.FailureClasses[g.skewedIndex(len(sandbox.FailureClasses))]}}, nil
 	}
 
-	tags := object{"agent": a.name, "run": fmt.Sprintf("run-%08x", s.Uint32())}
-	if s.IntN(12) > 0 {
-		tags["customer"] = customers[s.favouring(len(customers))]
+	tags := object{"agent": a.name, "run": fmt.Sprintf("run-%08x", g.Uint32())}
+	if g.IntN(12) > 0 {
+		tags["customer"] = customers[g.skewedIndex(len(customers))]
 	}
 	start := object{
 		"type": "started", "provider": provider, "sandbox_id": id, "at": at, "decision_id": decision.ID, "size_class": a.size, "metadata": tags,
-		"create_requested_at": at.Add(-s.around(cmp.Or(createTimes[provider], 600*time.Millisecond), 0.3)),
+		"create_requested_at": at.Add(-g.around(cmp.Or(createTimes[provider], 600*time.Millisecond), 0.3)),
 	}
-	stopsAt := at.Add(s.around(a.run, 0.7))
-	forgotten := s.IntN(2500) == 0
+	stopsAt := at.Add(g.around(a.run, 0.7))
+	forgotten := g.IntN(2500) == 0
 	if a.lifetime > 0 {
 		start["expires_at"] = at.Add(a.lifetime)
-		forgotten = s.IntN(6) == 0
+		forgotten = g.IntN(6) == 0
 	}
-	if forgotten || stopsAt.After(s.end) {
+	if forgotten || stopsAt.After(g.end) {
 		return []object{start}, nil
 	}
 	return []object{start, {"type": "stopped", "provider": provider, "sandbox_id": id, "at": stopsAt}}, nil
