@@ -41,6 +41,9 @@ func unmarshalStrict(data []byte, into any) error {
 	return decoder.Decode(into)
 }
 
+// maxProbeDepth is deeper than any input of ours. Each level decodes its value again, so the depth must be bounded.
+const maxProbeDepth = 8
+
 // jsonProbe finds an unknown field, for which encoding/json has no error type. It decodes one part of the document
 // at a time, so the decoder's own rules for tags, case and embedded structs decide what is known.
 type jsonProbe struct {
@@ -48,10 +51,14 @@ type jsonProbe struct {
 	// prefix and suffix wrap a value so that it sits where it did in the document, as in `{"plans":[` and `]}`.
 	prefix string
 	suffix string
+	depth  int
 }
 
 // findUnknownField follows the first part of value that fails to decode, and reports whether it ends at an unknown field.
 func (p jsonProbe) findUnknownField(value json.RawMessage) (name string, found bool) {
+	if p.depth > maxProbeDepth {
+		return "", false
+	}
 	var items []json.RawMessage
 	if json.Unmarshal(value, &items) == nil {
 		element := p.nested("[", "]")
@@ -80,7 +87,7 @@ func (p jsonProbe) findUnknownField(value json.RawMessage) (name string, found b
 }
 
 func (p jsonProbe) nested(prefix, suffix string) jsonProbe {
-	return jsonProbe{target: p.target, prefix: p.prefix + prefix, suffix: suffix + p.suffix}
+	return jsonProbe{target: p.target, prefix: p.prefix + prefix, suffix: suffix + p.suffix, depth: p.depth + 1}
 }
 
 func (p jsonProbe) rejects(value json.RawMessage) bool {

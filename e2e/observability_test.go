@@ -7,7 +7,9 @@ import (
 	"path"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"autopilot/cmd/autopilot/app/apptest"
@@ -40,11 +42,15 @@ func TestLogsAndMetricsRecordRequestsWithoutSecrets(t *testing.T) {
 	routeMD(server.WithKey(key), "modal")
 	anonymous.Get(invitation + "/mistyped")
 	require.NotContains(t, anonymous.Get("/metrics").Body, "go_goroutines")
+	scraper := apptest.NewClient(t, server.Printed(`Metrics at (\S+)/metrics`))
+	require.EventuallyWithT(t, func(c *assert.CollectT) {
+		assert.Contains(c, scraper.Get("/metrics").Body, `autopilot_tasks{kind="account.delete_expired",state="scheduled"} 1`)
+	}, time.Minute, 50*time.Millisecond)
 
 	proxy.Disconnect()
 	anonymous.Get(setup).Page(http.StatusServiceUnavailable)
 	anonymous.Get(invitation).Page(http.StatusServiceUnavailable)
-	metrics := apptest.NewClient(t, server.Printed(`Metrics at (\S+)/metrics`)).Get("/metrics").Body
+	metrics := scraper.Get("/metrics").Body
 	require.NoError(t, server.Stop())
 
 	require.Contains(t, metrics,

@@ -149,8 +149,8 @@ func (w *Worker) run(ctx context.Context, row taskRow, workers *background.Group
 
 	began := time.Now()
 	err := background.Recover(func() error { return w.handlers[row.Kind](leased, row.task()) })
-	if err != nil && leased.Err() != nil {
-		err = task.ErrUnfinished // it was interrupted, which is no fault of the task
+	if err != nil && ctx.Err() != nil {
+		err = task.ErrUnfinished // the server is stopping, which is no fault of the task
 	}
 	endLease()
 	w.metrics.observe(row.Kind, err, time.Since(began))

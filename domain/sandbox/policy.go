@@ -146,7 +146,7 @@ func (p Policy) evaluate(c, baseline Candidate) (sortKey, string) {
 
 func compareCost(c, baseline Candidate) string {
 	difference := c.ExpectedCost - baseline.ExpectedCost
-	than := "dearer than " + baseline.Provider
+	than := "more expensive than " + baseline.Provider
 	switch {
 	case difference == 0:
 		return "the same cost as " + baseline.Provider

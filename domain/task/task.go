@@ -19,6 +19,7 @@ type Task struct {
 }
 
 // Handler does a task. It must be idempotent, since a task runs again after an error, a panic or a crash.
+// Keep each of its transactions short: on SQLite, one that outlasts the lease keeps the lease from being renewed.
 type Handler func(context.Context, Task) error
 
 // ErrUnfinished is a Handler's answer when it has made progress and has more to do.

@@ -421,7 +421,7 @@ func byTag(t Tab, report sandbox.Report, tagKeys []string) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.CardWith("Cost by tag", "The 50 dearest. A sandbox counts under each of its tags: group by one key for a bill that adds up.", grouper(t, "", tagKeys)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.CardWith("Cost by tag", "The 50 most expensive. A sandbox counts under each of its tags: group by one key for a bill that adds up.", grouper(t, "", tagKeys)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -622,7 +622,7 @@ func figuresHead(subject string) templ.Component {
 	})
 }
 
-func figureCells(f sandbox.Usage, all sandbox.Totals, colour string) templ.Component {
+func figureCells(f sandbox.Usage, all sandbox.Totals, color string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -643,7 +643,7 @@ func figureCells(f sandbox.Usage, all sandbox.Totals, colour string) templ.Compo
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Bar(ui.Share(f.Cost, all.Cost), colour).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Bar(ui.Share(f.Cost, all.Cost), color).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

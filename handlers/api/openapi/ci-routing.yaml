@@ -218,7 +218,7 @@ paths:
                             estimated_cost_usd: {type: number}
                             saved_usd: {type: number, description: "Net of routing jobs; may be negative."}
                             routing_cost_usd: {type: number, description: What routing jobs cost.}
-                        description: The 50 dearest.
+                        description: The 50 most expensive.
                       series: {type: array, items: {$ref: "#/components/schemas/Point"}}
         default: {$ref: "#/components/responses/Failure"}
   /api/v1/webhooks/github/{tenant_id}:

@@ -184,7 +184,7 @@ components:
               sandboxes: {type: integer}
               run_seconds: {type: number, description: "Capped at 24 hours a sandbox, and not rounded."}
               estimated_cost_usd: {type: number}
-        by_tag: {type: array, items: {$ref: "#/components/schemas/TagRow"}, description: The 50 dearest. A sandbox counts under each of its tags.}
+        by_tag: {type: array, items: {$ref: "#/components/schemas/TagRow"}, description: The 50 most expensive. A sandbox counts under each of its tags.}
         series: {type: array, items: {$ref: "#/components/schemas/Point"}}
         groups: {type: array, items: {$ref: "#/components/schemas/TagRow"}, description: "With other and untagged, these add up to the total."}
         other: {$ref: "#/components/schemas/Figures"}
