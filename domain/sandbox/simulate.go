@@ -76,7 +76,7 @@ func (s *Service) Simulate(ctx context.Context, caller account.Caller, request R
 			choices[size] = q.choices()
 		}
 		result.Actual.Usage = result.Actual.Add(actual.Usage)
-		result.Actual.Unpriced = result.Actual.Unpriced + actual.Unpriced
+		result.Actual.Unpriced += actual.Unpriced
 		for i := range choices[size] {
 			choices[size][i].add(actual.RunMS)
 		}
