@@ -6,10 +6,13 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"path"
 	"strings"
 	"testing/fstest"
 	"time"
+
+	"autopilot/domain/background"
 
 	"github.com/pressly/goose/v3"
 	"github.com/pressly/goose/v3/lock"
@@ -30,6 +33,7 @@ var forPostgres = strings.NewReplacer(" TEXT", ` TEXT COLLATE "C"`, " WITHOUT RO
 const (
 	versionTable          = "goose_db_version"
 	sqliteMigrateAttempts = 10
+	progressInterval      = 10 * time.Second
 )
 
 func migrate(ctx context.Context, dialect Dialect, pool *sql.DB) error {
@@ -41,7 +45,7 @@ func migrate(ctx context.Context, dialect Dialect, pool *sql.DB) error {
 	// SQLite has no lock that spans migrations. When two processes start on a new file at once,
 	// the loser's transaction fails whole, and its next attempt finds the work done.
 	for attempt := 1; ; attempt++ {
-		if _, err = provider.Up(ctx); err == nil {
+		if err = applyPending(ctx, provider); err == nil {
 			break
 		}
 		if dialect != SQLite || attempt == sqliteMigrateAttempts {
@@ -55,6 +59,37 @@ func migrate(ctx context.Context, dialect Dialect, pool *sql.DB) error {
 		return fmt.Errorf("its schema is version %d, but this binary knows only %d: run a newer autopilot", stored, known)
 	}
 	return err
+}
+
+// applyPending logs the progress of an upgrade, which can take minutes on a large database. Creating a database logs nothing.
+func applyPending(ctx context.Context, provider *goose.Provider) error {
+	stored, known, err := provider.GetVersions(ctx)
+	if err == nil && stored >= known {
+		return nil
+	}
+	if err != nil || stored == 0 { // a new database has no table of versions
+		_, err := provider.Up(ctx)
+		return err
+	}
+
+	slog.InfoContext(ctx, "upgrading the database; this takes a few minutes for each million sandboxes", "from_version", stored, "to_version", known)
+	began := time.Now()
+	for version := stored + 1; version <= known; version++ {
+		step := slog.With("step", fmt.Sprintf("%d of %d", version-stored, known-stored))
+		progress := background.NewGroup()
+		progress.Go("upgrade progress", func(ctx context.Context) {
+			for background.Sleep(ctx, progressInterval) {
+				step.InfoContext(ctx, "still upgrading the database", "elapsed", time.Since(began).Round(time.Second))
+			}
+		})
+		_, err := provider.UpTo(ctx, version)
+		progress.Stop()
+		if err != nil {
+			return err
+		}
+		step.InfoContext(ctx, "finished a step of the upgrade", "elapsed", time.Since(began).Round(time.Second))
+	}
+	return nil
 }
 
 func migrationProvider(dialect Dialect, pool *sql.DB) (*goose.Provider, error) {

@@ -15,7 +15,7 @@ type Span struct {
 
 // SpanOf returns a period as a Span with no Width.
 func SpanOf(period domain.Period) Span {
-	return Span{From: Bound(period.From), To: Bound(period.To)}
+	return Span{From: domain.CeilMillis(period.From), To: domain.CeilMillis(period.To)}
 }
 
 // Cover cuts s into the widest buckets that fit, leaving its ragged edges to be read from rows. widths is widest first.

@@ -32,6 +32,11 @@ func NewTable[R any](name string, key ...string) Table[R] {
 	return t
 }
 
+// ColumnNames returns the columns of a row struct, in order.
+func ColumnNames[R any]() []string {
+	return NewTable[R]("").columns
+}
+
 // Columns lists the columns, for a SELECT into R.
 func (t Table[R]) Columns() string {
 	return strings.Join(t.columns, ", ")

@@ -35,11 +35,6 @@ func (m *UnixMillis) Scan(source any) error {
 	return nil
 }
 
-// Bound returns the first stored time that is not before t, for either end of a period.
-func Bound(t time.Time) int64 {
-	return t.Add(time.Millisecond - 1).UnixMilli()
-}
-
 // JSON is a value kept as JSON text.
 type JSON[T any] struct {
 	V T

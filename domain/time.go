@@ -79,6 +79,11 @@ func parseAny(layouts []string, text string, zone *time.Location) (time.Time, bo
 	return time.Time{}, false
 }
 
+// CeilMillis returns the first Unix millisecond that is not before t. Times are stored to the millisecond, so that is where a period begins or ends.
+func CeilMillis(t time.Time) int64 {
+	return t.Add(time.Millisecond - 1).UnixMilli()
+}
+
 // StartOfDay returns the first instant of a day, which may overflow its month as in time.Date.
 // That is not always time.Date's midnight: some zones skip or repeat it when the clocks change.
 func StartOfDay(year int, month time.Month, day int, zone *time.Location) time.Time {

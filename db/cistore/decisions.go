@@ -130,7 +130,7 @@ func (o orgTx) decisionsQuery(filter reports.DecisionFilter) (query string, args
 		args = append(args, filter.Level.WorkflowPath)
 	}
 
-	to := db.Bound(filter.Period.To)
+	to := domain.CeilMillis(filter.Period.To)
 	if filter.After != nil {
 		where += ` AND (decided_at, id) < (?, ?)`
 		args = append(args, filter.After.UnixMilli, filter.After.Keys[0])
@@ -141,7 +141,7 @@ func (o orgTx) decisionsQuery(filter reports.DecisionFilter) (query string, args
 	query = `SELECT ` + columns + ` FROM ci_decisions` + o.tx.IndexedBy(index) + `
 		WHERE ` + where + ` AND decided_at >= ? AND decided_at < ?
 		ORDER BY decided_at DESC, id DESC LIMIT ?`
-	return query, append(args, db.Bound(filter.Period.From), to, filter.Limit)
+	return query, append(args, domain.CeilMillis(filter.Period.From), to, filter.Limit)
 }
 
 func (o orgTx) Decision(ctx context.Context, id string) (routing.Decision, error) {

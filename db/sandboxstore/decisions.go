@@ -16,6 +16,8 @@ type rerouteRow struct {
 	Chosen     string  `db:"chosen"`
 	VCPUs      float64 `db:"vcpus"`
 	MemoryMiB  int64   `db:"memory_mib"`
+	GPUType    string  `db:"gpu_type"`
+	GPUCount   int     `db:"gpu_count"`
 }
 
 var reroutesTable = db.NewTable[rerouteRow]("sandbox_moves")
@@ -29,6 +31,8 @@ func (s *Store) SaveReroute(ctx context.Context, r sandbox.Reroute) error {
 			Chosen:     r.Chosen,
 			VCPUs:      r.Shape.VCPUs,
 			MemoryMiB:  r.Shape.MemoryMiB,
+			GPUType:    r.GPU.Type,
+			GPUCount:   r.GPU.Count,
 		})
 		return err
 	})
@@ -41,9 +45,12 @@ func (tx *orgTx) Reroutes(ctx context.Context, decisionIDs []string) ([]sandbox.
 		return sandbox.Reroute{
 			OrgID:      row.OrgID,
 			DecisionID: row.DecisionID,
-			Baseline:   row.Baseline,
 			Chosen:     row.Chosen,
-			Shape:      pricing.Shape{VCPUs: row.VCPUs, MemoryMiB: row.MemoryMiB},
+			RoutedAs: sandbox.RoutedAs{
+				Baseline: row.Baseline,
+				Shape:    pricing.Shape{VCPUs: row.VCPUs, MemoryMiB: row.MemoryMiB},
+				GPU:      pricing.GPU{Type: row.GPUType, Count: row.GPUCount},
+			},
 		}
 	}), err
 }

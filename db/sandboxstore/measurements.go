@@ -12,7 +12,7 @@ import (
 func (s *Store) RunTimes(ctx context.Context, orgID string, shape pricing.Shape, period domain.Period) ([]int64, error) {
 	within := db.SpanOf(period)
 	return db.Select[int64](ctx, s.db, "list run times", `
-		SELECT run_ms FROM sandboxes`+s.db.IndexedBy("sandboxes_run_samples")+`
+		SELECT ended_at - started_at FROM sandbox_runs`+s.db.IndexedBy("sandbox_runs_samples")+`
 		WHERE run_sample AND org_id = ? AND vcpus = ? AND memory_mib = ? AND started_at >= ? AND started_at < ?`,
 		orgID, shape.VCPUs, shape.MemoryMiB, within.From, within.To)
 }
@@ -28,9 +28,26 @@ func (s *Store) StartTimes(ctx context.Context, orgID string, period domain.Peri
 	err := db.Each(ctx, s.db, "list start times", func(row startTimeRow) error {
 		millis[row.Provider] = append(millis[row.Provider], row.Millis)
 		return nil
-	}, `SELECT provider, started_at - requested_at AS millis FROM sandboxes
-		WHERE org_id = ? AND started_at >= ? AND started_at < ? AND requested_at IS NOT NULL`, orgID, within.From, within.To)
+	}, `SELECT provider, started_at - requested_at AS millis FROM sandbox_runs
+		WHERE org_id = ? AND started_at >= ? AND started_at < ? AND requested_at IS NOT NULL AND run_number = 1 AND state <> 'voided'`,
+		orgID, within.From, within.To)
 	return millis, err
+}
+
+type cpuSampleRow struct {
+	VCPUs       float64 `db:"vcpus"`
+	RunMS       int64   `db:"run_ms"`
+	ActiveCPUMS int64   `db:"active_cpu_ms"`
+}
+
+func (s *Store) CPUSamples(ctx context.Context, orgID, provider string, period domain.Period, limit int) ([]sandbox.CPUSample, error) {
+	within := db.SpanOf(period)
+	rows, err := db.Select[cpuSampleRow](ctx, s.db, "list CPU samples", `
+		SELECT vcpus, ended_at - started_at AS run_ms, active_cpu_ms FROM sandbox_runs`+s.db.IndexedBy("sandbox_runs_with_cpu")+`
+		WHERE active_cpu_ms IS NOT NULL AND org_id = ? AND provider = ? AND started_at >= ? AND started_at < ?
+			AND vcpus > 0 AND ended_at > started_at AND NOT capped AND state <> 'voided'
+		ORDER BY started_at DESC LIMIT ?`, orgID, provider, within.From, within.To, limit)
+	return domain.Map(rows, func(row cpuSampleRow) sandbox.CPUSample { return sandbox.CPUSample(row) }), err
 }
 
 type failureCountRow struct {
@@ -40,12 +57,14 @@ type failureCountRow struct {
 }
 
 func (s *Store) Attempts(ctx context.Context, orgID string, period domain.Period) (map[string]sandbox.Attempts, error) {
-	selected, err := newScope(ctx, s.db, sandbox.ReportQuery{OrgID: orgID, Period: period})
-	if err != nil {
-		return nil, err
-	}
 	within := db.SpanOf(period)
-	started, err := selected.finalTotals(ctx, within)
+	var started map[string]sandbox.Totals
+	// This does not queue behind long reports, as Report would, because routing waits for it.
+	err := s.db.Read(ctx, func(tx db.Tx) (err error) {
+		query := sandbox.ReportQuery{OrgID: orgID, Period: period, Basis: sandbox.BasisStarted, Now: period.From}
+		started, err = (&report{runQuery: runQuery{Querier: tx, ReportQuery: query}}).Totals(ctx)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}

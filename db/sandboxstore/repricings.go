@@ -11,15 +11,16 @@ import (
 )
 
 type repricingRow struct {
-	OrgID           string                           `db:"org_id"`
-	Provider        string                           `db:"provider"`
-	Prices          db.JSON[pricing.SandboxProvider] `db:"prices"`
-	DiscountPercent float64                          `db:"discount_percent"`
-	Since           int64                            `db:"since_at"`
-	Until           int64                            `db:"until_at"`
-	ReachedAt       int64                            `db:"reached_at"`
-	ReachedProvider string                           `db:"reached_provider"`
-	ReachedID       string                           `db:"reached_id"`
+	OrgID           string                  `db:"org_id"`
+	Provider        string                  `db:"provider"`
+	Prices          db.JSON[pricing.Tariff] `db:"prices"`
+	DiscountPercent float64                 `db:"discount_percent"`
+	Scope           sandbox.RepriceScope    `db:"scope"`
+	Since           int64                   `db:"since_at"`
+	Until           int64                   `db:"until_at"`
+	ReachedAt       int64                   `db:"reached_at"`
+	ReachedProvider string                  `db:"reached_provider"`
+	ReachedID       string                  `db:"reached_id"`
 }
 
 var (
@@ -28,11 +29,12 @@ var (
 )
 
 func (row repricingRow) repricing() sandbox.Repricing {
-	prices := row.Prices.V
-	prices.DiscountPercent = row.DiscountPercent
+	tariff := row.Prices.V
+	tariff.DiscountPercent = row.DiscountPercent
 	return sandbox.Repricing{
 		Provider: row.Provider,
-		Prices:   prices,
+		Tariff:   tariff,
+		Scope:    row.Scope,
 		Since:    time.UnixMilli(row.Since),
 		Until:    time.UnixMilli(row.Until),
 		Reached:  sandbox.Cursor{StartedAt: time.UnixMilli(row.ReachedAt), Key: sandbox.Key{Provider: row.ReachedProvider, ID: row.ReachedID}},
@@ -56,11 +58,12 @@ func (tx *orgTx) SaveRepricing(ctx context.Context, r sandbox.Repricing) error {
 	return repricingsTable.Upsert(ctx, tx.Tx, repricingRow{
 		OrgID:           tx.orgID,
 		Provider:        r.Provider,
-		Prices:          db.AsJSON(r.Prices),
-		DiscountPercent: r.Prices.DiscountPercent,
-		Since:           db.Bound(r.Since),
-		Until:           db.Bound(r.Until),
-		ReachedAt:       db.Bound(r.Reached.StartedAt),
+		Prices:          db.AsJSON(r.Tariff),
+		DiscountPercent: r.Tariff.DiscountPercent,
+		Scope:           r.Scope,
+		Since:           domain.CeilMillis(r.Since),
+		Until:           domain.CeilMillis(r.Until),
+		ReachedAt:       domain.CeilMillis(r.Reached.StartedAt),
 		ReachedProvider: r.Reached.Provider,
 		ReachedID:       r.Reached.ID,
 	})

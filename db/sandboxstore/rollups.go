@@ -2,6 +2,7 @@ package sandboxstore
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"autopilot/db"
@@ -14,21 +15,29 @@ const (
 	hour        = 4 * quarterHour
 	day         = 24 * hour
 
-	usageColumns = "sandboxes, run_ms, cost"
-	totalColumns = usageColumns + ", saved, routed, running, unpriced, expired"
+	// carryOver is the width of a rollup row that sums the runs that span an instant.
+	carryOver = 0
+	// live is the length class of a run that is not in the rollups, so that each report works it out afresh.
+	live = 0
 )
 
-// The widths of the buckets that are kept, widest first. Quarter hours let every time zone's days be made of buckets.
-// Tags do without them: there are hardly fewer tags than sandboxes in so short a time.
 var (
-	providerWidths = []int64{day, hour, quarterHour}
-	tagWidths      = []int64{day, hour}
+	// The widths of the buckets that are kept, widest first. Quarter hours let every time zone's days be made of buckets.
+	// Tags do without them, since in so short a time there are hardly fewer tags than runs.
+	facetWidths = []int64{day, hour, quarterHour}
+	tagWidths   = []int64{day, hour}
+
+	// lengthClasses are upper bounds on a run's length. They are stored, so changing them takes a migration.
+	// A run longer than the last stays live: there are few such runs, and each would need thousands of carry-overs.
+	lengthClasses = []int64{quarterHour, hour, 4 * hour, 16 * hour, 64 * hour, 256 * hour}
 )
 
-type usageRow struct {
-	Sandboxes int64         `db:"sandboxes"`
-	RunMS     int64         `db:"run_ms"`
-	Cost      pricing.Money `db:"cost"`
+func lengthClass(run sandbox.Run, final sandbox.Charge) int64 {
+	i, _ := slices.BinarySearch(lengthClasses, final.RunMS)
+	if !run.IsFinal() || i == len(lengthClasses) {
+		return live
+	}
+	return lengthClasses[i]
 }
 
 type bucketRow struct {
@@ -37,114 +46,124 @@ type bucketRow struct {
 	StartsAt int64  `db:"starts_at"`
 }
 
-type providerRollupRow struct {
-	bucketRow
-	Provider string `db:"provider"`
-	usageRow
-	Saved    pricing.Money `db:"saved"`
-	Routed   int64         `db:"routed"`
-	Running  int64         `db:"running"`
-	Unpriced int64         `db:"unpriced"`
-	Expired  int64         `db:"expired"`
+// facetsRow and sumsRow convert to and from the domain's types.
+type facetsRow struct {
+	Provider        string        `db:"provider"`
+	SizeClass       string        `db:"size_class"`
+	State           sandbox.State `db:"state"`
+	Routed          bool          `db:"routed"`
+	Unpriced        bool          `db:"unpriced"`
+	Capped          bool          `db:"capped"`
+	DefaultSize     bool          `db:"default_size"`
+	CostIsCeiling   bool          `db:"cost_is_ceiling"`
+	SavingIsCeiling bool          `db:"saving_is_ceiling"`
 }
 
-func (r providerRollupRow) totals() sandbox.Totals {
-	return sandbox.Totals{Usage: sandbox.Usage(r.usageRow), Saved: r.Saved, Routed: r.Routed, Running: r.Running, Unpriced: r.Unpriced, Expired: r.Expired}
+type sumsRow struct {
+	Sandboxes int64         `db:"sandboxes"`
+	Runs      int64         `db:"runs"`
+	RunMS     int64         `db:"run_ms"`
+	Cost      pricing.Money `db:"cost"`
+	Saved     pricing.Money `db:"saved"`
+}
+
+type facetKey struct {
+	bucketRow
+	facetsRow
+}
+
+type facetRollupRow struct {
+	facetKey
+	sumsRow
+}
+
+type tagKey struct {
+	bucketRow
+	Key   string `db:"tag_key"`
+	Value string `db:"tag_value"`
+}
+
+type tagSums struct {
+	Sandboxes int64         `db:"sandboxes"`
+	Runs      int64         `db:"runs"`
+	Unpriced  int64         `db:"unpriced"`
+	RunMS     int64         `db:"run_ms"`
+	Cost      pricing.Money `db:"cost"`
 }
 
 type tagRollupRow struct {
-	bucketRow
-	Key    string `db:"tag_key"`
-	Value  string `db:"tag_value"`
-	Pooled bool   `db:"pooled"`
-	usageRow
-}
-
-func (r tagRollupRow) slot() tagSlot {
-	return tagSlot{Tag: sandbox.Tag{Key: r.Key, Value: r.Value}, pooled: r.Pooled}
+	tagKey
+	tagSums
 }
 
 var (
-	providerRollups = db.NewTable[providerRollupRow]("sandbox_sums", "org_id", "width_ms", "starts_at", "provider")
-	tagRollups      = db.NewTable[tagRollupRow]("sandbox_tag_sums", "org_id", "width_ms", "starts_at", "tag_key", "tag_value", "pooled")
+	facetRollups = db.NewTable[facetRollupRow]("sandbox_rollups", db.ColumnNames[facetKey]()...)
+	tagRollups   = db.NewTable[tagRollupRow]("sandbox_tag_rollups", db.ColumnNames[tagKey]()...)
 )
 
-type bucket struct {
-	width, start int64
-}
-
-// tagSlot is a shared tag or, if pooled, all the unique tags of a key.
-type tagSlot struct {
-	sandbox.Tag
-	pooled bool
-}
-
-type tagSums map[tagSlot]sandbox.Usage
-
-func (sums tagSums) add(tags sandbox.Tags, unique tagMask, usage sandbox.Usage) {
-	for i, tag := range tags {
-		slot := tagSlot{Tag: tag}
-		if unique.has(i) {
-			slot.Value = ""
-			slot.pooled = true
-		}
-		sums[slot] = sums[slot].Add(usage)
-	}
-}
-
-// rollups is what a transaction adds to the stored rollups.
+// rollups gathers what some runs of one organization add to the stored rollups. Its keys have no OrgID.
 type rollups struct {
-	providers map[bucket]map[string]sandbox.Totals
-	tags      map[bucket]tagSums
+	facets map[facetKey]sandbox.Sums
+	tags   map[tagKey]tagSums
 }
 
 func newRollups() rollups {
-	return rollups{providers: map[bucket]map[string]sandbox.Totals{}, tags: map[bucket]tagSums{}}
+	return rollups{facets: map[facetKey]sandbox.Sums{}, tags: map[tagKey]tagSums{}}
 }
 
-func (s rollups) add(r record, totals sandbox.Totals) {
-	at := r.StartedAt.UnixMilli()
-	for _, width := range providerWidths {
-		b := bucket{width: width, start: db.FloorTo(at, width)}
-		if s.providers[b] == nil {
-			s.providers[b] = map[string]sandbox.Totals{}
-		}
-		s.providers[b][r.Provider] = s.providers[b][r.Provider].Add(totals)
+// add adds a run, or with a sign of -1 takes it away.
+func (r rollups) add(run sandbox.Run, sign int64) {
+	charge := run.FinalCharge()
+	if lengthClass(run, charge) == live {
+		return
 	}
+	startedAt := run.StartedAt.UnixMilli()
+	addFacets := func(width, at int64, sums sandbox.Sums) {
+		key := facetKey{bucketRow: bucketRow{WidthMS: width, StartsAt: at}, facetsRow: facetsRow(charge.Facets)}
+		r.facets[key] = r.facets[key].Add(sums, sign)
+	}
+	for _, width := range facetWidths {
+		addFacets(width, db.FloorTo(startedAt, width), charge.Sums)
+	}
+	for at := db.FloorTo(startedAt, quarterHour) + quarterHour; at < startedAt+charge.RunMS; at += quarterHour {
+		addFacets(carryOver, at, charge.CarriedOver(time.UnixMilli(at)))
+	}
+	if run.Voided {
+		return
+	}
+
+	usage := charge.StartedTotals(charge.Sums)
 	for _, width := range tagWidths {
-		b := bucket{width: width, start: db.FloorTo(at, width)}
-		if s.tags[b] == nil {
-			s.tags[b] = tagSums{}
+		for _, tag := range run.Tags {
+			key := tagKey{bucketRow: bucketRow{WidthMS: width, StartsAt: db.FloorTo(startedAt, width)}, Key: tag.Key, Value: tag.Value}
+			sums := r.tags[key]
+			sums.Sandboxes += sign * usage.Sandboxes
+			sums.Runs += sign * usage.Runs
+			sums.Unpriced += sign * usage.Unpriced
+			sums.RunMS += sign * usage.RunMS
+			sums.Cost += pricing.Money(sign) * usage.Cost
+			r.tags[key] = sums
 		}
-		s.tags[b].add(r.Tags, r.unique, totals.Usage)
 	}
 }
 
-func (s rollups) save(ctx context.Context, tx db.Tx, orgID string) error {
-	var providerRows []providerRollupRow
-	for b, providers := range s.providers {
-		for provider, t := range providers {
-			if t != (sandbox.Totals{}) {
-				providerRows = append(providerRows, providerRollupRow{
-					bucketRow: bucketRow{OrgID: orgID, WidthMS: b.width, StartsAt: b.start}, Provider: provider, usageRow: usageRow(t.Usage),
-					Saved: t.Saved, Routed: t.Routed, Running: t.Running, Unpriced: t.Unpriced, Expired: t.Expired,
-				})
-			}
+func (r rollups) save(ctx context.Context, tx db.Tx, orgID string) error {
+	var facetRows []facetRollupRow
+	for key, sums := range r.facets {
+		if sums != (sandbox.Sums{}) {
+			key.OrgID = orgID
+			facetRows = append(facetRows, facetRollupRow{facetKey: key, sumsRow: sumsRow(sums)})
 		}
 	}
-	if err := providerRollups.Increment(ctx, tx, providerRows...); err != nil {
+	if err := facetRollups.Increment(ctx, tx, facetRows...); err != nil {
 		return err
 	}
 
 	var tagRows []tagRollupRow
-	for b, tags := range s.tags {
-		for slot, usage := range tags {
-			if usage != (sandbox.Usage{}) {
-				tagRows = append(tagRows, tagRollupRow{
-					bucketRow: bucketRow{OrgID: orgID, WidthMS: b.width, StartsAt: b.start},
-					Key:       slot.Key, Value: slot.Value, Pooled: slot.pooled, usageRow: usageRow(usage),
-				})
-			}
+	for key, sums := range r.tags {
+		if sums != (tagSums{}) {
+			key.OrgID = orgID
+			tagRows = append(tagRows, tagRollupRow{tagKey: key, tagSums: sums})
 		}
 	}
 	return tagRollups.Increment(ctx, tx, tagRows...)

@@ -1,4 +1,4 @@
-// Package sandboxstore keeps sandboxes, and the rollups that spare most reports from scanning them.
+// Package sandboxstore keeps sandboxes' events and runs, and the rollups that spare most reports from scanning them.
 // docs/architecture.md explains the rollups.
 package sandboxstore
 
@@ -32,13 +32,16 @@ func New(database *db.DB) *Store {
 // orgTx is a sandbox.Tx.
 type orgTx struct {
 	db.Tx
-	orgID  string
-	stored map[sandbox.Key]record // every sandbox read so far, as the rollups count it
+	orgID string
+
+	// These remember what the transaction has read of each sandbox, for when it writes.
+	seqs        map[sandbox.Key]int64
+	nextOrdinal map[sandbox.Key]int
 }
 
 func (s *Store) Update(ctx context.Context, orgID string, change func(sandbox.Tx) error) error {
 	return s.db.WriteLocked(ctx, "sandboxes "+orgID, func(tx db.Tx) error {
-		return change(&orgTx{Tx: tx, orgID: orgID, stored: map[sandbox.Key]record{}})
+		return change(&orgTx{Tx: tx, orgID: orgID, seqs: map[sandbox.Key]int64{}, nextOrdinal: map[sandbox.Key]int{}})
 	})
 }
 

@@ -5,106 +5,96 @@ import (
 	"slices"
 
 	"autopilot/db"
+	"autopilot/domain"
 	"autopilot/domain/sandbox"
 )
 
-// tagRow pairs a tag with a sandbox. In sandbox_tags, a shared tag has none.
-type tagRow struct {
-	OrgID     string        `db:"org_id"`
-	Key       string        `db:"tag_key"`
-	Value     string        `db:"tag_value"`
-	StartedAt db.UnixMillis `db:"started_at"`
-	Provider  *string       `db:"provider"`
-	SandboxID *string       `db:"sandbox_id"`
+type runTagRow struct {
+	OrgID     string `db:"org_id"`
+	Key       string `db:"tag_key"`
+	Value     string `db:"tag_value"`
+	StartedAt int64  `db:"started_at"`
+	Provider  string `db:"provider"`
+	SandboxID string `db:"sandbox_id"`
+}
+
+type tagKeyDay struct {
+	OrgID    string `db:"org_id"`
+	StartsAt int64  `db:"starts_at"`
+	Key      string `db:"tag_key"`
+}
+
+type tagKeyRow struct {
+	tagKeyDay
+	Runs int64 `db:"runs"`
 }
 
 var (
-	tagsTable       = db.NewTable[tagRow]("sandbox_tags", "org_id", "tag_key", "tag_value")
-	tagMembersTable = db.NewTable[tagRow]("sandbox_tag_members")
+	runTagsTable = db.NewTable[runTagRow]("sandbox_run_tags")
+	tagKeysTable = db.NewTable[tagKeyRow]("sandbox_tag_keys", "org_id", "starts_at", "tag_key")
 )
 
-// indexTags files the tags of added sandboxes, and marks those that are unique.
-// Where one shares a tag that was unique, the tag's first sandbox changes too, and joins changed.
-func (tx *orgTx) indexTags(ctx context.Context, added []*record, changed map[sandbox.Key]*record) error {
-	carriers := map[sandbox.Tag][]*record{}
-	for _, r := range added {
-		for _, tag := range r.Tags {
-			carriers[tag] = append(carriers[tag], r)
-		}
+// indexTags keeps the runs of each tag, and the keys in use on each day, in step with changes.
+func (tx *orgTx) indexTags(ctx context.Context, changes []sandbox.RunChange) error {
+	var added, removed []runTagRow
+	for _, change := range changes {
+		added = append(added, tx.tagsOnlyOn(change.After, change.Before)...)
+		removed = append(removed, tx.tagsOnlyOn(change.Before, change.After)...)
 	}
-	shared, uniqueOn, err := tx.knownTags(ctx, carriers)
-	if err != nil {
-		return err
-	}
-	if err := tx.includeFirstCarriers(ctx, uniqueOn, changed); err != nil {
-		return err
-	}
-
-	var tagRows, memberRows []tagRow
-	for tag, records := range carriers {
-		if key, wasUnique := uniqueOn[tag]; wasUnique {
-			first := changed[key]
-			first.unique &^= 1 << slices.Index(first.Tags, tag)
-			records = append(records, first)
-		}
-		if only := records[0]; len(records) == 1 && !shared[tag] {
-			only.unique |= 1 << slices.Index(only.Tags, tag)
-			tagRows = append(tagRows, tx.tagRow(tag, only))
-			continue
-		}
-		if !shared[tag] {
-			tagRows = append(tagRows, tagRow{OrgID: tx.orgID, Key: tag.Key, Value: tag.Value})
-		}
-		for _, r := range records {
-			memberRows = append(memberRows, tx.tagRow(tag, r))
-		}
-	}
-	if err := tagsTable.Upsert(ctx, tx.Tx, tagRows...); err != nil {
-		return err
-	}
-	return tagMembersTable.Insert(ctx, tx.Tx, memberRows...)
-}
-
-func (tx *orgTx) tagRow(tag sandbox.Tag, r *record) tagRow {
-	return tagRow{OrgID: tx.orgID, Key: tag.Key, Value: tag.Value, StartedAt: db.UnixMillis(r.StartedAt), Provider: &r.Provider, SandboxID: &r.ID}
-}
-
-// knownTags returns which of the tags are shared already, and the sandbox of each that is unique.
-func (tx *orgTx) knownTags(ctx context.Context, tags map[sandbox.Tag][]*record) (shared map[sandbox.Tag]bool, uniqueOn map[sandbox.Tag]sandbox.Key, err error) {
-	valuesByKey := map[string][]string{}
-	for tag := range tags {
-		valuesByKey[tag.Key] = append(valuesByKey[tag.Key], tag.Value)
-	}
-	shared = map[sandbox.Tag]bool{}
-	uniqueOn = map[sandbox.Tag]sandbox.Key{}
-	for key, values := range valuesByKey {
-		rows, err := db.SelectIn[tagRow](ctx, tx, "look up tags", values,
-			`SELECT tag_value, provider, sandbox_id FROM sandbox_tags WHERE org_id = ? AND tag_key = ? AND tag_value IN`, tx.orgID, key)
+	for _, row := range removed {
+		err := db.Exec(ctx, tx, "delete a run's tag", `
+			DELETE FROM sandbox_run_tags WHERE org_id = ? AND tag_key = ? AND tag_value = ? AND started_at = ? AND provider = ? AND sandbox_id = ?`,
+			row.OrgID, row.Key, row.Value, row.StartedAt, row.Provider, row.SandboxID)
 		if err != nil {
-			return nil, nil, err
-		}
-		for _, row := range rows {
-			tag := sandbox.Tag{Key: key, Value: row.Value}
-			shared[tag] = row.SandboxID == nil
-			if row.SandboxID != nil {
-				uniqueOn[tag] = sandbox.Key{Provider: *row.Provider, ID: *row.SandboxID}
-			}
+			return err
 		}
 	}
-	return shared, uniqueOn, nil
+	if err := runTagsTable.Insert(ctx, tx.Tx, added...); err != nil {
+		return err
+	}
+
+	counts := map[tagKeyDay]int64{}
+	for _, row := range added {
+		counts[row.keyDay()]++
+	}
+	for _, row := range removed {
+		counts[row.keyDay()]--
+	}
+	var keys []tagKeyRow
+	for key, runs := range counts {
+		keys = append(keys, tagKeyRow{tagKeyDay: key, Runs: runs})
+	}
+	return tagKeysTable.Increment(ctx, tx.Tx, keys...)
 }
 
-// includeFirstCarriers makes sure that the sandboxes of formerly unique tags are among changed.
-func (tx *orgTx) includeFirstCarriers(ctx context.Context, uniqueOn map[sandbox.Tag]sandbox.Key, changed map[sandbox.Key]*record) error {
-	var missing []sandbox.Key
-	for _, key := range uniqueOn {
-		if changed[key] == nil {
-			missing = append(missing, key)
+// tagsOnlyOn returns the tags that run has and other lacks. Either may be nil.
+func (tx *orgTx) tagsOnlyOn(run, other *sandbox.Run) (rows []runTagRow) {
+	if run == nil {
+		return nil
+	}
+	for _, tag := range run.Tags {
+		if other == nil || !slices.Contains(other.Tags, tag) {
+			rows = append(rows, runTagRow{
+				OrgID:     tx.orgID,
+				Key:       tag.Key,
+				Value:     tag.Value,
+				StartedAt: run.StartedAt.UnixMilli(),
+				Provider:  run.Provider,
+				SandboxID: run.ID,
+			})
 		}
 	}
-	_, err := tx.Sandboxes(ctx, missing)
-	for _, key := range missing {
-		changed[key] = new(tx.stored[key])
-	}
-	return err
+	return rows
+}
+
+func (row runTagRow) keyDay() tagKeyDay {
+	return tagKeyDay{OrgID: row.OrgID, StartsAt: db.FloorTo(row.StartedAt, day), Key: row.Key}
+}
+
+func (s *Store) TagKeys(ctx context.Context, orgID string, period domain.Period, limit int) ([]string, error) {
+	within := db.SpanOf(period)
+	return db.Select[string](ctx, s.db, "list tag keys", `
+		SELECT tag_key FROM sandbox_tag_keys WHERE org_id = ? AND starts_at < ? GROUP BY tag_key HAVING SUM(runs) > 0
+		ORDER BY SUM(CASE WHEN starts_at > ? THEN runs ELSE 0 END) DESC, MAX(starts_at) DESC, tag_key LIMIT ?`,
+		orgID, within.To, within.From-day, limit)
 }

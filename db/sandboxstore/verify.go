@@ -3,64 +3,97 @@ package sandboxstore
 import (
 	"context"
 	"fmt"
-	"maps"
+	"time"
 
 	"autopilot/db"
 	"autopilot/domain/sandbox"
 )
 
-// Verify works out every kept sum again from the sandboxes, a day at a time, and fails if one differs.
+// Verify works out every rollup again from the runs, a day at a time, and fails if one differs.
 // It returns the final totals of all organizations together.
 func (s *Store) Verify(ctx context.Context) (all sandbox.Totals, err error) {
 	err = s.db.Read(ctx, func(tx db.Tx) error {
-		days, err := db.Select[bucketRow](ctx, tx, "list days with sandboxes", `
-			SELECT org_id, started_at - started_at % ? AS starts_at FROM sandboxes
-			UNION SELECT org_id, starts_at FROM sandbox_sums WHERE width_ms = ?`, day, day)
-		for i := 0; err == nil && i < len(days); i++ {
-			var totals sandbox.Totals
-			totals, err = verifyDay(ctx, tx, days[i].OrgID, days[i].StartsAt)
-			all = all.Add(totals)
+		days, err := db.Select[bucketRow](ctx, tx, "list days with runs", `
+			SELECT org_id, started_at - started_at % ? AS starts_at FROM sandbox_runs
+			UNION SELECT org_id, starts_at - starts_at % ? FROM sandbox_rollups ORDER BY 1, 2`, day, day)
+		if err != nil {
+			return err
 		}
-		return err
+
+		v := verifier{tx: tx, expected: newRollups()}
+		for i, d := range days {
+			isOrgsLast := i == len(days)-1 || days[i+1].OrgID != d.OrgID
+			if err := v.verifyDay(ctx, d, isOrgsLast); err != nil {
+				return err
+			}
+		}
+		all = v.totals
+		return nil
 	})
 	return all, err
 }
 
-func verifyDay(ctx context.Context, tx db.Tx, orgID string, start int64) (all sandbox.Totals, err error) {
-	left := newRollups() // the sandboxes less the kept sums
-	err = db.Each(ctx, tx, "list a day's sandboxes", func(row sandboxRow) error {
-		r := row.record()
-		left.add(r, r.FinalTotals())
-		all = all.Add(r.FinalTotals())
-		return nil
-	}, selectSandboxes+"FROM sandboxes s WHERE org_id = ? AND started_at >= ? AND started_at < ?", orgID, start, start+day)
-	if err != nil {
-		return all, err
-	}
-	differs := fmt.Errorf("the sums of organization %s differ from its sandboxes on the day from Unix time %d", orgID, start/1000)
-	const inDay = " WHERE org_id = ? AND width_ms IN (?, ?, ?) AND starts_at >= ? AND starts_at < ?"
-	args := []any{orgID, day, hour, quarterHour, start, start + day}
-
-	err = db.Each(ctx, tx, "list provider rollups", func(row providerRollupRow) error {
-		return strikeOut(left.providers[bucket{width: row.WidthMS, start: row.StartsAt}], row.Provider, row.totals(), differs)
-	}, "SELECT width_ms, starts_at, provider, "+totalColumns+" FROM sandbox_sums"+inDay, args...)
-	if err != nil {
-		return all, err
-	}
-	err = db.Each(ctx, tx, "list tag rollups", func(row tagRollupRow) error {
-		return strikeOut(left.tags[bucket{width: row.WidthMS, start: row.StartsAt}], row.slot(), sandbox.Usage(row.usageRow), differs)
-	}, "SELECT width_ms, starts_at, tag_key, tag_value, pooled, "+usageColumns+" FROM sandbox_tag_sums"+inDay, args...)
-
-	maps.DeleteFunc(left.providers, func(_ bucket, sums map[string]sandbox.Totals) bool { return len(sums) == 0 })
-	maps.DeleteFunc(left.tags, func(_ bucket, sums tagSums) bool { return len(sums) == 0 })
-	if err == nil && len(left.providers)+len(left.tags) > 0 {
-		return all, differs
-	}
-	return all, err
+type verifier struct {
+	tx db.Tx
+	// expected holds the rollups of the runs read so far, less those found stored. Carry-overs into later days wait in it.
+	expected rollups
+	totals   sandbox.Totals
 }
 
-func strikeOut[K, V comparable](expected map[K]V, key K, kept V, differs error) error {
-	if expected[key] != kept {
+func (v *verifier) verifyDay(ctx context.Context, d bucketRow, isOrgsLast bool) error {
+	end := d.StartsAt + day
+	differs := fmt.Errorf("the sums of organization %s differ from its sandboxes on %s", d.OrgID, time.UnixMilli(d.StartsAt).UTC().Format(time.DateOnly))
+	err := db.Each(ctx, v.tx, "list a day's runs", func(row runRow) error { return v.addRun(row, differs) },
+		`SELECT `+runsTable.Columns()+` FROM sandbox_runs WHERE org_id = ? AND started_at >= ? AND started_at < ?`, d.OrgID, d.StartsAt, end)
+	if err != nil {
+		return err
+	}
+
+	inDay := sql("WHERE org_id = ? AND width_ms IN (?, ?, ?, ?) AND starts_at >= ? AND starts_at < ?",
+		d.OrgID, day, hour, quarterHour, carryOver, d.StartsAt, end)
+	err = db.Each(ctx, v.tx, "list a day's rollups", func(row facetRollupRow) error {
+		row.OrgID = ""
+		return strikeOut(v.expected.facets, row.facetKey, sandbox.Sums(row.sumsRow), differs)
+	}, "SELECT "+facetRollups.Columns()+" FROM sandbox_rollups "+inDay.text, inDay.args...)
+	if err != nil {
+		return err
+	}
+	err = db.Each(ctx, v.tx, "list a day's tag rollups", func(row tagRollupRow) error {
+		row.OrgID = ""
+		return strikeOut(v.expected.tags, row.tagKey, row.tagSums, differs)
+	}, "SELECT "+tagRollups.Columns()+" FROM sandbox_tag_rollups "+inDay.text, inDay.args...)
+	if err != nil {
+		return err
+	}
+
+	for key := range v.expected.facets {
+		if key.StartsAt < end || isOrgsLast {
+			return differs
+		}
+	}
+	if len(v.expected.tags) > 0 {
+		return differs
+	}
+	return nil
+}
+
+func (v *verifier) addRun(row runRow, differs error) error {
+	run, err := row.run()
+	if err != nil {
+		return err
+	}
+	if again := newRunRow(row.OrgID, row.SandboxSeq, run); again.derivedRun != row.derivedRun || again.State != row.State {
+		return differs
+	}
+	v.expected.add(run, 1)
+	if final := run.FinalCharge(); !run.Voided {
+		v.totals = v.totals.Add(final.StartedTotals(final.Sums))
+	}
+	return nil
+}
+
+func strikeOut[K, V comparable](expected map[K]V, key K, stored V, differs error) error {
+	if expected[key] != stored {
 		return differs
 	}
 	delete(expected, key)

@@ -29,7 +29,10 @@ const (
 // ErrNotFound is what a loader returns for a key that has no value. Any copy is dropped, and nothing is cached.
 var ErrNotFound = errors.New("cache: no value for this key")
 
-var errStopping = domain.Errorf(domain.CodeUnavailable, "The server is stopping. Try again shortly.")
+var (
+	errStopping = domain.Errorf(domain.CodeUnavailable, "The server is stopping. Try again shortly.")
+	errSlow     = domain.Errorf(domain.CodeUnavailable, "The database is slow to answer. Try again shortly.")
+)
 
 // Options say how old a copy may be. Only MaxAge is required.
 type Options struct {
@@ -41,6 +44,8 @@ type Options struct {
 	RefreshInterval time.Duration
 	// StaleWait is how long after a load began Get still waits for it, before it serves a stale copy. The default is 40 ms.
 	StaleWait time.Duration
+	// MissWait is how long after a load began Get still waits for it when there is no copy. Zero means until it ends.
+	MissWait time.Duration
 	// LoadTimeout limits one load. The default is 30 seconds.
 	LoadTimeout time.Duration
 }
@@ -127,12 +132,19 @@ func (c *Cache[K, V]) get(ctx context.Context, key K, rule staleRule) (V, error)
 		return held.value, nil
 	}
 
+	wait := c.options.MissWait
+	if canFallBack {
+		wait = c.options.StaleWait
+	}
 	var tooSlow <-chan time.Time
-	if canFallBack && rule == staleIfSlow {
-		tooSlow = time.After(time.Until(load.began.Add(c.options.StaleWait)))
+	if rule == staleIfSlow && wait > 0 {
+		tooSlow = time.After(time.Until(load.began.Add(wait)))
 	}
 	select {
 	case <-tooSlow:
+		if !canFallBack {
+			return held.value, errSlow
+		}
 		return held.value, nil
 	case <-ctx.Done():
 		return held.value, ctx.Err()

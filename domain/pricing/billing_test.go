@@ -29,7 +29,7 @@ func TestCosts(t *testing.T) {
 		{"rounded once, to the nearest nano-dollar", "beam", md, time.Millisecond, "0.000000039"},
 		{"at the most vCPUs", "superserve", pricing.Shape{VCPUs: 4, MemoryMiB: 8192}, time.Hour, "0.3312"},
 	} {
-		terms := pricing.Embedded().Sandbox(c.provider).Terms(c.shape)
+		terms := listTerms(pricing.Embedded().Sandbox(c.provider), c.shape)
 		require.NotNil(t, terms, c.why)
 		assert.Equal(t, c.want, terms.Cost(c.run).String(), c.why)
 	}
@@ -37,10 +37,10 @@ func TestCosts(t *testing.T) {
 
 func TestNoPriceIsNeverFree(t *testing.T) {
 	book := pricing.Embedded()
-	assert.Nil(t, book.Sandbox("mystery").Terms(md))
-	assert.Nil(t, book.Sandbox("daytona").Terms(pricing.Shape{}))
-	assert.Nil(t, book.Sandbox("superserve").Terms(pricing.Shape{VCPUs: 4.5, MemoryMiB: 1024}), "above max_vcpus")
-	assert.Nil(t, book.Sandbox("namespace").Terms(pricing.Shape{VCPUs: 1, MemoryMiB: 1 << 20}), "above every plan")
+	assert.Nil(t, listTerms(book.Sandbox("mystery"), md))
+	assert.Nil(t, listTerms(book.Sandbox("daytona"), pricing.Shape{}))
+	assert.Nil(t, listTerms(book.Sandbox("superserve"), pricing.Shape{VCPUs: 4.5, MemoryMiB: 1024}), "above max_vcpus")
+	assert.Nil(t, listTerms(book.Sandbox("namespace"), pricing.Shape{VCPUs: 1, MemoryMiB: 1 << 20}), "above every plan")
 }
 
 func TestTheMostExpensiveDayDoesNotOverflow(t *testing.T) {
@@ -54,4 +54,8 @@ func TestMoneyIsWrittenExactly(t *testing.T) {
 	} {
 		assert.Equal(t, want, amount.String())
 	}
+}
+
+func listTerms(entry pricing.SandboxProvider, shape pricing.Shape) *pricing.Terms {
+	return pricing.Tariff{SandboxProvider: entry}.Terms(shape, pricing.GPU{})
 }

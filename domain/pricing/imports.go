@@ -92,7 +92,7 @@ func (b *Book) apply(i Import, embedded *Book) (err error) {
 		err = json.Unmarshal(entry, &provider)
 		// The entry's benchmark is a separate import, because a release can outdate it separately.
 		provider.Benchmark = embedded.Sandbox(i.Name).Benchmark
-		b.SandboxProviders = replace(b.SandboxProviders, provider)
+		b.SandboxProviders = replace(b.SandboxProviders, provider.Inheriting(embedded.Sandbox(i.Name)))
 	case KindRunners:
 		var provider RunnerProvider
 		err = json.Unmarshal(entry, &provider)

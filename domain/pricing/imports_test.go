@@ -72,7 +72,7 @@ func TestImportsOutlastARestartAndGiveWayToALaterRelease(t *testing.T) {
 		require.NoError(t, err)
 		_, err = start(t, database).ImportBenchmark(t.Context(), []byte(burst))
 		require.NoError(t, err)
-		require.Zero(t, start(t, database).Book(t.Context()).Sandbox("modal").Terms(md).Hourly, "an import takes effect whatever its date")
+		require.Zero(t, listTerms(start(t, database).Book(t.Context()).Sandbox("modal"), md).Hourly, "an import takes effect whatever its date")
 
 		imports, err := pricestore.New(database).Imports(t.Context())
 		require.NoError(t, err)
@@ -86,10 +86,10 @@ func TestImportsOutlastARestartAndGiveWayToALaterRelease(t *testing.T) {
 			return book
 		}
 		newPrices := released(func(p *pricing.SandboxProvider) { p.AsOf = "2099-01-01" })
-		assert.NotZero(t, newPrices.Sandbox("modal").Terms(md).Hourly)
+		assert.NotZero(t, listTerms(newPrices.Sandbox("modal"), md).Hourly)
 		assert.Equal(t, new(0.5), newPrices.Sandbox("daytona").SuccessRate)
 		newBenchmarks := released(func(p *pricing.SandboxProvider) { p.BenchmarkAsOf = "2099-01-01" })
-		assert.Zero(t, newBenchmarks.Sandbox("modal").Terms(md).Hourly)
+		assert.Zero(t, listTerms(newBenchmarks.Sandbox("modal"), md).Hourly)
 		assert.Equal(t, new(1.0), newBenchmarks.Sandbox("daytona").SuccessRate)
 	})
 }
@@ -103,7 +103,7 @@ func TestABenchmarkChangesOnlyWhatItMeasured(t *testing.T) {
 	book := service.Book(t.Context())
 	embedded := pricing.Embedded()
 	assert.Equal(t, pricing.Benchmark{StartTimeMS: new(1234.5), SuccessRate: new(0.5), BenchmarkAsOf: "2026-06-01"}, book.Sandbox("daytona").Benchmark)
-	assert.Equal(t, embedded.Sandbox("daytona").Terms(md), book.Sandbox("daytona").Terms(md))
+	assert.Equal(t, listTerms(embedded.Sandbox("daytona"), md), listTerms(book.Sandbox("daytona"), md))
 	assert.Nil(t, book.Sandbox("e2b").StartTimeMS, "with no success there is no start time")
 	assert.Equal(t, embedded.Sandbox("vercel"), book.Sandbox("vercel"))
 	assert.Equal(t, embedded.Sandbox("modal"), book.Sandbox("modal"))

@@ -6,7 +6,6 @@ import (
 	"math/bits"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // Money is whole nano-dollars, so that every breakdown adds up exactly.
@@ -46,36 +45,16 @@ func (m *Money) UnmarshalJSON(text []byte) error {
 	return err
 }
 
-// Hourly is a price in pico-dollars an hour: finer than Money, so that a cost is rounded only once.
-type Hourly int64
-
-const picosPerDollar = 1e12
-
-// PerHour returns the price of so many dollars an hour.
-func PerHour(dollars float64) Hourly {
-	return Hourly(math.Round(dollars * picosPerDollar))
-}
-
-// Dollars returns the price of an hour.
-func (h Hourly) Dollars() float64 {
-	return float64(h) / picosPerDollar
-}
-
-// Terms is all that is needed to bill one machine.
-type Terms struct {
-	Hourly    Hourly
-	Increment time.Duration
-	Minimum   time.Duration
-}
-
-// Cost bills a run: rounded up to the increment, and at least the minimum.
-func (t Terms) Cost(run time.Duration) Money {
-	billed := max((run+t.Increment-1)/t.Increment*t.Increment, t.Minimum)
-	const divisor = uint64(time.Hour/time.Millisecond) * picosPerDollar / uint64(Dollar)
-	high, low := bits.Mul64(uint64(t.Hourly), uint64(billed.Milliseconds()))
-	nanos, remainder := bits.Div64(high, low, divisor)
-	if 2*remainder >= divisor {
-		nanos++
+// Share returns m × part / whole, rounded down. part must be from 0 to whole.
+func (m Money) Share(part, whole int64) Money {
+	high, low := bits.Mul64(uint64(max(m, -m)), uint64(part))
+	share, remainder := bits.Div64(high, low, uint64(whole))
+	switch {
+	case m >= 0:
+		return Money(share)
+	case remainder > 0:
+		return -Money(share) - 1
+	default:
+		return -Money(share)
 	}
-	return Money(nanos)
 }

@@ -95,7 +95,7 @@ func (r *Runner) Check(prefix string, problems *domain.FieldErrors) {
 		checkRange(prefix+"memory_gib", *r.MemoryGiB, 0, maxMemoryMiB/1024, problems)
 	}
 	if r.USDPerMinute != nil {
-		checkRange(prefix+"usd_per_minute", *r.USDPerMinute, 0, maxHourlyUSD/60, problems)
+		checkRange(prefix+"usd_per_minute", *r.USDPerMinute, 0, MaxHourlyUSD/60, problems)
 	}
 }
 

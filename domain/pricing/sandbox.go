@@ -14,7 +14,7 @@ const (
 	maxVCPUs     = 1024
 	maxMemoryMiB = 16 << 20
 	maxUnitUSD   = 1000
-	maxHourlyUSD = 10_000
+	MaxHourlyUSD = 10_000
 	maxBillingMS = 24 * 60 * 60 * 1000
 	maxTextBytes = 1000
 )
@@ -28,6 +28,11 @@ type Shape struct {
 // Valid reports whether a machine could have this shape.
 func (s Shape) Valid() bool {
 	return s.VCPUs > 0 && s.VCPUs <= maxVCPUs && s.MemoryMiB > 0 && s.MemoryMiB <= maxMemoryMiB
+}
+
+// Holds reports whether s has at least the CPU and memory of other.
+func (s Shape) Holds(other Shape) bool {
+	return s.VCPUs >= other.VCPUs && s.MemoryMiB >= other.MemoryMiB
 }
 
 // Plan is a shape that a provider sells at a fixed price.
@@ -65,37 +70,34 @@ type SandboxProvider struct {
 	MinimumBilledMS    int64    `json:"minimum_billed_ms"`
 	DefaultSize        *Shape   `json:"default_size,omitempty"`
 	Benchmark
-	DiscountPercent float64 `json:"-"` // set from an organization's rates, never from a book
+
+	GPUs GPUPrices `json:"gpus,omitempty"`
+	// GPUIncludesMachine means that a GPU's price covers the CPU and memory too.
+	GPUIncludesMachine bool   `json:"gpu_includes_machine,omitempty"`
+	GPUSource          string `json:"gpu_source,omitempty"`
+	// ActiveCPU means that CPU is billed only while it is busy.
+	ActiveCPU *bool `json:"active_cpu,omitempty"`
+	// LargestSize is the largest machine that a create can ask for, if there is a known limit.
+	// It is zero where the size belongs to a template, and cannot be asked for at all.
+	LargestSize *Shape `json:"largest_size,omitempty"`
 }
 
-// Terms returns how a shape is billed, or nil if it has no price. The zero SandboxProvider prices nothing.
-func (p SandboxProvider) Terms(shape Shape) *Terms {
-	dollars, ok := p.listPrice(shape)
-	if !ok || dollars > maxHourlyUSD {
-		return nil
+// Inheriting returns p with what it does not say about GPUs, CPU billing and sizes taken from listed.
+// An entry that only changes a price should not make GPUs unpriced or idle CPU billed.
+func (p SandboxProvider) Inheriting(listed SandboxProvider) SandboxProvider {
+	if p.GPUs == nil {
+		p.GPUs = listed.GPUs
+		p.GPUIncludesMachine = listed.GPUIncludesMachine
+		p.GPUSource = listed.GPUSource
 	}
-	return &Terms{
-		Hourly:    PerHour(dollars * (100 - p.DiscountPercent) / 100),
-		Increment: time.Duration(p.BillingIncrementMS) * time.Millisecond,
-		Minimum:   time.Duration(p.MinimumBilledMS) * time.Millisecond,
-	}
+	p.ActiveCPU = cmp.Or(p.ActiveCPU, listed.ActiveCPU)
+	p.LargestSize = cmp.Or(p.LargestSize, listed.LargestSize)
+	return p
 }
 
-func (p SandboxProvider) listPrice(shape Shape) (dollars float64, ok bool) {
-	if !shape.Valid() || p.MaxVCPUs > 0 && shape.VCPUs > p.MaxVCPUs {
-		return 0, false
-	}
-	for _, plan := range p.Plans {
-		if plan.VCPUs >= shape.VCPUs && plan.MemoryMiB >= shape.MemoryMiB && (!ok || *plan.USDPerHour < dollars) {
-			dollars = *plan.USDPerHour
-			ok = true
-		}
-	}
-	if len(p.Plans) > 0 || p.USDPerVCPUHour == nil {
-		return dollars, ok
-	}
-	gib := max(float64(shape.MemoryMiB), shape.VCPUs*p.MinMiBPerVCPU) / 1024
-	return shape.VCPUs*(*p.USDPerVCPUHour) + gib*(*p.USDPerGiBHour), true
+// CanCreate reports whether a create can ask the provider for a shape, as far as is known.
+func (p SandboxProvider) CanCreate(shape Shape) bool {
+	return p.LargestSize == nil || p.LargestSize.Holds(shape)
 }
 
 // Check normalizes the entry's names and dates, and adds what is wrong with it to problems. Without a date it is as of today.
@@ -107,7 +109,7 @@ func (p *SandboxProvider) Check(today time.Time, problems *domain.FieldErrors) {
 	}
 	for i, plan := range p.Plans {
 		checkShape(fmt.Sprintf("plans[%d]", i), plan.Shape, problems)
-		checkPrice(fmt.Sprintf("plans[%d].usd_per_hour", i), plan.USDPerHour, maxHourlyUSD, problems)
+		checkPrice(fmt.Sprintf("plans[%d].usd_per_hour", i), plan.USDPerHour, MaxHourlyUSD, problems)
 	}
 	checkRange("min_mib_per_vcpu", p.MinMiBPerVCPU, 0, maxMemoryMiB, problems)
 	checkRange("max_vcpus", p.MaxVCPUs, 0, maxVCPUs, problems)
@@ -116,6 +118,11 @@ func (p *SandboxProvider) Check(today time.Time, problems *domain.FieldErrors) {
 	if p.DefaultSize != nil {
 		checkShape("default_size", *p.DefaultSize, problems)
 	}
+	if p.LargestSize != nil && *p.LargestSize != (Shape{}) {
+		checkShape("largest_size", *p.LargestSize, problems)
+	}
+	p.GPUs.Check(problems)
+	p.GPUSource = domain.Truncate(p.GPUSource, maxTextBytes)
 	if p.StartTimeMS != nil {
 		checkRange("start_time_ms", *p.StartTimeMS, 0, maxBillingMS, problems)
 	}

@@ -3,134 +3,180 @@ package sandbox
 import (
 	"context"
 	"maps"
+	"reflect"
 	"slices"
-	"time"
+
+	"autopilot/domain/pricing"
 )
 
-// eventApplier applies events to the records that they touch: all read at once, changed in memory, and written at once.
+// EventTx reads and writes the records that events change.
+type EventTx interface {
+	// Sandboxes returns those of keys that have any event.
+	Sandboxes(ctx context.Context, keys []Key) (map[Key]Sandbox, error)
+	// AddEvents needs their sandboxes to have been asked for first.
+	AddEvents(ctx context.Context, events []Event) error
+	// SaveRuns keeps the rollups in step with the runs.
+	SaveRuns(ctx context.Context, changes []RunChange) error
+}
+
+// eventApplier records events. It reads all their sandboxes at once, derives each one's runs again, and writes what differs.
 type eventApplier struct {
-	tx       EventTx
-	now      time.Time
-	prices   Prices
-	reroutes map[string]Reroute
+	tx     EventTx
+	prices Prices
 
-	sandboxes   map[Key]Sandbox
-	changed     map[Key]bool
-	storedStops map[Key]time.Time // early stops that the tx holds
-	newStops    map[Key]time.Time
-	usedStops   []Key
-	warnings    []IngestWarning
+	added   []Event
+	changes []RunChange
 }
 
-func (a *eventApplier) load(ctx context.Context, submissions []*submission, unsavedReroutes []Reroute) (err error) {
-	var keys []Key
-	decisionIDs := map[string]bool{}
-	for _, sub := range submissions {
-		for i := range sub.events {
-			if e := &sub.events[i]; e.kind != failed {
-				keys = append(keys, e.Key)
-				decisionIDs[e.decisionID] = true
-			}
-		}
-	}
-	delete(decisionIDs, "")
-
-	// Rates are read here, not from memory, so that no start can slip past a repricing with the old ones.
-	if a.prices.Rates, err = a.tx.Rates(ctx); err != nil {
-		return err
-	}
-	if a.sandboxes, err = a.tx.Sandboxes(ctx, keys); err != nil {
-		return err
-	}
-	unstarted := slices.DeleteFunc(keys, func(key Key) bool { _, known := a.sandboxes[key]; return known })
-	if a.storedStops, err = a.tx.EarlyStops(ctx, unstarted); err != nil {
-		return err
-	}
-	reroutes, err := a.tx.Reroutes(ctx, slices.Collect(maps.Keys(decisionIDs)))
-	a.reroutes = map[string]Reroute{}
-	a.changed = map[Key]bool{}
-	a.newStops = map[Key]time.Time{}
-	for _, reroute := range append(reroutes, unsavedReroutes...) {
-		a.reroutes[reroute.DecisionID] = reroute
-	}
-	return err
+// pendingEvent is an event on its way to the disk, with a place for the verdict on it.
+type pendingEvent struct {
+	Event
+	// accepted is false for a duplicate: a resend, or a new event that changes nothing for now.
+	accepted bool
 }
 
-func (a *eventApplier) apply(ctx context.Context, sub *submission) (err error) {
-	sub.accepted = 0
-	a.warnings = append(a.warnings, sub.rejections...)
-	for i := range sub.events {
-		e := &sub.events[i]
-		var isNew bool
-		switch e.kind {
-		case started:
-			isNew = a.start(e.sandbox, a.reroutes[e.decisionID])
-		case stopped:
-			isNew = a.stop(e.Key, e.at)
-		case failed:
-			if isNew, err = a.tx.AddFailure(ctx, e.failure); err != nil {
-				return err
-			}
+func (a *eventApplier) apply(ctx context.Context, events []*pendingEvent) error {
+	bySandbox := map[Key][]*pendingEvent{}
+	for _, e := range events {
+		e.accepted = false // the transaction may be run again
+		bySandbox[e.Key] = append(bySandbox[e.Key], e)
+	}
+	stored, err := a.tx.Sandboxes(ctx, slices.Collect(maps.Keys(bySandbox)))
+	if err != nil {
+		return err
+	}
+
+	for key, arrivals := range bySandbox {
+		a.applyTo(stored[key], arrivals)
+	}
+	if err := a.tx.AddEvents(ctx, a.added); err != nil {
+		return err
+	}
+	return a.tx.SaveRuns(ctx, a.changes)
+}
+
+func (a *eventApplier) applyTo(stored Sandbox, arrivals []*pendingEvent) {
+	events, fresh := withoutResends(stored.Events, arrivals)
+	if len(fresh) == 0 {
+		return
+	}
+	added := events[len(stored.Events):]
+	a.added = append(a.added, added...)
+
+	runs, effective := replayEvents(events)
+	for i := range runs {
+		a.price(&runs[i], stored.Runs)
+	}
+	changes := diffRuns(stored.Runs, runs)
+	a.changes = append(a.changes, changes...)
+
+	for i, e := range fresh {
+		awaitsItsStart := len(runs) == 0 && e.Type.Closes()
+		e.accepted = awaitsItsStart || len(changes) > 0 && effective[&added[i]]
+	}
+}
+
+// withoutResends returns the stored events followed by the arrivals that are new, and those arrivals.
+func withoutResends(stored []Event, arrivals []*pendingEvent) (events []Event, fresh []*pendingEvent) {
+	// Only events that share an instant can be the same, and most share none.
+	atInstant := map[int64]int{}
+	for _, e := range stored {
+		atInstant[e.At.UnixMilli()]++
+	}
+	known := map[identity]bool{}
+	suspects := map[int64]bool{}
+	for _, e := range arrivals {
+		at := e.At.UnixMilli()
+		atInstant[at]++
+		suspects[at] = atInstant[at] > 1
+	}
+	for _, e := range stored {
+		if suspects[e.At.UnixMilli()] {
+			known[e.identity()] = true
 		}
-		if !isNew {
+	}
+
+	events = slices.Clip(stored)
+	for _, e := range arrivals {
+		// An admin can void, restore and void again within one tick of the clock.
+		if suspects[e.At.UnixMilli()] && e.Reporter != ByAdmin {
+			id := e.identity()
+			rebuilt := identity{at: id.at, eventType: e.Type, reporter: ByUpgrade}
+			if known[id] || e.Reporter == ByClient && known[rebuilt] {
+				continue
+			}
+			known[id] = true
+		}
+		events = append(events, e.Event)
+		fresh = append(fresh, e)
+	}
+	return events, fresh
+}
+
+// price keeps the prices that a run was first recorded at. Only a new run, or one whose machine turns out to be another,
+// takes those of today.
+func (a *eventApplier) price(run *Run, stored []Run) {
+	old := overlapping(stored, *run)
+	if old == nil || old.asReported() != run.Machine {
+		run.price(a.prices.For(run.Provider))
+		run.priceBaseline(a.prices.For(run.RoutedFrom))
+		return
+	}
+
+	run.Machine = old.Machine
+	run.Terms = old.Terms
+	if run.lacksCPUPrice(run.Terms) {
+		run.price(a.prices.For(run.Provider))
+	}
+	run.BaselineTerms = old.BaselineTerms
+	if old.RoutedFrom != run.RoutedFrom || old.SizeAsRouted != run.SizeAsRouted || run.lacksCPUPrice(run.BaselineTerms) {
+		run.BaselineTerms = nil
+		run.priceBaseline(a.prices.For(run.RoutedFrom))
+	}
+}
+
+// lacksCPUPrice reports whether the run's CPU time is known but terms cannot bill it, because release 0.1 stored them.
+func (r Run) lacksCPUPrice(terms *pricing.Terms) bool {
+	return r.ActiveCPU != nil && terms != nil && terms.AssumesFullCPU && terms.BusyCPUHourly == 0
+}
+
+// overlapping returns the stored run that run is a new version of, if any. A late event can move a run's start or split it.
+func overlapping(stored []Run, run Run) *Run {
+	next, sameStart := slices.BinarySearchFunc(stored, run, compareStarts)
+	switch {
+	case sameStart:
+		return &stored[next]
+	case next > 0 && stored[next-1].StoppedAt.After(run.StartedAt):
+		return &stored[next-1]
+	case next < len(stored) && run.FinalCharge().EndsAt().After(stored[next].StartedAt):
+		return &stored[next]
+	default:
+		return nil
+	}
+}
+
+func compareStarts(a, b Run) int {
+	return a.StartedAt.Compare(b.StartedAt)
+}
+
+// diffRuns pairs a sandbox's runs by their start, and returns those that differ.
+func diffRuns(before, after []Run) (changes []RunChange) {
+	for i := range before {
+		j, found := slices.BinarySearchFunc(after, before[i], compareStarts)
+		if !found {
+			changes = append(changes, RunChange{Before: &before[i]})
 			continue
 		}
-		sub.accepted++
-		if dropped := e.dropped.Err(); dropped != nil {
-			a.warnings = append(a.warnings, newIngestWarning(e.Key, a.now, false, dropped))
+		same := after[j]
+		same.Finalized = before[i].Finalized
+		if !reflect.DeepEqual(before[i], same) {
+			changes = append(changes, RunChange{Before: &before[i], After: &after[j]})
 		}
 	}
-	return nil
-}
-
-func (a *eventApplier) start(s Sandbox, reroute Reroute) (isNew bool) {
-	if _, known := a.sandboxes[s.Key]; known {
-		return false
+	for j := range after {
+		if _, found := slices.BinarySearchFunc(before, after[j], compareStarts); !found {
+			changes = append(changes, RunChange{After: &after[j]})
+		}
 	}
-	s.price(s.Provider, a.prices.For(s.Provider))
-	if reroute.Chosen == s.Provider {
-		// A default size is a guess, which a repricing can change, so no saving rests on it.
-		s.RoutedFrom = reroute.Baseline
-		s.SizeAsRouted = !s.Unsized && reroute.Shape == s.Size.Shape
-		s.price(s.RoutedFrom, a.prices.For(s.RoutedFrom))
-	}
-	if at, stored := a.storedStops[s.Key]; stored {
-		s.StoppedAt = at
-		a.usedStops = append(a.usedStops, s.Key)
-	} else {
-		s.StoppedAt = a.newStops[s.Key]
-		delete(a.newStops, s.Key)
-	}
-	a.sandboxes[s.Key] = s
-	a.changed[s.Key] = true
-	return true
-}
-
-func (a *eventApplier) stop(key Key, at time.Time) (isNew bool) {
-	s, known := a.sandboxes[key]
-	if !s.StoppedAt.IsZero() || !a.storedStops[key].IsZero() || !a.newStops[key].IsZero() {
-		return false
-	}
-	if known {
-		s.StoppedAt = at
-		a.sandboxes[key] = s
-		a.changed[key] = true
-	} else {
-		a.newStops[key] = at
-	}
-	return true
-}
-
-func (a *eventApplier) save(ctx context.Context) error {
-	changed := make([]Sandbox, 0, len(a.changed))
-	for key := range a.changed {
-		changed = append(changed, a.sandboxes[key])
-	}
-	if err := a.tx.SaveSandboxes(ctx, changed); err != nil {
-		return err
-	}
-	if err := a.tx.SaveEarlyStops(ctx, a.newStops, a.usedStops); err != nil {
-		return err
-	}
-	return a.tx.AddWarnings(ctx, a.warnings)
+	return changes
 }

@@ -1,13 +1,15 @@
 package sandbox
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/google/uuid"
 
@@ -16,128 +18,167 @@ import (
 )
 
 const (
-	maxSandboxIDBytes = 256
-	maxDetailBytes    = 500
-	maxClockLead      = time.Hour
+	maxDetailBytes = 500
+	// maxUnusedFields bounds the warnings that one event can bring.
+	maxUnusedFields = 10
+
+	// eventFailed is sent like any other event, but is stored as a Failure.
+	eventFailed EventType = "failed"
 )
 
-var earliestEvent = time.Date(2020, time.January, 1, 0, 0, 0, 0, time.UTC)
+var clientEventTypes = []EventType{EventStarted, EventResumed, EventExtended, EventPaused, EventStopped, eventFailed}
 
-type eventType string
+// harmlessFields lose nothing if they come on a type of event that does not use them.
+var harmlessFields = []string{"sandbox_id", "decision_id", "size_class", "vcpus", "memory_mib", "create_requested_at"}
 
-const (
-	started eventType = "started"
-	stopped eventType = "stopped"
-	failed  eventType = "failed"
-)
-
-var eventTypes = []eventType{started, stopped, failed}
-
-// FailureClass is why a create failed.
-type FailureClass string
-
-// FailureClasses lists every class. The last is for failures that name none.
-var FailureClasses = []FailureClass{"quota", "capacity", "auth", "timeout", "other"}
-
-// Failure is a create that failed.
-type Failure struct {
-	Provider   string
-	At         time.Time
-	DecisionID string
-	Class      FailureClass
-	Detail     string
+// clientEvent is an event as a client sent it.
+type clientEvent struct {
+	Event
+	failure Failure            // if the type is eventFailed
+	dropped domain.FieldErrors // fields that could not be read
+	unused  domain.FieldErrors // fields that this type of event does not have
 }
 
-// event is a report that has been read. Its type says which of the last fields it has.
-type event struct {
-	Key
-	kind       eventType
-	at         time.Time
-	decisionID string
-	sandbox    Sandbox
-	failure    Failure
-	dropped    domain.FieldErrors
-}
-
-// eventFields leaves every field unread, so that a bad one spoils no other.
-type eventFields struct {
-	Type         json.RawMessage `json:"type"`
-	Provider     json.RawMessage `json:"provider"`
-	SandboxID    json.RawMessage `json:"sandbox_id"`
-	At           json.RawMessage `json:"at"`
-	DecisionID   json.RawMessage `json:"decision_id"`
-	SizeClass    json.RawMessage `json:"size_class"`
-	VCPUs        json.RawMessage `json:"vcpus"`
-	MemoryMiB    json.RawMessage `json:"memory_mib"`
-	Metadata     json.RawMessage `json:"metadata"`
-	RequestedAt  json.RawMessage `json:"create_requested_at"`
-	ExpiresAt    json.RawMessage `json:"expires_at"`
-	FailureClass json.RawMessage `json:"failure_class"`
-	Detail       json.RawMessage `json:"detail"`
+// eventParser reads an event a field at a time, so that a bad field spoils no other.
+type eventParser struct {
+	clientEvent
+	fields map[string]json.RawMessage // those not yet read
 }
 
 // parseEvent returns an error if the event must be rejected. Even then its Key holds what could be read of it.
-func parseEvent(raw json.RawMessage, now time.Time) (e event, err error) {
-	var fields eventFields
-	if json.Unmarshal(raw, &fields) != nil {
-		return e, errors.New("an event must be an object")
+func parseEvent(raw json.RawMessage, now time.Time) (clientEvent, error) {
+	var p eventParser
+	if json.Unmarshal(raw, &p.fields) != nil {
+		return clientEvent{}, errors.New("an event must be an object")
 	}
+	for name, value := range p.fields {
+		if lower := strings.ToLower(name); lower != name {
+			delete(p.fields, name)
+			p.fields[lower] = value
+		}
+	}
+	if err := p.readRequired(now); err != nil {
+		return p.clientEvent, err
+	}
+
+	switch {
+	case p.Type.Opens():
+		p.readMachine()
+		p.readOpening()
+	case p.Type.Closes():
+		p.readMachine()
+		p.readActiveCPU()
+	case p.Type == EventExtended:
+		p.ExpiresAt = p.optionalTime("expires_at", "comes before the event itself", p.At.After)
+	default:
+		p.readFailure()
+	}
+	p.noteUnusedFields()
+	return p.clientEvent, nil
+}
+
+// take returns a field, and marks it as read.
+func (p *eventParser) take(name string) json.RawMessage {
+	value := p.fields[name]
+	delete(p.fields, name)
+	return value
+}
+
+// takeString returns "" for a field that is not a string.
+func (p *eventParser) takeString(name string) string {
+	value, _ := jsonString(p.take(name))
+	return value
+}
+
+func (p *eventParser) readRequired(now time.Time) error {
 	var problems domain.FieldErrors
-	kind, _ := jsonString(fields.Type)
-	e.kind = domain.ParseEnum("type", kind, eventTypes, &problems)
-	provider, _ := jsonString(fields.Provider)
-	e.Provider = domain.Normalize(provider)
-	if !domain.IsName(e.Provider, pricing.MaxNameBytes) {
-		problems.Add("provider", "must be a name of 1 to %d bytes", pricing.MaxNameBytes)
-	}
-	e.ID, _ = jsonString(fields.SandboxID)
-	if e.kind != failed && (strings.TrimSpace(e.ID) == "" || len(e.ID) > maxSandboxIDBytes || !domain.IsValidText(e.ID)) {
-		problems.Add("sandbox_id", "must be a string of 1 to %d bytes, with no NUL", maxSandboxIDBytes)
-	}
-	if e.at, err = eventTime(fields.At, now); err != nil {
-		problems.Add("at", "%v", err)
-	}
-	if err := problems.Err(); err != nil {
-		return e, err
+	p.Reporter = ByClient
+	p.Type = domain.ParseEnum("type", p.takeString("type"), clientEventTypes, &problems)
+	p.Provider = domain.Normalize(p.takeString("provider"))
+	checkProvider(p.Provider, &problems)
+	p.ID = p.takeString("sandbox_id")
+	if p.Type != eventFailed {
+		checkSandboxID(p.ID, &problems)
 	}
 
-	if id, _ := jsonString(fields.DecisionID); id != "" {
-		e.decisionID = domain.Truncate(domain.Normalize(id), maxSandboxIDBytes)
-		if parsed, err := uuid.Parse(e.decisionID); err == nil {
-			e.decisionID = parsed.String()
-		}
-	}
-	if e.kind == started {
-		e.readStart(fields)
-	}
-	if e.kind == failed {
-		e.readFailure(fields)
-	}
-	return e, nil
-}
-
-func (e *event) readStart(fields eventFields) {
-	s := Sandbox{Key: e.Key, StartedAt: e.at}
 	var err error
-	if s.Size, err = eventSize(fields); err != nil {
-		e.dropped.Add("size", "was dropped, so the sandbox is unpriced: give size_class as a string, or both vcpus and memory_mib as numbers")
+	if p.At, err = parseTime(p.take("at")); err != nil {
+		problems.Add("at", "%v", err)
+	} else {
+		checkEventTime(p.At, now, &problems)
 	}
-	s.Unsized = err == nil && s.Size == Size{}
-
-	if !domain.IsNull(fields.Metadata) {
-		var loss string
-		s.Tags, loss = parseTags(fields.Metadata)
-		if loss != "" {
-			e.dropped.Add("metadata", "%s", loss)
-		}
-	}
-	s.ExpiresAt = e.optionalTime("expires_at", fields.ExpiresAt, "comes before the start", e.at.After)
-	s.RequestedAt = e.optionalTime("create_requested_at", fields.RequestedAt, "must come in the 24 hours up to the start",
-		func(t time.Time) bool { return t.After(e.at) || e.at.Sub(t) > MaxRun })
-	e.sandbox = s
+	return problems.Err()
 }
 
-func (e *event) optionalTime(field string, raw json.RawMessage, message string, isWrong func(time.Time) bool) time.Time {
+func (p *eventParser) readMachine() {
+	var err error
+	if p.Size, err = eventSize(p.take("size_class"), p.take("vcpus"), p.take("memory_mib")); err != nil {
+		// A bad size on a stop must not spoil what the start said, or the default size.
+		p.SizeUnreadable = p.Type.Opens()
+		p.dropped.Add("size", "was dropped: give size_class as a string, or both vcpus and memory_mib as numbers")
+	}
+	if p.GPU, err = parseGPU(p.take("gpu"), p.take("gpu_count")); err != nil {
+		p.dropped.Add("gpu", "was read as a GPU of no stated type, so the run is unpriced: %v", err)
+	}
+}
+
+func (p *eventParser) readOpening() {
+	p.readDecisionID()
+	if metadata := p.take("metadata"); !domain.IsNull(metadata) {
+		var warnings []string
+		p.Tags, warnings = ParseTags(metadata)
+		for _, warning := range warnings {
+			p.dropped.Add("metadata", "%s", warning)
+		}
+	}
+	p.ExpiresAt = p.optionalTime("expires_at", "comes before the start", p.At.After)
+	p.RequestedAt = p.optionalTime("create_requested_at", "must come in the 24 hours up to the start", func(t time.Time) bool {
+		return t.After(p.At) || p.At.Sub(t) > Cap
+	})
+}
+
+func (p *eventParser) readDecisionID() {
+	raw := p.take("decision_id")
+	id, isString := jsonString(raw)
+	if !isString && !domain.IsNull(raw) {
+		p.dropped.Add("decision_id", "was dropped: it must be the string that the routing call gave")
+	}
+	p.DecisionID = domain.Truncate(domain.Normalize(id), maxSandboxIDBytes)
+	if parsed, err := uuid.Parse(p.DecisionID); err == nil {
+		p.DecisionID = parsed.String()
+	}
+}
+
+func (p *eventParser) readActiveCPU() {
+	raw := p.take("active_cpu_ms")
+	if domain.IsNull(raw) {
+		return
+	}
+	millis, err := parseNumber(raw)
+	if inRange := millis >= 0 && millis <= float64(MaxActiveCPU.Milliseconds()); err != nil || !inRange {
+		p.dropped.Add("active_cpu_ms", "was dropped: it must be a number of milliseconds from 0 to %d", MaxActiveCPU.Milliseconds())
+		return
+	}
+	p.ActiveCPU = new(time.Duration(math.Round(millis)) * time.Millisecond)
+}
+
+func (p *eventParser) readFailure() {
+	p.readDecisionID()
+	p.failure = Failure{
+		Provider:   p.Provider,
+		At:         p.At,
+		DecisionID: p.DecisionID,
+		Class:      "other",
+		Detail:     domain.Truncate(p.takeString("detail"), maxDetailBytes),
+	}
+	if raw := p.take("failure_class"); !domain.IsNull(raw) {
+		name, _ := jsonString(raw)
+		p.failure.Class = cmp.Or(domain.ParseEnum("failure_class", name, FailureClasses, &p.dropped), "other")
+	}
+}
+
+func (p *eventParser) optionalTime(field, message string, isWrong func(time.Time) bool) time.Time {
+	raw := p.take(field)
 	if domain.IsNull(raw) {
 		return time.Time{}
 	}
@@ -146,60 +187,49 @@ func (e *event) optionalTime(field string, raw json.RawMessage, message string, 
 		err = errors.New(message)
 	}
 	if err != nil {
-		e.dropped.Add(field, "was dropped: it %v", err)
+		p.dropped.Add(field, "was dropped: it %v", err)
 		return time.Time{}
 	}
 	return t
 }
 
-func (e *event) readFailure(fields eventFields) {
-	detail, _ := jsonString(fields.Detail)
-	e.failure = Failure{Provider: e.Provider, At: e.at, DecisionID: e.decisionID, Class: "other", Detail: domain.Truncate(detail, maxDetailBytes)}
-	if !domain.IsNull(fields.FailureClass) {
-		name, _ := jsonString(fields.FailureClass)
-		if class := domain.ParseEnum("failure_class", name, FailureClasses, &e.dropped); class != "" {
-			e.failure.Class = class
+func (p *eventParser) noteUnusedFields() {
+	for _, name := range slices.Sorted(maps.Keys(p.fields)) {
+		if !domain.IsNull(p.fields[name]) && !slices.Contains(harmlessFields, name) && len(p.unused) < maxUnusedFields {
+			p.unused.Add(domain.Truncate(name, pricing.MaxNameBytes), "was ignored: it is not a field of %s events", p.Type)
 		}
 	}
 }
 
-func eventSize(fields eventFields) (Size, error) {
-	var class string
-	if err := decodeOptional(fields.SizeClass, &class); err != nil || domain.Normalize(class) != "" {
-		return SizeNamed(class), err
+func eventSize(rawClass, rawVCPUs, rawMemory json.RawMessage) (Size, error) {
+	class, isString := jsonString(rawClass)
+	if !isString && !domain.IsNull(rawClass) {
+		return Size{}, errors.New("size_class is not a string")
 	}
-	var vcpus, memoryMiB float64
-	if err := errors.Join(decodeOptional(fields.VCPUs, &vcpus), decodeOptional(fields.MemoryMiB, &memoryMiB)); err != nil {
+	if domain.Normalize(class) != "" {
+		return SizeNamed(class), nil
+	}
+	vcpus, vcpusErr := parseNumber(rawVCPUs)
+	memoryMiB, memoryErr := parseNumber(rawMemory)
+	if err := errors.Join(vcpusErr, memoryErr); err != nil {
 		return Size{}, err
 	}
-	return parseSize("", vcpus, memoryMiB)
+	return ParseSize("", vcpus, memoryMiB)
 }
 
-func decodeOptional(raw json.RawMessage, into any) error {
+// parseNumber reads a number, which may be quoted. Null is zero.
+func parseNumber(raw json.RawMessage) (float64, error) {
 	if domain.IsNull(raw) {
-		return nil
+		return 0, nil
 	}
-	return json.Unmarshal(raw, into)
+	text, _ := scalarText(raw)
+	return strconv.ParseFloat(strings.TrimSpace(text), 64)
 }
 
-func eventTime(raw json.RawMessage, now time.Time) (time.Time, error) {
-	t, err := parseTime(raw)
-	switch {
-	case err != nil:
-		return t, err
-	case t.After(now.Add(maxClockLead)):
-		return t, fmt.Errorf("is more than an hour ahead of this server's clock (%s); check the sender's clock", now.UTC().Format(time.RFC3339))
-	case t.Before(earliestEvent):
-		return t, errors.New("is before 2020; check the sender's clock")
-	}
-	return t, nil
-}
-
-// parseTime keeps milliseconds, as the store does.
 func parseTime(raw json.RawMessage) (time.Time, error) {
-	value, _ := jsonString(raw)
-	t, err := domain.ParseTime(value)
-	return t.UTC().Truncate(time.Millisecond), err
+	text, _ := scalarText(raw)
+	t, err := domain.ParseTime(text)
+	return storedTime(t), err
 }
 
 // jsonString returns a JSON string's value, and false for anything else.
@@ -207,9 +237,18 @@ func jsonString(raw json.RawMessage) (value string, ok bool) {
 	if len(raw) == 0 || raw[0] != '"' {
 		return "", false
 	}
-	if !bytes.ContainsRune(raw, '\\') && utf8.Valid(raw) {
-		return string(raw[1 : len(raw)-1]), true // several times quicker, and nearly always so
-	}
 	err := json.Unmarshal(raw, &value)
 	return value, err == nil
+}
+
+// scalarText returns a string's value, or a number or boolean as it is written, so that a long number loses no digit.
+func scalarText(raw json.RawMessage) (text string, ok bool) {
+	switch {
+	case domain.IsNull(raw), raw[0] == '{', raw[0] == '[':
+		return "", false
+	case raw[0] == '"':
+		return jsonString(raw)
+	default:
+		return string(raw), true
+	}
 }

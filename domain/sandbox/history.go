@@ -8,15 +8,16 @@ import (
 	"autopilot/domain/account"
 )
 
-// Cursor is a sandbox's position in history, after which a page or a repricing continues.
+// Cursor is a run's position in history, after which a page or a repricing continues.
+// No two runs of one sandbox start at the same time.
 type Cursor struct {
 	StartedAt time.Time
 	Key
 }
 
-// Cursor returns the sandbox's position in history.
-func (s Sandbox) Cursor() Cursor {
-	return Cursor{StartedAt: s.StartedAt, Key: s.Key}
+// Cursor returns the run's position in history.
+func (r Run) Cursor() Cursor {
+	return Cursor{StartedAt: r.StartedAt, Key: r.Key}
 }
 
 // HistoryPage asks for one page of history.
@@ -26,15 +27,19 @@ type HistoryPage struct {
 	OldestFirst bool
 }
 
-// HistoryRow is a row of history.
+// HistoryRow is one run, with its figures as of the report.
 type HistoryRow struct {
-	Sandbox
+	Run
 	Estimate
+	// InPeriod is what the run adds to the report's totals.
+	InPeriod Totals
+	// UnpricedReason is zero if the run has a price.
+	UnpricedReason UnpricedReason
 }
 
-// History returns a page of sandboxes, and the cursor of the next if there is one. It reads the request's limit, cursor and order.
+// History returns a page of runs, and the cursor of the next if there is one. It reads the request's limit, cursor and order.
 func (s *Service) History(ctx context.Context, caller account.Caller, request ReportRequest) (rows []HistoryRow, next string, err error) {
-	query, err := s.reportQuery(caller, request)
+	history, err := s.newHistoryReader(ctx, caller, request)
 	if err != nil {
 		return nil, "", err
 	}
@@ -42,7 +47,7 @@ func (s *Service) History(ctx context.Context, caller account.Caller, request Re
 	if err != nil {
 		return nil, "", err
 	}
-	rows, after, err := s.page(ctx, query, page)
+	rows, after, err := history.read(ctx, page)
 	if after != nil {
 		next = domain.Cursor{UnixMilli: after.StartedAt.UnixMilli(), Keys: []string{after.Provider, after.ID}}.String()
 	}
@@ -51,35 +56,65 @@ func (s *Service) History(ctx context.Context, caller account.Caller, request Re
 
 // EachHistoryRow visits the request's whole history, newest first. It reads a page at a time, so a slow visit holds nothing up.
 func (s *Service) EachHistoryRow(ctx context.Context, caller account.Caller, request ReportRequest, visit func(HistoryRow) error) error {
-	query, err := s.reportQuery(caller, request)
+	history, err := s.newHistoryReader(ctx, caller, request)
 	if err != nil {
 		return err
 	}
-	for page := (HistoryPage{Limit: domain.MaxLimit}); ; {
-		rows, after, err := s.page(ctx, query, page)
-		for i := 0; err == nil && i < len(rows); i++ {
-			err = visit(rows[i])
-		}
-		page.After = after
-		if err != nil || after == nil {
+	page := HistoryPage{Limit: domain.MaxLimit}
+	for {
+		rows, after, err := history.read(ctx, page)
+		if err != nil {
 			return err
 		}
+		for _, row := range rows {
+			if err := visit(row); err != nil {
+				return err
+			}
+		}
+		if after == nil {
+			return nil
+		}
+		page.After = after
 	}
 }
 
-func (s *Service) page(ctx context.Context, query ReportQuery, page HistoryPage) (rows []HistoryRow, after *Cursor, err error) {
+type historyReader struct {
+	store  ReportStore
+	query  ReportQuery
+	prices Prices
+}
+
+func (s *Service) newHistoryReader(ctx context.Context, caller account.Caller, request ReportRequest) (historyReader, error) {
+	query, err := s.reportQuery(caller, request)
+	if err != nil {
+		return historyReader{}, err
+	}
+	prices, err := s.Prices(ctx, caller)
+	return historyReader{store: s.store, query: query, prices: prices}, err
+}
+
+// read also returns the cursor of the next page, or nil if this is the last.
+func (h historyReader) read(ctx context.Context, page HistoryPage) (rows []HistoryRow, after *Cursor, err error) {
 	limit := page.Limit
 	page.Limit++ // one more tells whether another page follows
-	sandboxes, err := s.store.History(ctx, query, page)
-	if len(sandboxes) > limit {
-		sandboxes = sandboxes[:limit]
-		after = new(sandboxes[limit-1].Cursor())
+	runs, err := h.store.History(ctx, h.query, page)
+	if len(runs) > limit {
+		runs = runs[:limit]
+		after = new(runs[limit-1].Cursor())
 	}
-	rows = make([]HistoryRow, len(sandboxes))
-	for i, sandbox := range sandboxes {
-		rows[i] = HistoryRow{Sandbox: sandbox, Estimate: sandbox.EstimateAt(query.Now)}
+	return domain.Map(runs, h.row), after, err
+}
+
+func (h historyReader) row(run Run) HistoryRow {
+	row := HistoryRow{
+		Run:      run,
+		Estimate: run.EstimateAt(h.query.Now),
+		InPeriod: run.ChargeAt(h.query.Now).TotalsIn(h.query.Period, h.query.Basis),
 	}
-	return rows, after, err
+	if run.Terms == nil {
+		row.UnpricedReason = h.prices.WhyUnpriced(run.Provider, run.Machine)
+	}
+	return row
 }
 
 func parsePage(request ReportRequest) (page HistoryPage, err error) {

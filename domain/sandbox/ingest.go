@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 
 const (
 	maxEventsInBatch = 1000
-	// WarningsKept is how many rejections, and how many drops, an organization can look back on.
+	// WarningsKept is how many rejections, and how many dropped fields, an organization can look back on.
 	WarningsKept = 100
 )
 
@@ -24,16 +25,8 @@ var commitLimits = groupcommit.Limits{CommitWeight: 1000, QueuedWeight: 30_000, 
 
 var errOverloaded = domain.Errorf(domain.CodeUnavailable, "Events are arriving faster than they can be stored. Send this batch again shortly.")
 
-// EventTx reads and writes the records that events change.
-type EventTx interface {
-	Rates(ctx context.Context) ([]Rate, error)
-	// Sandboxes returns those of keys that have started.
-	Sandboxes(ctx context.Context, keys []Key) (map[Key]Sandbox, error)
-	// SaveSandboxes adds new sandboxes and replaces known ones, which this Tx must have returned.
-	SaveSandboxes(ctx context.Context, sandboxes []Sandbox) error
-	// EarlyStops returns the stops, among keys, that wait for their start.
-	EarlyStops(ctx context.Context, keys []Key) (map[Key]time.Time, error)
-	SaveEarlyStops(ctx context.Context, added map[Key]time.Time, removed []Key) error
+// IngestTx is what a commit of events needs besides their sandboxes.
+type IngestTx interface {
 	Reroutes(ctx context.Context, decisionIDs []string) ([]Reroute, error)
 	// AddFailure reports false for a duplicate.
 	AddFailure(ctx context.Context, failure Failure) (bool, error)
@@ -47,15 +40,22 @@ type Batch struct {
 
 // IngestResult says what became of a batch's events.
 type IngestResult struct {
-	Accepted   int         `json:"accepted"`
-	Duplicates int         `json:"duplicates"`
-	Rejected   []Rejection `json:"rejected"`
+	Accepted   int
+	Duplicates int
+	Rejected   []Rejection
+	Warnings   []FieldWarning
 }
 
 // Rejection is an event that was not recorded.
 type Rejection struct {
-	Index   int    `json:"index"`
-	Message string `json:"message"`
+	Index   int
+	Message string
+}
+
+// FieldWarning is a field that was left out of an event that was recorded.
+type FieldWarning struct {
+	Index int
+	domain.FieldError
 }
 
 // IngestWarning tells admins of an event that was rejected, or else of a field that was dropped from one.
@@ -68,12 +68,25 @@ type IngestWarning struct {
 
 // submission is a batch on its way to the disk.
 type submission struct {
-	events     []event
+	events     []*pendingEvent
+	failures   []Failure
 	rejections []IngestWarning
-	accepted   int
+	// drops are logged only if their event is accepted, so that a resend does not log them again.
+	drops       map[*pendingEvent]IngestWarning
+	newFailures int
 }
 
-// Ingest stores a batch, and returns only once it is on disk.
+func (s *submission) accepted() int {
+	count := s.newFailures
+	for _, e := range s.events {
+		if e.accepted {
+			count++
+		}
+	}
+	return count
+}
+
+// Ingest stores a client's batch, and returns only once it is on disk.
 func (s *Service) Ingest(ctx context.Context, caller account.Caller, batch Batch) (IngestResult, error) {
 	if err := caller.Require(account.ScopeSandboxRoute); err != nil {
 		return IngestResult{}, err
@@ -86,9 +99,18 @@ func (s *Service) Ingest(ctx context.Context, caller account.Caller, batch Batch
 		return IngestResult{}, domain.Invalid("events", `is required, as in {"events":[…]}`)
 	}
 
-	now := s.now()
-	result := IngestResult{Rejected: []Rejection{}}
-	sub := &submission{events: make([]event, 0, len(items))}
+	sub, result := parseBatch(items, s.now())
+	if err := s.submit(ctx, caller.Org.ID, sub, len(items)); err != nil {
+		return IngestResult{}, err
+	}
+	result.Accepted = sub.accepted()
+	result.Duplicates = len(items) - len(result.Rejected) - result.Accepted
+	return result, nil
+}
+
+func parseBatch(items []json.RawMessage, now time.Time) (*submission, IngestResult) {
+	var result IngestResult
+	sub := &submission{drops: map[*pendingEvent]IngestWarning{}}
 	for i, item := range items {
 		e, err := parseEvent(item, now)
 		if err != nil {
@@ -96,20 +118,21 @@ func (s *Service) Ingest(ctx context.Context, caller account.Caller, batch Batch
 			sub.rejections = append(sub.rejections, newIngestWarning(e.Key, now, true, err))
 			continue
 		}
-		sub.events = append(sub.events, e)
+		for _, problem := range slices.Concat(e.dropped, e.unused) {
+			result.Warnings = append(result.Warnings, FieldWarning{Index: i, FieldError: problem})
+		}
+
+		if e.Type == eventFailed {
+			sub.failures = append(sub.failures, e.failure)
+			continue
+		}
+		pending := &pendingEvent{Event: e.Event}
+		sub.events = append(sub.events, pending)
+		if dropped := e.dropped.Err(); dropped != nil {
+			sub.drops[pending] = newIngestWarning(e.Key, now, false, dropped)
+		}
 	}
-	err = s.eventBatcher.Submit(ctx, caller.Org.ID, sub, len(items))
-	if errors.Is(err, groupcommit.ErrOverloaded) {
-		return IngestResult{}, errOverloaded
-	}
-	if err != nil {
-		return IngestResult{}, err
-	}
-	// Warm the routing cache, so that an organization that sends events can still get a route during an outage.
-	_, _ = s.routing.Get(ctx, caller.Org.ID)
-	result.Accepted = sub.accepted
-	result.Duplicates = len(sub.events) - sub.accepted
-	return result, nil
+	return sub, result
 }
 
 func newIngestWarning(key Key, at time.Time, rejected bool, cause error) IngestWarning {
@@ -117,7 +140,39 @@ func newIngestWarning(key Key, at time.Time, rejected bool, cause error) IngestW
 	return IngestWarning{Key: key, At: at, Rejected: rejected, Message: cause.Error()}
 }
 
-// IngestWarnings returns the latest rejections and drops, newest first.
+// IngestFeed stores the events of one delivery from a provider's feed, which the caller has authenticated.
+// It returns only once they are on disk. If one of them is invalid it stores none, and the error has CodeInvalid.
+func (s *Service) IngestFeed(ctx context.Context, orgID string, events []Event) (accepted int, err error) {
+	sub := &submission{}
+	for _, e := range events {
+		var problems domain.FieldErrors
+		e.check(s.now(), &problems)
+		if err := problems.Err(); err != nil {
+			return 0, err
+		}
+		e.Reporter = ByFeed
+		e.At = storedTime(e.At)
+		e.ExpiresAt = storedTime(e.ExpiresAt)
+		if !e.ExpiresAt.IsZero() && e.ExpiresAt.Before(e.At) {
+			e.ExpiresAt = e.At // the provider says that it was alive until now, and that its time is up
+		}
+		sub.events = append(sub.events, &pendingEvent{Event: e})
+	}
+	if err := s.submit(ctx, orgID, sub, len(events)); err != nil {
+		return 0, err
+	}
+	return sub.accepted(), nil
+}
+
+func (s *Service) submit(ctx context.Context, orgID string, sub *submission, weight int) error {
+	err := s.eventBatcher.Submit(ctx, orgID, sub, weight)
+	if errors.Is(err, groupcommit.ErrOverloaded) {
+		return errOverloaded
+	}
+	return err
+}
+
+// IngestWarnings returns the latest rejections and dropped fields, newest first.
 func (s *Service) IngestWarnings(ctx context.Context, caller account.Caller) ([]IngestWarning, error) {
 	if err := caller.RequireAdmin(); err != nil {
 		return nil, err
@@ -127,18 +182,68 @@ func (s *Service) IngestWarnings(ctx context.Context, caller account.Caller) ([]
 
 // commit records several submissions in one transaction.
 func (s *Service) commit(ctx context.Context, orgID string, submissions []*submission) error {
-	book := s.prices.CurrentBook(ctx)
-	unsavedReroutes := slices.DeleteFunc(s.decisionWriter.unsavedReroutes(), func(r Reroute) bool { return r.OrgID != orgID })
-	return s.store.Update(ctx, orgID, func(tx Tx) error {
-		p := eventApplier{tx: tx, now: s.now(), prices: Prices{Book: book}}
-		if err := p.load(ctx, submissions, unsavedReroutes); err != nil {
+	var events []*pendingEvent
+	for _, sub := range submissions {
+		events = append(events, sub.events...)
+	}
+	unsaved := slices.DeleteFunc(s.decisionWriter.unsavedReroutes(), func(r Reroute) bool { return r.OrgID != orgID })
+
+	return s.updateWithPrices(ctx, orgID, func(tx Tx, prices Prices) error {
+		if err := resolveDecisions(ctx, tx, events, unsaved); err != nil {
 			return err
 		}
-		for _, sub := range submissions {
-			if err := p.apply(ctx, sub); err != nil {
+		applier := eventApplier{tx: tx, prices: prices}
+		if err := applier.apply(ctx, events); err != nil {
+			return err
+		}
+		return addFailuresAndWarnings(ctx, tx, submissions)
+	})
+}
+
+// resolveDecisions notes on each event the reroute that its sandbox followed, if it did.
+func resolveDecisions(ctx context.Context, tx IngestTx, events []*pendingEvent, unsaved []Reroute) error {
+	byID := map[string]Reroute{}
+	for _, e := range events {
+		if e.DecisionID != "" {
+			byID[e.DecisionID] = Reroute{}
+		}
+	}
+	saved, err := tx.Reroutes(ctx, slices.Collect(maps.Keys(byID)))
+	if err != nil {
+		return err
+	}
+	for _, reroute := range slices.Concat(saved, unsaved) {
+		byID[reroute.DecisionID] = reroute
+	}
+
+	for _, e := range events {
+		if reroute := byID[e.DecisionID]; reroute.Chosen == e.Provider {
+			e.Routed = reroute.RoutedAs
+		}
+	}
+	return nil
+}
+
+func addFailuresAndWarnings(ctx context.Context, tx IngestTx, submissions []*submission) error {
+	var warnings []IngestWarning
+	for _, sub := range submissions {
+		sub.newFailures = 0 // the transaction may be run again
+		for _, failure := range sub.failures {
+			isNew, err := tx.AddFailure(ctx, failure)
+			if err != nil {
 				return err
 			}
+			if isNew {
+				sub.newFailures++
+			}
 		}
-		return p.save(ctx)
-	})
+
+		warnings = append(warnings, sub.rejections...)
+		for _, e := range sub.events {
+			if drop, found := sub.drops[e]; found && e.accepted {
+				warnings = append(warnings, drop)
+			}
+		}
+	}
+	return tx.AddWarnings(ctx, warnings)
 }

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -15,6 +16,8 @@ const (
 	startTimesWindow = 7 * 24 * time.Hour
 	attemptsWindow   = time.Hour
 	failuresWindow   = 24 * time.Hour
+	cpuWindow        = 30 * 24 * time.Hour
+	maxCPUSamples    = 500
 )
 
 // StartTimes sums up a provider's timed creates.
@@ -78,6 +81,35 @@ func (s *Service) loadStartTimes(ctx context.Context, orgID string) (map[string]
 	return times, err
 }
 
+// CPUSample is how much CPU one run used.
+type CPUSample struct {
+	VCPUs       float64
+	RunMS       int64
+	ActiveCPUMS int64
+}
+
+// measureBusy returns the median busy percentage of each provider that bills CPU only while busy, where there are enough samples.
+func (s *Service) measureBusy(ctx context.Context, orgID string, prices Prices) (map[string]float64, error) {
+	busy := map[string]float64{}
+	for _, provider := range prices.Providers() {
+		if !domain.OrZero(prices.For(provider).ActiveCPU) {
+			continue
+		}
+		samples, err := s.store.CPUSamples(ctx, orgID, provider, s.recentPeriod(cpuWindow), maxCPUSamples)
+		if err != nil {
+			return nil, err
+		}
+		if len(samples) < minSamples {
+			continue
+		}
+		const hundredths = 100 // of a percent, since Median takes whole numbers
+		busy[provider] = domain.Median(domain.Map(samples, func(c CPUSample) int64 {
+			return int64(math.Round(min(1, float64(c.ActiveCPUMS)/(c.VCPUs*float64(c.RunMS))) * 100 * hundredths))
+		})) / hundredths
+	}
+	return busy, nil
+}
+
 // Measurement is how one provider has done for an organization, beside the public benchmark.
 type Measurement struct {
 	Provider   string
@@ -93,7 +125,7 @@ func (s *Service) Measurements(ctx context.Context, caller account.Caller) ([]Me
 	if err != nil {
 		return nil, err
 	}
-	startTimes, err := s.startTimes.Get(ctx, caller.Org.ID)
+	startTimes, err := s.startTimes.Await(ctx, caller.Org.ID)
 	if err != nil {
 		return nil, err
 	}

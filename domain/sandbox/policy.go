@@ -172,6 +172,7 @@ type RoutingInput struct {
 	Settings    Settings
 	Providers   []string // distinct, and at least one
 	Size        Size
+	GPU         pricing.GPU
 	ExpectedRun time.Duration
 	Prices      Prices
 	Measured    Measurements
@@ -207,7 +208,7 @@ func (q RoutingInput) Decide() ([]Candidate, Reason) {
 
 func (q RoutingInput) candidate(name string) Candidate {
 	entry := q.Prices.For(name)
-	c := Candidate{Provider: name, Terms: entry.Terms(q.Size.Shape)}
+	c := Candidate{Provider: name, Terms: entry.Terms(q.Size.Shape, q.GPU)}
 	if c.Terms != nil {
 		c.ExpectedCost = c.Terms.Cost(q.ExpectedRun)
 	}

@@ -3,7 +3,9 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"autopilot/domain"
@@ -11,71 +13,159 @@ import (
 	"autopilot/domain/pricing"
 )
 
-const topTags = 50
+const (
+	topTags    = 50
+	maxTagKeys = 100
+)
 
-// ReportStore answers questions about many sandboxes.
+// ReportStore answers questions about many runs.
 type ReportStore interface {
-	// Aggregate sums a query by provider within each of buckets, which must cover its period,
-	// and fills the rankings, all from one moment's records.
-	Aggregate(ctx context.Context, query ReportQuery, buckets []domain.Period, rankings ...*Ranking) ([]map[string]Totals, error)
-	// EachGroup visits every value of a tag key, most expensive first, and returns the figures of the sandboxes without it.
-	EachGroup(ctx context.Context, query ReportQuery, key string, visit func(TagRow) error) (untagged Usage, err error)
-	// EachSizedRun visits each sandbox of a query that came with a size.
-	EachSizedRun(ctx context.Context, query ReportQuery, visit func(Size, Totals) error) error
-	History(ctx context.Context, query ReportQuery, page HistoryPage) ([]Sandbox, error)
+	// Report runs read on one snapshot, so that the parts of a report add up.
+	Report(ctx context.Context, query ReportQuery, read func(ReportReader) error) error
+	History(ctx context.Context, query ReportQuery, page HistoryPage) ([]Run, error)
+	// TagKeys puts first the keys that were used most in the period.
 	TagKeys(ctx context.Context, orgID string, period domain.Period, limit int) ([]string, error)
+	UnpricedMachines(ctx context.Context, orgID string, limit int) ([]UnpricedMachine, error)
 	HasSandboxes(ctx context.Context, orgID string) (bool, error)
 }
 
-// Report is what a query of sandboxes cost.
-type Report struct {
-	Period     domain.Period
-	Totals     Totals
-	ByProvider []ProviderRow
-	ByTag      []TagRow
-	Series     []pricing.Point
-	Grouping   *Grouping // nil unless asked for
+// ReportReader reads the runs of one ReportQuery.
+type ReportReader interface {
+	// Totals sums them by provider.
+	Totals(ctx context.Context) (map[string]Totals, error)
+	// Costs sums their cost by provider within each of buckets, which must cover the period in order.
+	Costs(ctx context.Context, buckets []domain.Period) ([]map[string]pricing.Money, error)
+	// TopTags returns the most expensive tags of any key, in the order of TagRow.Compare.
+	TopTags(ctx context.Context, limit int) ([]TagRow, error)
+	// EachGroup visits the values of one key, in the same order.
+	EachGroup(ctx context.Context, page GroupPage, visit func(TagRow) error) error
+	// Tagged sums the runs that have a key.
+	Tagged(ctx context.Context, key string) (Usage, error)
+	// EachSizedRun visits the runs that came with a size, without their tags.
+	EachSizedRun(ctx context.Context, visit func(Run) error) error
 }
 
-// ProviderRow is the sandboxes on one provider.
+// GroupPage asks for some of the values of a tag key.
+type GroupPage struct {
+	Key    string
+	Search string // part of a value, in any case
+	Offset int
+	Limit  int // zero for all
+}
+
+// Report is what the runs of a period cost.
+type Report struct {
+	Period     domain.Period
+	Basis      Basis
+	Totals     Totals
+	ByProvider []ProviderRow
+	Series     []pricing.Point
+	ByTag      []TagRow  // empty if the request has by_tag=false
+	Grouping   *Grouping // nil unless the request has group_by
+}
+
+// ProviderRow is the runs on one provider.
 type ProviderRow struct {
 	Provider string
 	Totals
 }
 
-// Grouping splits the total by the values of one tag key.
+// Grouping splits the total by the values of one tag key. Groups, Other and Untagged add up to it.
 type Grouping struct {
-	Key      string
+	GroupPage
 	Groups   []TagRow
+	HasMore  bool // another page follows
 	Other    Usage
 	Untagged Usage
 }
 
-// Report returns the whole report. The request's group_by and limit ask for a Grouping.
+// Report returns the whole report. The request's group_by, with limit, offset and group_search, asks for a Grouping.
 func (s *Service) Report(ctx context.Context, caller account.Caller, request ReportRequest) (Report, error) {
 	query, err := s.reportQuery(caller, request)
 	if err != nil {
 		return Report{}, err
 	}
-	limit, err := domain.ParseLimit(request.Params.Get("limit"))
+	page, byTag, err := parseReportOptions(request.Params)
 	if err != nil {
 		return Report{}, err
 	}
-	tags := &Ranking{Limit: topTags}
-	groups := &Ranking{Key: request.Params.Get("group_by"), Limit: limit}
-	rankings := []*Ranking{tags}
-	if groups.Key != "" {
-		rankings = append(rankings, groups)
-	}
-	report, err := s.aggregate(ctx, query, query.Period.Buckets(), rankings...)
-	report.ByTag = tags.Rows
-	if groups.Key != "" {
-		report.Grouping = &Grouping{Key: groups.Key, Groups: groups.Rows, Other: groups.Total, Untagged: report.Totals.Usage.Add(groups.Total.Neg())}
-		for _, group := range groups.Rows {
-			report.Grouping.Other = report.Grouping.Other.Add(group.Neg())
+
+	var report Report
+	err = s.store.Report(ctx, query, func(r ReportReader) (err error) {
+		if report, err = summarize(ctx, r, query); err != nil {
+			return err
 		}
-	}
+		if report.Series, err = series(ctx, r, query.Period); err != nil {
+			return err
+		}
+		if byTag {
+			if report.ByTag, err = r.TopTags(ctx, topTags); err != nil {
+				return err
+			}
+		}
+		if page.Key != "" {
+			report.Grouping, err = group(ctx, r, page, report.Totals.Usage)
+		}
+		return err
+	})
 	return report, err
+}
+
+func parseReportOptions(params url.Values) (page GroupPage, byTag bool, err error) {
+	page = GroupPage{Key: params.Get("group_by"), Search: parseSearch(params, "group_search")}
+	if page.Limit, err = domain.ParseLimit(params.Get("limit")); err != nil {
+		return page, false, err
+	}
+
+	var problems domain.FieldErrors
+	if text := strings.TrimSpace(params.Get("offset")); text != "" {
+		offset, err := strconv.ParseUint(text, 10, 31)
+		if err != nil {
+			problems.Add("offset", "must be a whole number, 0 or more")
+		}
+		page.Offset = int(offset)
+	}
+	wanted := parseFlag(params, "by_tag", &problems)
+	return page, wanted == nil || *wanted, problems.Err()
+}
+
+func summarize(ctx context.Context, r ReportReader, query ReportQuery) (Report, error) {
+	byProvider, err := r.Totals(ctx)
+	report := Report{Period: query.Period, Basis: query.Basis}
+	for provider, totals := range byProvider {
+		report.Totals = report.Totals.Add(totals)
+		report.ByProvider = append(report.ByProvider, ProviderRow{Provider: provider, Totals: totals})
+	}
+	slices.SortFunc(report.ByProvider, func(a, b ProviderRow) int {
+		return cmp.Or(cmp.Compare(b.Cost, a.Cost), strings.Compare(a.Provider, b.Provider))
+	})
+	return report, err
+}
+
+func series(ctx context.Context, r ReportReader, period domain.Period) (points []pricing.Point, err error) {
+	buckets := period.Buckets()
+	costs, err := r.Costs(ctx, buckets)
+	for i, byProvider := range costs {
+		points = append(points, pricing.Point{Start: buckets[i].From, ByProvider: byProvider})
+	}
+	return points, err
+}
+
+func group(ctx context.Context, r ReportReader, page GroupPage, total Usage) (*Grouping, error) {
+	tagged, err := r.Tagged(ctx, page.Key)
+	if err != nil {
+		return nil, err
+	}
+	g := &Grouping{GroupPage: page, Other: tagged, Untagged: total.Sub(tagged)}
+	page.Limit++ // one more tells whether another page follows
+	return g, r.EachGroup(ctx, page, func(row TagRow) error {
+		g.HasMore = len(g.Groups) == g.Limit
+		if !g.HasMore {
+			g.Groups = append(g.Groups, row)
+			g.Other = g.Other.Sub(row.Usage)
+		}
+		return nil
+	})
 }
 
 // Summary is a Report with only its totals and providers, which is much quicker.
@@ -84,7 +174,15 @@ func (s *Service) Summary(ctx context.Context, caller account.Caller, request Re
 	if err != nil {
 		return Report{}, err
 	}
-	return s.aggregate(ctx, query, []domain.Period{query.Period})
+	return s.summary(ctx, query)
+}
+
+func (s *Service) summary(ctx context.Context, query ReportQuery) (report Report, err error) {
+	err = s.store.Report(ctx, query, func(r ReportReader) (err error) {
+		report, err = summarize(ctx, r, query)
+		return err
+	})
+	return report, err
 }
 
 // PreviousTotals returns the totals that the request's are compared with.
@@ -94,55 +192,41 @@ func (s *Service) PreviousTotals(ctx context.Context, caller account.Caller, req
 		return Totals{}, err
 	}
 	query.Period = query.Period.ComparedWith(query.Now)
-	report, err := s.aggregate(ctx, query, []domain.Period{query.Period})
+	report, err := s.summary(ctx, query)
 	return report.Totals, err
 }
 
-func (s *Service) aggregate(ctx context.Context, query ReportQuery, buckets []domain.Period, rankings ...*Ranking) (Report, error) {
-	sums, err := s.store.Aggregate(ctx, query, buckets, rankings...)
-	if err != nil {
-		return Report{}, err
-	}
-	report := Report{Period: query.Period}
-	byProvider := map[string]Totals{}
-	for i, bucket := range buckets {
-		point := pricing.Point{Start: bucket.From, ByProvider: map[string]pricing.Money{}}
-		for provider, totals := range sums[i] {
-			point.ByProvider[provider] = totals.Cost
-			byProvider[provider] = byProvider[provider].Add(totals)
-			report.Totals = report.Totals.Add(totals)
-		}
-		report.Series = append(report.Series, point)
-	}
-	for provider, totals := range byProvider {
-		report.ByProvider = append(report.ByProvider, ProviderRow{Provider: provider, Totals: totals})
-	}
-	slices.SortFunc(report.ByProvider, func(a, b ProviderRow) int {
-		return cmp.Or(cmp.Compare(b.Cost, a.Cost), strings.Compare(a.Provider, b.Provider))
-	})
-	return report, nil
-}
-
-// EachGroup visits every value of the request's group_by, most expensive first, and returns the figures of the untagged sandboxes.
+// EachGroup visits every value of the request's group_by, most expensive first, and returns the usage of the untagged runs.
 // Other reports may be waiting for it to end, so visit must not wait for a client.
-func (s *Service) EachGroup(ctx context.Context, caller account.Caller, request ReportRequest, visit func(TagRow) error) (Usage, error) {
+func (s *Service) EachGroup(ctx context.Context, caller account.Caller, request ReportRequest, visit func(TagRow) error) (untagged Usage, err error) {
 	query, err := s.reportQuery(caller, request)
 	if err != nil {
 		return Usage{}, err
 	}
-	return s.store.EachGroup(ctx, query, request.Params.Get("group_by"), visit)
+	err = s.store.Report(ctx, query, func(r ReportReader) error {
+		report, err := summarize(ctx, r, query)
+		if err != nil {
+			return err
+		}
+		untagged = report.Totals.Usage
+		return r.EachGroup(ctx, GroupPage{Key: request.Params.Get("group_by")}, func(row TagRow) error {
+			untagged = untagged.Sub(row.Usage)
+			return visit(row)
+		})
+	})
+	return untagged, err
 }
 
-// TagKeys returns the keys most used around the request's period, to suggest for grouping.
+// TagKeys returns the keys to offer for grouping: those of the request's period, and then earlier ones.
 func (s *Service) TagKeys(ctx context.Context, caller account.Caller, request ReportRequest) ([]string, error) {
 	query, err := s.reportQuery(caller, request)
 	if err != nil {
 		return nil, err
 	}
-	return s.store.TagKeys(ctx, query.OrgID, query.Period, maxTags)
+	return s.store.TagKeys(ctx, query.OrgID, query.Period, maxTagKeys)
 }
 
-// HasSandboxes reports whether the organization has ever reported a start.
+// HasSandboxes reports whether the organization has ever had a run.
 func (s *Service) HasSandboxes(ctx context.Context, caller account.Caller) (bool, error) {
 	if err := caller.Require(account.ScopeRead); err != nil {
 		return false, err

@@ -9,29 +9,36 @@ import (
 	"autopilot/domain/account"
 )
 
-// FilterParams are the request parameters that narrow a report.
-var FilterParams = []string{"provider", "size_class", "state", "routed", "sandbox_id", "tag_key", "tag_value"}
+// FilterParams are the query parameters that narrow a report.
+var FilterParams = []string{
+	"provider", "size_class", "state", "routed", "unpriced", "capped", "default_size", "sandbox_id", "search", "tag_key", "tag_value",
+}
 
-// ReportRequest asks about a period. Params holds any filters, and the options of the report that is asked for.
+// ReportRequest asks about a period. Params holds the basis, any filters, and the options of the report that is asked for.
 type ReportRequest struct {
 	Period domain.PeriodQuery
 	Params url.Values
 }
 
-// Filter narrows a report. Each zero field lets everything through.
+// Filter narrows a report. Each zero field lets everything through, except that voided runs are left out unless State asks for them.
 type Filter struct {
-	Provider  string
-	SizeClass string
-	State     State
-	Routed    *bool
-	SandboxID string
-	Tag       Tag
+	Provider    string
+	SizeClass   string
+	State       State
+	Routed      *bool
+	Unpriced    *bool
+	Capped      *bool
+	DefaultSize *bool
+	SandboxID   string
+	Search      string // part of a sandbox's id, in any case
+	Tag         Tag
 }
 
-// ReportQuery is the sandboxes that a report covers, and the time as of which they are costed.
+// ReportQuery is the runs that a report covers, and the time as of which they are costed.
 type ReportQuery struct {
 	OrgID  string
 	Period domain.Period
+	Basis  Basis
 	Filter Filter
 	Now    time.Time
 }
@@ -40,28 +47,34 @@ func (s *Service) reportQuery(caller account.Caller, request ReportRequest) (Rep
 	if err := caller.Require(account.ScopeRead); err != nil {
 		return ReportQuery{}, err
 	}
-	now := s.now().Truncate(time.Millisecond)
-	period, err := request.Period.Resolve(caller.Org.Zone, now)
-	if err != nil {
+	query := ReportQuery{OrgID: caller.Org.ID, Basis: BasisStarted, Now: s.now().Truncate(time.Millisecond)}
+	var err error
+	if query.Period, err = request.Period.Resolve(caller.Org.Zone, query.Now); err != nil {
 		return ReportQuery{}, err
 	}
-	filter, err := parseFilter(request.Params)
-	return ReportQuery{OrgID: caller.Org.ID, Period: period, Filter: filter, Now: now}, err
+
+	var problems domain.FieldErrors
+	if basis := domain.Normalize(request.Params.Get("basis")); basis != "" {
+		query.Basis = domain.ParseEnum("basis", basis, Bases, &problems)
+	}
+	query.Filter = parseFilter(request.Params, &problems)
+	return query, problems.Err()
 }
 
-func parseFilter(params url.Values) (Filter, error) {
-	var problems domain.FieldErrors
+func parseFilter(params url.Values, problems *domain.FieldErrors) Filter {
 	filter := Filter{
-		Provider:  domain.Normalize(params.Get("provider")),
-		SizeClass: domain.Normalize(params.Get("size_class")),
-		SandboxID: strings.TrimSpace(params.Get("sandbox_id")),
-		Tag:       Tag{Key: params.Get("tag_key"), Value: params.Get("tag_value")},
+		Provider:    domain.Normalize(params.Get("provider")),
+		SizeClass:   domain.Normalize(params.Get("size_class")),
+		Routed:      parseFlag(params, "routed", problems),
+		Unpriced:    parseFlag(params, "unpriced", problems),
+		Capped:      parseFlag(params, "capped", problems),
+		DefaultSize: parseFlag(params, "default_size", problems),
+		SandboxID:   strings.TrimSpace(params.Get("sandbox_id")),
+		Search:      parseSearch(params, "search"),
+		Tag:         Tag{Key: params.Get("tag_key"), Value: params.Get("tag_value")},
 	}
 	if state := domain.Normalize(params.Get("state")); state != "" {
-		filter.State = domain.ParseEnum("state", state, States, &problems)
-	}
-	if routed := domain.Normalize(params.Get("routed")); routed != "" {
-		filter.Routed = new(domain.ParseEnum("routed", routed, []string{"true", "false"}, &problems) == "true")
+		filter.State = domain.ParseEnum("state", state, States, problems)
 	}
 	switch {
 	case filter.Tag.Key != "" && !params.Has("tag_value"):
@@ -69,5 +82,19 @@ func parseFilter(params url.Values) (Filter, error) {
 	case filter.Tag.Key == "" && filter.Tag.Value != "":
 		problems.Add("tag_key", "must come with tag_value")
 	}
-	return filter, problems.Err()
+	return filter
+}
+
+// parseFlag returns nil for a parameter that is empty or left out.
+func parseFlag(params url.Values, name string, problems *domain.FieldErrors) *bool {
+	text := domain.Normalize(params.Get(name))
+	if text == "" {
+		return nil
+	}
+	return new(domain.ParseEnum(name, text, []string{"true", "false"}, problems) == "true")
+}
+
+// parseSearch cuts text that is too long to be part of any id or tag value, which leaves it too long still.
+func parseSearch(params url.Values, name string) string {
+	return domain.Truncate(strings.TrimSpace(params.Get(name)), 2*maxTagValueBytes)
 }

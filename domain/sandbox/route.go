@@ -20,6 +20,9 @@ const (
 
 	settingsMaxAge = 3 * time.Second
 	mediansMaxAge  = 50 * time.Second
+	// These bound a routing call's wait for a value that is not in memory yet. There is a default for a median, and none for settings.
+	settingsWait = 2 * time.Second
+	mediansWait  = 100 * time.Millisecond
 
 	defaultExpectedRun = 10 * time.Minute
 	expectedRunWindow  = 30 * 24 * time.Hour
@@ -30,11 +33,13 @@ const (
 type RoutingStore interface {
 	Settings(ctx context.Context, orgID string) (Settings, error)
 	Rates(ctx context.Context, orgID string) ([]Rate, error)
-	// RunTimes returns the RunSample, in milliseconds, of each sandbox of a shape that started in a period.
+	// RunTimes returns the length, in milliseconds, of each run sample of a shape that started in a period.
 	RunTimes(ctx context.Context, orgID string, shape pricing.Shape, period domain.Period) ([]int64, error)
 	// StartTimes returns, by provider, the milliseconds that each timed create of a period took.
 	StartTimes(ctx context.Context, orgID string, period domain.Period) (map[string][]int64, error)
 	Attempts(ctx context.Context, orgID string, period domain.Period) (map[string]Attempts, error)
+	// CPUSamples returns the latest runs of a period, on one provider, whose size and CPU time are known.
+	CPUSamples(ctx context.Context, orgID, provider string, period domain.Period, limit int) ([]CPUSample, error)
 }
 
 // RouteRequest asks which provider should start a sandbox.
@@ -43,6 +48,8 @@ type RouteRequest struct {
 	SizeClass string          `json:"size_class"`
 	VCPUs     float64         `json:"vcpus"`
 	MemoryMiB float64         `json:"memory_mib"`
+	GPU       json.RawMessage `json:"gpu"`
+	GPUCount  json.RawMessage `json:"gpu_count"`
 }
 
 // Decision is the answer.
@@ -70,16 +77,16 @@ func (d Decision) Equal(other Decision) bool {
 type Reroute struct {
 	DecisionID string
 	OrgID      string
-	Baseline   string
 	Chosen     string
-	Shape      pricing.Shape
+	RoutedAs
 }
 
 // routingState is the part of a RoutingInput that belongs to the organization.
 type routingState struct {
-	settings Settings
-	rates    []Rate
-	attempts map[string]Attempts
+	settings     Settings
+	rates        []Rate
+	attempts     map[string]Attempts
+	measuredBusy map[string]float64
 }
 
 type orgShape struct {
@@ -96,46 +103,73 @@ func (s *Service) Route(ctx context.Context, caller account.Caller, request Rout
 	if err != nil {
 		return Decision{}, err
 	}
-	size, err := parseSize(request.SizeClass, request.VCPUs, request.MemoryMiB)
+	size, err := ParseSize(request.SizeClass, request.VCPUs, request.MemoryMiB)
 	if err != nil {
 		return Decision{}, err
 	}
-	orgID := caller.Org.ID
-	q, err := s.routingInput(ctx, orgID, providers, size)
-	if err != nil {
-		return Decision{}, err
-	}
+	// A GPU that cannot be read has no price, so the caller's order is kept. That is safer for a create than a refusal.
+	gpu, _ := parseGPU(request.GPU, request.GPUCount)
 
-	decision := Decision{Policy: q.Settings.Policy, ExpectedRun: q.ExpectedRun}
-	decision.Candidates, decision.Reason = q.Decide()
-	decision.ID = decisionID(orgID, q, decision)
+	orgID := caller.Org.ID
+	input, err := s.routingInput(ctx, orgID, providers, Machine{Size: size, GPU: domain.OrZero(gpu)}, skipSlowMedians)
+	if err != nil {
+		return Decision{}, err
+	}
+	decision := Decision{Policy: input.Settings.Policy, ExpectedRun: input.ExpectedRun}
+	decision.Candidates, decision.Reason = input.Decide()
+	decision.ID = decisionID(orgID, input, decision)
+
 	if chosen := decision.Candidates[0].Provider; chosen != providers[0] {
-		s.decisionWriter.addReroute(Reroute{DecisionID: decision.ID, OrgID: orgID, Baseline: domain.Normalize(providers[0]), Chosen: domain.Normalize(chosen), Shape: size.Shape})
+		s.decisionWriter.addReroute(Reroute{
+			DecisionID: decision.ID,
+			OrgID:      orgID,
+			Chosen:     domain.Normalize(chosen),
+			RoutedAs:   RoutedAs{Baseline: domain.Normalize(providers[0]), Shape: size.Shape, GPU: input.GPU},
+		})
 	}
 	s.decisionWriter.setProviderList(orgID, providers, s.now())
 	return decision, nil
 }
 
-func (s *Service) routingInput(ctx context.Context, orgID string, providers []string, size Size) (RoutingInput, error) {
+// medianWait says whether a caller would rather have an answer at once, or the medians behind it.
+type medianWait bool
+
+const (
+	skipSlowMedians medianWait = false
+	waitForMedians  medianWait = true
+)
+
+func (s *Service) routingInput(ctx context.Context, orgID string, providers []string, m Machine, wait medianWait) (RoutingInput, error) {
 	state, err := s.routing.Get(ctx, orgID)
 	if err != nil {
 		return RoutingInput{}, err
 	}
-	q := RoutingInput{
-		Settings: state.settings, Providers: providers, Size: size, ExpectedRun: defaultExpectedRun,
-		Prices: Prices{Book: s.prices.Book(ctx), Rates: state.rates},
+	input := RoutingInput{
+		Settings:    state.settings,
+		Providers:   providers,
+		Size:        m.Size,
+		GPU:         m.GPU,
+		ExpectedRun: defaultExpectedRun,
+		Prices:      Prices{Book: s.prices.Book(ctx), Rates: state.rates, MeasuredBusy: state.measuredBusy},
+	}
+
+	expectedRun := s.expectedRuns.Get
+	startTimes := s.startTimes.Get
+	if wait {
+		expectedRun = s.expectedRuns.Await
+		startTimes = s.startTimes.Await
 	}
 	// An answer without the medians is better than no answer, so errors in loading them are ignored.
-	if size.Valid() {
-		if run, err := s.expectedRuns.Get(ctx, orgShape{orgID: orgID, shape: size.Shape}); err == nil {
-			q.ExpectedRun = run
+	if m.Size.Valid() {
+		if run, err := expectedRun(ctx, orgShape{orgID: orgID, shape: m.Size.Shape}); err == nil {
+			input.ExpectedRun = run
 		}
 	}
 	if state.settings.OwnMeasurements {
-		q.Measured.Attempts = state.attempts
-		q.Measured.StartTimes, _ = s.startTimes.Get(ctx, orgID)
+		input.Measured.Attempts = state.attempts
+		input.Measured.StartTimes, _ = startTimes(ctx, orgID)
 	}
-	return q, nil
+	return input, nil
 }
 
 func (s *Service) loadRoutingState(ctx context.Context, orgID string) (state routingState, err error) {
@@ -145,7 +179,10 @@ func (s *Service) loadRoutingState(ctx context.Context, orgID string) (state rou
 	if state.rates, err = s.store.Rates(ctx, orgID); err != nil || !state.settings.OwnMeasurements {
 		return state, err
 	}
-	state.attempts, err = s.store.Attempts(ctx, orgID, s.recentPeriod(attemptsWindow))
+	if state.attempts, err = s.store.Attempts(ctx, orgID, s.recentPeriod(attemptsWindow)); err != nil {
+		return state, err
+	}
+	state.measuredBusy, err = s.measureBusy(ctx, orgID, Prices{Book: s.prices.Book(ctx), Rates: state.rates})
 	return state, err
 }
 
@@ -154,7 +191,7 @@ func (s *Service) loadExpectedRun(ctx context.Context, key orgShape) (time.Durat
 	if err != nil || len(runs) < minSamples {
 		return defaultExpectedRun, err
 	}
-	return domain.MedianDuration(runs), nil
+	return min(domain.MedianDuration(runs), Cap), nil
 }
 
 // recentPeriod returns the period that began a window ago, with room for events from clocks that run ahead.
@@ -200,6 +237,9 @@ func decisionID(orgID string, q RoutingInput, decision Decision) string {
 	)
 	for _, c := range decision.Candidates {
 		parts = append(parts, domain.Normalize(c.Provider))
+	}
+	if q.GPU.Count > 0 {
+		parts = append(parts, "", q.GPU.String()) // no provider has an empty name
 	}
 	return uuid.NewSHA1(uuid.NameSpaceOID, []byte(strings.Join(parts, "\x00"))).String()
 }

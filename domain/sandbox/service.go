@@ -22,12 +22,16 @@ type Store interface {
 	Update(ctx context.Context, orgID string, change func(Tx) error) error
 	// Repricings returns an organization's unfinished repricings.
 	Repricings(ctx context.Context, orgID string) ([]Repricing, error)
+	// OrgsToFinalize returns the organizations that have RunsToFinalize.
+	OrgsToFinalize(ctx context.Context, now time.Time) ([]string, error)
 	IngestWarnings(ctx context.Context, orgID string) ([]IngestWarning, error)
 }
 
 // Tx is one organization's records, inside an Update.
 type Tx interface {
 	EventTx
+	IngestTx
+	FinalizeTx
 	RateTx
 	RepricingTx
 	AuditTx
@@ -62,12 +66,12 @@ type Service struct {
 	eventBatcher   *groupcommit.Batcher[*submission]
 }
 
-// NewService returns a Service. A server must also run WriteDecisions, and hand RepriceTask to Reprice.
+// NewService returns a Service. A server must also run WriteDecisions, and hand its tasks to Reprice and Finalize.
 func NewService(store Store, prices PriceBooks, workers *background.Group, now domain.Clock) *Service {
 	s := &Service{store: store, prices: prices, now: now, decisionWriter: newDecisionWriter(store, workers)}
-	s.routing = cache.New(workers, now, cache.Options{MaxAge: settingsMaxAge}, s.loadRoutingState)
-	s.expectedRuns = cache.New(workers, now, cache.Options{MaxAge: mediansMaxAge}, s.loadExpectedRun)
-	s.startTimes = cache.New(workers, now, cache.Options{MaxAge: mediansMaxAge}, s.loadStartTimes)
+	s.routing = cache.New(workers, now, cache.Options{MaxAge: settingsMaxAge, MissWait: settingsWait}, s.loadRoutingState)
+	s.expectedRuns = cache.New(workers, now, cache.Options{MaxAge: mediansMaxAge, MissWait: mediansWait}, s.loadExpectedRun)
+	s.startTimes = cache.New(workers, now, cache.Options{MaxAge: mediansMaxAge, MissWait: mediansWait}, s.loadStartTimes)
 	s.eventBatcher = groupcommit.New(workers, commitLimits, s.commit)
 	return s
 }

@@ -1,50 +1,62 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
-	"maps"
 	"slices"
-	"time"
+	"strings"
 
 	"autopilot/domain"
 	"autopilot/domain/account"
-	"autopilot/domain/pricing"
 )
 
-// Simulation is what a period's sized sandboxes would have cost under each policy, beside what they did.
+// Simulation is what a period's sized runs would have cost under each policy, beside what they did cost.
+// Every Scenario covers the same runs: those that can be created and priced on both sides.
 type Simulation struct {
 	Period    domain.Period
 	Providers []string
-	Actual    Scenario // as recorded; it has no Choices
-	Baseline  Scenario // with routing off
-	Policies  []Scenario
+	// UnknownProviders are those of Providers that have no prices at all, which usually means a misspelling.
+	UnknownProviders []string
+	LeftOut          LeftOut
+
+	Actual   Scenario // as recorded; it has no Choices
+	Baseline Scenario // with routing off
+	Policies []Scenario
 }
 
-// Scenario is one way of assigning the sandboxes to providers.
+// LeftOut counts the sized runs that are in no Scenario.
+type LeftOut struct {
+	// Unpriced runs have no price as they ran, or none on the first provider.
+	Unpriced int64
+	// CannotCreate runs are of a size that none of the providers can create.
+	CannotCreate int64
+}
+
+// Scenario is one way of assigning the runs to providers.
 type Scenario struct {
 	Policy Policy
+	// Usage counts as Unpriced the runs that were left out because this side has no price for them.
 	Usage
-	Unpriced int64
-	Choices  []SizeChoice // smallest size first
+	// AssumesFullCPU means that some of the cost is a ceiling.
+	AssumesFullCPU bool
+	Choices        []SizeChoice // smallest size first
 }
 
-// SizeChoice is where the sandboxes of one size would have gone.
+// SizeChoice is where the runs of one machine would have gone.
 type SizeChoice struct {
-	Size Size
+	Machine
 	Candidate
 	Usage
 }
 
-// MeanStartTime returns the choices' start time in milliseconds, weighted by sandboxes, if every one is known.
-func (o Scenario) MeanStartTime() (ms float64, known bool) {
-	for _, choice := range o.Choices {
+// MeanStartTime returns the choices' start time in milliseconds, weighted by runs, if every one is known.
+func (s Scenario) MeanStartTime() (ms float64, known bool) {
+	for _, choice := range s.Choices {
 		if !choice.StartTime.Known() {
 			return 0, false
 		}
-		ms += choice.StartTime.Value * float64(choice.Sandboxes) / float64(o.Sandboxes)
+		ms += choice.StartTime.Value * float64(choice.AllRuns()) / float64(s.AllRuns())
 	}
-	return ms, len(o.Choices) > 0
+	return ms, len(s.Choices) > 0
 }
 
 // LastProviders returns the list that the organization's clients last asked about, if any has.
@@ -55,7 +67,26 @@ func (s *Service) LastProviders(ctx context.Context, caller account.Caller) ([]s
 	return s.decisionWriter.providerList(ctx, caller.Org.ID)
 }
 
-// Simulate routes the request's sized sandboxes as each policy would now, and stores nothing.
+// SplitProviders reads a list as a person types it. A name may hold spaces, so they separate names only where each word is one.
+func (p Prices) SplitProviders(text string) (providers []string) {
+	isUnknown := func(name string) bool {
+		_, known := p.Resolve(name)
+		return !known
+	}
+	for _, item := range strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(",;\r\n", r) }) {
+		names := strings.Fields(item)
+		if whole := strings.Join(names, " "); len(names) > 1 && (!isUnknown(whole) || slices.ContainsFunc(names, isUnknown)) {
+			names = []string{whole}
+		}
+		for _, name := range names {
+			provider, _ := p.Resolve(name)
+			providers = append(providers, provider)
+		}
+	}
+	return providers
+}
+
+// Simulate routes the request's sized runs as each policy would now, and stores nothing.
 func (s *Service) Simulate(ctx context.Context, caller account.Caller, request ReportRequest, providers []string) (Simulation, error) {
 	query, err := s.reportQuery(caller, request)
 	if err != nil {
@@ -64,62 +95,14 @@ func (s *Service) Simulate(ctx context.Context, caller account.Caller, request R
 	if providers, err = distinctProviders(providers); err != nil {
 		return Simulation{}, err
 	}
+	prices, err := s.Prices(ctx, caller)
+	if err != nil {
+		return Simulation{}, err
+	}
 
-	result := Simulation{Period: query.Period, Providers: providers}
-	choices := map[Size][]SizeChoice{}
-	err = s.store.EachSizedRun(ctx, query, func(size Size, actual Totals) error {
-		if choices[size] == nil {
-			q, err := s.routingInput(ctx, query.OrgID, providers, size)
-			if err != nil {
-				return err
-			}
-			choices[size] = q.choices()
-		}
-		result.Actual.Usage = result.Actual.Add(actual.Usage)
-		result.Actual.Unpriced += actual.Unpriced
-		for i := range choices[size] {
-			choices[size][i].add(actual.RunMS)
-		}
-		return nil
+	sim := newSimulator(query, providers, prices, func(m Machine, able []string) (RoutingInput, error) {
+		return s.routingInput(ctx, query.OrgID, able, m, waitForMedians)
 	})
-
-	result.Baseline = scenario("", choices, 0)
-	for i, policy := range Policies {
-		result.Policies = append(result.Policies, scenario(policy, choices, i+1))
-	}
-	return result, err
-}
-
-// choices returns the baseline, and then the choice of each of Policies.
-func (q RoutingInput) choices() []SizeChoice {
-	choices := []SizeChoice{{Size: q.Size, Candidate: q.candidate(q.Providers[0])}}
-	for _, policy := range Policies {
-		q.Settings.Enabled = true
-		q.Settings.Policy = policy
-		candidates, _ := q.Decide()
-		choices = append(choices, SizeChoice{Size: q.Size, Candidate: candidates[0]})
-	}
-	return choices
-}
-
-func (p *SizeChoice) add(runMS int64) {
-	var cost pricing.Money
-	if p.Terms != nil {
-		cost = p.Terms.Cost(time.Duration(runMS) * time.Millisecond)
-	}
-	p.Usage = p.Add(Usage{Sandboxes: 1, RunMS: runMS, Cost: cost})
-}
-
-func scenario(policy Policy, choices map[Size][]SizeChoice, column int) Scenario {
-	result := Scenario{Policy: policy}
-	smallestFirst := func(a, b Size) int {
-		return cmp.Or(cmp.Compare(a.VCPUs, b.VCPUs), cmp.Compare(a.MemoryMiB, b.MemoryMiB), cmp.Compare(a.Class, b.Class))
-	}
-	for _, size := range slices.SortedFunc(maps.Keys(choices), smallestFirst) {
-		choice := choices[size][column]
-		result.Choices = append(result.Choices, choice)
-		result.Usage = result.Add(choice.Usage)
-		result.Unpriced += oneIf(choice.Terms == nil) * choice.Sandboxes
-	}
-	return result
+	err = s.store.Report(ctx, query, func(r ReportReader) error { return r.EachSizedRun(ctx, sim.add) })
+	return sim.finish(), err
 }

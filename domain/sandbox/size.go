@@ -46,8 +46,8 @@ func SizeOf(shape pricing.Shape) Size {
 	return Size{Shape: shape}
 }
 
-// parseSize reads the size fields of a request or an event. A name wins over a shape.
-func parseSize(class string, vcpus, memoryMiB float64) (Size, error) {
+// ParseSize reads the size fields of a request or an event. A name wins over a shape.
+func ParseSize(class string, vcpus, memoryMiB float64) (Size, error) {
 	if size := SizeNamed(class); size.Class != "" || vcpus == 0 && memoryMiB == 0 {
 		return size, nil
 	}

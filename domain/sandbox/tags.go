@@ -31,7 +31,7 @@ type Tags []Tag
 
 // TagsOf is the inverse of Map.
 func TagsOf(values map[string]string) Tags {
-	tags := make(Tags, 0, len(values))
+	tags := slices.Grow(Tags(nil), len(values))
 	for key, value := range values {
 		tags = append(tags, Tag{Key: key, Value: value})
 	}
@@ -48,43 +48,58 @@ func (t Tags) Map() map[string]string {
 	return values
 }
 
-// parseTags keeps what it can of metadata. warning says what it could not, if anything.
-func parseTags(metadata json.RawMessage) (tags Tags, warning string) {
+// with returns t and those of others whose keys it lacks, for as long as there is room.
+func (t Tags) with(others Tags) Tags {
+	if len(t) == 0 {
+		return others
+	}
+	for _, tag := range others {
+		if at, found := t.search(tag.Key); !found && len(t) < maxTags {
+			t = slices.Insert(slices.Clip(t), at, tag) // Clip makes it copy, since t belongs to an event
+		}
+	}
+	return t
+}
+
+func (t Tags) search(key string) (at int, found bool) {
+	return slices.BinarySearchFunc(t, key, func(tag Tag, key string) int { return strings.Compare(tag.Key, key) })
+}
+
+// ParseTags keeps what it can of a JSON object of metadata. warnings say what it could not keep.
+func ParseTags(metadata json.RawMessage) (tags Tags, warnings []string) {
+	warn := func(message string) {
+		if len(warnings) < maxTags && !slices.Contains(warnings, message) {
+			warnings = append(warnings, message)
+		}
+	}
 	isObject := domain.EachMember(metadata, func(key string, raw json.RawMessage) bool {
 		key = strings.ReplaceAll(key, "\x00", "")
-		value, ok := tagValue(raw)
+		value, isScalar := scalarText(raw)
 		switch {
 		case key == "" || len(key) > maxTagKeyBytes:
-			warning = "a tag was dropped: its key must be 1 to 64 bytes"
+			warn("a tag was dropped: its key must be 1 to 64 bytes")
 			return true
-		case !ok:
-			warning = "the tag " + key + " was dropped: its value must be a string, a number or a boolean"
+		case !isScalar:
+			warn("the tag " + key + " was dropped: its value must be a string, a number or a boolean")
 			return true
 		case len(value) > maxTagValueBytes:
-			warning = "the tag " + key + " was cut to 256 bytes"
+			warn("the tag " + key + " was cut to 256 bytes")
 		}
+
 		tag := Tag{Key: key, Value: domain.Truncate(value, maxTagValueBytes)}
-		if at, repeated := slices.BinarySearchFunc(tags, key, func(t Tag, key string) int { return strings.Compare(t.Key, key) }); repeated {
+		if at, repeated := tags.search(key); repeated {
 			tags[at] = tag
-		} else if tags = slices.Insert(tags, at, tag); len(tags) > maxTags {
+		} else {
+			tags = slices.Insert(tags, at, tag)
+		}
+		if len(tags) > maxTags {
 			tags = tags[:maxTags]
-			warning = "only the first 20 tags, in sorted order, were kept"
+			warn("only the first 20 tags, in sorted order, were kept")
 		}
 		return true
 	})
 	if !isObject {
-		return nil, "was dropped: it must be an object"
+		return nil, []string{"was dropped: it must be an object"}
 	}
-	return tags, warning
-}
-
-func tagValue(raw json.RawMessage) (value string, ok bool) {
-	switch raw[0] {
-	case '"':
-		return jsonString(raw)
-	case '{', '[', 'n':
-		return "", false
-	default:
-		return string(raw), true // as written, so that a long id loses no digit
-	}
+	return tags, warnings
 }

@@ -2,64 +2,95 @@ package sandbox
 
 import (
 	"cmp"
-	"slices"
 
 	"autopilot/domain/pricing"
 )
 
-// Usage is a count, a run time and a cost.
+// Usage is the counts, run time and cost that every row of a report has.
 type Usage struct {
+	// Sandboxes, Runs and Unpriced count what started in the period. A sandbox starts with its first run.
 	Sandboxes int64
-	RunMS     int64
-	Cost      pricing.Money
+	Runs      int64
+	Unpriced  int64
+	// CarriedIn and CarriedInUnpriced count runs that began earlier and ran into the period. They are zero under BasisStarted.
+	CarriedIn         int64
+	CarriedInUnpriced int64
+
+	RunMS int64
+	Cost  pricing.Money
 }
 
 // Add returns the sum.
-func (f Usage) Add(other Usage) Usage {
-	return Usage{Sandboxes: f.Sandboxes + other.Sandboxes, RunMS: f.RunMS + other.RunMS, Cost: f.Cost + other.Cost}
+func (u Usage) Add(other Usage) Usage {
+	return u.add(other, 1)
 }
 
-// Neg returns the negative, for subtracting.
-func (f Usage) Neg() Usage {
-	return Usage{Sandboxes: -f.Sandboxes, RunMS: -f.RunMS, Cost: -f.Cost}
+// Sub returns the difference.
+func (u Usage) Sub(other Usage) Usage {
+	return u.add(other, -1)
+}
+
+func (u Usage) add(other Usage, sign int64) Usage {
+	return Usage{
+		Sandboxes:         u.Sandboxes + sign*other.Sandboxes,
+		Runs:              u.Runs + sign*other.Runs,
+		Unpriced:          u.Unpriced + sign*other.Unpriced,
+		CarriedIn:         u.CarriedIn + sign*other.CarriedIn,
+		CarriedInUnpriced: u.CarriedInUnpriced + sign*other.CarriedInUnpriced,
+		RunMS:             u.RunMS + sign*other.RunMS,
+		Cost:              u.Cost + pricing.Money(sign)*other.Cost,
+	}
+}
+
+// AllRuns counts the runs behind the figures, whenever they started.
+func (u Usage) AllRuns() int64 {
+	return u.Runs + u.CarriedIn
+}
+
+// AllUnpriced counts those of AllRuns whose cost is missing from Cost.
+func (u Usage) AllUnpriced() int64 {
+	return u.Unpriced + u.CarriedInUnpriced
 }
 
 // RunSeconds returns the run time.
-func (f Usage) RunSeconds() float64 {
-	return float64(f.RunMS) / 1000
+func (u Usage) RunSeconds() float64 {
+	return float64(u.RunMS) / 1000
 }
 
-// Totals are everything that is summed over sandboxes.
+// Totals are everything that is summed over runs.
 type Totals struct {
 	Usage
-	Saved    pricing.Money
-	Routed   int64
-	Running  int64
-	Unpriced int64
-	Expired  int64
+	Saved pricing.Money
+
+	// These count runs that started in the period.
+	Routed  int64
+	Expired int64
+
+	// These count carried-in runs too.
+	Running     int64
+	Capped      int64
+	DefaultSize int64
+	// CostCeilings and SavingCeilings count runs whose cost or saving assumes a CPU that was busy throughout.
+	CostCeilings   int64
+	SavingCeilings int64
 }
 
 // Add returns the sum.
 func (t Totals) Add(other Totals) Totals {
 	return Totals{
-		Usage: t.Usage.Add(other.Usage), Saved: t.Saved + other.Saved,
-		Routed: t.Routed + other.Routed, Running: t.Running + other.Running, Unpriced: t.Unpriced + other.Unpriced, Expired: t.Expired + other.Expired,
+		Usage:          t.Usage.Add(other.Usage),
+		Saved:          t.Saved + other.Saved,
+		Routed:         t.Routed + other.Routed,
+		Expired:        t.Expired + other.Expired,
+		Running:        t.Running + other.Running,
+		Capped:         t.Capped + other.Capped,
+		DefaultSize:    t.DefaultSize + other.DefaultSize,
+		CostCeilings:   t.CostCeilings + other.CostCeilings,
+		SavingCeilings: t.SavingCeilings + other.SavingCeilings,
 	}
 }
 
-// Neg returns the negative, for subtracting.
-func (t Totals) Neg() Totals {
-	return Totals{
-		Usage:    t.Usage.Neg(),
-		Saved:    -t.Saved,
-		Routed:   -t.Routed,
-		Running:  -t.Running,
-		Unpriced: -t.Unpriced,
-		Expired:  -t.Expired,
-	}
-}
-
-// TagRow is the sandboxes that carry one tag.
+// TagRow is the runs that carry one tag.
 type TagRow struct {
 	Tag
 	Usage
@@ -67,44 +98,5 @@ type TagRow struct {
 
 // Compare puts the more expensive row first, and breaks a tie by tag.
 func (r TagRow) Compare(other TagRow) int {
-	if order := cmp.Compare(other.Cost, r.Cost); order != 0 {
-		return order
-	}
-	return r.Tag.Compare(other.Tag)
-}
-
-// Ranking keeps the most expensive of any number of rows.
-type Ranking struct {
-	Key   string // if not empty, only this key's rows are ranked
-	Limit int
-	Rows  []TagRow
-	Total Usage // of every row that it takes, kept or not; whoever offers them adds it up
-}
-
-// Includes reports whether rows with a key are ranked.
-func (r *Ranking) Includes(key string) bool {
-	return r.Key == "" || r.Key == key
-}
-
-// WouldKeep reports whether row, whatever its key, would be among the most expensive so far.
-func (r *Ranking) WouldKeep(row TagRow) bool {
-	return len(r.Rows) < r.Limit || row.Compare(r.Rows[r.Limit-1]) < 0
-}
-
-// Consider keeps row if it is among the most expensive so far. No tag may be offered twice.
-func (r *Ranking) Consider(row TagRow) {
-	if !r.Includes(row.Key) || !r.WouldKeep(row) {
-		return
-	}
-	at, _ := slices.BinarySearchFunc(r.Rows, row, TagRow.Compare)
-	r.Rows = slices.Insert(r.Rows, at, row)
-	r.Rows = r.Rows[:min(len(r.Rows), r.Limit)]
-}
-
-// MinCost returns the least that a row must cost to have a chance of being kept.
-func (r *Ranking) MinCost() pricing.Money {
-	if len(r.Rows) < r.Limit {
-		return 0
-	}
-	return r.Rows[r.Limit-1].Cost
+	return cmp.Or(cmp.Compare(other.Cost, r.Cost), r.Tag.Compare(other.Tag))
 }

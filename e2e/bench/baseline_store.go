@@ -46,7 +46,8 @@ func (p *plainStore) insert(batch []sampleSandbox) error {
 	for _, s := range batch {
 		run := s.endsAt.Sub(s.startedAt)
 		var cost pricing.Money
-		if terms := pricing.Embedded().Sandbox(s.provider).Terms(sandbox.SizeNamed(s.size).Shape); terms != nil {
+		tariff := pricing.Tariff{SandboxProvider: pricing.Embedded().Sandbox(s.provider)}
+		if terms := tariff.Terms(sandbox.SizeNamed(s.size).Shape, pricing.GPU{}); terms != nil {
 			cost = terms.Cost(run)
 		}
 		added, err := tx.Exec(`INSERT INTO sandboxes VALUES (NULL, ?, ?, ?, ?, ?)`,

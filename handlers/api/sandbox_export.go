@@ -14,30 +14,25 @@ import (
 	"autopilot/handlers/auth"
 )
 
+// runColumns keep the order of release 0.1. New ones go at the end.
+var runColumns = []string{
+	"provider", "sandbox_id", "started_at", "stopped_at", "state", "size_class", "vcpus", "memory_mib", "default_size",
+	"run_seconds", "capped", "estimated_cost_usd", "routed_from", "baseline_cost_usd", "tags", "saved_usd",
+	"run", "period_cost_usd", "period_saved_usd", "period_run_seconds", "gpu", "gpu_count", "active_cpu_ms",
+	"expires_at", "ended_by_admin", "uncapped_cost_usd", "unpriced_reason",
+}
+
+var groupColumns = []string{
+	"key", "value", "sandboxes", "run_seconds", "estimated_cost_usd", "runs", "carried_in", "unpriced", "carried_in_unpriced",
+}
+
 func (h Sandboxes) export(c echo.Context) error {
 	if key := c.QueryParam("group_by"); key != "" {
 		return h.exportGroups(c, key)
 	}
-	sheet := &csvResponse{c: c, name: "sandboxes.csv", header: []string{
-		"provider", "sandbox_id", "started_at", "stopped_at", "state", "size_class", "vcpus", "memory_mib", "default_size",
-		"run_seconds", "capped", "estimated_cost_usd", "routed_from", "baseline_cost_usd", "tags", "saved_usd",
-	}}
-	var tags strings.Builder
-	encoder := json.NewEncoder(&tags)
-	encoder.SetEscapeHTML(false)
-	err := h.Service.EachHistoryRow(c.Request().Context(), auth.Caller(c), sandboxQuery(c), func(entry sandbox.HistoryRow) error {
-		e := toEntryJSON(entry)
-		tags.Reset()
-		if err := encoder.Encode(e.Tags); err != nil {
-			return err
-		}
-		saved := optionalCell(e.BaselineCost, func(baseline pricing.Money) string { return (baseline - *e.Cost).String() })
-		return sheet.row(
-			textCell(e.Provider), textCell(e.SandboxID), timeCell(e.StartedAt), optionalCell(e.StoppedAt, timeCell), string(e.State),
-			optionalCell(e.SizeClass, textCell), optionalCell(e.VCPUs, numberCell), optionalCell(e.MemoryMiB, countCell), strconv.FormatBool(e.DefaultSize),
-			numberCell(e.RunSeconds), strconv.FormatBool(e.Capped), optionalCell(e.Cost, pricing.Money.String),
-			optionalCell(e.RoutedFrom, textCell), optionalCell(e.BaselineCost, pricing.Money.String), strings.TrimSpace(tags.String()), saved,
-		)
+	sheet := &csvResponse{c: c, name: "sandboxes.csv", header: runColumns}
+	err := h.Service.EachHistoryRow(c.Request().Context(), auth.Caller(c), sandboxRequest(c), func(row sandbox.HistoryRow) error {
+		return sheet.row(runCells(row)...)
 	})
 	if err != nil {
 		return err
@@ -45,21 +40,78 @@ func (h Sandboxes) export(c echo.Context) error {
 	return sheet.flush()
 }
 
+func runCells(row sandbox.HistoryRow) []string {
+	j := toHistoryRowJSON(row)
+	var saved, periodSaved string
+	if row.BaselineCost != nil {
+		saved = (*row.BaselineCost - *row.Cost).String()
+		periodSaved = row.InPeriod.Saved.String()
+	}
+	return []string{
+		textCell(j.Provider),
+		textCell(j.SandboxID),
+		timeCell(j.StartedAt),
+		optionalCell(j.StoppedAt, timeCell),
+		string(j.State),
+		optionalCell(j.SizeClass, textCell),
+		optionalCell(j.VCPUs, numberCell),
+		optionalCell(j.MemoryMiB, countCell),
+		strconv.FormatBool(j.DefaultSize),
+		numberCell(j.RunSeconds),
+		strconv.FormatBool(j.Capped),
+		optionalCell(j.Cost, pricing.Money.String),
+		optionalCell(j.RoutedFrom, textCell),
+		optionalCell(j.BaselineCost, pricing.Money.String),
+		tagsCell(j.Tags),
+		saved,
+		strconv.Itoa(j.Run),
+		optionalCell(j.PeriodCost, pricing.Money.String),
+		periodSaved,
+		numberCell(row.InPeriod.RunSeconds()),
+		optionalCell(j.GPU, textCell),
+		strconv.Itoa(j.GPUCount),
+		optionalCell(j.ActiveCPUMS, countCell),
+		optionalCell(j.ExpiresAt, timeCell),
+		strconv.FormatBool(j.EndedByAdmin),
+		optionalCell(j.UncappedCost, pricing.Money.String),
+		string(row.UnpricedReason.Cause),
+	}
+}
+
 // exportGroups ends with the untagged row, whose empty key tells it from any tag.
 func (h Sandboxes) exportGroups(c echo.Context, key string) error {
-	sheet := &csvResponse{c: c, name: "sandboxes-grouped.csv", header: []string{"key", "value", "sandboxes", "run_seconds", "estimated_cost_usd"}}
+	sheet := &csvResponse{c: c, name: "sandboxes-grouped.csv", header: groupColumns}
 	return sheet.spool(func(rows *csv.Writer) error {
-		write := func(key, value string, f sandbox.Usage) error {
-			return rows.Write([]string{textCell(key), textCell(value), countCell(f.Sandboxes), numberCell(f.RunSeconds()), f.Cost.String()})
-		}
-		untagged, err := h.Service.EachGroup(c.Request().Context(), auth.Caller(c), sandboxQuery(c), func(row sandbox.TagRow) error {
-			return write(key, row.Value, row.Usage)
+		untagged, err := h.Service.EachGroup(c.Request().Context(), auth.Caller(c), sandboxRequest(c), func(row sandbox.TagRow) error {
+			return rows.Write(groupCells(key, row.Value, row.Usage))
 		})
 		if err != nil {
 			return err
 		}
-		return write("", "(untagged)", untagged)
+		return rows.Write(groupCells("", "(untagged)", untagged))
 	})
+}
+
+func groupCells(key, value string, u sandbox.Usage) []string {
+	return []string{
+		textCell(key),
+		textCell(value),
+		countCell(u.Sandboxes),
+		numberCell(u.RunSeconds()),
+		u.Cost.String(),
+		countCell(u.Runs),
+		countCell(u.CarriedIn),
+		countCell(u.Unpriced),
+		countCell(u.CarriedInUnpriced),
+	}
+}
+
+func tagsCell(tags map[string]string) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(tags) // strings cannot fail
+	return strings.TrimSpace(text.String())
 }
 
 func timeCell(t time.Time) string { return t.Format(time.RFC3339Nano) }

@@ -14,6 +14,7 @@ import (
 type sandboxReportJSON struct {
 	From       time.Time         `json:"from"`
 	To         time.Time         `json:"to"`
+	Basis      sandbox.Basis     `json:"basis"`
 	Totals     sandboxTotalsJSON `json:"totals"`
 	ByProvider []providerRowJSON `json:"by_provider"`
 	ByTag      []tagRowJSON      `json:"by_tag"`
@@ -21,110 +22,108 @@ type sandboxReportJSON struct {
 	*groupingJSON
 }
 
-type sandboxTotalsJSON struct {
-	Sandboxes int64         `json:"sandboxes"`
-	Cost      pricing.Money `json:"estimated_cost_usd"`
-	Saved     pricing.Money `json:"saved_usd"`
-	Routed    int64         `json:"routed"`
-	Running   int64         `json:"running"`
-	Unpriced  int64         `json:"unpriced"`
-	Expired   int64         `json:"expired"`
+type usageJSON struct {
+	Sandboxes         int64         `json:"sandboxes"`
+	Runs              int64         `json:"runs"`
+	CarriedIn         int64         `json:"carried_in"`
+	Unpriced          int64         `json:"unpriced"`
+	CarriedInUnpriced int64         `json:"carried_in_unpriced"`
+	RunSeconds        float64       `json:"run_seconds"`
+	Cost              pricing.Money `json:"estimated_cost_usd"`
 }
 
-type figuresJSON struct {
-	Sandboxes  int64         `json:"sandboxes"`
-	RunSeconds float64       `json:"run_seconds"`
-	Cost       pricing.Money `json:"estimated_cost_usd"`
+type sandboxTotalsJSON struct {
+	usageJSON
+	Saved          pricing.Money `json:"saved_usd"`
+	Routed         int64         `json:"routed"`
+	Running        int64         `json:"running"`
+	Expired        int64         `json:"expired"`
+	Capped         int64         `json:"capped"`
+	DefaultSize    int64         `json:"default_size"`
+	CostCeilings   int64         `json:"cost_assumes_full_cpu"`
+	SavingCeilings int64         `json:"saving_assumes_full_cpu"`
 }
 
 type providerRowJSON struct {
 	Provider string `json:"provider"`
-	figuresJSON
+	usageJSON
 }
 
 type tagRowJSON struct {
 	Key   string `json:"key"`
 	Value string `json:"value"`
-	figuresJSON
+	usageJSON
 }
 
 type groupingJSON struct {
-	Groups   []tagRowJSON `json:"groups"`
-	Other    figuresJSON  `json:"other"`
-	Untagged figuresJSON  `json:"untagged"`
+	Groups     []tagRowJSON `json:"groups"`
+	NextOffset *int         `json:"next_offset"`
+	Other      usageJSON    `json:"other"`
+	Untagged   usageJSON    `json:"untagged"`
 }
 
-func toFiguresJSON(f sandbox.Usage) figuresJSON {
-	return figuresJSON{Sandboxes: f.Sandboxes, RunSeconds: f.RunSeconds(), Cost: f.Cost}
+func toUsageJSON(u sandbox.Usage) usageJSON {
+	return usageJSON{
+		Sandboxes:         u.Sandboxes,
+		Runs:              u.Runs,
+		CarriedIn:         u.CarriedIn,
+		Unpriced:          u.Unpriced,
+		CarriedInUnpriced: u.CarriedInUnpriced,
+		RunSeconds:        u.RunSeconds(),
+		Cost:              u.Cost,
+	}
+}
+
+func toSandboxTotalsJSON(t sandbox.Totals) sandboxTotalsJSON {
+	return sandboxTotalsJSON{
+		usageJSON:      toUsageJSON(t.Usage),
+		Saved:          t.Saved,
+		Routed:         t.Routed,
+		Running:        t.Running,
+		Expired:        t.Expired,
+		Capped:         t.Capped,
+		DefaultSize:    t.DefaultSize,
+		CostCeilings:   t.CostCeilings,
+		SavingCeilings: t.SavingCeilings,
+	}
+}
+
+func toProviderRowJSON(row sandbox.ProviderRow) providerRowJSON {
+	return providerRowJSON{Provider: row.Provider, usageJSON: toUsageJSON(row.Usage)}
 }
 
 func toTagRowJSON(row sandbox.TagRow) tagRowJSON {
-	return tagRowJSON{Key: row.Key, Value: row.Value, figuresJSON: toFiguresJSON(row.Usage)}
+	return tagRowJSON{Key: row.Key, Value: row.Value, usageJSON: toUsageJSON(row.Usage)}
 }
 
-func sandboxQuery(c echo.Context) sandbox.ReportRequest {
+func toGroupingJSON(g *sandbox.Grouping) *groupingJSON {
+	if g == nil {
+		return nil
+	}
+	j := &groupingJSON{Groups: domain.Map(g.Groups, toTagRowJSON), Other: toUsageJSON(g.Other), Untagged: toUsageJSON(g.Untagged)}
+	if g.HasMore {
+		j.NextOffset = new(g.Offset + len(g.Groups))
+	}
+	return j
+}
+
+func sandboxRequest(c echo.Context) sandbox.ReportRequest {
 	return sandbox.ReportRequest{Period: periodQuery(c), Params: c.QueryParams()}
 }
 
 func (h Sandboxes) report(c echo.Context) error {
-	report, err := h.Service.Report(c.Request().Context(), auth.Caller(c), sandboxQuery(c))
+	report, err := h.Service.Report(c.Request().Context(), auth.Caller(c), sandboxRequest(c))
 	if err != nil {
 		return err
 	}
-	t := report.Totals
-	answer := sandboxReportJSON{
-		From: report.Period.From, To: report.Period.To,
-		Totals: sandboxTotalsJSON{
-			Sandboxes: t.Sandboxes,
-			Cost:      t.Cost,
-			Saved:     t.Saved,
-			Routed:    t.Routed,
-			Running:   t.Running,
-			Unpriced:  t.Unpriced,
-			Expired:   t.Expired,
-		},
-		ByProvider: domain.Map(report.ByProvider, func(row sandbox.ProviderRow) providerRowJSON {
-			return providerRowJSON{Provider: row.Provider, figuresJSON: toFiguresJSON(row.Usage)}
-		}),
-		ByTag: domain.Map(report.ByTag, toTagRowJSON), Series: report.Series,
-	}
-	if g := report.Grouping; g != nil {
-		answer.groupingJSON = &groupingJSON{Groups: domain.Map(g.Groups, toTagRowJSON), Other: toFiguresJSON(g.Other), Untagged: toFiguresJSON(g.Untagged)}
-	}
-	return ok(c, answer)
-}
-
-type entryJSON struct {
-	Provider     string            `json:"provider"`
-	SandboxID    string            `json:"sandbox_id"`
-	StartedAt    time.Time         `json:"started_at"`
-	StoppedAt    *time.Time        `json:"stopped_at"`
-	State        sandbox.State     `json:"state"`
-	SizeClass    *string           `json:"size_class"`
-	VCPUs        *float64          `json:"vcpus"`
-	MemoryMiB    *int64            `json:"memory_mib"`
-	DefaultSize  bool              `json:"default_size"`
-	RunSeconds   float64           `json:"run_seconds"`
-	Capped       bool              `json:"capped"`
-	Cost         *pricing.Money    `json:"estimated_cost_usd"`
-	RoutedFrom   *string           `json:"routed_from"`
-	BaselineCost *pricing.Money    `json:"baseline_cost_usd"`
-	Tags         map[string]string `json:"tags"`
-}
-
-func toEntryJSON(e sandbox.HistoryRow) entryJSON {
-	return entryJSON{
-		Provider: e.Provider, SandboxID: e.ID, StartedAt: e.StartedAt, StoppedAt: orNull(e.StoppedAt), State: e.State,
-		SizeClass: orNull(e.Size.Class), VCPUs: orNull(e.Size.VCPUs), MemoryMiB: orNull(e.Size.MemoryMiB), DefaultSize: e.DefaultSize(),
-		RunSeconds: float64(e.Run.Milliseconds()) / 1000, Capped: e.Capped, Cost: e.Cost,
-		RoutedFrom: orNull(e.RoutedFrom), BaselineCost: e.BaselineCost, Tags: e.Tags.Map(),
-	}
-}
-
-func (h Sandboxes) history(c echo.Context) error {
-	entries, next, err := h.Service.History(c.Request().Context(), auth.Caller(c), sandboxQuery(c))
-	if err != nil {
-		return err
-	}
-	return ok(c, map[string]any{"sandboxes": domain.Map(entries, toEntryJSON), "next_cursor": orNull(next)})
+	return ok(c, sandboxReportJSON{
+		From:         report.Period.From,
+		To:           report.Period.To,
+		Basis:        report.Basis,
+		Totals:       toSandboxTotalsJSON(report.Totals),
+		ByProvider:   domain.Map(report.ByProvider, toProviderRowJSON),
+		ByTag:        domain.Map(report.ByTag, toTagRowJSON),
+		Series:       report.Series,
+		groupingJSON: toGroupingJSON(report.Grouping),
+	})
 }

@@ -51,6 +51,7 @@ type candidateJSON struct {
 	StartTimeSource   *sandbox.Source `json:"start_time_source"`
 	SuccessRate       *float64        `json:"success_rate"`
 	SuccessRateSource *sandbox.Source `json:"success_rate_source"`
+	AssumesFullCPU    bool            `json:"assumes_full_cpu,omitempty"`
 	Note              string          `json:"note"`
 }
 
@@ -59,6 +60,7 @@ func toCandidateJSON(c sandbox.Candidate) candidateJSON {
 	if c.Terms != nil {
 		j.USDPerHour = new(c.Terms.Hourly.Dollars())
 		j.ExpectedCost = &c.ExpectedCost
+		j.AssumesFullCPU = c.Terms.AssumesFullCPU
 	}
 	if c.StartTime.Known() {
 		j.StartTimeMS = &c.StartTime.Value

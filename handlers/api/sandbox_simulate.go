@@ -7,70 +7,85 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain"
-	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 	"autopilot/handlers/auth"
 )
 
 type simulationJSON struct {
-	From      time.Time     `json:"from"`
-	To        time.Time     `json:"to"`
-	Providers []string      `json:"providers"`
-	Actual    outcomeJSON   `json:"actual"`
-	Baseline  outcomeJSON   `json:"baseline"`
-	Policies  []outcomeJSON `json:"policies"`
+	From             time.Time      `json:"from"`
+	To               time.Time      `json:"to"`
+	Providers        []string       `json:"providers"`
+	UnknownProviders []string       `json:"unknown_providers"`
+	LeftOut          leftOutJSON    `json:"left_out"`
+	Actual           scenarioJSON   `json:"actual"`
+	Baseline         scenarioJSON   `json:"baseline"`
+	Policies         []scenarioJSON `json:"policies"`
 }
 
-type outcomeJSON struct {
+type leftOutJSON struct {
+	Unpriced     int64 `json:"unpriced"`
+	CannotCreate int64 `json:"cannot_create"`
+}
+
+type scenarioJSON struct {
 	Policy sandbox.Policy `json:"policy,omitempty"`
-	figuresJSON
-	Unpriced int64      `json:"unpriced"`
-	Sizes    []pickJSON `json:"sizes"`
+	usageJSON
+	AssumesFullCPU bool             `json:"assumes_full_cpu"`
+	Sizes          []sizeChoiceJSON `json:"sizes"`
 }
 
-type pickJSON struct {
-	SizeClass *string `json:"size_class"`
-	pricing.Shape
+type sizeChoiceJSON struct {
+	machineJSON
 	Provider    string   `json:"provider"`
 	StartTimeMS *float64 `json:"start_time_ms"`
-	figuresJSON
+	usageJSON
 }
 
-func toOutcomeJSON(o sandbox.Scenario) outcomeJSON {
-	return outcomeJSON{Policy: o.Policy, figuresJSON: toFiguresJSON(o.Usage), Unpriced: o.Unpriced, Sizes: domain.Map(o.Choices, func(p sandbox.SizeChoice) pickJSON {
-		return pickJSON{
-			SizeClass:   orNull(p.Size.Class),
-			Shape:       p.Size.Shape,
-			Provider:    p.Provider,
-			StartTimeMS: toCandidateJSON(p.Candidate).StartTimeMS,
-			figuresJSON: toFiguresJSON(p.Usage),
-		}
-	})}
+func toScenarioJSON(s sandbox.Scenario) scenarioJSON {
+	return scenarioJSON{
+		Policy:         s.Policy,
+		usageJSON:      toUsageJSON(s.Usage),
+		AssumesFullCPU: s.AssumesFullCPU,
+		Sizes: domain.Map(s.Choices, func(choice sandbox.SizeChoice) sizeChoiceJSON {
+			return sizeChoiceJSON{
+				machineJSON: toMachineJSON(choice.Machine),
+				Provider:    choice.Provider,
+				StartTimeMS: toCandidateJSON(choice.Candidate).StartTimeMS,
+				usageJSON:   toUsageJSON(choice.Usage),
+			}
+		}),
+	}
 }
 
 func (h Sandboxes) simulate(c echo.Context) error {
-	// The period may be in the query, as for reports, or in the body.
-	request := struct {
+	// The period and the basis may be in the query, as for reports, or in the body.
+	body := struct {
 		Providers json.RawMessage `json:"providers"`
+		Basis     string          `json:"basis"`
 		domain.PeriodQuery
-	}{PeriodQuery: periodQuery(c)}
-	if err := readJSON(c, &request); err != nil {
+	}{PeriodQuery: periodQuery(c), Basis: c.QueryParam("basis")}
+	if err := readJSON(c, &body); err != nil {
 		return err
 	}
-	providers, err := sandbox.DecodeProviders(request.Providers)
+	providers, err := sandbox.DecodeProviders(body.Providers)
 	if err != nil {
 		return err
 	}
-	s, err := h.Service.Simulate(c.Request().Context(), auth.Caller(c), sandbox.ReportRequest{Period: request.PeriodQuery, Params: c.QueryParams()}, providers)
+
+	request := sandbox.ReportRequest{Period: body.PeriodQuery, Params: c.QueryParams()}
+	request.Params.Set("basis", body.Basis)
+	s, err := h.Service.Simulate(c.Request().Context(), auth.Caller(c), request, providers)
 	if err != nil {
 		return err
 	}
 	return ok(c, simulationJSON{
-		From:      s.Period.From,
-		To:        s.Period.To,
-		Providers: s.Providers,
-		Actual:    toOutcomeJSON(s.Actual),
-		Baseline:  toOutcomeJSON(s.Baseline),
-		Policies:  domain.Map(s.Policies, toOutcomeJSON),
+		From:             s.Period.From,
+		To:               s.Period.To,
+		Providers:        s.Providers,
+		UnknownProviders: neverNull(s.UnknownProviders),
+		LeftOut:          leftOutJSON(s.LeftOut),
+		Actual:           toScenarioJSON(s.Actual),
+		Baseline:         toScenarioJSON(s.Baseline),
+		Policies:         domain.Map(s.Policies, toScenarioJSON),
 	})
 }

@@ -144,7 +144,7 @@ func (h Prices) save(c echo.Context, form *ui.Form, input sandbox.RateInput, ref
 }
 
 func (h Prices) remove(c echo.Context, form ui.Form) error {
-	if err := h.Sandboxes.RemoveRate(c.Request().Context(), auth.Caller(c), form.Get("provider"), ""); err != nil {
+	if err := h.Sandboxes.RemoveRate(c.Request().Context(), auth.Caller(c), form.Get("provider"), sandbox.RepriceInput{}); err != nil {
 		return err
 	}
 	return h.redirectWithFlash(c, sandboxes.PricesPath, "Rate removed.")

@@ -234,20 +234,20 @@ func Prices(v PricesView) templ.Component {
 	})
 }
 
-func cheapestFirst(prices sandbox.Prices) (entries []pricing.SandboxProvider) {
+func cheapestFirst(prices sandbox.Prices) (entries []pricing.Tariff) {
 	for _, provider := range prices.Providers() {
 		if entry := prices.For(provider); entry.Name != "" {
 			entries = append(entries, entry)
 		}
 	}
-	hourly := func(entry pricing.SandboxProvider) pricing.Hourly {
-		return cmp.Or(entry.Terms(sandbox.SizeNamed("md").Shape), &pricing.Terms{Hourly: math.MaxInt64}).Hourly
+	hourly := func(entry pricing.Tariff) pricing.Hourly {
+		return cmp.Or(entry.Terms(sandbox.SizeNamed("md").Shape, pricing.GPU{}), &pricing.Terms{Hourly: math.MaxInt64}).Hourly
 	}
-	slices.SortStableFunc(entries, func(a, b pricing.SandboxProvider) int { return cmp.Compare(hourly(a), hourly(b)) })
+	slices.SortStableFunc(entries, func(a, b pricing.Tariff) int { return cmp.Compare(hourly(a), hourly(b)) })
 	return entries
 }
 
-func priceRows(v PricesView, entry pricing.SandboxProvider) templ.Component {
+func priceRows(v PricesView, entry pricing.Tariff) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -292,9 +292,9 @@ func priceRows(v PricesView, entry pricing.SandboxProvider) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var12 string
-			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(format.Optional(entry.Terms(size.Shape), hourlyPrice))
+			templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(format.Optional(entry.Terms(size.Shape, pricing.GPU{}), hourlyPrice))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `settings/prices.templ`, Line: 91, Col: 75}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `settings/prices.templ`, Line: 91, Col: 90}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 			if templ_7745c5c3_Err != nil {
@@ -399,7 +399,7 @@ func hourlyPrice(terms pricing.Terms) string {
 	return format.Money(terms.Cost(time.Hour))
 }
 
-func provenance(entry pricing.SandboxProvider) string {
+func provenance(entry pricing.Tariff) string {
 	text := format.Sentence(entry.Note) + " Billed in steps of " + format.Millis(float64(entry.BillingIncrementMS))
 	if entry.MinimumBilledMS > 0 {
 		text += ", for at least " + format.Millis(float64(entry.MinimumBilledMS))

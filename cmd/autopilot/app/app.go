@@ -69,6 +69,7 @@ func (a *App) Start() {
 	a.Workers.Loop("decision writer", a.Sandboxes.WriteDecisions)
 
 	a.Tasks.Handle(sandbox.RepriceTask, a.Sandboxes.Reprice)
+	a.Tasks.Every(time.Minute, sandbox.FinalizeTask, a.Sandboxes.Finalize)
 	a.Tasks.Every(time.Hour, "account.delete_expired", func(ctx context.Context) error {
 		return accountstore.New(a.DB).DeleteExpired(ctx, a.Now())
 	})

@@ -19,6 +19,8 @@ paths:
                 size_class: {type: string, nullable: true, description: "xs, sm, md, lg, xl or 2xl. It wins over a shape."}
                 vcpus: {type: number, nullable: true}
                 memory_mib: {type: integer, nullable: true}
+                gpu: {$ref: "#/components/schemas/GPU"}
+                gpu_count: {type: integer, nullable: true}
       responses:
         "200":
           description: Done.
@@ -35,7 +37,7 @@ paths:
     post:
       operationId: recordSandboxEvents
       tags: [Sandboxes]
-      summary: "Report starts, stops and failed creates"
+      summary: "Report the lives of sandboxes, and failed creates"
       description: "Needs `sandbox:route`. Answers once the batch is on disk. Order does not matter and repeats are safe."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
@@ -61,7 +63,7 @@ paths:
                   data:
                     type: object
                     additionalProperties: false
-                    required: [accepted, duplicates, rejected]
+                    required: [accepted, duplicates, rejected, warnings]
                     properties:
                       accepted: {type: integer}
                       duplicates: {type: integer}
@@ -73,6 +75,17 @@ paths:
                           required: [index, message]
                           properties:
                             index: {type: integer}
+                            message: {type: string}
+                      warnings:
+                        type: array
+                        description: Fields that were left out of events that were recorded.
+                        items:
+                          type: object
+                          additionalProperties: false
+                          required: [index, message]
+                          properties:
+                            index: {type: integer}
+                            field: {type: string}
                             message: {type: string}
         default: {$ref: "#/components/responses/Failure"}
   /api/v1/tenant/sandboxes/autopilot/settings:
@@ -175,14 +188,47 @@ paths:
       operationId: removeRate
       tags: [Sandboxes]
       summary: Go back to a provider's list price
-      description: Needs a signed-in admin. The two parameters may be sent as a JSON body instead.
+      description: Needs a signed-in admin. The parameters may be sent as a JSON body instead.
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
         - {name: provider, in: query, schema: {type: string}}
         - {name: reprice_since, in: query, description: Also reprice the sandboxes started since this date or time., schema: {type: string}}
+        - {name: reprice_only, in: query, schema: {$ref: "#/components/schemas/RepriceOnly"}}
       responses:
         "200":
           description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data: {$ref: "#/components/schemas/Rates"}
+        default: {$ref: "#/components/responses/Failure"}
+  /api/v1/tenant/sandboxes/autopilot/reprice:
+    post:
+      operationId: repriceRuns
+      tags: [Sandboxes]
+      summary: Apply today's prices to earlier runs
+      description: "Needs a signed-in admin. It changes no rate. Give `reprice_since`, `reprice_only` or both."
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [provider]
+              properties:
+                provider: {type: string}
+                reprice_since: {type: string}
+                reprice_only: {$ref: "#/components/schemas/RepriceOnly"}
+      responses:
+        "200":
+          description: Done.
           content:
             application/json:
               schema:
@@ -218,22 +264,33 @@ components:
         start_time_source: {type: string, enum: [benchmark, own, null], nullable: true}
         success_rate: {type: number, nullable: true}
         success_rate_source: {type: string, enum: [benchmark, own, null], nullable: true}
+        assumes_full_cpu: {type: boolean, description: "Present where the price is a ceiling, since it assumes a CPU that is always busy."}
         note: {type: string, description: Why it stands where it does.}
+    EventTime:
+      description: "A time with its UTC offset, such as RFC 3339's, or a Unix time in seconds, milliseconds, microseconds or nanoseconds."
+      oneOf: [{type: string}, {type: number}]
+    GPU:
+      description: 'A type such as "H100", with a count if need be, as in "H100:2". A number is a count of no stated type, and 0 is none.'
+      nullable: true
+      oneOf: [{type: string}, {type: integer}]
     SandboxEvent:
       type: object
       required: [type, provider, at]
       properties:
-        type: {type: string, enum: [started, stopped, failed]}
+        type: {type: string, enum: [started, resumed, extended, paused, stopped, failed]}
         provider: {type: string}
-        at: {type: string, format: date-time}
+        at: {$ref: "#/components/schemas/EventTime"}
         sandbox_id: {type: string, description: Required unless the type is failed. At most 256 bytes.}
         decision_id: {type: string}
         size_class: {type: string}
         vcpus: {type: number}
         memory_mib: {type: integer}
         metadata: {type: object, nullable: true, description: Up to 20 tags. Numbers and booleans become their text.}
-        create_requested_at: {type: string, format: date-time}
-        expires_at: {type: string, format: date-time, description: When the provider ends the sandbox at the latest.}
+        create_requested_at: {$ref: "#/components/schemas/EventTime"}
+        expires_at: {allOf: [{$ref: "#/components/schemas/EventTime"}], description: When the provider ends the run at the latest.}
+        gpu: {$ref: "#/components/schemas/GPU"}
+        gpu_count: {type: integer}
+        active_cpu_ms: {type: number, description: "On a stop or a pause: the run's CPU time, summed over all vCPUs."}
         failure_class: {type: string, enum: [quota, capacity, auth, timeout, other]}
         detail: {type: string}
     SandboxSettings:
@@ -261,6 +318,7 @@ components:
               provider: {type: string}
               since: {type: string, format: date-time}
               progress: {type: number, description: From 0 to 1.}
+    RepriceOnly: {type: string, enum: [unpriced, own_rate], description: "Reprice only the runs with no price, or also those priced under an own rate. Without `reprice_since` it covers all time."}
     Rate:
       type: object
       additionalProperties: false
@@ -268,6 +326,19 @@ components:
         provider: {type: string, description: "A request may give `name` instead, as an entry of a price book does."}
         discount_percent: {type: number, description: From 0 to 100.}
         reprice_since: {type: string, description: In a request only. Also apply the rate to sandboxes started since this date or time.}
+        reprice_only: {$ref: "#/components/schemas/RepriceOnly"}
+        cpu_busy_percent: {type: number, description: "How busy the CPU usually is, where it is billed only while busy."}
+        gpus: {type: object, additionalProperties: {type: number}, description: Dollars per GPU-hour by type. They add to the listed types.}
+        gpu_includes_machine: {type: boolean}
+        gpu_source: {type: string}
+        machine_prices: {type: object, additionalProperties: {type: number}, description: "Dollars an hour for machines that would be unpriced, by the name that `/unpriced` gives."}
+        active_cpu: {type: boolean, description: CPU is billed only while it is busy.}
+        largest_size:
+          type: object
+          additionalProperties: false
+          properties:
+            vcpus: {type: number}
+            memory_mib: {type: integer}
         name: {type: string}
         display_name: {type: string}
         usd_per_vcpu_hour: {type: number}

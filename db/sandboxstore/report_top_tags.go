@@ -1,0 +1,76 @@
+package sandboxstore
+
+import (
+	"context"
+	"slices"
+
+	"autopilot/db"
+	"autopilot/domain/pricing"
+	"autopilot/domain/sandbox"
+)
+
+// TopTags takes the keys one at a time, and skips those that cannot reach the list.
+// That spares it from grouping a key such as a run id, which has a great many values that each cost little.
+func (r *report) TopTags(ctx context.Context, limit int) (top []sandbox.TagRow, err error) {
+	keep := func(row sandbox.TagRow) error {
+		top = append(top, row)
+		return nil
+	}
+	if !r.canUseTagRollups() {
+		err := r.EachGroup(ctx, sandbox.GroupPage{Limit: limit}, keep)
+		return top, err
+	}
+
+	ceilings, err := r.keyCeilings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, ceiling := range ceilings {
+		if len(top) == limit && top[limit-1].Compare(ceiling) < 0 {
+			break
+		}
+		if err := r.EachGroup(ctx, sandbox.GroupPage{Key: ceiling.Key, Limit: limit}, keep); err != nil {
+			return nil, err
+		}
+		slices.SortFunc(top, sandbox.TagRow.Compare)
+		top = top[:min(len(top), limit)]
+	}
+	return top, nil
+}
+
+// keyCeilings returns for each key a row that ranks at least as high as any of its values, highest first.
+// No value can cost more than the sum of each day's most expensive one, plus the largest adjustment.
+func (r *report) keyCeilings(ctx context.Context) ([]sandbox.TagRow, error) {
+	span := r.span()
+	rows, err := db.Select[groupRow](ctx, r, "find the most that a tag can cost", `
+		SELECT tag_key, `+sumsOf("cost")+` FROM (
+			SELECT tag_key, MAX(cost) AS cost FROM sandbox_tag_rollups
+			WHERE org_id = ? AND width_ms = ? AND starts_at > ? AND starts_at < ? GROUP BY starts_at, tag_key
+		) AS days GROUP BY tag_key`, r.OrgID, day, span.From-day, span.To)
+	if err != nil {
+		return nil, err
+	}
+	adjustments, err := r.tagAdjustments(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	byKey := map[string]pricing.Money{}
+	for _, row := range rows {
+		byKey[row.Key] = row.Cost
+	}
+	for key, values := range adjustments {
+		var largest pricing.Money
+		for _, usage := range values {
+			largest = max(largest, usage.Cost)
+		}
+		byKey[key] += largest
+	}
+
+	var ceilings []sandbox.TagRow
+	for key, cost := range byKey {
+		ceilings = append(ceilings, sandbox.TagRow{Tag: sandbox.Tag{Key: key}, Usage: sandbox.Usage{Cost: cost}})
+	}
+	slices.SortFunc(ceilings, sandbox.TagRow.Compare)
+	return ceilings, nil
+}
