@@ -27,7 +27,7 @@ func (cmd demoCommand) Run(ctx context.Context) (err error) {
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 
 	return withAppOn(ctx, filepath.Join(dir, "demo.db"), func(a *app.App) error {
-		fmt.Println("Generating 30 days of activity…")
+		fmt.Println("Generating sample activity…")
 		user := account.NewUser{Email: "demo@example.com", Password: rand.Text()[:12], Org: "Sample"}
 		if _, err := a.Accounts.Operator.AddUser(ctx, user, string(account.Owner)); err != nil {
 			return err

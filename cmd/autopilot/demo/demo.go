@@ -1,4 +1,4 @@
-// Package demo generates a month of sample activity, through the same routing and recording code that serves real clients.
+// Package demo generates sample activity, through the same routing and recording code that serves real clients.
 package demo
 
 import (
@@ -21,7 +21,7 @@ const (
 	day   = 24 * time.Hour
 )
 
-// Fill records the 30 days up to end in the owner's organization.
+// Fill records two months of sandboxes and one of CI jobs, up to end, in the owner's organization.
 func Fill(ctx context.Context, database *db.DB, owner account.Caller, end time.Time) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for seed, generate := range []func(*generator, context.Context) error{(*generator).generateSandboxes, (*generator).generateCI} {
@@ -52,7 +52,7 @@ func (g *generator) setClock(now time.Time) {
 	g.clock.Store(now.UnixMilli())
 }
 
-// arrivals returns, in order, the moments of a day's work: busiest on a weekday afternoon, and growing through the month.
+// arrivals returns, in order, the moments of a day's work: busiest on a weekday afternoon, and growing from month to month.
 func (g *generator) arrivals(from time.Time, perHourAtPeak float64) (moments []time.Time) {
 	for at := from; ; {
 		at = at.Add(time.Duration(g.ExpFloat64() / perHourAtPeak * float64(time.Hour)))

@@ -3,99 +3,125 @@ package demo
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"autopilot/domain/sandbox"
+	"autopilot/domain/task"
 )
 
-type agent struct {
-	name      string
-	providers []string
-	size      string
-	run       time.Duration
-	lifetime  time.Duration // after which its provider ends it
+// sandboxHistory is long enough for the last 30 days to be compared with the 30 before.
+const sandboxHistory = 2 * month
+
+var createTimes = map[string]time.Duration{"daytona": 240 * time.Millisecond, "modal": 1500 * time.Millisecond, "runloop": 3 * time.Second}
+
+// create is an agent's request for a sandbox.
+type create struct {
+	agent
+	at time.Time
 }
 
-var (
-	agents = []agent{
-		{name: "coder", providers: []string{"modal", "daytona", "vercel"}, size: "lg", run: 24 * time.Minute},
-		{name: "researcher", providers: []string{"vercel", "modal", "daytona"}, size: "md", run: 12 * time.Minute},
-		{name: "test-runner", providers: []string{"modal", "northflank", "runloop"}, size: "xl", run: 9 * time.Minute},
-		{name: "data-analyst", providers: []string{"runloop", "modal"}, size: "lg", run: 15 * time.Minute},
-		{name: "browser", providers: []string{"e2b"}, run: 4 * time.Minute, lifetime: 30 * time.Minute},
-		{name: "reviewer", providers: []string{"daytona", "vercel"}, size: "sm", run: 5 * time.Minute},
-	}
-	ownClusterAgent = agent{name: "evals", providers: []string{"own-cluster"}, size: "md", run: 20 * time.Minute}
-
-	customers = []string{
-		"harbor-freightways", "lumen-health", "northwind", "copperleaf", "tidewater-bank", "atlas-robotics", "juniper-legal",
-		"bluepeak", "orchard-labs", "kestrel-air", "fernhill", "quarry-games", "saltmarsh", "redwood-edu",
-	}
-	createTimes = map[string]time.Duration{"daytona": 240 * time.Millisecond, "modal": 1500 * time.Millisecond, "runloop": 3 * time.Second}
-)
-
 func (g *generator) generateSandboxes(ctx context.Context) error {
-	for from := g.end.Add(-month); from.Before(g.end); from = from.Add(day) {
+	for from := g.end.Add(-sandboxHistory); from.Before(g.end); from = from.Add(day) {
 		g.setClock(from.Add(day))
-		if g.end.Sub(from) == 18*day {
+		if g.end.Sub(from) == 42*day {
 			if _, err := g.Sandboxes.ChangeSettings(ctx, g.owner, sandbox.SettingsChange{Enabled: new(true)}); err != nil {
 				return err
 			}
 		}
-		var events []object
-		for _, at := range g.arrivals(from, 32) {
-			life, err := g.sandboxLife(ctx, at)
-			if err != nil {
-				return err
-			}
-			events = append(events, life...)
-		}
-		// Reports are sent at the end of the month, so that no stop is ahead of the server's clock.
-		g.setClock(g.end)
-		for batch := range slices.Chunk(events, 1000) {
-			if _, err := g.Sandboxes.Ingest(ctx, g.owner, sandbox.Batch{Events: asJSON(batch)}); err != nil {
-				return err
-			}
+		if err := g.generateSandboxDay(ctx, from); err != nil {
+			return err
 		}
 	}
-	_, err := g.Sandboxes.Route(ctx, g.owner, sandbox.RouteRequest{Providers: asJSON(agents[0].providers), SizeClass: agents[0].size})
-	return err
+
+	// What if starts from the providers of the latest routing call.
+	if _, err := g.route(ctx, commonAgents[0]); err != nil {
+		return err
+	}
+	for {
+		if err := g.Sandboxes.Finalize(ctx); !errors.Is(err, task.ErrUnfinished) {
+			return err
+		}
+	}
 }
 
-// sandboxLife returns the events of one create.
-func (g *generator) sandboxLife(ctx context.Context, at time.Time) ([]object, error) {
-	a := agents[g.skewedIndex(len(agents))]
-	if g.IntN(400) == 0 {
-		a = ownClusterAgent
+func (g *generator) generateSandboxDay(ctx context.Context, from time.Time) error {
+	var events []object
+	for _, c := range g.creates(from) {
+		more, err := g.sandboxEvents(ctx, c)
+		if err != nil {
+			return err
+		}
+		events = append(events, more...)
 	}
-	decision, err := g.Sandboxes.Route(ctx, g.owner, sandbox.RouteRequest{Providers: asJSON(a.providers), SizeClass: a.size})
+
+	// Reports are sent at the very end, so that no stop is ahead of the server's clock.
+	g.setClock(g.end)
+	for batch := range slices.Chunk(events, 1000) {
+		if _, err := g.Sandboxes.Ingest(ctx, g.owner, sandbox.Batch{Events: asJSON(batch)}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// creates returns those of one day.
+func (g *generator) creates(from time.Time) (creates []create) {
+	for _, at := range g.arrivals(from, 16) {
+		creates = append(creates, create{agent: commonAgents[g.skewedIndex(len(commonAgents))], at: at})
+	}
+	for _, rare := range rareAgents {
+		for at := g.end.Add(-rare.latest); !at.Before(from); at = at.Add(-rare.every) {
+			if at.Before(from.Add(day)) {
+				creates = append(creates, create{agent: rare.agent, at: at})
+			}
+		}
+	}
+	return creates
+}
+
+func (g *generator) route(ctx context.Context, a agent) (sandbox.Decision, error) {
+	request := sandbox.RouteRequest{Providers: asJSON(a.providers), SizeClass: a.size}
+	if a.gpu != "" {
+		request.GPU = asJSON(a.gpu)
+	}
+	return g.Sandboxes.Route(ctx, g.owner, request)
+}
+
+// sandboxEvents routes a create, and returns the events that follow from it.
+func (g *generator) sandboxEvents(ctx context.Context, c create) ([]object, error) {
+	decision, err := g.route(ctx, c.agent)
 	if err != nil {
 		return nil, err
 	}
 	provider := decision.Candidates[0].Provider
-	id := fmt.Sprintf("sb-%012x", g.Uint64()>>16)
+
+	// A few creates fail once before they succeed.
+	var failures []object
 	if g.IntN(120) == 0 {
-		return []object{{"type": "failed", "provider": provider, "at": at, "failure_class": sandbox.FailureClasses[g.skewedIndex(len(sandbox.FailureClasses))]}}, nil
+		class := sandbox.FailureClasses[g.skewedIndex(len(sandbox.FailureClasses))]
+		failures = append(failures, object{"type": "failed", "provider": provider, "at": c.at, "failure_class": class})
 	}
 
-	tags := object{"agent": a.name, "run": fmt.Sprintf("run-%08x", g.Uint32())}
+	l := &life{agent: c.agent, provider: provider, id: fmt.Sprintf("sb-%012x", g.Uint64()>>16), at: c.at, end: g.end}
+	start := l.report(sandbox.EventStarted)
+	start["decision_id"] = decision.ID
+	start["size_class"] = c.size
+	start["metadata"] = g.sandboxTags(c.agent)
+	start["create_requested_at"] = c.at.Add(-g.around(cmp.Or(createTimes[provider], 600*time.Millisecond), 0.3))
+	if c.gpu != "" {
+		start["gpu"] = c.gpu
+	}
+	c.life(g, l)
+	return append(failures, l.events...), nil
+}
+
+func (g *generator) sandboxTags(a agent) object {
+	tags := object{"agent": a.name, "task": fmt.Sprintf("task-%08x", g.Uint32())}
 	if g.IntN(12) > 0 {
 		tags["customer"] = customers[g.skewedIndex(len(customers))]
 	}
-	start := object{
-		"type": "started", "provider": provider, "sandbox_id": id, "at": at, "decision_id": decision.ID, "size_class": a.size, "metadata": tags,
-		"create_requested_at": at.Add(-g.around(cmp.Or(createTimes[provider], 600*time.Millisecond), 0.3)),
-	}
-	stopsAt := at.Add(g.around(a.run, 0.7))
-	forgotten := g.IntN(2500) == 0
-	if a.lifetime > 0 {
-		start["expires_at"] = at.Add(a.lifetime)
-		forgotten = g.IntN(6) == 0
-	}
-	if forgotten || stopsAt.After(g.end) {
-		return []object{start}, nil
-	}
-	return []object{start, {"type": "stopped", "provider": provider, "sandbox_id": id, "at": stopsAt}}, nil
+	return tags
 }

@@ -1,0 +1,64 @@
+package demo
+
+import "time"
+
+// agent is a kind of program that creates sandboxes.
+type agent struct {
+	name      string
+	providers []string
+	size      string
+	gpu       string
+	run       time.Duration // the typical length of one run
+	life      func(*generator, *life)
+}
+
+var (
+	// commonAgents are listed busiest first.
+	commonAgents = []agent{
+		{name: "coder", providers: []string{"modal", "daytona", "vercel"}, size: "lg", run: 24 * time.Minute, life: (*generator).runOnce},
+		{name: "researcher", providers: []string{"vercel", "modal", "daytona"}, size: "md", run: 12 * time.Minute, life: (*generator).runOnce},
+		{name: "test-runner", providers: []string{"modal", "northflank", "runloop"}, size: "xl", run: 9 * time.Minute, life: (*generator).runOnce},
+		{name: "data-analyst", providers: []string{"runloop", "modal"}, size: "lg", run: 15 * time.Minute, life: (*generator).runOnce},
+		{name: "browser", providers: []string{"e2b"}, run: 4 * time.Minute, life: (*generator).runWithTimeout},
+		{name: "previewer", providers: []string{"vercel"}, size: "md", run: 14 * time.Minute, life: (*generator).runOnce},
+		{name: "notebook", providers: []string{"e2b"}, size: "md", run: 18 * time.Minute, life: (*generator).pauseAndResume},
+		{name: "reviewer", providers: []string{"daytona", "vercel"}, size: "sm", run: 5 * time.Minute, life: (*generator).restart},
+	}
+
+	trainer    = agent{name: "trainer", providers: []string{"modal"}, size: "lg", gpu: "H100", run: 40 * time.Minute, life: (*generator).runOnce}
+	embedder   = agent{name: "embedder", providers: []string{"modal"}, size: "md", gpu: "L4:2", run: 25 * time.Minute, life: (*generator).runOnce}
+	crawler    = agent{name: "crawler", providers: []string{"daytona"}, size: "md", run: 40 * time.Hour, life: (*generator).runOnce}
+	devServer  = agent{name: "dev-server", providers: []string{"e2b"}, size: "sm", run: 60 * time.Hour, life: (*generator).keepExtending}
+	forgetful  = agent{name: "coder", providers: []string{"daytona"}, size: "lg", life: (*generator).neverStop}
+	ownCluster = agent{name: "evals", providers: []string{"own-cluster"}, size: "md", run: 20 * time.Minute, life: (*generator).runOnce}
+	untypedGPU = agent{name: "renderer", providers: []string{"daytona"}, size: "md", gpu: "1", run: 30 * time.Minute, life: (*generator).runOnce}
+
+	// rareAgents run on a schedule and not by chance, so that every demo has each kind of life, whenever it is started.
+	rareAgents = []struct {
+		agent
+		latest time.Duration // how long before the end the last one starts
+		every  time.Duration
+	}{
+		{agent: trainer, latest: 10 * time.Minute, every: 31 * time.Hour},
+		{agent: embedder, latest: 3 * time.Hour, every: 17 * time.Hour},
+		{agent: crawler, latest: 14 * time.Hour, every: 8 * day},
+		{agent: devServer, latest: 30 * time.Hour, every: 11 * day},
+		{agent: forgetful, latest: 3 * day, every: 37 * day},
+		{agent: ownCluster, latest: 7 * time.Hour, every: 2 * day},
+		{agent: untypedGPU, latest: 2 * day, every: 9 * day},
+	}
+)
+
+// customers are listed busiest first. There are more than fit on one page of a grouping.
+var customers = func() []string {
+	names := []string{
+		"harbor-freightways", "lumen-health", "northwind", "copperleaf", "tidewater-bank", "atlas-robotics", "juniper-legal",
+		"bluepeak", "orchard-labs", "kestrel-air", "fernhill", "quarry-games", "saltmarsh", "redwood-edu",
+	}
+	for _, place := range []string{"alder", "basalt", "cinder", "dunmore", "elmstead", "foxglove", "granite", "heron", "ironbark", "larch"} {
+		for _, trade := range []string{"analytics", "energy", "media", "retail", "studio"} {
+			names = append(names, place+"-"+trade)
+		}
+	}
+	return names
+}()
