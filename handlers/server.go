@@ -52,6 +52,7 @@ func New(config Config, services Services) (*echo.Echo, error) {
 		securityHeaders,
 		crossOrigin,
 		limitBody,
+		inflateBody,
 		rejectInvalidURL,
 		limitConcurrency(cmp.Or(config.RequestTimeout, DefaultRequestTimeout)),
 	)

@@ -71,7 +71,7 @@ func (c Caller) Require(scope Scope) error {
 	case c.IsAdmin(), scope == ScopeRead && c.Role.AtLeast(Member):
 		return nil
 	default:
-		return domain.Errorf(domain.CodeForbidden, "This call needs an API key with the %s scope, in the X-API-Key header.", scope)
+		return domain.Errorf(domain.CodeForbidden, "This call needs an API key with the %s scope, in X-API-Key or as Authorization: Bearer.", scope)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 	"time"
 
 	"autopilot/domain"
@@ -23,7 +24,8 @@ const (
 	usageQueueSize     = 256
 )
 
-var errUnknownKey = domain.Errorf(domain.CodeUnauthenticated, "The X-API-Key header holds no valid key. It may be mistyped or revoked.")
+var errUnknownKey = domain.Errorf(domain.CodeUnauthenticated,
+	"The API key is not valid. It may be mistyped or revoked. X-API-Key is read first, then Authorization: Bearer.")
 
 // KeyIdentity is the caller that a key authenticates, and when the key was last used.
 type KeyIdentity struct {
@@ -38,6 +40,11 @@ type KeyRequest struct {
 	// AllowStale accepts a recently used key from the cache when the database is slow or down.
 	// It is for calls that creating a sandbox waits on, and that reveal nothing stored.
 	AllowStale bool
+}
+
+// LooksLikeKey tells an API key, valid or not, from another system's token.
+func LooksLikeKey(token string) bool {
+	return strings.HasPrefix(token, keyPrefix)
 }
 
 // Authenticate returns the caller that a key belongs to.

@@ -14,7 +14,8 @@ const SignInLifetime = 30 * 24 * time.Hour
 
 var (
 	errWrongSignIn = domain.Errorf(domain.CodeUnauthenticated, "That email and password do not match an account.")
-	errSignedOut   = domain.Errorf(domain.CodeUnauthenticated, "Sign in, or send an API key in the X-API-Key header.")
+	errSignedOut   = domain.Errorf(domain.CodeUnauthenticated,
+		"Sign in, or send an API key, which begins with %s, in the X-API-Key header or as Authorization: Bearer.", keyPrefix)
 	errOtherTenant = domain.Errorf(domain.CodeForbidden,
 		"X-CostGraph-Tenant-ID names an organization that you are not in. Correct it or leave it out.")
 )

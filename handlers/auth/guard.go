@@ -1,8 +1,10 @@
 package auth
 
 import (
+	"net/http"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -44,7 +46,7 @@ func (g Guard) KeyOrSignIn(staleRoutes ...string) echo.MiddlewareFunc {
 func (g Guard) apiCaller(c echo.Context, allowStale bool) (account.Caller, error) {
 	request := c.Request()
 	tenantID := request.Header.Get(TenantHeader)
-	if secret := request.Header.Get(KeyHeader); secret != "" {
+	if secret := apiKey(request.Header); secret != "" {
 		return g.Keys.Authenticate(request.Context(), account.KeyRequest{Secret: secret, TenantID: tenantID, AllowStale: allowStale})
 	}
 	session, err := g.session(c)
@@ -52,6 +54,21 @@ func (g Guard) apiCaller(c echo.Context, allowStale bool) (account.Caller, error
 		return account.Caller{}, err
 	}
 	return session.CallerIn(tenantID)
+}
+
+// apiKey returns the key that a request carries, or "". A proxy may add an Authorization header of its own to any request,
+// so X-API-Key comes first, and a bearer token counts only if it has the form of a key.
+func apiKey(header http.Header) string {
+	if secret := header.Get(KeyHeader); secret != "" {
+		return secret
+	}
+	for _, value := range header.Values(echo.HeaderAuthorization) {
+		words := strings.Fields(value)
+		if len(words) == 2 && strings.EqualFold(words[0], "Bearer") && account.LooksLikeKey(words[1]) {
+			return words[1]
+		}
+	}
+	return ""
 }
 
 // SignIn is the pages' middleware. An API key opens no page.

@@ -6,10 +6,12 @@ info:
   description: |
     Picks the provider for AI sandboxes and the runner for GitHub Actions jobs, and reports what they cost.
 
-    A body is read as JSON whatever its Content-Type. Times are RFC 3339 and money is US dollars.
+    A body is read as JSON whatever its Content-Type, and may be sent with `Content-Encoding: gzip`, except to a webhook.
+    Money is US dollars. Times in answers are RFC 3339; those in requests may also be Unix times, or as common languages print them.
     Retry on 429 and 5xx; any other failure will recur until the request is changed.
 security:
   - apiKey: []
+  - bearerKey: []
   - signIn: []
 paths:
   /healthz:
@@ -120,6 +122,10 @@ components:
       in: header
       name: X-API-Key
       description: A Personal API Key, with any of the scopes `sandbox:route`, `ci:route` and `focus:read`.
+    bearerKey:
+      type: http
+      scheme: bearer
+      description: The same key. It is ignored if the request has an X-API-Key, as is a token that does not begin with `ap_`.
     signIn:
       type: apiKey
       in: cookie
@@ -134,7 +140,7 @@ components:
     From:
       name: from
       in: query
-      description: The period's start, included. A date or an RFC 3339 time; by default 30 days before its end.
+      description: The period's start, included. A date or a time; by default 30 days before its end.
       schema: {type: string}
     To:
       name: to
