@@ -45,6 +45,17 @@ func DialectOf(target string) Dialect {
 
 // Open connects to target, a SQLite path or a postgres:// URL, and brings its schema up to date.
 func Open(ctx context.Context, target string) (*DB, error) {
+	d, err := connect(target)
+	if err != nil {
+		return nil, fmt.Errorf("open the database: %w", err)
+	}
+	if err := migrate(ctx, d.dialect, d.writers.DB); err != nil {
+		return nil, errors.Join(fmt.Errorf("open the database: %w", err), d.Close())
+	}
+	return d, nil
+}
+
+func connect(target string) (*DB, error) {
 	dialect := DialectOf(target)
 	pools := sqlitePools
 	if dialect == Postgres {
@@ -52,13 +63,10 @@ func Open(ctx context.Context, target string) (*DB, error) {
 	}
 	readers, writers, err := pools(target)
 	if err != nil {
-		return nil, fmt.Errorf("open the database: %w", err)
+		return nil, err
 	}
 	d := &DB{readers: sqlx.NewDb(readers, string(dialect)), writers: sqlx.NewDb(writers, string(dialect))}
 	d.session = session{dialect: dialect, conn: d.readers}
-	if err := migrate(ctx, dialect, writers); err != nil {
-		return nil, errors.Join(fmt.Errorf("open the database: %w", err), d.Close())
-	}
 	return d, nil
 }
 

@@ -57,11 +57,11 @@ func TestACopyThatFailsLeavesTheTargetAsItWas(t *testing.T) {
 
 	// SQLite takes any value in any column, so a damaged row can fail the copy of a late table.
 	from := dbtest.Open(t, source)
-	err := db.Exec(t.Context(), from, "add a row", `INSERT INTO sandbox_early_stops VALUES ('org', 'id', 'modal', 'not a time')`)
+	err := db.Exec(t.Context(), from, "add a row", `INSERT INTO sandbox_ids VALUES ('org', 'id', 'modal', 'not a number')`)
 	require.NoError(t, err)
-	refused("nothing was copied: copy sandbox_early_stops", "--to", target)
+	refused("nothing was copied: copy sandbox_ids", "--to", target)
 
-	err = db.Exec(t.Context(), from, "add a row", `DELETE FROM sandbox_early_stops`)
+	err = db.Exec(t.Context(), from, "add a row", `DELETE FROM sandbox_ids`)
 	require.NoError(t, err)
 	installation.Run("copy", "--to", target)
 	refused("already holds data", "--to", target)

@@ -1,0 +1,17 @@
+package db
+
+import "context"
+
+// OpenAt is Open with the schema of an earlier release.
+func OpenAt(ctx context.Context, target string, version int64) (*DB, error) {
+	d, err := connect(target)
+	if err != nil {
+		return nil, err
+	}
+	provider, err := migrationProvider(d.dialect, d.writers.DB)
+	if err != nil {
+		return nil, err
+	}
+	_, err = provider.UpTo(ctx, version)
+	return d, err
+}
