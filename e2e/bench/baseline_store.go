@@ -78,22 +78,42 @@ type reportRow struct {
 	Cost                 pricing.Money `json:"estimated_cost_usd"`
 }
 
-// report covers the sandboxes of a period that meet a further SQL condition.
-func (p *plainStore) report(ctx context.Context, within period, condition string) (r report, err error) {
-	err = p.SelectContext(ctx, &r.ByProvider, `
-		SELECT provider, COUNT(*) AS sandboxes, SUM(cost) AS cost FROM sandboxes
-		WHERE started_at >= ? AND started_at < ? AND `+condition+` GROUP BY provider ORDER BY 3 DESC, provider`,
-		within.from.UnixMilli(), within.to.UnixMilli())
-	if err == nil {
-		r.ByTag, err = p.topTags(ctx, within, condition)
-	}
-	return r, err
+// accruedInPeriod selects the sandboxes that ran from ?1 to ?2, with the cost that accrued in that time.
+const accruedInPeriod = `(
+	SELECT id, provider, started_at >= ?1 AS started,
+		cost * MIN(?2 - started_at, run_ms) / run_ms - cost * MAX(?1 - started_at, 0) / run_ms AS cost
+	FROM sandboxes WHERE started_at < ?2 AND started_at + run_ms > ?1)`
+
+// providers sums by provider the sandboxes of a period that meet a further SQL condition.
+func (p *plainStore) providers(ctx context.Context, within period, condition string) (rows []reportRow, err error) {
+	err = p.SelectContext(ctx, &rows, `
+		SELECT provider, SUM(started) AS sandboxes, SUM(cost) AS cost FROM `+accruedInPeriod+`
+		WHERE `+condition+` GROUP BY provider ORDER BY 3 DESC, provider`, within.from.UnixMilli(), within.to.UnixMilli())
+	return rows, err
 }
 
 func (p *plainStore) topTags(ctx context.Context, within period, condition string) (rows []reportRow, err error) {
 	err = p.SelectContext(ctx, &rows, `
-		SELECT key, value, COUNT(*) AS sandboxes, SUM(cost) AS cost FROM sandboxes JOIN tags ON sandbox = id
-		WHERE started_at >= ? AND started_at < ? AND `+condition+` GROUP BY key, value ORDER BY 4 DESC, key, value LIMIT 50`,
-		within.from.UnixMilli(), within.to.UnixMilli())
+		SELECT key, value, SUM(started) AS sandboxes, SUM(cost) AS cost FROM `+accruedInPeriod+` JOIN tags ON sandbox = id
+		WHERE `+condition+` GROUP BY key, value ORDER BY 4 DESC, key, value LIMIT 50`, within.from.UnixMilli(), within.to.UnixMilli())
 	return rows, err
+}
+
+// withTopTags is the report with by_tag.
+func (p *plainStore) withTopTags(ctx context.Context, within period, condition string) (r report, err error) {
+	if r.ByProvider, err = p.providers(ctx, within, condition); err != nil {
+		return r, err
+	}
+	r.ByTag, err = p.topTags(ctx, within, condition)
+	return r, err
+}
+
+// byCustomer is the report with groups, and without by_tag.
+func (p *plainStore) byCustomer(ctx context.Context, within period) (r report, err error) {
+	if r.ByProvider, err = p.providers(ctx, within, "true"); err != nil {
+		return r, err
+	}
+	r.ByTag = []reportRow{}
+	r.Groups, err = p.topTags(ctx, within, "key = 'customer'")
+	return r, err
 }

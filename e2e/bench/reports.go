@@ -13,7 +13,8 @@ const (
 	reportRuns     = 15
 	historyRuns    = 101
 	oneCustomer    = "&tag_key=customer&tag_value=customer-7"
-	byCustomer     = "&group_by=customer"
+	byCustomer     = "&by_tag=false&group_by=customer"
+	totalsOnly     = "&by_tag=false"
 	reportPath     = "/autopilot/report"
 	historyPath    = "/autopilot/history"
 	oneCustomerSQL = "id IN (SELECT sandbox FROM tags WHERE key = 'customer' AND value = 'customer-7')"
@@ -27,52 +28,62 @@ func (b *bench) unalignedPeriod() period {
 	}
 }
 
+// accruedReport returns the path of the report on the basis that the pages use.
+func (b *bench) accruedReport() string {
+	return reportPath + b.unalignedPeriod().query() + "&basis=accrued"
+}
+
 func (b *bench) measureReports(ctx context.Context) error {
-	var whole report
+	var grouped, withTags report
 	plain, err := medians(3, func() (err error) {
-		whole, err = b.plain.report(ctx, b.unalignedPeriod(), "true")
+		grouped, err = b.plain.byCustomer(ctx, b.unalignedPeriod())
+		return err
+	}, func() (err error) {
+		withTags, err = b.plain.withTopTags(ctx, b.unalignedPeriod(), "true")
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	path := reportPath + b.unalignedPeriod().query()
-	if err := b.checkReports(ctx, path, whole); err != nil {
+	filtered, err := b.plain.withTopTags(ctx, b.unalignedPeriod(), oneCustomerSQL)
+	if err != nil {
 		return err
 	}
+	path := b.accruedReport()
+	if err := b.checkReports(ctx, map[string]report{path + byCustomer: grouped, path: withTags, path + oneCustomer: filtered}); err != nil {
+		return err
+	}
+
 	took, err := medians(reportRuns,
-		b.large.getter(ctx, path), b.large.getter(ctx, path+oneCustomer), b.large.getter(ctx, path+byCustomer), b.small.getter(ctx, path))
+		b.large.getter(ctx, path+byCustomer), b.large.getter(ctx, path), b.large.getter(ctx, path+oneCustomer), b.small.getter(ctx, path+byCustomer))
 	if err != nil {
 		return err
 	}
-	others, err := medians(3, b.large.getter(ctx, path+"&group_by=run"), b.large.getter(ctx, path+"&provider="+providers[0]))
-	if err != nil {
-		return err
+	faster := func(measure string, took, plain time.Duration, target float64) {
+		b.results.atLeast(measure, millis(took), "plain SQL: "+millis(plain), ratio(plain, took), target)
 	}
-	log.Printf("with no target: grouped by the unique tag, %s; filtered to one provider, which scans, %s",
-		millis(others[0]), millis(others[1]))
-	faster := func(measure string, took time.Duration, target float64) {
-		b.results.atLeast(measure, millis(took), "plain SQL: "+millis(plain[0]), ratio(plain[0], took), target)
-	}
-	faster("Managed report, ragged 30 days", took[0], 50)
-	faster("The same for one customer", took[1], 25)
-	faster("The same grouped by customer", took[2], 25)
+	faster("Accrued report by customer, ragged 30 days", took[0], plain[0], 25)
 	b.results.growth("That report, against a tenth of the data", took[0], took[3], 3)
+	faster("Accrued report with the top 50 tags", took[1], plain[1], 50)
+	faster("The same for one customer", took[2], plain[1], 25)
+	return b.logOtherReports(ctx)
+}
+
+func (b *bench) logOtherReports(ctx context.Context) error {
+	oneProvider := "&provider=" + providers[0]
+	for _, options := range []string{totalsOnly, totalsOnly + oneProvider, byCustomer + oneProvider, totalsOnly + "&group_by=run"} {
+		took, err := medians(3, b.large.getter(ctx, b.accruedReport()+options))
+		if err != nil {
+			return err
+		}
+		log.Printf("with no target: the report with %s took %s", options, millis(took[0]))
+	}
 	return nil
 }
 
 // checkReports fails unless the server's figures are the plain SQL's, to the nano-dollar.
-func (b *bench) checkReports(ctx context.Context, path string, whole report) error {
-	filtered, err := b.plain.report(ctx, b.unalignedPeriod(), oneCustomerSQL)
-	if err != nil {
-		return err
-	}
-	grouped := whole
-	grouped.Groups, err = b.plain.topTags(ctx, b.unalignedPeriod(), "key = 'customer'")
-	if err != nil {
-		return err
-	}
-	for path, want := range map[string]report{path: whole, path + oneCustomer: filtered, path + byCustomer: grouped} {
+func (b *bench) checkReports(ctx context.Context, wanted map[string]report) error {
+	for path, want := range wanted {
 		var got report
 		if err := b.large.fetch(ctx, http.MethodGet, path, nil, &got); err != nil {
 			return err
@@ -100,7 +111,7 @@ func (b *bench) measureHistory(ctx context.Context) error {
 					return err
 				}
 			}
-			pages = append(pages, s.getter(ctx, historyPath+b.unalignedPeriod().query()+"&cursor="+page.Cursor))
+			pages = append(pages, s.getter(ctx, historyPath+b.unalignedPeriod().query()+"&basis=accrued&cursor="+page.Cursor))
 		}
 		took, err := medians(historyRuns, pages...)
 		if err != nil {

@@ -60,7 +60,7 @@ func (b *bench) measureBusyRouting(ctx context.Context) error {
 	})
 	for _, options := range []string{"", oneCustomer, byCustomer} {
 		others.Go(func() error {
-			get := b.large.getter(busy, reportPath+b.unalignedPeriod().query()+options)
+			get := b.large.getter(busy, b.accruedReport()+options)
 			for {
 				if err := get(); err != nil {
 					return err
