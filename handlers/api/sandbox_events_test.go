@@ -31,7 +31,8 @@ func TestABadEventIsRejectedAloneWithItsCause(t *testing.T) {
 		}{
 			{"started", "an event must be an object"},
 			{nil, "type:"},
-			{good.with("type", "paused"), `type: "paused" is not one of started, stopped, failed`},
+			{good.with("type", "killed"), `type: "killed" is not one of started, resumed, extended, paused, stopped, failed`},
+			{good.with("type", "voided"), `type: "voided" is not one of`},
 			{good.with("provider", nil), "provider: must be a name"},
 			{good.with("provider", strings.Repeat("p", 65)), "provider: must be a name"},
 			{good.with("provider", "day\x00tona"), "provider: must be a name"},
@@ -40,7 +41,8 @@ func TestABadEventIsRejectedAloneWithItsCause(t *testing.T) {
 			{good.with("sandbox_id", "a\x00b"), "sandbox_id: must be a string"},
 			{good.with("sandbox_id", strings.Repeat("é", 129)), "sandbox_id: must be a string of 1 to 256 bytes"},
 			{good.with("at", nil), "at: must be an RFC 3339 time"},
-			{good.with("at", noon.Unix()), "at: must be an RFC 3339 time"},
+			{good.with("at", 20261120), "at: is a number, but not a Unix time"},
+			{good.with("at", "Fri Nov 20 05:00:00 CST 2026"), "at: has the zone abbreviation CST"},
 			{good.with("at", "2026-11-20T11:00:00"), "at: has no UTC offset"},
 			{good.with("at", "2019-12-31T23:59:59Z"), "at: is before 2020"},
 			{good.with("at", noon.Add(time.Hour+time.Second)), "at: is more than an hour ahead"},
@@ -72,6 +74,9 @@ func TestABadOptionalFieldIsDroppedAndTheEventKept(t *testing.T) {
 	}{
 		{[]any{"expires_at", ago(2 * time.Hour)}, fields{"state": "running"}, "expires_at: was dropped: it comes before the start"},
 		{[]any{"expires_at", "soon"}, fields{"state": "running"}, "expires_at: was dropped"},
+		{[]any{"expires_at", 300}, fields{"state": "running"}, "expires_at: was dropped: it is a number, but not a Unix time"},
+		{[]any{"decision_id", 7}, fields{"routed_from": nil}, "decision_id: was dropped"},
+		{[]any{"gpu", "H100:many"}, fields{"estimated_cost_usd": nil}, "gpu: was read as a GPU of no stated type"},
 		{[]any{"create_requested_at", noon}, fields{"estimated_cost_usd": 0.1656}, "create_requested_at: was dropped"},
 		{[]any{"metadata", "acme"}, fields{"tags": map[string]any{}}, "metadata: was dropped"},
 		{[]any{"size_class", 2}, fields{"estimated_cost_usd": nil, "default_size": false}, "size: was dropped"},
@@ -79,12 +84,53 @@ func TestABadOptionalFieldIsDroppedAndTheEventKept(t *testing.T) {
 		{[]any{"size_class", nil, "vcpus", 1e300, "memory_mib", 1e300}, fields{"estimated_cost_usd": nil}, "size: was dropped"},
 	} {
 		id := fmt.Sprint(i)
-		m.record(started("daytona", id, ago(time.Hour)).with(c.sent...))
+		r := m.send([]fields{stopped("daytona", "other", noon), started("daytona", id, ago(time.Hour)).with(c.sent...)})
+		require.Len(t, r.Warnings, 1, c.want)
+		assert.Equal(t, 1, r.Warnings[0].Index)
+		assert.Contains(t, r.Warnings[0].Message, c.want)
+		assert.True(t, strings.HasPrefix(c.want, r.Warnings[0].Field+": "), r.Warnings[0].Field)
+
 		m.shows(id, c.shown)
 		latest := m.warnings()[0]
 		assert.Equal(t, []any{id, false}, []any{latest.ID, latest.Rejected})
 		assert.Contains(t, latest.Message, c.want)
 	}
+}
+
+func TestTheAnswerNamesAFieldThatAnEventDoesNotHave(t *testing.T) {
+	m := newTeam(t)
+	r := m.send([]fields{
+		started("daytona", "a", ago(time.Hour)).with("expire_at", noon),
+		stopped("daytona", "a", noon).with("metadata", fields{"customer": "acme"}),
+	})
+	require.Equal(t, 2, r.Accepted)
+	require.Equal(t, []eventProblem{
+		{Index: 0, Field: "expire_at", Message: "expire_at: was ignored: it is not a field of started events"},
+		{Index: 1, Field: "metadata", Message: "metadata: was ignored: it is not a field of stopped events"},
+	}, r.Warnings)
+	require.Equal(t, []eventProblem{}, m.send(ran("daytona", "clean", time.Hour)).Warnings)
+}
+
+func TestEveryTimeOfAnEventMayBeAUnixTime(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, m team) {
+		start := ago(48 * time.Hour).Add(123 * time.Millisecond)
+		for name, format := range map[string]func(time.Time) any{
+			"seconds":      func(at time.Time) any { return float64(at.UnixMilli()) / 1000 },
+			"milliseconds": func(at time.Time) any { return at.UnixMilli() },
+			"microseconds": func(at time.Time) any { return fmt.Sprint(at.UnixMicro()) },
+			"nanoseconds":  func(at time.Time) any { return at.UnixNano() },
+			"printed":      func(at time.Time) any { return at.String() },
+		} {
+			event := started("daytona", name, start).with(
+				"at", format(start), "expires_at", format(start.Add(5*time.Minute)), "create_requested_at", format(start.Add(-time.Second)))
+			require.Empty(t, m.send([]fields{event}).Warnings, name)
+			m.shows(name, fields{"started_at": "2026-11-18T12:00:00.123Z", "state": "expired", "estimated_cost_usd": 0.0138})
+		}
+		require.Equal(t, 5, m.report(fmt.Sprint("from=", start.UnixMilli(), "&to=", start.Unix()+1)).Totals.Sandboxes)
+
+		m.record(started("daytona", "mixed", noon).with("at", ago(time.Hour).Unix(), "expires_at", ago(55*time.Minute).UnixMilli()))
+		m.shows("mixed", fields{"estimated_cost_usd": 0.0138})
+	})
 }
 
 func TestTheLatestHundredRejectionsAndDropsAreKept(t *testing.T) {
@@ -139,12 +185,13 @@ func TestTagsAreKeptAsSentWithinTheirLimits(t *testing.T) {
 	})
 }
 
-func TestTheFirstStartAndStopStand(t *testing.T) {
+func TestAnEventThatChangesNothingIsADuplicate(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, m team) {
 		failure := fields{"type": "failed", "provider": "daytona", "at": noon, "decision_id": "a"}
 		m.record(append(ran("daytona", "a", time.Hour), failure)...)
 		r := m.restarted().send([]fields{
-			started("Daytona", "a", noon).with("size_class", "xl"), stopped("daytona", "a", ago(time.Minute)), failure.with("failure_class", "auth"),
+			started("Daytona", "a", ago(time.Minute)).with("size_class", "xl"), stopped("daytona", "a", noon.Add(time.Minute)),
+			failure.with("failure_class", "auth"),
 			started("modal", "a", noon), started("daytona", "A", noon), failure.with("decision_id", "b"),
 		})
 		require.Equal(t, []int{3, 3}, []int{r.Accepted, r.Duplicates})
@@ -168,7 +215,7 @@ func TestSizesStopsAndExpiriesDecideTheCost(t *testing.T) {
 	m.shows("no-default", fields{"estimated_cost_usd": nil, "default_size": false, "vcpus": nil})
 	m.shows("unknown-size", fields{"estimated_cost_usd": nil, "size_class": "9xl"})
 	m.shows("backwards", fields{"run_seconds": 0.0, "estimated_cost_usd": 0.00568})
-	m.shows("long", fields{"run_seconds": 86400.0, "capped": true, "estimated_cost_usd": 3.9744})
+	m.shows("long", fields{"run_seconds": 108000.0, "capped": false, "estimated_cost_usd": 4.968})
 	m.shows("earlier", fields{"state": "stopped", "run_seconds": 600.0})
 	m.shows("later", fields{"state": "stopped", "run_seconds": 3600.0})
 	m.shows("not-yet", fields{"state": "running", "run_seconds": 3600.0, "stopped_at": nil})

@@ -80,19 +80,59 @@ func TestTheExportKeepsTextAsTextAndNumbersAsNumbers(t *testing.T) {
 		"size_class": "md", "vcpus": "2", "memory_mib": "4096", "default_size": "false", "run_seconds": "1", "capped": "false",
 		"estimated_cost_usd": "0.003", "routed_from": "modal", "baseline_cost_usd": "0.0000661", "saved_usd": "-0.0029339",
 		"tags": `{"=key":"=1+1","note":"é, \"a\"\n<b>"}`,
+		"run":  "1", "period_cost_usd": "0.003", "period_saved_usd": "-0.0029339", "period_run_seconds": "1", "gpu": "", "gpu_count": "0",
+		"active_cpu_ms": "", "expires_at": "", "ended_by_admin": "false", "uncapped_cost_usd": "", "unpriced_reason": "",
 	}}, rows)
 	for name := range m.history("")[0] {
 		require.Contains(t, rows[0], name)
 	}
 
 	require.Equal(t, []map[string]string{
-		{"key": "'=key", "value": "'=1+1", "sandboxes": "1", "run_seconds": "1", "estimated_cost_usd": "0.003"},
-		{"key": "", "value": "(untagged)", "sandboxes": "0", "run_seconds": "0", "estimated_cost_usd": "0"},
+		{
+			"key": "'=key", "value": "'=1+1", "sandboxes": "1", "run_seconds": "1", "estimated_cost_usd": "0.003",
+			"runs": "1", "carried_in": "0", "unpriced": "0", "carried_in_unpriced": "0",
+		},
+		{
+			"key": "", "value": "(untagged)", "sandboxes": "0", "run_seconds": "0", "estimated_cost_usd": "0",
+			"runs": "0", "carried_in": "0", "unpriced": "0", "carried_in_unpriced": "0",
+		},
 	}, m.export("group_by=%3Dkey"))
 	for i, value := range []string{"+1", "-1", " =1", "\t1"} {
 		m.record(started("daytona", fmt.Sprint(i), noon).with("metadata", fields{fmt.Sprint(i): value}))
 		require.Equal(t, "'"+value, m.export(fmt.Sprint("group_by=", i))[0]["value"])
 	}
+}
+
+func TestTheExportsKeepTheirOriginalColumnsFirst(t *testing.T) {
+	m := newTeam(t)
+	for query, want := range map[string]string{
+		"": "provider,sandbox_id,started_at,stopped_at,state,size_class,vcpus,memory_mib,default_size,run_seconds,capped," +
+			"estimated_cost_usd,routed_from,baseline_cost_usd,tags,saved_usd,",
+		"?group_by=customer": "key,value,sandboxes,run_seconds,estimated_cost_usd,",
+	} {
+		require.Regexp(t, "^\uFEFF"+want, m.key.Get(exportPath+query).Body)
+	}
+}
+
+func TestTheExportDescribesEachRun(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, m team) {
+		m.record(
+			started("vercel", "busy", ago(4*time.Hour)), paused("vercel", "busy", ago(3*time.Hour)),
+			resumed("vercel", "busy", ago(time.Hour)), stopped("vercel", "busy", noon).with("active_cpu_ms", 1_800_000),
+			started("daytona", "gpu", ago(time.Hour)).with("gpu", "tpu9:2", "expires_at", noon.Add(time.Hour)),
+			started("daytona", "forgotten", ago(30*time.Hour)),
+		)
+		require.Subset(t, m.export("sandbox_id=busy&state=stopped")[0],
+			map[string]string{"run": "2", "active_cpu_ms": "1800000", "estimated_cost_usd": "0.1488"})
+		require.Subset(t, m.export("sandbox_id=gpu")[0], map[string]string{
+			"gpu": "TPU9", "gpu_count": "2", "expires_at": "2026-11-20T13:00:00Z", "unpriced_reason": "unknown_gpu",
+			"estimated_cost_usd": "", "period_cost_usd": "",
+		})
+		require.Subset(t, m.export("sandbox_id=forgotten&basis=accrued&from=2026-11-20")[0], map[string]string{
+			"capped": "true", "estimated_cost_usd": "3.9744", "uncapped_cost_usd": "4.968",
+			"period_cost_usd": "0.9936", "period_run_seconds": "21600",
+		})
+	})
 }
 
 // stalledDownload is a client that reads nothing until resume is closed.
@@ -131,7 +171,8 @@ func TestStalledDownloadsHoldUpNoReport(t *testing.T) {
 			close(resume)
 			ended.Wait()
 			for _, download := range downloads {
-				require.Equal(t, 1, strings.Count(download.Body.String(), ",0.1656"), download.Body)
+				require.Equal(t, 1, strings.Count(download.Body.String(), "acme"), download.Body)
+				require.Contains(t, download.Body.String(), ",0.1656,")
 			}
 		}
 		left, err := os.ReadDir(temporary)

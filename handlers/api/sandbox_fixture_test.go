@@ -25,6 +25,11 @@ const (
 	sandboxHistoryPath  = "/api/v1/tenant/sandboxes/autopilot/history"
 	exportPath          = "/api/v1/tenant/sandboxes/autopilot/export.csv"
 	ratesPath           = "/api/v1/tenant/sandboxes/autopilot/rates"
+	repricePath         = "/api/v1/tenant/sandboxes/autopilot/reprice"
+	unpricedPath        = "/api/v1/tenant/sandboxes/autopilot/unpriced"
+	endPath             = "/api/v1/tenant/sandboxes/autopilot/end"
+	voidPath            = "/api/v1/tenant/sandboxes/autopilot/void"
+	restorePath         = "/api/v1/tenant/sandboxes/autopilot/restore"
 	simulatePath        = "/api/v1/tenant/sandboxes/autopilot/simulate"
 )
 
@@ -55,6 +60,14 @@ func started(provider, id string, at time.Time) fields {
 
 func stopped(provider, id string, at time.Time) fields {
 	return fields{"type": "stopped", "provider": provider, "sandbox_id": id, "at": at}
+}
+
+func paused(provider, id string, at time.Time) fields {
+	return stopped(provider, id, at).with("type", "paused")
+}
+
+func resumed(provider, id string, at time.Time) fields {
+	return stopped(provider, id, at).with("type", "resumed")
 }
 
 // ran is the life of an md sandbox that stopped at noon. more is as for with, and goes in its start.
@@ -123,10 +136,12 @@ func (m team) route(providers ...string) sandboxDecision {
 
 type receipt struct {
 	Accepted, Duplicates int
-	Rejected             []struct {
-		Index   int
-		Message string
-	}
+	Rejected, Warnings   []eventProblem
+}
+
+type eventProblem struct {
+	Index          int
+	Field, Message string
 }
 
 func (m team) send(events any) (r receipt) {
@@ -179,12 +194,22 @@ func (m team) history(query string) []fields {
 	return page.Sandboxes
 }
 
-// shows requires that the sandbox with an id has these fields in History.
-func (m team) shows(id string, want fields) {
+// shows requires that History has exactly these runs of a sandbox, oldest first, each with at least these fields.
+func (m team) shows(id string, want ...fields) {
 	m.t.Helper()
-	rows := m.history("sandbox_id=" + id)
-	require.Len(m.t, rows, 1, id)
-	require.Subset(m.t, rows[0], want, id)
+	rows := m.history("order=oldest&sandbox_id=" + id)
+	require.Len(m.t, rows, len(want), id)
+	for i, row := range rows {
+		require.Subset(m.t, row, want[i], "%s, run %d", id, i+1)
+	}
+}
+
+// totalsAre requires that a report's totals have these fields.
+func (m team) totalsAre(query string, want fields) {
+	m.t.Helper()
+	var report struct{ Totals fields }
+	m.key.Get(sandboxReportPath + "?" + query).Into(&report)
+	require.Subset(m.t, report.Totals, want, query)
 }
 
 // export returns each row of the CSV by its columns' names.

@@ -9,8 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"autopilot/domain/account"
-	"autopilot/domain/audit"
 	"autopilot/domain/pricing"
 )
 
@@ -36,15 +34,9 @@ func TestADiscountChangesRoutingAndNewEstimatesButNotThePast(t *testing.T) {
 		m.shows("after", fields{"estimated_cost_usd": 0.11898})
 		admin.Delete(ratesPath + "?provider=modal").Refused(http.StatusNotFound)
 
-		changes, err := m.Audit.Latest(t.Context(), m.Caller("Acme", account.Owner), audit.Sandboxes, 10)
-		require.NoError(t, err)
-		var record []string
-		for _, c := range changes {
-			record = append(record, c.Subject+": "+c.Field+" from "+c.From+" to "+c.To)
-		}
 		require.Equal(t, []string{
 			"Rate for modal: discount_percent from 50 to null", "Rate for modal: discount_percent from null to 50", "Routing: enabled from false to true",
-		}, record)
+		}, m.auditLog())
 	})
 }
 
@@ -111,4 +103,34 @@ func TestAPriceImportDoesNotRewriteThePast(t *testing.T) {
 	m.record(append(ran("daytona", "after", time.Hour), stopped("daytona", "before", noon))...)
 	m.shows("before", fields{"estimated_cost_usd": 0.1656})
 	m.shows("after", fields{"estimated_cost_usd": 2.0})
+}
+
+func TestRemovingARateCanRestoreWhatItChanged(t *testing.T) {
+	onEachDatabase(t, func(_ *testing.T, m team) {
+		admin := m.admin()
+		m.record(slices.Concat(ran("modal", "discounted", time.Hour), ran("own-cluster", "own", time.Hour))...)
+		admin.Put(ratesPath, fields{"provider": "modal", "discount_percent": 50, "reprice_since": "2026-11-01"}).Data()
+		admin.Put(ratesPath, fields{
+			"provider": "own-cluster", "usd_per_vcpu_hour": 1, "usd_per_gib_hour": 0, "billing_increment_ms": 1000, "reprice_since": "2026-11-01",
+		}).Data()
+		m.awaitRepricing()
+		m.totalsAre("", fields{"estimated_cost_usd": 2.11898, "unpriced": 0.0})
+
+		admin.Delete(ratesPath + "?provider=modal&reprice_only=own_rate").Data()
+		admin.Delete(ratesPath + "?provider=own-cluster").Data()
+		m.awaitRepricing()
+		m.totalsAre("", fields{"estimated_cost_usd": 2.23796})
+
+		admin.Post(repricePath, fields{"provider": "own-cluster", "reprice_only": "own_rate"}).Data()
+		m.awaitRepricing()
+		m.totalsAre("", fields{"estimated_cost_usd": 0.23796, "unpriced": 1.0})
+	})
+}
+
+func TestAnOwnPriceDoesNotKeepTheListedMinimum(t *testing.T) {
+	onEachDatabase(t, func(_ *testing.T, m team) {
+		m.admin().Put(ratesPath, fields{"provider": "vercel", "usd_per_vcpu_hour": 0.1, "usd_per_gib_hour": 0.02, "billing_increment_ms": 1000}).Data()
+		m.record(ran("vercel", "a", 10*time.Second, "size_class", "xs")...)
+		m.shows("a", fields{"estimated_cost_usd": 0.000333333})
+	})
 }

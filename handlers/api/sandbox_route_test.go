@@ -87,7 +87,8 @@ func TestExpectedRunIsTheMedianOfTwentyReportedStops(t *testing.T) {
 		require.Equal(t, 600.0, m.route("daytona").ExpectedRun)
 
 		m.record(ran("modal", "by its shape", time.Hour, "size_class", nil, "vcpus", 2, "memory_mib", 4096)...)
-		require.Equal(t, 10.5, m.restarted().route("daytona").ExpectedRun)
+		restarted := m.restarted()
+		m.eventually(func() bool { return restarted.route("daytona").ExpectedRun == 10.5 })
 		require.Equal(t, 600.0, m.rival().route("daytona").ExpectedRun)
 		m.SetNow(noon.Add(time.Minute))
 		m.eventually(func() bool { return m.route("daytona").ExpectedRun == 10.5 })
@@ -136,6 +137,7 @@ func TestAnOutageMovesAProviderLastUntilAnHourHasPassed(t *testing.T) {
 		require.Equal(t, "daytona", route().Provider, "own measurements are off")
 
 		m.configure(fields{"own_measurements": true})
+		m.eventually(func() bool { return route().Provider == "vercel" })
 		during := route()
 		require.Equal(t, []string{"vercel", "mystery", "daytona"}, during.Order)
 		require.Subset(t, during.Candidates[2], fields{"success_rate": 0.0, "success_rate_source": "own", "start_time_source": "benchmark"})
@@ -160,7 +162,9 @@ func TestOwnStartTimesReplaceTheBenchmarks(t *testing.T) {
 		require.Equal(t, "daytona", m.route("daytona", "e2b").Provider)
 
 		m.record(timed(19, noon))
-		require.Subset(t, m.restarted().route("daytona", "e2b").Candidates[0],
+		m = m.restarted()
+		m.eventually(func() bool { return m.route("daytona", "e2b").Provider == "e2b" })
+		require.Subset(t, m.route("daytona", "e2b").Candidates[0],
 			fields{"provider": "e2b", "start_time_ms": 109.5, "start_time_source": "own", "success_rate_source": "benchmark"})
 	})
 }

@@ -22,6 +22,8 @@ type outcome struct {
 type simulation struct {
 	Actual, Baseline outcome
 	Policies         []outcome
+	LeftOut          fields   `json:"left_out"`
+	UnknownProviders []string `json:"unknown_providers"`
 }
 
 func (m team) simulate(request fields) (s simulation) {
@@ -56,4 +58,27 @@ func TestWhatIfWorksWhileRoutingIsOffAndStoresNothing(t *testing.T) {
 	require.Empty(t, listed)
 	assert.Contains(t, m.key.Post(simulatePath, `{}`).Refused(http.StatusBadRequest), "providers:")
 	assert.Contains(t, m.key.Post(simulatePath, `{"providers":["modal"],"to":"soon"}`).Refused(http.StatusBadRequest), "to:")
+}
+
+func TestWhatIfComparesTheSameRunsOnBothSides(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, m team) {
+		m.record(slices.Concat(
+			ran("modal", "comparable", time.Hour),
+			ran("modal", "no price on daytona", time.Hour, "gpu", "T4"),
+			ran("own-cluster", "no price as it ran", time.Hour),
+			ran("modal", "too large for daytona", time.Hour, "size_class", "xl"),
+		)...)
+
+		s := m.simulate(fields{"providers": []string{"daytona"}})
+		require.Equal(t, fields{"unpriced": 2.0, "cannot_create": 1.0}, s.LeftOut)
+		require.Equal(t, reportRow{Sandboxes: 1, RunSeconds: 3600, Cost: pricing.USD(0.23796)}, s.Actual.reportRow)
+		for _, side := range append(s.Policies, s.Baseline) {
+			require.Equal(t, reportRow{Sandboxes: 1, RunSeconds: 3600, Cost: pricing.USD(0.1656)}, side.reportRow)
+		}
+
+		s = m.simulate(fields{"providers": []string{"modal", "daytonna", "daytona"}})
+		require.Equal(t, []string{"daytonna"}, s.UnknownProviders)
+		largest := s.Policies[0].Sizes[len(s.Policies[0].Sizes)-1]
+		require.Subset(t, largest, fields{"size_class": "xl", "provider": "modal"})
+	})
 }
