@@ -146,14 +146,14 @@ func parseDate(text string) (time.Time, error) {
 	}
 
 	text = yearLast.ReplaceAllString(text, "$1/$2/$3")
-	monthFirst, monthErr := time.Parse("1/2/2006", text)
-	dayFirst, dayErr := time.Parse("2/1/2006", text)
+	monthFirst, canBeMonthFirst := parseAny([]string{"1/2/2006"}, text)
+	dayFirst, canBeDayFirst := parseAny([]string{"2/1/2006"}, text)
 	switch {
-	case monthErr != nil && dayErr != nil:
+	case !canBeMonthFirst && !canBeDayFirst:
 		return time.Time{}, errNotATime
-	case monthErr != nil:
+	case !canBeMonthFirst:
 		return dayFirst, nil
-	case dayErr != nil, monthFirst.Equal(dayFirst):
+	case !canBeDayFirst, monthFirst.Equal(dayFirst):
 		return monthFirst, nil
 	default:
 		return time.Time{}, errAmbiguous

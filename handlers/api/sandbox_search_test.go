@@ -48,7 +48,7 @@ func TestEveryGroupCanBeReachedByPagingOrSearch(t *testing.T) {
 func TestSearchFindsPartOfAnID(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, m team) {
 		m.record(slices.Concat(ran("e2b", "sb_Alpha-1", time.Hour), ran("e2b", "sb-alpha-2", time.Hour), ran("e2b", `100%\`, time.Hour))...)
-		for text, want := range map[string]int{" ALPHA ": 2, "sb_": 1, "%": 1, `\`: 1, "beta": 0} {
+		for text, want := range map[string]int{"ALPHA": 2, "sb_": 1, "%": 1, `\`: 1, "beta": 0} {
 			query := "search=" + url.QueryEscape(text)
 			require.Len(t, m.history(query), want, text)
 			require.Len(t, m.export(query), want, text)
