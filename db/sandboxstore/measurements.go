@@ -2,6 +2,7 @@ package sandboxstore
 
 import (
 	"context"
+	"slices"
 
 	"autopilot/db"
 	"autopilot/domain"
@@ -58,13 +59,14 @@ type failureCountRow struct {
 
 func (s *Store) Attempts(ctx context.Context, orgID string, period domain.Period) (map[string]sandbox.Attempts, error) {
 	within := db.SpanOf(period)
-	var started map[string]sandbox.Totals
-	// This does not queue behind long reports, as Report would, because routing waits for it.
-	err := s.db.Read(ctx, func(tx db.Tx) (err error) {
-		query := sandbox.ReportQuery{OrgID: orgID, Period: period, Basis: sandbox.BasisStarted, Now: period.From}
-		started, err = (&report{runQuery: runQuery{Querier: tx, ReportQuery: query}}).Totals(ctx)
-		return err
-	})
+	query := sandbox.ReportQuery{OrgID: orgID, Period: period, Basis: sandbox.BasisStarted}
+	r := report{runQuery: runQuery{Querier: s.db, ReportQuery: query}}
+	started, err := r.started(ctx, within, "r.provider")
+	if err != nil {
+		return nil, err
+	}
+	count := r.liveRuns().selecting("r.provider, COUNT(*) FILTER (WHERE r.run_number = 1) AS sandboxes").then("GROUP BY r.provider")
+	stillLive, err := db.Select[facetRollupRow](ctx, s.db, "count live runs", count.text, count.args...)
 	if err != nil {
 		return nil, err
 	}
@@ -73,8 +75,10 @@ func (s *Store) Attempts(ctx context.Context, orgID string, period domain.Period
 		WHERE org_id = ? AND failed_at >= ? AND failed_at < ? GROUP BY provider, class`, orgID, within.From, within.To)
 
 	attempts := map[string]sandbox.Attempts{}
-	for provider, totals := range started {
-		attempts[provider] = sandbox.Attempts{Started: int(totals.Sandboxes)}
+	for _, row := range slices.Concat(started, stillLive) {
+		if row.Sandboxes > 0 { // a resume is not a create
+			attempts[row.Provider] = sandbox.Attempts{Started: attempts[row.Provider].Started + int(row.Sandboxes)}
+		}
 	}
 	for _, row := range failed {
 		a := attempts[row.Provider]

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"context"
-	"maps"
 	"reflect"
 	"slices"
 
@@ -36,18 +35,22 @@ type pendingEvent struct {
 }
 
 func (a *eventApplier) apply(ctx context.Context, events []*pendingEvent) error {
+	var keys []Key // in order of arrival, which is close to the order in which the store keeps things
 	bySandbox := map[Key][]*pendingEvent{}
 	for _, e := range events {
 		e.accepted = false // the transaction may be run again
+		if bySandbox[e.Key] == nil {
+			keys = append(keys, e.Key)
+		}
 		bySandbox[e.Key] = append(bySandbox[e.Key], e)
 	}
-	stored, err := a.tx.Sandboxes(ctx, slices.Collect(maps.Keys(bySandbox)))
+	stored, err := a.tx.Sandboxes(ctx, keys)
 	if err != nil {
 		return err
 	}
 
-	for key, arrivals := range bySandbox {
-		a.applyTo(stored[key], arrivals)
+	for _, key := range keys {
+		a.applyTo(stored[key], bySandbox[key])
 	}
 	if err := a.tx.AddEvents(ctx, a.added); err != nil {
 		return err
