@@ -129,7 +129,7 @@ func TestRebuiltEventsGiveTheStoredRunsAtTheStoredPrices(t *testing.T) {
 		for _, provider := range []string{"daytona", "vercel", "modal", "namespace", "runloop"} {
 			require.NoError(t, u.Sandboxes.SetRate(t.Context(), owner, sandbox.RateInput{Provider: provider, DiscountPercent: new(90.0)}))
 		}
-		history := u.key.Get(sandboxesAPI + "/autopilot/history" + wholePeriod + "&capped=false&limit=1000").Data()["sandboxes"].([]any)
+		history := u.key.Get(sandboxesAPI + "/autopilot/history" + wholePeriod + "&limit=1000").Data()["sandboxes"].([]any)
 		require.NotEmpty(t, history)
 		for _, row := range history {
 			run := row.(map[string]any)
@@ -150,6 +150,7 @@ func TestOnlyANewEventOrARepricingLiftsTheOldCap(t *testing.T) {
 		}
 		u.send(event("resumed", "long", "2026-11-05T00:00:00Z"), event("started", "early", "2026-11-02T01:00:00Z"))
 		require.Subset(t, u.firstRun("long"), inFull)
+		require.EqualValues(t, 1, u.send(event("stopped", "long too", "2026-11-03T23:00:01Z"))["duplicates"])
 		require.Subset(t, u.firstRun("long too"), capped)
 		require.Subset(t, u.firstRun("early"), map[string]any{"state": "stopped", "estimated_cost_usd": 0.0276}, "its stop was waiting")
 

@@ -102,7 +102,7 @@ FROM (
     FROM old_sandboxes s
 ) AS old;
 
-CREATE INDEX sandbox_runs_by_sandbox ON sandbox_runs (org_id, sandbox_seq);
+CREATE INDEX sandbox_runs_by_sandbox ON sandbox_runs (org_id, sandbox_seq, started_at);
 -- Finds the runs that span an instant: within a class, only those that started shortly before it can.
 CREATE INDEX sandbox_runs_by_length ON sandbox_runs (org_id, length_class, started_at, ended_at);
 CREATE INDEX sandbox_runs_to_finalize ON sandbox_runs (org_id, final_at) WHERE final_at IS NOT NULL;

@@ -224,3 +224,20 @@ func TestPricingEveryUnpricedMachineChangesNoOtherRun(t *testing.T) {
 		}
 	})
 }
+
+func TestALaterEventLeavesAFreeRunFree(t *testing.T) {
+	m := newTeam(t, t, dbtest.SQLite(t), presents[0])
+	first := life{provider: "cloudflare", id: "a", size: "md", started: m.now().Add(-time.Hour), stopped: m.now(), activeCPU: time.Hour}
+	m.setRate(discount("cloudflare", 100), "")
+	m.live([]life{first})
+	require.NoError(t, m.RemoveRate(m.ctx, m.owner, "cloudflare", sandbox.RepriceInput{}))
+	m.live([]life{{provider: "cloudflare", id: "a", earlierRuns: 1, started: m.now().Add(time.Second)}})
+	require.Zero(t, m.report(everything()).Totals.Cost)
+}
+
+func TestTheMostExpensiveMachineWithADistantExpiryIsBilled(t *testing.T) {
+	m := newTeam(t, t, dbtest.SQLite(t), presents[0])
+	m.setRate(sandbox.RateInput{Provider: "own", GPUs: pricing.GPUPrices{"X1": 1000}, GPUIncludesMachine: new(true)}, "")
+	m.live([]life{{provider: "own", id: "a", gpu: pricing.GPU{Type: "X1", Count: 10}, started: m.now().Add(-time.Hour), expires: m.now().AddDate(900, 0, 0)}})
+	require.Equal(t, "10000", m.report(everything()).Totals.Cost.String())
+}

@@ -277,3 +277,32 @@ func TestVerifyFindsASumThatIsWrong(t *testing.T) {
 		require.ErrorContains(t, err, "differ from its sandboxes", damage)
 	}
 }
+
+// Extensions that arrive in order take a shortcut, and any others are replayed with the sandbox's whole history.
+func TestExtensionsGiveTheSameRunsOneByOneAsAllAtOnce(t *testing.T) {
+	checkProperty(t, func(t *rapid.T, newTeam func(time.Time) *team) {
+		random := drawRandom(t)
+		var events []object
+		at := presents[0].AddDate(0, 0, -60)
+		for range 40 {
+			at = at.Add(oneOf(random, 0, time.Minute, time.Hour, 30*time.Hour))
+			events = append(events, object{
+				"type": oneOf(random, "resumed", "paused", "extended", "extended", "extended", "extended"), "at": at,
+				"provider": oneOf(random, "daytona", "e2b"), "sandbox_id": "a", "size_class": "md",
+				"expires_at": oneOf[any](random, nil, at.Add(time.Minute), at.Add(2*time.Hour)),
+			})
+		}
+		oneByOne := newTeam(presents[0])
+		for i, event := range events {
+			oneByOne.record(event)
+			if i%7 == 0 {
+				oneByOne.finalize()
+			}
+			if i%10 == 9 {
+				atOnce := newTeam(presents[0])
+				atOnce.record(events[:i+1]...)
+				require.Equal(t, atOnce.report(everything()), oneByOne.report(everything()))
+			}
+		}
+	})
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"autopilot/db"
 	"autopilot/domain"
@@ -57,11 +58,51 @@ func (tx *orgTx) Sandboxes(ctx context.Context, keys []sandbox.Key) (map[sandbox
 	return found, err
 }
 
+type lastEventRow struct {
+	SandboxSeq int64         `db:"sandbox_seq"`
+	Ordinal    int           `db:"ordinal"`
+	At         db.UnixMillis `db:"happened_at"`
+}
+
+func (tx *orgTx) Tails(ctx context.Context, keys []sandbox.Key) (map[sandbox.Key]sandbox.Tail, error) {
+	keyOf, err := tx.lookUp(ctx, keys)
+	if err != nil {
+		return nil, err
+	}
+	seqs := slices.Sorted(maps.Keys(keyOf))
+	events, err := db.SelectIn[lastEventRow](ctx, tx, "find sandboxes' latest events", distinctIDs(keys), `
+		SELECT sandbox_seq,
+			(SELECT MAX(ordinal) FROM sandbox_events e WHERE e.org_id = i.org_id AND e.sandbox_seq = i.sandbox_seq) AS ordinal,
+			(SELECT MAX(happened_at) FROM sandbox_events e WHERE e.org_id = i.org_id AND e.sandbox_seq = i.sandbox_seq) AS happened_at
+		FROM sandbox_ids i WHERE org_id = ? AND sandbox_id IN`, tx.orgID)
+	if err != nil {
+		return nil, err
+	}
+	lastEventAt := map[int64]time.Time{}
+	for _, row := range events {
+		lastEventAt[row.SandboxSeq] = row.At.Time()
+		tx.nextOrdinal[keyOf[row.SandboxSeq]] = row.Ordinal + 1
+	}
+
+	bySandbox := tx.IndexedBy("sandbox_runs_by_sandbox")
+	rows, err := db.SelectIn[storedRun](ctx, tx, "read sandboxes' last runs", seqs, `
+		SELECT `+runColumns+` FROM sandbox_runs r`+bySandbox+`WHERE org_id = ? AND started_at = (
+			SELECT MAX(started_at) FROM sandbox_runs`+bySandbox+`WHERE org_id = r.org_id AND sandbox_seq = r.sandbox_seq
+		) AND sandbox_seq IN`, tx.orgID)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := toRuns(rows)
+	tails := map[sandbox.Key]sandbox.Tail{}
+	for _, run := range runs {
+		tails[run.Key] = sandbox.Tail{LastRun: run, LastEventAt: lastEventAt[tx.seqs[run.Key]]}
+	}
+	return tails, err
+}
+
 // lookUp finds the numbers of those of keys that have one. It goes by id alone, so the same id on another provider comes along, harmlessly.
 func (tx *orgTx) lookUp(ctx context.Context, keys []sandbox.Key) (map[int64]sandbox.Key, error) {
-	ids := domain.Map(keys, func(key sandbox.Key) string { return key.ID })
-	slices.Sort(ids)
-	rows, err := db.SelectIn[idRow](ctx, tx, "look up sandboxes", slices.Compact(ids),
+	rows, err := db.SelectIn[idRow](ctx, tx, "look up sandboxes", distinctIDs(keys),
 		`SELECT sandbox_id, provider, sandbox_seq FROM sandbox_ids WHERE org_id = ? AND sandbox_id IN`, tx.orgID)
 
 	keyOf := make(map[int64]sandbox.Key, len(rows))
@@ -71,6 +112,12 @@ func (tx *orgTx) lookUp(ctx context.Context, keys []sandbox.Key) (map[int64]sand
 		tx.seqs[key] = row.SandboxSeq
 	}
 	return keyOf, err
+}
+
+func distinctIDs(keys []sandbox.Key) []string {
+	ids := domain.Map(keys, func(key sandbox.Key) string { return key.ID })
+	slices.Sort(ids)
+	return slices.Compact(ids)
 }
 
 func (tx *orgTx) AddEvents(ctx context.Context, events []sandbox.Event) error {

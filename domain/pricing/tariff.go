@@ -45,7 +45,7 @@ func (t Tariff) Terms(shape Shape, gpu GPU) *Terms {
 	terms.IdleHourly = PerHour(t.discounted(otherDollars))
 	terms.BusyCPUHourly = PerHour(t.discounted(*t.USDPerVCPUHour))
 	if t.CPUBusyPercent == nil {
-		terms.AssumesFullCPU = true
+		terms.AssumesFullCPU = terms.BusyCPUHourly > 0
 	} else {
 		terms.Hourly = PerHour(t.discounted(cpuDollars*(*t.CPUBusyPercent)/100 + otherDollars))
 	}

@@ -12,7 +12,9 @@ import (
 type EventTx interface {
 	// Sandboxes returns those of keys that have any event.
 	Sandboxes(ctx context.Context, keys []Key) (map[Key]Sandbox, error)
-	// AddEvents needs their sandboxes to have been asked for first.
+	// Tails is Sandboxes for a caller that needs only how each one stands at its latest event.
+	Tails(ctx context.Context, keys []Key) (map[Key]Tail, error)
+	// AddEvents needs their sandboxes to have been asked for first, by either method.
 	AddEvents(ctx context.Context, events []Event) error
 	// SaveRuns keeps the rollups in step with the runs.
 	SaveRuns(ctx context.Context, changes []RunChange) error
@@ -44,6 +46,10 @@ func (a *eventApplier) apply(ctx context.Context, events []*pendingEvent) error 
 		}
 		bySandbox[e.Key] = append(bySandbox[e.Key], e)
 	}
+	keys, err := a.applyHeartbeats(ctx, keys, bySandbox)
+	if err != nil {
+		return err
+	}
 	stored, err := a.tx.Sandboxes(ctx, keys)
 	if err != nil {
 		return err
@@ -67,8 +73,16 @@ func (a *eventApplier) applyTo(stored Sandbox, arrivals []*pendingEvent) {
 	a.added = append(a.added, added...)
 
 	runs, effective := replayEvents(events)
+	hasNews := false
+	for i := range added {
+		hasNews = hasNews || effective[&added[i]]
+	}
 	for i := range runs {
-		a.price(&runs[i], stored.Runs)
+		old := overlapping(stored.Runs, runs[i])
+		a.price(&runs[i], old)
+		if old != nil && old.hasOldCap() && !hasNews {
+			runs[i].CapAt = old.CapAt // a duplicate or a void must not change what the run cost
+		}
 	}
 	changes := diffRuns(stored.Runs, runs)
 	a.changes = append(a.changes, changes...)
@@ -118,8 +132,7 @@ func withoutResends(stored []Event, arrivals []*pendingEvent) (events []Event, f
 
 // price keeps the prices that a run was first recorded at. Only a new run, or one whose machine turns out to be another,
 // takes those of today.
-func (a *eventApplier) price(run *Run, stored []Run) {
-	old := overlapping(stored, *run)
+func (a *eventApplier) price(run, old *Run) {
 	if old == nil || old.asReported() != run.Machine {
 		run.price(a.prices.For(run.Provider))
 		run.priceBaseline(a.prices.For(run.RoutedFrom))
@@ -140,7 +153,7 @@ func (a *eventApplier) price(run *Run, stored []Run) {
 
 // lacksCPUPrice reports whether the run's CPU time is known but terms cannot bill it, because release 0.1 stored them.
 func (r Run) lacksCPUPrice(terms *pricing.Terms) bool {
-	return r.ActiveCPU != nil && terms != nil && terms.AssumesFullCPU && terms.BusyCPUHourly == 0
+	return r.ActiveCPU != nil && terms != nil && terms.AssumesFullCPU && terms.BusyCPUHourly == 0 && terms.Hourly > 0
 }
 
 // overlapping returns the stored run that run is a new version of, if any. A late event can move a run's start or split it.

@@ -117,8 +117,14 @@ func (p *eventParser) readMachine() {
 		p.SizeUnreadable = p.Type.Opens()
 		p.dropped.Add("size", "was dropped: give size_class as a string, or both vcpus and memory_mib as numbers")
 	}
-	if p.GPU, err = parseGPU(p.take("gpu"), p.take("gpu_count")); err != nil {
+	p.GPU, err = parseGPU(p.take("gpu"), p.take("gpu_count"))
+	switch {
+	case err == nil:
+	case p.Type.Opens():
 		p.dropped.Add("gpu", "was read as a GPU of no stated type, so the run is unpriced: %v", err)
+	default:
+		p.GPU = nil
+		p.dropped.Add("gpu", "was dropped: %v", err)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/account"
+	"autopilot/domain/pricing"
 )
 
 // Cursor is a run's position in history, after which a page or a repricing continues.
@@ -33,6 +34,8 @@ type HistoryRow struct {
 	Estimate
 	// InPeriod is what the run adds to the report's totals.
 	InPeriod Totals
+	// UncappedCost is what a capped run would cost without the cap, and nil for any other.
+	UncappedCost *pricing.Money
 	// UnpricedReason is zero if the run has a price.
 	UnpricedReason UnpricedReason
 }
@@ -113,6 +116,10 @@ func (h historyReader) row(run Run) HistoryRow {
 	}
 	if run.Terms == nil {
 		row.UnpricedReason = h.prices.WhyUnpriced(run.Provider, run.Machine)
+	}
+	if row.Capped {
+		run.CapAt = time.Time{}
+		row.UncappedCost = run.EstimateAt(h.query.Now).Cost
 	}
 	return row
 }

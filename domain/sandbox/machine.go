@@ -106,8 +106,8 @@ func readGPU(name, count string) (gpu pricing.GPU, ok bool) {
 		counts = append(counts, n)
 		gpu.Count = n
 	}
-	if gpu.Count == 0 {
-		gpu.Type = ""
+	if gpu.Count == 0 && gpu.Type != "" {
+		return gpu, false // a count that was left at zero must not hide a named GPU
 	}
 	return gpu, len(slices.Compact(counts)) <= 1
 }

@@ -17,8 +17,9 @@ type replay struct {
 // draftRun is a run while its events are being read.
 type draftRun struct {
 	Run
-	aliveAt  time.Time // the last sign of life
-	fromFeed bool
+	aliveAt      time.Time // the last sign of life
+	fromFeed     bool
+	closedByFeed bool
 	// sources are the events that may give the run its size, tags and so on.
 	sources []*Event
 }
@@ -36,6 +37,8 @@ func (d *draftRun) deadline() time.Time {
 type instant struct {
 	at                                        time.Time
 	openings, extensions, closings, adminEnds []*Event
+	// goesOn means that the next event extends or closes a run, and so expects one to be open.
+	goesOn bool
 }
 
 // replayEvents returns the runs, not yet priced, of events in their order of arrival.
@@ -57,9 +60,10 @@ func replayEvents(events []Event) (runs []Run, effective map[*Event]bool) {
 		r.apply(now)
 	}
 	r.attachEchoes()
+	r.attachOverriddenClosings(sorted)
 	r.applyEarlyStop(sorted)
 
-	var previous Event
+	var previous runDetails
 	for i, draft := range r.drafts {
 		previous = r.mergeSources(draft, previous)
 		run := draft.finish(previous)
@@ -85,13 +89,14 @@ func (r *replay) nextInstant(events []*Event) (now instant, rest []*Event) {
 			now.openings = append(now.openings, e)
 		}
 	}
+	now.goesOn = len(events) > 0 && (events[0].Type.Closes() || events[0].Type == EventExtended)
 	return now, events
 }
 
 // apply puts first whichever of opening and closing changes the state, so that a restart at one instant
 // gives two runs, and a start and a stop at one instant give one of no length.
 func (r *replay) apply(now instant) {
-	if r.openRun() != nil && len(now.openings) > 0 && len(now.closings) > 0 {
+	if r.isRestart(now) {
 		r.close(now.closings)
 		now.closings = nil
 	}
@@ -99,6 +104,15 @@ func (r *replay) apply(now instant) {
 	r.showLife(now)
 	r.close(now.closings)
 	r.close(now.adminEnds)
+}
+
+func (r *replay) isRestart(now instant) bool {
+	run := r.openRun()
+	if run == nil || len(now.openings) == 0 || len(now.closings) == 0 {
+		return false
+	}
+	// Past its deadline the run may be over already, so a start and a stop are a new, empty run unless something says otherwise.
+	return !now.at.After(run.deadline()) || now.goesOn || now.closings[0].Type == EventPaused
 }
 
 func (r *replay) lastRun() *draftRun {
@@ -137,6 +151,9 @@ func (r *replay) open(openings []*Event) {
 		if isNew || e.Reporter == ByFeed {
 			run.sources = append(run.sources, e)
 		}
+		if e.Type == EventResumed && e == first {
+			r.effective[e] = true // it moves the cap. So does a repeated start, but that has always counted as a duplicate.
+		}
 		run.fromFeed = run.fromFeed || e.Reporter == ByFeed
 	}
 }
@@ -171,6 +188,7 @@ func (r *replay) close(closings []*Event) {
 	run.StoppedAt = first.At
 	run.Paused = first.Type == EventPaused
 	run.EndedByAdmin = first.Reporter == ByAdmin
+	run.closedByFeed = slices.ContainsFunc(closings, func(e *Event) bool { return e.Reporter == ByFeed })
 	run.sources = append(run.sources, closings...)
 	r.effective[first] = true
 }

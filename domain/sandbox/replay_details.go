@@ -8,22 +8,37 @@ import (
 	"autopilot/domain"
 )
 
-// mergeSources gathers a run's optional fields into one event. Each comes from the first source that has it,
-// a feed's before a client's. What is still missing comes from previous, the merged event of the run before.
-func (r *replay) mergeSources(run *draftRun, previous Event) Event {
+// runDetails holds a run's optional fields, merged from its events.
+type runDetails struct {
+	Event
+	clientTags Tags // those of its tags that a client gave
+}
+
+// mergeSources takes each field from the first of a run's sources that has it, a feed's before a client's.
+// What is still missing comes from the run before.
+func (r *replay) mergeSources(run *draftRun, previous runDetails) runDetails {
 	slices.SortStableFunc(run.sources, func(a, b *Event) int {
 		return cmp.Or(trueFirst(a.Reporter == ByFeed, b.Reporter == ByFeed), trueFirst(a.Type.Opens(), b.Type.Opens()))
 	})
-	merged := Event{At: run.StartedAt}
+	merged := runDetails{Event: Event{At: run.StartedAt}}
+	isNewMachine := false
 	for _, source := range run.sources {
 		if merged.fillFrom(source) {
 			r.effective[source] = true
+		}
+		if source.Reporter.isClient() {
+			merged.clientTags = merged.clientTags.with(source.Tags)
+			// A client that describes the machine afresh would have named a GPU.
+			isNewMachine = isNewMachine || source.Type == EventStarted && source.Size != Size{}
 		}
 	}
 
 	if merged.Size == (Size{}) && !merged.SizeUnreadable {
 		merged.Size = previous.Size
 		merged.SizeUnreadable = previous.SizeUnreadable
+	}
+	if !isNewMachine {
+		merged.GPU = cmp.Or(merged.GPU, previous.GPU)
 	}
 	if !merged.hasDecision() {
 		merged.DecisionID = previous.DecisionID
@@ -32,7 +47,11 @@ func (r *replay) mergeSources(run *draftRun, previous Event) Event {
 	if len(merged.Tags) == 0 {
 		merged.Tags = previous.Tags
 	}
-	merged.GPU = cmp.Or(merged.GPU, previous.GPU)
+	if len(merged.clientTags) == 0 {
+		// A feed repeats only its own tags when a sandbox resumes, which must not cost the run its client's.
+		merged.clientTags = previous.clientTags
+		merged.Tags = merged.Tags.with(previous.clientTags)
+	}
 	return merged
 }
 
@@ -73,11 +92,13 @@ func (e Event) hasDecision() bool {
 }
 
 // finish returns the run with its merged details, and with a cap if its end is in doubt.
-func (d *draftRun) finish(details Event) Run {
+func (d *draftRun) finish(details runDetails) Run {
 	run := d.Run
 	run.RequestedAt = details.RequestedAt
 	run.Machine = Machine{Size: details.Size, Unsized: details.Size == Size{} && !details.SizeUnreadable, GPU: domain.OrZero(details.GPU)}
-	run.ActiveCPU = details.ActiveCPU
+	if details.ActiveCPU != nil && run.couldUse(*details.ActiveCPU) {
+		run.ActiveCPU = details.ActiveCPU
+	}
 	run.Tags = details.Tags
 
 	// A default size is a guess, which a repricing can change, so no saving rests on it.
@@ -92,6 +113,14 @@ func (d *draftRun) finish(details Event) Run {
 		run.ExpiresAt = time.Time{}
 	}
 	return run
+}
+
+// couldUse reports whether a stopped run can have used so much CPU time. A figure in the wrong unit is a thousand times too large,
+// so the bound can be generous: it allows for clocks that disagree and for a size that is not known.
+func (r Run) couldUse(activeCPU time.Duration) bool {
+	const slack = 10
+	length := max(r.StoppedAt.Sub(r.StartedAt), 0) + time.Minute
+	return activeCPU >= 0 && activeCPU.Seconds() <= slack*max(r.Size.VCPUs, 2)*length.Seconds()
 }
 
 func trueFirst(a, b bool) int {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"slices"
 	"sort"
 	"time"
 )
@@ -98,9 +99,41 @@ func (r *replay) feedCoversOpening(e *Event) bool {
 func (r *replay) attachEchoes() {
 	for _, e := range r.feed.clientOpenings {
 		if opening := r.feed.openingNear(e.At); opening != nil {
-			later := sort.Search(len(r.drafts), func(i int) bool { return r.drafts[i].StartedAt.After(opening.At) })
-			run := r.drafts[later-1]
+			run := r.drafts[r.startedBy(opening.At)-1]
 			run.sources = append(run.sources, e)
+		}
+	}
+}
+
+// startedBy returns how many runs had started by t.
+func (r *replay) startedBy(t time.Time) int {
+	return sort.Search(len(r.drafts), func(i int) bool { return r.drafts[i].StartedAt.After(t) })
+}
+
+// attachOverriddenClosings lets a closing that lost to the feed's, or to an admin's, still give its run a size and a CPU time.
+func (r *replay) attachOverriddenClosings(sorted []*Event) {
+	for _, e := range sorted {
+		if !e.Type.Closes() || e.Reporter == ByAdmin {
+			continue
+		}
+		started := r.startedBy(e.At)
+		var nearest *draftRun
+		// After a quick restart, a client's closing can fall into the next run.
+		for i := max(0, started-2); i < started; i++ {
+			run := r.drafts[i]
+			gap := run.StoppedAt.Sub(e.At).Abs()
+			lostToFeed := run.closedByFeed && e.Reporter.isClient() && gap <= feedTolerance
+			lostToAdmin := run.EndedByAdmin && i == started-1 && e.At.After(run.StoppedAt)
+			if slices.Contains(run.sources, e) {
+				nearest = nil
+				break
+			}
+			if (lostToFeed || lostToAdmin) && (nearest == nil || gap < nearest.StoppedAt.Sub(e.At).Abs()) {
+				nearest = run
+			}
+		}
+		if nearest != nil {
+			nearest.sources = append(nearest.sources, e)
 		}
 	}
 }

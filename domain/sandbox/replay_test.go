@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"autopilot/domain"
+	"autopilot/domain/pricing"
 )
 
 var epoch = time.Date(2026, time.November, 1, 0, 0, 0, 0, time.UTC)
@@ -35,6 +36,10 @@ func script(t *testing.T, text string) (events []Event) {
 			switch name, value, _ := strings.Cut(option, "="); name {
 			case "expires":
 				e.ExpiresAt = since(value)
+			case "cpu":
+				e.ActiveCPU = new(since(value).Sub(epoch))
+			case "gpu":
+				e.GPU = &pricing.GPU{Type: value, Count: 1}
 			case "size":
 				e.Size = SizeNamed(value)
 			default:
@@ -57,6 +62,12 @@ func describe(runs []Run) string {
 		if r.Size.Class != "" {
 			text += " " + r.Size.Class
 		}
+		if r.GPU.Count > 0 {
+			text += " " + r.GPU.Type
+		}
+		if r.ActiveCPU != nil {
+			text += " cpu=" + r.ActiveCPU.String()
+		}
 		for _, tag := range r.Tags {
 			text += " " + tag.Key + "=" + tag.Value
 		}
@@ -76,6 +87,13 @@ func TestRunsFollowFromEventsInEitherOrder(t *testing.T) {
 		"openings merge":                    {"started 0s a=1 expires=1m, resumed 0s b=2 size=md expires=2m", "0s+2m expired md a=1 b=2"},
 		"closings merge":                    {"started 0s, paused 1m size=md, stopped 1m", "0s+1m stopped md"},
 
+		"a GPU is inherited":         {"started 0s size=md gpu=H100, paused 1m, resumed 2m size=md, stopped 3m", "0s+1m paused md H100, 2m+1m stopped md H100"},
+		"but not by another machine": {"started 0s gpu=H100, stopped 1m, started 2m size=xs, stopped 3m", "0s+1m stopped H100, 2m+1m stopped xs"},
+		"CPU time is not inherited":  {"started 0s, paused 1m cpu=41s, resumed 2m, stopped 3m", "0s+1m paused cpu=41s, 2m+1m stopped"},
+		"CPU time in the wrong unit": {"started 0s size=md, stopped 1m cpu=41000s", "0s+1m stopped md"},
+
+		"an empty run after an expiry":  {"started 0s expires=5m, started 10h, stopped 10h", "0s+5m expired, 10h+0s stopped"},
+		"a restart after an expiry":     {"started 0s expires=5m, started 6m, stopped 6m, stopped 7m", "0s+6m stopped, 6m+1m stopped"},
 		"a stop before a lone start":    {"stopped 0s, started 1s", "1s+0s stopped"},
 		"a pause before a lone start":   {"paused 0s, started 1s", "1s+24h running capped"},
 		"a feed's stop before it":       {"feed stopped 0s, started 1h", "1h+24h running capped"},
@@ -95,6 +113,12 @@ func TestRunsFollowFromEventsInEitherOrder(t *testing.T) {
 		"an opening after a silent day":  {"started 0s, started 25h, stopped 26h", "0s+24h expired capped, 25h+1h stopped"},
 		"an admin's end is not in doubt": {"started 0s expires=5m, admin stopped 46h, stopped 50h", "0s+46h stopped"},
 
+		"an admin's end keeps the stop's size": {"started 0s expires=5m, admin stopped 2h, stopped 3h size=xl", "0s+2h stopped xl"},
+		"so does the feed's":                   {"feed started 0s, feed stopped 1h, stopped 1h1s size=lg cpu=5s", "0s+1h stopped lg cpu=5s"},
+		"but not from the middle of the run":   {"feed started 0s, feed stopped 1h, paused 5m cpu=5s", "0s+1h stopped"},
+		"a feed's tags do not displace inherited ones": {
+			"feed started 0s a=1, started 1s b=2, feed paused 5m, feed resumed 1h a=3, feed stopped 2h", "0s+5m paused a=1 b=2, 1h+1h stopped a=3 b=2",
+		},
 		"the feed has the times, the client the rest": {
 			"feed started 2s a=feed, feed stopped 10m size=lg, started 0s size=md a=client b=2 expires=1m, stopped 5m", "2s+9m58s stopped lg a=feed b=2",
 		},

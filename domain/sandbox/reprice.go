@@ -187,8 +187,8 @@ func (r Repricing) apply(run Run) (repriced Run, touched bool) {
 	switch {
 	case run.Provider == r.Provider && r.includes(run.Terms):
 		run.price(r.Tariff)
-		if !run.StoppedAt.IsZero() && run.ExpiresAt.IsZero() {
-			run.CapAt = time.Time{} // release 0.1 capped a run even when its end was known
+		if run.hasOldCap() {
+			run.CapAt = time.Time{}
 		}
 		return run, true
 	case run.RoutedFrom == r.Provider && r.includes(run.BaselineTerms):

@@ -91,22 +91,18 @@ type Estimate struct {
 	// Cost is nil if the run is unpriced, and BaselineCost unless it counts toward savings.
 	Cost         *pricing.Money
 	BaselineCost *pricing.Money
-	// UncappedCost is what a capped run would cost without the cap.
-	UncappedCost *pricing.Money
 }
 
 // EstimateAt returns the run's figures as of now.
 func (r Run) EstimateAt(now time.Time) Estimate {
 	state, end := r.stateAt(now)
-	whole := max(end.Sub(r.StartedAt), 0).Truncate(time.Millisecond)
-	estimate := Estimate{State: state, Length: whole}
+	estimate := Estimate{State: state, Length: max(end.Sub(r.StartedAt), 0).Truncate(time.Millisecond)}
 	if r.Voided {
 		estimate.State = Voided
 	}
 	if !r.CapAt.IsZero() && end.After(r.CapAt) {
 		estimate.Capped = true
 		estimate.Length = r.CapAt.Sub(r.StartedAt)
-		estimate.UncappedCost = r.cost(r.Terms, whole)
 	}
 
 	estimate.Cost = r.cost(r.Terms, estimate.Length)
@@ -157,6 +153,11 @@ func (r Run) FinalAt() time.Time {
 // IsFinal reports whether only a new event or a repricing can change the run's figures.
 func (r Run) IsFinal() bool {
 	return r.Finalized || !r.StoppedAt.IsZero()
+}
+
+// hasOldCap reports whether the run is capped although its end is known, as release 0.1 left it.
+func (r Run) hasOldCap() bool {
+	return !r.StoppedAt.IsZero() && r.ExpiresAt.IsZero() && !r.CapAt.IsZero()
 }
 
 // IsRunSample reports whether the run's length tells how long sandboxes of its size run.
