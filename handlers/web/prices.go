@@ -2,14 +2,12 @@ package web
 
 import (
 	"cmp"
-	"net/http"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain"
-	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 	"autopilot/handlers/auth"
 	"autopilot/views/sandboxes"
@@ -17,7 +15,7 @@ import (
 	"autopilot/views/ui"
 )
 
-// Prices serves the Prices page.
+// Prices serves the Prices page, and the forms that change an organization's rates.
 type Prices struct {
 	Site
 	Sandboxes *sandbox.Service
@@ -25,127 +23,107 @@ type Prices struct {
 
 // Register adds the routes.
 func (h Prices) Register(pages *echo.Group) {
-	pages.GET(sandboxes.PricesPath, h.show)
-	pages.GET(sandboxes.PricesPath+"/repricings", h.progress)
-	pages.POST(sandboxes.PricesPath+"/discount", withForm(h.saveDiscount), auth.Admin)
-	pages.POST(sandboxes.PricesPath+"/own", withForm(h.saveOwn), auth.Admin)
-	pages.POST(sandboxes.PricesPath+"/remove", withForm(h.remove), auth.Admin)
+	pages.GET(settings.PricesPath, h.show)
+	pages.GET(settings.RepricingsPath, h.progress)
+	pages.POST(settings.RatePath, withForm(h.saveRate), auth.Admin)
+	pages.POST(settings.MachinePricePath, withForm(h.saveMachinePrice), auth.Admin)
+	pages.GET(settings.RemoveRatePath, h.confirmRemove, auth.Admin)
+	pages.POST(settings.RemoveRatePath, withForm(h.remove), auth.Admin)
+	pages.GET(settings.RepricePath, h.showReprice, auth.Admin)
+	pages.POST(settings.RepricePath, withForm(h.reprice), auth.Admin)
+
+	// Release 0.1 had two forms, each with some of the rate form's fields.
+	pages.POST(settings.PricesPath+"/discount", withForm(h.saveRate), auth.Admin)
+	pages.POST(settings.PricesPath+"/own", withForm(h.saveRate), auth.Admin)
+}
+
+func (h Prices) prices(c echo.Context) (sandbox.Prices, error) {
+	return h.Sandboxes.Prices(c.Request().Context(), auth.Caller(c))
 }
 
 func (h Prices) show(c echo.Context) error {
-	return h.render(c, ui.Form{}, ownPriceForm(c))
-}
-
-func ownPriceForm(c echo.Context) ui.Form {
-	return ui.NewForm("provider", c.QueryParam("provider"), "reprice_since", c.QueryParam("reprice_since"))
-}
-
-func (h Prices) render(c echo.Context, discount, own ui.Form) (err error) {
-	ctx := c.Request().Context()
-	caller := auth.Caller(c)
-	discount.ID = "discount"
-	discount.ReadOnly = !caller.IsAdmin()
-	own.ID = "own"
-	own.ReadOnly = !caller.IsAdmin()
-	view := settings.PricesView{Range: h.dateRange(c), Discount: discount, Own: own}
-	if view.Prices, err = h.Sandboxes.Prices(ctx, caller); err != nil {
+	prices, err := h.prices(c)
+	if err != nil {
 		return err
 	}
+	view := settings.PricesView{Prices: prices}
+
+	// Release 0.1's links name the provider to edit as "provider".
+	name := strings.TrimSpace(cmp.Or(c.QueryParam("edit"), c.QueryParam("provider")))
+	if name != "" {
+		provider, _ := prices.Resolve(name)
+		form := newRateForm(provider, prices.Rate(provider))
+		fillFromLink(form, c.QueryParams())
+		view.RateForm = &form
+	}
+	return h.render(c, view)
+}
+
+// render completes a view that has its prices and any form that is open.
+func (h Prices) render(c echo.Context, view settings.PricesView) (err error) {
+	ctx := c.Request().Context()
+	caller := auth.Caller(c)
+	view.Names = sandboxes.NamesOf(view.Prices)
+	view.Zone = caller.Org.Zone
+	view.IsAdmin = caller.IsAdmin()
 	if view.Repricings, err = h.Sandboxes.Repricings(ctx, caller); err != nil {
 		return err
 	}
-	summary, err := h.Sandboxes.Summary(ctx, caller, sandbox.ReportRequest{Period: view.Range.Query()})
-	if err != nil {
+	if view.Unpriced, err = h.Sandboxes.Unpriced(ctx, caller); err != nil {
 		return err
 	}
-	view.Names = sandboxes.NamesOf(view.Prices)
-	view.Unpriced = slices.DeleteFunc(summary.ByProvider, func(row sandbox.ProviderRow) bool {
-		return row.Unpriced == 0 || slices.ContainsFunc(view.Repricings, func(r sandbox.Repricing) bool { return r.Provider == row.Provider })
+
+	// A machine that a repricing is about to price needs nothing more from anyone.
+	view.Unpriced = slices.DeleteFunc(view.Unpriced, func(m sandbox.UnpricedMachine) bool {
+		return m.Reason.Cause == sandbox.PricedSince && slices.ContainsFunc(view.Repricings, func(r sandbox.Repricing) bool {
+			return r.Provider == m.Provider && !r.Since.After(m.FirstStarted)
+		})
 	})
-	return h.page(c, "Prices", settings.Prices(view), discount, own)
+	return h.page(c, "Prices", settings.Prices(view), domain.OrZero(view.RateForm), view.MachineForm)
 }
 
-func (h Prices) progress(c echo.Context) error {
-	ctx := c.Request().Context()
-	caller := auth.Caller(c)
-	repricings, err := h.Sandboxes.Repricings(ctx, caller)
+func (h Prices) saveRate(c echo.Context, posted ui.Form) error {
+	prices, err := h.prices(c)
 	if err != nil {
 		return err
 	}
-	if len(repricings) == 0 {
-		return render(c, http.StatusOK, settings.Repriced())
-	}
-	prices, err := h.Sandboxes.Prices(ctx, caller)
-	if err != nil {
-		return err
-	}
-	return render(c, http.StatusOK, settings.Repricings(repricings, sandboxes.NamesOf(prices), caller.Org.Zone))
-}
+	provider, _ := prices.Resolve(posted.Get("provider"))
+	form, input := readRateForm(posted, provider, prices)
 
-func (h Prices) saveDiscount(c echo.Context, form ui.Form) error {
-	input := sandbox.RateInput{DiscountPercent: form.Number("discount_percent")}
-	return h.save(c, &form, input, func() error { return h.render(c, form, ownPriceForm(c)) })
-}
-
-func (h Prices) saveOwn(c echo.Context, form ui.Form) error {
-	prices, err := h.Sandboxes.Prices(c.Request().Context(), auth.Caller(c))
-	if err != nil {
-		return err
-	}
-	listed := prices.Book.LookupSandbox(form.Get("provider"))
-	if listed.Name != "" {
-		form.Values.Set("provider", listed.Name)
-	}
-	entry := pricing.SandboxProvider{
-		Listing:        pricing.Listing{Source: "your own rate"},
-		USDPerVCPUHour: form.Number("usd_per_vcpu_hour"), USDPerGiBHour: form.Number("usd_per_gib_hour"),
-		// A negotiated price changes neither how a provider counts time nor what machines it has.
-		BillingIncrementMS: cmp.Or(listed.BillingIncrementMS, time.Second.Milliseconds()), MinimumBilledMS: listed.MinimumBilledMS,
-		MinMiBPerVCPU: listed.MinMiBPerVCPU, MaxVCPUs: listed.MaxVCPUs,
-	}
-	if step := form.Int("billing_increment_ms"); step != nil {
-		entry.BillingIncrementMS = int64(*step)
-	}
-	if least := form.Int("minimum_billed_ms"); least != nil {
-		entry.MinimumBilledMS = int64(*least)
-	}
-	if size := (pricing.Shape{VCPUs: domain.OrZero(form.Number("default_vcpus")), MemoryMiB: int64(domain.OrZero(form.Int("default_memory_mib")))}); size != (pricing.Shape{}) {
-		entry.DefaultSize = &size
-	}
-	return h.save(c, &form, sandbox.RateInput{SandboxProvider: entry}, func() error { return h.render(c, ui.Form{}, form) })
-}
-
-func (h Prices) save(c echo.Context, form *ui.Form, input sandbox.RateInput, refuse func() error) error {
-	input.Provider = form.Get("provider")
-	input.RepriceSince = form.Get("reprice_since")
-	apply := h.Sandboxes.SetRate
+	save := h.Sandboxes.SetRate
 	if form.Failed() {
-		apply = h.Sandboxes.CheckRate
+		save = h.Sandboxes.CheckRate // so that the other bad fields are marked too
 	}
-	err := apply(c.Request().Context(), auth.Caller(c), input)
-	for _, problem := range domain.FieldErrorsOf(err) {
-		fields := []string{problem.Field}
-		if problem.Field == "default_size" {
-			fields = []string{"default_vcpus", "default_memory_mib"}
-		}
-		for _, field := range fields {
-			if form.Problems.For(field) == "" { // an unreadable number also looks like a missing one
-				form.Problems.Add(field, "%s", problem.Message)
-			}
-		}
+	err = save(c.Request().Context(), auth.Caller(c), input)
+	if err != nil && !form.Reject(onFormFields(err)) {
+		return err
 	}
 	if form.Failed() {
-		return refuse()
+		return h.render(c, settings.PricesView{Prices: prices, RateForm: &form})
 	}
+	return h.redirectWithFlash(c, settings.PricesPath, "Rate saved.")
+}
+
+func (h Prices) saveMachinePrice(c echo.Context, form ui.Form) error {
+	dollars := form.Number("usd_per_hour")
+	if dollars != nil {
+		err := h.Sandboxes.SetMachinePrice(c.Request().Context(), auth.Caller(c), form.Get("provider"), form.Get("machine"), *dollars)
+		if err == nil {
+			return h.redirectWithFlash(c, settings.PricesPath, "Price saved. It applies to that machine's unpriced runs, and to new ones.")
+		}
+		problems := domain.FieldErrorsOf(err)
+		if problems == nil {
+			return err
+		}
+		form.Problems.Add("usd_per_hour", "%s", problems[0].Message) // the only field that the form shows
+	}
+	if !form.Failed() {
+		form.Problems.Add("usd_per_hour", "is required; write 0 if it is free")
+	}
+
+	prices, err := h.prices(c)
 	if err != nil {
 		return err
 	}
-	return h.redirectWithFlash(c, sandboxes.PricesPath, "Rate saved.")
-}
-
-func (h Prices) remove(c echo.Context, form ui.Form) error {
-	if err := h.Sandboxes.RemoveRate(c.Request().Context(), auth.Caller(c), form.Get("provider"), sandbox.RepriceInput{}); err != nil {
-		return err
-	}
-	return h.redirectWithFlash(c, sandboxes.PricesPath, "Rate removed.")
+	return h.render(c, settings.PricesView{Prices: prices, MachineForm: form})
 }

@@ -171,7 +171,7 @@ func measurements(t Tab, rows []sandbox.Measurement) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Card("Start times and failures", "Your start time is how long a create took. The benchmark's runs on to the first command, with 100 sandboxes starting at once, so the two differ and yours tends to be lower. Routing uses a figure of yours once it rests on 20 creates.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Card("Start times and failures", "Your start time is how long a create took. The benchmark starts 100 sandboxes at once and also waits for a first command, so yours tends to be lower. With own measurements on, routing uses a figure of yours once it has 20 creates behind it.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -94,7 +94,7 @@ func Settings(t Tab, v SettingsView) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Switch(v.Form, ui.Field{Name: "enabled", Label: "Enabled", Hint: "Off, every sandbox starts on the first provider in its list. Costs are recorded either way."}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Switch(v.Form, ui.Field{Name: "enabled", Label: "Enabled", Hint: "When it is off, a sandbox starts on the first provider in its list that can create it. Costs are recorded either way."}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -102,7 +102,7 @@ func Settings(t Tab, v SettingsView) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Switch(v.Form, ui.Field{Name: "own_measurements", Label: "Own measurements", Hint: "Compare providers by your own start times and failures, where you have enough, in place of the public benchmark."}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Switch(v.Form, ui.Field{Name: "own_measurements", Label: "Own measurements", Hint: "Where you have enough samples, use your own start times and failures in place of the public benchmark, and your measured CPU use in place of a fully busy CPU."}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -132,7 +132,7 @@ func Settings(t Tab, v SettingsView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Changes(v.Changes, t.Range.Zone()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Changes(readableChanges(v.Changes, t.Range.Zone()), t.Range.Zone()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
