@@ -2,10 +2,17 @@ package web_test
 
 import (
 	"net/http"
+	"net/url"
 	"testing"
 	"time"
 
+	"github.com/PuerkitoBio/goquery"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"autopilot/cmd/autopilot/app/apptest"
+	"autopilot/domain/account"
+	"autopilot/domain/sandbox"
 )
 
 func TestWhatIfStartsFromTheLastListAndShowsTheSavingWhileRoutingIsOff(t *testing.T) {
@@ -22,11 +29,106 @@ func TestWhatIfStartsFromTheLastListAndShowsTheSavingWhileRoutingIsOff(t *testin
 	require.Equal(t, "true", refused.Find("#providers").AttrOr("aria-invalid", ""))
 }
 
-func TestWhatIfDoesNotShowAnUnpricedProviderAsFree(t *testing.T) {
-	m := newSandboxTeam(t)
-	m.ran("modal", "20T09:00", time.Hour)
+func (m pricesTeam) whatIf(providers string) *goquery.Selection {
+	return m.page("/autopilot/sandboxes/settings?providers=" + url.QueryEscape(providers)).Find(`section[aria-label="What if"]`)
+}
 
-	row := m.page("/autopilot/sandboxes/settings?providers=modl").Find(`section[aria-label="What if"] tr:contains("Routing off")`).Text()
-	require.Contains(t, row, "Unpriced")
-	require.NotContains(t, row, "$")
+func scenarioText(whatIf *goquery.Selection, label string) string {
+	return shown(whatIf.Find(`tr:contains("` + label + `")`))
+}
+
+func TestWhatIfCoversTheSameRunsOnBothSides(t *testing.T) {
+	m := newPricesTeam(t)
+	m.report("modal", "both", `"size_class":"md"`, time.Hour)
+	m.report("modal", "too large for cloudflare", `"size_class":"2xl"`, 2*time.Hour)
+	m.report("mystery", "unpriced", `"size_class":"md"`, time.Hour)
+	m.report("modal", "unsized", "", time.Hour)
+	m.Put(ratesAPI, `{"provider":"cloudflare","cpu_busy_percent":50}`).Data()
+
+	whatIf := m.whatIf("cloudflare")
+	require.Contains(t, scenarioText(whatIf, "As they ran"), "$0.238")
+	require.Contains(t, scenarioText(whatIf, "Routing off"), "$0.126")
+	require.Contains(t, scenarioText(whatIf, "Routing off"), "$0.112 less (47%)")
+	for _, text := range []string{"3 runs are left out", "1 with no price where they ran", "1 with no price on the first", "1 that came with no known size"} {
+		assert.Contains(t, shown(whatIf.Find("#left-out")), text)
+	}
+}
+
+func TestWhatIfNamesAnUnknownProviderAndNeverShowsItAsFree(t *testing.T) {
+	m := newPricesTeam(t)
+	m.report("modal", "a", `"size_class":"md"`, time.Hour)
+
+	whatIf := m.whatIf("modal, daytonna")
+	require.Contains(t, shown(whatIf), "There are no prices for “daytonna”")
+	require.Contains(t, scenarioText(whatIf, "Cheapest"), "the same")
+
+	whatIf = m.whatIf("modl")
+	require.Contains(t, shown(whatIf), "1 run is left out. Nothing remains to compare.")
+	require.NotContains(t, shown(whatIf), "$")
+}
+
+func TestWhatIfKeepsANameWithASpaceWhole(t *testing.T) {
+	m := newPricesTeam(t)
+	m.report("modal", "a", `"size_class":"md"`, time.Hour)
+	m.saveForm(m.rateForm("my rack"), "usd_per_vcpu_hour", "0.02", "usd_per_gib_hour", "0.005")
+
+	whatIf := m.whatIf("My Rack, Vercel Sandbox")
+	require.Equal(t, "my rack, vercel", whatIf.Find("#providers").AttrOr("value", ""))
+	require.Contains(t, scenarioText(whatIf, "Routing off"), "$0.06")
+	require.NotContains(t, shown(whatIf), "no prices for")
+}
+
+func TestWhatIfOffersOnlySizesThatAProviderCanCreate(t *testing.T) {
+	m := newPricesTeam(t)
+	m.report("modal", "a", `"size_class":"xl"`, time.Hour)
+
+	cheapest := scenarioText(m.whatIf("modal, daytona"), "Cheapest")
+	require.Contains(t, cheapest, "the same")
+	require.NotContains(t, cheapest, "Daytona")
+	require.Contains(t, shown(m.whatIf("daytona")), "1 of a size that none of these providers can create")
+}
+
+func TestWhatIfSaysUpToWhileItAssumesAFullyBusyCPU(t *testing.T) {
+	m := newPricesTeam(t)
+	m.report("vercel", "a", `"size_class":"md"`, time.Hour)
+	whatIf := m.whatIf("daytona")
+	require.Contains(t, scenarioText(whatIf, "Cheapest"), "up to $0.1752 less")
+
+	form := m.followLink(whatIf, "Set how busy your CPU is on Vercel").Find("#rate form")
+	m.saveForm(form, "cpu_busy_percent", "25", "reprice", "all", "reprice_since", "2026-11-01")
+	require.Equal(t, map[string]string{"a": "0.1488"}, m.costs())
+
+	whatIf = m.whatIf("vercel, daytona")
+	require.Contains(t, scenarioText(whatIf, "Cheapest"), "the same")
+	require.NotContains(t, shown(whatIf), "up to")
+}
+
+func TestWhatIfCountsARunThatBeganBeforeThePeriod(t *testing.T) {
+	m := newPricesTeam(t)
+	m.ran("modal", "19T23:00", 2*time.Hour)
+
+	whatIf := m.page("/autopilot/sandboxes/settings?range=today&basis=accrued&providers=daytona").Find(`section[aria-label="What if"]`)
+	require.Equal(t, "1 run", whatIf.Find("th").First().Text())
+	require.Contains(t, scenarioText(whatIf, "Routing off"), "$0.1656")
+}
+
+func TestRecentChangesReadAsWords(t *testing.T) {
+	m := newPricesTeam(t)
+	m.Post(sandboxesAPI+"/events", `{"events":[{"type":"started","provider":"e2b","sandbox_id":"a","at":"2026-11-20T09:00:00Z"}]}`).Data()
+	owner := m.server.Caller(apptest.Org, account.Owner)
+	end := sandbox.EndRunInput{Provider: "e2b", SandboxID: "a", At: "2026-11-20T10:30:00Z"}
+	require.NoError(t, m.server.Sandboxes.EndRun(t.Context(), owner, end))
+	require.NoError(t, m.server.Sandboxes.SetVoided(t.Context(), owner, sandbox.Key{Provider: "e2b", ID: "a"}, true))
+	m.saveForm(m.rateForm("e2b"), "gpus", "H100 = 3.5\nL4 = 1", "reprice", "unpriced")
+
+	var rows []string
+	for _, row := range m.page("/autopilot/sandboxes/settings").Find(`section[aria-label="Recent changes"] tbody tr`).EachIter() {
+		rows = append(rows, shown(row.Children().Eq(2))+": "+shown(row.Children().Last()))
+	}
+	require.Subset(t, rows, []string{
+		"Sandbox a on e2b · ended at: Nov 20, 2026, 10:30",
+		"Sandbox a on e2b · voided: yes",
+		"Rate for e2b · GPU prices: H100 at $3.50 an hour; L4 at $1.00 an hour",
+		"Rate for e2b · repriced: unpriced runs",
+	})
 }
