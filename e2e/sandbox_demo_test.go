@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -28,24 +29,51 @@ func TestSandboxesOnTheDemo(t *testing.T) {
 	}
 
 	step("every view", func(_ *testing.T, tab *harness.Tab) {
-		tab.Sees("Sample data.")
+		tab.Sees("Sample data.", "Outside this period: 1 capped run")
+		tab.SeesIn(tab.Field("Totals"), "↑", "up to $")
+		tab.SeesIn(tab.Card("Cost by tag"), "agent: coder")
 		tab.Audit("sandboxes")
 		tab.Select("Group by", "customer")
 		tab.SeesIn(tab.Card("Cost by tag"), "Untagged", "Total")
 		tab.Audit("sandboxes-grouped")
+		tab.Click("Next page")
+		tab.Sees("Values 51 to")
+		tab.Fill("Part of a value", "Lumen")
+		tab.Click("Find")
+		tab.SeesIn(tab.Card("Cost by tag"), "lumen-health", "Other values")
 		tab.Click("Settings")
 		tab.Holds("Providers", "modal, daytona, vercel")
-		tab.SeesIn(tab.Card("What if"), "Cheapest", "Balanced", "Fastest", " less")
+		tab.SeesIn(tab.Card("What if"), "Cheapest", "Balanced", "Fastest")
 		tab.Audit("sandbox-settings")
+		// The demo turns routing on after its first weeks, so those are the ones that it would have made cheaper.
+		tab.Fill("From", time.Now().AddDate(0, 0, -55).Format(time.DateOnly))
+		tab.Fill("To", time.Now().AddDate(0, 0, -45).Format(time.DateOnly))
+		tab.Click("Apply")
+		tab.SeesIn(tab.Card("What if"), " less")
+		tab.Click("30 days")
 		tab.Click("History")
 		tab.Audit("sandbox-history")
 		tab.Click("Next page")
 		tab.Sees("First page")
 	})
 
+	step("every kind of life", func(_ *testing.T, tab *harness.Tab) {
+		for query, text := range map[string]string{
+			"state=paused":                       "run 2",
+			"capped=true":                        "If it is still running",
+			"unpriced=true&provider=daytona":     "Its GPU was reported with no type",
+			"tag_key=agent&tag_value=trainer":    "1 × H100",
+			"tag_key=agent&tag_value=dev-server": "Expired",
+			"tag_key=agent&tag_value=crawler":    "Running",
+		} {
+			tab.Go("/autopilot/sandboxes/history?" + query)
+			tab.SeesIn(tab.Page.Locator("tbody"), text)
+		}
+	})
+
 	step("the most expensive customer's CSV is two clicks away", func(t *testing.T, tab *harness.Tab) {
 		var report struct{ Groups []struct{ Value string } }
-		key.For(t).Get(sandboxesAPI + "/autopilot/report?group_by=customer").Into(&report)
+		key.For(t).Get(sandboxesAPI + "/autopilot/report?basis=accrued&group_by=customer").Into(&report)
 		customer := report.Groups[0].Value
 
 		tab.Click("customer: " + customer)
@@ -54,12 +82,12 @@ func TestSandboxesOnTheDemo(t *testing.T) {
 		for _, row := range rows[1:] {
 			require.Contains(t, row[slices.Index(rows[0], "tags")], `"customer":"`+customer+`"`)
 			var cost pricing.Money
-			if cell := row[slices.Index(rows[0], "estimated_cost_usd")]; cell != "" {
+			if cell := row[slices.Index(rows[0], "period_cost_usd")]; cell != "" {
 				require.NoError(t, cost.UnmarshalJSON([]byte(cell)))
 			}
 			sum += cost
 		}
-		require.Equal(t, tab.Tile("Sandboxes"), format.Count(len(rows)-1))
+		tab.SeesIn(tab.Field("Totals"), "; "+format.Count(len(rows)-1)+" runs")
 		// Running sandboxes go on costing between the page and the download.
 		require.InEpsilon(t, tileDollars(t, tab, "Estimated cost"), sum.Dollars(), 0.01)
 	})
@@ -94,7 +122,7 @@ func TestSandboxesOnTheDemo(t *testing.T) {
 		tab.Lacks("Reports mix old and new prices")
 		tab.Lacks("There are no prices for own-cluster")
 		tab.Audit("prices-own")
-		tab.Go("/autopilot/sandboxes")
+		tab.Go("/autopilot/sandboxes?provider=own-cluster")
 		require.Equal(t, "0", tab.Tile("Unpriced"))
 	})
 }

@@ -81,7 +81,7 @@ func TestATeamGoesFromAnEmptyFolderToItsFirstSaving(t *testing.T) {
 		"provider": "daytona", "sandbox_id": "first", "size_class": "md", "decision_id": decision.ID,
 	})
 	tab.Click("History")
-	tab.Sees("routed from Modal, where it would have cost $0.03966")
+	tab.Sees("Routed from Modal, where it would have cost $0.03966")
 	tiles := []string{tab.Tile("Sandboxes"), tab.Tile("Estimated cost"), tab.Tile("Saved"), tab.Tile("Routed")}
 	require.Equal(t, []string{"2", "$0.0276", "$0.01206", "1"}, tiles)
 }
@@ -133,7 +133,7 @@ func TestTheRangeChangesWithNoPageLoadAndBackUndoesIt(t *testing.T) {
 	tab.Sees("a period covers at most 5 years")
 	tab.Holds("From", "2020-01-01")
 	tab.Click("Today")
-	tab.Sees("None started in this period")
+	tab.Sees("None ran in this period")
 	tab.Audit("sandbox-history-none")
 	kept, err := tab.Page.Evaluate(`window.neverReloaded`)
 	require.NoError(t, err)

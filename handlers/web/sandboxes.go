@@ -1,8 +1,13 @@
 package web
 
 import (
+	"maps"
+	"net/http"
+	"strings"
+
 	"github.com/labstack/echo/v4"
 
+	"autopilot/domain"
 	"autopilot/domain/audit"
 	"autopilot/domain/sandbox"
 	"autopilot/handlers/auth"
@@ -21,12 +26,22 @@ type Sandboxes struct {
 func (h Sandboxes) Register(pages *echo.Group) {
 	pages.GET(sandboxes.ManagedPath, h.orSetup(h.managed))
 	pages.GET(sandboxes.HistoryPath, h.orSetup(h.history))
+	pages.GET(sandboxes.SandboxPath, func(c echo.Context) error { return h.sandbox(c, ui.Form{}) })
+	pages.POST(sandboxes.EndRunPath, withForm(h.endRun), auth.Admin)
+	pages.POST(sandboxes.VoidPath, h.setVoided(true, "Sandbox voided."), auth.Admin)
+	pages.POST(sandboxes.RestorePath, h.setVoided(false, "Sandbox restored."), auth.Admin)
 	pages.GET(sandboxes.SettingsPath, func(c echo.Context) error { return h.settings(c, ui.Form{}) })
 	pages.POST(sandboxes.SettingsPath, withForm(h.saveSettings), auth.Admin)
 }
 
+// query builds the request behind every figure of the tab.
 func (h Sandboxes) query(c echo.Context) sandbox.ReportRequest {
-	return sandbox.ReportRequest{Period: h.dateRange(c).Query(), Params: c.QueryParams()}
+	params := maps.Clone(c.QueryParams())
+	params.Set("basis", string(sandboxes.Basis))
+	if params.Get("by_tag") == "" || params.Get("group_by") != "" {
+		params.Set("by_tag", "false") // the top tags are the slowest part of a report, so a page asks for them apart
+	}
+	return sandbox.ReportRequest{Period: h.dateRange(c).Query(), Params: params}
 }
 
 // tab gathers what stands above every view, around totals that are already in hand.
@@ -37,14 +52,37 @@ func (h Sandboxes) tab(c echo.Context, totals sandbox.Totals) (tab sandboxes.Tab
 	if tab.Previous, err = h.Service.PreviousTotals(ctx, caller, h.query(c)); err != nil {
 		return tab, err
 	}
+	if tab.AllTime, err = h.allTimeTotals(c); err != nil {
+		return tab, err
+	}
 	if tab.Settings, err = h.Service.Settings(ctx, caller); err != nil {
 		return tab, err
 	}
+
 	prices, err := h.Service.Prices(ctx, caller)
-	if err == nil {
-		tab.Names = sandboxes.NamesOf(prices)
+	if err != nil {
+		return tab, err
 	}
-	return tab, err
+	tab.Names = sandboxes.NamesOf(prices)
+	for _, provider := range prices.Providers() {
+		if domain.OrZero(prices.For(provider).ActiveCPU) {
+			tab.ActiveCPUProviders = append(tab.ActiveCPUProviders, provider)
+		}
+	}
+	return tab, nil
+}
+
+// allTimeTotals lets a page point to runs in doubt outside its period.
+// It returns zero under a search or a filter by tag, where the sum would read years of runs and not their rollups.
+func (h Sandboxes) allTimeTotals(c echo.Context) (sandbox.Totals, error) {
+	if c.QueryParam("tag_key") != "" || c.QueryParam("search") != "" {
+		return sandbox.Totals{}, nil
+	}
+	caller := auth.Caller(c)
+	request := h.query(c)
+	request.Period = domain.PeriodQuery{From: sandboxes.AllTimeStart(h.Now().In(caller.Org.Zone))}
+	summary, err := h.Service.Summary(c.Request().Context(), caller, request)
+	return summary.Totals, err
 }
 
 // summedTab is tab for a view that has no report of its own.
@@ -81,6 +119,15 @@ func (h Sandboxes) managed(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+
+	// Any link but the pager's changes what is listed, and so goes back to the first page of groups.
+	here := currentLink(c).With("offset", "")
+	c.Response().Header().Add(echo.HeaderVary, "HX-Target")
+	if strings.HasSuffix(c.Request().Header.Get("HX-Target"), "#"+sandboxes.TopTagsID) {
+		tab := sandboxes.Tab{Here: here.With("by_tag", "")}
+		return render(c, http.StatusOK, sandboxes.TopTags(tab, report))
+	}
+
 	tagKeys, err := h.Service.TagKeys(ctx, caller, h.query(c))
 	if err != nil {
 		return err
@@ -89,6 +136,7 @@ func (h Sandboxes) managed(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	tab.Here = here
 	return h.page(c, "Sandboxes", sandboxes.Managed(tab, report, tagKeys))
 }
 

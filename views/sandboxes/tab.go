@@ -14,13 +14,17 @@ const (
 	ManagedPath  = "/autopilot/sandboxes"
 	SettingsPath = ManagedPath + "/settings"
 	HistoryPath  = ManagedPath + "/history"
+	SandboxPath  = HistoryPath + "/sandbox"
 	PricesPath   = "/settings/prices"
 	exportPath   = "/api/v1/tenant/sandboxes/autopilot/export.csv"
 )
 
+// Basis is what every figure and export of the tab is on: a period holds the cost that accrued in it.
+const Basis = sandbox.BasisAccrued
+
 var views = []ui.Tab{{Label: "Managed", Path: ManagedPath}, {Label: "Settings", Path: SettingsPath}, {Label: "History", Path: HistoryPath}}
 
-// Tab is what all three views show above themselves.
+// Tab is what every view shows above itself.
 type Tab struct {
 	Here     ui.Link
 	Range    ui.Range
@@ -29,6 +33,10 @@ type Tab struct {
 	Settings sandbox.Settings
 	Totals   sandbox.Totals
 	Previous sandbox.Totals
+	// AllTime is the totals of the same filters over the longest period. It is zero where that would be slow to sum.
+	AllTime sandbox.Totals
+	// ActiveCPUProviders bill CPU only while it is busy.
+	ActiveCPUProviders []string
 }
 
 // NamesOf returns the display names in an organization's prices.
@@ -45,56 +53,38 @@ func (t Tab) shared() ui.Link {
 	return t.Here.Only(slices.Concat(ui.RangeParams, sandbox.FilterParams, []string{"group_by"})...)
 }
 
-func (t Tab) withTag(tag sandbox.Tag) string {
-	return t.Here.With("tag_key", tag.Key).Set("tag_value", tag.Value).String()
+// history is the address of the runs behind the page's figures, with more filters as names and values in pairs.
+func (t Tab) history(filters ...string) ui.Link {
+	return t.shared().At(HistoryPath).With(filters...)
+}
+
+// withTag narrows a link to the runs that carry a tag.
+func withTag(link ui.Link, tag sandbox.Tag) ui.Link {
+	return link.With("tag_key", tag.Key, "group_search", "").Set("tag_value", tag.Value)
+}
+
+// AllTimeStart returns the first day of the longest period that a report can cover up to now.
+func AllTimeStart(now time.Time) string {
+	return now.AddDate(-5, 0, 1).Format(time.DateOnly)
+}
+
+func (t Tab) overAllTime(link ui.Link) ui.Link {
+	return link.With("range", "", "from", AllTimeStart(t.Now), "to", "")
 }
 
 func (t Tab) export(groupBy string) string {
 	period := t.Range.Query()
-	return t.Here.Only(sandbox.FilterParams...).At(exportPath).With("from", period.From, "to", period.To, "group_by", groupBy).String()
+	link := t.Here.Only(sandbox.FilterParams...).At(exportPath)
+	return link.With("basis", string(Basis), "from", period.From, "to", period.To, "group_by", groupBy).String()
 }
 
-func (t Tab) tiles() []ui.Tile {
-	now := t.Totals
-	before := t.Previous
-	managed := t.shared().At(ManagedPath)
-	history := t.shared().At(HistoryPath)
-	unpriced := ui.CountTile("Unpriced", now.Unpriced, before.Unpriced, "No price for the provider or size, so no cost",
-		t.Here.Only(ui.RangeParams...).At(PricesPath).String()+"#unpriced")
-	if now.Unpriced > 0 {
-		unpriced.Tone = ui.Warn
-	}
-	return []ui.Tile{
-		ui.CountTile("Sandboxes", now.Sandboxes, before.Sandboxes, "Started in the period", history.String()),
-		ui.MoneyTile("Estimated cost", now.Cost, before.Cost, "Run time, billed each provider's way", managed.String()),
-		ui.MoneyTile("Saved", now.Saved, before.Saved, "Against your first provider", managed.With("routed", "true").String()),
-		ui.CountTile("Routed", now.Routed, before.Routed, "Moved off your first provider", t.shared().With("routed", "true").String()),
-		ui.CountTile("Running", now.Running, before.Running, "No stop reported; costed for up to 24 hours", history.With("state", "running", "order", "oldest").String()),
-		unpriced,
-	}
+// SandboxLink returns the address of one sandbox's page. The id is in the query, since it may hold any character.
+func SandboxLink(key sandbox.Key) ui.Link {
+	return ui.Link{Path: SandboxPath}.With("provider", key.Provider, "id", key.ID)
 }
 
-type chip struct {
-	name, value string
-	without     ui.Link
-}
+const unpricedListURL = PricesPath + "#unpriced"
 
-func (t Tab) chips() (chips []chip) {
-	query := t.Here.Query
-	for _, filter := range [][2]string{{"provider", "Provider"}, {"size_class", "Size"}, {"state", "State"}, {"routed", "Routed"}, {"sandbox_id", "Sandbox"}} {
-		value := query.Get(filter[0])
-		switch filter[0] {
-		case "provider":
-			value = t.Names.Of(value)
-		case "routed":
-			value = ui.Names{"true": "yes", "false": "no"}.Of(value)
-		}
-		if value != "" {
-			chips = append(chips, chip{name: filter[1], value: value, without: t.Here.With(filter[0], "", "order", "")})
-		}
-	}
-	if key := query.Get("tag_key"); key != "" {
-		chips = append(chips, chip{name: key, value: query.Get("tag_value"), without: t.Here.With("tag_key", "", "tag_value", "")})
-	}
-	return chips
+func rateFormURL(provider string) string {
+	return ui.Link{Path: PricesPath}.With("edit", provider).String() + "#rate"
 }
