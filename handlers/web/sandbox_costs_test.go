@@ -131,7 +131,7 @@ func TestEachCaveatLeadsToItsRuns(t *testing.T) {
 	require.Empty(t, shown(caveatsOf(m.page(managedPage))))
 
 	m.ingest(anHour("mystery", "unknown", "11-20")...)
-	m.ingest(anHour("e2b", "unsized", "11-20", "size_class", nil)...)
+	m.ingest(anHour("e2b", "unsized", "11-20", "size_class", "")...)
 	m.ingest(eventAt("started", "daytona", "forgotten", "11-17T09:00"))
 	page := m.page(managedPage)
 	for link, id := range map[string]string{"1 unpriced run": "unknown", "1 capped run": "forgotten", "1 run with no size": "unsized"} {

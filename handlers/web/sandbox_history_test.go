@@ -55,7 +55,7 @@ func TestHistoryIsSearchedAndFiltered(t *testing.T) {
 	m := newSandboxTeam(t)
 	m.ingest(anHour("modal", "sb-Trainer-7", "11-20", "gpu", "h100:2")...)
 	m.ingest(anHour("daytona", "untyped", "11-19", "gpu", 1)...)
-	m.ingest(eventAt("started", "e2b", "timed-out", "11-18T09:00", "size_class", nil, "expires_at", "2026-11-18T09:05:00Z"))
+	m.ingest(eventAt("started", "e2b", "timed-out", "11-18T09:00", "size_class", "", "expires_at", "2026-11-18T09:05:00Z"))
 	m.ingest(eventAt("started", "e2b", "asleep", "11-17T09:00"), eventAt("paused", "e2b", "asleep", "11-17T10:00"))
 	m.ingest(eventAt("started", "daytona", "forgotten", "11-16T09:00"))
 

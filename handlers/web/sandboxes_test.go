@@ -63,7 +63,7 @@ func TestTilesCompareWithTheSameStretchOfThePreviousPeriod(t *testing.T) {
 func TestPagesAndTheirExportsFollowTheOrganizationsZone(t *testing.T) {
 	m := newSandboxTeam(t)
 	m.Post("/settings/organization", url.Values{"name": {apptest.Org}, "time_zone": {"Asia/Tokyo"}})
-	m.ran("daytona", "19T14:59", time.Hour)
+	m.ran("daytona", "19T14:59", time.Minute) // ends at midnight in Tokyo
 	m.ran("daytona", "19T15:00", time.Hour)
 
 	page := m.page("/autopilot/sandboxes/history?range=today")
