@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"embed"
@@ -36,10 +37,20 @@ const (
 	progressInterval      = 10 * time.Second
 )
 
-func migrate(ctx context.Context, dialect Dialect, pool *sql.DB) error {
+func migrate(ctx context.Context, dialect Dialect, pool *sql.DB) (err error) {
 	provider, err := migrationProvider(dialect, pool)
 	if err != nil {
 		return err
+	}
+	if dialect == SQLite {
+		// The writer keeps temporary data in memory, but a migration sorts whole tables. The pool has only that one connection.
+		if _, err := pool.ExecContext(ctx, `PRAGMA temp_store = FILE`); err != nil {
+			return err
+		}
+		defer func() {
+			_, restoreErr := pool.ExecContext(ctx, `PRAGMA temp_store = MEMORY`)
+			err = cmp.Or(err, restoreErr)
+		}()
 	}
 
 	// SQLite has no lock that spans migrations. When two processes start on a new file at once,

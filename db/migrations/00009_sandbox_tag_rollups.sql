@@ -26,3 +26,15 @@ INSERT INTO sandbox_tag_rollups
 SELECT org_id, 86400000, starts_at - starts_at % 86400000, tag_key, tag_value, SUM(sandboxes), SUM(runs), SUM(unpriced), SUM(run_ms), SUM(cost)
 FROM sandbox_tag_rollups
 GROUP BY 1, 3, 4, 5;
+
+-- The most that any one value of a key has cost on a UTC day. It never falls, so it is only an upper bound.
+CREATE TABLE sandbox_tag_peaks (
+    org_id    TEXT NOT NULL,
+    starts_at BIGINT NOT NULL,
+    tag_key   TEXT NOT NULL,
+    cost      BIGINT NOT NULL,
+    PRIMARY KEY (org_id, starts_at, tag_key)
+) WITHOUT ROWID;
+
+INSERT INTO sandbox_tag_peaks
+SELECT org_id, starts_at, tag_key, MAX(cost) FROM sandbox_tag_rollups WHERE width_ms = 86400000 GROUP BY 1, 2, 3;

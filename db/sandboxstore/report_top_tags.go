@@ -43,10 +43,8 @@ func (r *report) TopTags(ctx context.Context, limit int) (top []sandbox.TagRow, 
 func (r *report) keyCeilings(ctx context.Context) ([]sandbox.TagRow, error) {
 	span := r.span()
 	rows, err := db.Select[groupRow](ctx, r, "find the most that a tag can cost", `
-		SELECT tag_key, `+sumsOf("cost")+` FROM (
-			SELECT tag_key, MAX(cost) AS cost FROM sandbox_tag_rollups
-			WHERE org_id = ? AND width_ms = ? AND starts_at > ? AND starts_at < ? GROUP BY starts_at, tag_key
-		) AS days GROUP BY tag_key`, r.OrgID, day, span.From-day, span.To)
+		SELECT tag_key, `+sumsOf("cost")+` FROM sandbox_tag_peaks WHERE org_id = ? AND starts_at > ? AND starts_at < ? GROUP BY tag_key`,
+		r.OrgID, span.From-day, span.To)
 	if err != nil {
 		return nil, err
 	}
@@ -73,4 +71,36 @@ func (r *report) keyCeilings(ctx context.Context) ([]sandbox.TagRow, error) {
 	}
 	slices.SortFunc(ceilings, sandbox.TagRow.Compare)
 	return ceilings, nil
+}
+
+type peakRow struct {
+	tagKeyDay
+	Cost pricing.Money `db:"cost"`
+}
+
+var peaksTable = db.NewTable[peakRow]("sandbox_tag_peaks")
+
+// raisePeaks keeps each key's daily peak at or above the rollups that have just been changed.
+func raisePeaks(ctx context.Context, tx db.Tx, changed []tagRollupRow) error {
+	values := map[tagKeyDay][]string{}
+	for _, row := range changed {
+		if row.WidthMS == day {
+			key := tagKeyDay{OrgID: row.OrgID, StartsAt: row.StartsAt, Key: row.Key}
+			values[key] = append(values[key], row.Value)
+		}
+	}
+
+	var peaks []peakRow
+	for key, values := range values {
+		costs, err := db.SelectIn[pricing.Money](ctx, tx, "find the most that a tag has cost", values,
+			`SELECT MAX(cost) FROM sandbox_tag_rollups WHERE org_id = ? AND width_ms = ? AND starts_at = ? AND tag_key = ? AND tag_value IN`,
+			key.OrgID, day, key.StartsAt, key.Key)
+		if err != nil {
+			return err
+		}
+		peaks = append(peaks, peakRow{tagKeyDay: key, Cost: slices.Max(costs)})
+	}
+	_, err := peaksTable.InsertOr(ctx, tx,
+		`ON CONFLICT (org_id, starts_at, tag_key) DO UPDATE SET cost = excluded.cost WHERE excluded.cost > sandbox_tag_peaks.cost`, peaks...)
+	return err
 }

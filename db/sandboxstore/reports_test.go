@@ -306,3 +306,30 @@ func TestExtensionsGiveTheSameRunsOneByOneAsAllAtOnce(t *testing.T) {
 		}
 	})
 }
+
+// Fifty customers fill the list, so a key that is skipped too eagerly would go unnoticed but for its one expensive value.
+func TestTheTopTagsStayExactWhenKeysAreSkipped(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, database *db.DB) {
+		m := newTeam(t, t, database, presents[0])
+		var lives []life
+		add := func(ago, length time.Duration, tags map[string]string) {
+			l := life{provider: "daytona", id: fmt.Sprint(len(lives)), size: "md", started: m.now().Add(-ago), tags: tags}
+			if length > 0 {
+				l.stopped = l.started.Add(length)
+			}
+			lives = append(lives, l)
+			m.live([]life{l})
+		}
+		for i := range 60 {
+			add(5*time.Hour, time.Hour, map[string]string{"customer": fmt.Sprint(i)})
+		}
+		add(5*time.Hour, time.Minute, map[string]string{"cheap": "1"})
+		add(5*time.Hour, time.Hour, map[string]string{"a tie": "1"})
+		add(2*time.Hour, 0, map[string]string{"running": "1"})
+		for i := range 3 {
+			add(5*time.Hour, 25*time.Minute, map[string]string{"in several commits": "1"})
+			add(time.Duration(i+1)*24*time.Hour, 25*time.Minute, map[string]string{"on several days": "1"})
+		}
+		m.agreesWithScan(lives, everything())
+	})
+}

@@ -166,5 +166,8 @@ func (r rollups) save(ctx context.Context, tx db.Tx, orgID string) error {
 			tagRows = append(tagRows, tagRollupRow{tagKey: key, tagSums: sums})
 		}
 	}
-	return tagRollups.Increment(ctx, tx, tagRows...)
+	if err := tagRollups.Increment(ctx, tx, tagRows...); err != nil {
+		return err
+	}
+	return raisePeaks(ctx, tx, tagRows)
 }
