@@ -83,7 +83,7 @@ func applyPending(ctx context.Context, provider *goose.Provider) error {
 		return err
 	}
 
-	slog.InfoContext(ctx, "upgrading the database; this takes a few minutes for each million sandboxes", "from_version", stored, "to_version", known)
+	slog.InfoContext(ctx, "upgrading the database; this takes a minute or two for each million sandboxes", "from_version", stored, "to_version", known)
 	began := time.Now()
 	for version := stored + 1; version <= known; version++ {
 		step := slog.With("step", fmt.Sprintf("%d of %d", version-stored, known-stored))
