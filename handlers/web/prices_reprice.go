@@ -36,7 +36,7 @@ func readReprice(form *ui.Form) sandbox.RepriceInput {
 }
 
 func (h Prices) confirmRemove(c echo.Context) error {
-	return h.renderRemove(c, ui.NewForm("provider", c.QueryParam("provider"), "reprice", string(sandbox.RepriceOwnRate)))
+	return h.renderRemove(c, ui.NewForm("provider", c.QueryParam("provider"), "reprice", settings.RepriceNone))
 }
 
 func (h Prices) renderRemove(c echo.Context, form ui.Form) error {

@@ -111,7 +111,7 @@ func (h Sandboxes) fullCPUProviders(c echo.Context, simulation sandbox.Simulatio
 			return nil, err
 		}
 		for _, row := range summary.ByProvider {
-			if domain.OrZero(prices.For(row.Provider).ActiveCPU) {
+			if row.Cost > 0 && domain.OrZero(prices.For(row.Provider).ActiveCPU) {
 				providers = append(providers, row.Provider)
 			}
 		}

@@ -163,8 +163,8 @@ func removeOptions(isListed bool) []ui.Option {
 		effect = "Runs that your rates priced go back to the list price, or to being unpriced if there is none."
 	}
 	return []ui.Option{
-		{Value: string(sandbox.RepriceOwnRate), Label: "Restore past costs", Hint: effect},
 		{Value: RepriceNone, Label: "Keep past costs", Hint: "Past reports stay as they are. Reprice past runs can restore them later."},
+		{Value: string(sandbox.RepriceOwnRate), Label: "Restore past costs", Hint: effect},
 	}
 }
 
