@@ -92,3 +92,12 @@ func TestAMachinePriceTakesTheBillingStepButNoDiscount(t *testing.T) {
 	require.Equal(t, "0.02", tariff.MachineTerms("Large").Cost(61*time.Second).String())
 	require.Nil(t, tariff.MachineTerms("small"))
 }
+
+func TestAGPUPriceThatIsNotANumberIsNeverFree(t *testing.T) {
+	for price, want := range map[string]string{"null": "rack: gpus.H100: must be from 0", `"2.5"`: "must be a number"} {
+		_, err := pricing.ParseBook([]byte(`{"version":1,"sandbox_providers":[{"name":"rack",
+			"usd_per_vcpu_hour":0,"usd_per_gib_hour":0,"billing_increment_ms":1000,"gpus":{"H100":`+price+`}}]}`), time.Now())
+		assert.ErrorContains(t, err, want)
+		assert.ErrorContains(t, err, "gpus")
+	}
+}

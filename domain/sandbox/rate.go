@@ -56,12 +56,12 @@ func (r Rate) over(tariff pricing.Tariff) pricing.Tariff {
 
 // RateInput is a Rate as an admin gives it.
 type RateInput struct {
-	Provider           string             `json:"provider"`
-	DiscountPercent    *float64           `json:"discount_percent"`
-	CPUBusyPercent     *float64           `json:"cpu_busy_percent"`
-	GPUs               pricing.GPUPrices  `json:"gpus"`
-	GPUIncludesMachine *bool              `json:"gpu_includes_machine"`
-	MachinePrices      map[string]float64 `json:"machine_prices"`
+	Provider           string            `json:"provider"`
+	DiscountPercent    *float64          `json:"discount_percent"`
+	CPUBusyPercent     *float64          `json:"cpu_busy_percent"`
+	GPUs               pricing.GPUPrices `json:"gpus"`
+	GPUIncludesMachine *bool             `json:"gpu_includes_machine"`
+	MachinePrices      pricing.PriceList `json:"machine_prices"`
 	pricing.SandboxProvider
 
 	RepriceInput

@@ -77,3 +77,9 @@ func TestAMachineThatHasAPriceNowTakesOneButton(t *testing.T) {
 	m.saveForm(m.unpricedItem().Find("form"))
 	require.Equal(t, map[string]string{"a": "0.06"}, m.costs())
 }
+
+func TestANullMachinePriceIsNotFree(t *testing.T) {
+	m := newPricesTeam(t)
+	response := m.WithoutRequestValidation().Put(ratesAPI, `{"provider":"cloudflare","machine_prices":{"xl":null}}`)
+	require.Contains(t, response.Refused(http.StatusBadRequest), `the price of "xl" must be from 0`)
+}
