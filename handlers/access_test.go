@@ -19,9 +19,10 @@ var (
 	publicRoutes = []string{
 		"GET /healthz", "GET /readyz", "GET /api/openapi.yaml", "GET /static/*", "GET /login", "POST /login",
 		"HEAD /healthz", "HEAD /readyz", "HEAD /login",
-		// These carry their own proof: a one-time token, or GitHub's signature.
+		// These carry their own proof: a one-time token, or a webhook's signature.
 		"GET /setup/:token", "POST /setup/:token", "GET /invitations/:token", "POST /invitations/:token",
 		"POST /api/v1/webhooks/github/:tenant_id",
+		"POST /api/v1/webhooks/e2b/:tenant_id", "POST /api/v1/webhooks/daytona/:tenant_id", "POST /api/v1/webhooks/vercel/:tenant_id",
 	}
 	postScopes = map[string]account.Scope{
 		"/api/v1/tenant/sandboxes/route":              account.ScopeSandboxRoute,

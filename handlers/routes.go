@@ -8,6 +8,7 @@ import (
 	"autopilot/domain/account"
 	"autopilot/domain/audit"
 	"autopilot/domain/ci"
+	"autopilot/domain/feed"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 	"autopilot/handlers/api"
@@ -23,6 +24,7 @@ type Services struct {
 	Audit     *audit.Service
 	Prices    *pricing.Service
 	Sandboxes *sandbox.Service
+	Feeds     *feed.Service
 	CI        ci.Services
 }
 
@@ -37,7 +39,11 @@ func register(e *echo.Echo, site web.Site, s Services) {
 
 	tenant := e.Group(api.TenantPath, guard.KeyOrSignIn(api.TenantPath+"/sandboxes/route"))
 	tenant.GET("", api.Tenant)
-	api.Sandboxes{Service: s.Sandboxes}.Register(tenant.Group("/sandboxes"))
+	sandboxes := tenant.Group("/sandboxes")
+	api.Sandboxes{Service: s.Sandboxes, Feeds: s.Feeds}.Register(sandboxes)
+	feedsAPI := api.Feeds{Service: s.Feeds, PublicURL: site.PublicURL, Now: s.Now}
+	feedsAPI.Register(sandboxes)
+	feedsAPI.RegisterWebhooks(e)
 	ciAPI := api.CI{Services: s.CI, Audit: s.Audit, PublicURL: site.PublicURL}
 	ciAPI.Register(tenant.Group("/ci"))
 	ciAPI.RegisterWebhook(e)
@@ -45,7 +51,7 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	web.Entry{Site: site, Accounts: s.Accounts}.Register(e)
 
 	pages := e.Group("", guard.SignIn)
-	web.Sandboxes{Site: site, Service: s.Sandboxes, Audit: s.Audit}.Register(pages)
+	web.Sandboxes{Site: site, Service: s.Sandboxes, Feeds: s.Feeds, Audit: s.Audit}.Register(pages)
 	web.CI{Site: site, Services: s.CI, Audit: s.Audit}.Register(pages)
 	web.Prices{Site: site, Sandboxes: s.Sandboxes}.Register(pages)
 	web.Account{Site: site, SignIns: s.Accounts.SignIns}.Register(pages)

@@ -4,6 +4,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain/account"
+	"autopilot/domain/feed"
 	"autopilot/domain/sandbox"
 	"autopilot/handlers/auth"
 )
@@ -11,12 +12,13 @@ import (
 // Sandboxes serves the sandbox routes.
 type Sandboxes struct {
 	Service *sandbox.Service
+	Feeds   *feed.Service
 }
 
 // Register adds the routes.
 func (h Sandboxes) Register(g *echo.Group) {
 	g.POST("/route", h.route(newDecisionEncoder()), auth.Scope(account.ScopeSandboxRoute))
-	g.POST("/events", h.ingest, auth.Scope(account.ScopeSandboxRoute))
+	g.POST("/events", h.ingest, auth.Scope(account.ScopeSandboxRoute), noteClientDelivery(h.Feeds))
 	g.GET("/autopilot/settings", h.settings)
 	g.PUT("/autopilot/settings", h.changeSettings, auth.Admin)
 	g.GET("/autopilot/report", h.report)

@@ -9,6 +9,7 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/audit"
+	"autopilot/domain/feed"
 	"autopilot/domain/sandbox"
 	"autopilot/handlers/auth"
 	"autopilot/views/sandboxes"
@@ -19,6 +20,7 @@ import (
 type Sandboxes struct {
 	Site
 	Service *sandbox.Service
+	Feeds   *feed.Service
 	Audit   *audit.Service
 }
 
@@ -32,6 +34,7 @@ func (h Sandboxes) Register(pages *echo.Group) {
 	pages.POST(sandboxes.RestorePath, h.setVoided(false, "Sandbox restored."), auth.Admin)
 	pages.GET(sandboxes.SettingsPath, func(c echo.Context) error { return h.settings(c, ui.Form{}) })
 	pages.POST(sandboxes.SettingsPath, withForm(h.saveSettings), auth.Admin)
+	h.registerSetup(pages)
 }
 
 // query builds the request behind every figure of the tab.
@@ -104,11 +107,7 @@ func (h Sandboxes) orSetup(view echo.HandlerFunc) echo.HandlerFunc {
 		if started {
 			return view(c)
 		}
-		tab, err := h.tab(c, sandbox.Totals{})
-		if err != nil {
-			return err
-		}
-		return h.page(c, "Sandboxes", sandboxes.Setup(tab, h.PublicURL.For(c)))
+		return h.setup(c, ui.Form{})
 	}
 }
 

@@ -22,7 +22,12 @@ const (
 // Basis is what every figure and export of the tab is on: a period holds the cost that accrued in it.
 const Basis = sandbox.BasisAccrued
 
-var views = []ui.Tab{{Label: "Managed", Path: ManagedPath}, {Label: "Settings", Path: SettingsPath}, {Label: "History", Path: HistoryPath}}
+var views = []ui.Tab{
+	{Label: "Managed", Path: ManagedPath},
+	{Label: "Settings", Path: SettingsPath},
+	{Label: "History", Path: HistoryPath},
+	{Label: "Setup", Path: SetupPath},
+}
 
 // Tab is what every view shows above itself.
 type Tab struct {

@@ -11,6 +11,7 @@ import (
 	"autopilot/db/accountstore"
 	"autopilot/db/auditstore"
 	"autopilot/db/cistore"
+	"autopilot/db/feedstore"
 	"autopilot/db/pricestore"
 	"autopilot/db/queue"
 	"autopilot/db/sandboxstore"
@@ -19,9 +20,11 @@ import (
 	"autopilot/domain/audit"
 	"autopilot/domain/background"
 	"autopilot/domain/ci"
+	"autopilot/domain/feed"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 	"autopilot/handlers"
+	"autopilot/handlers/feeds"
 )
 
 // App is every service, over one database.
@@ -42,12 +45,14 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 		workers.Stop()
 		return nil, err
 	}
+	sandboxes := sandbox.NewService(sandboxstore.New(database), prices, workers, now)
 	return &App{DB: database, Workers: workers, Tasks: queue.NewWorker(database, queue.Options{}), Services: handlers.Services{
 		Now:       now,
 		Accounts:  account.NewServices(accountstore.New(database), workers, now),
 		Audit:     audit.NewService(auditstore.New(database)),
 		Prices:    prices,
-		Sandboxes: sandbox.NewService(sandboxstore.New(database), prices, workers, now),
+		Sandboxes: sandboxes,
+		Feeds:     feed.NewService(feedstore.New(database), sandboxes, feeds.CheckSecret, now),
 		CI:        ci.NewServices(cistore.New(database), prices, workers, now),
 	}}, nil
 }

@@ -1,0 +1,65 @@
+package web
+
+import (
+	"github.com/labstack/echo/v4"
+
+	"autopilot/handlers/auth"
+	"autopilot/views/sandboxes"
+	"autopilot/views/ui"
+)
+
+func (h Sandboxes) registerSetup(pages *echo.Group) {
+	pages.GET(sandboxes.SetupPath, func(c echo.Context) error { return h.setup(c, ui.Form{}) })
+	pages.POST(sandboxes.SetupPath, withForm(h.saveFeed), auth.Admin)
+	pages.POST(sandboxes.RemoveFeedPath, withForm(h.removeFeed), auth.Admin)
+}
+
+// setup shows each source of events. refused is a feed's form that did not go through, if there is one.
+func (h Sandboxes) setup(c echo.Context, refused ui.Form) error {
+	ctx := c.Request().Context()
+	caller := auth.Caller(c)
+	tab, err := h.summedTab(c)
+	if err != nil {
+		return err
+	}
+
+	view := sandboxes.SetupView{Server: h.PublicURL.For(c), IsAdmin: caller.IsAdmin(), Refused: refused}
+	if view.HasSandboxes, err = h.Service.HasSandboxes(ctx, caller); err != nil {
+		return err
+	}
+	if view.ClientDeliveredAt, err = h.Feeds.ClientDeliveredAt(ctx, caller); err != nil {
+		return err
+	}
+	if view.IsAdmin {
+		if view.IngestWarnings, err = h.Service.IngestWarnings(ctx, caller); err != nil {
+			return err
+		}
+	}
+
+	statuses, err := h.Feeds.Statuses(ctx, caller)
+	if err != nil {
+		return err
+	}
+	for _, status := range statuses {
+		view.Feeds = append(view.Feeds, sandboxes.FeedView{Status: status, URL: h.PublicURL.Feed(c, status.Provider)})
+	}
+	return h.page(c, "Sandbox setup", sandboxes.Setup(tab, view), refused)
+}
+
+func (h Sandboxes) saveFeed(c echo.Context, form ui.Form) error {
+	_, err := h.Feeds.SetSecret(c.Request().Context(), auth.Caller(c), form.Get("provider"), form.Get("secret"))
+	if form.Reject(err) {
+		return h.setup(c, form)
+	}
+	if err != nil {
+		return err
+	}
+	return h.redirectWithFlash(c, sandboxes.SetupPath, "Secret saved.")
+}
+
+func (h Sandboxes) removeFeed(c echo.Context, form ui.Form) error {
+	if err := h.Feeds.Remove(c.Request().Context(), auth.Caller(c), form.Get("provider")); err != nil {
+		return err
+	}
+	return h.redirectWithFlash(c, sandboxes.SetupPath, "Feed turned off.")
+}
