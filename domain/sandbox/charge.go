@@ -74,8 +74,8 @@ func (r Run) ChargeAt(now time.Time) Charge {
 			Unpriced:        estimate.Cost == nil,
 			Capped:          estimate.Capped,
 			DefaultSize:     r.DefaultSize(),
-			CostIsCeiling:   r.assumesFullCPU(r.Terms),
-			SavingIsCeiling: estimate.BaselineCost != nil && r.assumesFullCPU(r.BaselineTerms),
+			CostIsCeiling:   r.CostIsCeiling(),
+			SavingIsCeiling: estimate.BaselineCost != nil && r.BaselineIsCeiling(),
 		},
 		Sums: Sums{Sandboxes: countIf(r.Number == 1, 1), Runs: 1, RunMS: estimate.Length.Milliseconds(), Cost: domain.OrZero(estimate.Cost)},
 	}

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"slices"
 	"sort"
 	"time"
 
@@ -10,6 +11,22 @@ import (
 )
 
 // Corrections are stored as events of the admin's, so they outlast a resend of the sandbox's own.
+
+// applyCorrections returns the events that runs follow from, and whether the sandbox is voided.
+// One admin's action undoes an earlier one, so these alone are read in order of arrival.
+func applyCorrections(events []Event) (standing []*Event, voided bool) {
+	for i := range events {
+		switch e := &events[i]; e.Type {
+		case EventVoided, EventRestored:
+			voided = e.Type == EventVoided
+		case EventReopened:
+			standing = slices.DeleteFunc(standing, func(end *Event) bool { return end.Reporter == ByAdmin && end.At.Equal(e.At) })
+		default:
+			standing = append(standing, e)
+		}
+	}
+	return standing, voided
+}
 
 // EndRunInput names a run that has no stop, and says when it really ended.
 type EndRunInput struct {
@@ -21,8 +38,14 @@ type EndRunInput struct {
 	Run int `json:"run"`
 }
 
-// correction is what the audit log shows of a corrected sandbox.
+// correction is an admin's event, and what the audit log shows before and after it.
 type correction struct {
+	eventType     EventType
+	at            time.Time
+	before, after auditedSandbox
+}
+
+type auditedSandbox struct {
 	EndedAt time.Time `json:"ended_at,omitzero"`
 	Voided  *bool     `json:"voided,omitempty"`
 }
@@ -40,9 +63,20 @@ func (s *Service) EndRun(ctx context.Context, caller account.Caller, input EndRu
 		return domain.Invalid("at", "must not be in the future")
 	}
 
-	end := Event{Key: Key{Provider: domain.Normalize(input.Provider), ID: input.SandboxID}, Type: EventStopped, At: storedTime(at)}
-	return s.correct(ctx, caller, end, correction{}, correction{EndedAt: end.At}, func(runs []Run) (bool, error) {
-		return true, checkEnd(runs, input.Run, end.At, caller.Org.Zone)
+	at = storedTime(at)
+	return s.correct(ctx, caller, Key{Provider: input.Provider, ID: input.SandboxID}, func(runs []Run) (*correction, error) {
+		return &correction{eventType: EventStopped, at: at, after: auditedSandbox{EndedAt: at}}, checkEnd(runs, input.Run, at, caller.Org.Zone)
+	})
+}
+
+// ReopenRun undoes EndRun, so that the run follows from its own events again.
+func (s *Service) ReopenRun(ctx context.Context, caller account.Caller, key Key, number int) error {
+	return s.correct(ctx, caller, key, func(runs []Run) (*correction, error) {
+		if number < 1 || number > len(runs) || !runs[number-1].EndedByAdmin {
+			return nil, domain.Invalid("run", "must be the number of a run that an admin has ended")
+		}
+		at := runs[number-1].StoppedAt
+		return &correction{eventType: EventReopened, at: at, before: auditedSandbox{EndedAt: at}}, nil
 	})
 }
 
@@ -73,46 +107,52 @@ func checkEnd(runs []Run, number int, at time.Time, zone *time.Location) error {
 
 // SetVoided takes every run of a sandbox out of the reports, later ones included, or puts them back.
 func (s *Service) SetVoided(ctx context.Context, caller account.Caller, key Key, voided bool) error {
-	if err := caller.RequireAdmin(); err != nil {
-		return err
-	}
-	key.Provider = domain.Normalize(key.Provider)
-	event := Event{Key: key, Type: EventRestored, At: storedTime(s.now())}
-	if voided {
-		event.Type = EventVoided
-	}
-	return s.correct(ctx, caller, event, correction{Voided: new(!voided)}, correction{Voided: &voided}, func(runs []Run) (bool, error) {
-		return runs[0].Voided != voided, nil
+	return s.correct(ctx, caller, key, func(runs []Run) (*correction, error) {
+		if runs[0].Voided == voided {
+			return nil, nil
+		}
+		c := &correction{
+			eventType: EventRestored,
+			at:        storedTime(s.now()),
+			before:    auditedSandbox{Voided: new(!voided)},
+			after:     auditedSandbox{Voided: &voided},
+		}
+		if voided {
+			c.eventType = EventVoided
+		}
+		return c, nil
 	})
 }
 
-// correct records and audits an admin's event, if isNeeded says so of the sandbox's runs. There is always at least one run.
-func (s *Service) correct(ctx context.Context, caller account.Caller, event Event, before, after correction, isNeeded func([]Run) (bool, error)) error {
-	var problems domain.FieldErrors
-	checkProvider(event.Provider, &problems)
-	checkSandboxID(event.ID, &problems)
-	if err := problems.Err(); err != nil {
+// correct records and audits the correction that plan makes from a sandbox's runs, of which there is at least one.
+// plan returns nil if there is nothing to correct.
+func (s *Service) correct(ctx context.Context, caller account.Caller, key Key, plan func([]Run) (*correction, error)) error {
+	if err := caller.RequireAdmin(); err != nil {
 		return err
 	}
-	event.Reporter = ByAdmin
+	key, err := key.parse()
+	if err != nil {
+		return err
+	}
 
 	return s.updateWithPrices(ctx, caller.Org.ID, func(tx Tx, prices Prices) error {
-		stored, err := tx.Sandboxes(ctx, []Key{event.Key})
+		stored, err := tx.Sandboxes(ctx, []Key{key})
 		if err != nil {
 			return err
 		}
-		runs := stored[event.Key].Runs
-		if len(runs) == 0 {
-			return domain.Errorf(domain.CodeNotFound, "There is no sandbox %q on %s.", event.ID, event.Provider)
+		if len(stored[key].Runs) == 0 {
+			return key.errNotFound()
 		}
-		if needed, err := isNeeded(runs); !needed || err != nil {
+		c, err := plan(stored[key].Runs)
+		if c == nil || err != nil {
 			return err
 		}
 
 		applier := eventApplier{tx: tx, prices: prices}
+		event := Event{Key: key, Type: c.eventType, Reporter: ByAdmin, At: c.at}
 		if err := applier.apply(ctx, []*pendingEvent{{Event: event}}); err != nil {
 			return err
 		}
-		return s.audit(ctx, tx, caller, "Sandbox "+event.ID+" on "+event.Provider, before, after)
+		return s.audit(ctx, tx, caller, "Sandbox "+key.ID+" on "+key.Provider, c.before, c.after)
 	})
 }

@@ -22,7 +22,7 @@ var earliestEvent = time.Date(2020, time.January, 1, 0, 0, 0, 0, time.UTC)
 // EventType is what happened to a sandbox.
 type EventType string
 
-// The types of event. Only an admin makes the last two.
+// The types of event. Only an admin makes the last three.
 const (
 	EventStarted  EventType = "started"
 	EventResumed  EventType = "resumed"
@@ -31,6 +31,8 @@ const (
 	EventStopped  EventType = "stopped"
 	EventVoided   EventType = "voided"
 	EventRestored EventType = "restored"
+	// EventReopened withdraws the admin's stop that has the same time.
+	EventReopened EventType = "reopened"
 )
 
 // Opens reports whether the event opens a run.

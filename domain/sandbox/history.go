@@ -63,22 +63,7 @@ func (s *Service) EachHistoryRow(ctx context.Context, caller account.Caller, req
 	if err != nil {
 		return err
 	}
-	page := HistoryPage{Limit: domain.MaxLimit}
-	for {
-		rows, after, err := history.read(ctx, page)
-		if err != nil {
-			return err
-		}
-		for _, row := range rows {
-			if err := visit(row); err != nil {
-				return err
-			}
-		}
-		if after == nil {
-			return nil
-		}
-		page.After = after
-	}
+	return history.each(ctx, visit)
 }
 
 type historyReader struct {
@@ -94,6 +79,25 @@ func (s *Service) newHistoryReader(ctx context.Context, caller account.Caller, r
 	}
 	prices, err := s.Prices(ctx, caller)
 	return historyReader{store: s.store, query: query, prices: prices}, err
+}
+
+func (h historyReader) each(ctx context.Context, visit func(HistoryRow) error) error {
+	page := HistoryPage{Limit: domain.MaxLimit}
+	for {
+		rows, after, err := h.read(ctx, page)
+		if err != nil {
+			return err
+		}
+		for _, row := range rows {
+			if err := visit(row); err != nil {
+				return err
+			}
+		}
+		if after == nil {
+			return nil
+		}
+		page.After = after
+	}
 }
 
 // read also returns the cursor of the next page, or nil if this is the last.

@@ -43,14 +43,7 @@ type instant struct {
 
 // replayEvents returns the runs, not yet priced, of events in their order of arrival.
 func replayEvents(events []Event) (runs []Run, effective map[*Event]bool) {
-	sorted := make([]*Event, len(events))
-	voided := false
-	for i := range events {
-		sorted[i] = &events[i]
-		if t := events[i].Type; t == EventVoided || t == EventRestored {
-			voided = t == EventVoided
-		}
-	}
+	sorted, voided := applyCorrections(events)
 	slices.SortFunc(sorted, compareEvents)
 
 	r := replay{feed: newFeedTimeline(sorted), effective: map[*Event]bool{}}

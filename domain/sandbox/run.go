@@ -164,3 +164,18 @@ func (r Run) hasOldCap() bool {
 func (r Run) IsRunSample() bool {
 	return !r.StoppedAt.Before(r.StartedAt) && !r.EndedByAdmin && !r.Voided && !r.Unsized && r.Size.Valid()
 }
+
+// CanBeEnded reports whether the run's end is in doubt, so that EndRun can settle it.
+func (r Run) CanBeEnded() bool {
+	return !r.CapAt.IsZero()
+}
+
+// CostIsCeiling reports whether the run's cost assumes a CPU that was busy throughout.
+func (r Run) CostIsCeiling() bool {
+	return r.assumesFullCPU(r.Terms)
+}
+
+// BaselineIsCeiling is CostIsCeiling for the provider that the run was routed from.
+func (r Run) BaselineIsCeiling() bool {
+	return r.assumesFullCPU(r.BaselineTerms)
+}

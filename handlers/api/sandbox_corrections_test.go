@@ -42,6 +42,25 @@ func TestAnAdminEndsAForgottenRun(t *testing.T) {
 	})
 }
 
+func TestAMistakenEndCanBeUndoneAndMadeAgain(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, m team) {
+		const reopenPath = "/api/v1/tenant/sandboxes/autopilot/reopen"
+		admin := m.admin()
+		m.record(started("e2b", "a", hour(0)))
+		require.Contains(t, admin.Post(reopenPath, sandboxA.with("run", 1)).Refused(http.StatusBadRequest), "that an admin has ended")
+
+		for range 2 {
+			admin.Post(endPath, sandboxA.with("at", hour(4))).Data()
+			m.shows("a", runOf("stopped", 4, 0.6624))
+			admin.Post(reopenPath, sandboxA.with("run", 1)).Data()
+			m.shows("a", cappedRun("running", 24, 3.9744, 16.56))
+		}
+		require.Equal(t, `Sandbox a on e2b: ended_at from "2026-11-16T12:00:00Z" to null`, m.auditLog()[0])
+		admin.Post(endPath, sandboxA.with("at", hour(46))).Data()
+		m.shows("a", runOf("stopped", 46, 7.6176))
+	})
+}
+
 func TestAnEndIsRefusedWithItsCause(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, m team) {
 		admin := m.admin()

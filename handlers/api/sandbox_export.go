@@ -93,12 +93,16 @@ func (h Sandboxes) exportGroups(c echo.Context, key string) error {
 }
 
 func groupCells(key, value string, u sandbox.Usage) []string {
+	cost := u.Cost.String()
+	if u.AllUnpriced() > 0 && u.AllUnpriced() == u.AllRuns() {
+		cost = "" // a 0 would be billed as if the runs had been free
+	}
 	return []string{
 		textCell(key),
 		textCell(value),
 		countCell(u.Sandboxes),
 		numberCell(u.RunSeconds()),
-		u.Cost.String(),
+		cost,
 		countCell(u.Runs),
 		countCell(u.CarriedIn),
 		countCell(u.Unpriced),

@@ -25,6 +25,7 @@ func (h Sandboxes) Register(g *echo.Group) {
 	g.GET("/autopilot/history", h.history)
 	g.GET("/autopilot/export.csv", h.export)
 	g.POST("/autopilot/end", h.endRun, auth.Admin)
+	g.POST("/autopilot/reopen", h.reopenRun, auth.Admin)
 	g.POST("/autopilot/void", h.setVoided(true), auth.Admin)
 	g.POST("/autopilot/restore", h.setVoided(false), auth.Admin)
 	g.GET("/autopilot/unpriced", h.unpriced)

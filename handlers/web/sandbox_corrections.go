@@ -54,6 +54,14 @@ func (h Sandboxes) endRun(c echo.Context, form ui.Form) error {
 	return h.redirectWithFlash(c, sandboxes.SandboxLink(key).String(), "Run ended.")
 }
 
+func (h Sandboxes) reopenRun(c echo.Context, form ui.Form) error {
+	key := sandboxKey(c)
+	if err := h.Service.ReopenRun(c.Request().Context(), auth.Caller(c), key, domain.OrZero(form.Int("run"))); err != nil {
+		return err
+	}
+	return h.redirectWithFlash(c, sandboxes.SandboxLink(key).String(), "The run's end was undone.")
+}
+
 func (h Sandboxes) setVoided(voided bool, message string) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		key := sandboxKey(c)

@@ -128,6 +128,9 @@ func TestAnAdminEndsAForgottenRunInTheOrganizationsZone(t *testing.T) {
 	// A second admin's page may still hold the form.
 	stale := m.Post(action, end).Page(http.StatusUnprocessableEntity)
 	require.Contains(t, stale.Find(`main [role="alert"]`).Text(), "this run already ended")
+
+	m.Post(actionOf(m.page(path), "Undo end"), url.Values{"run": {"1"}})
+	require.Equal(t, "1", tileFigure(m.page(managedPage), "running"))
 }
 
 func TestASandboxWithAnyIDIsVoidedAndRestored(t *testing.T) {

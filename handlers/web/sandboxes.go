@@ -30,6 +30,7 @@ func (h Sandboxes) Register(pages *echo.Group) {
 	pages.GET(sandboxes.HistoryPath, h.orSetup(h.history))
 	pages.GET(sandboxes.SandboxPath, func(c echo.Context) error { return h.sandbox(c, ui.Form{}) })
 	pages.POST(sandboxes.EndRunPath, withForm(h.endRun), auth.Admin)
+	pages.POST(sandboxes.ReopenPath, withForm(h.reopenRun), auth.Admin)
 	pages.POST(sandboxes.VoidPath, h.setVoided(true, "Sandbox voided."), auth.Admin)
 	pages.POST(sandboxes.RestorePath, h.setVoided(false, "Sandbox restored."), auth.Admin)
 	pages.GET(sandboxes.SettingsPath, func(c echo.Context) error { return h.settings(c, ui.Form{}) })

@@ -13,6 +13,7 @@ import (
 // The addresses of the forms on a sandbox's page.
 const (
 	EndRunPath  = SandboxPath + "/end"
+	ReopenPath = SandboxPath + "/reopen"
 	VoidPath    = SandboxPath + "/void"
 	RestorePath = SandboxPath + "/restore"
 )

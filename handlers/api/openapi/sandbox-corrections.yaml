@@ -32,6 +32,38 @@ paths:
                   status: {$ref: "#/components/schemas/Success"}
                   data: {type: object, additionalProperties: false, required: [ended], properties: {ended: {type: boolean}}}
         default: {$ref: "#/components/responses/Failure"}
+  /api/v1/tenant/sandboxes/autopilot/reopen:
+    post:
+      operationId: reopenRun
+      tags: [Sandboxes]
+      summary: Undo an admin's end of a run
+      description: "Needs a signed-in admin. It is audited."
+      parameters:
+        - {$ref: "#/components/parameters/Tenant"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [provider, sandbox_id, run]
+              properties:
+                provider: {type: string}
+                sandbox_id: {type: string}
+                run: {type: integer}
+      responses:
+        "200":
+          description: Done.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data: {type: object, additionalProperties: false, required: [ended], properties: {ended: {type: boolean}}}
+        default: {$ref: "#/components/responses/Failure"}
   /api/v1/tenant/sandboxes/autopilot/void:
     post:
       operationId: voidSandbox
