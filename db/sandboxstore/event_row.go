@@ -33,6 +33,7 @@ type eventDetails struct {
 	GPU            *gpuJSON          `json:"gpu,omitzero"`
 	ActiveCPUMS    *int64            `json:"active_cpu_ms,omitzero"`
 	Tags           map[string]string `json:"tags,omitzero"`
+	SessionID      string            `json:"session_id,omitzero"`
 	DecisionID     string            `json:"decision_id,omitzero"`
 	Routed         routedJSON        `json:"routed,omitzero"`
 }
@@ -57,6 +58,7 @@ func newEventRow(orgID string, seq int64, ordinal int, e sandbox.Event) eventRow
 		SizeUnreadable: e.SizeUnreadable,
 		GPU:            (*gpuJSON)(e.GPU),
 		ActiveCPUMS:    toMillis(e.ActiveCPU),
+		SessionID:      e.SessionID,
 		DecisionID:     e.DecisionID,
 		Routed: routedJSON{
 			From:      e.Routed.Baseline,
@@ -94,6 +96,7 @@ func (row eventRow) event(key sandbox.Key) sandbox.Event {
 		GPU:            (*pricing.GPU)(d.GPU),
 		ActiveCPU:      fromMillis(d.ActiveCPUMS),
 		Tags:           sandbox.TagsOf(d.Tags),
+		SessionID:      d.SessionID,
 		DecisionID:     d.DecisionID,
 		Routed: sandbox.RoutedAs{
 			Baseline: d.Routed.From,

@@ -71,6 +71,8 @@ type Event struct {
 	GPU            *pricing.GPU
 	ActiveCPU      *time.Duration
 	Tags           Tags
+	// SessionID is the provider's own id for the run that a feed's event opens or closes.
+	SessionID string
 
 	DecisionID string
 	// Routed is what the decision meant, looked up when the event arrived. It is zero unless the sandbox followed a reroute.
@@ -148,9 +150,9 @@ func compareEvents(a, b *Event) int {
 
 // contents spells out the optional fields that the reporter sent.
 func (e Event) contents() string {
-	return fmt.Sprintf("%d %d %q %v %t %t %q %t %d %q %q",
+	return fmt.Sprintf("%d %d %q %v %t %t %q %t %d %q %q %q",
 		e.RequestedAt.UnixMilli(), e.ExpiresAt.UnixMilli(), e.Size.Class, e.Size.Shape, e.SizeUnreadable,
-		e.GPU != nil, domain.OrZero(e.GPU), e.ActiveCPU != nil, domain.OrZero(e.ActiveCPU), e.Tags, e.DecisionID)
+		e.GPU != nil, domain.OrZero(e.GPU), e.ActiveCPU != nil, domain.OrZero(e.ActiveCPU), e.Tags, e.DecisionID, e.SessionID)
 }
 
 // FailureClass is why a create failed.

@@ -45,6 +45,7 @@ type instant struct {
 func replayEvents(events []Event) (runs []Run, effective map[*Event]bool) {
 	sorted, voided := applyCorrections(events)
 	slices.SortFunc(sorted, compareEvents)
+	sorted, repeats := splitSessionRepeats(sorted)
 
 	r := replay{feed: newFeedTimeline(sorted), effective: map[*Event]bool{}}
 	for rest := sorted; len(rest) > 0; {
@@ -55,6 +56,7 @@ func replayEvents(events []Event) (runs []Run, effective map[*Event]bool) {
 	r.attachEchoes()
 	r.attachOverriddenClosings(sorted)
 	r.applyEarlyStop(sorted)
+	r.attachSessionRepeats(repeats)
 
 	var previous runDetails
 	for i, draft := range r.drafts {

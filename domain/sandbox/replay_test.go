@@ -40,6 +40,8 @@ func script(t *testing.T, text string) (events []Event) {
 				e.ActiveCPU = new(since(value).Sub(epoch))
 			case "gpu":
 				e.GPU = &pricing.GPU{Type: value, Count: 1}
+			case "session":
+				e.SessionID = value
 			case "size":
 				e.Size = SizeNamed(value)
 			default:
@@ -132,6 +134,21 @@ func TestRunsFollowFromEventsInEitherOrder(t *testing.T) {
 		"the client never saw the pause": {
 			"started 1s a=1, feed started 0s, feed paused 5m, feed resumed 1h, feed stopped 2h, stopped 3h", "0s+5m paused a=1, 1h+1h stopped a=1",
 		},
+		"a client's expiry in the feed's run": {"feed started 0s, started 1s expires=5m", "0s+24h running capped"},
+		"but an extension's counts":           {"feed started 0s, started 1s, extended 2s expires=5m", "0s+5m expired"},
+		"a session opens and closes once": {
+			"feed started 0s session=a, feed stopped 10s session=a, feed started 30s session=a, feed stopped 40s session=a", "0s+10s stopped",
+		},
+		"a session's repeats add details": {
+			"feed started 0s session=a, feed stopped 5m session=a, feed started 6m session=a b=2, feed stopped 7m session=a cpu=5s",
+			"0s+5m stopped cpu=5s b=2",
+		},
+		"a repeat does not close the next session": {
+			"feed started 0s session=a, feed stopped 5m session=a, feed started 6m session=b, feed stopped 7m session=a, feed stopped 9m session=b",
+			"0s+5m stopped, 6m+3m stopped",
+		},
+		"a session's only start is after its stop": {"feed stopped 5m session=a, feed started 6m session=a", ""},
+		"a session of no length":                   {"feed stopped 5m session=a, feed started 5m session=a", "5m+0s stopped"},
 		"the client trails a quick restart": {
 			"feed started 0s, feed paused 5m, feed resumed 5m1s, paused 5m2s, resumed 5m3s b=2, stopped 10m1s", "0s+5m paused, 5m1s+5m stopped b=2",
 		},

@@ -153,15 +153,50 @@ func TestFeedsMeterASandboxInAnyOrderAndRepeated(t *testing.T) {
 		},
 		{
 			name: "a deletion that must not stand for a lost stop", provider: "daytona",
-			deliveries: []fields{daytonaPayload("creating", "started", 0), daytonaPayload("stopped", "destroying", 170)},
-			client:     []fields{stopped("daytona", "box", minute(60))},
-			want:       []fields{runFields("stopped", 60, 0.0666)},
+			deliveries: []fields{
+				daytonaPayload("creating", "started", 0), daytonaPayload("stopped", "destroying", 170),
+				daytonaPayload("destroying", "destroyed", 171),
+			},
+			client: []fields{stopped("daytona", "box", minute(60))},
+			want:   []fields{runFields("stopped", 60, 0.0666)},
+		},
+		{
+			name: "a snapshot after a silent day", provider: "daytona",
+			deliveries: []fields{
+				daytonaPayload("creating", "started", -46*60), daytonaPayload("snapshotting", "started", -16*60),
+				daytonaPayload("started", "stopping", 0),
+			},
+			want: []fields{runFields("stopped", 46*60, 3.0636)},
+		},
+		{
+			name: "a creation and a kill that were published late", provider: "e2b",
+			deliveries: []fields{
+				e2bPayload("created", 1, nil).with("sandbox_execution_id", "x1", "timestamp", minute(1).Add(10*time.Second)),
+				e2bPayload("killed", 1, e2bExecution(0, 1)).with("sandbox_execution_id", "x1", "timestamp", minute(1).Add(50*time.Second)),
+			},
+			want: []fields{runFields("stopped", 1, 0.00276)},
+		},
+		{
+			name: "a late creation with no execution id", provider: "e2b",
+			deliveries: []fields{
+				e2bPayload("created", 1, nil).with("timestamp", minute(1).Add(10*time.Second)), e2bPayload("killed", 2, e2bExecution(0, 1)),
+			},
+			want: []fields{runFields("stopped", 2, 0.00552)},
+		},
+		{
+			name: "repeats of one session that are dated differently", provider: "vercel",
+			deliveries: []fields{
+				vercelPayload("stopped", 1, 5, fields{"id": "s1", "duration": 15_000}),
+				vercelPayload("stopped", 1, 5, fields{"id": "s1", "duration": 15_000}).with("createdAt", minute(1).UnixMilli()+30_000),
+				vercelPayload("started", 3, 5, fields{"id": "s1"}),
+			},
+			want: []fields{{"state": "stopped", "run_seconds": 15.0}},
 		},
 		{
 			name: "two sessions, of which one has only a duration", provider: "vercel",
 			deliveries: []fields{
 				vercelPayload("started", 0, 5, fields{"vcpus": 2}), vercelPayload("expiring", 59, 60, nil),
-				vercelPayload("stopped", 61, 60, fields{"stoppedAt": minute(60).UnixMilli(), "activeCpuDurationMs": 1_800_000}),
+				vercelPayload("stopped", 61, 60, fields{"stoppedAt": minute(60).UnixMilli(), "duration": 3_600_000, "activeCpuDurationMs": 1_800_000}),
 				vercelPayload("stopped", 150, 150, fields{"durationMs": 1_800_000, "activeCpuDurationMs": 0}),
 			},
 			want: []fields{runFields("stopped", 30, 0.0424), runFields("stopped", 60, 0.1488, "size_class", "md", "tags", tagged)},
@@ -190,6 +225,39 @@ func TestFeedsMeterASandboxInAnyOrderAndRepeated(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestDaytonaEndsARunOnlyWhereComputeMayHaveBeenRunning(t *testing.T) {
+	m := newTeam(t)
+	p := m.connectFeed("daytona")
+	for state, changes := range map[string][]string{
+		"stopped": {
+			"started>destroying", "started>error", "stopping>stopped", "pausing>error", "unknown>stopped", ">stopped",
+			"resizing>error", "snapshotting>stopping", "forking>destroying",
+		},
+		"running": {
+			"destroying>destroyed", "destroyed>destroyed", "starting>error", "restoring>error", "resuming>paused", "creating>destroying",
+			"pending_build>build_failed", "building_snapshot>error", "pulling_snapshot>error", "resizing>stopped", "snapshotting>paused",
+		},
+	} {
+		for _, change := range changes {
+			oldState, newState, _ := strings.Cut(change, ">")
+			id := oldState + "-" + newState
+			require.Empty(t, p.deliver(daytonaPayload("creating", "started", 0).with("id", id)))
+			require.Empty(t, p.deliver(daytonaPayload(oldState, newState, 60).with("id", id)))
+			require.Equal(t, state, m.history("sandbox_id=" + id)[0]["state"], change)
+		}
+	}
+}
+
+func TestAVercelStopWithNoStartOrDurationEndsItsRunAndIsNoted(t *testing.T) {
+	m := newTeam(t)
+	p := m.connectFeed("vercel")
+	require.Empty(t, p.deliver(vercelPayload("started", 0, 90, fields{"id": "s1"})))
+	require.Len(t, p.deliver(vercelPayload("stopped", 60, 90, fields{"id": "s1", "elapsed": 3_600_000})), 1)
+
+	require.Contains(t, p.status().Failures[0].Cause, "payload.session.startedAt: is missing, and so is a duration")
+	m.shows("box", fields{"state": "stopped", "run_seconds": 3600.0})
 }
 
 func TestAFeedRejectsWrongSignaturesAndLeavesOneTraceAMinute(t *testing.T) {

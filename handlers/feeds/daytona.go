@@ -38,8 +38,14 @@ var (
 		"creating", "restoring", "starting", "resuming", "pending_build", "building_snapshot", "pulling_snapshot",
 		"archiving", "resizing", "snapshotting", "forking", "unknown",
 	}
-	// daytonaIdleStates are those of a sandbox whose last run ended at some earlier time, perhaps days ago.
-	daytonaIdleStates = []string{"stopped", "paused", "archiving", "archived", "error", "build_failed"}
+	// daytonaIdleStates are those in which no compute runs: the last run ended earlier, perhaps days ago, or the next has not begun.
+	// Stopping and pausing are not among them, since they follow a run directly and so can stand in for its lost end.
+	daytonaIdleStates = []string{
+		"stopped", "paused", "archiving", "archived", "error", "build_failed", "destroying", "destroyed",
+		"creating", "restoring", "starting", "resuming", "pending_build", "building_snapshot", "pulling_snapshot",
+	}
+	// daytonaOperationStates are those that a sandbox passes through on the way back to the state that it had, running or not.
+	daytonaOperationStates = []string{"resizing", "snapshotting", "forking"}
 )
 
 type daytona struct{}
@@ -73,7 +79,7 @@ func (daytona) verify(secret string, header http.Header, body []byte, now time.T
 	return nil
 }
 
-// events goes by the new state alone to open a run. A sandbox from the warm pool has no creation, and goes from started to started.
+// events takes started to started for an opening, because a sandbox from the warm pool reports nothing else.
 func (daytona) events(payload object) []sandbox.Event {
 	name := domain.Normalize(payload.requiredText("event", "type"))
 	if name != "sandbox.created" && name != "sandbox.state.updated" {
@@ -88,9 +94,14 @@ func (daytona) events(payload object) []sandbox.Event {
 		}
 		return nil
 	}
+
+	oldState := domain.Normalize(payload.text("oldState"))
 	// If the real stop is lost or late, taking a later archive or deletion for it would bill all the idle time in between.
-	if eventType.Closes() && slices.Contains(daytonaIdleStates, domain.Normalize(payload.text("oldState"))) {
+	if eventType.Closes() && daytonaWasIdle(oldState, state) {
 		return nil
+	}
+	if eventType.Opens() && slices.Contains(daytonaOperationStates, oldState) {
+		eventType = sandbox.EventExtended
 	}
 
 	payload.require("timestamp", "updatedAt")
@@ -106,4 +117,13 @@ func (daytona) events(payload object) []sandbox.Event {
 		event.At = payload.time("updatedAt")
 	}
 	return ifTimed(event)
+}
+
+// daytonaWasIdle reports whether a change of state shows that no compute was running before it.
+// A sandbox whose old state is missing or unknown may have been running.
+func daytonaWasIdle(oldState, newState string) bool {
+	if slices.Contains(daytonaOperationStates, oldState) {
+		return newState == "stopped" || newState == "paused" // a running sandbox gets there through stopping or pausing
+	}
+	return slices.Contains(daytonaIdleStates, oldState)
 }

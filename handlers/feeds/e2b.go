@@ -13,8 +13,12 @@ import (
 	"autopilot/domain/sandbox"
 )
 
-// e2bPublishDelay is the longest that an event is taken to follow the end of the execution that it reports.
-const e2bPublishDelay = time.Minute
+const (
+	// e2bEndTolerance is how long after the end of its execution an event's own time is still taken for that end.
+	e2bEndTolerance = 3 * time.Second
+	// e2bPublishDelay is the longest that an event is taken to follow what it reports.
+	e2bPublishDelay = time.Minute
+)
 
 var (
 	e2bTypes = map[string]sandbox.EventType{
@@ -73,6 +77,7 @@ func (e2b) events(payload object) []sandbox.Event {
 		return ifTimed(event)
 	}
 
+	event.SessionID = payload.text("sandbox_execution_id")
 	event.Tags = data.tags("sandbox_metadata")
 	if eventType.Opens() {
 		return ifTimed(event)
@@ -92,9 +97,15 @@ func e2bExecution(execution object, closing sandbox.Event) []sandbox.Event {
 		return ifTimed(closing) // nothing was running
 	}
 
-	// The kill of a paused sandbox comes long after its last execution, and the time between the two was not billed.
+	tolerance := e2bEndTolerance
+	if closing.SessionID == "" {
+		// Without an id, a creation that was published after the execution's end would pass for the start of another run.
+		tolerance = e2bPublishDelay
+	}
+
+	// An event can be published late, and the kill of a paused sandbox comes long after its last execution. Neither wait was billed.
 	endedAt := startedAt.Add(length)
-	if closing.At.IsZero() || closing.At.Sub(endedAt) > e2bPublishDelay {
+	if closing.At.IsZero() || closing.At.Sub(endedAt) > tolerance {
 		closing.At = endedAt
 	}
 	return wholeRun(startedAt, closing)

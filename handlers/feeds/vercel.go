@@ -64,6 +64,7 @@ func (vercel) events(envelope object) []sandbox.Event {
 		return ifTimed(event)
 	}
 
+	event.SessionID = session.text("id")
 	event.Tags = subject.tags("tags")
 	vercelSize.read(session, &event)
 	if eventType == sandbox.EventStopped {
@@ -86,7 +87,10 @@ func vercelStop(session object, closing sandbox.Event, sentAt time.Time) []sandb
 
 	startedAt := session.time("startedAt")
 	stoppedAt := session.time("stoppedAt")
-	length, _ := session.duration(vercelDurationKeys...)
+	length, hasLength := session.duration(vercelDurationKeys...)
+	if startedAt.IsZero() && !hasLength {
+		session.problem("startedAt", "is missing, and so is a duration, so this run is metered only if its start is delivered too")
+	}
 	if stoppedAt.IsZero() && !startedAt.IsZero() && length > 0 {
 		stoppedAt = startedAt.Add(length)
 	}
