@@ -33,8 +33,8 @@ func (h Prices) Register(pages *echo.Group) {
 	pages.POST(settings.RepricePath, withForm(h.reprice), auth.Admin)
 
 	// Release 0.1 had two forms, each with some of the rate form's fields.
-	pages.POST(settings.PricesPath+"/discount", withForm(h.saveRate), auth.Admin)
-	pages.POST(settings.PricesPath+"/own", withForm(h.saveRate), auth.Admin)
+	pages.POST(settings.PricesPath+"/discount", withForm(h.replacePrice), auth.Admin)
+	pages.POST(settings.PricesPath+"/own", withForm(h.replacePrice), auth.Admin)
 }
 
 func (h Prices) prices(c echo.Context) (sandbox.Prices, error) {
@@ -83,12 +83,34 @@ func (h Prices) render(c echo.Context, view settings.PricesView) (err error) {
 }
 
 func (h Prices) saveRate(c echo.Context, posted ui.Form) error {
+	return h.mergeRate(c, posted, sandbox.Prices.Rate, "Rate saved.")
+}
+
+// replacePrice serves the forms of release 0.1, each of which replaced both the discount and the own price.
+func (h Prices) replacePrice(c echo.Context, posted ui.Form) error {
+	return h.mergeRate(c, posted, rateWithoutPrice, "Rate saved. It replaces any earlier discount or own price for this provider.")
+}
+
+// rateWithoutPrice returns a provider's saved rate, if it has one, less its discount and its own price.
+func rateWithoutPrice(prices sandbox.Prices, provider string) *sandbox.Rate {
+	saved := prices.Rate(provider)
+	if saved == nil {
+		return nil
+	}
+	rate := *saved
+	rate.DiscountPercent = 0
+	rate.SandboxProvider = nil
+	return &rate
+}
+
+// mergeRate saves the posted fields, and takes the others from the rate that base returns.
+func (h Prices) mergeRate(c echo.Context, posted ui.Form, base func(sandbox.Prices, string) *sandbox.Rate, flash string) error {
 	prices, err := h.prices(c)
 	if err != nil {
 		return err
 	}
 	provider, _ := prices.Resolve(posted.Get("provider"))
-	form, input := readRateForm(posted, provider, prices)
+	form, input := readRateForm(posted, provider, base(prices, provider), prices.Book.Sandbox(provider))
 
 	save := h.Sandboxes.SetRate
 	if form.Failed() {
@@ -101,7 +123,7 @@ func (h Prices) saveRate(c echo.Context, posted ui.Form) error {
 	if form.Failed() {
 		return h.render(c, settings.PricesView{Prices: prices, RateForm: &form})
 	}
-	return h.redirectWithFlash(c, settings.PricesPath, "Rate saved.")
+	return h.redirectWithFlash(c, settings.PricesPath, flash)
 }
 
 func (h Prices) saveMachinePrice(c echo.Context, form ui.Form) error {

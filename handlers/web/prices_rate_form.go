@@ -75,8 +75,7 @@ func fillFromLink(form ui.Form, query url.Values) {
 }
 
 // readRateForm lays the posted fields over the saved rate, so that whatever was not posted stays as it is.
-func readRateForm(posted ui.Form, provider string, prices sandbox.Prices) (ui.Form, sandbox.RateInput) {
-	saved := prices.Rate(provider)
+func readRateForm(posted ui.Form, provider string, saved *sandbox.Rate, listed pricing.SandboxProvider) (ui.Form, sandbox.RateInput) {
 	form := newRateForm(provider, saved)
 	if !posted.Values.Has("reprice") && posted.Get("reprice_since") != "" {
 		form.Values.Set("reprice", settings.RepriceAll)
@@ -88,7 +87,7 @@ func readRateForm(posted ui.Form, provider string, prices sandbox.Prices) (ui.Fo
 		Provider:        provider,
 		DiscountPercent: form.Number("discount_percent"),
 		CPUBusyPercent:  form.Number("cpu_busy_percent"),
-		SandboxProvider: readOwnPrice(&form, domain.OrZero(domain.OrZero(saved).SandboxProvider), prices.Book.Sandbox(provider)),
+		SandboxProvider: readOwnPrice(&form, domain.OrZero(domain.OrZero(saved).SandboxProvider), listed),
 		GPUs:            readPriceList(&form, "gpus", "H100 = 3.95"),
 		MachinePrices:   readPriceList(&form, "machine_prices", "xl = 0.72"),
 		RepriceInput:    readReprice(&form),

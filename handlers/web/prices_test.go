@@ -164,9 +164,40 @@ func TestTheRateFormShowsWhatIsSavedAndChangesOnlyWhatWasTyped(t *testing.T) {
 	delete(want, "cpu_busy_percent")
 	require.Equal(t, want, m.savedRate())
 
-	m.Post("/settings/prices/discount", url.Values{"provider": {"vercel"}, "discount_percent": {"30"}})
+	m.Post("/settings/prices/rate", url.Values{"provider": {"vercel"}, "discount_percent": {"30"}})
 	want["discount_percent"] = 30.0
 	require.Equal(t, want, m.savedRate())
+}
+
+func TestEachFormOfTheFirstReleaseReplacesTheDiscountAndTheOwnPrice(t *testing.T) {
+	m := newPricesTeam(t)
+	m.Put(ratesAPI, `{"provider":"modal","gpus":{"H100":3.5},"machine_prices":{"huge":2}}`).Data()
+	discount := url.Values{"provider": {"modal"}, "discount_percent": {"20"}}
+
+	m.Post("/settings/prices/discount", discount)
+	discounted := m.savedRate()
+	require.Equal(t, 20.0, discounted["discount_percent"])
+	require.Len(t, discounted["gpus"], 1)
+	require.Len(t, discounted["machine_prices"], 1)
+
+	m.Post("/settings/prices/own", url.Values{"provider": {"modal"}, "usd_per_vcpu_hour": {"0.1"}, "usd_per_gib_hour": {"0.02"}})
+	require.Contains(t, m.page("/settings/prices").Text(), "It replaces any earlier discount or own price")
+	m.report("modal", "own", `"size_class":"md"`, time.Hour)
+	require.Equal(t, map[string]string{"own": "0.28"}, m.costs())
+
+	m.Post("/settings/prices/discount", discount)
+	require.Equal(t, discounted, m.savedRate())
+}
+
+func TestTheFormsOfTheFirstReleaseKeepHowBusyTheCPUIs(t *testing.T) {
+	m := newPricesTeam(t)
+	m.Put(ratesAPI, `{"provider":"vercel","cpu_busy_percent":25}`).Data()
+
+	m.Post("/settings/prices/own", url.Values{"provider": {"vercel"}, "usd_per_vcpu_hour": {"0.1"}, "usd_per_gib_hour": {"0.02"}})
+	require.Subset(t, m.savedRate(), map[string]any{"usd_per_vcpu_hour": 0.1, "cpu_busy_percent": 25.0})
+
+	m.Post("/settings/prices/discount", url.Values{"provider": {"vercel"}, "discount_percent": {"20"}})
+	require.Subset(t, m.savedRate(), map[string]any{"discount_percent": 20.0, "cpu_busy_percent": 25.0})
 }
 
 func TestPlansAreKeptUntilTheyAreRemovedOnPurpose(t *testing.T) {
