@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -81,7 +80,7 @@ func (h Prices) renderReprice(c echo.Context, form ui.Form) error {
 	}
 
 	// A provider whose rate was removed may have no prices left, and be known only by its runs.
-	longestPeriod := domain.PeriodQuery{From: h.Now().AddDate(-5, 0, 2).Format(time.DateOnly)}
+	longestPeriod := domain.PeriodQuery{From: sandboxes.AllTimeStart(h.Now().In(auth.Caller(c).Org.Zone))}
 	summary, err := h.Sandboxes.Summary(c.Request().Context(), auth.Caller(c), sandbox.ReportRequest{Period: longestPeriod})
 	if err != nil {
 		return err

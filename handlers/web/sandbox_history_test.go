@@ -51,6 +51,14 @@ func TestAHistoryRowIsOneRun(t *testing.T) {
 	require.Empty(t, actionOf(own, "End run"), "no end is in doubt")
 }
 
+func TestASandboxsTotalSaysUpToWhileItAssumesAFullyBusyCPU(t *testing.T) {
+	m := newSandboxTeam(t)
+	m.ingest(anHour("vercel", "a", "11-20", "size_class", "md")...)
+
+	_, page := m.openSandbox(historyPage)
+	require.Contains(t, page.Text(), "1 run, 1 h, up to $0.3408.")
+}
+
 func TestHistoryIsSearchedAndFiltered(t *testing.T) {
 	m := newSandboxTeam(t)
 	m.ingest(anHour("modal", "sb-Trainer-7", "11-20", "gpu", "h100:2")...)

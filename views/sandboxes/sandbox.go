@@ -13,7 +13,7 @@ import (
 // The addresses of the forms on a sandbox's page.
 const (
 	EndRunPath  = SandboxPath + "/end"
-	ReopenPath = SandboxPath + "/reopen"
+	ReopenPath  = SandboxPath + "/reopen"
 	VoidPath    = SandboxPath + "/void"
 	RestorePath = SandboxPath + "/restore"
 )
@@ -65,7 +65,11 @@ func (v SandboxView) summary() string {
 	if isWhollyUnpriced(total.Usage) {
 		return text + ", unpriced."
 	}
-	text += ", " + format.Money(total.Cost)
+	text += ", "
+	if total.CostCeilings > 0 {
+		text += "up to "
+	}
+	text += format.Money(total.Cost)
 	if total.Unpriced > 0 {
 		text += " without " + countUnpriced(total.Unpriced)
 	}

@@ -462,16 +462,14 @@ func (v PricesView) wasRefused(m sandbox.UnpricedMachine) bool {
 
 // unpricedRunsURL leads to History, over as much of the machine's use as a period can cover.
 func unpricedRunsURL(m sandbox.UnpricedMachine, zone *time.Location) string {
-	first := m.FirstStarted
-	if earliest := m.LastStarted.AddDate(-5, 0, 1); first.Before(earliest) {
-		first = earliest
-	}
+	first := m.FirstStarted.In(zone).Format(time.DateOnly)
+	last := m.LastStarted.In(zone)
 	return ui.Link{Path: sandboxes.HistoryPath}.With(
 		"unpriced", "true",
 		"provider", m.Provider,
 		"size_class", m.Size.Class,
-		"from", first.In(zone).Format(time.DateOnly),
-		"to", m.LastStarted.In(zone).Format(time.DateOnly),
+		"from", max(first, sandboxes.AllTimeStart(last)),
+		"to", last.Format(time.DateOnly),
 	).String()
 }
 
