@@ -42,11 +42,6 @@ func (t Table[R]) Columns() string {
 	return strings.Join(t.columns, ", ")
 }
 
-// ColumnsOf is Columns with each name qualified by alias.
-func (t Table[R]) ColumnsOf(alias string) string {
-	return alias + "." + strings.Join(t.columns, ", "+alias+".")
-}
-
 // Insert adds rows, and fails if one exists.
 func (t Table[R]) Insert(ctx context.Context, tx Tx, rows ...R) error {
 	_, err := t.InsertOr(ctx, tx, "", rows...)

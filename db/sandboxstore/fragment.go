@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"autopilot/db"
 	"autopilot/domain"
 )
 
@@ -33,6 +34,11 @@ func unionAll(selects []fragment) fragment {
 		union = union.then("UNION ALL").plus(next)
 	}
 	return union
+}
+
+// columnsOf selects a row struct's columns from the table that is called r.
+func columnsOf[R any]() string {
+	return "r." + strings.Join(db.ColumnNames[R](), ", r.")
 }
 
 // sumsOf selects the sum of each column under the column's own name. The cast is for PostgreSQL, whose sums are decimals.

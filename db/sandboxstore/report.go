@@ -3,7 +3,6 @@ package sandboxstore
 import (
 	"context"
 	"sort"
-	"strings"
 	"time"
 
 	"autopilot/db"
@@ -42,7 +41,7 @@ func (s *Store) Report(ctx context.Context, query sandbox.ReportQuery, read func
 }
 
 var (
-	allFacets     = "r." + strings.Join(db.ColumnNames[facetsRow](), ", r.")
+	allFacets     = columnsOf[facetsRow]()
 	sumsOfRollups = sumsOf(db.ColumnNames[sumsRow]()...)
 )
 
@@ -191,15 +190,4 @@ func (r *report) eachSpanning(ctx context.Context, at time.Time, columns string,
 		charge := sandbox.Charge{StartedAt: row.StartedAt.Time(), Sums: sandbox.Sums(row.sumsRow)}
 		return visit(row, charge.CarriedOver(at))
 	}, query.text, query.args...)
-}
-
-func (r *report) EachSizedRun(ctx context.Context, visit func(sandbox.Run) error) error {
-	for _, source := range append(r.carriedIn(), r.startedIn(r.span())) {
-		query := source.selecting(runColumns).then("AND NOT r.unsized AND r.vcpus > 0")
-		err := db.Each(ctx, r, "list sized runs", func(row storedRun) error { return visit(row.untagged()) }, query.text, query.args...)
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -1,8 +1,6 @@
 package sandboxstore
 
 import (
-	"strings"
-
 	"autopilot/db"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
@@ -64,7 +62,7 @@ type runRow struct {
 
 var (
 	runsTable  = db.NewTable[runRow]("sandbox_runs", "org_id", "started_at", "provider", "sandbox_id")
-	runColumns = "r." + strings.Join(db.ColumnNames[storedRun](), ", r.")
+	runColumns = columnsOf[storedRun]()
 )
 
 func newRunRow(orgID string, seq int64, r sandbox.Run) runRow {

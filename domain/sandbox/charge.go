@@ -118,7 +118,8 @@ func (c Charge) TotalsIn(period domain.Period, basis Basis) Totals {
 	if period.Contains(c.StartedAt) {
 		totals = c.StartedTotals(c.Sums)
 	}
-	if basis == BasisAccrued {
+	// Most runs lie wholly inside the period, and carry nothing over either end.
+	if basis == BasisAccrued && (c.StartedAt.Before(period.From) || c.EndsAt().After(period.To)) {
 		totals = totals.Add(c.CarriedInTotals(c.CarriedOver(period.From)))
 		totals = totals.Add(CarriedOutTotals(c.CarriedOver(period.To)))
 	}

@@ -41,8 +41,8 @@ type ReportReader interface {
 	EachGroup(ctx context.Context, page GroupPage, visit func(TagRow) error) error
 	// Tagged sums the runs that have a key.
 	Tagged(ctx context.Context, key string) (Usage, error)
-	// EachSizedRun visits the runs that came with a size, without their tags.
-	EachSizedRun(ctx context.Context, visit func(Run) error) error
+	// EachSizedRun visits the runs that came with a size.
+	EachSizedRun(ctx context.Context, visit func(SizedRun) error) error
 }
 
 // GroupPage asks for some of the values of a tag key.

@@ -3,9 +3,26 @@ package sandbox
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"autopilot/domain"
+	"autopilot/domain/pricing"
 )
+
+// SizedRun is as much of a run as a what-if needs, which reads every one. Of the facets it has the provider and those about the cost.
+type SizedRun struct {
+	Charge
+	Machine   Machine
+	ActiveCPU *time.Duration
+}
+
+// on returns the run's charge under other terms.
+func (r SizedRun) on(terms *pricing.Terms) Charge {
+	billed := Run{ActiveCPU: r.ActiveCPU, Terms: terms}
+	r.Cost = *billed.cost(terms, time.Duration(r.RunMS)*time.Millisecond)
+	r.CostIsCeiling = billed.CostIsCeiling()
+	return r.Charge
+}
 
 // simulator adds up a Simulation, a run at a time.
 type simulator struct {
@@ -14,19 +31,19 @@ type simulator struct {
 	prices       Prices
 	routingInput func(m Machine, providers []string) (RoutingInput, error)
 
-	// scenarios are the baseline and then the policies. Each list of candidates in chosen is in the same order.
+	// scenarios are the baseline and then the policies. Each list in choices is in the same order.
 	scenarios []*Scenario
-	chosen    map[machineOn][]Candidate
-	choices   []map[machineOn]*SizeChoice
+	choices   map[machineOn][]SizeChoice
 }
 
+// machineOn is a machine and the provider that it really ran on.
 type machineOn struct {
 	Machine
 	provider string
 }
 
 func newSimulator(query ReportQuery, providers []string, prices Prices, input func(Machine, []string) (RoutingInput, error)) *simulator {
-	s := &simulator{query: query, prices: prices, routingInput: input, chosen: map[machineOn][]Candidate{}}
+	s := &simulator{query: query, prices: prices, routingInput: input, choices: map[machineOn][]SizeChoice{}}
 	s.Period = query.Period
 	s.Providers = providers
 	for _, name := range providers {
@@ -40,38 +57,34 @@ func newSimulator(query ReportQuery, providers []string, prices Prices, input fu
 	for i := range s.Policies {
 		s.scenarios = append(s.scenarios, &s.Policies[i])
 	}
-	s.choices = domain.Map(s.scenarios, func(*Scenario) map[machineOn]*SizeChoice { return map[machineOn]*SizeChoice{} })
 	return s
 }
 
-func (s *simulator) add(run Run) error {
-	candidates, err := s.choose(run)
-	if err != nil {
-		return err
-	}
-	actual := run.ChargeAt(s.query.Now)
-	switch {
-	case len(candidates) == 0:
-		s.LeftOut.CannotCreate++
-		return nil
-	case actual.Unpriced || candidates[0].Terms == nil: // where the baseline has a price, so has each policy's choice
-		s.LeftOut.Unpriced++
-		s.Actual.Unpriced += countIf(actual.Unpriced, 1)
-		for i, scenario := range s.scenarios {
-			scenario.Unpriced += countIf(candidates[i].Terms == nil, 1)
+func (s *simulator) add(run SizedRun) error {
+	key := machineOn{Machine: run.Machine, provider: run.Provider}
+	choices, known := s.choices[key]
+	if !known {
+		var err error
+		if choices, err = s.choose(key); err != nil {
+			return err
 		}
-		return nil
+		s.choices[key] = choices
 	}
 
-	s.addTo(&s.Actual, actual)
-	for i, candidate := range candidates {
-		run.Terms = candidate.Terms
-		usage := s.addTo(s.scenarios[i], run.ChargeAt(s.query.Now))
-		key := machineOn{Machine: run.Machine, provider: candidate.Provider}
-		if s.choices[i][key] == nil {
-			s.choices[i][key] = &SizeChoice{Machine: run.Machine, Candidate: candidate}
+	switch {
+	case len(choices) == 0:
+		s.LeftOut.CannotCreate++
+	case run.Unpriced || choices[0].Terms == nil: // where the baseline has a price, so has each policy's choice
+		s.LeftOut.Unpriced++
+		s.Actual.Unpriced += countIf(run.Unpriced, 1)
+		for i, scenario := range s.scenarios {
+			scenario.Unpriced += countIf(choices[i].Terms == nil, 1)
 		}
-		s.choices[i][key].Usage = s.choices[i][key].Add(usage)
+	default:
+		s.addTo(&s.Actual, run.Charge)
+		for i, scenario := range s.scenarios {
+			choices[i].Usage = choices[i].Add(s.addTo(scenario, run.on(choices[i].Terms)))
+		}
 	}
 	return nil
 }
@@ -83,49 +96,59 @@ func (s *simulator) addTo(scenario *Scenario, charge Charge) Usage {
 	return usage
 }
 
-// choose returns each scenario's provider for a run, or nothing if none can create it. Like the wrapper, it leaves
-// out providers that cannot create the size. The provider that the run was on has shown that it can.
-func (s *simulator) choose(run Run) ([]Candidate, error) {
-	key := machineOn{Machine: run.Machine, provider: run.Provider}
-	if candidates, known := s.chosen[key]; known {
-		return candidates, nil
-	}
+// choose returns each scenario's provider for a machine, or nothing if none can create it. Like the wrapper, it leaves
+// out providers that cannot create the size. The provider that it ran on has shown that it can.
+func (s *simulator) choose(m machineOn) ([]SizeChoice, error) {
 	able := slices.DeleteFunc(slices.Clone(s.Providers), func(name string) bool {
-		return domain.Normalize(name) != run.Provider && !s.prices.For(name).CanCreate(run.Size.Shape)
+		return domain.Normalize(name) != m.provider && !s.prices.For(name).CanCreate(m.Size.Shape)
 	})
-	s.chosen[key] = nil
 	if len(able) == 0 {
 		return nil, nil
 	}
-
-	input, err := s.routingInput(run.Machine, able)
+	input, err := s.routingInput(m.Machine, able)
 	if err != nil {
 		return nil, err
 	}
+
 	input.Prices = s.prices
-	s.chosen[key] = []Candidate{input.candidate(able[0])}
+	choices := []SizeChoice{{Machine: m.Machine, Candidate: input.candidate(able[0])}}
 	for _, policy := range Policies {
 		input.Settings.Enabled = true
 		input.Settings.Policy = policy
 		ranked, _ := input.Decide()
-		s.chosen[key] = append(s.chosen[key], ranked[0])
+		choices = append(choices, SizeChoice{Machine: m.Machine, Candidate: ranked[0]})
 	}
-	return s.chosen[key], nil
+	return choices, nil
 }
 
 func (s *simulator) finish() Simulation {
 	for i, scenario := range s.scenarios {
-		for _, choice := range s.choices[i] {
-			scenario.Choices = append(scenario.Choices, *choice)
+		var all []SizeChoice
+		for _, choices := range s.choices {
+			if len(choices) > 0 && choices[i].AllRuns() > 0 {
+				all = append(all, choices[i])
+			}
 		}
-		slices.SortFunc(scenario.Choices, func(a, b SizeChoice) int {
-			return cmp.Or(
-				cmp.Compare(a.Size.VCPUs, b.Size.VCPUs),
-				cmp.Compare(a.Size.MemoryMiB, b.Size.MemoryMiB),
-				cmp.Compare(a.Name(), b.Name()),
-				cmp.Compare(a.Provider, b.Provider),
-			)
-		})
+		slices.SortFunc(all, compareChoices)
+
+		// Runs of one machine that came from different providers may have gone to the same one.
+		for _, choice := range all {
+			last := len(scenario.Choices) - 1
+			if last >= 0 && compareChoices(scenario.Choices[last], choice) == 0 {
+				scenario.Choices[last].Usage = choice.Add(scenario.Choices[last].Usage)
+			} else {
+				scenario.Choices = append(scenario.Choices, choice)
+			}
+		}
 	}
 	return s.Simulation
+}
+
+func compareChoices(a, b SizeChoice) int {
+	return cmp.Or(
+		cmp.Compare(a.Size.VCPUs, b.Size.VCPUs),
+		cmp.Compare(a.Size.MemoryMiB, b.Size.MemoryMiB),
+		cmp.Compare(a.Name(), b.Name()),
+		cmp.Compare(a.Provider, b.Provider),
+	)
 }
