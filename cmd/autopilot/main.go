@@ -19,7 +19,7 @@ import (
 
 type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Migrate the database, then serve the pages and the API."`
-	Demo    demoCommand    `cmd:"" help:"Serve a throwaway database that holds a month of sample activity."`
+	Demo    demoCommand    `cmd:"" help:"Serve a throwaway database that holds sample activity."`
 	User    userCommands   `cmd:"" help:"Add people and reset passwords."`
 	Key     keyCommands    `cmd:"" help:"Make API keys."`
 	Prices  pricesCommands `cmd:"" help:"Import and export list prices."`
