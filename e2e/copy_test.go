@@ -22,7 +22,7 @@ func TestCopyMovesAllDataToPostgreSQL(t *testing.T) {
 	key := old.WithKey(secret)
 
 	output := old.Run("copy", "--to", target)
-	require.Regexp(t, `(?m)^sandboxes +41 of 41 rows$`, output)
+	require.Regexp(t, `(?m)^sandbox_runs +41 of 41 rows$`, output)
 	require.Regexp(t, `(?m)^ci_decisions +1 of 1 rows$`, output)
 	require.Contains(t, output, "41 sandboxes, costing $1.1316 in both databases")
 
