@@ -71,7 +71,7 @@ type Event struct {
 	GPU            *pricing.GPU
 	ActiveCPU      *time.Duration
 	Tags           Tags
-	// SessionID is the provider's own id for the run that a feed's event opens or closes.
+	// SessionID tells the run that a feed's event opens or closes from the sandbox's other runs.
 	SessionID string
 
 	DecisionID string

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -18,6 +19,7 @@ type replay struct {
 type draftRun struct {
 	Run
 	aliveAt      time.Time // the last sign of life
+	sessionID    string    // the feed's id for the run, if it has one
 	fromFeed     bool
 	closedByFeed bool
 	// sources are the events that may give the run its size, tags and so on.
@@ -130,7 +132,7 @@ func (r *replay) open(openings []*Event) {
 	}
 	first := openings[0]
 	run := r.openRun()
-	isNew := run == nil || first.At.After(run.deadline())
+	isNew := run == nil || first.At.After(run.deadline()) || run.isSupersededBy(first)
 	if isNew {
 		// A run that was never closed is known to be over by now, whatever its expiry said.
 		if run != nil && (run.ExpiresAt.IsZero() || run.ExpiresAt.After(first.At)) {
@@ -150,6 +152,7 @@ func (r *replay) open(openings []*Event) {
 			r.effective[e] = true // it moves the cap. So does a repeated start, but that has always counted as a duplicate.
 		}
 		run.fromFeed = run.fromFeed || e.Reporter == ByFeed
+		run.sessionID = cmp.Or(run.sessionID, e.SessionID)
 	}
 }
 

@@ -4,7 +4,8 @@ package sandbox
 // and date each report differently, but a session opens once and closes once.
 
 // splitSessionRepeats keeps the earliest opening and the earliest closing of each session, and returns the others by session.
-// An opening that is dated after its session's closing is never kept, since nothing would close the run that it opened.
+// An opening that is dated after its session's closing is a late report, and nothing would close the run that it opened.
+// The exception is a much later resume, which shows that the provider has used the id again.
 func splitSessionRepeats(sorted []*Event) (kept []*Event, repeats map[string][]*Event) {
 	opened := map[string]bool{}
 	closings := map[string]*Event{}
@@ -15,6 +16,10 @@ func splitSessionRepeats(sorted []*Event) (kept []*Event, repeats map[string][]*
 		closing := closings[id]
 		switch {
 		case id == "":
+			kept = append(kept, e)
+		case e.Type == EventResumed && closing != nil && e.At.Sub(closing.At) > feedTolerance:
+			opened[id] = true
+			delete(closings, id)
 			kept = append(kept, e)
 		case e.Type.Closes() && closing == nil:
 			closings[id] = e
@@ -30,6 +35,12 @@ func splitSessionRepeats(sorted []*Event) (kept []*Event, repeats map[string][]*
 		}
 	}
 	return kept, repeats
+}
+
+// isSupersededBy reports whether an opening starts a later session than the run's, which means that the run's closing was lost.
+func (d *draftRun) isSupersededBy(opening *Event) bool {
+	isAnother := opening.SessionID != "" && opening.SessionID != d.sessionID
+	return d.fromFeed && isAnother && opening.At.Sub(d.StartedAt) > feedTolerance
 }
 
 // attachSessionRepeats lets a repeated report still give its session's run the details that the earliest one lacks.

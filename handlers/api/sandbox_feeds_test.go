@@ -15,6 +15,7 @@ import (
 
 	"autopilot/cmd/autopilot/app/apptest"
 	"autopilot/db"
+	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/feed"
 	"autopilot/domain/sandbox"
@@ -248,6 +249,24 @@ func TestDaytonaEndsARunOnlyWhereComputeMayHaveBeenRunning(t *testing.T) {
 			require.Equal(t, state, m.history("sandbox_id=" + id)[0]["state"], change)
 		}
 	}
+}
+
+func TestAnAdminCanEndADaytonaRunWhoseStopWasLostBeforeARestart(t *testing.T) {
+	m := newTeam(t)
+	p := m.connectFeed("daytona")
+	for _, payload := range []fields{
+		daytonaPayload("creating", "started", 0), daytonaPayload("starting", "started", 120), daytonaPayload("started", "stopping", 150),
+	} {
+		require.Empty(t, p.deliver(payload.with("id", "d1")))
+	}
+	lengths := func() []any {
+		return domain.Map(m.history("sandbox_id=d1"), func(row fields) any { return row["run_seconds"] })
+	}
+	require.Equal(t, []any{1800.0, 7200.0}, lengths())
+	require.Equal(t, "expired", m.history("sandbox_id=d1")[1]["state"])
+
+	m.admin().Post(endPath, fields{"provider": "daytona", "sandbox_id": "d1", "at": minute(10)}).Data()
+	require.Equal(t, []any{1800.0, 600.0}, lengths())
 }
 
 func TestAVercelStopWithNoStartOrDurationEndsItsRunAndIsNoted(t *testing.T) {

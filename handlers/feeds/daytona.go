@@ -116,6 +116,10 @@ func (daytona) events(payload object) []sandbox.Event {
 	if event.At.IsZero() {
 		event.At = payload.time("updatedAt")
 	}
+	if eventType.Opens() && slices.Contains(daytonaIdleStates, oldState) {
+		// Daytona has no id for a run, but a start from an idle state is certain to be a new one.
+		event.SessionID = strconv.FormatInt(event.At.UnixMilli(), 10)
+	}
 	return ifTimed(event)
 }
 
