@@ -120,6 +120,7 @@ func randomRuns(random *rand.Rand, now time.Time, first life) (lives []life) {
 		if l.earlierRuns == 0 && l.clientLag == 0 && l.extended.IsZero() && random.IntN(12) == 0 {
 			l.stopped = l.started.Add(runs[0]) // the client's clocks disagree
 			l.paused = false
+			l.activeCPU = 0
 			return []life{l}
 		}
 		lives = append(lives, l)

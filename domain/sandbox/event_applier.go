@@ -32,15 +32,20 @@ type eventApplier struct {
 // pendingEvent is an event on its way to the disk, with a place for the verdict on it.
 type pendingEvent struct {
 	Event
+	index int // in a client's batch
 	// accepted is false for a duplicate: a resend, or a new event that changes nothing for now.
 	accepted bool
+	// cpuRefused means that the run which the event closed cannot have used its CPU time.
+	cpuRefused bool
 }
 
 func (a *eventApplier) apply(ctx context.Context, events []*pendingEvent) error {
 	var keys []Key // in order of arrival, which is close to the order in which the store keeps things
 	bySandbox := map[Key][]*pendingEvent{}
 	for _, e := range events {
-		e.accepted = false // the transaction may be run again
+		// The transaction may be run again.
+		e.accepted = false
+		e.cpuRefused = false
 		if bySandbox[e.Key] == nil {
 			keys = append(keys, e.Key)
 		}
@@ -90,6 +95,9 @@ func (a *eventApplier) applyTo(stored Sandbox, arrivals []*pendingEvent) {
 	for i, e := range fresh {
 		awaitsItsStart := len(runs) == 0 && e.Type.Closes()
 		e.accepted = awaitsItsStart || len(changes) > 0 && effective[&added[i]]
+		e.cpuRefused = e.ActiveCPU != nil && slices.ContainsFunc(runs, func(r Run) bool {
+			return r.StoppedAt.Equal(e.At) && !r.couldUse(*e.ActiveCPU)
+		})
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,12 +32,16 @@ var clientEventTypes = []EventType{EventStarted, EventResumed, EventExtended, Ev
 // harmlessFields lose nothing if they come on a type of event that does not use them.
 var harmlessFields = []string{"sandbox_id", "decision_id", "size_class", "vcpus", "memory_mib", "create_requested_at"}
 
+// billingField matches a name that looks like a misspelling of one that a bill rests on. Admins are told of such a field,
+// and not of other unknown ones, which a client may add to every event and which would crowd out the rest.
+var billingField = regexp.MustCompile(`gpu|cpu|memory|size|expir|meta|^tags?$`)
+
 // clientEvent is an event as a client sent it.
 type clientEvent struct {
 	Event
 	failure Failure            // if the type is eventFailed
-	dropped domain.FieldErrors // fields that could not be read
-	unused  domain.FieldErrors // fields that this type of event does not have
+	dropped domain.FieldErrors // fields that could not be read, or that look misspelled
+	unused  domain.FieldErrors // other fields that this type of event does not have
 }
 
 // eventParser reads an event a field at a time, so that a bad field spoils no other.
@@ -200,10 +205,15 @@ func (p *eventParser) optionalTime(field, message string, isWrong func(time.Time
 }
 
 func (p *eventParser) noteUnusedFields() {
-	for _, name := range slices.Sorted(maps.Keys(p.fields)) {
-		if !domain.IsNull(p.fields[name]) && !slices.Contains(harmlessFields, name) && len(p.unused) < maxUnusedFields {
-			p.unused.Add(domain.Truncate(name, pricing.MaxNameBytes), "was ignored: it is not a field of %s events", p.Type)
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(p.fields)), func(name string) bool {
+		return domain.IsNull(p.fields[name]) || slices.Contains(harmlessFields, name)
+	})
+	for _, name := range names[:min(len(names), maxUnusedFields)] {
+		problems := &p.unused
+		if p.Type.Opens() && billingField.MatchString(name) {
+			problems = &p.dropped
 		}
+		problems.Add(domain.Truncate(name, pricing.MaxNameBytes), "was ignored: it is not a field of %s events", p.Type)
 	}
 }
 

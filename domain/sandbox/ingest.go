@@ -25,6 +25,8 @@ var commitLimits = groupcommit.Limits{CommitWeight: 1000, QueuedWeight: 30_000, 
 
 var errOverloaded = domain.Errorf(domain.CodeUnavailable, "Events are arriving faster than they can be stored. Send this batch again shortly.")
 
+var impossibleCPU = domain.FieldError{Field: "active_cpu_ms", Message: "was ignored: it is more than the run's vCPUs can use in its run time"}
+
 // IngestTx is what a commit of events needs besides their sandboxes.
 type IngestTx interface {
 	Reroutes(ctx context.Context, decisionIDs []string) ([]Reroute, error)
@@ -103,6 +105,12 @@ func (s *Service) Ingest(ctx context.Context, caller account.Caller, batch Batch
 	if err := s.submit(ctx, caller.Org.ID, sub, len(items)); err != nil {
 		return IngestResult{}, err
 	}
+	for _, e := range sub.events {
+		if e.cpuRefused {
+			result.Warnings = append(result.Warnings, FieldWarning{Index: e.index, FieldError: impossibleCPU})
+		}
+	}
+	slices.SortStableFunc(result.Warnings, func(a, b FieldWarning) int { return a.Index - b.Index })
 	result.Accepted = sub.accepted()
 	result.Duplicates = len(items) - len(result.Rejected) - result.Accepted
 	return result, nil
@@ -126,7 +134,7 @@ func parseBatch(items []json.RawMessage, now time.Time) (*submission, IngestResu
 			sub.failures = append(sub.failures, e.failure)
 			continue
 		}
-		pending := &pendingEvent{Event: e.Event}
+		pending := &pendingEvent{Event: e.Event, index: i}
 		sub.events = append(sub.events, pending)
 		if dropped := e.dropped.Err(); dropped != nil {
 			sub.drops[pending] = newIngestWarning(e.Key, now, false, dropped)
@@ -196,7 +204,7 @@ func (s *Service) commit(ctx context.Context, orgID string, submissions []*submi
 		if err := applier.apply(ctx, events); err != nil {
 			return err
 		}
-		return addFailuresAndWarnings(ctx, tx, submissions)
+		return addFailuresAndWarnings(ctx, tx, submissions, s.now())
 	})
 }
 
@@ -224,7 +232,7 @@ func resolveDecisions(ctx context.Context, tx IngestTx, events []*pendingEvent, 
 	return nil
 }
 
-func addFailuresAndWarnings(ctx context.Context, tx IngestTx, submissions []*submission) error {
+func addFailuresAndWarnings(ctx context.Context, tx IngestTx, submissions []*submission, now time.Time) error {
 	var warnings []IngestWarning
 	for _, sub := range submissions {
 		sub.newFailures = 0 // the transaction may be run again
@@ -242,6 +250,9 @@ func addFailuresAndWarnings(ctx context.Context, tx IngestTx, submissions []*sub
 		for _, e := range sub.events {
 			if drop, found := sub.drops[e]; found && e.accepted {
 				warnings = append(warnings, drop)
+			}
+			if e.cpuRefused {
+				warnings = append(warnings, newIngestWarning(e.Key, now, false, domain.FieldErrors{impossibleCPU}.Err()))
 			}
 		}
 	}

@@ -115,12 +115,12 @@ func (d *draftRun) finish(details runDetails) Run {
 	return run
 }
 
-// couldUse reports whether a stopped run can have used so much CPU time. A figure in the wrong unit is a thousand times too large,
-// so the bound can be generous: it allows for clocks that disagree and for a size that is not known.
+// couldUse reports whether a stopped run can have used so much CPU time. The extra minute allows for clocks that disagree.
 func (r Run) couldUse(activeCPU time.Duration) bool {
-	const slack = 10
+	// Where the size is not known, this still catches a figure in the wrong unit, which is a thousand times too large.
+	const generousVCPUs = 32
 	length := max(r.StoppedAt.Sub(r.StartedAt), 0) + time.Minute
-	return activeCPU >= 0 && activeCPU.Seconds() <= slack*max(r.Size.VCPUs, 2)*length.Seconds()
+	return activeCPU >= 0 && activeCPU.Seconds() <= cmp.Or(r.Size.VCPUs, generousVCPUs)*length.Seconds()
 }
 
 func trueFirst(a, b bool) int {

@@ -94,6 +94,10 @@ func TestRunsFollowFromEventsInEitherOrder(t *testing.T) {
 		"CPU time is not inherited":  {"started 0s, paused 1m cpu=41s, resumed 2m, stopped 3m", "0s+1m paused cpu=41s, 2m+1m stopped"},
 		"CPU time in the wrong unit": {"started 0s size=md, stopped 1m cpu=41000s", "0s+1m stopped md"},
 
+		"CPU time of a busy machine":   {"started 0s size=md, stopped 1h cpu=2h1m", "0s+1h stopped md cpu=2h1m"},
+		"more than its vCPUs can use":  {"started 0s size=md, stopped 1h cpu=2h3m", "0s+1h stopped md"},
+		"CPU time with no stated size": {"started 0s, stopped 1h cpu=8h", "0s+1h stopped cpu=8h"},
+
 		"an empty run after an expiry":  {"started 0s expires=5m, started 10h, stopped 10h", "0s+5m expired, 10h+0s stopped"},
 		"a restart after an expiry":     {"started 0s expires=5m, started 6m, stopped 6m, stopped 7m", "0s+6m stopped, 6m+1m stopped"},
 		"a stop before a lone start":    {"stopped 0s, started 1s", "1s+0s stopped"},
@@ -148,7 +152,13 @@ func TestRunsFollowFromEventsInEitherOrder(t *testing.T) {
 			"0s+5m stopped, 6m+3m stopped",
 		},
 		"a session's only start is after its stop": {"feed stopped 5m session=a, feed started 6m session=a", ""},
-		"a session of no length":                   {"feed stopped 5m session=a, feed started 5m session=a", "5m+0s stopped"},
+		"a session's stop is lost": {
+			"feed started 0s session=a, feed resumed 7h session=b, feed stopped 8h session=b", "0s+7h expired, 7h+1h stopped",
+		},
+		"a session's id is used again": {
+			"feed started 0s session=a, feed paused 5m session=a, feed resumed 1h session=a, feed stopped 2h session=a", "0s+5m paused, 1h+1h stopped",
+		},
+		"a session of no length": {"feed stopped 5m session=a, feed started 5m session=a", "5m+0s stopped"},
 		"the client trails a quick restart": {
 			"feed started 0s, feed paused 5m, feed resumed 5m1s, paused 5m2s, resumed 5m3s b=2, stopped 10m1s", "0s+5m paused, 5m1s+5m stopped b=2",
 		},

@@ -78,6 +78,7 @@ func TestABadOptionalFieldIsDroppedAndTheEventKept(t *testing.T) {
 		{[]any{"decision_id", 7}, fields{"routed_from": nil}, "decision_id: was dropped"},
 		{[]any{"gpu", "H100:many"}, fields{"estimated_cost_usd": nil}, "gpu: was read as a GPU of no stated type"},
 		{[]any{"create_requested_at", noon}, fields{"estimated_cost_usd": 0.1656}, "create_requested_at: was dropped"},
+		{[]any{"gpus", "H100"}, fields{"estimated_cost_usd": 0.1656}, "gpus: was ignored"},
 		{[]any{"metadata", "acme"}, fields{"tags": map[string]any{}}, "metadata: was dropped"},
 		{[]any{"size_class", 2}, fields{"estimated_cost_usd": nil, "default_size": false}, "size: was dropped"},
 		{[]any{"size_class", nil, "vcpus", 2}, fields{"estimated_cost_usd": nil, "default_size": false}, "size: was dropped"},
@@ -95,6 +96,16 @@ func TestABadOptionalFieldIsDroppedAndTheEventKept(t *testing.T) {
 		assert.Equal(t, []any{id, false}, []any{latest.ID, latest.Rejected})
 		assert.Contains(t, latest.Message, c.want)
 	}
+}
+
+func TestCPUTimeThatTheMachineCannotHaveUsedIsNamedAndNotBilled(t *testing.T) {
+	m := newTeam(t)
+	r := m.send([]fields{started("vercel", "a", ago(time.Hour)), stopped("vercel", "a", noon).with("active_cpu_ms", 36_000_000)})
+
+	require.Len(t, r.Warnings, 1)
+	require.Equal(t, []any{1, "active_cpu_ms"}, []any{r.Warnings[0].Index, r.Warnings[0].Field})
+	require.Contains(t, m.warnings()[0].Message, "active_cpu_ms: was ignored")
+	m.shows("a", fields{"estimated_cost_usd": 0.3408})
 }
 
 func TestTheAnswerNamesAFieldThatAnEventDoesNotHave(t *testing.T) {
