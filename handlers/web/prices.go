@@ -123,6 +123,9 @@ func (h Prices) mergeRate(c echo.Context, posted ui.Form, base func(sandbox.Pric
 	if form.Failed() {
 		return h.render(c, settings.PricesView{Prices: prices, RateForm: &form})
 	}
+	if input.RepriceInput == (sandbox.RepriceInput{}) {
+		flash += " Past runs keep their cost until you reprice them."
+	}
 	return h.redirectWithFlash(c, settings.PricesPath, flash)
 }
 
