@@ -7,7 +7,8 @@ import (
 
 const (
 	defaultPeriodDays = 30
-	maxPeriodYears    = 5
+	// MaxPeriodYears is the most that a report can cover.
+	MaxPeriodYears = 5
 	// A period that ends within these years can be written as JSON, which needs four digits.
 	firstYear = 1970
 	lastYear  = 2999
@@ -66,8 +67,8 @@ func (q PeriodQuery) Resolve(zone *time.Location, now time.Time) (Period, error)
 		return Period{}, problems.Err()
 	case !period.From.Before(period.To):
 		return Period{}, Invalid("from", "must come before the end of the period")
-	case period.To.After(period.From.AddDate(maxPeriodYears, 0, 1)):
-		return Period{}, Invalid("from", "a period covers at most %d years; choose a later start", maxPeriodYears)
+	case period.To.After(period.From.AddDate(MaxPeriodYears, 0, 1)):
+		return Period{}, Invalid("from", "a period covers at most %d years; choose a later start", MaxPeriodYears)
 	}
 	return period, nil
 }

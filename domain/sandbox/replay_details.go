@@ -18,7 +18,7 @@ type runDetails struct {
 // What is still missing comes from the run before.
 func (r *replay) mergeSources(run *draftRun, previous runDetails) runDetails {
 	slices.SortStableFunc(run.sources, func(a, b *Event) int {
-		return cmp.Or(trueFirst(a.Reporter == ByFeed, b.Reporter == ByFeed), trueFirst(a.Type.Opens(), b.Type.Opens()))
+		return cmp.Or(domain.TrueFirst(a.Reporter == ByFeed, b.Reporter == ByFeed), domain.TrueFirst(a.Type.Opens(), b.Type.Opens()))
 	})
 	merged := runDetails{Event: Event{At: run.StartedAt}}
 	isNewMachine := false
@@ -121,8 +121,4 @@ func (r Run) couldUse(activeCPU time.Duration) bool {
 	const generousVCPUs = 32
 	length := max(r.StoppedAt.Sub(r.StartedAt), 0) + time.Minute
 	return activeCPU >= 0 && activeCPU.Seconds() <= cmp.Or(r.Size.VCPUs, generousVCPUs)*length.Seconds()
-}
-
-func trueFirst(a, b bool) int {
-	return cmp.Compare(countIf(b, 1), countIf(a, 1))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"autopilot/domain"
 	"autopilot/domain/sandbox"
 	"autopilot/views/ui"
 )
@@ -70,7 +71,7 @@ func withTag(link ui.Link, tag sandbox.Tag) ui.Link {
 
 // AllTimeStart returns the first day of the longest period that a report can cover up to now.
 func AllTimeStart(now time.Time) string {
-	return now.AddDate(-5, 0, 1).Format(time.DateOnly)
+	return now.AddDate(-domain.MaxPeriodYears, 0, 1).Format(time.DateOnly)
 }
 
 func (t Tab) overAllTime(link ui.Link) ui.Link {

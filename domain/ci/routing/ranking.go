@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"autopilot/domain"
 	"autopilot/domain/ci/settings"
 )
 
@@ -54,22 +55,11 @@ func (r ranker) compare(a, b *Candidate) int {
 // breakTie prefers the candidate that is the smaller change from the default.
 func breakTie(a, b *Candidate) int {
 	return cmp.Or(
-		trueFirst(a.IsDefault, b.IsDefault),
-		trueFirst(a.sameImage, b.sameImage),
+		domain.TrueFirst(a.IsDefault, b.IsDefault),
+		domain.TrueFirst(a.sameImage, b.sameImage),
 		cmp.Compare(a.VCPUs, b.VCPUs),
 		cmp.Compare(a.Runner, b.Runner),
 	)
-}
-
-func trueFirst(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return -1
-	default:
-		return 1
-	}
 }
 
 func withinTenPercent[N ~int64 | ~float64](value, of N) bool {
