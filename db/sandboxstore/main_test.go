@@ -86,7 +86,7 @@ func (m *team) record(events ...object) (accepted int) {
 
 func (m *team) recordFeed(events ...sandbox.Event) {
 	for batch := range slices.Chunk(events, 1000) {
-		_, err := m.IngestFeed(m.ctx, m.owner.Org.ID, batch)
+		err := m.IngestFeed(m.ctx, m.owner.Org.ID, batch)
 		m.must.NoError(err)
 	}
 }

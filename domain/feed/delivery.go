@@ -77,7 +77,7 @@ func (s *Service) ingest(ctx context.Context, orgID string, events []sandbox.Eve
 		return nil
 	}
 
-	_, err := s.meter.IngestFeed(ctx, orgID, events)
+	err := s.meter.IngestFeed(ctx, orgID, events)
 	switch {
 	case err == nil:
 		receipt.Recorded = true

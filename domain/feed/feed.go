@@ -85,7 +85,7 @@ type Tx interface {
 
 // Meter stores sandbox events.
 type Meter interface {
-	IngestFeed(ctx context.Context, orgID string, events []sandbox.Event) (accepted int, err error)
+	IngestFeed(ctx context.Context, orgID string, events []sandbox.Event) error
 }
 
 // SecretChecker returns a CodeInvalid error for a secret that the provider's signatures cannot be verified with.

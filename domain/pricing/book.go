@@ -44,16 +44,6 @@ func (b *Book) Sandbox(name string) SandboxProvider {
 	return find(b.SandboxProviders, name)
 }
 
-// LookupSandbox is Sandbox for a name as a person types it, which may be the display name.
-func (b *Book) LookupSandbox(typed string) SandboxProvider {
-	name := domain.Normalize(typed)
-	byDisplayName := slices.IndexFunc(b.SandboxProviders, func(p SandboxProvider) bool { return domain.Normalize(p.DisplayName) == name })
-	if byDisplayName >= 0 && indexOf(b.SandboxProviders, name) < 0 {
-		return b.SandboxProviders[byDisplayName]
-	}
-	return b.Sandbox(name)
-}
-
 // Runners returns the entry with a normalized name, or the zero entry.
 func (b *Book) Runners(name string) RunnerProvider {
 	return find(b.RunnerProviders, name)

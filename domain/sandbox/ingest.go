@@ -150,13 +150,13 @@ func newIngestWarning(key Key, at time.Time, rejected bool, cause error) IngestW
 
 // IngestFeed stores the events of one delivery from a provider's feed, which the caller has authenticated.
 // It returns only once they are on disk. If one of them is invalid it stores none, and the error has CodeInvalid.
-func (s *Service) IngestFeed(ctx context.Context, orgID string, events []Event) (accepted int, err error) {
+func (s *Service) IngestFeed(ctx context.Context, orgID string, events []Event) error {
 	sub := &submission{}
 	for _, e := range events {
 		var problems domain.FieldErrors
 		e.check(s.now(), &problems)
 		if err := problems.Err(); err != nil {
-			return 0, err
+			return err
 		}
 		e.Reporter = ByFeed
 		e.At = storedTime(e.At)
@@ -166,10 +166,7 @@ func (s *Service) IngestFeed(ctx context.Context, orgID string, events []Event) 
 		}
 		sub.events = append(sub.events, &pendingEvent{Event: e})
 	}
-	if err := s.submit(ctx, orgID, sub, len(events)); err != nil {
-		return 0, err
-	}
-	return sub.accepted(), nil
+	return s.submit(ctx, orgID, sub, len(events))
 }
 
 func (s *Service) submit(ctx context.Context, orgID string, sub *submission, weight int) error {
