@@ -92,6 +92,12 @@ func (r Repricing) Progress() float64 {
 	return min(1, float64(r.Reached.StartedAt.Sub(r.Since))/float64(max(1, r.Until.Sub(r.Since))))
 }
 
+// CoversAllTime reports whether the repricing reaches back to the first run. Its Progress then says little,
+// since most of its period lies before any run.
+func (r Repricing) CoversAllTime() bool {
+	return !r.Since.After(earliestEvent)
+}
+
 // Repricings returns the organization's unfinished repricings.
 func (s *Service) Repricings(ctx context.Context, caller account.Caller) ([]Repricing, error) {
 	if err := caller.Require(account.ScopeRead); err != nil {
