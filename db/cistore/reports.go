@@ -11,8 +11,8 @@ import (
 	"autopilot/domain/pricing"
 )
 
-const sumTotals = `sum(jobs) AS jobs, sum(routed) AS routed, sum(unpriced) AS unpriced, sum(run_ms) AS run_ms,
-	sum(cost) AS cost, sum(saved) AS saved, sum(overhead) AS overhead`
+const sumTotals = `sum(jobs) AS jobs, sum(routed) AS routed, sum(unpriced) AS unpriced, sum(estimated) AS estimated,
+	sum(run_ms) AS run_ms, sum(cost) AS cost, sum(saved) AS saved, sum(overhead) AS overhead`
 
 type reportRow struct {
 	groupColumns

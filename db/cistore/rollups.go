@@ -46,13 +46,14 @@ func (c groupColumns) toGroup() reports.Group {
 
 // totalsColumns is a routing.Totals in a row. The two convert to each other.
 type totalsColumns struct {
-	Jobs     int64         `db:"jobs"`
-	Routed   int64         `db:"routed"`
-	Unpriced int64         `db:"unpriced"`
-	RunMS    int64         `db:"run_ms"`
-	Cost     pricing.Money `db:"cost"`
-	Saved    pricing.Money `db:"saved"`
-	Overhead pricing.Money `db:"overhead"`
+	Jobs      int64         `db:"jobs"`
+	Routed    int64         `db:"routed"`
+	Unpriced  int64         `db:"unpriced"`
+	Estimated int64         `db:"estimated"`
+	RunMS     int64         `db:"run_ms"`
+	Cost      pricing.Money `db:"cost"`
+	Saved     pricing.Money `db:"saved"`
+	Overhead  pricing.Money `db:"overhead"`
 }
 
 // groupBucket is one group's UTC day.

@@ -18,6 +18,10 @@ type Config struct {
 	OwnRunners []runners.OwnRunner
 	SeenLabels []SeenLabel
 	Public     bool // whether the level's repository is public, according to its latest event
+	// VisibilityKnown is false until an event has said whether the level's repository is public.
+	VisibilityKnown bool
+	// EnterpriseServer marks a repository on GitHub Enterprise Server, which has no hosted runners.
+	EnterpriseServer bool
 }
 
 // SeenLabel is when a job last started on a label, and when one last succeeded on it. Either time may be zero.

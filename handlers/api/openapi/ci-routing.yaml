@@ -149,11 +149,12 @@ paths:
                       totals:
                         type: object
                         additionalProperties: false
-                        required: [jobs, routed, unpriced, estimated_cost_usd, saved_usd, routing_cost_usd]
+                        required: [jobs, routed, unpriced, estimated, estimated_cost_usd, saved_usd, routing_cost_usd]
                         properties:
                           jobs: {type: integer, description: "Jobs that ran, and placements not yet reported."}
                           routed: {type: integer, description: Those moved off their default.}
                           unpriced: {type: integer, description: Those on a runner with no price.}
+                          estimated: {type: integer, description: "Those counted at an estimate, because their end has not been reported."}
                           estimated_cost_usd: {type: number}
                           saved_usd: {type: number, description: "Net of routing jobs; may be negative."}
                           routing_cost_usd: {type: number, description: What routing jobs cost.}
@@ -162,12 +163,13 @@ paths:
                         items:
                           type: object
                           additionalProperties: false
-                          required: [provider, jobs, routed, unpriced, estimated_cost_usd, saved_usd, routing_cost_usd]
+                          required: [provider, jobs, routed, unpriced, estimated, estimated_cost_usd, saved_usd, routing_cost_usd]
                           properties:
                             provider: {type: string}
                             jobs: {type: integer, description: "Jobs that ran, and placements not yet reported."}
                             routed: {type: integer, description: Those moved off their default.}
                             unpriced: {type: integer, description: Those on a runner with no price.}
+                            estimated: {type: integer, description: "Those counted at an estimate, because their end has not been reported."}
                             estimated_cost_usd: {type: number}
                             saved_usd: {type: number, description: "Net of routing jobs; may be negative."}
                             routing_cost_usd: {type: number, description: What routing jobs cost.}
@@ -176,12 +178,13 @@ paths:
                         items:
                           type: object
                           additionalProperties: false
-                          required: [repository, jobs, routed, unpriced, estimated_cost_usd, saved_usd, routing_cost_usd]
+                          required: [repository, jobs, routed, unpriced, estimated, estimated_cost_usd, saved_usd, routing_cost_usd]
                           properties:
                             repository: {type: string}
                             jobs: {type: integer, description: "Jobs that ran, and placements not yet reported."}
                             routed: {type: integer, description: Those moved off their default.}
                             unpriced: {type: integer, description: Those on a runner with no price.}
+                            estimated: {type: integer, description: "Those counted at an estimate, because their end has not been reported."}
                             estimated_cost_usd: {type: number}
                             saved_usd: {type: number, description: "Net of routing jobs; may be negative."}
                             routing_cost_usd: {type: number, description: What routing jobs cost.}
@@ -190,7 +193,7 @@ paths:
                         items:
                           type: object
                           additionalProperties: false
-                          required: [repository, workflow_path, workflow, jobs, routed, unpriced, estimated_cost_usd, saved_usd, routing_cost_usd]
+                          required: [repository, workflow_path, workflow, jobs, routed, unpriced, estimated, estimated_cost_usd, saved_usd, routing_cost_usd]
                           properties:
                             repository: {type: string}
                             workflow_path: {type: string, description: "Null where no decision or `workflow_run` event gave it.", nullable: true}
@@ -198,6 +201,7 @@ paths:
                             jobs: {type: integer, description: "Jobs that ran, and placements not yet reported."}
                             routed: {type: integer, description: Those moved off their default.}
                             unpriced: {type: integer, description: Those on a runner with no price.}
+                            estimated: {type: integer, description: "Those counted at an estimate, because their end has not been reported."}
                             estimated_cost_usd: {type: number}
                             saved_usd: {type: number, description: "Net of routing jobs; may be negative."}
                             routing_cost_usd: {type: number, description: What routing jobs cost.}
@@ -206,7 +210,7 @@ paths:
                         items:
                           type: object
                           additionalProperties: false
-                          required: [repository, workflow_path, workflow, job, jobs, routed, unpriced, estimated_cost_usd, saved_usd, routing_cost_usd]
+                          required: [repository, workflow_path, workflow, job, jobs, routed, unpriced, estimated, estimated_cost_usd, saved_usd, routing_cost_usd]
                           properties:
                             repository: {type: string}
                             workflow_path: {type: string, description: "Null where no decision or `workflow_run` event gave it.", nullable: true}
@@ -215,6 +219,7 @@ paths:
                             jobs: {type: integer, description: "Jobs that ran, and placements not yet reported."}
                             routed: {type: integer, description: Those moved off their default.}
                             unpriced: {type: integer, description: Those on a runner with no price.}
+                            estimated: {type: integer, description: "Those counted at an estimate, because their end has not been reported."}
                             estimated_cost_usd: {type: number}
                             saved_usd: {type: number, description: "Net of routing jobs; may be negative."}
                             routing_cost_usd: {type: number, description: What routing jobs cost.}
