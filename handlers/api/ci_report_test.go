@@ -33,7 +33,7 @@ func TestAPlacementIsEstimatedUntilItsJobIsReported(t *testing.T) {
 		require.Equal(t, []string{ubicloud}, provider.ProvenLabels)
 
 		report := s.report()
-		totals := fields{"jobs": 1.0, "routed": 1.0, "unpriced": 0.0, "estimated_cost_usd": 0.01, "saved_usd": 0.038, "routing_cost_usd": 0.0}
+		totals := fields{"jobs": 1.0, "routed": 1.0, "unpriced": 0.0, "estimated": 0.0, "estimated_cost_usd": 0.01, "saved_usd": 0.038, "routing_cost_usd": 0.0}
 		workflow := totals.with("repository", "acme/api", "workflow_path", workflowPath)
 		require.Equal(t, []fields{totals.with("provider", "ubicloud")}, report.ByProvider)
 		require.Equal(t, []fields{totals.with("repository", "acme/api")}, report.ByRepository)
