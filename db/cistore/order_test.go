@@ -27,7 +27,7 @@ type snapshot struct {
 
 func (f *fixture) snapshot(scenarios []scenario) (o snapshot) {
 	var err error
-	o.Report, err = f.Reports.Report(f.ctx, f.owner, domain.PeriodQuery{From: "2026-10-29", To: "2026-10-31"})
+	o.Report, err = f.Reports.Report(f.ctx, f.owner, reports.Query{Period: domain.PeriodQuery{From: "2026-10-29", To: "2026-10-31"}})
 	f.must.NoError(err)
 	o.Providers, err = f.Routing.ProviderStatuses(f.ctx, f.owner)
 	f.must.NoError(err)

@@ -14,6 +14,7 @@ import (
 	"autopilot/domain/background/backgroundtest"
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/citest"
+	"autopilot/domain/ci/reports"
 	"autopilot/domain/pricing"
 )
 
@@ -58,7 +59,7 @@ func TestTheFirstJobAfterAnIdleHourIsCostedAtImportedPrices(t *testing.T) {
 			f.setNow(epoch.Add(time.Hour))
 			fiveMinuteJob(f)
 
-			report, err := f.Reports.Report(f.ctx, f.owner, domain.PeriodQuery{From: "2026-10-29", To: "2026-10-31"})
+			report, err := f.Reports.Report(f.ctx, f.owner, reports.Query{Period: domain.PeriodQuery{From: "2026-10-29", To: "2026-10-31"}})
 			require.NoError(t, err)
 			require.Equal(t, pricing.USD(0.5), report.Totals.Cost)
 		})

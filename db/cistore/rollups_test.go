@@ -101,7 +101,7 @@ func (f *fixture) checkUsage(zone string, now time.Time) {
 }
 
 func (f *fixture) checkReport(rows []scannedJob, query domain.PeriodQuery) {
-	report, err := f.Reports.Report(f.ctx, f.owner, query)
+	report, err := f.Reports.Report(f.ctx, f.owner, reports.Query{Period: query})
 	f.must.NoError(err)
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r scannedJob) bool {
 		return r.Totals == routing.Totals{} || !report.Period.Contains(time.UnixMilli(r.At))
@@ -128,7 +128,7 @@ func (f *fixture) checkReport(rows []scannedJob, query domain.PeriodQuery) {
 	breakdown(report.ByJob, func(r scannedJob) [3]string { return [3]string{r.Repository, r.Workflow, r.Job} })
 
 	f.must.NoError(cistore.New(f.database).Reports.View(f.ctx, f.owner.Org.ID, func(r reports.Reader) error {
-		totals, err := r.Totals(f.ctx, report.Period)
+		totals, err := r.Totals(f.ctx, report.Period, report.Filter)
 		f.must.Equal(report.Totals, totals)
 		return err
 	}))

@@ -44,7 +44,8 @@ type (
 )
 
 func (h CI) report(c echo.Context) error {
-	report, err := h.Reports.Report(c.Request().Context(), auth.Caller(c), periodQuery(c))
+	query := reports.Query{Period: periodQuery(c), Filter: reports.Filter{Level: LevelQuery(c)}}
+	report, err := h.Reports.Report(c.Request().Context(), auth.Caller(c), query)
 	if err != nil {
 		return err
 	}

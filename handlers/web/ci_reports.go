@@ -16,10 +16,10 @@ func (h CI) overview(c echo.Context) error {
 		return err
 	}
 	var view citab.OverviewView
-	if view.Report, err = h.Reports.Report(ctx, caller, tab.Range.Query()); err != nil {
+	if view.Report, err = h.Reports.Report(ctx, caller, reports.Query{Period: tab.Range.Query()}); err != nil {
 		return err
 	}
-	if view.Previous, err = h.Reports.PreviousTotals(ctx, caller, view.Report.Period); err != nil {
+	if view.Previous, err = h.Reports.PreviousTotals(ctx, caller, view.Report); err != nil {
 		return err
 	}
 	if view.Webhook, err = h.Settings.WebhookStatus(ctx, caller); err != nil {

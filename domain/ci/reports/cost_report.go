@@ -43,6 +43,7 @@ type Row struct {
 // other lists add up to Totals.
 type Report struct {
 	Period       domain.Period
+	Filter       Filter
 	Totals       routing.Totals
 	ByProvider   []Row
 	ByRepository []Row
@@ -52,12 +53,12 @@ type Report struct {
 }
 
 // Report returns what a period's jobs cost and saved.
-func (s *Service) Report(ctx context.Context, caller account.Caller, query domain.PeriodQuery) (Report, error) {
+func (s *Service) Report(ctx context.Context, caller account.Caller, query Query) (Report, error) {
 	return storage.Read(ctx, s.store, caller, func(r Reader) (report Report, err error) {
-		if report.Period, err = query.Resolve(caller.Org.Zone, s.now()); err != nil {
+		if report.Period, report.Filter, err = query.parse(caller.Org.Zone, s.now()); err != nil {
 			return report, err
 		}
-		rows, err := r.Rows(ctx, report.Period)
+		rows, err := r.Rows(ctx, report.Period, report.Filter)
 		if err != nil {
 			return report, err
 		}
@@ -67,14 +68,16 @@ func (s *Service) Report(ctx context.Context, caller account.Caller, query domai
 		report.ByWorkflow = regroup(rows, func(g Group) Group { return Group{Repository: g.Repository, Workflow: g.Workflow} })
 		report.ByJob = regroup(rows, func(g Group) Group { return Group{Repository: g.Repository, Workflow: g.Workflow, Job: g.Job} })
 		report.ByJob = report.ByJob[:min(len(report.ByJob), maxJobRows)]
-		report.Series, err = series(ctx, r, report.Period)
+		report.Series, err = series(ctx, r, report.Period, report.Filter)
 		return report, err
 	})
 }
 
-// PreviousTotals returns the totals of the earlier period that a period is compared with.
-func (s *Service) PreviousTotals(ctx context.Context, caller account.Caller, period domain.Period) (routing.Totals, error) {
-	return storage.Read(ctx, s.store, caller, func(r Reader) (routing.Totals, error) { return r.Totals(ctx, period.ComparedWith(s.now())) })
+// PreviousTotals returns the totals that a report is compared with: those of the earlier period, under the same filter.
+func (s *Service) PreviousTotals(ctx context.Context, caller account.Caller, report Report) (routing.Totals, error) {
+	return storage.Read(ctx, s.store, caller, func(r Reader) (routing.Totals, error) {
+		return r.Totals(ctx, report.Period.ComparedWith(s.now()), report.Filter)
+	})
 }
 
 // HasJobs reports whether any job has ever been placed or reported.
@@ -107,13 +110,13 @@ func regroup(rows []Row, coarsen func(Group) Group) (grouped []Row) {
 	return grouped
 }
 
-func series(ctx context.Context, r CostReader, period domain.Period) ([]pricing.Point, error) {
+func series(ctx context.Context, r CostReader, period domain.Period, filter Filter) ([]pricing.Point, error) {
 	buckets := period.Buckets()
 	points := make([]pricing.Point, len(buckets))
 	for i, bucket := range buckets {
 		points[i] = pricing.Point{Start: bucket.From, ByProvider: map[string]pricing.Money{}}
 	}
-	return points, r.EachCost(ctx, period, func(at time.Time, provider string, cost pricing.Money) {
+	return points, r.EachCost(ctx, period, filter, func(at time.Time, provider string, cost pricing.Money) {
 		i := sort.Search(len(buckets), func(i int) bool { return at.Before(buckets[i].To) })
 		points[i].ByProvider[provider] += cost
 	})

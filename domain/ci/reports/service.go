@@ -28,12 +28,12 @@ type Reader interface {
 // CostReader reads what jobs add up to.
 type CostReader interface {
 	HasJobs(ctx context.Context) (bool, error)
-	// Rows returns the period's jobs, summed by group. A group may come more than once.
-	Rows(ctx context.Context, period domain.Period) ([]Row, error)
+	// Rows returns the period's jobs that match the filter, summed by group. A group may come more than once.
+	Rows(ctx context.Context, period domain.Period, filter Filter) ([]Row, error)
 	// Totals returns the sum of Rows, for much less work.
-	Totals(ctx context.Context, period domain.Period) (routing.Totals, error)
-	// EachCost visits the period's cost in pieces, each of which lies within one quarter of an hour.
-	EachCost(ctx context.Context, period domain.Period, visit func(at time.Time, provider string, cost pricing.Money)) error
+	Totals(ctx context.Context, period domain.Period, filter Filter) (routing.Totals, error)
+	// EachCost visits the period's cost in pieces, each of which lies within one of the period's buckets.
+	EachCost(ctx context.Context, period domain.Period, filter Filter, visit func(at time.Time, provider string, cost pricing.Money)) error
 }
 
 // DecisionReader reads past decisions, and the runs that they were made for.

@@ -123,12 +123,14 @@ paths:
       operationId: getCIReport
       tags: [CI]
       summary: What a period's jobs cost and saved
-      description: "Needs `focus:read`. A job belongs to the period in which it started."
+      description: "Needs `focus:read`. A job belongs to the period in which it started. `repository` and `workflow_path` narrow every figure."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
         - {$ref: "#/components/parameters/From"}
         - {$ref: "#/components/parameters/To"}
         - {$ref: "#/components/parameters/Zone"}
+        - {$ref: "#/components/parameters/Repository"}
+        - {$ref: "#/components/parameters/WorkflowPath"}
       responses:
         "200":
           description: The answer.
