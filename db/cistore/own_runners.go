@@ -6,6 +6,7 @@ import (
 	"autopilot/db"
 	"autopilot/domain"
 	"autopilot/domain/ci/runners"
+	"autopilot/domain/ci/settings"
 )
 
 type ownRunnerRow struct {
@@ -20,6 +21,16 @@ func (o orgTx) OwnRunners(ctx context.Context) ([]runners.OwnRunner, error) {
 	rows, err := db.Select[ownRunnerRow](ctx, o.tx, "list own runners",
 		`SELECT runner FROM ci_own_runners WHERE org_id = ? ORDER BY label`, o.orgID)
 	return domain.Map(rows, func(row ownRunnerRow) runners.OwnRunner { return row.Runner.V }), err
+}
+
+func (o orgTx) Overrides(ctx context.Context) (runners.Overrides, error) {
+	own, err := o.OwnRunners(ctx)
+	if err != nil {
+		return runners.Overrides{}, err
+	}
+
+	providers, err := o.providers(ctx)
+	return settings.CatalogOverrides(own, providers), err
 }
 
 func (o orgTx) SaveOwnRunners(ctx context.Context, own []runners.OwnRunner) error {

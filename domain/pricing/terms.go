@@ -38,8 +38,11 @@ type Terms struct {
 	OwnRate bool
 }
 
-// Cost bills a run: rounded up to the increment, and at least the minimum.
+// Cost bills a run: rounded up to the increment, and at least the minimum. The zero Terms bill nothing.
 func (t Terms) Cost(run time.Duration) Money {
+	if t.Hourly == 0 {
+		return 0
+	}
 	return bill(t.Hourly, t.billed(run), 0, 0)
 }
 

@@ -146,7 +146,7 @@ func (s ciServer) fill() {
 	require.NoError(s.t, err)
 	decision, err := s.CI.Routing.Route(ctx, owner, request)
 	require.NoError(s.t, err)
-	catalog := runners.NewCatalog(s.Prices.Book(ctx), nil)
+	catalog := runners.NewCatalog(s.Prices.Book(ctx), runners.Overrides{})
 
 	const runsAtOnce = 250
 	for first := 0; first < storedRuns; first += runsAtOnce {

@@ -31,7 +31,7 @@ func (s ciServer) setLabel(repository, label string, enabled bool) {
 func TestLabelsFromRealWorkflowsCanBeSet(t *testing.T) {
 	t.Parallel()
 	onEachCIServer(t, func(t *testing.T, s ciServer) {
-		catalog := runners.NewCatalog(s.Prices.Book(t.Context()), nil)
+		catalog := runners.NewCatalog(s.Prices.Book(t.Context()), runners.Overrides{})
 		// Two spellings of one runner are listed once, so each label is set in the first list that lacks its runner.
 		var lists []map[string]string
 		for label, machine := range citest.Labels() {

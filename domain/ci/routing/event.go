@@ -94,11 +94,11 @@ func (e Event) runKey() (key RunKey, ok bool) {
 }
 
 func applyEvent(ctx context.Context, tx Tx, book *pricing.Book, key RunKey, event Event) error {
-	own, err := tx.OwnRunners(ctx)
+	overrides, err := tx.Overrides(ctx)
 	if err != nil {
 		return err
 	}
-	catalog := runners.NewCatalog(book, own)
+	catalog := runners.NewCatalog(book, overrides)
 
 	run, err := tx.Run(ctx, key)
 	if err != nil {
@@ -129,7 +129,7 @@ func (e Event) jobReport(catalog *runners.Catalog) JobReport {
 		ID:        job.ID,
 		Attempt:   max(job.Attempt, 1),
 		Name:      domain.Truncate(job.Name, storage.MaxNameBytes),
-		Label:     catalog.Identify(job.Labels),
+		Label:     catalog.Identify(runners.Reported{Labels: job.Labels}),
 		Stage:     job.Stage,
 		Gated:     job.Gated,
 		HadRunner: job.HadRunner,

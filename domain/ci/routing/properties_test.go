@@ -58,7 +58,7 @@ func drawLabel(t *rapid.T) string {
 
 func drawConfig(t *rapid.T) settings.Config {
 	config := connected()
-	catalog := runners.NewCatalog(book, nil)
+	catalog := runners.NewCatalog(book, runners.Overrides{})
 	for _, name := range providers {
 		config.Providers[name] = settings.ProviderSettings{
 			Connected: !rapid.Bool().Draw(t, "not connected"), NoSecrets: rarely(t, "no secrets", rapid.Just(true)) != nil,
@@ -210,7 +210,7 @@ func requireFit(t *rapid.T, request routing.Request, defaultRunner, got runners.
 func within[N ~int64](used N, limit *N) bool { return limit == nil || used <= *limit }
 
 func TestAMovedJobFitsItsRunnerAndItsLimits(t *testing.T) {
-	catalog := runners.NewCatalog(book, nil)
+	catalog := runners.NewCatalog(book, runners.Overrides{})
 	moves := 0
 	rapid.Check(t, func(t *rapid.T) {
 		config := drawConfig(t)

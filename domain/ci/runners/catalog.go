@@ -3,6 +3,7 @@ package runners
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"autopilot/domain"
@@ -26,6 +27,8 @@ type Runner struct {
 	NoDocker   bool
 	HasOptions bool
 	Own        bool
+	Pattern    bool // it is an own runner whose Target holds *, and so stands for many labels
+	Group      bool // it was found by the name of a runner group, not by a label
 
 	FreeOnPublic    bool
 	PublicVCPUs     int
@@ -42,13 +45,23 @@ func (r Runner) Priced() bool {
 	return r.USDPerMinute != nil
 }
 
+// Sendable reports whether a workflow can be given the runner's Target as its runs-on.
+func (r Runner) Sendable() bool {
+	return !r.Group && (!r.Own || sendableLabel.MatchString(r.Target))
+}
+
+// Terms returns how the provider bills a job. They are zero if the runner is free or has no price.
+func (r Runner) Terms(public bool) pricing.Terms {
+	perMinute := domain.OrZero(r.USDPerMinute)
+	if perMinute == 0 || public && r.FreeOnPublic {
+		return pricing.Terms{}
+	}
+	return pricing.Terms{Hourly: pricing.PerHour(perMinute * 60), Increment: r.Increment, Minimum: r.Increment}
+}
+
 // Cost returns what the provider bills for a run of the given length. A runner with no price costs nothing.
 func (r Runner) Cost(run time.Duration, public bool) pricing.Money {
-	if !r.Priced() || public && r.FreeOnPublic {
-		return 0
-	}
-	terms := pricing.Terms{Hourly: pricing.PerHour(*r.USDPerMinute * 60), Increment: r.Increment, Minimum: r.Increment}
-	return terms.Cost(run)
+	return r.Terms(public).Cost(run)
 }
 
 // Size returns the machine that a job gets, which may be larger in a public repository.
@@ -65,12 +78,20 @@ type Catalog struct {
 	CurrentImages []string
 	Runners       []Runner
 	byLabel       map[string]int
+	patterns      []Runner // the most specific first
 	increments    map[string]time.Duration
 }
 
-// NewCatalog combines a price book with own runners.
-func NewCatalog(book *pricing.Book, own []OwnRunner) *Catalog {
-	size := len(own)
+// Overrides is what an organization changes in the price book.
+type Overrides struct {
+	OwnRunners []OwnRunner
+	// UbicloudPremium means that the Ubicloud account is given, and billed for, premium machines on standard labels.
+	UbicloudPremium bool
+}
+
+// NewCatalog combines a price book with an organization's overrides.
+func NewCatalog(book *pricing.Book, org Overrides) *Catalog {
+	size := len(org.OwnRunners)
 	for _, provider := range book.RunnerProviders {
 		size += len(provider.Runners)
 	}
@@ -101,10 +122,27 @@ func NewCatalog(book *pricing.Book, own []OwnRunner) *Catalog {
 			})
 		}
 	}
-	for _, runner := range own {
+	for _, runner := range org.OwnRunners {
 		c.addOwn(runner)
 	}
+	slices.SortFunc(c.patterns, bySpecificity)
+
+	if org.UbicloudPremium {
+		c.priceUbicloudAsPremium()
+	}
 	return c
+}
+
+// priceUbicloudAsPremium gives each standard runner the price of its premium twin, unless an admin has set its price.
+func (c *Catalog) priceUbicloudAsPremium() {
+	for i, r := range c.Runners {
+		if r.Provider != Ubicloud || r.Own {
+			continue
+		}
+		if twin, listed := c.entry(strings.Replace(r.Key(), "-standard-", "-premium-", 1)); listed {
+			c.Runners[i].USDPerMinute = twin.USDPerMinute
+		}
+	}
 }
 
 func (c *Catalog) put(r Runner) {
@@ -133,7 +171,11 @@ func (c *Catalog) addOwn(own OwnRunner) {
 	r.MemoryGiB = own.MemoryGiB
 	r.USDPerMinute = &own.USDPerMinute
 	r.Own = true
+	r.Pattern = strings.Contains(own.Label, wildcard)
 	c.put(r)
+	if r.Pattern {
+		c.patterns = append(c.patterns, c.Target(r))
+	}
 	if !slices.Contains(c.ProviderNames(), own.Provider) {
 		c.Providers = append(c.Providers, pricing.Listing{Name: own.Provider, DisplayName: own.Provider})
 	}
@@ -161,25 +203,48 @@ func (c *Catalog) Target(r Runner) Runner {
 	return r
 }
 
-// Find looks a label up in the catalog, or else parses it by its provider's grammar, which gives no price. For any other
-// label it returns false, and a runner of UnknownProvider.
+// Find returns the runner of a label, which may be one that Identify returned. For a label that it does not know it returns
+// false, and a runner of UnknownProvider.
 func (c *Catalog) Find(label string) (Runner, bool) {
 	label = domain.Normalize(label)
-	if r, known := c.entry(label); known {
+	if r, listed := c.entry(label); listed {
 		return r, true
 	}
+	if borrowed, group, found := cutGroup(label); found {
+		return c.findInGroup(borrowed, group)
+	}
+	return c.findLabel(label)
+}
+
+// findLabel looks a normalized label up in the catalog, then among the patterns, and last parses it by its provider's grammar.
+func (c *Catalog) findLabel(label string) (Runner, bool) {
+	if r, listed := c.entry(label); listed {
+		return r, true
+	}
+	if !domain.IsName(label, pricing.MaxLabelBytes) {
+		return unknownRunner(label), false
+	}
+
 	base, hasOptions := cutOptions(label)
 	r, known := c.entry(base)
 	if !known {
 		r.Machine, known = parseLabel(base)
+		if own, matched := c.findPattern(label, r.Provider); matched {
+			return own, true
+		}
 	}
-	if !known || !domain.IsName(label, pricing.MaxLabelBytes) {
-		return Runner{Machine: Machine{Provider: UnknownProvider}, Label: label, Target: label}, false
+	if !known {
+		return unknownRunner(label), false
 	}
+
 	r.Label = label
 	r.Target = label
 	r.HasOptions = hasOptions
 	return r, true
+}
+
+func unknownRunner(label string) Runner {
+	return Runner{Machine: Machine{Provider: UnknownProvider}, Label: label, Target: label}
 }
 
 // KeyOf returns the Key of any label, known or not.

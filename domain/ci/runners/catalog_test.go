@@ -17,7 +17,7 @@ import (
 var book = citest.PriceBook(time.Now())
 
 // grammarAlone lists no runner, so it can only parse labels.
-var grammarAlone = runners.NewCatalog(&pricing.Book{}, nil)
+var grammarAlone = runners.NewCatalog(&pricing.Book{}, runners.Overrides{})
 
 func TestLabelsFromRealWorkflowsAreReadByTheirGrammar(t *testing.T) {
 	require.Len(t, citest.Labels(), 85)
@@ -30,7 +30,7 @@ func TestLabelsFromRealWorkflowsAreReadByTheirGrammar(t *testing.T) {
 }
 
 func TestEveryListedLabelAgreesWithItsGrammar(t *testing.T) {
-	catalog := runners.NewCatalog(book, nil)
+	catalog := runners.NewCatalog(book, runners.Overrides{})
 	for _, provider := range book.RunnerProviders {
 		for _, entry := range provider.Runners {
 			want := runners.Machine{Provider: provider.Name, OS: entry.OS, Arch: entry.Arch, VCPUs: entry.VCPUs, GPU: entry.GPU}
@@ -46,7 +46,7 @@ func TestEveryListedLabelAgreesWithItsGrammar(t *testing.T) {
 }
 
 func TestOptionsMakeARunnerOfItsOwnAtTheSamePrice(t *testing.T) {
-	catalog := runners.NewCatalog(book, nil)
+	catalog := runners.NewCatalog(book, runners.Overrides{})
 	for base, options := range map[string]string{
 		"blacksmith-4vcpu-ubuntu-2404":   ";sticky=true",
 		"warp-ubuntu-latest-x64-4x":      "; snapshot.key=main",
@@ -71,7 +71,7 @@ func FuzzLabel(f *testing.F) {
 	} {
 		f.Add(label)
 	}
-	catalog := runners.NewCatalog(book, nil)
+	catalog := runners.NewCatalog(book, runners.Overrides{})
 	f.Fuzz(func(t *testing.T, label string) {
 		runner, known := catalog.Find(label)
 		padded, _ := catalog.Find("\t" + strings.ToLower(label) + " \r\n")

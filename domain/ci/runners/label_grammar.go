@@ -12,6 +12,7 @@ import (
 // The providers that the rules name.
 const (
 	GitHub          = "github"
+	Ubicloud        = "ubicloud"
 	UnknownProvider = "unknown"
 )
 
@@ -31,6 +32,7 @@ type grammar struct {
 	vcpus    int
 	arch     pricing.Arch // where the form leaves no choice
 	gpu      bool
+	larger   bool // one of GitHub's larger runners, as opposed to its standard ones
 }
 
 // labelPattern compiles a pattern in which {size} stands for a number of vCPUs, and {version} for the version of an OS.
@@ -44,19 +46,19 @@ var grammars = []grammar{
 	{provider: GitHub, pattern: labelPattern(`ubuntu-slim`), vcpus: 1},
 	{provider: GitHub, pattern: labelPattern(`ubuntu-(?:latest|\d\d\.\d\d)(?P<arm>-arm)?`), vcpus: 2},
 	{provider: GitHub, pattern: labelPattern(`(?P<os>windows)-(?:latest|20\d\d|11)(?:-vs\d{4})?(?P<arm>-arm)?`), vcpus: 2},
-	{provider: GitHub, pattern: labelPattern(`(?P<os>ubuntu|windows)-latest-{size}-cores`)},
+	{provider: GitHub, pattern: labelPattern(`(?P<os>ubuntu|windows)-latest-{size}-cores`), larger: true},
 	{provider: GitHub, pattern: labelPattern(`(?P<os>macos)-(?:10\.15|1[1-3]|(?:latest|\d\d)-intel)`), vcpus: 4},
-	{provider: GitHub, pattern: labelPattern(`(?P<os>macos)-(?:latest|\d\d)-large`), vcpus: 12},
-	{provider: GitHub, pattern: labelPattern(`(?P<os>macos)-(?:latest|\d\d)-xlarge`), vcpus: 5, arch: pricing.ARM64},
+	{provider: GitHub, pattern: labelPattern(`(?P<os>macos)-(?:latest|\d\d)-large`), vcpus: 12, larger: true},
+	{provider: GitHub, pattern: labelPattern(`(?P<os>macos)-(?:latest|\d\d)-xlarge`), vcpus: 5, arch: pricing.ARM64, larger: true},
 	{provider: GitHub, pattern: labelPattern(`(?P<os>macos)-(?:latest|\d\d)`), vcpus: 3, arch: pricing.ARM64},
 
 	{provider: "blacksmith", pattern: labelPattern(`blacksmith-{size}vcpu-(?P<os>ubuntu|windows)-{version}(?P<arm>-arm)?`)},
 	{provider: "blacksmith", pattern: labelPattern(`blacksmith-{size}vcpu-(?P<os>macos)-{version}`), arch: pricing.ARM64},
 
-	{provider: "ubicloud", pattern: labelPattern(`ubicloud(?P<arm>-arm)?`), vcpus: 2},
-	{provider: "ubicloud", pattern: labelPattern(`ubicloud-(?:standard|premium)-{size}(?P<arm>-arm)?(?:-ubuntu-\d{4})?`)},
-	{provider: "ubicloud", pattern: labelPattern(`ubicloud-(?:standard|premium)-{size}-ubuntu-\d{4}-arm`), arch: pricing.ARM64},
-	{provider: "ubicloud", pattern: labelPattern(`ubicloud-gpu(?:-[a-z0-9-]+)?`), vcpus: 6, gpu: true},
+	{provider: Ubicloud, pattern: labelPattern(`ubicloud(?P<arm>-arm)?`), vcpus: 2},
+	{provider: Ubicloud, pattern: labelPattern(`ubicloud-(?:standard|premium)-{size}(?P<arm>-arm)?(?:-ubuntu-\d{4})?`)},
+	{provider: Ubicloud, pattern: labelPattern(`ubicloud-(?:standard|premium)-{size}-ubuntu-\d{4}-arm`), arch: pricing.ARM64},
+	{provider: Ubicloud, pattern: labelPattern(`ubicloud-gpu(?:-[a-z0-9-]+)?`), vcpus: 6, gpu: true},
 
 	{
 		provider: "warpbuild",
@@ -98,12 +100,21 @@ func cutOptions(label string) (base string, found bool) {
 
 // parseLabel returns the machine that a normalized label without options names, if it fits a provider's grammar.
 func parseLabel(label string) (Machine, bool) {
+	g, match := matchGrammar(label)
+	if match == nil {
+		return Machine{}, false
+	}
+	return g.machine(match), true
+}
+
+// matchGrammar returns the first grammar that a label fits and what its pattern captured, or nil if there is none.
+func matchGrammar(label string) (grammar, []string) {
 	for _, g := range grammars {
 		if match := g.pattern.FindStringSubmatch(label); match != nil {
-			return g.machine(match), true
+			return g, match
 		}
 	}
-	return Machine{}, false
+	return grammar{}, nil
 }
 
 func (g grammar) machine(match []string) Machine {

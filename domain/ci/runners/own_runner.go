@@ -12,6 +12,7 @@ import (
 var (
 	// sendableLabel is what the action will pass on to a workflow.
 	sendableLabel = regexp.MustCompile(`(?i)^[a-z0-9][\w.,:/=+@-]*$`)
+	listOfLabels  = regexp.MustCompile(`^[\[{]|,\s`)
 	providerName  = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
 )
 
@@ -54,8 +55,8 @@ func (in OwnRunnerInput) parse(listed *Catalog) (OwnRunner, error) {
 	}
 	var problems domain.FieldErrors
 	entry.Check("", &problems)
-	if problems.For("label") == "" && !sendableLabel.MatchString(entry.Label) {
-		problems.Add("label", "must be one label: letters, digits and . , : / = + @ _ - with no space")
+	if problems.For("label") == "" && listOfLabels.MatchString(entry.Label) {
+		problems.Add("label", "must be one label, pattern or runner group, not a list")
 	}
 	provider := cmp.Or(ProviderKey(in.Provider), known.Provider)
 	if !providerName.MatchString(provider) || provider == UnknownProvider {

@@ -26,9 +26,10 @@ type Store interface {
 	Update(ctx context.Context, orgID string, change func(Tx) error) error
 }
 
-// Reader reads one organization's own runners.
+// Reader reads one organization's own runners and other overrides.
 type Reader interface {
 	OwnRunners(ctx context.Context) ([]OwnRunner, error)
+	Overrides(ctx context.Context) (Overrides, error)
 }
 
 // Tx changes one organization's own runners.
@@ -63,7 +64,7 @@ func (s *Service) CheckOwnRunner(ctx context.Context, caller account.Caller, in 
 	if err := caller.RequireAdmin(); err != nil {
 		return err
 	}
-	_, err := in.parse(NewCatalog(s.prices.Book(ctx), nil))
+	_, err := in.parse(NewCatalog(s.prices.Book(ctx), Overrides{}))
 	return err
 }
 
@@ -73,7 +74,7 @@ func (s *Service) SaveOwnRunner(ctx context.Context, caller account.Caller, in O
 		return err
 	}
 	book := s.prices.Book(ctx)
-	runner, err := in.parse(NewCatalog(book, nil))
+	runner, err := in.parse(NewCatalog(book, Overrides{}))
 	if err != nil {
 		return err
 	}
@@ -132,7 +133,8 @@ func findOwnRunner(ctx context.Context, r Reader, book *pricing.Book, label stri
 		return nil, nil, err
 	}
 
-	catalog := NewCatalog(book, own)
+	// Own runners are left out, so that a label does not name a pattern that it merely fits.
+	catalog := NewCatalog(book, Overrides{})
 	key := catalog.KeyOf(label)
 	for _, runner := range own {
 		if catalog.KeyOf(runner.Label) == key {

@@ -5,6 +5,7 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/account"
+	"autopilot/domain/ci/runners"
 	"autopilot/domain/pricing"
 )
 
@@ -23,6 +24,13 @@ type ProviderSettings struct {
 	Limits
 	Connected bool `json:"connected"`
 	NoSecrets bool `json:"no_secrets"`
+	// Premium is whether a Ubicloud account has premium machines on. It is nil until an admin answers.
+	Premium *bool `json:"premium,omitempty"`
+}
+
+// CatalogOverrides returns what an organization's own runners and provider settings change in the price book.
+func CatalogOverrides(own []runners.OwnRunner, providers map[string]ProviderSettings) runners.Overrides {
+	return runners.Overrides{OwnRunners: own, UbicloudPremium: domain.OrZero(providers[runners.Ubicloud].Premium)}
 }
 
 // ProviderInput replaces a provider's limits. A switch that is left out stays as it is.

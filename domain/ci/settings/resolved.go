@@ -46,7 +46,9 @@ func Resolve(book *pricing.Book, config Config, level Level, now time.Time) Reso
 		settings.Inherited = settings.Merged
 		settings.Merged = settings.Narrow(l.Tier(), config.Settings[l], now)
 	}
-	return Resolved{LevelSettings: settings, Config: config, Catalog: runners.NewCatalog(book, config.OwnRunners), Now: now}
+
+	catalog := runners.NewCatalog(book, CatalogOverrides(config.OwnRunners, config.Providers))
+	return Resolved{LevelSettings: settings, Config: config, Catalog: catalog, Now: now}
 }
 
 // Resolve returns the settings and the runner catalog that apply at a level now.
