@@ -62,7 +62,7 @@ func (o orgTx) AddDecision(ctx context.Context, d routing.Decision) error {
 	if err != nil {
 		return err
 	}
-	return o.TouchLevel(ctx, d.Level, nil)
+	return o.TouchLevel(ctx, d.Level)
 }
 
 // gzipWriters are reused, since each holds a megabyte.

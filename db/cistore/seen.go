@@ -16,16 +16,7 @@ type seenLabelRow struct {
 	PassedAt  int64         `db:"passed_at"` // Unix milliseconds, or 0 until a job succeeds
 }
 
-type seenLevelRow struct {
-	OrgID string `db:"org_id"`
-	levelColumns
-	Public bool `db:"public"` // meaningful only in a repository's own row
-}
-
-var (
-	seenLabelTable = db.NewTable[seenLabelRow]("ci_seen_labels")
-	seenLevelTable = db.NewTable[seenLevelRow]("ci_seen_levels")
-)
+var seenLabelTable = db.NewTable[seenLabelRow]("ci_seen_labels")
 
 func (row seenLabelRow) toSeenLabel() settings.SeenLabel {
 	seen := settings.SeenLabel{Label: row.Label, StartedAt: row.StartedAt.Time()}
@@ -59,29 +50,4 @@ func (o orgTx) TouchLabels(ctx context.Context, labels []settings.SeenLabel) err
 		}
 	}
 	return nil
-}
-
-func (o orgTx) isPublic(ctx context.Context, repository string) (bool, error) {
-	public, _, err := db.Find[bool](ctx, o.tx, "get a repository's visibility",
-		`SELECT public FROM ci_seen_levels`+whereLevel, o.orgID, repository, "")
-	return public, err
-}
-
-func (o orgTx) TouchLevel(ctx context.Context, level settings.Level, private *bool) error {
-	repository := seenLevelRow{OrgID: o.orgID, levelColumns: levelColumns{Repository: level.Repository}}
-	onConflict := `ON CONFLICT DO NOTHING`
-	if private != nil {
-		repository.Public = !*private
-		onConflict = `ON CONFLICT (org_id, repository, workflow_path)
-			DO UPDATE SET public = excluded.public WHERE ci_seen_levels.public <> excluded.public`
-	}
-	if _, err := seenLevelTable.InsertOr(ctx, o.tx, onConflict, repository); err != nil {
-		return err
-	}
-
-	if level.WorkflowPath == "" {
-		return nil
-	}
-	_, err := seenLevelTable.InsertNew(ctx, o.tx, seenLevelRow{OrgID: o.orgID, levelColumns: levelColumns(level)})
-	return err
 }

@@ -5,6 +5,7 @@ import (
 
 	"autopilot/db"
 	"autopilot/domain"
+	"autopilot/domain/ci/repositories"
 	"autopilot/domain/ci/settings"
 )
 
@@ -59,7 +60,11 @@ func (o orgTx) Config(ctx context.Context, level settings.Level) (config setting
 	if config.SeenLabels, err = o.seenLabels(ctx); err != nil {
 		return config, err
 	}
-	config.Public, err = o.isPublic(ctx, level.Repository)
+
+	traits, err := repositories.TraitsOf(ctx, o, level.Repository)
+	config.Public = traits.Public
+	config.VisibilityKnown = traits.VisibilityKnown
+	config.EnterpriseServer = traits.EnterpriseServer
 	return config, err
 }
 

@@ -21,12 +21,15 @@ const (
 	CI        Area = "ci"
 )
 
+// System is the author of a change that no person made.
+const System = "AutoPilot"
+
 // Change is one field's change. From and To are JSON values; "null" is a value that was not set.
 type Change struct {
 	OrgID   string
 	Area    Area
 	At      time.Time
-	By      string // an email address, which outlasts the user's membership
+	By      string // an email address, which outlasts the user's membership, or System
 	Subject string // what the field belongs to, in words: "acme/api", "Rate for modal"
 	Field   string
 	From    string

@@ -1,7 +1,8 @@
 // Package ci picks a runner for each GitHub Actions job, and accounts for what jobs cost.
 //
-// The work is done by four packages, each of which imports only those above it:
+// The work is done by five packages, each of which imports only those above it:
 //
+//   - repositories knows which repository a name stands for, and follows renames.
 //   - runners is the catalog: which machine a label names, and what it costs.
 //   - settings is what an organization allows, at each level from the organization down to a workflow.
 //   - routing chooses runners, and records what became of each job.

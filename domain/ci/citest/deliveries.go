@@ -2,7 +2,9 @@
 package citest
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"time"
 )
 
@@ -20,6 +22,9 @@ type Run struct {
 	Workflow   string
 	ID         int64
 	Attempt    int
+
+	RepositoryID int64     // left out if 0
+	UpdatedAt    time.Time // left out if zero
 }
 
 // Job is the whole life of a job. Each of its deliveries tells only what was known by then.
@@ -31,6 +36,9 @@ type Job struct {
 	Conclusion string
 	NoRunner   bool // none ever took it
 
+	RunnerName  string // if empty, a name that no other job's runner has
+	RunnerGroup string // left out if empty
+
 	Created, Started, Completed time.Time
 }
 
@@ -38,17 +46,26 @@ type object = map[string]any
 
 func (r Run) delivery(event, action string, subject object) Delivery {
 	subject["run_attempt"] = r.Attempt
+	repository := object{"full_name": r.Repository, "private": !r.Public}
+	if r.RepositoryID != 0 {
+		repository["id"] = r.RepositoryID
+	}
+
 	body, _ := json.Marshal(object{ // text, numbers and times cannot fail
 		"action":     action,
 		event:        subject,
-		"repository": object{"full_name": r.Repository, "private": !r.Public},
+		"repository": repository,
 	})
 	return Delivery{Event: event, Body: body}
 }
 
 // RunEvent is the workflow_run delivery with an action.
 func (r Run) RunEvent(action string) Delivery {
-	return r.delivery("workflow_run", action, object{"id": r.ID, "name": r.Workflow, "path": r.Path})
+	run := object{"id": r.ID, "name": r.Workflow, "path": r.Path}
+	if !r.UpdatedAt.IsZero() {
+		run["updated_at"] = r.UpdatedAt
+	}
+	return r.delivery("workflow_run", action, run)
 }
 
 // Event is the workflow_job delivery with an action.
@@ -59,7 +76,10 @@ func (j Job) Event(action string) Delivery {
 	}
 	if !j.NoRunner && (action == "in_progress" || action == "completed") {
 		job["started_at"] = j.Started
-		job["runner_name"] = "runner-1"
+		job["runner_name"] = cmp.Or(j.RunnerName, fmt.Sprintf("runner-%d", j.JobID))
+		if j.RunnerGroup != "" {
+			job["runner_group_name"] = j.RunnerGroup
+		}
 	}
 	if action == "completed" {
 		job["conclusion"] = j.Conclusion

@@ -8,6 +8,7 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/ci/internal/storage"
+	"autopilot/domain/ci/repositories"
 	"autopilot/domain/ci/runners"
 	"autopilot/domain/ci/settings"
 	"autopilot/domain/pricing"
@@ -75,6 +76,10 @@ func (s *Service) Record(ctx context.Context, orgID string, event Event) (record
 		if !recorded {
 			return nil
 		}
+		key.Repository, err = repositories.Identify(ctx, tx, repositories.Sighting{Name: key.Repository, Private: event.Private}, s.now())
+		if err != nil {
+			return err
+		}
 		return applyEvent(ctx, tx, book, key, event)
 	})
 	return recorded, err
@@ -116,7 +121,7 @@ func applyEvent(ctx context.Context, tx Tx, book *pricing.Book, key RunKey, even
 	}
 
 	level := settings.Level{Repository: key.Repository, WorkflowPath: settings.CleanWorkflowPath(run.WorkflowPath)}
-	if err := tx.TouchLevel(ctx, level, event.Private); err != nil {
+	if err := tx.TouchLevel(ctx, level); err != nil {
 		return err
 	}
 	return updateRun(ctx, tx, catalog, run, stored)

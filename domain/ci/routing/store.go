@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"autopilot/domain"
+	"autopilot/domain/ci/repositories"
 	"autopilot/domain/ci/runners"
 	"autopilot/domain/ci/settings"
 )
@@ -31,6 +32,7 @@ type Reader interface {
 // Tx stores one organization's decisions and events.
 type Tx interface {
 	Reader
+	repositories.Tx
 	runners.Reader
 	RunReader
 	JobWriter
@@ -38,8 +40,8 @@ type Tx interface {
 	AddDecision(ctx context.Context, decision Decision) error
 	// SaveRun stores the run's WorkflowPath and EndedAttempt.
 	SaveRun(ctx context.Context, run Run) error
-	// TouchLevel remembers that a level exists and, unless private is nil, whether its repository is private.
-	TouchLevel(ctx context.Context, level settings.Level, private *bool) error
+	// TouchLevel remembers that a level exists.
+	TouchLevel(ctx context.Context, level settings.Level) error
 	// TouchWebhook updates the webhook's status with a delivery.
 	TouchWebhook(ctx context.Context, event string, at time.Time, reportedJob bool) error
 }

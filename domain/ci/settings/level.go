@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -34,6 +35,10 @@ var (
 	// The first @ after the file's name starts a ref, which may hold others.
 	// A pasted address may end in a query or a line number.
 	workflowFile = regexp.MustCompile(`(?i)^(?:.*?(?:\.github|/actions)/workflows/|\./)?([^/]+?\.ya?ml)(?:[@?#].*)?$`)
+	// A workflow that an organization requires of its repositories is kept in another one, whose id is in the path.
+	requiredWorkflow = regexp.MustCompile(`^(required/\d+/.+?\.(?i:ya?ml))(?:@.*)?$`)
+	// GitHub's own workflows, such as Dependabot's, have no file.
+	dynamicWorkflow = regexp.MustCompile(`^dynamic(?:/[^/]+)+$`)
 )
 
 // Clean returns the canonical form of a level, however it was typed or pasted, and adds to problems what is wrong with it.
@@ -72,13 +77,30 @@ func CleanRepository(text string) string {
 	return ""
 }
 
-// CleanWorkflowPath returns the path of the workflow file that text names, or "" if it names none.
+// CleanWorkflowPath returns the whole path of the workflow that text names, or "" if it names none.
 func CleanWorkflowPath(text string) string {
-	file := workflowFile.FindStringSubmatch(strings.ReplaceAll(text, `\`, "/"))
-	if file != nil && domain.IsName(file[1], storage.MaxNameBytes) {
-		return workflowsFolder + file[1]
+	text = strings.ReplaceAll(text, `\`, "/")
+
+	var folder, name string
+	if required := requiredWorkflow.FindStringSubmatch(text); required != nil {
+		name = required[1]
+	} else if file := workflowFile.FindStringSubmatch(text); file != nil {
+		folder = workflowsFolder
+		name = file[1]
+	} else if dynamicWorkflow.MatchString(text) {
+		name = text
 	}
-	return ""
+
+	if !domain.IsName(name, storage.MaxNameBytes) {
+		return ""
+	}
+	return folder + name
+}
+
+// ReportedWorkflowPath returns the form in which a path that GitHub reports is stored.
+// A path of a kind that CleanWorkflowPath does not know still names a workflow, so it is kept as it came.
+func ReportedWorkflowPath(path string) string {
+	return cmp.Or(CleanWorkflowPath(path), domain.Truncate(path, storage.MaxNameBytes))
 }
 
 // Tier returns how wide the level is.
@@ -105,7 +127,7 @@ func (l Level) Chain() []Level {
 	}
 }
 
-// File returns the workflow's file name, without the folder that every workflow is in.
+// File returns the workflow's file name, or its whole path if it is not in the repository's own folder of workflows.
 func (l Level) File() string {
 	return strings.TrimPrefix(l.WorkflowPath, workflowsFolder)
 }

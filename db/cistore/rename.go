@@ -1,0 +1,157 @@
+package cistore
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"autopilot/db"
+	"autopilot/domain"
+	"autopilot/domain/ci/routing"
+	"autopilot/domain/ci/settings"
+)
+
+const whereRepository = ` WHERE org_id = ? AND repository = ? `
+
+// repositoryKeyed is a table whose rows belong to a repository by its name.
+type repositoryKeyed struct {
+	table string
+	// key is the rest of the primary key, after the organization and the repository.
+	// It is empty if two repositories' rows can never have the same key.
+	key []string
+	// oldWins is the condition under which the row of the old name, o, replaces the row of the new name, n, that has the same key.
+	// If it is empty, the new name's row stays.
+	oldWins string
+	// copied lists the other columns of a table that admins write, which CopyRepositorySettings copies with the key.
+	// It is nil for any other table.
+	copied []string
+	// merge, if set, runs first, for rows that must be combined instead of chosen between.
+	merge func(o orgTx, ctx context.Context, from, to string) error
+}
+
+// repositoryKeyedTables must list every table that has a repository column.
+var repositoryKeyedTables = []repositoryKeyed{
+	{table: "ci_settings", key: []string{"workflow_path"}, copied: []string{"settings"}, merge: orgTx.mergeSettings},
+	{table: "ci_labels", key: []string{"workflow_path", "label"}, copied: []string{"enabled"}, oldWins: "NOT o.enabled"},
+	{table: "ci_pins", key: []string{"workflow_path", "job_key"}, copied: []string{}},
+	{table: "ci_assignments", key: []string{"workflow_path", "job"}, copied: []string{"job_key"}},
+	{table: "ci_seen_levels", key: []string{"workflow_path"}},
+	{table: "ci_decisions"},
+	{table: "ci_runs", key: []string{"run_id"}, oldWins: "o.ended_attempt > n.ended_attempt OR n.workflow_path = ''"},
+	// Jobs come before their rollup, since dropping a duplicate job changes the rollup of the name that it is under.
+	{table: "ci_jobs", merge: orgTx.dropDuplicateJobs},
+	{table: "ci_job_sums", merge: orgTx.moveRollups},
+	{table: "ci_job_histories", key: []string{"workflow", "name", "runner"}, oldWins: "length(o.results) > length(n.results)"},
+	{table: "ci_provider_starts", key: []string{"provider"}, oldWins: "o.started_at > n.started_at"},
+	{table: "ci_trials", key: []string{"workflow_path", "job_key", "provider"}, oldWins: "o.tried_at > n.tried_at"},
+}
+
+func (o orgTx) MoveRepositoryData(ctx context.Context, from, to string) error {
+	for _, t := range repositoryKeyedTables {
+		if err := o.makeRoom(ctx, t, from, to); err != nil {
+			return err
+		}
+		if len(t.key) > 0 {
+			err := db.Exec(ctx, o.tx, "drop the old name's duplicates in "+t.table,
+				`DELETE FROM `+t.table+` AS o`+whereRepository+`AND EXISTS (`+t.selectTwin("n")+`)`, o.orgID, from, to)
+			if err != nil {
+				return err
+			}
+		}
+
+		err := db.Exec(ctx, o.tx, "rename a repository in "+t.table, `UPDATE `+t.table+` SET repository = ?`+whereRepository, to, o.orgID, from)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o orgTx) CopyRepositorySettings(ctx context.Context, from, to string) error {
+	for _, t := range repositoryKeyedTables {
+		if t.copied == nil {
+			continue
+		}
+		if err := o.makeRoom(ctx, t, from, to); err != nil {
+			return err
+		}
+
+		columns := strings.Join(append(t.key, t.copied...), ", ")
+		err := db.Exec(ctx, o.tx, "copy a repository's rows in "+t.table, `
+			INSERT INTO `+t.table+` (org_id, repository, `+columns+`)
+			SELECT org_id, CAST(? AS TEXT), `+columns+` FROM `+t.table+whereRepository+`ON CONFLICT DO NOTHING`, to, o.orgID, from)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// makeRoom resolves the keys that both names have. Afterwards, any row that the new name still has is the one to keep.
+func (o orgTx) makeRoom(ctx context.Context, t repositoryKeyed, from, to string) error {
+	if t.merge != nil {
+		return t.merge(o, ctx, from, to)
+	}
+	if t.oldWins == "" {
+		return nil
+	}
+	return db.Exec(ctx, o.tx, "drop the new name's duplicates in "+t.table,
+		`DELETE FROM `+t.table+` AS n`+whereRepository+`AND EXISTS (`+t.selectTwin("o")+` AND (`+t.oldWins+`))`, o.orgID, to, from)
+}
+
+// selectTwin returns a subquery for the row that has the same key under another name. Of o and n, alias is the subquery's.
+func (t repositoryKeyed) selectTwin(alias string) string {
+	query := fmt.Sprintf(`SELECT 1 FROM %s AS %s WHERE %[2]s.repository = ? AND o.org_id = n.org_id`, t.table, alias)
+	for _, column := range t.key {
+		query += fmt.Sprintf(` AND o.%s = n.%[1]s`, column)
+	}
+	return query
+}
+
+func (o orgTx) mergeSettings(ctx context.Context, from, to string) error {
+	rows, err := db.Select[settingsRow](ctx, o.tx, "list a repository's settings",
+		`SELECT workflow_path, settings FROM ci_settings`+whereRepository, o.orgID, from)
+	if err != nil {
+		return err
+	}
+
+	for _, row := range rows {
+		level := settings.Level{Repository: to, WorkflowPath: row.WorkflowPath}
+		existing, err := o.valuesByLevel(ctx, level)
+		if err != nil {
+			return err
+		}
+		if err := o.SaveSettings(ctx, level, row.Values.V.Combine(existing[level])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// dropDuplicateJobs deletes one of each job that is stored under both names. It keeps the one that got further.
+func (o orgTx) dropDuplicateJobs(ctx context.Context, from, to string) error {
+	// The new name has few jobs, if any, so the search starts from those.
+	rows, err := db.Select[jobRow](ctx, o.tx, "list CI jobs that two names share", selectJobs+`
+		WHERE (org_id, repository, run_id, id) IN (
+			SELECT n.org_id, CASE WHEN o.stage >= n.stage THEN n.repository ELSE o.repository END, n.run_id, n.id
+			FROM ci_jobs n CROSS JOIN ci_jobs o
+			WHERE n.org_id = ? AND n.repository = ? AND o.repository = ? AND o.org_id = n.org_id AND o.run_id = n.run_id AND o.id = n.id
+		)`, o.orgID, to, from)
+	if err != nil {
+		return err
+	}
+	return o.ApplyJobChanges(ctx, domain.Map(rows, func(row jobRow) routing.JobChange { return routing.JobChange{Before: row.toJob()} }))
+}
+
+func (o orgTx) moveRollups(ctx context.Context, from, to string) error {
+	rows, err := db.Select[groupRollupRow](ctx, o.tx, "take a repository's rollups",
+		`DELETE FROM ci_job_sums`+whereRepository+`RETURNING `+groupRollupTable.Columns(), o.orgID, from)
+	if err != nil {
+		return err
+	}
+
+	for i := range rows {
+		rows[i].Repository = to
+	}
+	return groupRollupTable.Increment(ctx, o.tx, rows...)
+}
