@@ -92,6 +92,8 @@ func TestAWorkflowInheritsWhatItsRepositoryOverrides(t *testing.T) {
 	tryJob(tab, "ubuntu-latest")
 	tab.SeesIn(tab.Card("Try a job"), "Routing is paused")
 	tab.Audit("ci-settings-paused")
+	tab.Lacks("Resume now")
+	tab.Click("the organization's settings")
 	tab.Click("Resume now")
 	tab.Lacks("Routing is paused")
 	tab.SeesIn(inEffect(tab, "max_cores"), "8", "set here")
@@ -199,6 +201,7 @@ func TestTheDemoFillsTheCITab(t *testing.T) {
 	tab.Audit("ci-overview")
 
 	tab.ClickIn(tab.Card("Cost by repository"), "sample/web")
+	tab.Click("See this repository's decisions")
 	tab.SeesIn(tab.Card("Decisions"), "Set in Git")
 	require.NotContains(t, tab.Text(tab.Card("Decisions")), "sample/api")
 	tab.Audit("ci-history")

@@ -30,14 +30,14 @@ func (h CI) Register(pages *echo.Group) {
 	pages.POST(citab.SetupPath, h.generateSecret, auth.Admin)
 
 	pages.GET(citab.SettingsPath, func(c echo.Context) error { return h.settings(c, ui.Form{}) })
-	pages.POST(citab.SettingsPath, withForm(h.saveSettings), auth.Admin)
-	pages.POST(citab.SettingsPath+"/pause", withForm(h.pause), auth.Admin)
+	pages.POST(citab.SettingsPath, withForm(h.saveSettings), auth.Admin, requireValidLevel)
+	pages.POST(citab.SettingsPath+"/pause", withForm(h.pause), auth.Admin, requireValidLevel)
 
 	pages.GET(citab.RunnersPath, func(c echo.Context) error { return h.runners(c, citab.RunnersView{}) })
-	pages.POST(citab.RunnersPath, withForm(h.setChecked), auth.Admin)
-	pages.POST(citab.RunnersPath+"/typed", withForm(h.setTyped), auth.Admin)
-	pages.POST(citab.RunnersPath+"/own", withForm(h.saveOwnRunner), auth.Admin)
-	pages.POST(citab.RunnersPath+"/own/remove", withForm(h.removeOwnRunner), auth.Admin)
+	pages.POST(citab.RunnersPath, withForm(h.setChecked), auth.Admin, requireValidLevel)
+	pages.POST(citab.RunnersPath+"/typed", withForm(h.setTyped), auth.Admin, requireValidLevel)
+	pages.POST(citab.RunnersPath+"/own", withForm(h.saveOwnRunner), auth.Admin, requireValidLevel)
+	pages.POST(citab.RunnersPath+"/own/remove", withForm(h.removeOwnRunner), auth.Admin, requireValidLevel)
 
 	pages.GET(citab.ProvidersPath, func(c echo.Context) error { return h.providers(c, citab.ProvidersView{}) })
 	pages.POST(citab.ProvidersPath, withForm(h.saveProvider), auth.Admin)
@@ -45,25 +45,38 @@ func (h CI) Register(pages *echo.Group) {
 	pages.POST(citab.ProvidersPath+"/suggestions/dismiss", withForm(h.dismissSuggestion), auth.Admin)
 }
 
+// requireValidLevel refuses a form that was posted to the address of a level that cannot be read.
+func requireValidLevel(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if _, err := settings.ParseLevel(api.LevelQuery(c)); err != nil {
+			return err
+		}
+		return next(c)
+	}
+}
+
 // tab gathers what a view of the whole organization needs.
 func (h CI) tab(c echo.Context, path string) (citab.Tab, error) {
 	return h.tabAt(c, path, settings.Level{})
 }
 
-// tabForLevel is tab for a view of the level in the address. A level that cannot be read is marked, and the organization shown.
-func (h CI) tabForLevel(c echo.Context, path string) (tab citab.Tab, err error) {
-	typed := ui.Form{Values: c.QueryParams(), ID: "level"}
+// tabForLevel is tab for a view of the level in the address. If the level cannot be read, the tab's LevelForm has failed,
+// and the view asks for the level again instead of showing anything.
+func (h CI) tabForLevel(c echo.Context, path string) (citab.Tab, error) {
 	level, err := settings.ParseLevel(api.LevelQuery(c))
+	typed := ui.Form{Values: c.QueryParams(), ID: "level"}
 	if typed.Reject(err) {
-		level = settings.Level{}
-	} else {
-		typed.Values = nil
+		tab, err := h.tab(c, path)
+		tab.LevelForm = typed
+		return tab, err
 	}
-	if tab, err = h.tabAt(c, path, level); err != nil {
+
+	tab, err := h.tabAt(c, path, level)
+	if err != nil {
 		return tab, err
 	}
 	tab.Here = tab.Here.With("repository", level.Repository, "workflow_path", level.WorkflowPath, "cursor", c.QueryParam("cursor"))
-	tab.LevelForm = typed
+	tab.LevelForm = ui.Form{ID: "level"}
 	tab.Levels, err = h.Settings.Levels(c.Request().Context(), auth.Caller(c))
 	return tab, err
 }

@@ -11,12 +11,17 @@ import (
 func (h CI) overview(c echo.Context) error {
 	ctx := c.Request().Context()
 	caller := auth.Caller(c)
-	tab, err := h.tab(c, citab.OverviewPath)
+	tab, err := h.tabForLevel(c, citab.OverviewPath)
 	if err != nil {
 		return err
 	}
+	if tab.LevelForm.Failed() {
+		return h.page(c, "CI", citab.InvalidLevel(tab), tab.LevelForm)
+	}
+
 	var view citab.OverviewView
-	if view.Report, err = h.Reports.Report(ctx, caller, reports.Query{Period: tab.Range.Query()}); err != nil {
+	query := reports.Query{Period: tab.Range.Query(), Filter: reports.Filter{Level: tab.Resolved.Level}}
+	if view.Report, err = h.Reports.Report(ctx, caller, query); err != nil {
 		return err
 	}
 	if view.Previous, err = h.Reports.PreviousTotals(ctx, caller, view.Report); err != nil {
@@ -46,9 +51,9 @@ func (h CI) decision(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	tab, err := h.tab(c, citab.HistoryPath)
+	tab, err := h.tab(c, citab.HistoryPath+"/"+decision.ID)
 	if err != nil {
 		return err
 	}
-	return h.page(c, "CI decision", citab.Decision(tab, decision, jobs))
+	return h.page(c, "CI decision", citab.Decision(tab, citab.DecisionView{Decision: decision, Jobs: jobs}))
 }

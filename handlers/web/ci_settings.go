@@ -5,11 +5,9 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
-	"autopilot/domain"
 	"autopilot/domain/audit"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/ci/settings"
@@ -70,6 +68,7 @@ func (h CI) saveSettings(c echo.Context, form ui.Form) error {
 		Level:            api.LevelQuery(c),
 		Policy:           form.Get("policy"),
 		PausedUntil:      form.Get("paused_until"),
+		LimitPause:       true,
 		MaxCores:         form.Int("max_cores"),
 		Enabled:          optionalBool(form, "enabled"),
 		Release:          optionalBool(form, "release"),
@@ -111,15 +110,21 @@ func checkedList(form *ui.Form, name string) []string {
 	return []string{}
 }
 
+// pause pauses the level in the address for the hours that the form gives. A form with no hours resumes it.
 func (h CI) pause(c echo.Context, form ui.Form) error {
-	hours := domain.OrZero(form.Int("hours"))
-	notice := "Routing paused."
-	if err := form.Problems.Err(); err != nil {
+	ctx := c.Request().Context()
+	caller := auth.Caller(c)
+	hours := form.Int("hours")
+	err := form.Problems.Err()
+	if err != nil {
 		return err
 	}
-	if hours <= 0 {
-		notice = "Pause lifted."
+
+	var result settings.LevelSettings
+	if hours == nil {
+		result, err = h.Settings.Resume(ctx, caller, api.LevelQuery(c))
+	} else {
+		result, err = h.Settings.Pause(ctx, caller, api.LevelQuery(c), *hours)
 	}
-	err := h.Settings.Pause(c.Request().Context(), auth.Caller(c), api.LevelQuery(c), time.Duration(hours)*time.Hour)
-	return h.saved(c, citab.SettingsPath, notice, err)
+	return h.saved(c, citab.SettingsPath, citab.PauseConfirmation(result, caller.Org.Zone), err)
 }

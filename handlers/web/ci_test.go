@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/url"
 	"testing"
+	"time"
 
 	"github.com/PuerkitoBio/goquery"
 	"github.com/stretchr/testify/assert"
@@ -57,7 +58,8 @@ func TestAListKeepsTheTickOfAProviderThatHasGone(t *testing.T) {
 func TestAPauseThatHasPassedIsNotCalledOverridden(t *testing.T) {
 	m := newSandboxTeam(t)
 	m.Put(ciAPI+"/settings", `{"paused_until":"2999-01-01"}`).Data()
-	m.Put(ciAPI+"/settings", `{"repository":"acme/api","paused_until":"2020-01-01"}`).Data()
+	m.Put(ciAPI+"/settings", `{"repository":"acme/api","paused_until":"2026-11-20T13:00:00Z"}`).Data()
+	m.server.SetNow(time.Date(2026, time.November, 20, 14, 0, 0, 0, time.UTC))
 	row := m.page("/autopilot/ci/settings?repository=acme/api").Find("#setting-paused_until").Text()
 	require.Contains(t, row, "from the organization")
 	require.NotContains(t, row, "Overridden")

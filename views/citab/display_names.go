@@ -102,6 +102,14 @@ func listed[T any](list []T, name func(T) string) string {
 	return cmp.Or(strings.Join(names, ", "), "None")
 }
 
+// levelName names a level within a sentence.
+func levelName(level settings.Level) string {
+	if level.Tier() == settings.TierOrganization {
+		return "the organization"
+	}
+	return level.String()
+}
+
 func workflowName(w routing.Workflow) string {
 	return cmp.Or(settings.Level{WorkflowPath: w.Path}.File(), w.Name, "Unknown workflow")
 }

@@ -63,7 +63,7 @@ func describe(m settings.Merged, own settings.Values, names ui.Names, zone *time
 				Name:  "paused_until",
 				Label: "Paused until",
 				Type:  "datetime-local",
-				Hint:  "Jobs keep their own runners until then. The latest pause at any level holds.",
+				Hint:  "Jobs keep their own runners until then, for up to a year. The latest pause at any level holds.",
 				Attrs: map[string]any{"step": "any"},
 			},
 			value:      pause,

@@ -28,6 +28,9 @@ var (
 	levelParams = []string{"repository", "workflow_path"}
 )
 
+// ownRunnersPath is where a runner is given a price.
+const ownRunnersPath = RunnersPath + "#own-runners"
+
 // Tab is what every view of the tab knows.
 type Tab struct {
 	Here      ui.Link
@@ -54,6 +57,11 @@ func (t Tab) names() ui.Names {
 // shared is the address with only what carries from one view to another.
 func (t Tab) shared() ui.Link {
 	return t.Here.Only(slices.Concat(ui.RangeParams, levelParams)...)
+}
+
+// withoutLevel is the address of this view for the whole organization.
+func (t Tab) withoutLevel() ui.Link {
+	return t.Here.With("repository", "", "workflow_path", "")
 }
 
 // at returns the address of a view at a level.

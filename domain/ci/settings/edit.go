@@ -9,9 +9,11 @@ import (
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/ci/internal/storage"
-	"autopilot/domain/ci/runners"
 	"autopilot/domain/pricing"
 )
+
+// maxPause is the longest pause that a person can set. It is a year, with room for a leap day.
+const maxPause = 366 * 24 * time.Hour
 
 // LevelSettings is a level's own settings, and those in effect there.
 type LevelSettings struct {
@@ -33,15 +35,20 @@ type ValuesInput struct {
 	AllowedOS        []string `json:"allowed_os"`
 	AllowedArch      []string `json:"allowed_arch"`
 	AllowGPU         *bool    `json:"allow_gpu"`
+
+	// LimitPause refuses a new pause of more than a year. Forms set it, because there such a date is a typing mistake.
+	// The API does not, because programs write a distant date to mean "until further notice".
+	LimitPause bool `json:"-"`
 }
 
-func (in ValuesInput) parse(catalog *runners.Catalog, zone *time.Location, problems *domain.FieldErrors) Values {
+// parse returns the settings that would replace those of the current level.
+func (in ValuesInput) parse(current Resolved, zone *time.Location, problems *domain.FieldErrors) Values {
 	s := Values{
 		Enabled:          in.Enabled,
 		Release:          in.Release,
 		MaxCores:         in.MaxCores,
 		AllowGPU:         in.AllowGPU,
-		AllowedProviders: ParseList("allowed_providers", in.AllowedProviders, catalog.ParseProvider, problems),
+		AllowedProviders: ParseList("allowed_providers", in.AllowedProviders, current.Catalog.ParseProvider, problems),
 		AllowedOS:        ParseList("allowed_os", in.AllowedOS, pricing.ParseOS, problems),
 		AllowedArch:      ParseList("allowed_arch", in.AllowedArch, pricing.ParseArch, problems),
 	}
@@ -49,18 +56,33 @@ func (in ValuesInput) parse(catalog *runners.Catalog, zone *time.Location, probl
 		s.Policy = new(domain.ParseEnum("policy", in.Policy, Policies, problems))
 	}
 	if strings.TrimSpace(in.PausedUntil) != "" {
-		until, _, err := domain.ParseTimeIn(in.PausedUntil, zone)
-		s.PausedUntil = new(until.UTC())
-		if err != nil {
-			problems.Add("paused_until", "%v", err)
-		} else if s.PausedUntil.Year() < 1 || s.PausedUntil.Year() > 9999 {
-			problems.Add("paused_until", "must fall in the years 1 to 9999 in UTC")
-		}
+		s.PausedUntil = new(in.parsePause(current, zone, problems))
 	}
 	if s.MaxCores != nil && *s.MaxCores < 1 {
 		problems.Add("max_cores", "must be at least 1, or empty to inherit")
 	}
 	return s
+}
+
+func (in ValuesInput) parsePause(current Resolved, zone *time.Location, problems *domain.FieldErrors) time.Time {
+	until, _, err := domain.ParseTimeIn(in.PausedUntil, zone)
+	until = until.UTC()
+	stored := current.Own.PausedUntil
+
+	switch {
+	case err != nil:
+		problems.Add("paused_until", "%v", err)
+	case stored != nil && stored.Unix() == until.Unix():
+		// Settings that were read can always be written back, even if their pause has since passed. Whole seconds are
+		// compared because forms, and many programs, drop the fraction.
+	case !until.After(current.Now):
+		problems.Add("paused_until", "has already passed; choose a later time, or leave it empty for no pause")
+	case in.LimitPause && until.After(current.Now.Add(maxPause)):
+		problems.Add("paused_until", "must be within a year; to stop routing for longer, turn it off")
+	case until.Year() > 9999:
+		problems.Add("paused_until", "must fall before the year 10000 in UTC")
+	}
+	return until
 }
 
 // ParseList parses names and drops repeats. It stops at the first bad name. Only a nil list gives nil, which means inherit.
@@ -99,7 +121,7 @@ func (s *Service) CheckSettings(ctx context.Context, caller account.Caller, in V
 		return err
 	}
 	var problems domain.FieldErrors
-	in.parse(resolved.Catalog, caller.Org.Zone, &problems)
+	in.parse(resolved, caller.Org.Zone, &problems)
 	return problems.Err()
 }
 
@@ -109,7 +131,7 @@ func (s *Service) ReplaceSettings(ctx context.Context, caller account.Caller, in
 	level := in.Clean(&problems)
 	err := s.edit(ctx, caller, level, func(e *editor) error {
 		problems := slices.Clone(problems)
-		settings := in.parse(e.Catalog, caller.Org.Zone, &problems)
+		settings := in.parse(e.Resolved, caller.Org.Zone, &problems)
 		if err := problems.Err(); err != nil {
 			return err
 		}
@@ -121,21 +143,38 @@ func (s *Service) ReplaceSettings(ctx context.Context, caller account.Caller, in
 	return s.LevelSettings(ctx, caller, level)
 }
 
-// Pause pauses routing at a level for a duration from now. A duration of zero lifts the level's own pause. The level's other
-// settings are kept.
-func (s *Service) Pause(ctx context.Context, caller account.Caller, input Level, duration time.Duration) error {
+// Pause pauses routing at a level for some hours from now. The level's other settings are kept.
+func (s *Service) Pause(ctx context.Context, caller account.Caller, input Level, hours int) (LevelSettings, error) {
+	// The hours are checked before they become a time.Duration, which could overflow.
+	maxHours := int(maxPause.Hours())
+	if hours < 1 || hours > maxHours {
+		return LevelSettings{}, domain.Invalid("hours", "must be from 1 to %d, which is a year; to stop routing for longer, turn it off", maxHours)
+	}
+
+	until := s.now().Add(time.Duration(hours) * time.Hour).Truncate(time.Minute)
+	return s.setPause(ctx, caller, input, &until)
+}
+
+// Resume lifts a level's own pause. A wider level's pause still holds, and the result shows it.
+func (s *Service) Resume(ctx context.Context, caller account.Caller, input Level) (LevelSettings, error) {
+	return s.setPause(ctx, caller, input, nil)
+}
+
+func (s *Service) setPause(ctx context.Context, caller account.Caller, input Level, until *time.Time) (LevelSettings, error) {
 	level, err := ParseLevel(input)
 	if err != nil {
-		return err
+		return LevelSettings{}, err
 	}
-	return s.edit(ctx, caller, level, func(e *editor) error {
+
+	err = s.edit(ctx, caller, level, func(e *editor) error {
 		settings := e.Own
-		settings.PausedUntil = nil
-		if duration > 0 {
-			settings.PausedUntil = new(s.now().Add(duration).Truncate(time.Minute))
-		}
+		settings.PausedUntil = until
 		return e.saveSettings(ctx, settings)
 	})
+	if err != nil {
+		return LevelSettings{}, err
+	}
+	return s.LevelSettings(ctx, caller, level)
 }
 
 func (e *editor) saveSettings(ctx context.Context, settings Values) error {

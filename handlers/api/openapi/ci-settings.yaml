@@ -41,7 +41,7 @@ paths:
                 policy: {type: string, enum: [cheapest, balanced, fastest, null], nullable: true}
                 allowed_providers: {type: array, items: {type: string}, description: "Null allows all, and `[]` none.", nullable: true}
                 enabled: {type: boolean, nullable: true}
-                paused_until: {type: string, description: An RFC 3339 time or a date., nullable: true}
+                paused_until: {type: string, description: "An RFC 3339 time or a date. One that has passed is refused, unless the level already holds it.", nullable: true}
                 release: {type: boolean, description: "Always take the best runner, with no spreading.", nullable: true}
                 max_cores: {type: integer, minimum: 1, nullable: true}
                 allowed_os: {type: array, items: {type: string, enum: [linux, macos, windows]}, nullable: true}
