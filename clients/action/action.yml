@@ -8,9 +8,13 @@ inputs:
   api-key:
     description: A Personal API Key with the ci:route scope. Without one, every job keeps its default.
   default:
-    description: The runner label that the job uses today. Give this, jobs, or both.
+    description: What the job runs on today, as a label, a list of labels or a runner group. Give this, jobs, or both.
   jobs:
-    description: 'Several jobs and the labels they use today, as "name: label" lines or a JSON object.'
+    description: >-
+      Every routed job and what it runs on today, as "key: label" lines or a JSON object.
+      In place of a label, a job may have a list, a runner group, or an object with a default and its own needs.
+  names:
+    description: 'The name that GitHub shows for each job, as "key: display name" lines or a JSON object. * matches anything.'
   policy:
     description: cheapest, balanced or fastest. Overrides the policy set in AutoPilot.
   providers:
@@ -45,9 +49,9 @@ inputs:
 
 outputs:
   runner:
-    description: The label to use in place of the default input.
+    description: The label to use in place of the default input. A list or a group comes back as JSON.
   runners:
-    description: A JSON object from each name in the jobs input to its label, for fromJSON.
+    description: A JSON object from each key in the jobs input to its label, list or group, for fromJSON.
   decision-id:
     description: The decision's id in AutoPilot, or empty if there was none.
 

@@ -12,11 +12,14 @@ export function readContext(env) {
   const isPrivate = getPath(event, 'repository', 'private');
   return {
     repository: env.GITHUB_REPOSITORY,
+    repository_id: env.GITHUB_REPOSITORY_ID,
+    github_server_url: env.GITHUB_SERVER_URL,
     workflow: env.GITHUB_WORKFLOW,
     workflow_path: workflowPath(env.GITHUB_WORKFLOW_REF ?? ''),
     run_id: env.GITHUB_RUN_ID,
     run_attempt: Number(env.GITHUB_RUN_ATTEMPT) || undefined,
     route_job: env.GITHUB_JOB,
+    runner_name: env.RUNNER_NAME,
     event: env.GITHUB_EVENT_NAME,
     pull_request: pullRequestNumber(event),
     fork: mayBeFork(event, env.GITHUB_EVENT_NAME ?? '', env.GITHUB_REPOSITORY ?? ''),

@@ -1,11 +1,12 @@
 import { getPath } from './json.js';
 
 /** @import { Inputs } from './inputs.js' */
+/** @import { RunsOn } from './runs-on.js' */
 
 /**
  * @typedef {object} RunnerChoice
- * @property {string} defaultLabel
- * @property {string} runner
+ * @property {RunsOn} default
+ * @property {RunsOn} runner
  * @property {string} reason empty if the server gave no usable one
  */
 
@@ -14,6 +15,7 @@ import { getPath } from './json.js';
  * @property {string} id empty if the server gave no usable one
  * @property {RunnerChoice} main the choice for the `default` input
  * @property {Map<string, RunnerChoice>} jobs
+ * @property {boolean} assumedPrivate whether the server had to assume that the repository is private
  * @property {string[]} problems
  */
 
@@ -29,8 +31,9 @@ const tokenPattern = /^[\w-]{1,64}$/;
 export function keepDefaults(inputs, problems) {
   return {
     id: '',
-    main: fallback(inputs.defaultLabel),
-    jobs: new Map([...inputs.jobs].map(([name, label]) => [name, fallback(label)])),
+    main: fallback(inputs.default),
+    jobs: new Map([...inputs.jobs].map(([name, job]) => [name, fallback(job.default)])),
+    assumedPrivate: false,
     problems: problems.map((problem) => `Jobs keep their default runners. ${problem}`),
   };
 }
@@ -48,36 +51,39 @@ export function readDecision(data, inputs) {
   /**
    * @param {string} subject
    * @param {unknown} choice
-   * @param {string} defaultLabel
+   * @param {RunsOn} jobDefault
    * @returns {RunnerChoice}
    */
-  function readChoice(subject, choice, defaultLabel) {
+  function readChoice(subject, choice, jobDefault) {
     const runner = getPath(choice, 'runner');
-    if (typeof runner === 'string' && (runner === defaultLabel || labelPattern.test(runner))) {
-      return { defaultLabel, runner, reason: safeToken(getPath(choice, 'reason')) };
-    }
+    const reason = safeToken(getPath(choice, 'reason'));
+
+    // A list or a group is never moved, so the server's copy of it need not be checked.
+    if (typeof jobDefault !== 'string') return { default: jobDefault, runner: jobDefault, reason };
+    if (typeof runner === 'string' && (runner === jobDefault || labelPattern.test(runner))) return { default: jobDefault, runner, reason };
+
     unanswered.push(subject);
-    return fallback(defaultLabel);
+    return fallback(jobDefault);
   }
 
-  const main = readChoice('the runner output', data, inputs.defaultLabel);
+  const main = readChoice('the runner output', data, inputs.default);
   const jobs = new Map(
-    [...inputs.jobs].map(([name, label]) => [name, readChoice(JSON.stringify(name), getPath(data, 'jobs', name), label)]),
+    [...inputs.jobs].map(([name, job]) => [name, readChoice(JSON.stringify(name), getPath(data, 'jobs', name), job.default)]),
   );
 
   const problems = [];
   if (unanswered.length > 0) {
     problems.push(`The server named no usable runner, so the default stays, for ${unanswered.join(', ')}.`);
   }
-  return { id: safeToken(data.decision_id), main, jobs, problems };
+  return { id: safeToken(data.decision_id), main, jobs, assumedPrivate: data.assumed_private === true, problems };
 }
 
 /**
- * @param {string} defaultLabel
+ * @param {RunsOn} jobDefault
  * @returns {RunnerChoice}
  */
-function fallback(defaultLabel) {
-  return { defaultLabel, runner: defaultLabel, reason: 'fallback' };
+function fallback(jobDefault) {
+  return { default: jobDefault, runner: jobDefault, reason: 'fallback' };
 }
 
 /** @param {unknown} value */

@@ -1,25 +1,23 @@
 import { parseJobs } from './jobs.js';
+import { parseNames } from './names.js';
+import { parseRunsOn } from './runs-on.js';
 import { errorMessage, unquote } from './text.js';
-import {
-  parseCores,
-  parseFlag,
-  parseGigabytes,
-  parseGpus,
-  parseLabel,
-  parseList,
-  parseName,
-  parseServerUrl,
-} from './parsers.js';
+import { parseCores, parseFlag, parseGigabytes, parseGpus, parseList, parseName, parseServerUrl } from './parsers.js';
+
+/** @import { Job } from './jobs.js' */
+/** @import { RunsOn } from './runs-on.js' */
 
 /**
  * @typedef {object} Inputs
  * @property {string} apiUrl
  * @property {string} apiKey
- * @property {string} defaultLabel
- * @property {Map<string, string>} jobs each job's default label, by name
+ * @property {RunsOn} default
+ * @property {Map<string, Job>} jobs by key
+ * @property {Map<string, string>} names display names, by key
  * @property {Record<string, unknown>} options fields of the routing request, undefined where not given
  * @property {boolean} failOnError
  * @property {string[]} problems why no request can be made
+ * @property {string[]} warnings mistakes that neither stop routing nor fail the step
  */
 
 /**
@@ -48,12 +46,14 @@ export function readInputs(env) {
     }
   }
 
-  const givenDefault = read('default', parseLabel) ?? '';
-  const { jobs, problems: jobProblems } = parseJobs(rawInput('jobs'), givenDefault);
+  const givenDefault = read('default', parseRunsOn) ?? '';
+  const { jobs, problems: jobProblems, warnings: jobWarnings } = parseJobs(rawInput('jobs'), givenDefault);
   problems.push(...jobProblems);
+  const { names, warnings: nameWarnings } = parseNames(rawInput('names'), [...jobs.keys()]);
+
   // The server requires a default even when every job has its own.
-  const defaultLabel = rawInput('default') ? givenDefault : ([...jobs.values()][0] ?? '');
-  if (!defaultLabel && problems.length === 0) {
+  const mainDefault = rawInput('default') ? givenDefault : ([...jobs.values()][0]?.default ?? '');
+  if (!mainDefault && problems.length === 0) {
     problems.push('Give the default input, or jobs: there is no runner label to fall back on.');
   }
 
@@ -68,8 +68,9 @@ export function readInputs(env) {
   return {
     apiUrl: read('api-url', parseServerUrl) ?? '',
     apiKey,
-    defaultLabel,
+    default: mainDefault,
     jobs,
+    names,
     options: {
       policy: read('policy', parseName),
       providers: read('providers', parseList),
@@ -88,5 +89,6 @@ export function readInputs(env) {
     },
     failOnError: read('fail-on-error', parseFlag) ?? false,
     problems,
+    warnings: [...jobWarnings, ...nameWarnings],
   };
 }

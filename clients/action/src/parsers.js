@@ -15,7 +15,7 @@ const flags = new Map([
 
 // These match several labels written as one. `runs-on` would read that as a label that no runner has, and wait for a day.
 // A comma is part of a label only before an option, as in `depot-ubuntu-24.04,dagger=1`.
-const severalLabels = /^\[|,(?![^,=]+=)/;
+const severalLabels = /^[[{]|,(?![^,=]+=)/;
 const joinedPairs = /: |[\s;][\w-]+:/;
 
 /**
@@ -84,7 +84,8 @@ export function parseList(text) {
  */
 export function parseLabel(text) {
   const label = unquote(text);
-  if (label !== oneLine(label) || severalLabels.test(label) || joinedPairs.test(label)) throw mustBe('one runner label', text);
+  if (label !== oneLine(label) || joinedPairs.test(label)) throw mustBe('one runner label', text.trim());
+  if (severalLabels.test(label)) throw mustBe('one runner label, or a list such as [self-hosted, gpu]', text.trim());
   return label;
 }
 

@@ -3,11 +3,13 @@ import { annotate, log, mask, setOutputs } from './commands.js';
 import { readContext } from './context.js';
 import { readInputs } from './inputs.js';
 import { requestRoute } from './request.js';
+import { formatRunsOn } from './runs-on.js';
 import { writeSummary } from './summary.js';
 import { errorMessage } from './text.js';
 
 /** @import { Decision } from './decision.js' */
 /** @import { Inputs } from './inputs.js' */
+/** @import { Job } from './jobs.js' */
 
 /**
  * Routes the jobs and reports the result to the runner.
@@ -28,12 +30,13 @@ export async function run(env) {
 
   const shown = decision.jobs.size > 0 ? decision.jobs : new Map([['default', decision.main]]);
   for (const [name, { runner, reason }] of shown) {
-    log(`Runner for ${name}: ${runner || 'none'}${reason && ` (${reason})`}`);
+    log(`Runner for ${name}: ${formatRunsOn(runner) || 'none'}${reason && ` (${reason})`}`);
   }
   for (const problem of problems) annotate(inputs.failOnError ? 'error' : 'warning', problem);
+  for (const warning of inputs.warnings) annotate('warning', warning);
 
   try {
-    writeSummary(env.GITHUB_STEP_SUMMARY, shown, decision.id, problems);
+    writeSummary(env.GITHUB_STEP_SUMMARY, shown, decision, [...problems, ...inputs.warnings]);
   } catch (error) {
     annotate('warning', `The step summary could not be written: ${errorMessage(error)}`);
   }
@@ -52,8 +55,9 @@ async function decide(inputs, env) {
     const data = await requestRoute(inputs.apiUrl, inputs.apiKey, {
       ...readContext(env),
       ...inputs.options,
-      default: inputs.defaultLabel,
-      jobs: Object.fromEntries(inputs.jobs),
+      default: inputs.default,
+      jobs: Object.fromEntries([...inputs.jobs].map(([key, job]) => [key, toRequestJob(job)])),
+      names: inputs.names.size > 0 ? Object.fromEntries(inputs.names) : undefined,
     });
     return readDecision(data, inputs);
   } catch (error) {
@@ -61,8 +65,16 @@ async function decide(inputs, env) {
   }
 }
 
+/**
+ * A job with no needs is sent as its default alone, so that a server of release 0.1 still routes it.
+ * @param {Job} job
+ */
+function toRequestJob(job) {
+  return Object.keys(job.needs).length > 0 ? { default: job.default, ...job.needs } : job.default;
+}
+
 /** @param {Decision} decision */
 function outputsOf({ id, main, jobs }) {
   const runners = Object.fromEntries([...jobs].map(([name, { runner }]) => [name, runner]));
-  return { runner: main.runner, runners: JSON.stringify(runners), 'decision-id': id };
+  return { runner: formatRunsOn(main.runner), runners: JSON.stringify(runners), 'decision-id': id };
 }

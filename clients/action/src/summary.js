@@ -1,8 +1,9 @@
 import { appendFileSync } from 'node:fs';
 
+import { formatRunsOn } from './runs-on.js';
 import { oneLine } from './text.js';
 
-/** @import { RunnerChoice } from './decision.js' */
+/** @import { Decision, RunnerChoice } from './decision.js' */
 
 const explanations = new Map([
   ['cheapest', 'the lowest cost'],
@@ -11,20 +12,29 @@ const explanations = new Map([
   ['fork', 'runs from forks are not routed'],
   ['disabled', 'routing is turned off'],
   ['paused', 'routing is paused'],
+  ['pinned', 'an admin pinned this job to its default'],
   ['unknown_default', "the default's machine or price is unknown"],
   ['default_exceeds_limits', 'the default is outside the runner limits'],
   ['no_candidate', 'no allowed runner fits'],
+  ['provider_at_limit', 'a provider that would have been chosen has reached a limit on its jobs or spending'],
+  ['provider_stalled', 'a provider that would have been chosen is not starting jobs'],
+  ['keeps_failing', 'this job kept failing or timing out where it was moved'],
+  ['closed_to_secrets', 'a provider that would have been chosen may not run jobs that use secrets'],
   ['fallback', 'routing failed, as noted below'],
 ]);
+
+const assumedPrivateNote =
+  'GitHub did not say whether this repository is public, so AutoPilot assumed that it is private. ' +
+  "In a public repository GitHub's standard runners are free, and moving a job off them saves nothing.";
 
 /**
  * Writes HTML blocks, in which GitHub reads no Markdown.
  * @param {string | undefined} path
  * @param {Map<string, RunnerChoice>} choices by job name
- * @param {string} decisionId
- * @param {string[]} problems
+ * @param {Decision} decision
+ * @param {string[]} messages
  */
-export function writeSummary(path, choices, decisionId, problems) {
+export function writeSummary(path, choices, { id, assumedPrivate }, messages) {
   if (!path) return;
   const lines = [
     '### AutoPilot',
@@ -33,8 +43,9 @@ export function writeSummary(path, choices, decisionId, problems) {
     '<tr><th>Job</th><th>Default</th><th>Runner</th><th>Reason</th></tr>',
     ...[...choices].map(([name, choice]) => row(name, choice)),
     '</table>',
-    ...problems.map((problem) => `<p>${code(problem)}</p>`),
-    ...(decisionId ? [`<p>Decision ${code(decisionId)}</p>`] : []),
+    ...(assumedPrivate ? [`<p>${assumedPrivateNote}</p>`] : []),
+    ...messages.map((message) => `<p>${code(message)}</p>`),
+    ...(id ? [`<p>Decision ${code(id)}</p>`] : []),
   ];
   appendFileSync(path, `${lines.join('\n')}\n\n`);
 }
@@ -43,9 +54,17 @@ export function writeSummary(path, choices, decisionId, problems) {
  * @param {string} name
  * @param {RunnerChoice} choice
  */
-function row(name, { defaultLabel, runner, reason }) {
-  const why = explanations.has(reason) ? `${code(reason)}: ${explanations.get(reason)}` : code(reason);
-  return `<tr><td>${code(name)}</td><td>${code(defaultLabel)}</td><td>${code(runner)}</td><td>${why}</td></tr>`;
+function row(name, choice) {
+  const explanation = explain(choice);
+  const why = explanation ? `${code(choice.reason)}: ${explanation}` : code(choice.reason);
+  const cells = [code(name), code(formatRunsOn(choice.default)), code(formatRunsOn(choice.runner)), why];
+  return `<tr>${cells.map((cell) => `<td>${cell}</td>`).join('')}</tr>`;
+}
+
+/** @param {RunnerChoice} choice */
+function explain(choice) {
+  const isKeptListOrGroup = choice.reason === 'unknown_default' && typeof choice.default !== 'string';
+  return isKeptListOrGroup ? 'a list of labels or a runner group is never moved' : explanations.get(choice.reason);
 }
 
 /**

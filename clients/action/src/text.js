@@ -15,13 +15,25 @@ export function unquote(text) {
 }
 
 /**
- * The lines that hold something, without YAML's comments and dashes. `shard #1` is a name, not a comment.
+ * Drops YAML's comments and blank lines, and keeps the indentation. `shard #1` is a name, not a comment.
+ * @param {string} text
+ */
+export function stripComments(text) {
+  return text
+    .split(/[\r\n]+/)
+    .map((line) => line.replace(/^---\s*$|^\s*#.*|\s#(?!\d).*/, ''))
+    .filter((line) => line.trim())
+    .join('\n');
+}
+
+/**
+ * The lines that hold something, without YAML's comments and dashes.
  * @param {string} text
  */
 export function contentLines(text) {
-  return text
-    .split(/[\r\n]+/)
-    .map((line) => line.replace(/^---\s*$|^\s*#.*|\s#(?!\d).*/, '').replace(/^\s*-\s/, '').trim())
+  return stripComments(text)
+    .split('\n')
+    .map((line) => line.replace(/^\s*-\s/, '').trim())
     .filter(Boolean);
 }
 

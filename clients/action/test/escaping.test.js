@@ -21,6 +21,8 @@ const sources = [
   ['a label', { inputs: { default: markup } }, { runner: markup }],
   ['a label of several lines', { inputs: { default: multiline } }, { runner: '' }],
   ["a job's label of several lines", { inputs: { jobs: JSON.stringify({ test: multiline }) } }, { runners: '{}' }],
+  ['a label in a list', { inputs: { default: JSON.stringify(['a', markup]) } }, { runner: JSON.stringify(['a', markup]) }],
+  ['a key in names', { inputs: { names: JSON.stringify({ [multiline]: 'Tests' }) } }, { runner: 'moved-ubuntu-latest' }],
   ['a bad input', { inputs: { cpu: multiline } }, { runner: 'ubuntu-latest' }],
   ["the server's message", { respond: refuse(400, multiline) }, { runner: 'ubuntu-latest' }],
   ["the server's runner", { respond: decide({ runner: multiline }) }, { runner: 'ubuntu-latest' }],

@@ -56,6 +56,7 @@ for (const [form, jobs] of Object.entries({
   'one line': 'Unit tests: ubuntu-latest, build: depot-ubuntu-24.04,dagger=1',
   'one line with no spaces': 'Unit tests:ubuntu-latest,build:depot-ubuntu-24.04,dagger=1',
   'labels below their names': 'Unit tests:\r\n  - ubuntu-latest\r\nbuild:\r\n  # fast\r\n  depot-ubuntu-24.04,dagger=1',
+  'a pair after a label that is below its name': '{"Unit tests":\n  "ubuntu-latest", "build": "depot-ubuntu-24.04,dagger=1"}',
   'lines where a blank label means the default': 'Unit tests:\nbuild: depot-ubuntu-24.04,dagger=1',
 })) {
   test(`jobs as ${form}`, async (t) => {
@@ -81,12 +82,10 @@ const badInputs = [
   ['providers', '["depot"', /providers must be names/],
   ['jobs', 'lint ubuntu-slim\ntest: macos-15', /"name: label" lines or a JSON object, not "lint ubuntu-slim"/],
   ['jobs', 'lint: a build: b\ntest: macos-15', /"lint" must be one runner label/],
-  ['jobs', 'lint: [self-hosted, linux]\ntest: macos-15', /"lint" must be one runner label/],
   ['jobs', 'lint:a build:b\ntest: macos-15', /"lint" must be one runner label, not "a build:b"/],
   ['jobs', 'lint:a;build:b\ntest: macos-15', /"lint" must be one runner label/],
   ['jobs', 'lint: self-hosted, linux\ntest: macos-15', /"lint" must be one runner label/],
-  ['jobs', 'lint:\n  - self-hosted\n  - linux\ntest: macos-15', /"lint" must be one runner label/],
-  ['jobs', 'lint:\n  runs-on: windows-latest\ntest: macos-15', /"lint" must be one runner label, not "runs-on: windows-latest"/],
+  ['jobs', 'lint:\n  runs-on: windows-latest\ntest: macos-15', /"lint" has the unknown field "runs-on"/],
   ['jobs', '{"lint": 4, "test": "macos-15"}', /"lint" must be one runner label, not 4/],
   ['jobs', '{" ": "a", "test": "macos-15"}', /"" needs a name/],
   ['jobs', 'test: macos-15\nTest: ubuntu-slim', /"Test" is listed twice/],
@@ -103,8 +102,8 @@ for (const [input, text, warning] of badInputs) {
   });
 }
 
-for (const list of ['[self-hosted, linux]', '["ubuntu-latest"]', 'self-hosted,linux']) {
-  test(`the default ${list} gives no runner output, so the workflow's own fallback applies`, async (t) => {
+for (const list of ['self-hosted,linux', 'self-hosted\nlinux']) {
+  test(`the default ${JSON.stringify(list)} gives no runner output, so the workflow's own fallback applies`, async (t) => {
     const run = await runAction(t, { inputs: { default: list, jobs: 'test: macos-15' } });
 
     assert.match(run.warnings, /Input default must be one runner label/);

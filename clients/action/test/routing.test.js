@@ -13,11 +13,14 @@ test('one job is routed, and nothing that was left out is sent', async (t) => {
   );
   assert.deepEqual(run.sent, {
     repository: 'acme/api',
+    repository_id: '123456789',
+    github_server_url: 'https://github.com',
     workflow: 'CI',
     workflow_path: '.github/workflows/ci.yml',
     run_id: '19876543210',
     run_attempt: 2,
     route_job: 'route',
+    runner_name: 'GitHub Actions 1000000042',
     event: 'push',
     fork: false,
     private: true,

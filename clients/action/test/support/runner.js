@@ -56,6 +56,9 @@ export async function runAction(t, { inputs, env, event = { repository: { privat
     timeout: 30_000,
     env: {
       GITHUB_REPOSITORY: 'acme/api',
+      GITHUB_REPOSITORY_ID: '123456789',
+      GITHUB_SERVER_URL: 'https://github.com',
+      RUNNER_NAME: 'GitHub Actions 1000000042',
       GITHUB_WORKFLOW: 'CI',
       GITHUB_WORKFLOW_REF: 'acme/api/.github/workflows/ci.yml@refs/heads/main',
       GITHUB_RUN_ID: '19876543210',

@@ -51,12 +51,13 @@ export function refuse(status, message) {
 }
 
 /**
- * Answers `moved-LABEL` for each default, so that a test can tell which answer went where.
+ * Answers `moved-LABEL` for each default, so that a test can tell which answer went where. A list or a group is kept.
  * @type {Responder}
  */
 function moveEveryJob(response, body) {
-  /** @param {string} label */
-  const move = (label) => ({ runner: `moved-${label}`, reason: 'cheapest' });
-  const jobs = Object.fromEntries(Object.entries(body.jobs).map(([name, label]) => [name, move(label)]));
+  /** @param {unknown} runsOn */
+  const move = (runsOn) =>
+    typeof runsOn === 'string' ? { runner: `moved-${runsOn}`, reason: 'cheapest' } : { runner: runsOn, reason: 'unknown_default' };
+  const jobs = Object.fromEntries(Object.entries(body.jobs).map(([name, job]) => [name, move(job.default ?? job)]));
   decide({ ...move(body.default), jobs })(response, body);
 }
