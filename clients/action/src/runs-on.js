@@ -32,7 +32,9 @@ export function parseGroup(entries) {
   const group = {};
   for (const { key, value } of entries) {
     const field = key.toLowerCase();
-    if (!groupFields.includes(field)) throw new Error(`has the field ${JSON.stringify(key)}, but a runner group has only group and labels.`);
+    if (!groupFields.includes(field)) {
+      throw new Error(`has the field ${JSON.stringify(key)}, but a runner group has only group and labels.`);
+    }
     if (field in group) throw new Error(`has ${field} twice.`);
 
     const parsed = field === 'group' ? parseOneLabel(value) : parseLabels(value);

@@ -3,6 +3,7 @@ on: [push, pull_request]
 
 jobs:
   route:
+    name: Choose a runner
     runs-on: ubuntu-slim
     timeout-minutes: 2
     continue-on-error: true
@@ -17,6 +18,7 @@ jobs:
           default: ubuntu-latest
 
   test:
+    name: Run the tests
     needs: route
     if: ${{ !cancelled() }}
     runs-on: ${{ needs.route.outputs.runner || 'ubuntu-latest' }}

@@ -3,6 +3,7 @@ on: [push, pull_request]
 
 jobs:
   route:
+    name: Choose runners
     runs-on: ubuntu-slim
     timeout-minutes: 2
     continue-on-error: true
@@ -14,12 +15,15 @@ jobs:
         with:
           api-url: https://autopilot.example.com
           api-key: ${{ secrets.AUTOPILOT_API_KEY }}
-          default: ubuntu-latest
           jobs: |
             test: ubuntu-latest
-            build: ubuntu-24.04-arm
+            package: ubuntu-24.04-arm
+          names: |
+            test: Unit tests on Node *
+            package: Package / *
 
   test:
+    name: Unit tests on Node ${{ matrix.node }}
     needs: route
     if: ${{ !cancelled() }}
     runs-on: ${{ fromJSON(needs.route.outputs.runners || '{}').test || 'ubuntu-latest' }}
@@ -28,12 +32,12 @@ jobs:
         node: [22, 24]
     steps:
       - uses: actions/checkout@v5
-      - run: echo "Your tests on Node ${{ matrix.node }} go here"
+      - run: echo "Your tests go here"
 
-  build:
+  package:
+    name: Package
     needs: route
     if: ${{ !cancelled() }}
-    runs-on: ${{ fromJSON(needs.route.outputs.runners || '{}').build || 'ubuntu-24.04-arm' }}
-    steps:
-      - uses: actions/checkout@v5
-      - run: echo "Your build goes here"
+    uses: ./.github/workflows/package.yml
+    with:
+      runner: ${{ fromJSON(needs.route.outputs.runners || '{}').package || 'ubuntu-24.04-arm' }}
