@@ -58,6 +58,11 @@ func (s *Service) Report(ctx context.Context, caller account.Caller, query Query
 		if report.Period, report.Filter, err = query.parse(caller.Org.Zone, s.now()); err != nil {
 			return report, err
 		}
+		report.Filter.Level, err = report.Filter.Level.Current(ctx, r)
+		if err != nil {
+			return report, err
+		}
+
 		rows, err := r.Rows(ctx, report.Period, report.Filter)
 		if err != nil {
 			return report, err

@@ -44,6 +44,10 @@ func (s *Service) Decisions(
 		if err != nil {
 			return nil, err
 		}
+		filter.Level, err = filter.Level.Current(ctx, r)
+		if err != nil {
+			return nil, err
+		}
 
 		// One more row than the page holds shows whether there is a next page.
 		limit := filter.Limit

@@ -10,6 +10,7 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/ci/internal/storage"
+	"autopilot/domain/ci/repositories"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/pricing"
 )
@@ -23,6 +24,7 @@ type Store interface {
 type Reader interface {
 	CostReader
 	DecisionReader
+	repositories.Reader
 }
 
 // CostReader reads what jobs add up to.

@@ -22,57 +22,78 @@ type Sighting struct {
 //
 // A sighting that says nothing new costs one read.
 func Identify(ctx context.Context, tx Tx, s Sighting, now time.Time) (currentName string, err error) {
-	stored, found, err := find(ctx, tx, s)
+	if s.ID == 0 {
+		return identifyByName(ctx, tx, s, now)
+	}
+
+	matches, err := tx.RepositoriesWithID(ctx, s.ID)
 	if err != nil {
 		return "", err
 	}
-	repository := stored.updatedBy(s, now)
+	matches = slices.DeleteFunc(matches, func(r Repository) bool { return !r.mayBeOn(s.Host) })
 
-	takesName := !found
-	if found && s.ID != 0 && stored.Name != s.Name {
-		takesName, err = isRename(ctx, tx, stored, s)
-		if err != nil {
-			return "", err
-		}
-	}
-
-	if takesName {
-		// GitHub's clock may be ahead of ours, and no event from before the rename may seem to come after it.
-		change := renamer{tx: tx, now: now, renamedAt: latest(now, s.At)}
-		repository.Name = s.Name
-		return s.Name, change.takeName(ctx, stored, repository)
-	}
-	if repository != stored {
-		err = tx.SaveRepository(ctx, stored, repository)
-	}
-	return repository.Name, err
-}
-
-// find returns the stored repository that a sighting is of.
-func find(ctx context.Context, tx Tx, s Sighting) (repository Repository, found bool, err error) {
-	if s.ID == 0 {
-		return findByName(ctx, tx, s.Name, s.Host)
-	}
-
-	candidates, err := tx.RepositoriesWithID(ctx, s.ID)
-	if err != nil {
-		return Repository{}, false, err
-	}
-	candidates = slices.DeleteFunc(candidates, func(r Repository) bool { return !r.mayBeOn(s.Host) })
-
-	switch len(candidates) {
+	switch len(matches) {
 	case 0:
-		return Repository{}, false, nil
+		return s.Name, adoptName(ctx, tx, Repository{}, s, now)
 	case 1:
-		return candidates[0], true, nil
+		return identifyKnown(ctx, tx, matches[0], s, now)
 	default:
 		// Several hosts use this id and the sighting names no host, so only its name can tell them apart.
-		return findByName(ctx, tx, s.Name, s.Host)
+		return identifyByName(ctx, tx, s, now)
 	}
 }
 
-// isRename reports whether a sighting of a repository under another name is news, rather than a late word of a former name.
+// identifyByName ignores the sighting's id, and so never renames.
+func identifyByName(ctx context.Context, tx Tx, s Sighting, now time.Time) (currentName string, err error) {
+	stored, found, err := findByName(ctx, tx, s.Name, s.Host)
+	if err != nil {
+		return "", err
+	}
+	if !found {
+		return s.Name, update(ctx, tx, Repository{}, Repository{Name: s.Name}.updatedBy(s, now))
+	}
+	return stored.Name, update(ctx, tx, stored, stored.updatedBy(s, now))
+}
+
+// identifyKnown handles a sighting that has the id of a stored repository.
+func identifyKnown(ctx context.Context, tx Tx, stored Repository, s Sighting, now time.Time) (currentName string, err error) {
+	renamed, err := isRename(ctx, tx, stored, s)
+	if err != nil {
+		return "", err
+	}
+	if renamed {
+		return s.Name, adoptName(ctx, tx, stored, s, now)
+	}
+	return stored.Name, update(ctx, tx, stored, stored.updatedBy(s, now))
+}
+
+// adoptName gives a repository the name in a sighting. For a new repository, stored is the zero value.
+func adoptName(ctx context.Context, tx Tx, stored Repository, s Sighting, now time.Time) error {
+	repository := stored.updatedBy(s, now)
+	repository.ID = s.ID
+	repository.Name = s.Name
+
+	// If GitHub's clock is ahead of ours, an event from before the rename must still not seem to come after it.
+	r := renamer{tx: tx, now: now, renamedAt: now}
+	if s.At.After(now) {
+		r.renamedAt = s.At
+	}
+	return r.takeName(ctx, stored, repository)
+}
+
+func update(ctx context.Context, tx Tx, before, after Repository) error {
+	if after == before {
+		return nil
+	}
+	return tx.SaveRepository(ctx, before, after)
+}
+
+// isRename reports whether a sighting gives a repository another name. A late event that has a former name does not.
 func isRename(ctx context.Context, r Reader, repository Repository, s Sighting) (bool, error) {
+	if s.Name == repository.Name {
+		return false, nil
+	}
+
 	formerNames, err := r.FormerNames(ctx, s.Name)
 	if err != nil {
 		return false, err
@@ -85,9 +106,8 @@ func isRename(ctx context.Context, r Reader, repository Repository, s Sighting) 
 	return true, nil
 }
 
-// updatedBy returns the repository with what a sighting adds to it, apart from its name.
+// updatedBy returns the repository with what a sighting adds to it, apart from its name and id.
 func (r Repository) updatedBy(s Sighting, now time.Time) Repository {
-	r.ID = cmp.Or(r.ID, s.ID)
 	r.Host = cmp.Or(r.Host, s.Host)
 
 	changesVisibility := s.Private != nil && (r.Private == nil || *r.Private != *s.Private)
@@ -100,11 +120,4 @@ func (r Repository) updatedBy(s Sighting, now time.Time) Repository {
 		}
 	}
 	return r
-}
-
-func latest(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

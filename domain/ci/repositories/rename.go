@@ -31,7 +31,7 @@ func (r renamer) takeName(ctx context.Context, before, after Repository) error {
 		switch {
 		case !holder.mayBeOn(after.Host):
 			// Repositories on different hosts share a name.
-		case holder.ID == 0 || holder.ID == after.ID:
+		case holder.ID == 0:
 			// This is the same repository, which was known only by name.
 			after.Host = cmp.Or(after.Host, holder.Host)
 			after.Private = cmp.Or(after.Private, holder.Private)
@@ -55,7 +55,7 @@ func (r renamer) takeName(ctx context.Context, before, after Repository) error {
 func (r renamer) park(ctx context.Context, repository Repository) error {
 	parked := repository
 	parked.Name = parkedName(repository)
-	if err := r.rename(ctx, repository, parked); err != nil {
+	if err := r.takeName(ctx, repository, parked); err != nil {
 		return err
 	}
 	return r.tx.CopyRepositorySettings(ctx, parked.Name, repository.Name)

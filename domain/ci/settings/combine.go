@@ -11,7 +11,7 @@ func (s Values) Combine(other Values) Values {
 	return Values{
 		Policy:           cmp.Or(other.Policy, s.Policy),
 		Enabled:          stricter(s.Enabled, other.Enabled, isOff),
-		Release:          stricter(s.Release, other.Release, isOff),
+		Release:          stricter(s.Release, other.Release, isOn), // a release tries no new runner
 		AllowGPU:         stricter(s.AllowGPU, other.AllowGPU, isOff),
 		PausedUntil:      stricter(s.PausedUntil, other.PausedUntil, time.Time.After),
 		MaxCores:         stricter(s.MaxCores, other.MaxCores, cmp.Less),
@@ -27,6 +27,10 @@ func stricter[T any](a, b *T, isStricter func(a, b T) bool) *T {
 		return a
 	}
 	return b
+}
+
+func isOn(a, _ bool) bool {
+	return a
 }
 
 func isOff(a, _ bool) bool {

@@ -107,18 +107,21 @@ func (s *Service) editLabels(
 	return s.edit(ctx, caller, level, func(e *editor) error {
 		settings := map[string]LabelSetting{}
 		for _, setting := range e.Config.Labels {
-			if setting.Level == level {
-				settings[e.Catalog.KeyOf(setting.Label)] = setting
+			// A rename can bring two spellings of one runner to a level, and then a block must outlast an allow.
+			key := e.Catalog.KeyOf(setting.Label)
+			_, repeated := settings[key]
+			if setting.Level == e.Level && (!repeated || !setting.Enabled) {
+				settings[key] = setting
 			}
 		}
 		before := describeLabels(settings)
 		if err := change(e, settings); err != nil {
 			return err
 		}
-		if err := e.tx.SaveLabels(ctx, level, slices.Collect(maps.Values(settings))); err != nil {
+		if err := e.tx.SaveLabels(ctx, e.Level, slices.Collect(maps.Values(settings))); err != nil {
 			return err
 		}
-		return e.audit(ctx, level.String(), before, describeLabels(settings))
+		return e.audit(ctx, e.Level.String(), before, describeLabels(settings))
 	})
 }
 

@@ -2,11 +2,13 @@ package settings
 
 import (
 	"cmp"
+	"context"
 	"regexp"
 	"strings"
 
 	"autopilot/domain"
 	"autopilot/domain/ci/internal/storage"
+	"autopilot/domain/ci/repositories"
 )
 
 // Tier says how wide a setting is. The values are part of the JSON API.
@@ -63,6 +65,12 @@ func ParseLevel(input Level) (Level, error) {
 	var problems domain.FieldErrors
 	level := input.Clean(&problems)
 	return level, problems.Err()
+}
+
+// Current returns a clean level under the name that its repository has now, which differs if it has been renamed.
+func (l Level) Current(ctx context.Context, r repositories.Reader) (Level, error) {
+	name, err := repositories.CurrentName(ctx, r, l.Repository)
+	return Level{Repository: name, WorkflowPath: l.WorkflowPath}, err
 }
 
 // CleanRepository returns the owner/name in a repository's name or address, or "" if there is none.

@@ -45,3 +45,28 @@ func TestWhatNamesNoLevelIsRefused(t *testing.T) {
 		assert.NotEmpty(t, domain.FieldErrorsOf(err).For(field), typed)
 	}
 }
+
+func TestAWorkflowIsItsWholePath(t *testing.T) {
+	const required = "required/123/.github/workflows/ci.yml"
+	for text, want := range map[string]string{
+		required:                                required,
+		required + "@refs/heads/main":           required,
+		"required/123/policies/scan.yaml":       "required/123/policies/scan.yaml",
+		"dynamic/dependabot/dependabot-updates": "dynamic/dependabot/dependabot-updates",
+		"dynamic/github-code-scanning/codeql":   "dynamic/github-code-scanning/codeql",
+		".github/workflows/ci.yml@refs/tags/v1": workflow.WorkflowPath,
+		// These two are the GITHUB_WORKFLOW_REF of owners that happen to have such names.
+		"dynamic/api/.github/workflows/ci.yml@refs/heads/main":  workflow.WorkflowPath,
+		"required/api/.github/workflows/ci.yml@refs/heads/main": workflow.WorkflowPath,
+	} {
+		level, err := settings.ParseLevel(settings.Level{Repository: "acme/api", WorkflowPath: text})
+		assert.NoError(t, err, text)
+		assert.Equal(t, want, level.WorkflowPath, text)
+		assert.Equal(t, want, settings.ReportedWorkflowPath(text), text)
+	}
+}
+
+func TestAReportedPathOfAnUnknownKindIsKept(t *testing.T) {
+	assert.Equal(t, "agents/review", settings.ReportedWorkflowPath("agents/review"))
+	assert.Empty(t, settings.ReportedWorkflowPath(""))
+}

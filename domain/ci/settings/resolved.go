@@ -51,7 +51,7 @@ func Resolve(book *pricing.Book, config Config, level Level, now time.Time) Reso
 	return Resolved{LevelSettings: settings, Config: config, Catalog: catalog, Now: now}
 }
 
-// Resolve returns the settings and the runner catalog that apply at a level now.
+// Resolve returns the settings and the runner catalog that apply at a level now. A repository may be given by a former name.
 func (s *Service) Resolve(ctx context.Context, caller account.Caller, input Level) (Resolved, error) {
 	book := s.prices.Book(ctx)
 	return storage.Read(ctx, s.store, caller, func(r Reader) (Resolved, error) {
@@ -59,6 +59,11 @@ func (s *Service) Resolve(ctx context.Context, caller account.Caller, input Leve
 		if err != nil {
 			return Resolved{}, err
 		}
+		level, err = level.Current(ctx, r)
+		if err != nil {
+			return Resolved{}, err
+		}
+
 		config, err := r.Config(ctx, level)
 		return Resolve(book, config, level, s.now()), err
 	})

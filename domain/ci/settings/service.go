@@ -39,6 +39,7 @@ type editor struct {
 }
 
 // edit checks that the caller is an admin, and runs change in a transaction.
+// The level may have a former name of its repository, so change must use the editor's Level instead.
 func (s *Service) edit(ctx context.Context, caller account.Caller, level Level, change func(*editor) error) error {
 	if err := caller.RequireAdmin(); err != nil {
 		return err
@@ -46,6 +47,11 @@ func (s *Service) edit(ctx context.Context, caller account.Caller, level Level, 
 	book := s.prices.Book(ctx)
 
 	return s.store.Update(ctx, caller.Org.ID, func(tx Tx) error {
+		level, err := level.Current(ctx, tx)
+		if err != nil {
+			return err
+		}
+
 		config, err := tx.Config(ctx, level)
 		if err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"autopilot/domain/audit"
+	"autopilot/domain/ci/repositories"
 )
 
 // Store keeps each organization's CI settings.
@@ -23,6 +24,7 @@ type ConfigReader interface {
 // Reader reads one organization's settings.
 type Reader interface {
 	ConfigReader
+	repositories.Reader
 	Levels(ctx context.Context) ([]KnownLevel, error)
 	Suggestions(ctx context.Context) ([]Suggestion, error)
 	WebhookStatus(ctx context.Context) (WebhookStatus, error)
