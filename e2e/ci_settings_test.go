@@ -174,13 +174,14 @@ func TestAMemberReadsAndSuggestsAndAnAdminAddsTheProvider(t *testing.T) {
 	owner.Click("Add")
 	owner.Holds("Provider name", "our-rack")
 	for label, value := range map[string]string{
-		"Runner label": "rack-4", "Dollars a minute": "0.001", "Image": "ubuntu-24.04", "Memory, in GiB": "16",
+		"Runner label": "rack-4", "Dollars a minute": "0.001", "Memory, in GiB": "16",
 	} {
 		owner.Fill(label, value)
 	}
 	owner.Click("Save runner")
 	owner.Sees("That did not go through.")
 	owner.Audit("ci-own-runner-refused")
+	owner.Select("Image", "ubuntu-24.04")
 	owner.Select("Runs", "Linux")
 	owner.Select("Processor", "x86_64")
 	owner.Fill("vCPUs", "4")

@@ -43,3 +43,23 @@ func (o orgTx) SaveOwnRunners(ctx context.Context, own []runners.OwnRunner) erro
 	})
 	return ownRunnerTable.Insert(ctx, o.tx, rows...)
 }
+
+func (o orgTx) RemoveLabelSettings(ctx context.Context, label string) error {
+	spellings, err := db.Select[string](ctx, o.tx, "list the labels that have settings",
+		`SELECT DISTINCT label FROM ci_labels WHERE org_id = ?`, o.orgID)
+	if err != nil {
+		return err
+	}
+
+	// Case is compared here, because SQLite's lower() knows only ASCII.
+	for _, spelling := range spellings {
+		if domain.Normalize(spelling) != domain.Normalize(label) {
+			continue
+		}
+		err := db.Exec(ctx, o.tx, "delete a label's settings", `DELETE FROM ci_labels WHERE org_id = ? AND label = ?`, o.orgID, spelling)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -2,9 +2,11 @@ package cistore
 
 import (
 	"context"
+	"slices"
 
 	"autopilot/db"
 	"autopilot/domain"
+	"autopilot/domain/ci/runners"
 	"autopilot/domain/ci/settings"
 )
 
@@ -40,6 +42,34 @@ func (o orgTx) providers(ctx context.Context) (map[string]settings.ProviderSetti
 
 func (o orgTx) SaveProvider(ctx context.Context, provider string, values settings.ProviderSettings) error {
 	return providerTable.Upsert(ctx, o.tx, providerRow{OrgID: o.orgID, Provider: provider, Settings: db.AsJSON(values)})
+}
+
+func (o orgTx) RemoveProviderSettings(ctx context.Context, provider string) error {
+	return db.Exec(ctx, o.tx, "delete CI provider settings", `DELETE FROM ci_providers WHERE org_id = ? AND provider = ?`, o.orgID, provider)
+}
+
+func (o orgTx) RemoveAllowedProvider(ctx context.Context, provider string) ([]runners.ProviderListChange, error) {
+	levels, err := o.Levels(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	var changes []runners.ProviderListChange
+	for _, level := range levels {
+		before := level.Own.AllowedProviders
+		if !slices.Contains(before, provider) {
+			continue
+		}
+
+		// DeleteFunc leaves an empty list and not nil, which would allow every provider.
+		after := slices.DeleteFunc(slices.Clone(before), func(name string) bool { return name == provider })
+		level.Own.AllowedProviders = after
+		if err := o.SaveSettings(ctx, level.Level, level.Own); err != nil {
+			return nil, err
+		}
+		changes = append(changes, runners.ProviderListChange{Level: level.String(), Before: before, After: after})
+	}
+	return changes, nil
 }
 
 func (o orgTx) Suggestions(ctx context.Context) ([]settings.Suggestion, error) {

@@ -96,7 +96,7 @@ func (b *Book) apply(i Import, embedded *Book) (err error) {
 	case KindRunners:
 		var provider RunnerProvider
 		err = json.Unmarshal(entry, &provider)
-		b.RunnerProviders = replace(b.RunnerProviders, provider)
+		b.RunnerProviders = replace(b.RunnerProviders, provider.Inheriting(embedded.Runners(i.Name)))
 	case KindImages:
 		b.CurrentImages = nil
 		err = json.Unmarshal(entry, &b.CurrentImages)

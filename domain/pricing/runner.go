@@ -1,7 +1,9 @@
 package pricing
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,6 +12,11 @@ import (
 
 // MaxLabelBytes is GitHub's limit on a runner's label.
 const MaxLabelBytes = 256
+
+const (
+	gibPerUnit   = 2
+	maxMinuteUSD = MaxHourlyUSD / 60
+)
 
 // OS is a runner's operating system.
 type OS string
@@ -52,8 +59,40 @@ func ParseArch(field, text string, problems *domain.FieldErrors) Arch {
 // RunnerProvider is one entry of the runner catalog.
 type RunnerProvider struct {
 	Listing
-	BillingIncrementMS int64    `json:"billing_increment_ms"`
-	Runners            []Runner `json:"runners"`
+	BillingIncrementMS int64 `json:"billing_increment_ms"`
+	// USDPerLinuxUnitMinute prices a Linux shape that Runners does not list. A unit is one vCPU with 2 GiB.
+	USDPerLinuxUnitMinute *float64 `json:"usd_per_linux_unit_minute,omitempty"`
+	Runners               []Runner `json:"runners"`
+}
+
+// LinuxPrice returns the dollars a minute of any Linux shape, or nil if the provider has no formula or the shape is absurd.
+func (p RunnerProvider) LinuxPrice(vcpus int, memoryGiB float64) *float64 {
+	if p.USDPerLinuxUnitMinute == nil {
+		return nil
+	}
+	price := max(float64(vcpus), memoryGiB/gibPerUnit) * *p.USDPerLinuxUnitMinute
+	if price > maxMinuteUSD {
+		return nil
+	}
+
+	// Going through Money drops the floating-point error of the product.
+	return new(USD(price).Dollars())
+}
+
+// Inheriting fills in what an imported entry does not say from the built-in one, so that a file that was exported by an
+// older release does not hide newer facts.
+func (p RunnerProvider) Inheriting(listed RunnerProvider) RunnerProvider {
+	p.USDPerLinuxUnitMinute = cmp.Or(p.USDPerLinuxUnitMinute, listed.USDPerLinuxUnitMinute)
+
+	docker := map[string]*bool{}
+	for _, runner := range listed.Runners {
+		docker[domain.Normalize(runner.Label)] = runner.Docker
+	}
+	p.Runners = slices.Clone(p.Runners)
+	for i, runner := range p.Runners {
+		p.Runners[i].Docker = cmp.Or(runner.Docker, docker[domain.Normalize(runner.Label)])
+	}
+	return p
 }
 
 // Runner is one label of a catalog, and the machine behind it.
@@ -95,7 +134,7 @@ func (r *Runner) Check(prefix string, problems *domain.FieldErrors) {
 		checkRange(prefix+"memory_gib", *r.MemoryGiB, 0, maxMemoryMiB/1024, problems)
 	}
 	if r.USDPerMinute != nil {
-		checkRange(prefix+"usd_per_minute", *r.USDPerMinute, 0, MaxHourlyUSD/60, problems)
+		checkRange(prefix+"usd_per_minute", *r.USDPerMinute, 0, maxMinuteUSD, problems)
 	}
 }
 
@@ -103,6 +142,10 @@ func (r *Runner) Check(prefix string, problems *domain.FieldErrors) {
 func (p *RunnerProvider) Check(today time.Time, problems *domain.FieldErrors) {
 	p.check(today, problems)
 	checkRange("billing_increment_ms", p.BillingIncrementMS, 1, maxBillingMS, problems)
+	if p.USDPerLinuxUnitMinute != nil {
+		checkRange("usd_per_linux_unit_minute", *p.USDPerLinuxUnitMinute, 0, maxMinuteUSD, problems)
+	}
+
 	isAlias := map[string]bool{}
 	for i := range p.Runners {
 		runner := &p.Runners[i]

@@ -19,6 +19,7 @@ type ciProviderJSON struct {
 	ProvenLabels []string `json:"proven_labels"`
 	settings.Limits
 	AllowSecrets bool             `json:"allow_secrets"`
+	Premium      *bool            `json:"premium"`
 	Usage        routing.Usage    `json:"usage"`
 	StalledUntil *time.Time       `json:"stalled_until"`
 	FailingJobs  []failingJobJSON `json:"failing_jobs"`
@@ -39,6 +40,7 @@ func toCIProviderJSON(p routing.ProviderStatus) ciProviderJSON {
 		ProvenLabels: neverNull(p.ProvenLabels),
 		Limits:       p.Limits,
 		AllowSecrets: !p.NoSecrets,
+		Premium:      p.Premium,
 		Usage:        p.Usage,
 		StalledUntil: orNull(p.StalledUntil),
 		FailingJobs: domain.Map(p.FailingJobs, func(j routing.FailingJob) failingJobJSON {

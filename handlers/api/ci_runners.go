@@ -14,14 +14,15 @@ import (
 type runnerJSON struct {
 	Label string `json:"label"`
 	runners.Machine
-	SentAs       string          `json:"sent_as"`
-	Image        *string         `json:"image"`
-	MemoryGiB    *float64        `json:"memory_gib"`
-	USDPerMinute *float64        `json:"usd_per_minute"`
-	Retired      bool            `json:"retired"`
-	Source       settings.Source `json:"source"`
-	State        settings.State  `json:"state"`
-	Level        settings.Tier   `json:"level"`
+	SentAs       string            `json:"sent_as"`
+	Image        *string           `json:"image"`
+	MemoryGiB    *float64          `json:"memory_gib"`
+	USDPerMinute *float64          `json:"usd_per_minute"`
+	Retired      bool              `json:"retired"`
+	Source       settings.Source   `json:"source"`
+	State        settings.State    `json:"state"`
+	Level        settings.Tier     `json:"level"`
+	Obstacle     *runners.Obstacle `json:"obstacle"`
 }
 
 type providerRunnersJSON struct {
@@ -41,6 +42,7 @@ func toRunnerJSON(r settings.RunnerStatus) runnerJSON {
 		Source:       r.Source,
 		State:        r.State,
 		Level:        r.Tier,
+		Obstacle:     orNull(r.Obstacle),
 	}
 }
 

@@ -180,7 +180,7 @@ func TestABadOwnRunnerIsRefusedByField(t *testing.T) {
 	t.Parallel()
 	onEachCIServer(t, func(t *testing.T, s ciServer) {
 		for field, value := range map[string]any{
-			"label": "two words", "provider": "unknown", "os": "plan9", "vcpus": -1, "usd_per_minute": nil, "memory": 8,
+			"label": "[self-hosted, gpu]", "provider": "unknown", "os": "plan9", "vcpus": -1, "usd_per_minute": nil, "memory": 8,
 		} {
 			assert.Contains(t, s.admin.Put(ownRunnersPath, pool.with(field, value)).Refused(http.StatusBadRequest), field)
 		}

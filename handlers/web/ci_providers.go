@@ -39,6 +39,9 @@ func (h CI) saveProvider(c echo.Context, form ui.Form) error {
 		AllowSecrets:  new(form.On("allow_secrets")),
 		Connected:     new(form.On("connected")),
 	}
+	if form.Get("premium") != "" {
+		input.Premium = new(form.On("premium"))
+	}
 	input.Check(&form.Problems)
 	if form.Failed() {
 		return h.providers(c, citab.ProvidersView{Rejected: form})

@@ -26,7 +26,7 @@ func (h CI) runners(c echo.Context, view citab.RunnersView) error {
 		return err
 	}
 	if !view.Own.Failed() {
-		view.Own = ui.NewForm("provider", c.QueryParam("add_provider"), "label", c.QueryParam("add_label"))
+		view.Own = tab.OwnRunnerForm()
 	}
 	view.Own.ID = "own"
 	return h.page(c, "CI runners", citab.Runners(tab, view), view.Checked, view.Typed, view.Own, tab.LevelForm)
@@ -79,6 +79,8 @@ func (h CI) saveOwnRunner(c echo.Context, form ui.Form) error {
 		MemoryGiB:    domain.OrZero(form.Number("memory_gib")),
 		GPU:          form.On("gpu"),
 		USDPerMinute: form.Number("usd_per_minute"),
+		Group:        form.On("group"),
+		RepriceSince: form.Get("reprice_since"),
 	}
 	apply := h.Runners.SaveOwnRunner
 	if form.Failed() {

@@ -47,14 +47,6 @@ func TestAnUnreadableNumberHidesNoOtherBadField(t *testing.T) {
 	require.NotContains(t, page.Text(), "is needed", "the price was given, if badly")
 }
 
-func TestAListKeepsTheTickOfAProviderThatHasGone(t *testing.T) {
-	m := newSandboxTeam(t)
-	m.Put(ciAPI+"/own-runners", `{"label":"pool","provider":"rack","os":"linux","arch":"x64","vcpus":4,"usd_per_minute":0}`).Data()
-	m.Put(ciAPI+"/settings", `{"allowed_providers":["rack"]}`).Data()
-	m.Delete(ciAPI + "/own-runners?label=pool").Data()
-	require.Equal(t, []string{"rack"}, attributes(m.page("/autopilot/ci/settings").Find("[name=allowed_providers][checked]"), "value"))
-}
-
 func TestAPauseThatHasPassedIsNotCalledOverridden(t *testing.T) {
 	m := newSandboxTeam(t)
 	m.Put(ciAPI+"/settings", `{"paused_until":"2999-01-01"}`).Data()

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"autopilot/domain"
+	"autopilot/domain/ci/runners"
 	"autopilot/domain/ci/settings"
 	"autopilot/views/format"
 	"autopilot/views/ui"
@@ -14,8 +15,7 @@ import (
 
 const (
 	// Past this many runners, each provider's are collapsed until asked for.
-	maxExpanded      = 60
-	maxUnpricedNamed = 20
+	maxExpanded = 60
 )
 
 // RunnersView holds the forms of the Runners view.
@@ -68,10 +68,14 @@ func (t Tab) providerOptions() []ui.Option {
 func countStates(group []settings.RunnerStatus) string {
 	counts := map[settings.State]int{}
 	unlisted := 0
+	obstructed := 0
 	for _, r := range group {
-		if r.Source == "" {
+		switch {
+		case r.Source == "":
 			unlisted++
-		} else {
+		case isObstructed(r):
+			obstructed++
+		default:
 			counts[r.State]++
 		}
 	}
@@ -81,27 +85,48 @@ func countStates(group []settings.RunnerStatus) string {
 			parts = append(parts, format.Count(counts[state])+" "+domain.Normalize(stateName(state)))
 		}
 	}
+	if obstructed > 0 {
+		parts = append(parts, format.Count(obstructed)+" that jobs are not moved to")
+	}
 	if unlisted > 0 {
 		parts = append(parts, format.Count(unlisted)+" not in use")
 	}
 	return strings.Join(parts, ", ")
 }
 
-// unpricedLabels returns the labels with no price that most lately took a job.
-func (t Tab) unpricedLabels() (labels []string) {
-	latestFirst := func(a, b settings.SeenLabel) int { return b.StartedAt.Compare(a.StartedAt) }
-	for _, seen := range slices.SortedFunc(slices.Values(t.Resolved.Config.SeenLabels), latestFirst) {
-		r, _ := t.Resolved.Catalog.Find(seen.Label)
-		if !r.Priced() && len(labels) < maxUnpricedNamed {
-			labels = append(labels, seen.Label)
-		}
-	}
-	return labels
+// obstacleText is how an obstacle is shown: as a badge, and as a sentence.
+type obstacleText struct {
+	tone   ui.Tone
+	badge  string
+	reason string
 }
 
-// sourceNote says why a runner is listed, or what would get it listed.
+var obstacleTexts = map[runners.Obstacle]obstacleText{
+	runners.IsPattern:   {tone: ui.Neutral, badge: "Prices only", reason: "A pattern prices jobs. No job is moved to it."},
+	runners.IsGroup:     {tone: ui.Neutral, badge: "Prices only", reason: "A runner group prices jobs. No job is moved to it."},
+	runners.IsRetired:   {tone: ui.Warn, badge: "Retired", reason: "It is retired, so no job is moved to it."},
+	runners.HasOptions:  {tone: ui.Warn, badge: "Has options", reason: "No job is moved to a label with options."},
+	runners.NoPrice:     {tone: ui.Warn, badge: "No price", reason: "No job is moved to it until it has a price."},
+	runners.NoImage:     {tone: ui.Warn, badge: "No image", reason: "No job is moved to it until it has an image."},
+	runners.UnusedImage: {tone: ui.Warn, badge: "Unused image", reason: "No job asks for its image, so none is moved to it."},
+	runners.NoMemory:    {tone: ui.Warn, badge: "No memory", reason: "Its memory is not known, so no job that needs any is moved to it."},
+}
+
+// isObstructed reports whether a runner is allowed, and yet jobs are not moved to it.
+func isObstructed(r settings.RunnerStatus) bool {
+	return r.Source != "" && r.State == settings.Allowed && r.Obstacle != ""
+}
+
+// assumesStandard reports whether a provider is Ubicloud, and nobody has said if its premium machines are on.
+func (t Tab) assumesStandard(provider string) bool {
+	return provider == runners.Ubicloud && t.Resolved.Config.Providers[provider].Premium == nil
+}
+
+// sourceNote says why a runner is listed, what would get it listed, or why jobs are not moved to it.
 func (t Tab) sourceNote(r settings.RunnerStatus) string {
 	switch {
+	case isObstructed(r), r.Obstacle == runners.IsPattern, r.Obstacle == runners.IsGroup:
+		return obstacleTexts[r.Obstacle].reason
 	case r.State == settings.Blocked && r.SetHere != nil && *r.SetHere:
 		return "Allowed here, but the " + string(r.Tier) + " blocks it"
 	case r.Source == settings.SourceSet && r.Tier == t.Resolved.Tier():

@@ -28,7 +28,7 @@ type Runner struct {
 	HasOptions bool
 	Own        bool
 	Pattern    bool // it is an own runner whose Target holds *, and so stands for many labels
-	Group      bool // it was found by the name of a runner group, not by a label
+	Group      bool // its name is that of a runner group, not a label
 
 	FreeOnPublic    bool
 	PublicVCPUs     int
@@ -78,8 +78,10 @@ type Catalog struct {
 	CurrentImages []string
 	Runners       []Runner
 	byLabel       map[string]int
-	patterns      []Runner // the most specific first
-	increments    map[string]time.Duration
+	patterns      []Runner              // the most specific first
+	listedImages  map[string]pricing.OS // the price book's
+	book          *pricing.Book
+	noHosted      bool
 }
 
 // Overrides is what an organization changes in the price book.
@@ -87,6 +89,8 @@ type Overrides struct {
 	OwnRunners []OwnRunner
 	// UbicloudPremium means that the Ubicloud account is given, and billed for, premium machines on standard labels.
 	UbicloudPremium bool
+	// EnterpriseServer leaves out GitHub's runners, which GitHub Enterprise Server does not have.
+	EnterpriseServer bool
 }
 
 // NewCatalog combines a price book with an organization's overrides.
@@ -99,12 +103,16 @@ func NewCatalog(book *pricing.Book, org Overrides) *Catalog {
 		CurrentImages: book.CurrentImages,
 		Runners:       make([]Runner, 0, size),
 		byLabel:       make(map[string]int, size),
-		increments:    map[string]time.Duration{},
+		listedImages:  map[string]pricing.OS{},
+		book:          book,
+		noHosted:      org.EnterpriseServer,
 	}
 	for _, provider := range book.RunnerProviders {
 		c.Providers = append(c.Providers, provider.Listing)
-		c.increments[provider.Name] = time.Duration(provider.BillingIncrementMS) * time.Millisecond
 		for _, entry := range provider.Runners {
+			if image := domain.OrZero(entry.Image); image != "" {
+				c.listedImages[image] = entry.OS
+			}
 			c.put(Runner{
 				Machine:         Machine{Provider: provider.Name, OS: entry.OS, Arch: entry.Arch, VCPUs: entry.VCPUs, GPU: entry.GPU},
 				Label:           entry.Label,
@@ -145,8 +153,20 @@ func (c *Catalog) priceUbicloudAsPremium() {
 	}
 }
 
+func (c *Catalog) excludes(provider string) bool {
+	return c.noHosted && provider == GitHub
+}
+
+func (c *Catalog) increment(provider string) time.Duration {
+	return cmp.Or(time.Duration(c.book.Runners(provider).BillingIncrementMS)*time.Millisecond, time.Minute)
+}
+
 func (c *Catalog) put(r Runner) {
-	r.Increment = cmp.Or(c.increments[r.Provider], time.Minute)
+	if c.excludes(r.Provider) {
+		return
+	}
+
+	r.Increment = c.increment(r.Provider)
 	label := domain.Normalize(r.Label)
 	if i, known := c.byLabel[label]; known {
 		c.Runners[i] = r
@@ -159,6 +179,10 @@ func (c *Catalog) put(r Runner) {
 // addOwn adds an own runner. If it reprices a listed label, it keeps the entry's other details, such as its aliases and its
 // size in public repositories.
 func (c *Catalog) addOwn(own OwnRunner) {
+	if c.excludes(own.Provider) {
+		return
+	}
+
 	r, listed := c.entry(domain.Normalize(own.Label))
 	if listed {
 		r = c.Target(r)
@@ -166,8 +190,10 @@ func (c *Catalog) addOwn(own OwnRunner) {
 		// GitHub needs no connecting, so only a setting shows that one of its named runners is open to a repository.
 		r = Runner{Label: own.Label, Target: own.Label, OptIn: own.Provider == GitHub}
 	}
+	r.FreeOnPublic = r.FreeOnPublic && r.Provider == own.Provider
 	r.Machine = own.Machine
-	r.Image = own.Image
+	r.Image = c.imageName(own.Image) // release 0.1 stored it as typed
+	r.Group = own.Group
 	r.MemoryGiB = own.MemoryGiB
 	r.USDPerMinute = &own.USDPerMinute
 	r.Own = true
@@ -216,7 +242,8 @@ func (c *Catalog) Find(label string) (Runner, bool) {
 	return c.findLabel(label)
 }
 
-// findLabel looks a normalized label up in the catalog, then among the patterns, and last parses it by its provider's grammar.
+// findLabel looks a normalized label up in the catalog, or else parses it by its provider's grammar. A pattern applies only
+// to a label that is neither listed nor priced by a formula.
 func (c *Catalog) findLabel(label string) (Runner, bool) {
 	if r, listed := c.entry(label); listed {
 		return r, true
@@ -226,9 +253,12 @@ func (c *Catalog) findLabel(label string) (Runner, bool) {
 	}
 
 	base, hasOptions := cutOptions(label)
-	r, known := c.entry(base)
-	if !known {
-		r.Machine, known = parseLabel(base)
+	r, listed := c.entry(base)
+	known := listed
+	if !listed {
+		r, known = c.parse(base)
+	}
+	if !listed && !r.Priced() {
 		if own, matched := c.findPattern(label, r.Provider); matched {
 			return own, true
 		}
@@ -240,6 +270,21 @@ func (c *Catalog) findLabel(label string) (Runner, bool) {
 	r.Label = label
 	r.Target = label
 	r.HasOptions = hasOptions
+	return r, true
+}
+
+// parse reads an unlisted label by its provider's grammar. It has a price only if it states its whole shape, and the provider
+// prices shapes by a formula.
+func (c *Catalog) parse(label string) (Runner, bool) {
+	r, known := parseLabel(label)
+	if !known || c.excludes(r.Provider) {
+		return Runner{}, false
+	}
+
+	if r.OS == pricing.Linux && r.MemoryGiB > 0 {
+		r.USDPerMinute = c.book.Runners(r.Provider).LinuxPrice(r.VCPUs, r.MemoryGiB)
+		r.Increment = c.increment(r.Provider)
+	}
 	return r, true
 }
 

@@ -45,7 +45,7 @@ const (
 // even one that is defined later.
 func (c *Catalog) Identify(job Reported) string {
 	job.Labels = domain.Map(job.Labels, storedLabel)
-	job.Group = storedLabel(job.Group)
+	job.Group = storedLabel(singleSpaced(job.Group))
 	if job.Group == hostedGroup {
 		job.Group = ""
 	}
@@ -78,6 +78,10 @@ func storedLabel(text string) string {
 	return domain.Normalize(domain.Truncate(domain.Normalize(text), pricing.MaxLabelBytes))
 }
 
+func singleSpaced(text string) string {
+	return strings.Join(strings.Fields(text), " ")
+}
+
 // isBorrowed reports whether a label is one of GitHub's, on a machine that is not.
 func (c *Catalog) isBorrowed(label string, job Reported) bool {
 	g, _ := matchGrammar(label)
@@ -96,9 +100,10 @@ func (c *Catalog) isBorrowed(label string, job Reported) bool {
 
 func (c *Catalog) rank(label string) int {
 	r, known := c.Find(label)
+	_, _, namesGroup := cutGroup(label)
 	isGeneric := slices.Contains(genericLabels, label)
 	switch {
-	case r.Group:
+	case namesGroup && r.Group:
 		return rankBorrowed
 	case r.Pattern && isGeneric:
 		return rankGenericPattern

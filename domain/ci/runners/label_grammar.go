@@ -25,7 +25,7 @@ type Machine struct {
 	GPU      bool         `json:"gpu"`
 }
 
-// grammar is one form of label. Its pattern may capture "os" (else Linux), "arm" and "size" (else vcpus).
+// grammar is one form of label. Its pattern may capture "os" (else Linux), "arm", "size" (else vcpus), "memory" and "image".
 type grammar struct {
 	provider string
 	pattern  *regexp.Regexp
@@ -35,9 +35,14 @@ type grammar struct {
 	larger   bool // one of GitHub's larger runners, as opposed to its standard ones
 }
 
-// labelPattern compiles a pattern in which {size} stands for a number of vCPUs, and {version} for the version of an OS.
+// labelPattern compiles a pattern in which {size} stands for a number of vCPUs, {memory} for a number of gigabytes,
+// and {version} for the version of an OS.
 func labelPattern(pattern string) *regexp.Regexp {
-	parts := strings.NewReplacer("{size}", `(?P<size>[1-9]\d{0,2})`, "{version}", `(?:latest|\d+(?:\.\d+)?)(?:-vs\d{4})?`)
+	parts := strings.NewReplacer(
+		"{size}", `(?P<size>[1-9]\d{0,2})`,
+		"{memory}", `(?P<memory>[1-9]\d{0,3})`,
+		"{version}", `(?:latest|\d+(?:\.\d+)?)(?:-vs\d{4})?`,
+	)
 	return regexp.MustCompile("^" + parts.Replace(pattern) + "$")
 }
 
@@ -70,6 +75,11 @@ var grammars = []grammar{
 
 	{
 		provider: "namespace",
+		pattern:  labelPattern(`nscloud-(?P<image>ubuntu-\d\d\.\d\d)(?:-amd64|(?P<arm>-arm64))?-{size}x{memory}`),
+	},
+	{provider: "namespace", pattern: labelPattern(`nscloud-ubuntu-{version}(?:-amd64|(?P<arm>-arm64))?-{size}x{memory}`)},
+	{
+		provider: "namespace",
 		pattern:  labelPattern(`nscloud-(?P<os>ubuntu|windows)-{version}(?:-amd64|(?P<arm>-arm64))?(?:-{size}x\d+)?`),
 		vcpus:    4,
 	},
@@ -98,13 +108,13 @@ func cutOptions(label string) (base string, found bool) {
 	return label, false
 }
 
-// parseLabel returns the machine that a normalized label without options names, if it fits a provider's grammar.
-func parseLabel(label string) (Machine, bool) {
+// parseLabel returns what a normalized label without options says of its runner, if it fits a provider's grammar.
+func parseLabel(label string) (Runner, bool) {
 	g, match := matchGrammar(label)
 	if match == nil {
-		return Machine{}, false
+		return Runner{}, false
 	}
-	return g.machine(match), true
+	return g.runner(match), true
 }
 
 // matchGrammar returns the first grammar that a label fits and what its pattern captured, or nil if there is none.
@@ -117,19 +127,23 @@ func matchGrammar(label string) (grammar, []string) {
 	return grammar{}, nil
 }
 
-func (g grammar) machine(match []string) Machine {
-	m := Machine{Provider: g.provider, OS: pricing.Linux, Arch: cmp.Or(g.arch, pricing.X64), VCPUs: g.vcpus, GPU: g.gpu}
+func (g grammar) runner(match []string) Runner {
+	r := Runner{Machine: Machine{Provider: g.provider, OS: pricing.Linux, Arch: cmp.Or(g.arch, pricing.X64), VCPUs: g.vcpus, GPU: g.gpu}}
 	for i, name := range g.pattern.SubexpNames() {
 		text := match[i]
 		switch {
 		case text == "":
 		case name == "os" && text != "ubuntu":
-			m.OS = pricing.OS(text)
+			r.OS = pricing.OS(text)
 		case name == "arm":
-			m.Arch = pricing.ARM64
+			r.Arch = pricing.ARM64
+		case name == "image":
+			r.Image = text
 		case name == "size":
-			m.VCPUs, _ = strconv.Atoi(text) // the pattern allows only digits
+			r.VCPUs, _ = strconv.Atoi(text) // the pattern allows only digits
+		case name == "memory":
+			r.MemoryGiB, _ = strconv.ParseFloat(text, 64) // likewise
 		}
 	}
-	return m
+	return r
 }

@@ -2,13 +2,16 @@
 //
 // A Catalog looks a label up in three places. The price book lists the providers' runners with their prices. An
 // organization's own runners add to that list, or reprice an entry of it. A label that is in neither may still fit its
-// provider's grammar, which gives the machine but no price.
+// provider's grammar, which gives the machine, and a price only where the provider has a formula. An own runner can also
+// stand for every label that fits a pattern, or for a runner group.
 //
 // The catalog says what exists. Whether an organization allows a runner is decided in package settings.
 package runners
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"autopilot/domain"
 	"autopilot/domain/account"
@@ -35,6 +38,7 @@ type Reader interface {
 // Tx changes one organization's own runners.
 type Tx interface {
 	Reader
+	SettingsRemover
 	// SaveOwnRunners replaces the whole list.
 	SaveOwnRunners(ctx context.Context, runners []OwnRunner) error
 	// RemoveSuggestion drops the members' requests for a provider.
@@ -61,26 +65,33 @@ func (s *Service) OwnRunners(ctx context.Context, caller account.Caller) ([]OwnR
 
 // CheckOwnRunner reports what is wrong with a runner's fields, and saves nothing.
 func (s *Service) CheckOwnRunner(ctx context.Context, caller account.Caller, in OwnRunnerInput) error {
-	if err := caller.RequireAdmin(); err != nil {
-		return err
-	}
-	_, err := in.parse(NewCatalog(s.prices.Book(ctx), Overrides{}))
+	_, _, err := s.parse(caller, NewCatalog(s.prices.Book(ctx), Overrides{}), in)
 	return err
+}
+
+// parse checks that the caller is an admin, and reads the input.
+func (s *Service) parse(caller account.Caller, listed *Catalog, in OwnRunnerInput) (runner OwnRunner, repriceSince time.Time, err error) {
+	if err := caller.RequireAdmin(); err != nil {
+		return runner, repriceSince, err
+	}
+
+	var problems domain.FieldErrors
+	runner = in.parse(listed, &problems)
+	repriceSince = in.repriceSince(s.now().In(caller.Org.Zone), &problems)
+	return runner, repriceSince, problems.Err()
 }
 
 // SaveOwnRunner adds or replaces an own runner. That answers any suggestion of its provider, which is removed.
 func (s *Service) SaveOwnRunner(ctx context.Context, caller account.Caller, in OwnRunnerInput) error {
-	if err := caller.RequireAdmin(); err != nil {
-		return err
-	}
 	book := s.prices.Book(ctx)
-	runner, err := in.parse(NewCatalog(book, Overrides{}))
+	listed := NewCatalog(book, Overrides{})
+	runner, _, err := s.parse(caller, listed, in)
 	if err != nil {
 		return err
 	}
 
 	return s.store.Update(ctx, caller.Org.ID, func(tx Tx) error {
-		before, others, err := findOwnRunner(ctx, tx, book, runner.Label)
+		before, others, err := findOwnRunner(ctx, tx, listed, runner.Label)
 		if err != nil {
 			return err
 		}
@@ -88,25 +99,36 @@ func (s *Service) SaveOwnRunner(ctx context.Context, caller account.Caller, in O
 			return domain.Invalid("label", "an organization can have %d own runners; remove one first", maxOwnRunners)
 		}
 
-		if err := tx.SaveOwnRunners(ctx, append(others, runner)); err != nil {
+		own := slices.Concat(others, []OwnRunner{runner})
+		if before == nil {
+			err = forgetLeftovers(ctx, tx, listed, others, runner)
+		} else {
+			err = s.forgetProvider(ctx, tx, caller, NewCatalog(book, Overrides{OwnRunners: own}), before.Provider)
+		}
+		if err != nil {
+			return err
+		}
+
+		if err := tx.SaveOwnRunners(ctx, own); err != nil {
 			return err
 		}
 		if err := tx.RemoveSuggestion(ctx, runner.Provider); err != nil {
 			return err
 		}
-		return storage.Audit(ctx, tx, s.edit(caller, runner.Label), before, runner)
+		return storage.Audit(ctx, tx, s.edit(caller, "Runner "+runner.Label), before, runner)
 	})
 }
 
-// RemoveOwnRunner removes an own runner. Jobs already recorded keep their cost.
+// RemoveOwnRunner removes an own runner, and the settings that mean nothing without it. Jobs already recorded keep their cost.
 func (s *Service) RemoveOwnRunner(ctx context.Context, caller account.Caller, label string) error {
 	if err := caller.RequireAdmin(); err != nil {
 		return err
 	}
 	book := s.prices.Book(ctx)
+	listed := NewCatalog(book, Overrides{})
 
 	return s.store.Update(ctx, caller.Org.ID, func(tx Tx) error {
-		before, others, err := findOwnRunner(ctx, tx, book, label)
+		before, others, err := findOwnRunner(ctx, tx, listed, cleanLabel(label))
 		if err != nil {
 			return err
 		}
@@ -118,26 +140,31 @@ func (s *Service) RemoveOwnRunner(ctx context.Context, caller account.Caller, la
 		if err := tx.SaveOwnRunners(ctx, others); err != nil {
 			return err
 		}
-		return storage.Audit(ctx, tx, s.edit(caller, before.Label), before, nil)
+		if err := forgetLabel(ctx, tx, listed, before.Label); err != nil {
+			return err
+		}
+		if err := s.forgetProvider(ctx, tx, caller, NewCatalog(book, Overrides{OwnRunners: others}), before.Provider); err != nil {
+			return err
+		}
+		return storage.Audit(ctx, tx, s.edit(caller, "Runner "+before.Label), before, nil)
 	})
 }
 
-func (s *Service) edit(caller account.Caller, label string) audit.Edit {
-	return audit.Edit{Caller: caller, Area: audit.CI, At: s.now(), Subject: "Runner " + label}
+func (s *Service) edit(caller account.Caller, subject string) audit.Edit {
+	return audit.Edit{Caller: caller, Area: audit.CI, At: s.now(), Subject: subject}
 }
 
 // findOwnRunner returns the own runner that a label names under any spelling, or nil, and all the other own runners.
-func findOwnRunner(ctx context.Context, r Reader, book *pricing.Book, label string) (found *OwnRunner, others []OwnRunner, err error) {
+// listed holds no own runners, so that a label does not name a pattern that it merely fits.
+func findOwnRunner(ctx context.Context, r Reader, listed *Catalog, label string) (found *OwnRunner, others []OwnRunner, err error) {
 	own, err := r.OwnRunners(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
 
-	// Own runners are left out, so that a label does not name a pattern that it merely fits.
-	catalog := NewCatalog(book, Overrides{})
-	key := catalog.KeyOf(label)
+	key := listed.KeyOf(label)
 	for _, runner := range own {
-		if catalog.KeyOf(runner.Label) == key {
+		if listed.KeyOf(runner.Label) == key {
 			found = &runner
 		} else {
 			others = append(others, runner)

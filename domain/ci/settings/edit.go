@@ -43,12 +43,13 @@ type ValuesInput struct {
 
 // parse returns the settings that would replace those of the current level.
 func (in ValuesInput) parse(current Resolved, zone *time.Location, problems *domain.FieldErrors) Values {
+	providers := current.withoutGoneProviders(in.AllowedProviders)
 	s := Values{
 		Enabled:          in.Enabled,
 		Release:          in.Release,
 		MaxCores:         in.MaxCores,
 		AllowGPU:         in.AllowGPU,
-		AllowedProviders: ParseList("allowed_providers", in.AllowedProviders, current.Catalog.ParseProvider, problems),
+		AllowedProviders: ParseList("allowed_providers", providers, current.Catalog.ParseProvider, problems),
 		AllowedOS:        ParseList("allowed_os", in.AllowedOS, pricing.ParseOS, problems),
 		AllowedArch:      ParseList("allowed_arch", in.AllowedArch, pricing.ParseArch, problems),
 	}

@@ -55,6 +55,9 @@ func (s *Service) SetLabels(ctx context.Context, caller account.Caller, input Le
 		chosen := map[string]bool{}
 		for _, choice := range choices {
 			r, known := e.Catalog.Find(choice.Label)
+			if r.Pattern {
+				r = e.Catalog.Target(r) // the setting is the pattern's, and goes when the pattern does
+			}
 			label := domain.Truncate(strings.TrimSpace(choice.Label), storage.MaxNameBytes)
 			enabled, repeated := chosen[r.Key()]
 			switch {

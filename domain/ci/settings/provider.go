@@ -2,6 +2,7 @@ package settings
 
 import (
 	"context"
+	"slices"
 
 	"autopilot/domain"
 	"autopilot/domain/account"
@@ -42,14 +43,22 @@ type ProviderInput struct {
 	MonthlyCap    *float64 `json:"monthly_spend_cap"`
 	AllowSecrets  *bool    `json:"allow_secrets"`
 	Connected     *bool    `json:"connected"`
+	Premium       *bool    `json:"premium"`
 }
 
-// Check notes each limit that is out of range.
+// Check notes each limit that is out of range, and a switch that the provider does not have.
 func (in ProviderInput) Check(problems *domain.FieldErrors) {
 	checkLimit("max_concurrent", in.MaxConcurrent, problems)
 	checkLimit("max_per_hour", in.MaxPerHour, problems)
 	checkLimit("daily_spend_cap", in.DailyCap, problems)
 	checkLimit("monthly_spend_cap", in.MonthlyCap, problems)
+	if domain.OrZero(in.Premium) && !in.isUbicloud() {
+		problems.Add("premium", "applies only to %s", runners.Ubicloud)
+	}
+}
+
+func (in ProviderInput) isUbicloud() bool {
+	return domain.Normalize(in.Provider) == runners.Ubicloud
 }
 
 func (in ProviderInput) apply(s ProviderSettings) ProviderSettings {
@@ -64,6 +73,9 @@ func (in ProviderInput) apply(s ProviderSettings) ProviderSettings {
 	}
 	if in.Connected != nil {
 		s.Connected = *in.Connected
+	}
+	if in.Premium != nil && in.isUbicloud() {
+		s.Premium = in.Premium
 	}
 	return s
 }
@@ -85,9 +97,19 @@ func optionalMoney(dollars *float64) *pricing.Money {
 func (s ProviderSettings) auditView() any {
 	return struct {
 		Limits
-		Connected    bool `json:"connected"`
-		AllowSecrets bool `json:"allow_secrets"`
-	}{Limits: s.Limits, Connected: s.Connected, AllowSecrets: !s.NoSecrets}
+		Connected    bool  `json:"connected"`
+		AllowSecrets bool  `json:"allow_secrets"`
+		Premium      *bool `json:"premium"`
+	}{Limits: s.Limits, Connected: s.Connected, AllowSecrets: !s.NoSecrets, Premium: s.Premium}
+}
+
+// withoutGoneProviders returns a list for allowed_providers without the names that the level holds but the catalog does not.
+// Release 0.1 left such a name behind when it removed a provider's last own runner. A list that becomes empty is not nil.
+func (res Resolved) withoutGoneProviders(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		name = domain.Normalize(name)
+		return slices.Contains(res.Own.AllowedProviders, name) && !slices.Contains(res.Catalog.ProviderNames(), name)
+	})
 }
 
 // SetProvider changes a provider's settings.

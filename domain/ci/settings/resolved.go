@@ -47,7 +47,9 @@ func Resolve(book *pricing.Book, config Config, level Level, now time.Time) Reso
 		settings.Merged = settings.Narrow(l.Tier(), config.Settings[l], now)
 	}
 
-	catalog := runners.NewCatalog(book, CatalogOverrides(config.OwnRunners, config.Providers))
+	overrides := CatalogOverrides(config.OwnRunners, config.Providers)
+	overrides.EnterpriseServer = config.EnterpriseServer
+	catalog := runners.NewCatalog(book, overrides)
 	return Resolved{LevelSettings: settings, Config: config, Catalog: catalog, Now: now}
 }
 

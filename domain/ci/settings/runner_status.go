@@ -56,6 +56,8 @@ type RunnerStatus struct {
 	Tier    Tier  // of the setting that decides
 	SetHere *bool // the level's own setting
 	Proven  bool
+	// Obstacle is why jobs are not moved to the runner even in the state Allowed. It is empty if they are.
+	Obstacle runners.Obstacle
 }
 
 // ListedRunners returns the runners that the organization is known to have.
@@ -74,6 +76,9 @@ func (res Resolved) RunnerStatuses() []RunnerStatus {
 			byKey[key] = &RunnerStatus{Tier: TierDefault}
 			all = append(all, byKey[key])
 		}
+		if r.Pattern {
+			r = res.Catalog.Target(r) // it is listed as the pattern, not as a label that fits it
+		}
 		byKey[key].Runner = r
 		return byKey[key]
 	}
@@ -89,8 +94,11 @@ func (res Resolved) RunnerStatuses() []RunnerStatus {
 		}
 	}
 
+	groups := res.seenOnlyAsGroups()
 	statuses := make([]RunnerStatus, len(all))
 	for i, r := range all {
+		r.Group = r.Group || r.Own && groups[r.Key()]
+		r.Obstacle = res.Catalog.Obstacle(r.Runner)
 		r.Source = res.sourceOf(r)
 		r.State = cmp.Or(r.State, res.StateOf(r.Machine))
 		statuses[i] = *r
@@ -102,15 +110,33 @@ func (res Resolved) RunnerStatuses() []RunnerStatus {
 	return statuses
 }
 
-// proven returns the labels on which a job has succeeded within provenWindow, the most recent last.
+// proven returns the labels on which a job has succeeded within provenWindow, the most recent last. A job that is known
+// by its runner group proves no label.
 func (res Resolved) proven() (proven []runners.Runner) {
 	byLastPass := func(a, b SeenLabel) int { return a.PassedAt.Compare(b.PassedAt) }
 	for _, seen := range slices.SortedFunc(slices.Values(res.Config.SeenLabels), byLastPass) {
-		if r, known := res.Catalog.Find(seen.Label); known && res.Now.Sub(seen.PassedAt) < provenWindow {
+		if r, known := res.Catalog.Find(seen.Label); known && !r.Group && res.Now.Sub(seen.PassedAt) < provenWindow {
 			proven = append(proven, r)
 		}
 	}
 	return proven
+}
+
+// seenOnlyAsGroups tells, by runner key, whether jobs have reached an own runner by its group and never by a label. A job that
+// was sent to such a name would wait for a runner that does not exist.
+func (res Resolved) seenOnlyAsGroups() map[string]bool {
+	onlyAsGroup := map[string]bool{}
+	if len(res.Config.OwnRunners) == 0 {
+		return onlyAsGroup
+	}
+
+	for _, seen := range res.Config.SeenLabels {
+		r, _ := res.Catalog.Find(seen.Label)
+		if _, noted := onlyAsGroup[r.Key()]; !noted || !r.Group {
+			onlyAsGroup[r.Key()] = r.Group
+		}
+	}
+	return onlyAsGroup
 }
 
 // apply applies one label setting. It must be called from the widest level to the narrowest, because a block is final.

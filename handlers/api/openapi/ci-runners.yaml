@@ -119,15 +119,17 @@ paths:
               additionalProperties: false
               required: [label, usd_per_minute]
               properties:
-                label: {type: string}
+                label: {type: string, description: "A label, a pattern in which `*` matches anything, or the name of a runner group."}
+                group: {type: boolean, description: "The label is the name of a runner group, so no job is moved to it."}
                 provider: {type: string}
                 os: {type: string, description: "`linux`, `macos` or `windows`, in any letter case."}
                 arch: {type: string, description: "`x86_64` (`x64`, `amd64`) or `arm64` (`aarch64`)."}
                 vcpus: {type: integer}
                 gpu: {type: boolean}
-                image: {type: string, description: "Such as `ubuntu-24.04`. Jobs are moved only to a runner whose image is known."}
+                image: {type: string, description: "Such as `ubuntu-24.04`, which may be written `Ubuntu 24.04`. Jobs are moved only to a runner whose image is known."}
                 memory_gib: {type: number}
                 usd_per_minute: {type: number}
+                reprice_since: {type: string, description: "A date or time in the past. The runner's jobs from then on are priced again. Its unpriced jobs always are."}
       responses:
         "200":
           description: The answer.
@@ -203,6 +205,7 @@ paths:
                 monthly_spend_cap: {type: number, nullable: true}
                 allow_secrets: {type: boolean, nullable: true}
                 connected: {type: boolean, description: The provider's GitHub app is installed., nullable: true}
+                premium: {type: boolean, description: "Ubicloud only: the account has premium machines on, and pays their price on `standard` labels.", nullable: true}
       responses:
         "200":
           description: The answer.
@@ -304,7 +307,7 @@ components:
     CIRunner:
       type: object
       additionalProperties: false
-      required: [label, sent_as, provider, os, arch, vcpus, gpu, image, memory_gib, usd_per_minute, retired, source, state, level]
+      required: [label, sent_as, provider, os, arch, vcpus, gpu, image, memory_gib, usd_per_minute, retired, source, state, level, obstacle]
       properties:
         label: {type: string, description: The spelling that was set or seen.}
         sent_as: {type: string, description: The spelling that jobs are sent to.}
@@ -320,6 +323,11 @@ components:
         source: {type: string, enum: [set, seen, connected, github]}
         state: {type: string, enum: [blocked, provider_off, outside_limits, allowed]}
         level: {$ref: "#/components/schemas/CITier"}
+        obstacle:
+          type: string
+          nullable: true
+          enum: [pattern, group, retired, has_options, no_price, no_image, unused_image, no_memory, null]
+          description: Why jobs are not moved to the runner even if it is allowed.
     CIOwnRunners:
       type: object
       additionalProperties: false
@@ -341,6 +349,7 @@ components:
               image: {type: string, description: "Such as `ubuntu-24.04`. Jobs are moved only to a runner whose image is known."}
               memory_gib: {type: number}
               usd_per_minute: {type: number}
+              group: {type: boolean, description: "Present if the label is the name of a runner group."}
     CIProviders:
       type: object
       additionalProperties: false
@@ -350,7 +359,7 @@ components:
     CIProvider:
       type: object
       additionalProperties: false
-      required: [provider, display_name, note, connected, proven_labels, max_concurrent, max_per_hour, daily_spend_cap, monthly_spend_cap, allow_secrets, usage, stalled_until, failing_jobs]
+      required: [provider, display_name, note, connected, proven_labels, max_concurrent, max_per_hour, daily_spend_cap, monthly_spend_cap, allow_secrets, premium, usage, stalled_until, failing_jobs]
       properties:
         provider: {type: string}
         display_name: {type: string}
@@ -362,6 +371,7 @@ components:
         daily_spend_cap: {type: number, nullable: true}
         monthly_spend_cap: {type: number, nullable: true}
         allow_secrets: {type: boolean}
+        premium: {type: boolean, description: "Whether Ubicloud's premium machines are on. Null until an admin answers, and for other providers.", nullable: true}
         usage:
           type: object
           additionalProperties: false

@@ -1,0 +1,91 @@
+package citab
+
+import (
+	"slices"
+	"strconv"
+
+	"autopilot/domain/ci/settings"
+	"autopilot/views/format"
+	"autopilot/views/ui"
+)
+
+const maxUnpricedNamed = 20
+
+// ownRunners returns the status of each own runner, under the label that it was saved with.
+func (t Tab) ownRunners() []settings.RunnerStatus {
+	byKey := map[string]settings.RunnerStatus{}
+	for _, r := range t.Resolved.RunnerStatuses() {
+		byKey[r.Key()] = r
+	}
+
+	var statuses []settings.RunnerStatus
+	for _, own := range t.Resolved.Config.OwnRunners {
+		if r := byKey[t.Resolved.Catalog.KeyOf(own.Label)]; r.Own {
+			r.Label = own.Label
+			statuses = append(statuses, r)
+		}
+	}
+	return statuses
+}
+
+// editedRunner returns the own runner that the address names, if it names one.
+func (t Tab) editedRunner() (settings.RunnerStatus, bool) {
+	label := t.Here.Query.Get("add_label")
+	if label == "" {
+		return settings.RunnerStatus{}, false
+	}
+
+	for _, r := range t.ownRunners() {
+		if r.Label == label {
+			return r, true
+		}
+	}
+	return settings.RunnerStatus{}, false
+}
+
+// OwnRunnerForm returns the form that the address asks for: a saved runner to edit, or a label or provider to add.
+func (t Tab) OwnRunnerForm() ui.Form {
+	r, editing := t.editedRunner()
+	if !editing {
+		label := t.Here.Query.Get("add_label")
+		seen, _ := t.Resolved.Catalog.Find(label)
+		if seen.Group {
+			label = seen.Label
+		}
+		return ui.NewForm("provider", t.Here.Query.Get("add_provider"), "label", label, "group", strconv.FormatBool(seen.Group))
+	}
+
+	form := ui.NewForm(
+		"label", r.Label,
+		"usd_per_minute", formatOptional(r.USDPerMinute, format.Number),
+		"provider", r.Provider,
+		"image", r.Image,
+		"os", string(r.OS),
+		"arch", string(r.Arch),
+		"vcpus", strconv.Itoa(r.VCPUs),
+		"gpu", strconv.FormatBool(r.GPU),
+		"group", strconv.FormatBool(r.Group),
+	)
+	if r.MemoryGiB > 0 {
+		form.Values.Set("memory_gib", format.Number(r.MemoryGiB))
+	}
+	return form
+}
+
+// imageOptions lists the known images, and the one that the form holds.
+func (t Tab) imageOptions(chosen string) []ui.Option {
+	images := distinct(append(t.Resolved.Catalog.Images(), chosen))
+	return optionsOf("The label's image, or none", images, func(image string) string { return image })
+}
+
+// unpricedLabels returns the labels and groups with no price that most recently took a job.
+func (t Tab) unpricedLabels() (labels []string) {
+	latestFirst := func(a, b settings.SeenLabel) int { return b.StartedAt.Compare(a.StartedAt) }
+	for _, seen := range slices.SortedFunc(slices.Values(t.Resolved.Config.SeenLabels), latestFirst) {
+		r, _ := t.Resolved.Catalog.Find(seen.Label)
+		if !r.Priced() && len(labels) < maxUnpricedNamed {
+			labels = append(labels, seen.Label)
+		}
+	}
+	return labels
+}
