@@ -13,6 +13,7 @@ import (
 	"autopilot/domain"
 	"autopilot/domain/ci/reports"
 	"autopilot/domain/ci/routing"
+	"autopilot/domain/ci/settings"
 )
 
 type decisionRow struct {
@@ -27,8 +28,15 @@ type decisionRow struct {
 
 var decisionTable = db.NewTable[decisionRow]("ci_decisions")
 
-func (row decisionRow) toDecision() (routing.Decision, error) {
+// withoutCandidates takes the repository from its column, which follows a rename.
+func (row decisionRow) withoutCandidates() routing.Decision {
 	decision := row.Decision.V
+	decision.Repository = row.Repository
+	return decision
+}
+
+func (row decisionRow) toDecision() (routing.Decision, error) {
+	decision := row.withoutCandidates()
 	if row.Candidates == nil {
 		return decision, nil
 	}
@@ -60,6 +68,9 @@ func (o orgTx) AddDecision(ctx context.Context, d routing.Decision) error {
 		Candidates:   candidates,
 	})
 	if err != nil {
+		return err
+	}
+	if err := o.saveTrials(ctx, d); err != nil {
 		return err
 	}
 	return o.TouchLevel(ctx, d.Level)
@@ -112,9 +123,9 @@ func (o orgTx) EachDecision(ctx context.Context, filter reports.DecisionFilter, 
 }
 
 func (o orgTx) decisionsQuery(filter reports.DecisionFilter) (query string, args []any) {
-	columns := "decision, candidates"
+	columns := "repository, decision, candidates"
 	if filter.OmitCandidates {
-		columns = "decision"
+		columns = "repository, decision"
 	}
 
 	index := "ci_decisions_by_time"
@@ -146,7 +157,7 @@ func (o orgTx) decisionsQuery(filter reports.DecisionFilter) (query string, args
 
 func (o orgTx) Decision(ctx context.Context, id string) (routing.Decision, error) {
 	row, found, err := db.Find[decisionRow](ctx, o.tx, "get a CI decision",
-		`SELECT decision, candidates FROM ci_decisions WHERE org_id = ? AND id = ?`, o.orgID, id)
+		`SELECT repository, decision, candidates FROM ci_decisions WHERE org_id = ? AND id = ?`, o.orgID, id)
 	if err != nil {
 		return routing.Decision{}, err
 	}
@@ -154,4 +165,21 @@ func (o orgTx) Decision(ctx context.Context, id string) (routing.Decision, error
 		return routing.Decision{}, domain.Errorf(domain.CodeNotFound, "There is no such decision.")
 	}
 	return row.toDecision()
+}
+
+func (o orgTx) runDecisions(ctx context.Context, key routing.RunKey) ([]routing.Decision, error) {
+	rows, err := db.Select[decisionRow](ctx, o.tx, "list a CI run's decisions",
+		`SELECT repository, decision FROM ci_decisions`+o.tx.IndexedBy("ci_decisions_by_run")+whereRun+`ORDER BY decided_at, id`,
+		o.orgID, key.Repository, key.ID)
+	return domain.Map(rows, decisionRow.withoutCandidates), err
+}
+
+func (o orgTx) LatestDecisions(ctx context.Context, workflow settings.Level) ([]routing.Decision, error) {
+	runID, found, err := db.Find[string](ctx, o.tx, "find a workflow's latest routed run", `
+		SELECT run_id FROM ci_decisions`+o.tx.IndexedBy("ci_decisions_by_repository")+whereLevel+`AND run_id <> ''
+		ORDER BY decided_at DESC, id DESC LIMIT 1`, o.orgID, workflow.Repository, workflow.WorkflowPath)
+	if !found {
+		return nil, err
+	}
+	return o.runDecisions(ctx, routing.RunKey{Repository: workflow.Repository, ID: runID})
 }

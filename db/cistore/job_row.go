@@ -3,40 +3,46 @@ package cistore
 import (
 	"autopilot/db"
 	"autopilot/domain/ci/routing"
+	"autopilot/domain/pricing"
 )
 
 type jobRow struct {
-	OrgID        string        `db:"org_id"`
-	Repository   string        `db:"repository"`
-	RunID        string        `db:"run_id"`
-	ID           string        `db:"id"`
-	GitHubID     int64         `db:"github_id"`
-	Attempt      int           `db:"attempt"`
-	Name         string        `db:"name"`
-	Label        string        `db:"label"`
-	Stage        routing.Stage `db:"stage"`
-	Gated        bool          `db:"gated"`
-	HadRunner    bool          `db:"had_runner"`
-	Public       bool          `db:"public"`
-	Conclusion   string        `db:"conclusion"`
-	CreatedAt    db.UnixMillis `db:"created_at"`
-	StartedAt    db.UnixMillis `db:"started_at"`
-	CompletedAt  db.UnixMillis `db:"completed_at"`
-	WorkflowPath string        `db:"workflow_path"`
-	WorkflowName string        `db:"workflow_name"`
-	Key          string        `db:"job_key"`
-	Provider     string        `db:"provider"`
-	Runner       string        `db:"runner"`
-	CountedAt    db.UnixMillis `db:"counted_at"`
-	Duplicate    bool          `db:"is_repeat"`
-	DecisionID   string        `db:"decision_id"`
-	Default      string        `db:"default_runner"`
-	RoutedAt     db.UnixMillis `db:"routed_at"`
-	Moved        int64         `db:"moved"`
-	Concurrent   int64         `db:"holds"`
-	WaitingSince db.UnixMillis `db:"waiting_since"`
-	Provisional  bool          `db:"provisional"`
-	WaitMS       *int64        `db:"wait_ms"` // Job.Wait, stored so that it can be indexed
+	OrgID        string                      `db:"org_id"`
+	Repository   string                      `db:"repository"`
+	RunID        string                      `db:"run_id"`
+	ID           string                      `db:"id"`
+	GitHubID     int64                       `db:"github_id"`
+	Attempt      int                         `db:"attempt"`
+	Name         string                      `db:"name"`
+	Label        string                      `db:"label"`
+	RunnerName   string                      `db:"runner_name"`
+	Stage        routing.Stage               `db:"stage"`
+	Gated        bool                        `db:"gated"`
+	HadRunner    bool                        `db:"had_runner"`
+	Public       bool                        `db:"public"`
+	Conclusion   string                      `db:"conclusion"`
+	CreatedAt    db.UnixMillis               `db:"created_at"`
+	StartedAt    db.UnixMillis               `db:"started_at"`
+	CompletedAt  db.UnixMillis               `db:"completed_at"`
+	WorkflowPath string                      `db:"workflow_path"`
+	WorkflowName string                      `db:"workflow_name"`
+	Group        string                      `db:"job_key"`
+	Provider     string                      `db:"provider"`
+	Runner       string                      `db:"runner"`
+	CountedAt    db.UnixMillis               `db:"counted_at"`
+	Duplicate    bool                        `db:"is_repeat"`
+	DecisionID   string                      `db:"decision_id"`
+	Default      string                      `db:"default_runner"`
+	RoutedAt     db.UnixMillis               `db:"routed_at"`
+	Moved        int64                       `db:"moved"`
+	Concurrent   int64                       `db:"holds"`
+	WaitingSince db.UnixMillis               `db:"waiting_since"`
+	Legacy       bool                        `db:"legacy"`
+	IsRouting    bool                        `db:"routing_job"`
+	Baselines    db.JSON[[]routing.Baseline] `db:"baselines"`
+	Reserved     pricing.Money               `db:"reserved"`
+	Provisional  bool                        `db:"provisional"` // no longer used, but dropping it would rewrite the table
+	WaitMS       *int64                      `db:"wait_ms"`     // Job.Wait, stored so that it can be indexed
 	totalsColumns
 }
 
@@ -60,7 +66,8 @@ func newJobRow(orgID string, job routing.Job) jobRow {
 		CompletedAt:   db.UnixMillis(job.Report.Completed),
 		WorkflowPath:  job.Workflow.Path,
 		WorkflowName:  job.Workflow.Name,
-		Key:           job.Key,
+		Group:         job.Group,
+		RunnerName:    job.Report.RunnerName,
 		Provider:      job.Provider,
 		Runner:        job.Runner,
 		CountedAt:     db.UnixMillis(job.At),
@@ -71,7 +78,10 @@ func newJobRow(orgID string, job routing.Job) jobRow {
 		Moved:         job.Moved,
 		Concurrent:    job.Concurrent,
 		WaitingSince:  db.UnixMillis(job.WaitingSince),
-		Provisional:   job.Provisional,
+		Legacy:        job.Legacy,
+		IsRouting:     job.IsRouting,
+		Baselines:     db.AsJSON(job.Baselines),
+		Reserved:      job.Reserved,
 		totalsColumns: totalsColumns(job.Totals),
 	}
 	if wait, known := job.Wait(); known {
@@ -89,6 +99,7 @@ func (row jobRow) toJob() routing.Job {
 			Attempt:    row.Attempt,
 			Name:       row.Name,
 			Label:      row.Label,
+			RunnerName: row.RunnerName,
 			Stage:      row.Stage,
 			Gated:      row.Gated,
 			HadRunner:  row.HadRunner,
@@ -99,7 +110,7 @@ func (row jobRow) toJob() routing.Job {
 			Completed:  row.CompletedAt.Time(),
 		},
 		ID:           row.ID,
-		Key:          row.Key,
+		Group:        row.Group,
 		Provider:     row.Provider,
 		Runner:       row.Runner,
 		At:           row.CountedAt.Time(),
@@ -110,7 +121,10 @@ func (row jobRow) toJob() routing.Job {
 		Moved:        row.Moved,
 		Concurrent:   row.Concurrent,
 		WaitingSince: row.WaitingSince.Time(),
-		Provisional:  row.Provisional,
+		Legacy:       row.Legacy,
+		IsRouting:    row.IsRouting,
+		Baselines:    row.Baselines.V,
+		Reserved:     row.Reserved,
 		Totals:       routing.Totals(row.totalsColumns),
 	}
 }

@@ -38,14 +38,41 @@ func (o orgTx) deleteJob(ctx context.Context, job routing.Job) error {
 	return db.Exec(ctx, o.tx, "delete a CI job", `DELETE FROM ci_jobs`+whereRun+`AND id = ?`, o.orgID, job.Run.Repository, job.Run.ID, job.ID)
 }
 
-func (o orgTx) ProvisionalJobs(ctx context.Context, h routing.History, defaults []string, since time.Time) ([]routing.Job, error) {
-	rows, err := db.SelectIn[jobRow](ctx, o.tx, "list CI jobs with a provisional saving", defaults,
-		selectJobs+o.tx.IndexedBy("ci_jobs_provisional")+`
-		WHERE provisional AND org_id = ? AND repository = ? AND job_key = ?
-			AND workflow_path = ? AND (workflow_path <> '' OR workflow_name = ?)
-			AND counted_at >= ? AND default_runner IN`,
-		o.orgID, h.Repository, h.Job, h.Workflow.Path, h.Workflow.Name, db.UnixMillis(since))
+func (o orgTx) selectJobs(ctx context.Context, op, clauses string, args ...any) ([]routing.Job, error) {
+	rows, err := db.Select[jobRow](ctx, o.tx, op, selectJobs+clauses, args...)
 	return domain.Map(rows, jobRow.toJob), err
+}
+
+func (o orgTx) RunJobs(ctx context.Context, key routing.RunKey) ([]routing.Job, error) {
+	return o.selectJobs(ctx, "list a CI run's jobs", whereRun+`ORDER BY id`, o.orgID, key.Repository, key.ID)
+}
+
+func (o orgTx) Jobs(ctx context.Context, key routing.RunKey, ids []string) ([]routing.Job, error) {
+	rows, err := db.SelectIn[jobRow](ctx, o.tx, "get CI jobs", ids, selectJobs+whereRun+`AND id IN`, o.orgID, key.Repository, key.ID)
+	return domain.Map(rows, jobRow.toJob), err
+}
+
+// isUnfinished is spelled as in the index ci_jobs_unfinished, or SQLite would not use that.
+const isUnfinished = ` AND stage IN (1, 2) `
+
+func (o orgTx) UnfinishedJobs(ctx context.Context, key routing.RunKey) ([]routing.Job, error) {
+	return o.selectJobs(ctx, "list a CI run's unfinished jobs",
+		o.tx.IndexedBy("ci_jobs_unfinished")+whereRun+isUnfinished, o.orgID, key.Repository, key.ID)
+}
+
+func (o orgTx) RunningJobName(ctx context.Context, key routing.RunKey, runnerName string) (string, error) {
+	name, _, err := db.Find[string](ctx, o.tx, "find the CI job on a runner", `
+		SELECT name FROM ci_jobs`+o.tx.IndexedBy("ci_jobs_unfinished")+whereRun+isUnfinished+`AND runner_name = ?
+		ORDER BY started_at DESC LIMIT 1`, o.orgID, key.Repository, key.ID, runnerName)
+	return name, err
+}
+
+func (o orgTx) JobsOfExecution(ctx context.Context, key routing.RunKey, execution routing.Execution) ([]routing.Job, error) {
+	started := db.UnixMillis(execution.Started)
+	// A job that has started counts from its start, so the index by time finds it.
+	return o.selectJobs(ctx, "list the reports of a CI job's execution",
+		o.tx.IndexedBy("ci_jobs_by_time")+whereRun+`AND counted_at = ? AND name = ? AND started_at = ?`,
+		o.orgID, key.Repository, key.ID, started, execution.Name, started)
 }
 
 func (o orgTx) HasJobs(ctx context.Context) (bool, error) {

@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"autopilot/db"
 	"autopilot/db/cistore"
 	"autopilot/domain"
 	"autopilot/domain/ci/citest"
@@ -22,7 +21,7 @@ type snapshot struct {
 	Providers []routing.ProviderStatus
 	Previews  [][]routing.Placement
 	Waits     []int64
-	Histories map[[3]string]routing.History
+	Histories map[[3]string][]routing.Result
 }
 
 func (f *fixture) snapshot(scenarios []scenario) (o snapshot) {
@@ -39,24 +38,23 @@ func (f *fixture) snapshot(scenarios []scenario) (o snapshot) {
 
 	o.Waits, err = cistore.New(f.database).Routing.Waits(f.ctx, f.owner.Org.ID, ubicloud, epoch)
 	f.must.NoError(err)
-	histories, err := db.Select[struct{ History db.JSON[routing.History] }](f.ctx, f.database, "list histories",
-		`SELECT history FROM ci_histories WHERE org_id = ?`, f.owner.Org.ID)
-	f.must.NoError(err)
-	o.Histories = map[[3]string]routing.History{}
-	for _, row := range histories {
-		h := row.History.V
-		o.Histories[[3]string{h.Repository, h.Workflow.Key(), h.Job}] = routing.History{Runners: h.Runners, LastRuns: h.LastRuns}
-	}
+	o.Histories = map[[3]string][]routing.Result{}
+	f.must.NoError(cistore.New(f.database).Routing.View(f.ctx, f.owner.Org.ID, func(r routing.Reader) error {
+		for _, scenario := range scenarios {
+			histories, err := r.Histories(f.ctx, scenario.run.Repository, routing.Workflow{})
+			f.must.NoError(err)
+			for _, h := range histories {
+				o.Histories[[3]string{h.Repository + h.Workflow.Key(), h.Name, h.Runner}] = h.Results
+			}
+		}
+		return nil
+	}))
 	return o
 }
 
 func TestAnyOrderAndRepetitionOfDeliveriesComesToTheSame(t *testing.T) {
 	checkProperty(t, func(t *rapid.T, newFixture func() *fixture) {
-		// A saving is fixed against the default's median as it stands, so only a steady one leaves the order no say.
-		scenarios := drawScenarios(t, time.Hour, func(label string) time.Duration {
-			if label == hosted {
-				return 200 * time.Second
-			}
+		scenarios := drawScenarios(t, time.Hour, func(string) time.Duration {
 			return time.Duration(rapid.IntRange(0, 900).Draw(t, "run")) * time.Second
 		})
 		var inOrder []citest.Delivery

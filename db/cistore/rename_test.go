@@ -47,7 +47,7 @@ func (f *repositoryFixture) fill(repository string, days int) {
 			changes = append(changes, routing.JobChange{After: routing.Job{
 				Run:      routing.RunKey{Repository: repository, ID: fmt.Sprint(day*50 + i/20)},
 				ID:       fmt.Sprint(i),
-				Key:      fmt.Sprint("job-", i%20),
+				Group:    fmt.Sprint("job-", i%20),
 				Provider: "github",
 				Runner:   hosted,
 				At:       epoch.Add(time.Duration(day) * 24 * time.Hour),

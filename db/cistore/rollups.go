@@ -12,6 +12,7 @@ import (
 
 // The widths of the rollups' buckets. Every time zone's day starts on a quarter of an hour.
 const (
+	minute  = time.Minute
 	quarter = 15 * time.Minute
 	day     = 24 * time.Hour
 )
@@ -68,7 +69,7 @@ type groupRollupRow struct {
 	totalsColumns
 }
 
-// providerBucket is one provider's quarter of an hour, or its UTC day.
+// providerBucket is one provider's minute, quarter of an hour or UTC day.
 type providerBucket struct {
 	SpanMS   int64  `db:"span_ms"`
 	StartAt  int64  `db:"start_at"`
@@ -78,6 +79,9 @@ type providerBucket struct {
 type providerAmounts struct {
 	Cost  pricing.Money `db:"cost"`  // of all jobs, by when they started, for charts
 	Spend pricing.Money `db:"spend"` // of moved jobs, by when they were routed, for spend caps
+	// These two are kept by the minute in which the jobs were routed, for the limits on how many are moved.
+	Moved      int64 `db:"moved"`
+	Concurrent int64 `db:"holds"`
 }
 
 type providerRollupRow struct {
@@ -107,11 +111,13 @@ func (d rollupDeltas) add(job routing.Job, sign int64) {
 	group := groupBucket{StartAt: job.At.Truncate(day).UnixMilli(), groupColumns: newGroupColumns(reports.GroupOf(job))}
 	d.groups[group] = d.groups[group].Plus(job.Totals, sign)
 
-	cost := pricing.Money(sign) * job.Cost
-	d.provider(job.Provider, job.At, quarter).Cost += cost
+	d.provider(job.Provider, job.At, quarter).Cost += pricing.Money(sign) * job.Cost
 	if job.Moved > 0 {
-		d.provider(job.Provider, job.RoutedAt, quarter).Spend += cost
-		d.provider(job.Provider, job.RoutedAt, day).Spend += cost
+		spend := pricing.Money(sign) * job.Spend()
+		d.provider(job.Provider, job.RoutedAt, quarter).Spend += spend
+		d.provider(job.Provider, job.RoutedAt, day).Spend += spend
+		d.provider(job.Provider, job.RoutedAt, minute).Moved += sign * job.Moved
+		d.provider(job.Provider, job.RoutedAt, minute).Concurrent += sign * job.Concurrent
 	}
 }
 

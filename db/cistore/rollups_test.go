@@ -23,13 +23,15 @@ var zones = rapid.SampledFrom([]string{
 type scannedJob struct {
 	routing.Totals
 	Provider, Repository, Workflow, Job string
+	Reserved                            pricing.Money
 	At, Moved, Holds                    int64
 	RoutedAt                            int64 `db:"routed_at"`
 }
 
 func (f *fixture) scan() []scannedJob {
 	rows, err := db.Select[scannedJob](f.ctx, f.database, "scan jobs", `
-		SELECT jobs, routed, unpriced, run_ms AS runms, cost, saved, overhead, provider, repository, job_key AS job, counted_at AS at, moved, holds,
+		SELECT jobs, routed, unpriced, estimated, run_ms AS runms, cost, saved, overhead, reserved,
+			provider, repository, job_key AS job, counted_at AS at, moved, holds,
 			coalesce(nullif(workflow_path, ''), workflow_name) AS workflow, coalesce(routed_at, 0) AS routed_at
 		FROM ci_jobs WHERE org_id = ?`, f.owner.Org.ID)
 	f.must.NoError(err)
@@ -86,10 +88,10 @@ func (f *fixture) checkUsage(zone string, now time.Time) {
 			u.LastHour += r.Moved
 		}
 		if routed.Format(time.DateOnly) == local.Format(time.DateOnly) {
-			u.Today += r.Cost
+			u.Today += r.Cost + r.Reserved
 		}
 		if routed.Format("2006-01") == local.Format("2006-01") {
-			u.Month += r.Cost
+			u.Month += r.Cost + r.Reserved
 		}
 		want[r.Provider] = u
 	}

@@ -11,42 +11,36 @@ import (
 const whereRun = ` WHERE org_id = ? AND repository = ? AND run_id = ? `
 
 type runRow struct {
-	OrgID        string `db:"org_id"`
-	Repository   string `db:"repository"`
-	RunID        string `db:"run_id"`
-	WorkflowPath string `db:"workflow_path"`
-	EndedAttempt int    `db:"ended_attempt"`
+	OrgID        string                     `db:"org_id"`
+	Repository   string                     `db:"repository"`
+	RunID        string                     `db:"run_id"`
+	WorkflowPath string                     `db:"workflow_path"`
+	LastAttempt  int                        `db:"last_attempt"`
+	EndedAttempt int                        `db:"ended_attempt"`
+	ExpiredUpTo  db.UnixMillis              `db:"expired_up_to"`
+	Evidence     db.JSON[*routing.Evidence] `db:"evidence"`
 }
 
 var runTable = db.NewTable[runRow]("ci_runs", "org_id", "repository", "run_id")
 
 func (o orgTx) Run(ctx context.Context, key routing.RunKey) (routing.Run, error) {
-	args := []any{o.orgID, key.Repository, key.ID}
-
-	// A run has no row until a RunEvent comes, but it may already have decisions and jobs.
-	row, _, err := db.Find[runRow](ctx, o.tx, "get a CI run", `SELECT workflow_path, ended_attempt FROM ci_runs`+whereRun, args...)
+	// A run that release 0.1 stored may have decisions and jobs, but no row.
+	row, _, err := db.Find[runRow](ctx, o.tx, "get a CI run",
+		`SELECT `+runTable.Columns()+` FROM ci_runs`+whereRun, o.orgID, key.Repository, key.ID)
 	if err != nil {
 		return routing.Run{}, err
 	}
 
-	decisions, err := db.Select[decisionRow](ctx, o.tx, "list a CI run's decisions",
-		`SELECT decision FROM ci_decisions`+o.tx.IndexedBy("ci_decisions_by_run")+whereRun+`ORDER BY decided_at, id`, args...)
-	if err != nil {
-		return routing.Run{}, err
-	}
-
-	jobs, err := db.Select[jobRow](ctx, o.tx, "list a CI run's jobs", selectJobs+whereRun+`ORDER BY id`, args...)
-	if err != nil {
-		return routing.Run{}, err
-	}
-
+	decisions, err := o.runDecisions(ctx, key)
 	return routing.Run{
 		RunKey:       key,
 		WorkflowPath: row.WorkflowPath,
+		LastAttempt:  row.LastAttempt,
 		EndedAttempt: row.EndedAttempt,
-		Decisions:    domain.Map(decisions, func(row decisionRow) routing.Decision { return row.Decision.V }),
-		Jobs:         domain.Map(jobs, jobRow.toJob),
-	}, nil
+		ExpiredUpTo:  row.ExpiredUpTo.Time(),
+		Evidence:     row.Evidence.V,
+		Decisions:    decisions,
+	}, err
 }
 
 func (o orgTx) SaveRun(ctx context.Context, run routing.Run) error {
@@ -55,6 +49,21 @@ func (o orgTx) SaveRun(ctx context.Context, run routing.Run) error {
 		Repository:   run.Repository,
 		RunID:        run.ID,
 		WorkflowPath: run.WorkflowPath,
+		LastAttempt:  run.LastAttempt,
 		EndedAttempt: run.EndedAttempt,
+		ExpiredUpTo:  db.UnixMillis(run.ExpiredUpTo),
+		Evidence:     db.AsJSON(run.Evidence),
 	})
+}
+
+func (s routingStore) RunsWithStalePlacements(ctx context.Context, placed domain.Period, limit int) ([]routing.OrgRun, error) {
+	rows, err := db.Select[runRow](ctx, s.db, "list CI runs with stale placements", `
+		SELECT DISTINCT org_id, repository, run_id FROM ci_jobs p`+s.db.IndexedBy("ci_jobs_placeholders")+`
+		WHERE stage = 0 AND NOT legacy AND counted_at >= ? AND counted_at < ? AND EXISTS (
+			SELECT 1 FROM ci_runs r WHERE r.org_id = p.org_id AND r.repository = p.repository AND r.run_id = p.run_id AND r.last_attempt > 0
+		) LIMIT ?`, db.UnixMillis(placed.From), db.UnixMillis(placed.To), limit)
+
+	return domain.Map(rows, func(row runRow) routing.OrgRun {
+		return routing.OrgRun{OrgID: row.OrgID, RunKey: routing.RunKey{Repository: row.Repository, ID: row.RunID}}
+	}), err
 }

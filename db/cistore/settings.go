@@ -57,7 +57,7 @@ func (o orgTx) Config(ctx context.Context, level settings.Level) (config setting
 	if config.OwnRunners, err = o.OwnRunners(ctx); err != nil {
 		return config, err
 	}
-	if config.SeenLabels, err = o.seenLabels(ctx); err != nil {
+	if config.SeenLabels, err = o.seenLabels(ctx, level.Repository); err != nil {
 		return config, err
 	}
 

@@ -52,7 +52,7 @@ func LevelQuery(c echo.Context) settings.Level {
 }
 
 type choiceJSON struct {
-	Runner     string              `json:"runner"`
+	Runner     any                 `json:"runner"`
 	Reason     routing.Reason      `json:"reason"`
 	Candidates []routing.Candidate `json:"candidates,omitzero"`
 }
@@ -60,13 +60,23 @@ type choiceJSON struct {
 type routingJSON struct {
 	DecisionID string `json:"decision_id"`
 	choiceJSON
-	SetInGit bool                  `json:"set_in_git"`
-	Jobs     map[string]choiceJSON `json:"jobs"`
+	SetInGit       bool                  `json:"set_in_git"`
+	AssumedPrivate bool                  `json:"assumed_private,omitempty"`
+	Jobs           map[string]choiceJSON `json:"jobs"`
 	*settings.Merged
+}
+
+// runsOnJSON returns one of a placement's labels or, if its default is a list or a group, that default as it was sent.
+func runsOnJSON(label string, p routing.Placement) any {
+	if p.DefaultSpec != nil {
+		return p.DefaultSpec.AsSent
+	}
+	return label
 }
 
 func toRoutingJSON(d routing.Decision, toChoice func(routing.Placement) choiceJSON) routingJSON {
 	j := routingJSON{DecisionID: d.ID, choiceJSON: toChoice(d.Default), SetInGit: d.SetInGit, Jobs: map[string]choiceJSON{}}
+	j.AssumedPrivate = d.AssumedPrivate
 	for _, job := range d.Jobs {
 		j.Jobs[job.Name] = toChoice(job)
 	}
@@ -93,7 +103,9 @@ func (h CI) route(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return ok(c, toRoutingJSON(decision, func(p routing.Placement) choiceJSON { return choiceJSON{Runner: p.Runner, Reason: p.Reason} }))
+	return ok(c, toRoutingJSON(decision, func(p routing.Placement) choiceJSON {
+		return choiceJSON{Runner: runsOnJSON(p.Runner, p), Reason: p.Reason}
+	}))
 }
 
 func (h CI) preview(c echo.Context) error {
@@ -102,7 +114,7 @@ func (h CI) preview(c echo.Context) error {
 		return err
 	}
 	preview := toRoutingJSON(decision, func(p routing.Placement) choiceJSON {
-		return choiceJSON{Runner: p.Runner, Reason: p.Reason, Candidates: neverNull(p.Candidates)}
+		return choiceJSON{Runner: runsOnJSON(p.Runner, p), Reason: p.Reason, Candidates: neverNull(p.Candidates)}
 	})
 	preview.Merged = &decision.Settings
 	return ok(c, preview)

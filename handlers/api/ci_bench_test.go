@@ -190,7 +190,7 @@ func storedJob(d routing.Decision, id int64, name string, runner runners.Runner,
 		Run:        routing.RunKey{Repository: d.Repository, ID: d.RunID},
 		ID:         fmt.Sprint(id),
 		Workflow:   routing.Workflow{Path: d.WorkflowPath, Name: d.Workflow},
-		Key:        name,
+		Group:      name,
 		Provider:   runner.Provider,
 		Runner:     runner.Key(),
 		At:         started,
@@ -206,7 +206,6 @@ func storedJob(d routing.Decision, id int64, name string, runner runners.Runner,
 		job.RoutedAt = d.At
 		job.Moved = 1
 		job.Routed = 1
-		job.Provisional = true
 		job.Saved = pricing.USD(float64(minutes)*0.006) - job.Cost
 	}
 	return job

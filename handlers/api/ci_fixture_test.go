@@ -258,5 +258,6 @@ func (s ciServer) requireTotals(jobs, routed int64, cost, saved float64) {
 	got := s.report().Totals
 	got.Unpriced = 0
 	got.Overhead = 0
+	got.Estimated = 0
 	require.Equal(s.t, routing.Totals{Jobs: jobs, Routed: routed, Cost: pricing.USD(cost), Saved: pricing.USD(saved)}, got)
 }

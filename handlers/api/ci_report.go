@@ -67,8 +67,8 @@ func (h CI) report(c echo.Context) error {
 }
 
 type placementJSON struct {
-	Default     string              `json:"default"`
-	Runner      string              `json:"runner"`
+	Default     any                 `json:"default"`
+	Runner      any                 `json:"runner"`
 	Provider    string              `json:"provider"`
 	Reason      routing.Reason      `json:"reason"`
 	Routed      bool                `json:"routed"`
@@ -80,8 +80,8 @@ type placementJSON struct {
 
 func toPlacementJSON(p routing.Placement) placementJSON {
 	return placementJSON{
-		Default:     p.Default,
-		Runner:      p.Runner,
+		Default:     runsOnJSON(p.Default, p),
+		Runner:      runsOnJSON(p.Runner, p),
 		Provider:    p.Provider,
 		Reason:      p.Reason,
 		Routed:      p.Moved,
@@ -96,9 +96,10 @@ type ciDecisionJSON struct {
 	DecisionID string    `json:"decision_id"`
 	At         time.Time `json:"decided_at"`
 	routing.Origin
-	Private  bool          `json:"private"`
-	Needs    routing.Needs `json:"needs"`
-	SetInGit bool          `json:"set_in_git"`
+	Private        bool          `json:"private"`
+	AssumedPrivate bool          `json:"assumed_private,omitempty"`
+	Needs          routing.Needs `json:"needs"`
+	SetInGit       bool          `json:"set_in_git"`
 	settings.Merged
 	placementJSON
 	Jobs map[string]placementJSON `json:"jobs"`
@@ -106,15 +107,16 @@ type ciDecisionJSON struct {
 
 func toCIDecisionJSON(d routing.Decision) ciDecisionJSON {
 	j := ciDecisionJSON{
-		DecisionID:    d.ID,
-		At:            d.At,
-		Origin:        d.Origin,
-		Private:       !d.Public,
-		Needs:         d.Needs,
-		SetInGit:      d.SetInGit,
-		Merged:        d.Settings,
-		placementJSON: toPlacementJSON(d.Default),
-		Jobs:          map[string]placementJSON{},
+		DecisionID:     d.ID,
+		At:             d.At,
+		Origin:         d.Origin,
+		Private:        !d.Public,
+		AssumedPrivate: d.AssumedPrivate,
+		Needs:          d.Needs,
+		SetInGit:       d.SetInGit,
+		Merged:         d.Settings,
+		placementJSON:  toPlacementJSON(d.Default),
+		Jobs:           map[string]placementJSON{},
 	}
 	for _, job := range d.Jobs {
 		j.Jobs[job.Name] = toPlacementJSON(job)

@@ -57,7 +57,7 @@ func TestRoutingAShortWorkflowCanCostMoreThanItSaves(t *testing.T) {
 	})
 }
 
-func TestASavingIsSetAgainstTheDefaultsMedianOnceItHasOne(t *testing.T) {
+func TestASavingIsSetAgainstTheMedianOfEarlierRunsOnTheDefault(t *testing.T) {
 	t.Parallel()
 	onEachCIServer(t, func(_ *testing.T, s ciServer) {
 		s.connect("ubicloud")
@@ -72,14 +72,16 @@ func TestASavingIsSetAgainstTheDefaultsMedianOnceItHasOne(t *testing.T) {
 		s.reportPastRuns(2, hosted, 2*time.Minute, "success")
 		s.requireTotals(3, 1, 0.034, 0.048-0.01)
 		s.reportPastRuns(1, hosted, 2*time.Minute, "success")
-		s.requireTotals(4, 1, 0.046, 0.012-0.01)
+		s.requireTotals(4, 1, 0.046, 0.038)
 
 		s.reportPastRuns(4, hosted, 10*time.Minute, "success")
-		s.requireTotals(8, 1, 0.286, 0.002)
+		s.requireTotals(8, 1, 0.286, 0.038)
 		moved("success")
-		s.requireTotals(9, 2, 0.296, 0.002+0.05)
+		s.requireTotals(9, 2, 0.296, 0.038+0.05)
 		moved("failure")
-		s.requireTotals(10, 3, 0.306, 0.052+0.038)
+		s.requireTotals(10, 3, 0.306, 0.088)
+		moved("cancelled")
+		s.requireTotals(11, 4, 0.316, 0.088+0.038)
 	})
 }
 

@@ -31,7 +31,7 @@ func TestRoutingAnswersForTheDefaultAndEachJob(t *testing.T) {
 		response := s.key.Post(ciRoutePath,
 			`{"repository":"acme/api","default":"ubuntu-latest","jobs":{"mac":"macOS-14","mine":"self-hosted"},"new_field":1}`)
 		require.Equal(t, fields{
-			"runner": "ubicloud-standard-2-ubuntu-2604", "reason": "balanced", "set_in_git": false,
+			"runner": "ubicloud-standard-2-ubuntu-2604", "reason": "balanced", "set_in_git": false, "assumed_private": true,
 			"jobs": map[string]any{
 				"mac":  map[string]any{"runner": "macOS-14", "reason": "balanced"},
 				"mine": map[string]any{"runner": "self-hosted", "reason": "unknown_default"},

@@ -181,7 +181,7 @@ func TestReRunningFailedJobsCountsThoseThatPassedOnce(t *testing.T) {
 			lint.JobID = s.nextID()
 			lint.Created = *s.now
 			s.finish(router, lint, run.job("test", ubicloud, 4*time.Minute))
-			s.requireTotals(4, 3, 0.002+3*0.005, 3*0.019-0.002)
+			s.requireTotals(4, 3, 0.002+3*0.005, 2*0.019-0.002)
 			require.Equal(t, routing.Usage{LastHour: 3, Today: pricing.USD(0.015), Month: pricing.USD(0.015)}, s.provider("ubicloud").Usage)
 		})
 	}

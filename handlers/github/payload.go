@@ -24,6 +24,7 @@ type payload struct {
 }
 
 type repository struct {
+	ID       int64  `json:"id"`
 	FullName string `json:"full_name"`
 	Private  *bool  `json:"private"`
 }
@@ -38,15 +39,17 @@ type workflowJob struct {
 	Status       string    `json:"status"`
 	Conclusion   string    `json:"conclusion"`
 	RunnerName   string    `json:"runner_name"`
+	RunnerGroup  string    `json:"runner_group_name"`
 	CreatedAt    time.Time `json:"created_at"`
 	StartedAt    time.Time `json:"started_at"`
 	CompletedAt  time.Time `json:"completed_at"`
 }
 
 type workflowRun struct {
-	ID         int64  `json:"id"`
-	RunAttempt int    `json:"run_attempt"`
-	Path       string `json:"path"`
+	ID         int64     `json:"id"`
+	RunAttempt int       `json:"run_attempt"`
+	Path       string    `json:"path"`
+	UpdatedAt  time.Time `json:"updated_at"`
 }
 
 // stageByAction gives routing.Unreported for any other action, and the domain ignores such a job.
@@ -71,6 +74,7 @@ func ParseDelivery(eventName string, body []byte) (routing.Event, error) {
 	}
 
 	event.Repository = p.Repository.FullName
+	event.RepositoryID = p.Repository.ID
 	event.Private = p.Repository.Private
 	switch {
 	case eventName == eventJob && p.Job != nil:
@@ -78,7 +82,12 @@ func ParseDelivery(eventName string, body []byte) (routing.Event, error) {
 		event.Job = p.Job.toEvent(p.Action)
 	case eventName == eventRun && p.Run != nil:
 		event.RunID = p.Run.ID
-		event.Run = &routing.RunEvent{Attempt: p.Run.RunAttempt, WorkflowPath: p.Run.Path, Completed: p.Action == "completed"}
+		event.Run = &routing.RunEvent{
+			Attempt:      p.Run.RunAttempt,
+			WorkflowPath: p.Run.Path,
+			Completed:    p.Action == "completed",
+			Updated:      p.Run.UpdatedAt,
+		}
 	}
 	return event, nil
 }
@@ -90,9 +99,10 @@ func (j workflowJob) toEvent(action string) *routing.JobEvent {
 		Name:         j.Name,
 		WorkflowName: j.WorkflowName,
 		Labels:       j.Labels,
+		RunnerName:   j.RunnerName,
+		RunnerGroup:  j.RunnerGroup,
 		Stage:        stageByAction[action],
 		Gated:        action == "waiting" || j.Status == "waiting",
-		HadRunner:    j.RunnerName != "",
 		Conclusion:   j.Conclusion,
 		Created:      j.CreatedAt,
 		Started:      j.StartedAt,

@@ -3,6 +3,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
@@ -46,6 +47,7 @@ func (w Webhook) Receive(orgID string, request *http.Request) (recorded bool, er
 	if err != nil {
 		return false, err
 	}
+	event.Host = cmp.Or(request.Header.Get("X-GitHub-Enterprise-Host"), "github.com")
 	return w.Recorder.Record(request.Context(), orgID, event)
 }
 

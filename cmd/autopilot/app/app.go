@@ -20,9 +20,11 @@ import (
 	"autopilot/domain/audit"
 	"autopilot/domain/background"
 	"autopilot/domain/ci"
+	"autopilot/domain/ci/routing"
 	"autopilot/domain/feed"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
+	"autopilot/domain/task"
 	"autopilot/handlers"
 	"autopilot/handlers/feeds"
 )
@@ -75,6 +77,8 @@ func (a *App) Start() {
 
 	a.Tasks.Handle(sandbox.RepriceTask, a.Sandboxes.Reprice)
 	a.Tasks.Every(time.Minute, sandbox.FinalizeTask, a.Sandboxes.Finalize)
+	a.Tasks.Handle(routing.RepriceTask, func(ctx context.Context, t task.Task) error { return a.CI.Routing.Reprice(ctx, t.OrgID, t.Key) })
+	a.Tasks.Every(time.Hour, routing.ExpireTask, a.CI.Routing.ExpirePlacements)
 	a.Tasks.Every(time.Hour, "account.delete_expired", func(ctx context.Context) error {
 		return accountstore.New(a.DB).DeleteExpired(ctx, a.Now())
 	})

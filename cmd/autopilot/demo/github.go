@@ -88,7 +88,7 @@ func (r run) job(ctx context.Context, name, label string, queued time.Time, leng
 		WorkflowName: r.name,
 		Labels:       []string{label},
 		Stage:        routing.InProgress,
-		HadRunner:    true,
+		RunnerName:   "runner",
 		Created:      queued,
 		Started:      started,
 	}

@@ -26,7 +26,7 @@ type Group struct {
 
 // GroupOf returns the most specific group that a job belongs to.
 func GroupOf(j routing.Job) Group {
-	g := Group{Provider: j.Provider, Repository: j.Run.Repository, Workflow: j.Workflow, Job: j.Key}
+	g := Group{Provider: j.Provider, Repository: j.Run.Repository, Workflow: j.Workflow, Job: j.Group}
 	if g.Workflow.Path != "" {
 		g.Workflow.Name = ""
 	}

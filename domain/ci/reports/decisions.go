@@ -96,8 +96,7 @@ func (s *Service) Decision(
 		if err != nil || decision.RunID == "" {
 			return nil, err
 		}
-		run, err := r.Run(ctx, decision.RunKey())
-		return run.Jobs, err
+		return r.RunJobs(ctx, decision.RunKey())
 	})
 	return decision, jobs, err
 }

@@ -29,6 +29,7 @@ const (
 	ClosedToSecrets Verdict = "closed_to_secrets"
 	Stalled         Verdict = "stalled"
 	KeepsFailing    Verdict = "keeps_failing"
+	TooSlow         Verdict = "too_slow"
 	AtMaxConcurrent Verdict = "max_concurrent"
 	AtMaxPerHour    Verdict = "max_per_hour"
 	AtDailyCap      Verdict = "daily_spend_cap"
@@ -54,15 +55,16 @@ type Candidate struct {
 	VCPUs       int            `json:"vcpus"`
 	IsDefault   bool           `json:"default,omitempty"`
 	Verdict     Verdict        `json:"verdict"`
-	Cost        *pricing.Money `json:"estimated_cost_usd"`
-	RunSeconds  float64        `json:"run_seconds"`
+	Cost        *pricing.Money `json:"estimated_cost_usd"` // of each job, on average
+	RunSeconds  float64        `json:"run_seconds"`        // of the longest job
 	WaitSeconds float64        `json:"wait_seconds"`
 
-	cost      pricing.Money
+	cost      pricing.Money // of all the key's jobs
 	listCost  pricing.Money // what it would cost in a private repository
 	time      time.Duration // waiting and running
 	sameImage bool          // as the default
 	unfit     bool
+	isTrial   bool
 }
 
 // Fits reports whether the runner's machine could run the job.

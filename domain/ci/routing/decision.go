@@ -3,6 +3,7 @@ package routing
 import (
 	"time"
 
+	"autopilot/domain/ci/jobname"
 	"autopilot/domain/ci/settings"
 	"autopilot/domain/pricing"
 )
@@ -15,10 +16,30 @@ const (
 	ReasonFork                 Reason = "fork"
 	ReasonDisabled             Reason = "disabled"
 	ReasonPaused               Reason = "paused"
+	ReasonPinned               Reason = "pinned"
 	ReasonUnknownDefault       Reason = "unknown_default"
 	ReasonDefaultExceedsLimits Reason = "default_exceeds_limits"
 	ReasonNoCandidate          Reason = "no_candidate"
 )
+
+// The reasons for which a job keeps its default although the policy would have moved it.
+const (
+	ReasonClosedToSecrets Reason = "closed_to_secrets"
+	ReasonProviderStalled Reason = "provider_stalled"
+	ReasonKeepsFailing    Reason = "keeps_failing"
+	ReasonProviderAtLimit Reason = "provider_at_limit"
+)
+
+// reasonByVerdict gives the reason for each verdict that skips a provider. TooSlow has none, since it is the policy's own.
+var reasonByVerdict = map[Verdict]Reason{
+	ClosedToSecrets: ReasonClosedToSecrets,
+	Stalled:         ReasonProviderStalled,
+	KeepsFailing:    ReasonKeepsFailing,
+	AtMaxConcurrent: ReasonProviderAtLimit,
+	AtMaxPerHour:    ReasonProviderAtLimit,
+	AtDailyCap:      ReasonProviderAtLimit,
+	AtMonthlyCap:    ReasonProviderAtLimit,
+}
 
 // Decision is the answer to a request. It is stored as this JSON.
 type Decision struct {
@@ -32,20 +53,32 @@ type Decision struct {
 	Fingerprint string          `json:"fingerprint"`
 	Default     Placement       `json:"default"` // the placement of the request's own default, which has no name
 	Jobs        []Placement     `json:"jobs"`
+
+	// AssumedPrivate means that neither the request nor any report had said whether the repository is public.
+	AssumedPrivate bool `json:"assumed_private,omitempty"`
+	// Assignments is copied from the settings, so that the decision alone says which jobs its keys stand for.
+	Assignments jobname.Assignments `json:"assignments,omitempty"`
 }
 
 // Placement is where one job runs, and why.
 type Placement struct {
-	Name        string         `json:"name"`
+	Name        string         `json:"name"` // the job's key
+	DisplayName string         `json:"display_name,omitempty"`
 	Default     string         `json:"default"`
+	DefaultSpec *RunnerSpec    `json:"default_spec,omitempty"` // set if the default is a list or a group, which is always kept
 	Runner      string         `json:"runner"`
 	Provider    string         `json:"provider"`
 	Reason      Reason         `json:"reason"`
 	Moved       bool           `json:"moved"`
-	Count       int64          `json:"count"` // more than 1 for a matrix
-	Cost        *pricing.Money `json:"cost"`  // of each; nil if unpriced
+	Trial       bool           `json:"trial,omitempty"` // the provider has been too slow for the job, and is being tried again
+	Count       int64          `json:"count"`           // more than 1 for a matrix
+	Cost        *pricing.Money `json:"cost"`            // of each, on average; nil if unpriced
 	DefaultCost *pricing.Money `json:"default_cost"`
 	Candidates  []Candidate    `json:"-"` // the chosen one, the default, then the cheapest first
+}
+
+func (p *Placement) key() jobname.Key {
+	return jobname.Key{Name: p.Name, DisplayName: p.DisplayName}
 }
 
 // JobPlacements returns the placements that count as jobs: the named ones, or the default's if the request named none.

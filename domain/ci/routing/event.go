@@ -2,8 +2,8 @@ package routing
 
 import (
 	"cmp"
-	"context"
 	"strconv"
+	"strings"
 	"time"
 
 	"autopilot/domain"
@@ -11,23 +11,25 @@ import (
 	"autopilot/domain/ci/repositories"
 	"autopilot/domain/ci/runners"
 	"autopilot/domain/ci/settings"
-	"autopilot/domain/pricing"
 )
 
 const (
 	maxConclusionBytes = 32
-	maxEventNameBytes  = 64
+	// maxDisplayNameBytes holds the names of several nested reusable workflows, each of which GitHub cuts at 100 characters.
+	maxDisplayNameBytes = 1024
 )
 
 // Event is what GitHub says has happened to a workflow run or to one of its jobs. At most one of Job and Run is set.
 // Text and times are given as they came, since Record cleans them in the same way for every source.
 type Event struct {
-	Repository string
-	Private    *bool // nil if the source does not say
-	RunID      int64
-	Job        *JobEvent
-	Run        *RunEvent
-	Delivery   *Delivery // nil unless the event came by webhook
+	Repository   string
+	RepositoryID int64  // 0 if the source does not say
+	Host         string // of the GitHub that it came from; empty if the source does not say
+	Private      *bool  // nil if the source does not say
+	RunID        int64
+	Job          *JobEvent
+	Run          *RunEvent
+	Delivery     *Delivery // nil unless the event came by webhook
 }
 
 // JobEvent is the state of a job at one point in its life.
@@ -37,9 +39,10 @@ type JobEvent struct {
 	Name         string
 	WorkflowName string
 	Labels       []string
+	RunnerName   string // empty unless a runner has taken it
+	RunnerGroup  string
 	Stage        Stage
 	Gated        bool // it is waiting for an approval
-	HadRunner    bool
 	Conclusion   string
 	Created      time.Time
 	Started      time.Time
@@ -51,38 +54,12 @@ type RunEvent struct {
 	Attempt      int
 	WorkflowPath string
 	Completed    bool
+	Updated      time.Time
 }
 
 // Delivery is the webhook call that brought an event. The setup page shows the latest, as proof that the webhook works.
 type Delivery struct {
 	EventName string
-}
-
-// Record stores an event before it returns. It is the only way in for jobs, and it is idempotent.
-// It reports false for an event that identifies no job or run, of which only the Delivery is kept.
-//
-// Record has no caller to check, so whoever calls it must already know that the event belongs to the organization.
-func (s *Service) Record(ctx context.Context, orgID string, event Event) (recorded bool, err error) {
-	key, recorded := event.runKey()
-	book := s.prices.CurrentBook(ctx)
-
-	err = s.store.Update(ctx, orgID, func(tx Tx) error {
-		if event.Delivery != nil {
-			name := domain.Truncate(event.Delivery.EventName, maxEventNameBytes)
-			if err := tx.TouchWebhook(ctx, name, s.now(), recorded && event.Job != nil); err != nil {
-				return err
-			}
-		}
-		if !recorded {
-			return nil
-		}
-		key.Repository, err = repositories.Identify(ctx, tx, repositories.Sighting{Name: key.Repository, Private: event.Private}, s.now())
-		if err != nil {
-			return err
-		}
-		return applyEvent(ctx, tx, book, key, event)
-	})
-	return recorded, err
 }
 
 // runKey returns the run that the event is about, if it is about one.
@@ -98,48 +75,36 @@ func (e Event) runKey() (key RunKey, ok bool) {
 	return key, hasSubject && key.Repository != "" && e.RunID != 0
 }
 
-func applyEvent(ctx context.Context, tx Tx, book *pricing.Book, key RunKey, event Event) error {
-	overrides, err := tx.Overrides(ctx)
-	if err != nil {
-		return err
-	}
-	catalog := runners.NewCatalog(book, overrides)
-
-	run, err := tx.Run(ctx, key)
-	if err != nil {
-		return err
-	}
-	stored := run.Jobs
-
-	if event.Job != nil {
-		run = run.withReport(event.jobReport(catalog), domain.Truncate(event.Job.WorkflowName, storage.MaxNameBytes))
+// sighting returns what the event says about its repository, given that repository's clean name.
+func (e Event) sighting(name string) repositories.Sighting {
+	s := repositories.Sighting{Name: name, ID: e.RepositoryID, Host: e.host(), Private: e.Private}
+	if e.Job != nil {
+		s.At = laterOf(e.Job.Created, laterOf(e.Job.Started, e.Job.Completed))
 	} else {
-		run = run.withRunEvent(*event.Run)
-		if err := tx.SaveRun(ctx, run); err != nil {
-			return err
-		}
+		s.At = e.Run.Updated
 	}
+	return s
+}
 
-	level := settings.Level{Repository: key.Repository, WorkflowPath: settings.CleanWorkflowPath(run.WorkflowPath)}
-	if err := tx.TouchLevel(ctx, level); err != nil {
-		return err
-	}
-	return updateRun(ctx, tx, catalog, run, stored)
+func (e Event) host() string {
+	return domain.Truncate(domain.Normalize(e.Host), storage.MaxNameBytes)
 }
 
 // jobReport returns the event's job in the form that is stored.
-func (e Event) jobReport(catalog *runners.Catalog) JobReport {
+func (e Event) jobReport(catalog *runners.Catalog) namedReport {
 	job := e.Job
+	runner := runners.Reported{Labels: job.Labels, Group: job.RunnerGroup, EnterpriseServer: repositories.IsEnterpriseServer(e.host())}
 	report := JobReport{
-		ID:        job.ID,
-		Attempt:   max(job.Attempt, 1),
-		Name:      domain.Truncate(job.Name, storage.MaxNameBytes),
-		Label:     catalog.Identify(runners.Reported{Labels: job.Labels}),
-		Stage:     job.Stage,
-		Gated:     job.Gated,
-		HadRunner: job.HadRunner,
-		Public:    e.Private != nil && !*e.Private,
-		Created:   storage.Timestamp(job.Created),
+		ID:         job.ID,
+		Attempt:    max(job.Attempt, 1),
+		Name:       domain.Truncate(job.Name, maxDisplayNameBytes),
+		Label:      catalog.Identify(runner),
+		RunnerName: domain.Truncate(strings.TrimSpace(job.RunnerName), maxFieldBytes),
+		Stage:      job.Stage,
+		Gated:      job.Gated,
+		HadRunner:  job.RunnerName != "",
+		Public:     e.Private != nil && !*e.Private,
+		Created:    storage.Timestamp(job.Created),
 	}
 
 	// GitHub gives a queued job a start time too, which only repeats its creation time.
@@ -150,14 +115,12 @@ func (e Event) jobReport(catalog *runners.Catalog) JobReport {
 		report.Completed = storage.Timestamp(job.Completed)
 		report.Conclusion = domain.Truncate(job.Conclusion, maxConclusionBytes)
 	}
-	return report
+	return namedReport{JobReport: report, workflowName: domain.Truncate(job.WorkflowName, storage.MaxNameBytes)}
 }
 
 // withRunEvent returns the run with an event applied.
 func (r Run) withRunEvent(event RunEvent) Run {
-	// GitHub's own workflows, such as Dependabot's, have a path that is not a file. Such a path is kept as it came.
-	asSent := domain.Truncate(event.WorkflowPath, storage.MaxNameBytes)
-	r.WorkflowPath = cmp.Or(settings.CleanWorkflowPath(event.WorkflowPath), asSent, r.WorkflowPath)
+	r.WorkflowPath = cmp.Or(settings.ReportedWorkflowPath(event.WorkflowPath), r.WorkflowPath)
 	if event.Completed {
 		r.EndedAttempt = max(r.EndedAttempt, event.Attempt, 1)
 	}

@@ -4,140 +4,146 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"autopilot/domain"
 )
 
 const (
-	minSamples     = 3
-	keptSuccesses  = 20
-	keptRuns       = 5
-	failuresInARow = 3
+	minSamples    = 3
+	keptSuccesses = 20
+	keptOthers    = 8 // of each other outcome
+	// maxFitKeys is the most keys that a history lists. A job that fits more is taken to fit any.
+	maxFitKeys = 50
 )
 
-// Workflow identifies a workflow. A JobEvent gives only its name, and the path comes from a decision or a RunEvent.
-type Workflow struct {
-	Path string `json:"path,omitempty"`
-	Name string `json:"name,omitempty"`
-}
-
-// Key returns the path if it is known, and otherwise the name.
-func (w Workflow) Key() string {
-	return cmp.Or(w.Path, w.Name)
-}
-
-// mayEqual reports whether two workflows of a repository may be the same one, given what is known of each.
-func (w Workflow) mayEqual(other Workflow) bool {
-	if w.Path != "" && other.Path != "" {
-		return w.Path == other.Path
-	}
-	return w.Name == "" || other.Name == "" || w.Name == other.Name
-}
-
-// History is a summary of one job's recent runs, which spares routing from scanning the jobs. It is stored as this JSON.
+// History is the latest results of one job on one runner, which spares routing from scanning the jobs.
+// Jobs that never had a runner are under the runner "", and those on any unknown runner under runners.UnknownProvider.
 type History struct {
-	Repository string              `json:"repository"`
-	Workflow   Workflow            `json:"workflow"`
-	Job        string              `json:"job"`
-	Default    string              `json:"default,omitempty"` // the default runner of its latest routed run
-	Runners    map[string]Outcomes `json:"runners,omitempty"`
-	// LastRuns is newest first. Only the newest is used. The others are kept in case a later report shows that the job
-	// had no part in it.
-	LastRuns []LastRun `json:"last_runs,omitempty"`
+	JobOnRunner
+	Provider string
+	Results  []Result // newest first
+	Fit      Fit
 }
 
-// Outcomes is a job's latest runs on one runner, newest first.
-type Outcomes struct {
-	Provider string   `json:"provider"`
-	Passed   []Sample `json:"passed,omitempty"`
-	Failed   []Sample `json:"failed,omitempty"`
+// Outcome is how a job ended. The values are stored.
+type Outcome int
+
+// The outcomes.
+const (
+	NoOutcome Outcome = iota // it has not ended, or it ended without having had a runner
+	Passed
+	Failed
+	Cancelled
+	Skipped
+)
+
+// Result is one run of a job. It is stored as this JSON.
+type Result struct {
+	JobID   int64   `json:"i"`
+	RunID   string  `json:"r"`
+	Attempt int     `json:"a"`
+	Outcome Outcome `json:"o"`
+	AtMS    int64   `json:"t"` // when it ended, or else when it was created
+	RunMS   int64   `json:"d"`
 }
 
-// Sample is one run of a job.
-type Sample struct {
-	ID      int64 `json:"i"`
-	EndedMS int64 `json:"t"`
-	RunMS   int64 `json:"d"`
+// Fit is the keys that a job could have belonged to in its latest routed run. It is stored as this JSON.
+type Fit struct {
+	AtMS int64    `json:"at,omitempty"`   // 0 if it has had no routed run
+	Keys []string `json:"keys,omitempty"` // nil for any key
+	// Moved means that those keys had been moved to the job's runner. That is good evidence, where sharing a default is not.
+	Moved bool `json:"moved,omitempty"`
 }
 
-// LastRun is the jobs that a name stood for in one run. A matrix has several, and they may be displayed under other names.
-type LastRun struct {
-	ID   string    `json:"id"`
-	At   time.Time `json:"at"`
-	Size int64     `json:"size"`
-	Jobs []string  `json:"jobs"`
+// compare puts first the fit that says the most about today's workflow.
+func (f Fit) compare(other Fit) int {
+	return cmp.Or(domain.TrueFirst(f.Moved, other.Moved), cmp.Compare(other.AtMS, f.AtMS), slices.Compare(f.Keys, other.Keys))
 }
 
-func (l LastRun) equal(other LastRun) bool {
-	return l.ID == other.ID && l.At.Equal(other.At) && l.Size == other.Size && slices.Equal(l.Jobs, other.Jobs)
+func (f Fit) includes(key string) bool {
+	return f.AtMS != 0 && (f.Keys == nil || slices.Contains(f.Keys, key))
 }
 
-func latestRunFirst(a, b LastRun) int {
-	return cmp.Or(b.At.Compare(a.At), cmp.Compare(b.ID, a.ID))
+// attemptKey identifies one attempt of a run. Each counts as a run of its own.
+type attemptKey struct {
+	runID   string
+	attempt int
 }
 
-func newestFirst(a, b Sample) int {
-	return cmp.Or(cmp.Compare(b.EndedMS, a.EndedMS), cmp.Compare(b.ID, a.ID))
+func (r Result) attemptKey() attemptKey {
+	return attemptKey{runID: r.RunID, attempt: r.Attempt}
 }
 
-// latest merges samples, whatever order they came in, and keeps the newest n.
-func latest(n int, lists ...[]Sample) []Sample {
-	all := slices.Concat(lists...)
-	slices.SortFunc(all, newestFirst)
-	all = slices.Compact(all)
-	return all[:min(n, len(all))]
+func (r Result) at() time.Time {
+	return time.UnixMilli(r.AtMS).UTC()
 }
 
-func (o Outcomes) merge(more Outcomes) Outcomes {
-	return Outcomes{
-		Provider: more.Provider,
-		Passed:   latest(keptSuccesses, o.Passed, more.Passed),
-		Failed:   latest(failuresInARow, o.Failed, more.Failed),
+func (r Result) runTime() time.Duration {
+	return time.Duration(r.RunMS) * time.Millisecond
+}
+
+func newestFirst(a, b Result) int {
+	return cmp.Or(cmp.Compare(b.AtMS, a.AtMS), cmp.Compare(b.JobID, a.JobID))
+}
+
+func (h *History) remove(jobID int64) {
+	h.Results = slices.DeleteFunc(h.Results, func(r Result) bool { return r.JobID == jobID })
+}
+
+// add keeps the newest results of each outcome. Many legs can share a name that GitHub has cut, so a run keeps only one
+// failure and one cancellation, or it would push out the runs before it.
+func (h *History) add(result Result) {
+	h.remove(result.JobID)
+	h.Results = append(h.Results, result)
+	slices.SortFunc(h.Results, newestFirst)
+
+	type outcomeInRun struct {
+		Outcome
+		attemptKey
 	}
+	seen := map[outcomeInRun]bool{}
+	counts := map[Outcome]int{}
+	h.Results = slices.DeleteFunc(h.Results, func(r Result) bool {
+		limit := keptSuccesses
+		if r.Outcome != Passed && r.Outcome != NoOutcome {
+			limit = keptOthers
+			key := outcomeInRun{Outcome: r.Outcome, attemptKey: r.attemptKey()}
+			if seen[key] {
+				return true
+			}
+			seen[key] = true
+		}
+		counts[r.Outcome]++
+		return counts[r.Outcome] > limit
+	})
 }
 
-// failedSinceLastPass returns the failures that no success has followed.
-func (o Outcomes) failedSinceLastPass() []Sample {
-	return slices.DeleteFunc(slices.Clone(o.Failed), func(s Sample) bool { return len(o.Passed) > 0 && newestFirst(s, o.Passed[0]) > 0 })
-}
-
-func (h *History) addSample(job Job) {
-	outcome := Outcomes{Provider: job.Provider}
-	sample := []Sample{{ID: job.Report.ID, EndedMS: job.Report.Completed.UnixMilli(), RunMS: job.RunMS}}
-	if job.Report.passed() {
-		outcome.Passed = sample
-	} else {
-		outcome.Failed = sample
+// FailedAt returns when a job that was moved to the runner last failed or was cancelled there, unless it has passed since.
+func (h History) FailedAt() time.Time {
+	var passedIn attemptKey
+	for _, r := range h.Results {
+		switch {
+		case r.Outcome == Passed && passedIn == attemptKey{}:
+			passedIn = r.attemptKey()
+		case passedIn != attemptKey{} && passedIn != r.attemptKey():
+			return time.Time{}
+		case h.Fit.Moved && (r.Outcome == Failed || r.Outcome == Cancelled):
+			return r.at()
+		}
 	}
-	if h.Runners == nil {
-		h.Runners = map[string]Outcomes{}
+	return time.Time{}
+}
+
+// AmbiguousAt returns the time of the job's latest routed run, if it fitted several keys in that run.
+func (h History) AmbiguousAt() time.Time {
+	if h.Fit.AtMS == 0 || len(h.Fit.Keys) == 1 {
+		return time.Time{}
 	}
-	h.Runners[job.Runner] = h.Runners[job.Runner].merge(outcome)
-	h.Default = cmp.Or(job.Default, h.Default)
+	return time.UnixMilli(h.Fit.AtMS).UTC()
 }
 
-func (h *History) removeSample(job Job) {
-	outcomes := h.Runners[job.Runner]
-	isJob := func(s Sample) bool { return s.ID == job.Report.ID }
-	outcomes.Passed = slices.DeleteFunc(outcomes.Passed, isJob)
-	outcomes.Failed = slices.DeleteFunc(outcomes.Failed, isJob)
-	if len(outcomes.Passed)+len(outcomes.Failed) == 0 {
-		delete(h.Runners, job.Runner)
-	} else {
-		h.Runners[job.Runner] = outcomes
-	}
-}
-
-func (h *History) addRun(run LastRun) {
-	h.removeRun(run.ID)
-	h.LastRuns = append(h.LastRuns, run)
-	slices.SortFunc(h.LastRuns, latestRunFirst)
-	h.LastRuns = h.LastRuns[:min(len(h.LastRuns), keptRuns)]
-}
-
-func (h *History) removeRun(id string) {
-	h.LastRuns = slices.DeleteFunc(h.LastRuns, func(run LastRun) bool { return run.ID == id })
-}
-
-// IsEmpty reports whether there is nothing left to store.
-func (h History) IsEmpty() bool {
-	return len(h.Runners) == 0 && len(h.LastRuns) == 0
+// medianRun returns the median of run times in milliseconds. It is at least a second, the resolution of GitHub's times,
+// because zero would mean that the job has not been measured.
+func medianRun(millis []int64) time.Duration {
+	return max(domain.MedianDuration(millis), time.Second)
 }

@@ -7,108 +7,131 @@ import (
 	"slices"
 
 	"autopilot/domain"
+	"autopilot/domain/ci/runners"
 )
 
-// updateHistories applies a run's job changes to the histories of those jobs.
-func updateHistories(ctx context.Context, tx HistoryWriter, run Run, changes []JobChange, names map[string]LastRun) error {
-	wanted := slices.AppendSeq(run.requestedNames(), maps.Keys(names))
+// historyEntry is what one job adds to a history. The zero value adds nothing.
+type historyEntry struct {
+	JobOnRunner
+	provider string
+	result   Result
+}
+
+func (j Job) historyEntry() historyEntry {
+	report := j.Report
+	if report.Stage == Unreported || j.Duplicate {
+		return historyEntry{}
+	}
+
+	entry := historyEntry{
+		JobOnRunner: j.onRunner(j.Runner),
+		provider:    j.Provider,
+		result:      Result{JobID: report.ID, RunID: j.Run.ID, Attempt: report.Attempt, AtMS: cmp.Or(report.Created, j.At).UnixMilli()},
+	}
+	switch {
+	case report.neverRan():
+		entry.Runner = ""
+		entry.provider = ""
+	case j.Provider == runners.UnknownProvider:
+		// Some such labels hold the run's id, and would each make a history of their own.
+		entry.Runner = runners.UnknownProvider
+	}
+
+	switch {
+	case report.skipped():
+		entry.result.Outcome = Skipped
+	case report.Ran():
+		entry.result.Outcome = report.outcome()
+		entry.result.AtMS = report.Completed.UnixMilli()
+		entry.result.RunMS = j.RunMS
+	}
+	return entry
+}
+
+func (r JobReport) outcome() Outcome {
+	switch {
+	case r.passed():
+		return Passed
+	case r.failed():
+		return Failed
+	case r.cancelled():
+		return Cancelled
+	default:
+		return NoOutcome
+	}
+}
+
+// fitOf returns the keys that a job could belong to, by its name or its runner, whatever the other jobs of its run are.
+func (m *runMatcher) fitOf(job Job) Fit {
+	match := m.match(job)
+	fits := match.fits
+	if len(fits) == 0 && match.attempt != nil && match.routingJobOf == nil && !match.notRouted {
+		if unlisted := match.attempt.unlisted[job.Runner]; unlisted != nil && unlisted.Moved {
+			fits = []*target{unlisted}
+		}
+	}
+	if len(fits) == 0 || job.Report.neverRan() {
+		return Fit{}
+	}
+
+	fit := Fit{AtMS: fits[0].decision.At.UnixMilli(), Moved: (match.followed || !match.byName) && slices.ContainsFunc(fits, isMoved)}
+	if len(fits) <= maxFitKeys {
+		fit.Keys = domain.Map(fits, func(t *target) string { return t.Name })
+		slices.Sort(fit.Keys)
+		fit.Keys = slices.Compact(fit.Keys)
+	}
+	return fit
+}
+
+// updateHistories applies changes of reported jobs to their histories.
+func updateHistories(ctx context.Context, tx HistoryWriter, changes []JobChange, fitOf func(Job) Fit) error {
+	histories := historyEditor{reader: tx, edited: map[JobOnRunner]*History{}}
 	for _, c := range changes {
-		wanted = append(wanted, c.Before.Key, c.After.Key)
-	}
-	slices.Sort(wanted)
-	stored, err := tx.Histories(ctx, run.Repository, slices.Compact(wanted))
-	if err != nil {
-		return err
-	}
-	updates := historyUpdates{repository: run.Repository, stored: stored, changed: map[[2]string]*History{}}
+		before := c.Before.historyEntry()
+		after := c.After.historyEntry()
+		if before == after && c.Before.DecisionID == c.After.DecisionID {
+			continue
+		}
 
-	for _, c := range changes {
-		if c.Before.isSample() {
-			updates.edit(c.Before.Workflow, c.Before.Key).removeSample(c.Before)
-		}
-		if c.After.isSample() {
-			updates.edit(c.After.Workflow, c.After.Key).addSample(c.After)
-		}
-	}
-	workflow := changes[0].After.Workflow
-	for _, h := range stored {
-		// The run may have been stored under another job name, or before its workflow's path was known.
-		noted := slices.ContainsFunc(h.LastRuns, func(last LastRun) bool { return last.ID == run.ID })
-		_, named := names[h.Job]
-		if noted && (!named || h.Workflow.Key() != workflow.Key()) {
-			updates.edit(h.Workflow, h.Job).removeRun(run.ID)
-		}
-	}
-	for name, last := range names {
-		if !slices.ContainsFunc(updates.get(workflow, name).LastRuns, last.equal) {
-			updates.edit(workflow, name).addRun(last)
-		}
-	}
-	return tx.SaveHistories(ctx, slices.Collect(maps.Values(updates.changed)))
-}
-
-// requestedNames returns the normalized name of every placement in the run's decisions.
-func (r Run) requestedNames() (names []string) {
-	for _, d := range r.Decisions {
-		for _, placement := range d.AllPlacements() {
-			names = append(names, domain.Normalize(placement.Name))
-		}
-	}
-	return names
-}
-
-// historyUpdates collects changed histories, so that only those are saved.
-type historyUpdates struct {
-	repository string
-	stored     []History
-	changed    map[[2]string]*History
-}
-
-func (u historyUpdates) get(workflow Workflow, job string) *History {
-	if h := u.changed[[2]string{workflow.Key(), job}]; h != nil {
-		return h
-	}
-	for _, h := range u.stored {
-		if h.Job == job && h.Workflow.Key() == workflow.Key() {
-			return &h
-		}
-	}
-	return &History{Repository: u.repository, Workflow: workflow, Job: job}
-}
-
-// edit returns a job's history and marks it as changed.
-func (u historyUpdates) edit(workflow Workflow, job string) *History {
-	h := u.get(workflow, job)
-	u.changed[[2]string{workflow.Key(), job}] = h
-	return h
-}
-
-// lastRunsByName returns, for each name that a request might use, the jobs that it stood for in this run.
-func (r Run) lastRunsByName(jobs []Job, matches []match) map[string]LastRun {
-	names := map[string]LastRun{}
-	counted := map[[2]string]bool{}
-	for i, job := range jobs {
-		name := job.Key
-		m := matches[i]
-		if m.target != nil && (m.byName || !m.target.matchedByName) {
-			name = m.target.name
-		}
-		// Every attempt has the same jobs again, and a skipped matrix is reported as one job.
-		leg := [2]string{name, job.Report.Name}
-		if !counted[leg] && !job.Duplicate && job.Report.Conclusion != "skipped" {
-			counted[leg] = true
-			last := names[name]
-			last.ID = r.ID
-			last.Size++
-			created := cmp.Or(job.Report.Created, job.At)
-			if created.After(last.At) {
-				last.At = created
+		if before != (historyEntry{}) {
+			h, err := histories.edit(ctx, before.JobOnRunner)
+			if err != nil {
+				return err
 			}
-			if !slices.Contains(last.Jobs, job.Key) {
-				last.Jobs = append(last.Jobs, job.Key)
+			h.remove(before.result.JobID)
+		}
+		if after != (historyEntry{}) {
+			h, err := histories.edit(ctx, after.JobOnRunner)
+			if err != nil {
+				return err
 			}
-			names[name] = last
+			h.Workflow = after.Workflow
+			h.Provider = after.provider
+			h.add(after.result)
+			if fit := fitOf(c.After); fit.compare(h.Fit) < 0 {
+				h.Fit = fit
+			}
 		}
 	}
-	return names
+	return tx.SaveHistories(ctx, slices.Collect(maps.Values(histories.edited)))
+}
+
+// historyEditor reads each history once.
+type historyEditor struct {
+	reader HistoryWriter
+	edited map[JobOnRunner]*History
+}
+
+func (e historyEditor) edit(ctx context.Context, job JobOnRunner) (*History, error) {
+	// A workflow with a path is the same one whatever its name.
+	key := job
+	key.Workflow = Workflow{Name: job.Workflow.Key()}
+	if e.edited[key] == nil {
+		h, err := e.reader.History(ctx, job)
+		if err != nil {
+			return nil, err
+		}
+		e.edited[key] = &h
+	}
+	return e.edited[key], nil
 }

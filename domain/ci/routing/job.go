@@ -1,6 +1,12 @@
 package routing
 
-import "time"
+import (
+	"cmp"
+	"strconv"
+	"time"
+
+	"autopilot/domain/pricing"
+)
 
 // maxRunTime is the longest that GitHub lets a workflow run.
 const maxRunTime = 35 * 24 * time.Hour
@@ -22,6 +28,7 @@ type JobReport struct {
 	Attempt    int
 	Name       string
 	Label      string // normalized
+	RunnerName string
 	Stage      Stage
 	Gated      bool // it was held for approval, which is not the runner's wait
 	HadRunner  bool
@@ -38,15 +45,19 @@ func (r JobReport) merge(other JobReport) JobReport {
 		r, other = other, r
 	}
 	r.Gated = r.Gated || other.Gated
-	if r.Label == "" {
-		r.Label = other.Label
-	}
+	r.Label = cmp.Or(r.Label, other.Label)
 	return r
 }
+
+func (r JobReport) jobID() string { return strconv.FormatInt(r.ID, 10) }
 
 func (r JobReport) passed() bool { return r.Conclusion == "success" }
 
 func (r JobReport) failed() bool { return r.Conclusion == "failure" || r.Conclusion == "timed_out" }
+
+func (r JobReport) cancelled() bool { return r.Conclusion == "cancelled" }
+
+func (r JobReport) skipped() bool { return r.Conclusion == "skipped" }
 
 // Ran reports whether the job has finished, and used a runner. One that was skipped, cancelled,
 // or failed at an approval gate may have times all the same.
@@ -54,7 +65,11 @@ func (r JobReport) Ran() bool {
 	if r.Stage != Completed || r.Started.IsZero() || r.Completed.Before(r.Started) {
 		return false
 	}
-	return r.passed() || r.HadRunner && (r.failed() || r.Conclusion != "skipped" && r.Completed.After(r.Started))
+	return r.passed() || r.HadRunner && (r.failed() || !r.skipped() && r.Completed.After(r.Started))
+}
+
+func (r JobReport) neverRan() bool {
+	return r.Stage == Completed && !r.Ran()
 }
 
 func (r JobReport) started() bool {
@@ -65,30 +80,52 @@ func (r JobReport) runTime() time.Duration {
 	return min(r.Completed.Sub(r.Started), maxRunTime)
 }
 
-// Job is the unit of CI accounting: either a job that GitHub reported, or a placeholder for a placement that no job has been
-// matched to yet. Every field but Report is derived again whenever its run changes.
+// ranInAttempt returns the latest attempt in which the job can have run. A re-run reports the jobs that it does not repeat
+// as its own, with times from before it was created.
+func (r JobReport) ranInAttempt() int {
+	if r.Attempt > 1 && r.Ran() && r.Started.Before(r.Created) && !r.Completed.After(r.Created) {
+		return r.Attempt - 1
+	}
+	return r.Attempt
+}
+
+// Job is the unit of CI accounting: either a job that GitHub reported, or a placeholder for a placement that no job has
+// followed yet. Every field but Report is derived.
 type Job struct {
 	Run       RunKey
 	ID        string
 	Report    JobReport
 	Workflow  Workflow
-	Key       string // identifies the job from one run to the next
+	Group     string // its row in a report: its display name in lower case, without the values of a matrix
 	Provider  string
 	Runner    string    // a runner key
 	At        time.Time // when it started, which is the period it counts in
 	Duplicate bool      // it is a re-run's copy of a job that had already passed
+	// Legacy marks a job that was stored under the rules of release 0.1. Once finished, it keeps its figures.
+	Legacy bool
 
 	DecisionID string
-	Default    string    // a runner key; empty unless it was placed
-	RoutedAt   time.Time // zero unless it was moved
-	Moved      int64     // how many jobs it counts as against max_per_hour
-	Concurrent int64     // how many jobs it counts as against max_concurrent
+	IsRouting  bool   // it is the job that asked for the decision
+	Default    string // a runner key; empty unless it was placed
+	// Baselines is what a moved job's saving is measured against. There are several if it fits keys with different defaults.
+	Baselines []Baseline
+
+	RoutedAt   time.Time     // zero unless it was moved
+	Moved      int64         // how many jobs it counts as against max_per_hour
+	Concurrent int64         // how many jobs it counts as against max_concurrent
+	Reserved   pricing.Money // what it counts as against the spend caps, besides its cost
 	// WaitingSince is when a moved job was queued, while no runner has taken it.
 	WaitingSince time.Time
 
-	// Provisional marks a saving that assumes the same run time on the default, because none has been measured there.
-	Provisional bool
 	Totals
+}
+
+// Spend returns what the job counts as against its provider's spend caps.
+func (j Job) Spend() pricing.Money {
+	if j.Moved == 0 {
+		return 0
+	}
+	return j.Cost + j.Reserved
 }
 
 // Wait returns how long the job waited for its runner, if that is known.
@@ -100,7 +137,11 @@ func (j Job) Wait() (wait time.Duration, known bool) {
 	return min(r.Started.Sub(r.Created), maxRunTime), true
 }
 
-// isSample reports whether the job's result belongs in its history.
-func (j Job) isSample() bool {
-	return !j.Duplicate && j.Report.Ran() && (j.Report.passed() || j.Report.failed())
+// isBilled reports whether the job has finished, and is the one report of its time on a runner that counts.
+func (j Job) isBilled() bool {
+	return j.Report.Ran() && !j.Duplicate
+}
+
+func (j Job) isFrozen() bool {
+	return j.Legacy && j.Report.Stage == Completed
 }

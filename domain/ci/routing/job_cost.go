@@ -1,8 +1,6 @@
 package routing
 
 import (
-	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -10,81 +8,67 @@ import (
 	"autopilot/domain/pricing"
 )
 
-// revisionWindow is how far back provisional savings are revised, so that older months stay as they were reported.
-const revisionWindow = 31 * 24 * time.Hour
+// Baseline is a default that a moved job's saving is measured against, at its price when the job was recorded.
+// It is stored as this JSON.
+type Baseline struct {
+	Runner      string         `json:"runner"`
+	Hourly      pricing.Hourly `json:"hourly"`
+	IncrementMS int64          `json:"step_ms"` // 0 if the default is free or has no price
+}
 
-// price sets a job's totals: from its real run time once it has finished, and until then from its placement's estimate.
-func (j *Job) price(m match, catalog *runners.Catalog) {
-	report := j.Report
-	runner, _ := catalog.Find(report.Label)
-	switch {
-	case report.Stage != Completed && m.target != nil:
-		j.Totals = m.target.estimate(1, j.Moved > 0)
-	case report.Ran() && !j.Duplicate:
-		j.Totals = Totals{Jobs: 1, Routed: j.Moved, RunMS: report.runTime().Milliseconds(), Cost: runner.Cost(report.runTime(), report.Public)}
-		switch {
-		case !runner.Priced():
-			j.Unpriced = 1
-		case m.routingJobOf != nil:
-			j.Overhead = j.Cost
-			j.Saved = -j.Cost
-		case j.Moved > 0:
-			// A job that failed early would have failed early on its default too, so only a success is compared
-			// with the median there.
-			j.setSaving(report.runTime(), catalog)
-			j.Provisional = report.passed()
+func newBaseline(runnerKey string, public bool, catalog *runners.Catalog) Baseline {
+	runner, _ := catalog.Find(runnerKey)
+	terms := runner.Terms(public)
+	return Baseline{Runner: runnerKey, Hourly: terms.Hourly, IncrementMS: terms.Increment.Milliseconds()}
+}
+
+func (b Baseline) cost(run time.Duration) pricing.Money {
+	if b.IncrementMS == 0 {
+		return 0
+	}
+	increment := time.Duration(b.IncrementMS) * time.Millisecond
+	return pricing.Terms{Hourly: b.Hourly, Increment: increment, Minimum: increment}.Cost(run)
+}
+
+// price sets the totals of a job that ran, except for a moved job's saving. Prices that it was stored with are kept.
+func (j *Job) price(b basis, stored Job, catalog *runners.Catalog) {
+	j.Totals = Totals{Jobs: 1, RunMS: j.Report.runTime().Milliseconds()}
+	if stored.isBilled() && stored.Runner == j.Runner && stored.Workflow.isFree() == j.Workflow.isFree() {
+		j.setCost(stored.Cost, stored.Unpriced == 0)
+	} else {
+		j.setListCost(catalog)
+	}
+	if !b.moved {
+		return
+	}
+
+	// One of several possible keys may have had this runner as its default, and then the job may not have been moved at all.
+	if !slices.Contains(b.defaults, j.Runner) {
+		j.Routed = 1
+	}
+	for _, runner := range b.defaults {
+		if i := slices.IndexFunc(stored.Baselines, func(old Baseline) bool { return old.Runner == runner }); i >= 0 {
+			j.Baselines = append(j.Baselines, stored.Baselines[i])
+		} else {
+			j.Baselines = append(j.Baselines, newBaseline(runner, j.Report.Public, catalog))
 		}
 	}
 }
 
-// sameCostBasis reports whether two versions of a finished job agree on everything that its cost and saving depend on.
-func (j Job) sameCostBasis(other Job) bool {
-	return j.Runner == other.Runner && j.Provider == other.Provider && j.Duplicate == other.Duplicate &&
-		j.DecisionID == other.DecisionID && j.Default == other.Default && j.Moved == other.Moved
+func (j *Job) setListCost(catalog *runners.Catalog) {
+	runner, _ := catalog.Find(j.Report.Label)
+	// GitHub's own workflows get for nothing the same runners that public repositories do.
+	j.setCost(runner.Cost(j.Report.runTime(), j.Report.Public || j.Workflow.isFree()), runner.Priced())
 }
 
-// setSaving sets a moved job's saving, given how long it would have run on its default.
-func (j *Job) setSaving(onDefault time.Duration, catalog *runners.Catalog) {
-	defaultRunner, _ := catalog.Find(j.Default)
-	if defaultRunner.Priced() {
-		j.Saved = defaultRunner.Cost(onDefault, j.Report.Public) - j.Cost
+func (j *Job) setCost(cost pricing.Money, priced bool) {
+	j.Cost = cost
+	j.Unpriced = 1
+	if priced {
+		j.Unpriced = 0
 	}
-}
-
-// estimate returns the totals of a number of jobs that either follow the placement or stay on its default.
-func (p Placement) estimate(jobs int64, moved bool) Totals {
-	times := pricing.Money(jobs)
-	switch {
-	case p.DefaultCost == nil:
-		return Totals{Jobs: jobs, Unpriced: jobs}
-	case moved:
-		return Totals{Jobs: jobs, Routed: jobs, Cost: times * *p.Cost, Saved: times * (*p.DefaultCost - *p.Cost)}
-	default:
-		return Totals{Jobs: jobs, Cost: times * *p.DefaultCost}
+	if j.IsRouting {
+		j.Overhead = cost
+		j.Saved = -cost
 	}
-}
-
-// reviseSavings is called when a job succeeds. If the job now has a median run time on its default, its provisional savings
-// are recalculated against that median.
-func reviseSavings(ctx context.Context, tx JobWriter, catalog *runners.Catalog, job Job) error {
-	histories, err := tx.Histories(ctx, job.Run.Repository, []string{job.Key})
-	if err != nil {
-		return err
-	}
-	var changes []JobChange
-	// The success may have been reported without its workflow's path, so it may belong to several histories.
-	for _, h := range inWorkflow(histories, job.Workflow) {
-		medians := NewJobStats(inWorkflow(histories, h.Workflow), LastRun{}).medians
-		provisional, err := tx.ProvisionalJobs(ctx, h, slices.Collect(maps.Keys(medians)), job.At.Add(-revisionWindow))
-		if err != nil {
-			return err
-		}
-		for _, before := range provisional {
-			after := before
-			after.Provisional = false
-			after.setSaving(medians[after.Default], catalog)
-			changes = append(changes, JobChange{Before: before, After: after})
-		}
-	}
-	return tx.ApplyJobChanges(ctx, changes)
 }

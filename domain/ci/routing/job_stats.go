@@ -2,128 +2,100 @@ package routing
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"time"
 
-	"autopilot/domain"
+	"autopilot/domain/ci/runners"
+	"autopilot/domain/pricing"
 )
 
 // assumedRunTime stands in for a job's run time until it has been measured.
 const assumedRunTime = 5 * time.Minute
 
-// JobStats is the run times and failures of one job, by runner. The zero value is a job that has never run.
+// JobStats is what past runs show about the jobs that one key stands for. The zero value is a key that has never run.
 type JobStats struct {
-	runners map[string]Outcomes
-	medians map[string]time.Duration // by runner, for those with enough successes
-	overall time.Duration
-	lastRun LastRun
+	own []*jobHistory
+	// shared is the jobs that fit other keys as well. They can keep the key off a provider, but give it no run time.
+	shared []*jobHistory
+	legs   []leg // those of own that were in the key's last run
 }
 
-// NewJobStats combines the histories that may belong to one job.
-func NewJobStats(histories []History, lastRun LastRun) JobStats {
-	s := JobStats{runners: map[string]Outcomes{}, medians: map[string]time.Duration{}, lastRun: lastRun}
-	for _, h := range histories {
-		for runner, outcomes := range h.Runners {
-			s.runners[runner] = s.runners[runner].merge(outcomes)
-		}
+// leg is one job's median run times. A zero or missing one has too few successes behind it.
+type leg struct {
+	count      int64
+	byRunner   map[string]time.Duration
+	byProvider map[string]time.Duration
+	anywhere   time.Duration
+}
+
+// NewJobStats returns the stats of a key that stands for all of the jobs in histories.
+func NewJobStats(histories []History) JobStats {
+	return newJobStats(groupByJob(histories), nil)
+}
+
+func newJobStats(own, shared []*jobHistory) JobStats {
+	s := JobStats{own: own, shared: shared}
+	var all []int64
+	for _, job := range own {
+		all = append(all, job.successes(func(runnerResult) bool { return true })...)
 	}
-	var all [][]Sample
-	for runner, outcomes := range s.runners {
-		all = append(all, outcomes.Passed)
-		if len(outcomes.Passed) >= minSamples {
-			s.medians[runner] = medianRun(outcomes.Passed)
-		}
+	typical := medianOfAtLeast(minSamples, all)
+
+	// A job that stayed where it was when the key was moved, such as a matrix's leg for another OS, only shares its name.
+	if slices.ContainsFunc(own, func(job *jobHistory) bool { return job.fit.Moved }) {
+		own = slices.DeleteFunc(slices.Clone(own), func(job *jobHistory) bool { return job.fit.AtMS != 0 && !job.fit.Moved })
 	}
-	anywhere := latest(keptSuccesses, all...)
-	if len(anywhere) >= minSamples {
-		s.overall = medianRun(anywhere)
+
+	last := lastRun(own)
+	for _, job := range own {
+		l := leg{count: job.countIn(last), byRunner: map[string]time.Duration{}, byProvider: map[string]time.Duration{}}
+		if l.count == 0 {
+			continue
+		}
+		for _, r := range job.results {
+			if _, done := l.byRunner[r.runner]; !done {
+				l.byRunner[r.runner] = job.medianOn(r.runner, minSamples)
+				l.byProvider[r.provider] = medianOfAtLeast(minSamples, job.successes(func(o runnerResult) bool { return o.provider == r.provider }))
+			}
+		}
+		// Once the matrix as a whole has been measured, a leg's few results say more about it than its neighbors' do.
+		if typical > 0 {
+			l.anywhere = cmp.Or(job.medianAnywhere(1), typical)
+		}
+		s.legs = append(s.legs, l)
 	}
 	return s
 }
 
-// medianRun returns the median run time. It is at least a second, the resolution of GitHub's times, because zero would mean
-// that the job has not been measured.
-func medianRun(samples []Sample) time.Duration {
-	millis := make([]int64, len(samples))
-	for i, sample := range samples {
-		millis[i] = sample.RunMS
-	}
-	return max(domain.MedianDuration(millis), time.Second)
+// runEstimate is what a key's jobs would take on one runner.
+type runEstimate struct {
+	longest  time.Duration // the legs run side by side
+	cost     pricing.Money // of them all
+	listCost pricing.Money // the same, in a private repository
 }
 
-func (s JobStats) runTime(runner string) time.Duration {
-	return cmp.Or(s.medians[runner], s.overall, assumedRunTime)
+// estimate prices the key's jobs on a runner. measuredOn is the runner whose run times to use: normally the same one.
+func (s JobStats) estimate(r, measuredOn runners.Runner, defaultRunner string, public bool) (e runEstimate) {
+	legs := s.legs
+	if len(legs) == 0 {
+		legs = []leg{{count: 1}}
+	}
+
+	key := measuredOn.Key()
+	for _, l := range legs {
+		// The default comes before all runners together, or one slow provider would make the untried ones look slow too.
+		run := cmp.Or(l.byRunner[key], l.byProvider[measuredOn.Provider], l.byRunner[defaultRunner], l.anywhere, assumedRunTime)
+		e.longest = max(e.longest, run)
+		e.cost += pricing.Money(l.count) * r.Cost(run, public)
+		e.listCost += pricing.Money(l.count) * r.Cost(run, false)
+	}
+	return e
 }
 
-// jobCount returns how many jobs the name stood for in its last run, which is more than one for a matrix.
-func (s JobStats) jobCount() int64 {
-	return max(s.lastRun.Size, 1)
-}
-
-// historyIndex holds a workflow's histories by job key. A job has several if some of its reports lacked the workflow's path.
-type historyIndex map[string][]History
-
-func (index historyIndex) load(ctx context.Context, r HistoryReader, repository string, workflow Workflow, jobs []string) error {
-	var missing []string
-	for _, job := range jobs {
-		if _, loaded := index[job]; !loaded {
-			index[job] = nil
-			missing = append(missing, job)
-		}
+// jobCount returns how many jobs the key stood for in its last run, which is more than one for a matrix.
+func (s JobStats) jobCount() (count int64) {
+	for _, l := range s.legs {
+		count += l.count
 	}
-	histories, err := r.Histories(ctx, repository, missing)
-	for _, h := range inWorkflow(histories, workflow) {
-		index[h.Job] = append(index[h.Job], h)
-	}
-	return err
-}
-
-func inWorkflow(histories []History, workflow Workflow) []History {
-	return slices.DeleteFunc(slices.Clone(histories), func(h History) bool { return !h.Workflow.mayEqual(workflow) })
-}
-
-func (index historyIndex) lastRun(job string) (last LastRun) {
-	for _, h := range index[job] {
-		if len(h.LastRuns) > 0 && latestRunFirst(h.LastRuns[0], last) < 0 {
-			last = h.LastRuns[0]
-		}
-	}
-	return last
-}
-
-// loadJobStats returns the stats of each job that a request names, and those of its default under "". A workflow may display
-// a job under another name than its key, so the jobs that the key last stood for count too.
-func loadJobStats(ctx context.Context, r HistoryReader, request Request) (map[string]JobStats, error) {
-	names := []string{""}
-	normalized := []string{""}
-	for _, job := range request.Jobs {
-		names = append(names, job.Name)
-		normalized = append(normalized, domain.Normalize(job.Name))
-	}
-	workflow := Workflow{Path: request.WorkflowPath, Name: request.Workflow}
-	histories := historyIndex{}
-	if err := histories.load(ctx, r, request.Repository, workflow, normalized); err != nil {
-		return nil, err
-	}
-	var shownAs []string
-	for _, name := range normalized {
-		shownAs = append(shownAs, histories.lastRun(name).Jobs...)
-	}
-	if err := histories.load(ctx, r, request.Repository, workflow, shownAs); err != nil {
-		return nil, err
-	}
-
-	stats := map[string]JobStats{}
-	for i, name := range normalized {
-		last := histories.lastRun(name)
-		own := slices.Clone(histories[name])
-		for _, other := range last.Jobs {
-			if other != name {
-				own = append(own, histories[other]...)
-			}
-		}
-		stats[names[i]] = NewJobStats(own, last)
-	}
-	return stats, nil
+	return max(count, 1)
 }

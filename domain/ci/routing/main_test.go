@@ -3,6 +3,7 @@ package routing_test
 import (
 	"encoding/json"
 	"flag"
+	"fmt"
 	"testing"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 
 	"autopilot/domain/ci/citest"
 	"autopilot/domain/ci/routing"
+	"autopilot/domain/ci/runners"
 	"autopilot/domain/ci/settings"
 )
 
@@ -50,19 +52,36 @@ func placerFor(t require.TestingT, request routing.Request, config settings.Conf
 	return placer
 }
 
-// outcomes returns a job's runs on one runner, which all passed and lasted as given, the latest first.
-func outcomes(runs ...time.Duration) (o routing.Outcomes) {
-	for i, run := range runs {
-		o.Passed = append(o.Passed, routing.Sample{ID: int64(run), EndedMS: noon.UnixMilli() - int64(i), RunMS: run.Milliseconds()})
+// runTimes is a job's successes by runner, the latest first.
+type runTimes = map[string][]time.Duration
+
+// statsOf returns the stats of a matrix whose legs all passed with the same times.
+func statsOf(legs int, times runTimes) routing.JobStats {
+	catalog := runners.NewCatalog(book, runners.Overrides{})
+	var histories []routing.History
+	for leg := range legs {
+		for label, runs := range times {
+			runner, _ := catalog.Find(label)
+			h := routing.History{JobOnRunner: routing.JobOnRunner{Name: fmt.Sprint("test-", leg), Runner: label}, Provider: runner.Provider}
+			for i, run := range runs {
+				h.Results = append(h.Results, routing.Result{
+					RunID:   fmt.Sprint(label, i),
+					Outcome: routing.Passed,
+					AtMS:    noon.UnixMilli() - int64(i),
+					RunMS:   run.Milliseconds(),
+				})
+			}
+			histories = append(histories, h)
+		}
 	}
-	return o
+	return routing.NewJobStats(histories)
 }
 
 // measured returns the stats of a job that has a median on each of these runners.
 func measured(medians map[string]time.Duration) routing.JobStats {
-	history := routing.History{Runners: map[string]routing.Outcomes{}}
+	times := runTimes{}
 	for runner, median := range medians {
-		history.Runners[runner] = outcomes(median, median, median)
+		times[runner] = []time.Duration{median, median, median}
 	}
-	return routing.NewJobStats([]routing.History{history}, routing.LastRun{})
+	return statsOf(1, times)
 }

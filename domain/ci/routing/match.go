@@ -2,146 +2,126 @@ package routing
 
 import (
 	"slices"
-	"strings"
 
-	"autopilot/domain"
+	"autopilot/domain/ci/jobname"
 	"autopilot/domain/ci/runners"
 )
 
-// matchTarget is a placement that reported jobs can be matched to.
-type matchTarget struct {
-	*Placement
-	decision      *Decision
-	name          string // normalized
-	routeJob      string // normalized
-	runner        string // the key of the runner that it was given
-	matchedByName bool   // a job has been matched to it by name
-	labelMatchKey string // the key of the first job that was matched to it by label
+// runMatcher links a run's reported jobs to its decisions.
+type runMatcher struct {
+	run      Run
+	evidence *Evidence
+	targets  []*target
+	attempts map[int]*attemptTargets
 }
 
-// match links a reported job to one of its run's decisions. The zero value is a job that has no such link.
+func newRunMatcher(run Run, catalog *runners.Catalog) *runMatcher {
+	return &runMatcher{
+		run:      run,
+		evidence: run.Evidence.clone(),
+		targets:  newTargets(run.Decisions, catalog),
+		attempts: map[int]*attemptTargets{},
+	}
+}
+
+// match is how a job is linked to its run's decisions.
 type match struct {
-	target       *matchTarget
-	byName       bool
-	routingJobOf *Decision // set if the job is the one that made the routing request
+	group        string
+	attempt      *attemptTargets // nil if no decision had been made by the job's attempt
+	routingJobOf *Decision       // set if the job is the one that asked
+	notRouted    bool            // an admin has said that the job belongs to no key
+
+	// targets is the placements that may be the job's own. Which one is never guessed.
+	targets  []*target
+	byName   bool
+	followed bool // the job is on the runner that the targets were given
+	// fits is the targets before those that other jobs are named for were ruled out.
+	fits []*target
 }
 
-// matchJobs matches each job to the latest decision made at or before its attempt, by name or else by label.
-func matchJobs(jobs []Job, decisions []Decision, catalog *runners.Catalog) []match {
-	var targets []*matchTarget
-	for i := range slices.Backward(decisions) {
-		for _, placement := range decisions[i].AllPlacements() {
-			targets = append(targets, &matchTarget{
-				Placement: placement,
-				decision:  &decisions[i],
-				name:      domain.Normalize(placement.Name),
-				routeJob:  domain.Normalize(decisions[i].RouteJob),
-				runner:    catalog.KeyOf(placement.Runner),
-			})
+// targetsOf returns the placements that apply in an attempt, or nil if there are none.
+func (m *runMatcher) targetsOf(attempt int) *attemptTargets {
+	number := 0
+	for _, d := range m.run.Decisions {
+		if d.RunAttempt <= attempt {
+			number = max(number, d.RunAttempt)
 		}
 	}
-	slices.SortStableFunc(targets, func(a, b *matchTarget) int { return b.decision.RunAttempt - a.decision.RunAttempt })
-
-	matches := make([]match, len(jobs))
-	for i, job := range jobs {
-		if !job.Duplicate {
-			matches[i] = matchByName(job, eligibleTargets(job, targets))
-		}
+	if number > 0 && m.attempts[number] == nil {
+		m.attempts[number] = newAttemptTargets(number, m.targets)
 	}
-	for i, job := range jobs {
-		if !job.Duplicate && matches[i] == (match{}) {
-			matches[i].target = matchByLabel(job, eligibleTargets(job, targets))
-		}
-	}
-	return matches
+	return m.attempts[number]
 }
 
-// eligibleTargets returns the targets, latest first, that were decided at or before the job's attempt.
-func eligibleTargets(job Job, targets []*matchTarget) []*matchTarget {
-	i := slices.IndexFunc(targets, func(target *matchTarget) bool { return target.decision.RunAttempt <= job.Report.Attempt })
-	if i >= 0 {
-		return targets[i:]
+// match links a job by its name or, if no key names it, by the runner that it asked for.
+func (m *runMatcher) match(job Job) match {
+	report := job.Report
+	name := jobname.Parse(report.Name)
+	result := match{group: name.Group(), attempt: m.targetsOf(report.ranInAttempt())}
+	if result.attempt == nil {
+		return result
 	}
-	return nil
+	if result.routingJobOf = m.decisionMadeBy(report, name); result.routingJobOf != nil {
+		return result
+	}
+
+	named := result.attempt.names.Match(report.Name)
+	result.group = named.Group
+	result.notRouted = named.NotRouted
+	result.byName = len(named.Keys) > 0
+	switch {
+	case result.notRouted:
+	case result.byName:
+		for _, i := range named.Keys {
+			result.targets = append(result.targets, result.attempt.named[i])
+		}
+		// A reusable workflow that is called twice asks twice, with the same keys.
+		result.targets, _ = prefer(result.targets, func(t *target) bool { return name.CalledBy(m.callerOf(t.decision)) })
+		result.targets, result.followed = prefer(result.targets, func(t *target) bool { return t.runner == job.Runner })
+		result.fits = result.targets
+	default:
+		onRunner := result.attempt.byRunner[job.Runner]
+		// Until a job has finished, its report may lack the runner group that shows what a default label really is.
+		if report.Stage == Completed || slices.ContainsFunc(onRunner, isMoved) {
+			result.fits = onRunner
+			result.targets = m.unclaimed(onRunner)
+			result.followed = len(result.targets) > 0
+		}
+	}
+	return result
 }
 
-func matchByName(job Job, targets []*matchTarget) match {
-	for _, name := range nameVariants(job.Report.Name) {
-		var found *matchTarget
-		for _, target := range targets {
-			switch {
-			case name == "":
-			case name == target.routeJob && found == nil:
-				return match{routingJobOf: target.decision}
-			case name != target.name:
-			// Two routing jobs of one attempt may each have placed a job of this name. The label tells which is meant.
-			case found == nil,
-				found.runner != job.Runner && target.runner == job.Runner && target.decision.RunAttempt == found.decision.RunAttempt:
-				found = target
-			}
-		}
-		if found != nil {
-			found.matchedByName = true
-			return match{target: found, byName: true}
-		}
-	}
-	return match{}
+func isMoved(t *target) bool { return t.Moved }
+
+// unclaimed returns the targets that no job is known by name to belong to.
+func (m *runMatcher) unclaimed(targets []*target) []*target {
+	return slices.DeleteFunc(slices.Clone(targets), func(t *target) bool {
+		_, certain := m.evidence.named(t)
+		return certain
+	})
 }
 
-// matchByLabel matches a job that is displayed under another name than its key, or that used the default's placement.
-func matchByLabel(job Job, targets []*matchTarget) *matchTarget {
-	likelihood := func(target *matchTarget) int {
-		switch {
-		case target.labelMatchKey == job.Key:
-			return 4
-		case target.matchedByName || target.labelMatchKey != "":
-			return 0
-		case target.name != "" && strings.Contains(job.Key, target.name):
-			return 3
-		case target.name != "" || len(target.decision.Jobs) == 0:
-			return 2
-		default:
-			return 1
+// decisionMadeBy returns the decision that a job asked for, or nil. The job is known by the runner that the request came
+// from, or else by having its key as its name.
+func (m *runMatcher) decisionMadeBy(report JobReport, name jobname.Name) (byName *Decision) {
+	for i := range m.run.Decisions {
+		d := &m.run.Decisions[i]
+		if known, found := m.evidence.RoutingJobs[d.ID]; found && known == routingJobOf(report) {
+			return d
+		}
+		if d.RunAttempt <= report.ranInAttempt() && name.EndsIn(d.RouteJob) {
+			byName = d
 		}
 	}
-
-	var best *matchTarget
-	for _, target := range targets {
-		if target.runner != job.Runner {
-			continue
-		}
-		if best == nil || target.decision.RunAttempt == best.decision.RunAttempt && likelihood(target) > likelihood(best) {
-			best = target
-		}
-	}
-	if best != nil && best.labelMatchKey == "" {
-		best.labelMatchKey = job.Key
-	}
-	return best
+	return byName
 }
 
-// jobKey returns the name that identifies a job from one run to the next, which is its least exact variant.
-func jobKey(name string) string {
-	return nameVariants(name)[2]
+// callerOf returns the job that called the reusable workflow in which a decision was made, or "" if none is known.
+func (m *runMatcher) callerOf(d *Decision) string {
+	return jobname.Parse(m.evidence.RoutingJobs[d.ID].Name).Caller()
 }
 
-// nameVariants returns the names by which a workflow may know a reported job, from the most exact to the least.
-// For "Deploy / Test (22)" they are "deploy / test (22)", "deploy / test" and "test".
-func nameVariants(name string) [3]string {
-	name = domain.Normalize(name)
-	var bare strings.Builder
-	depth := 0
-	for i, char := range name {
-		switch {
-		case char == '(' && i > 0 && (depth > 0 || name[i-1] == ' '):
-			depth++
-		case char == ')' && depth > 0:
-			depth--
-		case depth == 0:
-			bare.WriteRune(char)
-		}
-	}
-	whole := strings.Join(strings.Fields(bare.String()), " ")
-	parts := strings.Split(whole, " / ")
-	return [3]string{name, whole, parts[len(parts)-1]}
+func (m *runMatcher) isNamedBy(d *Decision, report JobReport) bool {
+	attempt := m.targetsOf(d.RunAttempt)
+	return slices.ContainsFunc(attempt.names.Match(report.Name).Keys, func(i int) bool { return attempt.named[i].decision == d })
 }

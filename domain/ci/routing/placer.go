@@ -1,6 +1,7 @@
 package routing
 
 import (
+	"slices"
 	"time"
 
 	"autopilot/domain"
@@ -12,6 +13,13 @@ type Observations struct {
 	JobStats map[string]JobStats      // by the job's name as it was asked
 	Waits    map[string]time.Duration // by runner key, for those with enough jobs
 	Stalls   map[string]time.Time     // by provider
+	Jobs     settings.JobSettings
+}
+
+// Allowances is what earlier decisions have used up. It must be read under the same lock as a decision is stored.
+type Allowances struct {
+	Usage  map[string]Usage    // by provider
+	Trials map[Trial]time.Time // when each was last made
 }
 
 // Placer places one request's jobs. It reads no store and no clock.
@@ -27,17 +35,26 @@ type Placer struct {
 // NewPlacer applies the workflow file's values on top of the level's settings.
 func NewPlacer(request Request, resolved settings.Resolved, observed Observations) (*Placer, error) {
 	var problems domain.FieldErrors
-	request.File.AllowedProviders = settings.ParseList("providers", request.File.AllowedProviders, resolved.Catalog.ParseProvider, &problems)
-	resolved.Merged = resolved.Narrow(settings.TierWorkflowFile, request.File, resolved.Now)
-	p := &Placer{request: request, resolved: resolved, observed: observed, public: resolved.Config.Public, statuses: resolved.ListedRunners()}
-	if request.Private != nil {
-		p.public = !*request.Private
+	parseProviders := func(field string, names []string) []string {
+		return settings.ParseList(field, names, resolved.Catalog.ParseProvider, &problems)
 	}
+	request.File.AllowedProviders = parseProviders("providers", request.File.AllowedProviders)
+	request.Jobs = slices.Clone(request.Jobs)
+	for i, job := range request.Jobs {
+		request.Jobs[i].Providers = parseProviders("jobs."+job.Name+".providers", job.Providers)
+	}
+
+	resolved.Merged = resolved.Narrow(settings.TierWorkflowFile, request.File, resolved.Now)
+	if request.Private != nil {
+		resolved.Config.Public = !*request.Private
+	}
+
+	p := &Placer{request: request, resolved: resolved, observed: observed, public: resolved.Config.Public, statuses: resolved.ListedRunners()}
 	for i := range p.statuses {
 		p.statuses[i].Runner = resolved.Catalog.Target(p.statuses[i].Runner)
 		p.keys = append(p.keys, p.statuses[i].Key())
 	}
-	return p, problems.Err()
+	return p, problems[:min(len(problems), maxFieldErrors)].Err()
 }
 
 // haltReason returns why none of the request's jobs may be moved, or "" if they may.
@@ -55,39 +72,44 @@ func (p *Placer) haltReason() Reason {
 	}
 }
 
-// Decide places every job, adding each one that it moves to usage. draw returns a random number below n.
-func (p *Placer) Decide(usage map[string]Usage, draw func(n int) int) Decision {
+// Decide places every job, adding each one that it moves to the usage. draw returns a random number below n.
+func (p *Placer) Decide(used Allowances, draw func(n int) int) Decision {
 	if p.resolved.Effective.Release {
 		draw = func(int) int { return 0 }
 	}
 	d := Decision{
-		At:          p.resolved.Now,
-		Origin:      p.request.Origin,
-		Needs:       p.request.Needs,
-		Public:      p.public,
-		Settings:    p.resolved.Merged,
-		SetInGit:    p.request.File.AffectsRunnerChoice(),
-		Fingerprint: p.request.fingerprint(),
-		Default:     p.place(JobRequest{Default: p.request.Default}, usage, draw),
+		At:             p.resolved.Now,
+		Origin:         p.request.Origin,
+		Needs:          p.request.Needs,
+		Public:         p.public,
+		AssumedPrivate: p.request.Private == nil && !p.resolved.Config.VisibilityKnown,
+		Assignments:    p.observed.Jobs.Assignments,
+		Settings:       p.resolved.Merged,
+		SetInGit:       p.request.File.AffectsRunnerChoice(),
+		Fingerprint:    p.request.fingerprint(),
+		Default:        p.place(JobRequest{Default: p.request.Default, DefaultSpec: p.request.DefaultSpec}, used, draw),
 	}
 	for _, job := range p.request.Jobs {
-		placement := p.place(job, usage, draw)
+		placement := p.place(job, used, draw)
 		if placement.Moved {
-			usage[placement.Provider] = usage[placement.Provider].plus(placement.Count, *placement.Cost)
+			used.Usage[placement.Provider] = used.Usage[placement.Provider].plus(placement.estimate(placement.Count, true))
 		}
+		d.SetInGit = d.SetInGit || job.Providers != nil
 		d.Jobs = append(d.Jobs, placement)
 	}
 	return d
 }
 
 // place decides where one job runs.
-func (p *Placer) place(job JobRequest, usage map[string]Usage, draw func(int) int) Placement {
+func (p *Placer) place(job JobRequest, used Allowances, draw func(int) int) Placement {
 	defaultRunner, _ := p.resolved.Catalog.Find(job.Default)
-	e := candidateEvaluator{Placer: p, defaultRunner: defaultRunner, stats: p.observed.JobStats[job.Name], usage: usage}
-	defaultCandidate := e.estimate(defaultRunner, defaultRunner.Key())
+	e := candidateEvaluator{Placer: p, job: job, defaultRunner: defaultRunner, stats: p.observed.JobStats[job.Name], used: used}
+	defaultCandidate := e.estimate(defaultRunner, defaultRunner)
 	placement := Placement{
 		Name:        job.Name,
+		DisplayName: job.DisplayName,
 		Default:     job.Default,
+		DefaultSpec: job.DefaultSpec,
 		Runner:      job.Default,
 		Provider:    defaultRunner.Provider,
 		Reason:      p.haltReason(),
@@ -97,7 +119,9 @@ func (p *Placer) place(job JobRequest, usage map[string]Usage, draw func(int) in
 	}
 	switch {
 	case placement.Reason != "":
-	case !defaultRunner.Priced() || defaultRunner.HasOptions:
+	case p.observed.Jobs.IsPinned(job.Name):
+		placement.Reason = ReasonPinned
+	case job.DefaultSpec != nil || !defaultRunner.Priced() || defaultRunner.HasOptions || !defaultRunner.Sendable():
 		placement.Reason = ReasonUnknownDefault
 	case !p.resolved.Effective.Admits(defaultRunner.Machine):
 		placement.Reason = ReasonDefaultExceedsLimits

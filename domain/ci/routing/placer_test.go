@@ -54,7 +54,7 @@ func (c placementCase) check(t *testing.T) {
 
 	drawn := map[string]bool{}
 	for draw := range len(book.RunnerProviders) {
-		placement := placer.Decide(map[string]routing.Usage{}, func(n int) int { return draw % n }).Default
+		placement := placer.Decide(routing.Allowances{}, func(n int) int { return draw % n }).Default
 		drawn[placement.Runner] = true
 		require.Equal(t, c.reason, placement.Reason)
 		require.Equal(t, placement.Runner != request.Default, placement.Moved)
@@ -361,18 +361,14 @@ func TestARunTimeIsTheMedianOfTheLatestSuccesses(t *testing.T) {
 	const minute = time.Minute
 	request, err := parse(`"default":"ubuntu-24.04"`)
 	require.NoError(t, err)
-	for want, runners := range map[time.Duration]map[string]routing.Outcomes{
-		5 * minute: {hosted: outcomes(minute, 2*minute)},
-		2 * minute: {hosted: outcomes(minute, 2*minute), ubicloud: outcomes(9 * minute)},
-		3 * minute: {hosted: outcomes(minute, 3*minute, 60*minute), ubicloud: outcomes(9*minute, 9*minute, 9*minute)},
-		7 * minute: {hosted: outcomes(slices.Concat(slices.Repeat([]time.Duration{6 * minute, 8 * minute}, 10),
-			slices.Repeat([]time.Duration{time.Hour}, 30))...)},
+	for want, times := range map[time.Duration]runTimes{
+		5 * minute: {hosted: {minute, 2 * minute}},
+		2 * minute: {hosted: {minute, 2 * minute}, ubicloud: {9 * minute}},
+		3 * minute: {hosted: {minute, 3 * minute, 60 * minute}, ubicloud: {9 * minute, 9 * minute, 9 * minute}},
+		7 * minute: {hosted: slices.Concat(slices.Repeat([]time.Duration{6 * minute, 8 * minute}, 10), slices.Repeat([]time.Duration{time.Hour}, 30))},
 	} {
-		stats := routing.NewJobStats([]routing.History{{Runners: runners}}, routing.LastRun{})
-		placement := placerFor(t, request, settings.Config{},
-			routing.Observations{JobStats: map[string]routing.JobStats{"": stats}}).Decide(nil, func(int) int {
-			return 0
-		}).Default
+		observed := routing.Observations{JobStats: map[string]routing.JobStats{"": statsOf(1, times)}}
+		placement := placerFor(t, request, settings.Config{}, observed).Decide(routing.Allowances{}, func(int) int { return 0 }).Default
 		assert.InDelta(t, want.Seconds(), placement.Candidates[0].RunSeconds, 0)
 		assert.Equal(t, pricing.USD(want.Minutes()*0.006), *placement.Cost)
 	}

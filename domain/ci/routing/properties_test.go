@@ -171,11 +171,8 @@ func drawRequest(t *rapid.T) (routing.Request, routing.Observations) {
 		name := fmt.Sprint("job-", i)
 		run := time.Duration(rapid.IntRange(1, 900).Draw(t, "seconds")) * time.Second
 		request.Jobs = append(request.Jobs, routing.JobRequest{Name: name, Default: drawLabel(t)})
-		history := routing.History{Runners: map[string]routing.Outcomes{
-			drawLabel(t): outcomes(run, run, run), drawLabel(t): outcomes(run/2, run/2, run/2),
-		}}
-		observed.JobStats[name] = routing.NewJobStats([]routing.History{history},
-			routing.LastRun{Size: rapid.Int64Range(1, 3).Draw(t, "matrix")})
+		times := runTimes{drawLabel(t): {run, run, run}, drawLabel(t): {run / 2, run / 2, run / 2}}
+		observed.JobStats[name] = statsOf(rapid.IntRange(1, 3).Draw(t, "matrix"), times)
 	}
 	return request, observed
 }
@@ -221,7 +218,7 @@ func TestAMovedJobFitsItsRunnerAndItsLimits(t *testing.T) {
 			spend := cents.Draw(t, "spent") / 4
 			used[name] = routing.Usage{Concurrent: jobs, LastHour: 2 * jobs, Today: spend, Month: 2 * spend}
 		}
-		decision := placerFor(t, request, config, observed).Decide(maps.Clone(used), func(n int) int {
+		decision := placerFor(t, request, config, observed).Decide(routing.Allowances{Usage: maps.Clone(used)}, func(n int) int {
 			return rapid.IntRange(0, n-1).Draw(t, "draw")
 		})
 

@@ -2,6 +2,7 @@ package routing
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"autopilot/domain/account"
@@ -17,8 +18,10 @@ type ProviderStatus struct {
 	settings.ProviderSettings
 	ProvenLabels []string
 	Usage        Usage
-	StalledUntil time.Time // zero unless it is stalled
-	FailingJobs  []FailingJob
+	StalledUntil time.Time // zero unless it is stalled for every repository
+	// StalledRepositories is where it leaves jobs waiting although it starts them elsewhere.
+	StalledRepositories []Stall
+	FailingJobs         []FailingJob
 }
 
 // ProviderStatuses returns the status of every provider that still has a runner.
@@ -34,27 +37,29 @@ func (s *Service) ProviderStatuses(ctx context.Context, caller account.Caller) (
 		if err != nil {
 			return nil, err
 		}
-		waiting, err := r.WaitingSince(ctx, waitingWindow(now))
-		if err != nil {
-			return nil, err
-		}
-		failing, err := failingJobs(ctx, r, now)
+		waiting, err := r.WaitingJobs(ctx, waitingWindow(now))
 		if err != nil {
 			return nil, err
 		}
 
 		resolved := settings.Resolve(book, config, settings.Level{}, now)
-		stalls := stalledUntil(resolved, waiting)
+		failing, err := failingJobs(ctx, r, resolved.Catalog, now)
+		if err != nil {
+			return nil, err
+		}
+
+		stalled := stalls(waiting, now)
 		for _, listing := range resolved.Catalog.Providers {
 			name := listing.Name
 			if resolved.Catalog.HasActiveRunner(name) {
 				p := ProviderStatus{
-					Listing:          listing,
-					ProviderSettings: config.Providers[name],
-					ProvenLabels:     resolved.ProvenLabels(name),
-					Usage:            usage[name],
-					StalledUntil:     stalls[name],
-					FailingJobs:      failing[name],
+					Listing:             listing,
+					ProviderSettings:    config.Providers[name],
+					ProvenLabels:        resolved.ProvenLabels(name),
+					Usage:               usage[name],
+					StalledUntil:        stalledUntil(stalled, "")[name],
+					StalledRepositories: slices.DeleteFunc(slices.Clone(stalled), func(s Stall) bool { return s.Provider != name || s.Repository == "" }),
+					FailingJobs:         failing[name],
 				}
 				p.Connected = p.Connected || name == runners.GitHub
 				providers = append(providers, p)

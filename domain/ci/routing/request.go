@@ -1,7 +1,6 @@
 package routing
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -27,6 +26,8 @@ type Origin struct {
 	Workflow    string `json:"workflow"`
 	Event       string `json:"event"`
 	PullRequest string `json:"pull_request"`
+	// RunnerName is the runner that the routing job is on, which its report names too.
+	RunnerName string `json:"runner_name,omitempty"`
 }
 
 // Needs is what a request asks of a runner. A zero field asks nothing.
@@ -40,7 +41,7 @@ type Needs struct {
 }
 
 // Request asks where jobs should run. Stored decisions hold a hash of its JSON, so renaming or reordering a field here or in
-// JobRequest stops a repeated request from being recognized across an upgrade.
+// JobRequest stops a repeated request from being recognized across an upgrade. So does adding one without omitzero.
 type Request struct {
 	Origin
 	Needs     Needs
@@ -51,14 +52,12 @@ type Request struct {
 	Private   *bool
 	File      settings.Values // what the workflow file says
 
+	DefaultSpec  *RunnerSpec `json:",omitzero"`
+	RepositoryID int64       `json:",omitzero"`
+	Host         string      `json:",omitzero"` // of the GitHub that runs the workflow
+
 	// listUnfit adds the runners whose machine is wrong for the job to its candidates. They are too many to store.
 	listUnfit bool
-}
-
-// JobRequest is a job and the label that it uses today.
-type JobRequest struct {
-	Name    string
-	Default string
 }
 
 // fingerprint is the same for requests that agree in every field.
@@ -73,9 +72,14 @@ func (r Request) fingerprint() string {
 func ParseRequest(body json.RawMessage) (Request, error) {
 	r := Request{Origin: Origin{RunAttempt: 1}}
 	var problems domain.FieldErrors
+	var displayNames map[string]string
 	isObject := domain.EachMember(body, func(name string, value json.RawMessage) bool {
 		f := requestField{name: name, value: value, problems: &problems}
-		if f.isSet() {
+		switch {
+		case !f.isSet():
+		case name == "names":
+			displayNames = f.displayNames()
+		default:
 			r.read(f)
 		}
 		return len(problems) < maxFieldErrors
@@ -91,20 +95,31 @@ func ParseRequest(body json.RawMessage) (Request, error) {
 		problems.Add("default", "is needed: the label that the job uses today, such as ubuntu-latest")
 	}
 	for i := range r.Jobs {
-		r.Jobs[i].Default = cmp.Or(r.Jobs[i].Default, r.Default)
+		job := &r.Jobs[i]
+		job.DisplayName = displayNames[domain.Normalize(job.Name)]
+		if job.Default == "" {
+			job.Default = r.Default
+			job.DefaultSpec = r.DefaultSpec
+		}
 	}
 	return r, problems.Err()
 }
 
 func (r *Request) read(f requestField) {
 	texts := map[string]*string{
-		"repository": &r.Repository, "workflow_path": &r.WorkflowPath, "default": &r.Default, "run_id": &r.RunID,
+		"repository": &r.Repository, "workflow_path": &r.WorkflowPath, "runner_name": &r.RunnerName, "run_id": &r.RunID,
 		"route_job": &r.RouteJob, "workflow": &r.Workflow, "event": &r.Event, "pull_request": &r.PullRequest,
 	}
 	if text, ok := texts[f.name]; ok {
 		*text = f.text()
 	}
 	switch f.name {
+	case "default":
+		r.Default, r.DefaultSpec = f.runsOn()
+	case "repository_id":
+		r.RepositoryID = f.id()
+	case "github_server_url":
+		r.Host = f.host()
 	case "jobs":
 		r.Jobs = f.jobs()
 	case "run_attempt":

@@ -3,7 +3,7 @@ package routing
 import (
 	"encoding/json"
 	"math"
-	"slices"
+	"net/url"
 	"strconv"
 	"strings"
 
@@ -88,27 +88,29 @@ func (f requestField) list() []string {
 	return names
 }
 
-func (f requestField) jobs() (jobs []JobRequest) {
-	isObject := domain.EachMember(f.value, func(name string, value json.RawMessage) bool {
-		job := JobRequest{Name: name}
-		label := requestField{name: f.name, value: value, problems: f.problems}
-		if label.isSet() {
-			job.Default = label.text()
-		}
-		switch {
-		case len(jobs) == maxJobsPerRequest:
-			f.problems.Add(f.name, "must hold at most %d jobs; send fewer at a time", maxJobsPerRequest)
-		case !domain.IsName(name, storage.MaxNameBytes) || strings.TrimSpace(name) == "":
-			f.problems.Add(f.name, "a job's name must be 1 to %d bytes of text", storage.MaxNameBytes)
-		case slices.ContainsFunc(jobs, func(other JobRequest) bool { return other.Name == name }):
-			f.problems.Add(f.name, "%q is named twice", name)
-		}
-		jobs = append(jobs, job)
-		return f.problems.For(f.name) == ""
-	})
-	if !isObject {
-		f.problems.Add(f.name, `must be an object such as {"test":"ubuntu-latest"}`)
+func (f requestField) id() int64 {
+	id, err := strconv.ParseInt(f.literal(), 10, 64)
+	if err != nil || id < 0 {
+		f.problems.Add(f.name, "must be a whole number")
 	}
-	slices.SortFunc(jobs, func(a, b JobRequest) int { return strings.Compare(a.Name, b.Name) })
-	return jobs
+	return id
+}
+
+// host takes an address, with or without its scheme.
+func (f requestField) host() string {
+	text := domain.Normalize(f.text())
+	if !strings.Contains(text, "://") {
+		text = "https://" + text
+	}
+	address, err := url.Parse(text)
+	if err != nil || address.Hostname() == "" {
+		f.problems.Add(f.name, "must be an address such as https://github.com")
+		return ""
+	}
+	return address.Hostname()
+}
+
+// member returns a member of an object, whose problems are reported under the object's name and its own.
+func (f requestField) member(name string, value json.RawMessage) requestField {
+	return requestField{name: f.name + "." + domain.Truncate(name, storage.MaxNameBytes), value: value, problems: f.problems}
 }

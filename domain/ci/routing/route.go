@@ -4,11 +4,16 @@ import (
 	"context"
 	"log/slog"
 	"math/rand/v2"
+	"slices"
+	"time"
 
 	"github.com/google/uuid"
 
+	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/ci/internal/storage"
+	"autopilot/domain/ci/jobname"
+	"autopilot/domain/ci/repositories"
 	"autopilot/domain/ci/settings"
 )
 
@@ -19,12 +24,27 @@ func (s *Service) Route(ctx context.Context, caller account.Caller, request Requ
 	if err := caller.Require(account.ScopeCIRoute); err != nil {
 		return decision, err
 	}
-	placer, err := s.loadPlacer(ctx, caller.Org.ID, request)
+
+	decision, err = s.route(ctx, caller.Org, request)
+	if err != nil && domain.CodeOf(err) != domain.CodeInvalid && s.failureLog.Allow() {
+		// The action gives up after a few seconds, and errors are not otherwise logged once the caller has left.
+		slog.ErrorContext(ctx, "could not save a CI routing decision",
+			"org", caller.Org.ID, "repository", request.Repository, "run_id", request.RunID, "error", err)
+	}
+	return decision, err
+}
+
+func (s *Service) route(ctx context.Context, org account.Organization, request Request) (decision Decision, err error) {
+	if err := s.identifyRepository(ctx, org.ID, request); err != nil {
+		return decision, err
+	}
+	placer, err := s.loadPlacer(ctx, org.ID, request)
 	if err != nil {
 		return decision, err
 	}
+	request = placer.request
 
-	err = s.store.Update(ctx, caller.Org.ID, func(tx Tx) (err error) {
+	err = s.store.Update(ctx, org.ID, func(tx Tx) (err error) {
 		run := Run{RunKey: request.RunKey()}
 		if request.RunID != "" {
 			if run, err = tx.Run(ctx, run.RunKey); err != nil {
@@ -38,27 +58,43 @@ func (s *Service) Route(ctx context.Context, caller account.Caller, request Requ
 			return nil
 		}
 
-		usage, err := tx.Usage(ctx, usageWindows(placer.resolved.Now, caller.Org.Zone))
+		used, err := loadAllowances(ctx, tx, request.Level, usageWindows(placer.resolved.Now, org.Zone))
 		if err != nil {
 			return err
 		}
-		decision = placer.Decide(usage, rand.IntN)
+		decision = placer.Decide(used, rand.IntN)
 		// Version 7 IDs rise, which orders decisions that are made in the same millisecond.
 		decision.ID = uuid.Must(uuid.NewV7()).String()
 		if err := tx.AddDecision(ctx, decision); err != nil {
 			return err
 		}
 
-		stored := run.Jobs
-		run.Decisions = append(run.Decisions, decision)
-		return updateRun(ctx, tx, placer.resolved.Catalog, run, stored)
+		update := newRunUpdate(tx, placer.resolved.Catalog, run)
+		update.run.Decisions = append(slices.Clip(run.Decisions), decision)
+		return update.save(ctx)
 	})
-	if err != nil && s.failureLog.Allow() {
-		// The action gives up after a few seconds, and errors are not otherwise logged once the caller has left.
-		slog.ErrorContext(ctx, "could not save a CI routing decision",
-			"org", caller.Org.ID, "repository", request.Repository, "run_id", request.RunID, "error", err)
-	}
 	return decision, err
+}
+
+// identifyRepository follows a rename that no delivery has told of yet. It comes first, so that the repository's settings
+// are found under its new name.
+func (s *Service) identifyRepository(ctx context.Context, orgID string, request Request) error {
+	if request.RepositoryID == 0 && request.Host == "" {
+		return nil
+	}
+	sighting := repositories.Sighting{Name: request.Repository, ID: request.RepositoryID, Host: request.Host}
+	return s.store.Update(ctx, orgID, func(tx Tx) error {
+		_, err := repositories.Identify(ctx, tx, sighting, s.now())
+		return err
+	})
+}
+
+func loadAllowances(ctx context.Context, r Reader, level settings.Level, windows UsageWindows) (used Allowances, err error) {
+	if used.Usage, err = r.Usage(ctx, windows); err != nil {
+		return used, err
+	}
+	used.Trials, err = r.Trials(ctx, level)
+	return used, err
 }
 
 // earlierDecision returns the decision that a repeated request gets again, unless routing has been halted since.
@@ -74,10 +110,7 @@ func (r Run) earlierDecision(fingerprint string, haltReason Reason) (earlier Dec
 
 // Preview decides as Route would, and stores and counts nothing.
 func (s *Service) Preview(ctx context.Context, caller account.Caller, request Request) (Decision, error) {
-	usage, err := storage.Read(ctx, s.store, caller, func(r Reader) (map[string]Usage, error) {
-		return r.Usage(ctx, usageWindows(s.now(), caller.Org.Zone))
-	})
-	if err != nil {
+	if err := caller.Require(account.ScopeRead); err != nil {
 		return Decision{}, err
 	}
 
@@ -87,29 +120,37 @@ func (s *Service) Preview(ctx context.Context, caller account.Caller, request Re
 	if err != nil {
 		return Decision{}, err
 	}
-	decision := placer.Decide(usage, rand.IntN)
-	decision.ID = uuid.NewString()
-	return decision, nil
+
+	return storage.Read(ctx, s.store, caller, func(r Reader) (Decision, error) {
+		used, err := loadAllowances(ctx, r, placer.request.Level, usageWindows(s.now(), caller.Org.Zone))
+		if err != nil {
+			return Decision{}, err
+		}
+		decision := placer.Decide(used, rand.IntN)
+		decision.ID = uuid.NewString()
+		return decision, nil
+	})
 }
 
-// loadPlacer reads everything that a request depends on except usage, so that the write lock is held only briefly.
+// loadPlacer reads everything that a request depends on except its Allowances, so that the write lock is held only briefly.
 func (s *Service) loadPlacer(ctx context.Context, orgID string, request Request) (*Placer, error) {
 	book := s.prices.CurrentBook(ctx)
 	now := s.now()
 	var resolved settings.Resolved
 	var observed Observations
-	err := s.store.View(ctx, orgID, func(r Reader) error {
+	err := s.store.View(ctx, orgID, func(r Reader) (err error) {
+		if request.Repository, err = repositories.CurrentName(ctx, r, request.Repository); err != nil {
+			return err
+		}
 		config, err := r.Config(ctx, request.Level)
 		if err != nil {
 			return err
 		}
-		waiting, err := r.WaitingSince(ctx, waitingWindow(now))
-		if err != nil {
-			return err
-		}
+		// The request knows its host even if no delivery has come from there.
+		config.EnterpriseServer = config.EnterpriseServer || repositories.IsEnterpriseServer(request.Host)
 		resolved = settings.Resolve(book, config, request.Level, now)
-		observed.Stalls = stalledUntil(resolved, waiting)
-		observed.JobStats, err = loadJobStats(ctx, r, request)
+
+		observed, err = observe(ctx, r, request, now)
 		return err
 	})
 	if err != nil {
@@ -119,4 +160,34 @@ func (s *Service) loadPlacer(ctx context.Context, orgID string, request Request)
 		return nil, err
 	}
 	return NewPlacer(request, resolved, observed)
+}
+
+// observe returns all of a request's Observations but the Waits, which are cached.
+func observe(ctx context.Context, r Reader, request Request, now time.Time) (observed Observations, err error) {
+	waiting, err := r.WaitingJobs(ctx, waitingWindow(now))
+	if err != nil {
+		return observed, err
+	}
+	observed.Stalls = stalledUntil(stalls(waiting, now), request.Repository)
+
+	if observed.Jobs, err = r.JobSettings(ctx, request.Level); err != nil {
+		return observed, err
+	}
+	resolver := keyResolver{assignments: observed.Jobs.Assignments, routeJob: request.RouteJob}
+	for _, job := range request.Jobs {
+		resolver.keys = append(resolver.keys, jobname.Key{Name: job.Name, DisplayName: job.DisplayName})
+	}
+
+	if request.RunID != "" && request.RunnerName != "" {
+		// The routing job started before it asked, so GitHub has usually reported it by now.
+		name, err := r.RunningJobName(ctx, request.RunKey(), request.RunnerName)
+		if err != nil {
+			return observed, err
+		}
+		resolver.caller = jobname.Parse(name).Caller()
+	}
+
+	histories, err := r.Histories(ctx, request.Repository, Workflow{Path: request.WorkflowPath, Name: request.Workflow})
+	observed.JobStats = resolver.stats(histories)
+	return observed, err
 }

@@ -4,9 +4,9 @@
 // job. The choice is made by a Placer, which reads no store and no clock. Record takes an Event: what GitHub says has
 // happened to a job or a run, whether that came by webhook or any other way.
 //
-// Both end in updateRun, which derives all of a run's Jobs again from its decisions and reports, and stores what changed.
-// Events may therefore arrive late, twice or out of order. A placement counts as a job at its estimated cost until a
-// reported job is matched to it.
+// Both end in a runUpdate, which derives each Job from its report and its Run, and stores what changed. Events may
+// therefore arrive late, twice or out of order. A placement counts as a job at its estimated cost until a reported job
+// follows it or its run ends.
 //
 // Routing and accounting share a package because each feeds the other in one transaction: a decision counts against its
 // provider's limits at once, and finished jobs make up the History from which the next decision is estimated.
@@ -21,6 +21,7 @@ import (
 	"autopilot/domain/background"
 	"autopilot/domain/cache"
 	"autopilot/domain/ci/internal/storage"
+	"autopilot/domain/groupcommit"
 	"autopilot/domain/pricing"
 )
 
@@ -30,6 +31,7 @@ type Service struct {
 	prices    *pricing.Service
 	now       domain.Clock
 	busyWaits *cache.Cache[string, map[string]time.Duration] // by organization, then by runner key
+	events    *groupcommit.Batcher[Event]
 	// failureLog limits logging, because an outage fails every request and a line for each could fill the disk.
 	failureLog *rate.Limiter
 }
@@ -39,5 +41,6 @@ func NewService(store Store, prices *pricing.Service, workers *background.Group,
 	s := &Service{store: store, prices: prices, now: storage.Clock(now), failureLog: rate.NewLimiter(1, 20)}
 	options := cache.Options{MaxAge: busyRunnerMaxAge, RefreshInterval: busyRunnerRefresh}
 	s.busyWaits = cache.New(workers, now, options, s.measureBusyWaits)
+	s.events = groupcommit.New(workers, commitLimits, s.commit)
 	return s
 }

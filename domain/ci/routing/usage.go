@@ -33,9 +33,8 @@ func usageWindows(now time.Time, zone *time.Location) UsageWindows {
 	}
 }
 
-func (u Usage) plus(jobs int64, costEach pricing.Money) Usage {
-	cost := costEach * pricing.Money(jobs)
-	return Usage{Concurrent: u.Concurrent + jobs, LastHour: u.LastHour + jobs, Today: u.Today + cost, Month: u.Month + cost}
+func (u Usage) plus(t Totals) Usage {
+	return Usage{Concurrent: u.Concurrent + t.Jobs, LastHour: u.LastHour + t.Jobs, Today: u.Today + t.Cost, Month: u.Month + t.Cost}
 }
 
 // exceededLimit returns the verdict for the first limit that a usage is over, or "" if there is none.

@@ -24,11 +24,15 @@ type Config struct {
 	EnterpriseServer bool
 }
 
-// SeenLabel is when a job last started on a label, and when one last succeeded on it. Either time may be zero.
+// SeenLabel is when a job last started on a label, and when one last succeeded on it. Any of the times may be zero.
+//
+// GitHub grants runners by owner, and by default not to public repositories. At a repository's level, a success therefore
+// counts only if it was in a repository of the same owner.
 type SeenLabel struct {
-	Label     string
-	StartedAt time.Time
-	PassedAt  time.Time
+	Label            string
+	StartedAt        time.Time
+	PassedAt         time.Time
+	PassedInPublicAt time.Time
 }
 
 // Resolved is a level's settings and runner catalog as they apply at one time.

@@ -115,7 +115,11 @@ func (res Resolved) RunnerStatuses() []RunnerStatus {
 func (res Resolved) proven() (proven []runners.Runner) {
 	byLastPass := func(a, b SeenLabel) int { return a.PassedAt.Compare(b.PassedAt) }
 	for _, seen := range slices.SortedFunc(slices.Values(res.Config.SeenLabels), byLastPass) {
-		if r, known := res.Catalog.Find(seen.Label); known && !r.Group && res.Now.Sub(seen.PassedAt) < provenWindow {
+		passedAt := seen.PassedAt
+		if res.Config.Public {
+			passedAt = seen.PassedInPublicAt
+		}
+		if r, known := res.Catalog.Find(seen.Label); known && !r.Group && res.Now.Sub(passedAt) < provenWindow {
 			proven = append(proven, r)
 		}
 	}

@@ -24,6 +24,9 @@ type ConfigReader interface {
 // Reader reads one organization's settings.
 type Reader interface {
 	ConfigReader
+	JobSettingsReader
+	// JobSettingsUnder returns the settings of each workflow that has any, at a level or below it, in order of name.
+	JobSettingsUnder(ctx context.Context, level Level) ([]JobSettings, error)
 	repositories.Reader
 	Levels(ctx context.Context) ([]KnownLevel, error)
 	Suggestions(ctx context.Context) ([]Suggestion, error)
@@ -36,6 +39,8 @@ type Tx interface {
 	SaveSettings(ctx context.Context, level Level, values Values) error
 	// SaveLabels replaces all of a level's label settings.
 	SaveLabels(ctx context.Context, level Level, labels []LabelSetting) error
+	// SaveJobSettings replaces all of a workflow's pins and assignments.
+	SaveJobSettings(ctx context.Context, settings JobSettings) error
 	SaveProvider(ctx context.Context, provider string, settings ProviderSettings) error
 	SaveSuggestion(ctx context.Context, suggestion Suggestion) error
 	RemoveSuggestion(ctx context.Context, provider string) error

@@ -27,9 +27,10 @@ paths:
                     required: [decision_id, runner, reason, set_in_git, jobs]
                     properties:
                       decision_id: {type: string, format: uuid}
-                      runner: {type: string}
+                      runner: {$ref: "#/components/schemas/CIRunsOn"}
                       reason: {$ref: "#/components/schemas/CIReason"}
                       set_in_git: {type: boolean}
+                      assumed_private: {$ref: "#/components/schemas/CIAssumedPrivate"}
                       jobs:
                         type: object
                         additionalProperties:
@@ -37,7 +38,7 @@ paths:
                           additionalProperties: false
                           required: [runner, reason]
                           properties:
-                            runner: {type: string}
+                            runner: {$ref: "#/components/schemas/CIRunsOn"}
                             reason: {$ref: "#/components/schemas/CIReason"}
         default: {$ref: "#/components/responses/Failure"}
   /api/v1/tenant/ci/autopilot/preview:
@@ -68,10 +69,11 @@ paths:
                     required: [decision_id, runner, reason, candidates, set_in_git, jobs, effective, inherited_from]
                     properties:
                       decision_id: {type: string, format: uuid}
-                      runner: {type: string}
+                      runner: {$ref: "#/components/schemas/CIRunsOn"}
                       reason: {$ref: "#/components/schemas/CIReason"}
                       candidates: {type: array, items: {$ref: "#/components/schemas/CICandidate"}}
                       set_in_git: {type: boolean}
+                      assumed_private: {$ref: "#/components/schemas/CIAssumedPrivate"}
                       jobs:
                         type: object
                         additionalProperties:
@@ -79,7 +81,7 @@ paths:
                           additionalProperties: false
                           required: [runner, reason, candidates]
                           properties:
-                            runner: {type: string}
+                            runner: {$ref: "#/components/schemas/CIRunsOn"}
                             reason: {$ref: "#/components/schemas/CIReason"}
                             candidates: {type: array, items: {$ref: "#/components/schemas/CICandidate"}}
                       effective: {$ref: "#/components/schemas/CIEffectiveSettings"}
@@ -275,8 +277,19 @@ components:
       properties:
         repository: {type: string}
         workflow_path: {type: string}
-        default: {type: string, description: The label that the job uses today.}
-        jobs: {type: object, additionalProperties: {type: string}, description: "Up to 500 job names, each with its own default label."}
+        repository_id: {oneOf: [{type: string}, {type: integer}], description: "GitHub's id, by which a rename is followed."}
+        github_server_url: {type: string, description: "An Enterprise Server has no hosted runners."}
+        default: {$ref: "#/components/schemas/CIRunsOn"}
+        jobs:
+          type: object
+          description: Up to 500 job keys, each with its own default, or with an object that holds that and its own needs.
+          additionalProperties:
+            anyOf: [{$ref: "#/components/schemas/CIRunsOn"}, {$ref: "#/components/schemas/CIJobRequest"}]
+        names:
+          type: object
+          description: "Display names by job key. `${{ … }}` and `*` match anything."
+          additionalProperties: {type: string}
+        runner_name: {type: string, description: "The runner that the routing job is on, by which its report is recognized."}
         run_id: {oneOf: [{type: string}, {type: integer}], description: Ties job reports to the decision.}
         run_attempt: {oneOf: [{type: string}, {type: integer}], description: "1 if not given."}
         route_job: {type: string, description: "The job that asks, whose cost is taken off the saving."}
@@ -301,9 +314,36 @@ components:
         allowed_os: {type: array, items: {type: string, enum: [linux, macos, windows]}}
         allowed_arch: {type: array, items: {type: string}}
         allow_gpu: {type: boolean}
+    CIRunsOn:
+      description: "A label, a list of labels or a runner group. A list or a group is never moved, and is echoed as it was sent."
+      anyOf:
+        - {type: string}
+        - {type: array, items: {type: string}}
+        - type: object
+          properties:
+            group: {type: string}
+            labels: {oneOf: [{type: array, items: {type: string}}, {type: string}]}
+    CIJobRequest:
+      type: object
+      additionalProperties: false
+      description: "Each field replaces the request's own for this job, except that `providers` can only narrow it."
+      properties:
+        default: {$ref: "#/components/schemas/CIRunsOn"}
+        os: {type: string}
+        arch: {type: string}
+        cpu: {type: number}
+        ram_gb: {type: number}
+        gpu: {oneOf: [{type: boolean}, {type: integer}]}
+        docker: {type: boolean}
+        secrets: {type: boolean}
+        providers: {oneOf: [{type: array, items: {type: string}}, {type: string}]}
+    CIAssumedPrivate:
+      type: boolean
+      description: "Present if neither the request nor any report had said whether the repository is public."
     CIReason:
       type: string
-      enum: [fork, disabled, paused, unknown_default, default_exceeds_limits, no_candidate, cheapest, balanced, fastest]
+      enum: [fork, disabled, paused, pinned, unknown_default, default_exceeds_limits, no_candidate, closed_to_secrets, provider_stalled,
+        keeps_failing, provider_at_limit, cheapest, balanced, fastest]
     CICandidate:
       type: object
       additionalProperties: false
@@ -313,7 +353,7 @@ components:
         provider: {type: string}
         vcpus: {type: integer}
         default: {type: boolean, description: Present on the job's default.}
-        verdict: {type: string, enum: [chosen, passed_over, tied, costs_more, takes_longer, outside_policy, blocked, provider_off, outside_limits, retired, has_options, unpriced, closed_to_secrets, stalled, keeps_failing, max_concurrent, max_per_hour, daily_spend_cap, monthly_spend_cap, other_os, other_arch, other_image, too_few_vcpus, too_little_memory, no_gpu, no_docker]}
+        verdict: {type: string, enum: [chosen, passed_over, tied, costs_more, takes_longer, outside_policy, blocked, provider_off, outside_limits, retired, has_options, unpriced, closed_to_secrets, stalled, keeps_failing, too_slow, max_concurrent, max_per_hour, daily_spend_cap, monthly_spend_cap, other_os, other_arch, other_image, too_few_vcpus, too_little_memory, no_gpu, no_docker]}
         estimated_cost_usd: {type: number, nullable: true}
         run_seconds: {type: number}
         wait_seconds: {type: number}
@@ -329,6 +369,7 @@ components:
         run_id: {type: string}
         run_attempt: {type: integer}
         route_job: {type: string}
+        runner_name: {type: string}
         workflow: {type: string}
         event: {type: string}
         pull_request: {type: string}
@@ -345,10 +386,11 @@ components:
             gpu: {type: boolean}
             docker: {type: boolean}
         set_in_git: {type: boolean}
+        assumed_private: {$ref: "#/components/schemas/CIAssumedPrivate"}
         effective: {$ref: "#/components/schemas/CIEffectiveSettings"}
         inherited_from: {$ref: "#/components/schemas/CISettingOrigins"}
-        default: {type: string}
-        runner: {type: string}
+        default: {$ref: "#/components/schemas/CIRunsOn"}
+        runner: {$ref: "#/components/schemas/CIRunsOn"}
         reason: {$ref: "#/components/schemas/CIReason"}
         provider: {type: string}
         routed: {type: boolean, description: It was moved off its default.}
@@ -363,8 +405,8 @@ components:
             additionalProperties: false
             required: [default, runner, reason, provider, routed, count, estimated_cost_usd, default_cost_usd, candidates]
             properties:
-              default: {type: string}
-              runner: {type: string}
+              default: {$ref: "#/components/schemas/CIRunsOn"}
+              runner: {$ref: "#/components/schemas/CIRunsOn"}
               reason: {$ref: "#/components/schemas/CIReason"}
               provider: {type: string}
               routed: {type: boolean, description: It was moved off its default.}

@@ -1,0 +1,65 @@
+package cistore
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"autopilot/db"
+	"autopilot/domain"
+	"autopilot/domain/ci/routing"
+)
+
+type successRow struct {
+	Ended db.UnixMillis `db:"completed_at"`
+	RunMS int64         `db:"run_ms"`
+}
+
+// fromSuccesses returns the FROM and WHERE clauses for a job's successes on a runner, in any workflow.
+func (o orgTx) fromSuccesses(job routing.JobOnRunner) (clauses string, args []any) {
+	clauses = ` FROM ci_jobs` + o.tx.IndexedBy("ci_jobs_successes") +
+		`WHERE conclusion = 'success' AND jobs = 1 AND org_id = ? AND repository = ? AND name = ? AND runner = ? `
+	return clauses, []any{o.orgID, job.Repository, job.Name, job.Runner}
+}
+
+func (o orgTx) Successes(ctx context.Context, job routing.JobOnRunner, endedBy time.Time, limit int) ([]routing.Success, error) {
+	from, fromArgs := o.fromSuccesses(job)
+	workflow, workflowArgs := mayBeWorkflow(job.Workflow)
+	const newest = ` ORDER BY completed_at DESC, run_ms DESC LIMIT ?`
+	query := `SELECT completed_at, run_ms` + from + `AND ` + workflow + ` AND completed_at <= ?`
+	args := slices.Concat(fromArgs, workflowArgs, []any{db.UnixMillis(endedBy)})
+
+	if path := job.Workflow.Path; path != "" {
+		// The index is in order of time only within one path, so the jobs that lack a path are read apart.
+		onePath := query + ` AND workflow_path = ?` + newest
+		query = `SELECT * FROM (` + onePath + `) AS known UNION ALL SELECT * FROM (` + onePath + `) AS unknown`
+		args = slices.Concat(args, []any{path, limit}, args, []any{"", limit})
+	}
+
+	rows, err := db.Select[successRow](ctx, o.tx, "list a CI job's successes", query+newest, append(args, limit)...)
+	return domain.Map(rows, func(row successRow) routing.Success {
+		return routing.Success{Ended: row.Ended.Time(), RunMS: row.RunMS}
+	}), err
+}
+
+func (o orgTx) MovedJobsAfter(ctx context.Context, success routing.JobOnRunner, ended time.Time, few int) ([]routing.Job, error) {
+	// Once that many later successes have ended, no job counts this one. They must be visible to the very same jobs.
+	from, args := o.fromSuccesses(success)
+	supersededAt, found, err := db.Find[int64](ctx, o.tx, "find when a CI job's success stops counting", `
+		SELECT completed_at`+from+`AND workflow_path = ? AND workflow_name = ? AND completed_at > ? ORDER BY completed_at LIMIT 1 OFFSET ?`,
+		append(args, success.Workflow.Path, success.Workflow.Name, db.UnixMillis(ended), few-1)...)
+	if err != nil {
+		return nil, err
+	}
+	if !found {
+		supersededAt = math.MaxInt64
+	}
+
+	workflow, args := mayBeWorkflow(success.Workflow)
+	return o.selectJobs(ctx, "list the CI jobs whose saving a success changes", o.tx.IndexedBy("ci_jobs_savings")+`
+		WHERE moved > 0 AND stage = 3 AND NOT legacy AND `+workflow+` AND runner <> ?
+			AND org_id = ? AND repository = ? AND name = ? AND started_at >= ? AND started_at < ?
+		ORDER BY started_at DESC`,
+		append(args, success.Runner, o.orgID, success.Repository, success.Name, db.UnixMillis(ended), supersededAt)...)
+}

@@ -1,0 +1,156 @@
+package routing
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"autopilot/domain/ci/runners"
+)
+
+// basis is all that a job's figures take from the placements that may be its own.
+type basis struct {
+	decision *Decision
+	defaults []string // runner keys, in order
+	moved    bool     // the job followed a placement that may have moved it
+	estimate Totals   // with the smallest saving among the placements
+}
+
+func basisOf(targets []*target, followed bool) (b basis) {
+	for _, t := range targets {
+		moved := followed && t.Moved
+		estimate := t.estimate(1, moved)
+		if b.decision == nil || estimate.Saved < b.estimate.Saved {
+			b.decision = t.decision
+			b.estimate = estimate
+		}
+		b.moved = b.moved || moved
+		b.defaults = append(b.defaults, t.defaultRunner)
+	}
+	slices.Sort(b.defaults)
+	b.defaults = slices.Compact(b.defaults)
+	return b
+}
+
+func (b basis) equal(other basis) bool {
+	return b.decision == other.decision && b.moved == other.moved && b.estimate == other.estimate && slices.Equal(b.defaults, other.defaults)
+}
+
+// attemptRunner is the jobs of one attempt that no key names, on one runner.
+type attemptRunner struct {
+	attempt int
+	runner  string
+}
+
+// unnamedBases returns the basis of the jobs that no key names. It narrows as other jobs claim their keys.
+func (m *runMatcher) unnamedBases() map[attemptRunner]basis {
+	bases := map[attemptRunner]basis{}
+	for number, evidence := range m.evidence.Attempts {
+		for runner := range evidence.Unnamed {
+			bases[attemptRunner{attempt: number, runner: runner}] = basisOf(m.unclaimed(m.targetsOf(number).byRunner[runner]), true)
+		}
+	}
+	return bases
+}
+
+// withReport returns the job with one more report merged in, and the runner that the report names.
+// A finished job keeps its runner, since an own runner may have been removed since.
+func (j Job) withReport(report JobReport, workflowName string, catalog *runners.Catalog) Job {
+	before := j.Report
+	j.ID = report.jobID()
+	j.Report = before.merge(report)
+	j.Workflow.Name = max(j.Workflow.Name, workflowName)
+	if before.Stage != Completed {
+		j.Legacy = j.Legacy && j.Report == before
+	}
+	if j.Report.Label != before.Label || j.Report.Stage != before.Stage {
+		runner, _ := catalog.Find(j.Report.Label)
+		j.Provider = runner.Provider
+		j.Runner = runner.Key()
+	}
+	return j
+}
+
+// derive returns a reported job as its run's decisions and evidence make it. A moved job's saving is left for later, since
+// it depends on earlier runs.
+func (m *runMatcher) derive(job, stored Job, catalog *runners.Catalog) Job {
+	job.Workflow.Path = m.run.workflowPath()
+	if job.isFrozen() {
+		return job
+	}
+
+	report := job.Report
+	match := m.match(job)
+	derived := Job{
+		Run:       m.run.RunKey,
+		ID:        job.ID,
+		Report:    report,
+		Workflow:  job.Workflow,
+		Group:     match.group,
+		Provider:  job.Provider,
+		Runner:    job.Runner,
+		At:        cmp.Or(report.Started, report.Created, time.UnixMilli(0).UTC()),
+		Duplicate: job.Duplicate,
+	}
+	if derived.Duplicate {
+		return derived
+	}
+
+	b := basisOf(match.targets, match.followed)
+	switch {
+	case match.routingJobOf != nil:
+		derived.DecisionID = match.routingJobOf.ID
+		derived.IsRouting = true
+	case b.decision != nil:
+		derived.DecisionID = b.decision.ID
+		derived.Default = b.defaults[0]
+	}
+	if b.moved && !report.neverRan() {
+		m.countAgainstLimits(&derived, b.decision)
+	}
+	if b.moved && m.isWaiting(report) {
+		derived.WaitingSince = report.Created
+	}
+
+	switch {
+	case report.Ran():
+		derived.price(b, stored, catalog)
+	case report.Stage == Completed:
+	case report.Attempt > m.run.EndedAttempt:
+		derived.Totals = b.estimate
+	case report.started():
+		// The run is over, so the job's end was lost. It did cost something, but it may have failed.
+		derived.Totals = b.estimate
+		derived.Saved = min(b.estimate.Saved, 0)
+	default:
+		// The run is over, and nothing shows that the job ever had a runner.
+		derived.Moved = 0
+		derived.RoutedAt = time.Time{}
+	}
+	return derived
+}
+
+func (m *runMatcher) countAgainstLimits(job *Job, d *Decision) {
+	report := job.Report
+	job.RoutedAt = d.At
+	job.Moved = 1
+	// Re-running failed jobs asks for no new decision, and may be done days after the first.
+	if report.ranInAttempt() > d.RunAttempt && report.Created.After(d.At) {
+		job.RoutedAt = report.Created
+	}
+	if report.Stage != Completed && report.Attempt > m.run.EndedAttempt {
+		job.Concurrent = 1
+	}
+}
+
+// isWaiting reports whether a job is waiting for a runner, or ended after a long wait without getting one.
+func (m *runMatcher) isWaiting(report JobReport) bool {
+	switch {
+	case report.started() || report.Gated || report.skipped():
+		return false
+	case report.Stage == Completed:
+		return report.Completed.Sub(report.Created) >= stallAfter
+	default:
+		return report.Attempt > m.run.EndedAttempt
+	}
+}

@@ -1,0 +1,130 @@
+package routing
+
+import (
+	"slices"
+
+	"autopilot/domain/ci/jobname"
+)
+
+// keyResolver works out which of a workflow's past jobs each key of a request stands for.
+type keyResolver struct {
+	keys        []jobname.Key
+	assignments jobname.Assignments
+	routeJob    string
+	// caller is the job that called the reusable workflow which is asking, if that is known.
+	caller string
+}
+
+// keyedJob is a past job, and the keys that it may belong to. The key "" is the request's own default.
+type keyedJob struct {
+	*jobHistory
+	keys []string
+}
+
+// resolve returns the jobs that belong, or may belong, to any key.
+func (r keyResolver) resolve(jobs []*jobHistory) []keyedJob {
+	matcher := jobname.NewMatcher(r.keys, r.assignments)
+	var named []keyedJob
+	var unnamed []*jobHistory
+	for _, job := range jobs {
+		match := matcher.Match(job.name)
+		switch {
+		case match.NotRouted || jobname.Parse(job.name).EndsIn(r.routeJob):
+		case len(match.Keys) > 0:
+			keyed := keyedJob{jobHistory: job}
+			for _, i := range match.Keys {
+				keyed.keys = append(keyed.keys, r.keys[i].Name)
+			}
+			named = append(named, keyed)
+		case job.fit.AtMS != 0:
+			unnamed = append(unnamed, job)
+		}
+	}
+
+	// A reusable workflow that is called twice has the same keys each time, and each call asks only for its own jobs.
+	isOtherCall := func(job keyedJob) bool { return !jobname.Parse(job.name).CalledBy(r.caller) }
+	if own := slices.DeleteFunc(slices.Clone(named), isOtherCall); len(own) > 0 {
+		named = own
+	}
+	return append(named, r.resolveByLabel(unnamed, named)...)
+}
+
+// claim is a key's own job, known by name, in one run. The runner is "" if that job never had one.
+type claim struct {
+	key, runID, runner string
+}
+
+// resolveByLabel gives each job that no key names the keys that were sent to its runner, less those that had a job of their
+// own in the same runs.
+func (r keyResolver) resolveByLabel(unnamed []*jobHistory, named []keyedJob) (keyed []keyedJob) {
+	claims := map[claim]bool{}
+	isNamed := map[string]bool{}
+	for _, job := range named {
+		if len(job.keys) == 1 {
+			isNamed[job.keys[0]] = true
+			for _, result := range job.results {
+				claims[claim{key: job.keys[0], runID: result.RunID, runner: result.runner}] = true
+			}
+		}
+	}
+
+	for _, job := range unnamed {
+		var keys []string
+		for _, key := range r.keys {
+			isClaimed := func(result runnerResult) bool {
+				return result.runner == job.fitRunner &&
+					(claims[claim{key: key.Name, runID: result.RunID, runner: result.runner}] || claims[claim{key: key.Name, runID: result.RunID}])
+			}
+			if job.fit.includes(key.Name) && !(isNamed[key.Name] && slices.ContainsFunc(job.results, isClaimed)) {
+				keys = append(keys, key.Name)
+			}
+		}
+		// With every key that it fitted ruled out, it can only be using the runner that was given for the request's default.
+		fitsAnyKey := slices.ContainsFunc(r.keys, func(key jobname.Key) bool { return job.fit.includes(key.Name) })
+		if len(keys) == 0 && (job.fit.includes("") || fitsAnyKey && job.fit.Moved) {
+			keys = []string{""}
+		}
+		if len(keys) > 0 {
+			keyed = append(keyed, keyedJob{jobHistory: job, keys: keys})
+		}
+	}
+	return withoutCoincidences(keyed, isNamed)
+}
+
+// withoutCoincidences drops the jobs that have only ever shared a key's default, as any job that is not routed does. Such a
+// job is kept only where no other job could be the key's.
+func withoutCoincidences(jobs []keyedJob, isNamed map[string]bool) []keyedJob {
+	groups := map[string]map[string]bool{}
+	for _, job := range jobs {
+		for _, key := range job.keys {
+			if groups[key] == nil {
+				groups[key] = map[string]bool{}
+			}
+			groups[key][jobname.Parse(job.name).Group()] = true
+		}
+	}
+	return slices.DeleteFunc(jobs, func(job keyedJob) bool {
+		return !job.fit.Moved && len(job.keys) == 1 && (isNamed[job.keys[0]] || len(groups[job.keys[0]]) > 1)
+	})
+}
+
+// stats returns the stats of each key that has any, and those of the request's default under "".
+func (r keyResolver) stats(histories []History) map[string]JobStats {
+	own := map[string][]*jobHistory{}
+	shared := map[string][]*jobHistory{}
+	for _, job := range r.resolve(groupByJob(histories)) {
+		for _, key := range job.keys {
+			if len(job.keys) == 1 {
+				own[key] = append(own[key], job.jobHistory)
+			} else {
+				shared[key] = append(shared[key], job.jobHistory)
+			}
+		}
+	}
+
+	stats := map[string]JobStats{"": newJobStats(own[""], shared[""])}
+	for _, key := range r.keys {
+		stats[key.Name] = newJobStats(own[key.Name], shared[key.Name])
+	}
+	return stats
+}

@@ -1,0 +1,89 @@
+package routing
+
+import (
+	"cmp"
+	"slices"
+
+	"autopilot/domain"
+	"autopilot/domain/pricing"
+)
+
+// placeholders returns a Job for each placement that is still waiting for its job, by the Job's ID.
+func (m *runMatcher) placeholders() map[string]Job {
+	followed := m.followedByUnnamedJobs()
+	latest := map[string]*Decision{}
+	for i, d := range m.run.Decisions {
+		latest[d.Fingerprint] = &m.run.Decisions[i]
+	}
+
+	path := m.run.workflowPath()
+	jobs := map[string]Job{}
+	for _, t := range m.targets {
+		d := t.decision
+		named, _ := m.evidence.named(t)
+		isOver := d.RunAttempt <= m.run.EndedAttempt || !d.At.After(m.run.ExpiredUpTo)
+		if named || followed[t] || isOver || t.isUnlisted() || latest[d.Fingerprint] != d {
+			continue
+		}
+
+		job := Job{
+			Run:        m.run.RunKey,
+			ID:         d.ID + "/" + t.Name,
+			Workflow:   Workflow{Path: path, Name: d.Workflow},
+			Group:      domain.Normalize(t.Name),
+			Provider:   t.Provider,
+			Runner:     t.runner,
+			At:         d.At,
+			DecisionID: d.ID,
+			Totals:     t.estimate(t.Count, t.Moved),
+		}
+		if t.Moved {
+			job.RoutedAt = d.At
+			job.Moved = t.Count
+			job.Concurrent = t.Count
+		}
+		// A job that may have been skipped claims nothing in reports. It may yet come, so it keeps its share of the limits.
+		if evidence := m.evidence.Attempts[d.RunAttempt]; evidence != nil && evidence.Doubt {
+			job.Reserved = job.Spend()
+			job.Totals = Totals{}
+		}
+		jobs[job.ID] = job
+	}
+	return jobs
+}
+
+// followedByUnnamedJobs returns one placement for each job that no key names. Which is whose is unknown, so those that
+// claim the largest saving go first.
+func (m *runMatcher) followedByUnnamedJobs() map[*target]bool {
+	followed := map[*target]bool{}
+	for number, evidence := range m.evidence.Attempts {
+		for runner, groups := range evidence.Unnamed {
+			targets := m.unclaimed(m.targetsOf(number).byRunner[runner])
+			slices.SortStableFunc(targets, func(a, b *target) int {
+				// A request that was repeated after a pause has only its latest decision left to drop.
+				return cmp.Or(b.decision.At.Compare(a.decision.At), cmp.Compare(b.estimate(1, b.Moved).Saved, a.estimate(1, a.Moved).Saved))
+			})
+			for _, t := range targets[:min(len(groups), len(targets))] {
+				followed[t] = true
+			}
+		}
+	}
+	return followed
+}
+
+// estimate returns the totals of a number of jobs that either follow the placement or stay on its default.
+func (p *Placement) estimate(jobs int64, moved bool) Totals {
+	totals := Totals{Jobs: jobs, Estimated: jobs}
+	times := pricing.Money(jobs)
+	switch {
+	case p.DefaultCost == nil:
+		totals.Unpriced = jobs
+	case moved:
+		totals.Routed = jobs
+		totals.Cost = times * *p.Cost
+		totals.Saved = times * (*p.DefaultCost - *p.Cost)
+	default:
+		totals.Cost = times * *p.DefaultCost
+	}
+	return totals
+}

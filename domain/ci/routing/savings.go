@@ -1,0 +1,142 @@
+package routing
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"autopilot/domain"
+	"autopilot/domain/pricing"
+)
+
+// JobOnRunner identifies the runs of one job, by its full display name, on one runner.
+type JobOnRunner struct {
+	Repository string
+	Workflow   Workflow
+	Name       string
+	Runner     string
+}
+
+func (j Job) onRunner(runner string) JobOnRunner {
+	return JobOnRunner{Repository: j.Run.Repository, Workflow: j.Workflow, Name: j.Report.Name, Runner: runner}
+}
+
+// Success is a run of a job that passed.
+type Success struct {
+	Ended time.Time
+	RunMS int64
+}
+
+// isTimeout reports whether a cancelled job ran a quarter longer than it usually does. GitHub reports a job that passes its
+// time limit as cancelled.
+func isTimeout(run, usual time.Duration) bool {
+	return 4*run >= 5*usual
+}
+
+// savingAgainst returns what a moved job saved, given its latest successes on a default that ended before it started.
+func (j Job) savingAgainst(baseline Baseline, successes []Success) pricing.Money {
+	run := j.Report.runTime()
+	atSameSpeed := baseline.cost(run) - j.Cost
+	var usual time.Duration
+	if len(successes) > 0 {
+		usual = medianRun(domain.Map(successes, func(s Success) int64 { return s.RunMS }))
+	}
+
+	switch {
+	case baseline.Runner == j.Runner:
+		return 0
+	case j.Report.failed(), j.Report.cancelled() && usual > 0 && isTimeout(run, usual):
+		return min(atSameSpeed, 0)
+	case j.Report.passed() && len(successes) >= minSamples:
+		return baseline.cost(usual) - j.Cost
+	default:
+		// Nothing better is known, or the job was cut short and would have been on its default too.
+		return atSameSpeed
+	}
+}
+
+// savingsCalculator works out savings from the stored jobs. It must not be kept across a change to them.
+type savingsCalculator struct {
+	reader SuccessReader
+	last   map[JobOnRunner]successesUpTo
+}
+
+type successesUpTo struct {
+	endedBy   time.Time
+	successes []Success
+}
+
+func newSavingsCalculator(reader SuccessReader) savingsCalculator {
+	return savingsCalculator{reader: reader, last: map[JobOnRunner]successesUpTo{}}
+}
+
+// setSaving sets a moved job's saving. Of several possible defaults, it takes the one that gives the least.
+func (c savingsCalculator) setSaving(ctx context.Context, job *Job) error {
+	var savings []pricing.Money
+	for _, baseline := range job.Baselines {
+		successes, err := c.successes(ctx, job.onRunner(baseline.Runner), job.Report.Started)
+		if err != nil {
+			return err
+		}
+		savings = append(savings, job.savingAgainst(baseline, successes))
+	}
+	if len(savings) > 0 && job.Unpriced == 0 {
+		job.Saved = slices.Min(savings)
+	}
+	return nil
+}
+
+// successes reuses the last answer where it must be the same, as it is for moved jobs with no success between them.
+func (c savingsCalculator) successes(ctx context.Context, job JobOnRunner, endedBy time.Time) ([]Success, error) {
+	last, found := c.last[job]
+	if found && !endedBy.After(last.endedBy) && (len(last.successes) == 0 || !last.successes[0].Ended.After(endedBy)) {
+		return last.successes, nil
+	}
+
+	successes, err := c.reader.Successes(ctx, job, endedBy, keptSuccesses)
+	c.last[job] = successesUpTo{endedBy: endedBy, successes: successes}
+	return successes, err
+}
+
+// reviseSavings follows a change to the stored jobs. A success that is reported late belongs in the median of moved jobs that
+// are already stored, so their savings are worked out again. That is what keeps totals from depending on the order of reports.
+func reviseSavings(ctx context.Context, tx JobWriter, changes []JobChange) error {
+	calculator := newSavingsCalculator(tx)
+	revised := map[[2]string]JobChange{}
+	for _, success := range changedSuccesses(changes) {
+		moved, err := tx.MovedJobsAfter(ctx, success.onRunner(success.Runner), success.Report.Completed, keptSuccesses)
+		if err != nil {
+			return err
+		}
+		for _, before := range moved {
+			if !slices.ContainsFunc(before.Baselines, func(b Baseline) bool { return b.Runner == success.Runner }) {
+				continue
+			}
+			after := before
+			if err := calculator.setSaving(ctx, &after); err != nil {
+				return err
+			}
+			if after.Saved != before.Saved {
+				revised[[2]string{after.Run.ID, after.ID}] = JobChange{Before: before, After: after}
+			}
+		}
+	}
+	return tx.ApplyJobChanges(ctx, slices.Collect(maps.Values(revised)))
+}
+
+// changedSuccesses returns the successes that have been added to a job's runs on a runner, or taken from them.
+func changedSuccesses(changes []JobChange) (changed []Job) {
+	isSuccess := func(j Job) bool { return j.isBilled() && j.Report.passed() }
+	for _, c := range changes {
+		if isSuccess(c.Before) && isSuccess(c.After) && c.Before.onRunner(c.Before.Runner) == c.After.onRunner(c.After.Runner) {
+			continue
+		}
+		for _, job := range []Job{c.Before, c.After} {
+			if isSuccess(job) {
+				changed = append(changed, job)
+			}
+		}
+	}
+	return changed
+}
