@@ -39,10 +39,11 @@ type Services struct {
 
 // NewServices builds every CI service.
 func NewServices(stores Stores, prices *pricing.Service, workers *background.Group, now domain.Clock) Services {
+	routingService := routing.NewService(stores.Routing, prices, workers, now)
 	return Services{
-		Runners:  runners.NewService(stores.Runners, prices, now),
+		Runners:  runners.NewService(stores.Runners, prices, routingService, now),
 		Settings: settings.NewService(stores.Settings, prices, now),
-		Routing:  routing.NewService(stores.Routing, prices, workers, now),
+		Routing:  routingService,
 		Reports:  reports.NewService(stores.Reports, now),
 	}
 }

@@ -4,12 +4,16 @@ import (
 	"slices"
 	"strconv"
 
+	"autopilot/domain/ci/runners"
 	"autopilot/domain/ci/settings"
 	"autopilot/views/format"
 	"autopilot/views/ui"
 )
 
 const maxUnpricedNamed = 20
+
+// notHosted marks an own runner of GitHub's on Enterprise Server. Only this page lists one.
+const notHosted runners.Obstacle = "not_hosted"
 
 // ownRunners returns the status of each own runner, under the label that it was saved with.
 func (t Tab) ownRunners() []settings.RunnerStatus {
@@ -20,10 +24,14 @@ func (t Tab) ownRunners() []settings.RunnerStatus {
 
 	var statuses []settings.RunnerStatus
 	for _, own := range t.Resolved.Config.OwnRunners {
-		if r := byKey[t.Resolved.Catalog.KeyOf(own.Label)]; r.Own {
-			r.Label = own.Label
-			statuses = append(statuses, r)
+		r := byKey[t.Resolved.Catalog.KeyOf(own.Label)]
+		if t.Resolved.Config.EnterpriseServer && own.Provider == runners.GitHub {
+			// The catalog leaves it out, but an admin must still be able to correct or remove it.
+			r.Runner = runners.Runner{Machine: own.Machine, Image: own.Image, MemoryGiB: own.MemoryGiB, USDPerMinute: &own.USDPerMinute}
+			r.Obstacle = notHosted
 		}
+		r.Label = own.Label
+		statuses = append(statuses, r)
 	}
 	return statuses
 }
@@ -83,7 +91,7 @@ func (t Tab) unpricedLabels() (labels []string) {
 	latestFirst := func(a, b settings.SeenLabel) int { return b.StartedAt.Compare(a.StartedAt) }
 	for _, seen := range slices.SortedFunc(slices.Values(t.Resolved.Config.SeenLabels), latestFirst) {
 		r, _ := t.Resolved.Catalog.Find(seen.Label)
-		if !r.Priced() && len(labels) < maxUnpricedNamed {
+		if !r.Priced() && !slices.Contains(labels, seen.Label) && len(labels) < maxUnpricedNamed {
 			labels = append(labels, seen.Label)
 		}
 	}

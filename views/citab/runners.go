@@ -110,6 +110,8 @@ var obstacleTexts = map[runners.Obstacle]obstacleText{
 	runners.NoImage:     {tone: ui.Warn, badge: "No image", reason: "No job is moved to it until it has an image."},
 	runners.UnusedImage: {tone: ui.Warn, badge: "Unused image", reason: "No job asks for its image, so none is moved to it."},
 	runners.NoMemory:    {tone: ui.Warn, badge: "No memory", reason: "Its memory is not known, so no job that needs any is moved to it."},
+
+	notHosted: {tone: ui.Warn, reason: "Enterprise Server has no runners of GitHub's. Give it another provider, such as self-hosted."},
 }
 
 // isObstructed reports whether a runner is allowed, and yet jobs are not moved to it.

@@ -223,10 +223,14 @@ func (c *Catalog) entry(label string) (Runner, bool) {
 
 // Target returns r under the label that jobs are sent to, which differs from r's own if that is an alias.
 func (c *Catalog) Target(r Runner) Runner {
-	if i, known := c.byLabel[r.Key()]; known {
-		return c.Runners[i]
+	i, known := c.byLabel[r.Key()]
+	if !known {
+		return r
 	}
-	return r
+
+	target := c.Runners[i]
+	target.Group = target.Group || r.Group // which jobs may have shown, without the catalog knowing
+	return target
 }
 
 // Find returns the runner of a label, which may be one that Identify returned. For a label that it does not know it returns

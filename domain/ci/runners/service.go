@@ -43,19 +43,28 @@ type Tx interface {
 	SaveOwnRunners(ctx context.Context, runners []OwnRunner) error
 	// RemoveSuggestion drops the members' requests for a provider.
 	RemoveSuggestion(ctx context.Context, provider string) error
+	// PlanRepricing queues the pricing of an own runner's unpriced jobs and, unless since is zero, of its others from then on.
+	PlanRepricing(ctx context.Context, label string, since time.Time) error
 	Audit(ctx context.Context, changes []audit.Change) error
+}
+
+// Repricer carries out what PlanRepricing has queued.
+type Repricer interface {
+	// Reprice takes one step, and returns task.ErrUnfinished if more is left.
+	Reprice(ctx context.Context, orgID, label string) error
 }
 
 // Service manages an organization's own runners.
 type Service struct {
-	store  Store
-	prices *pricing.Service
-	now    domain.Clock
+	store    Store
+	prices   *pricing.Service
+	repricer Repricer
+	now      domain.Clock
 }
 
 // NewService returns a Service over store.
-func NewService(store Store, prices *pricing.Service, now domain.Clock) *Service {
-	return &Service{store: store, prices: prices, now: storage.Clock(now)}
+func NewService(store Store, prices *pricing.Service, repricer Repricer, now domain.Clock) *Service {
+	return &Service{store: store, prices: prices, repricer: repricer, now: storage.Clock(now)}
 }
 
 // OwnRunners returns the organization's own runners, in order of label.
@@ -81,16 +90,16 @@ func (s *Service) parse(caller account.Caller, listed *Catalog, in OwnRunnerInpu
 	return runner, repriceSince, problems.Err()
 }
 
-// SaveOwnRunner adds or replaces an own runner. That answers any suggestion of its provider, which is removed.
+// SaveOwnRunner adds or replaces an own runner, and reprices its jobs. That answers any suggestion of its provider, which is removed.
 func (s *Service) SaveOwnRunner(ctx context.Context, caller account.Caller, in OwnRunnerInput) error {
 	book := s.prices.Book(ctx)
 	listed := NewCatalog(book, Overrides{})
-	runner, _, err := s.parse(caller, listed, in)
+	runner, repriceSince, err := s.parse(caller, listed, in)
 	if err != nil {
 		return err
 	}
 
-	return s.store.Update(ctx, caller.Org.ID, func(tx Tx) error {
+	err = s.store.Update(ctx, caller.Org.ID, func(tx Tx) error {
 		before, others, err := findOwnRunner(ctx, tx, listed, runner.Label)
 		if err != nil {
 			return err
@@ -115,8 +124,27 @@ func (s *Service) SaveOwnRunner(ctx context.Context, caller account.Caller, in O
 		if err := tx.RemoveSuggestion(ctx, runner.Provider); err != nil {
 			return err
 		}
-		return storage.Audit(ctx, tx, s.edit(caller, "Runner "+runner.Label), before, runner)
+		if err := tx.PlanRepricing(ctx, runner.Label, repriceSince); err != nil {
+			return err
+		}
+
+		after := auditedRunner{OwnRunner: runner, RepriceSince: repriceSince}
+		return storage.Audit(ctx, tx, s.edit(caller, "Runner "+runner.Label), before, after)
 	})
+	if err != nil {
+		return err
+	}
+
+	// One step finishes a small repricing before the caller looks at the figures. Its error is not the caller's: the runner is
+	// saved, and the queued task takes over whatever this step fails to do.
+	_ = s.repricer.Reprice(ctx, caller.Org.ID, runner.Label)
+	return nil
+}
+
+// auditedRunner is a saved runner as the audit log shows it, with how far back it changed past costs.
+type auditedRunner struct {
+	OwnRunner
+	RepriceSince time.Time `json:"reprice_since,omitzero"`
 }
 
 // RemoveOwnRunner removes an own runner, and the settings that mean nothing without it. Jobs already recorded keep their cost.
