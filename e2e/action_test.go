@@ -1,28 +1,42 @@
 package e2e
 
 import (
+	"encoding/json"
 	"maps"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"autopilot/cmd/autopilot/app/apptest"
 	"autopilot/domain/account"
 	"autopilot/e2e/harness"
 )
 
-// The server ignores unknown fields, so only a change in its response proves that it and the action agree on a field's name.
-func TestActionInputsChangeTheChosenRunner(t *testing.T) {
-	t.Parallel()
+const ciProvidersPath = "/api/v1/tenant/ci/autopilot/providers"
+
+// serveForAction starts a server that has a key and a webhook. It returns a workflow that uses both, and an admin's client.
+func serveForAction(t *testing.T) (*gitHub, *apptest.Client) {
 	installation := harness.Install(t)
 	owner := installation.AddUser(account.Owner)
 	server := installation.Serve()
-	g := &gitHub{t: t, server: server, key: server.NewKey(owner)}
 	admin := server.SignedIn(owner)
-	const (
-		providers = "/api/v1/tenant/ci/autopilot/providers"
-		kept      = "ubuntu-24.04"
-	)
-	admin.Put(providers, map[string]any{"provider": "ubicloud", "connected": true}).Data()
+
+	const secret = "a secret for the action's tests"
+	var webhook struct {
+		URL string `json:"webhook_url"`
+	}
+	admin.Put("/api/v1/tenant/ci/autopilot/github", map[string]any{"secret": secret}).Into(&webhook)
+	return &gitHub{t: t, server: server, key: server.NewKey(owner), webhookURL: webhook.URL, secret: secret}, admin
+}
+
+// The server ignores unknown fields, so only a change in its response proves that it and the action agree on a field's name.
+func TestActionInputsChangeTheChosenRunner(t *testing.T) {
+	t.Parallel()
+	g, admin := serveForAction(t)
+	admin.Put(ciProvidersPath, map[string]any{"provider": "ubicloud", "connected": true}).Data()
+	const kept = "ubuntu-24.04"
 
 	type inputs = map[string]string
 	expect := func(runner string, given inputs) {
@@ -44,7 +58,79 @@ func TestActionInputsChangeTheChosenRunner(t *testing.T) {
 	expect("ubicloud-standard-2-arm-ubuntu-2404", inputs{"arch": "ARM64"})
 	expect("windows-2025", inputs{"os": "Windows"})
 
-	admin.Put(providers, map[string]any{"provider": "ubicloud", "allow_secrets": false}).Data()
+	admin.Put(ciProvidersPath, map[string]any{"provider": "ubicloud", "allow_secrets": false}).Data()
 	expect(kept, nil)
 	expect(moved, inputs{"secrets": "false"})
+}
+
+func TestActionKeepsListsAndGroupsAndSendsEachJobsNeeds(t *testing.T) {
+	t.Parallel()
+	g, admin := serveForAction(t)
+	admin.Put(ciProvidersPath, map[string]any{"provider": "ubicloud", "connected": true}).Data()
+
+	outputs := g.route(map[string]string{"default": "[self-hosted, gpu]", "jobs": `
+test: ubuntu-24.04
+train:
+render: {group: heavy, labels: [linux]}
+cores: {default: ubuntu-24.04, cpu: 4}
+memory:
+  default: ubuntu-24.04
+  ram: 30 GB
+arm: {default: ubuntu-24.04, arch: ARM64, docker: true}
+windows: {default: ubuntu-24.04, os: Windows}
+gpu: {default: ubuntu-24.04, gpu: true}
+deploy:
+  default: ubuntu-24.04
+  providers:
+    - GitHub
+    - Depot
+`})
+	assert.JSONEq(t, `["self-hosted", "gpu"]`, outputs["runner"])
+	assert.JSONEq(t, `{
+		"test": "ubicloud-standard-2-ubuntu-2404",
+		"train": ["self-hosted", "gpu"],
+		"render": {"group": "heavy", "labels": ["linux"]},
+		"cores": "ubicloud-standard-4-ubuntu-2404",
+		"memory": "ubicloud-standard-8-ubuntu-2404",
+		"arm": "ubicloud-standard-2-arm-ubuntu-2404",
+		"windows": "windows-2025",
+		"gpu": "ubuntu-24.04",
+		"deploy": "ubuntu-24.04"
+	}`, outputs["runners"])
+
+	admin.Put(ciProvidersPath, map[string]any{"provider": "ubicloud", "allow_secrets": false}).Data()
+	outputs = g.route(map[string]string{"default": "ubuntu-24.04", "jobs": "deploy:\ntest: {secrets: false}"})
+	assert.JSONEq(t, `{"deploy": "ubuntu-24.04", "test": "ubicloud-standard-2-ubuntu-2404"}`, outputs["runners"])
+}
+
+func TestActionNamesGiveEachJobItsOwnRunTime(t *testing.T) {
+	t.Parallel()
+	g, admin := serveForAction(t)
+	inputs := map[string]string{
+		"jobs":  "api: ubuntu-24.04\nweb: ubuntu-24.04",
+		"names": "api: Server: Go, C# | * 🚀\nweb: Browser (${{ matrix.browser }})\nmisspelled: Docs",
+	}
+	for range 3 {
+		g.route(inputs)
+		g.run("Server: Go, C# | unit 🚀", "ubuntu-24.04", 20*time.Minute)
+		g.run("Browser (firefox)", "ubuntu-24.04", time.Minute)
+	}
+	outputs := g.route(inputs)
+
+	var page struct {
+		Decisions []struct {
+			ID   string `json:"decision_id"`
+			Jobs map[string]struct {
+				DefaultCost json.Number `json:"default_cost_usd"`
+			} `json:"jobs"`
+		} `json:"decisions"`
+	}
+	admin.Get("/api/v1/tenant/ci/autopilot/decisions?limit=1").Into(&page)
+	require.Len(t, page.Decisions, 1)
+	latest := page.Decisions[0]
+	require.Equal(t, outputs["decision-id"], latest.ID)
+
+	// A minute costs $0.006, and a job with no history would be estimated at five minutes.
+	assert.Equal(t, "0.12", latest.Jobs["api"].DefaultCost.String())
+	assert.Equal(t, "0.006", latest.Jobs["web"].DefaultCost.String())
 }
