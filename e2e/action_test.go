@@ -98,6 +98,9 @@ deploy:
 		"deploy": "ubuntu-24.04"
 	}`, outputs["runners"])
 
+	outputs = g.route(map[string]string{"default": "ubuntu-24.04", "gpu": "true", "jobs": "train:\ntest: {gpu: false}"})
+	assert.JSONEq(t, `{"train": "ubuntu-24.04", "test": "ubicloud-standard-2-ubuntu-2404"}`, outputs["runners"])
+
 	admin.Put(ciProvidersPath, map[string]any{"provider": "ubicloud", "allow_secrets": false}).Data()
 	outputs = g.route(map[string]string{"default": "ubuntu-24.04", "jobs": "deploy:\ntest: {secrets: false}"})
 	assert.JSONEq(t, `{"deploy": "ubuntu-24.04", "test": "ubicloud-standard-2-ubuntu-2404"}`, outputs["runners"])

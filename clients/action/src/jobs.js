@@ -17,7 +17,8 @@ const needParsers = new Map(
   Object.entries({
     cpu: parseCores,
     ram_gb: parseGigabytes,
-    gpu: parseGpus,
+    // The server reads 0 as not given, so only false can override the gpu input.
+    gpu: (/** @type {string} */ text) => parseGpus(text) > 0,
     docker: parseFlag,
     secrets: parseFlag,
     providers: parseList,

@@ -9,7 +9,7 @@ import { runAction } from './support/runner.js';
 const jobs = {
   build: { default: 'depot-ubuntu-24.04', cpu: 8, ram_gb: 7.5, docker: true, secrets: false, providers: ['depot', 'github'] },
   train: ['self-hosted', 'size:large'],
-  port: { default: { group: 'heavy', labels: ['a', 'b'] }, os: 'linux', arch: 'arm64', gpu: 1 },
+  port: { default: { group: 'heavy', labels: ['a', 'b'] }, os: 'linux', arch: 'arm64', gpu: true },
   test: 'macos-15',
   render: { group: 'heavy' },
 };
@@ -24,7 +24,7 @@ for (const [form, text] of Object.entries({
   'flow style over several lines': stringify(jobs, { collectionStyle: 'flow', lineWidth: 20 }),
   'people type them': `
 build: {Default: "depot-ubuntu-24.04", CPU: 8 cores, ram: 7.5 GB, docker: yes, secrets: No, providers: Depot, GitHub}
-train: [self-hosted,size:large], port: {group: heavy, labels: [a, b], os: Linux, arch: ARM64, gpu: true}
+train: [self-hosted,size:large], port: {group: heavy, labels: [a, b], os: Linux, arch: ARM64, gpu: 2}
 test:
   default: macos-15
   cpu:
