@@ -33,7 +33,8 @@ type bulkheads struct {
 	critical  bulkhead // sandbox routing and health checks
 	ciRouting bulkhead
 	events    bulkhead
-	webhooks  bulkhead
+	feeds     bulkhead
+	github    bulkhead
 	exports   bulkhead
 	others    bulkhead
 }
@@ -44,9 +45,11 @@ func newBulkheads() *bulkheads {
 		critical:  newBulkhead(512, maxBodyBytes),
 		ciRouting: newBulkhead(512, maxBodyBytes),
 		events:    newBulkhead(512, 2*maxBodyBytes),
-		webhooks:  newBulkhead(512, maxWebhookBodyBytes),
-		exports:   newBulkhead(8, 0),
-		others:    newBulkhead(256, maxBodyBytes),
+		feeds:     newBulkhead(512, maxWebhookBodyBytes),
+		// A few large matrices make thousands of deliveries at once, and GitHub never repeats one that is refused.
+		github:  newBulkhead(4096, 3*maxWebhookBodyBytes),
+		exports: newBulkhead(8, 0),
+		others:  newBulkhead(256, maxBodyBytes),
 	}
 }
 
@@ -58,8 +61,10 @@ func (b *bulkheads) forRoute(route string) bulkhead {
 		return b.events
 	case route == api.TenantPath+"/ci/route":
 		return b.ciRouting
+	case strings.HasPrefix(route, api.WebhookPath+"/github/"):
+		return b.github
 	case strings.HasPrefix(route, api.WebhookPath):
-		return b.webhooks
+		return b.feeds
 	case strings.HasSuffix(route, ".csv"):
 		return b.exports
 	default:

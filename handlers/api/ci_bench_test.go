@@ -100,12 +100,17 @@ func (s ciServer) timeDeliveries(b *testing.B) {
 				due = append(due, run.job(name, job.Runner, 5*time.Minute).Event("completed"))
 			}
 		}
-		request := s.call(http.MethodPost, s.hookPath, due[0].Body)
-		request.Header.Set("X-GitHub-Event", due[0].Event)
-		request.Header.Set("X-Hub-Signature-256", github.Sign(webhookSecret, due[0].Body))
+		request := s.deliveryCall(due[0])
 		due = due[1:]
 		return request
 	})
+}
+
+func (s ciServer) deliveryCall(d citest.Delivery) *http.Request {
+	request := s.call(http.MethodPost, s.hookPath, d.Body)
+	request.Header.Set("X-GitHub-Event", d.Event)
+	request.Header.Set("X-Hub-Signature-256", github.Sign(webhookSecret, d.Body))
+	return request
 }
 
 // call makes a plain request, since the usual client also checks each answer against the API's description.

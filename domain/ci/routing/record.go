@@ -27,15 +27,38 @@ var errOverloaded = domain.Errorf(domain.CodeUnavailable, "Too many job reports 
 // Record has no caller to check, so whoever calls it must already know that the event belongs to the organization.
 func (s *Service) Record(ctx context.Context, orgID string, event Event) (recorded bool, err error) {
 	_, recorded = event.runKey()
-	err = s.events.Submit(ctx, orgID, event, 1)
-	if errors.Is(err, groupcommit.ErrOverloaded) {
+	sub := &submission{event: event}
+	err = s.events.Submit(ctx, orgID, sub, 1)
+	switch {
+	case errors.Is(err, groupcommit.ErrOverloaded):
 		return false, errOverloaded
+	case err != nil:
+		return false, err
+	default:
+		return recorded, sub.err
 	}
-	return recorded, err
 }
 
-// commit records several events in one transaction.
-func (s *Service) commit(ctx context.Context, orgID string, events []Event) error {
+// submission is an event that is waiting for its commit.
+type submission struct {
+	event Event
+	err   error // set if the others of its commit were stored without it
+}
+
+// commit records several events in one transaction. If that fails for any reason but an outage, it records each alone, so
+// that an event which cannot be stored does not take the others with it.
+func (s *Service) commit(ctx context.Context, orgID string, submissions []*submission) error {
+	err := s.recordAll(ctx, orgID, domain.Map(submissions, func(sub *submission) Event { return sub.event }))
+	if err == nil || len(submissions) == 1 || domain.CodeOf(err) == domain.CodeUnavailable {
+		return err
+	}
+	for _, sub := range submissions {
+		sub.err = s.recordAll(ctx, orgID, []Event{sub.event})
+	}
+	return nil
+}
+
+func (s *Service) recordAll(ctx context.Context, orgID string, events []Event) error {
 	err := s.updateWithCatalog(ctx, orgID, func(tx Tx, catalog *runners.Catalog) error {
 		if err := s.touchWebhook(ctx, tx, events); err != nil {
 			return err

@@ -31,7 +31,7 @@ type Service struct {
 	prices    *pricing.Service
 	now       domain.Clock
 	busyWaits *cache.Cache[string, map[string]time.Duration] // by organization, then by runner key
-	events    *groupcommit.Batcher[Event]
+	events    *groupcommit.Batcher[*submission]
 	// failureLog limits logging, because an outage fails every request and a line for each could fill the disk.
 	failureLog *rate.Limiter
 }
