@@ -28,7 +28,8 @@ func (s ciServer) routedMatrix(keys, jobs int) (legs []citest.Job) {
 		request[jobName(i)] = ""
 	}
 	run := s.newRun()
-	placed := run.route("jobs", request).Jobs
+	run.Workflow = "Matrix"
+	placed := run.route("workflow_path", "matrix.yml", "workflow", run.Workflow, "jobs", request).Jobs
 	for i := range jobs {
 		key := jobName(i % keys)
 		legs = append(legs, run.job(fmt.Sprintf("%s (%d)", key, i/keys), placed[key].Runner, 4*time.Minute))

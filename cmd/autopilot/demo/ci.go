@@ -19,7 +19,9 @@ type workflow struct {
 }
 
 type job struct {
-	name, label string
+	key, label  string
+	displayName string // if it is not the key
+	listed      bool   // the routing request gives its display name
 	run         time.Duration
 	matrix      []string
 	failsOn     string // a provider
@@ -32,8 +34,8 @@ var workflows = []workflow{
 		file:       "ci.yml",
 		name:       "CI",
 		jobs: []job{
-			{name: "test", label: "ubuntu-latest-8-cores", run: 16 * time.Minute, matrix: []string{"sqlite", "postgres"}},
-			{name: "lint", label: "ubuntu-latest", run: 4 * time.Minute},
+			{key: "test", displayName: "Backend / Test", label: "ubuntu-latest-8-cores", run: 16 * time.Minute, matrix: []string{"sqlite", "postgres"}},
+			{key: "lint", displayName: "Static checks", listed: true, label: "ubuntu-latest", run: 4 * time.Minute},
 		},
 	},
 	{
@@ -42,43 +44,53 @@ var workflows = []workflow{
 		name:       "CI",
 		policy:     "cheapest",
 		jobs: []job{
-			{name: "build", label: "ubuntu-24.04", run: 9 * time.Minute},
-			{name: "browser-tests", label: "ubuntu-latest-4-cores", run: 24 * time.Minute},
+			{key: "build", label: "ubuntu-24.04", run: 9 * time.Minute},
+			{key: "browser-tests", displayName: "Browser tests", label: "ubuntu-latest-4-cores", run: 24 * time.Minute},
 		},
 	},
 	{
 		repository: "sample/api",
 		file:       "images.yml",
 		name:       "Images",
-		jobs:       []job{{name: "arm-image", label: "ubuntu-24.04-arm", run: 21 * time.Minute, failsOn: "ubicloud"}},
+		jobs:       []job{{key: "arm-image", label: "ubuntu-24.04-arm", run: 21 * time.Minute, failsOn: "ubicloud"}},
+	},
+	{
+		// Neither job is named after its key, and the workflow does not say which is which.
+		repository: "sample/data",
+		file:       "nightly.yml",
+		name:       "Nightly",
+		jobs: []job{
+			{key: "etl", displayName: "Load the warehouse", label: "ubuntu-24.04", run: 18 * time.Minute},
+			{key: "qa", displayName: "Check row counts", label: "ubuntu-24.04", run: 3 * time.Minute},
+		},
 	},
 	{
 		repository: "sample/desktop",
 		file:       "build.yml",
 		name:       "Build",
-		jobs:       []job{{name: "windows", label: "windows-2025", run: 26 * time.Minute}},
+		jobs:       []job{{key: "windows", label: "windows-2025", run: 26 * time.Minute}},
 	},
 	{
 		repository: "sample/mobile",
 		file:       "ios.yml",
 		name:       "iOS",
 		unrouted:   true,
-		jobs:       []job{{name: "archive", label: "macos-26", run: 11 * time.Minute}},
+		jobs:       []job{{key: "archive", label: "macos-26", run: 11 * time.Minute}},
 	},
 	{
 		repository: "sample/sdk",
 		file:       "ci.yml",
 		name:       "CI",
 		public:     true,
-		jobs:       []job{{name: "test", label: "ubuntu-latest", run: 6 * time.Minute}},
+		jobs:       []job{{key: "test", label: "ubuntu-latest", run: 6 * time.Minute}},
 	},
-	{repository: "sample/docs", file: "links.yml", name: "Links", jobs: []job{{name: "check", label: "ubuntu-slim", run: 25 * time.Second}}},
+	{repository: "sample/docs", file: "links.yml", name: "Links", jobs: []job{{key: "check", label: "ubuntu-slim", run: 25 * time.Second}}},
 	{
 		repository: "sample/models",
 		file:       "train.yml",
 		name:       "Train",
 		unrouted:   true,
-		jobs:       []job{{name: "train", label: "gpu-pool", run: 50 * time.Minute}},
+		jobs:       []job{{key: "train", label: "gpu-pool", run: 50 * time.Minute}},
 	},
 }
 

@@ -40,7 +40,7 @@ func (g *generator) workflowRun(ctx context.Context, w workflow, at time.Time, r
 	}
 
 	for _, j := range w.jobs {
-		label := cmp.Or(chosen[j.name], j.label)
+		label := cmp.Or(chosen[j.key], j.label)
 		provider, _, _ := strings.Cut(label, "-")
 		for _, name := range j.names() {
 			length := g.around(time.Duration(float64(j.run)*cmp.Or(speeds[provider], 1)), 0.08)
@@ -53,23 +53,28 @@ func (g *generator) workflowRun(ctx context.Context, w workflow, at time.Time, r
 }
 
 func (j job) names() (names []string) {
+	name := cmp.Or(j.displayName, j.key)
 	if j.matrix == nil {
-		return []string{j.name}
+		return []string{name}
 	}
 	for _, leg := range j.matrix {
-		names = append(names, j.name+" ("+leg+")")
+		names = append(names, name+" ("+leg+")")
 	}
 	return names
 }
 
 func (r run) route(ctx context.Context) (routing.Decision, error) {
 	jobs := object{}
+	names := object{}
 	for _, j := range r.jobs {
-		jobs[j.name] = j.label
+		jobs[j.key] = j.label
+		if j.listed {
+			names[j.key] = j.displayName
+		}
 	}
 	request, err := routing.ParseRequest(asJSON(object{
 		"repository": r.repository, "workflow_path": r.file, "workflow": r.name, "run_id": r.id, "route_job": "route", "event": "push",
-		"default": r.jobs[0].label, "jobs": jobs, "policy": r.policy, "private": !r.public,
+		"default": r.jobs[0].label, "jobs": jobs, "names": names, "policy": r.policy, "private": !r.public,
 	}))
 	if err != nil {
 		return routing.Decision{}, err

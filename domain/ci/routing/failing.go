@@ -31,6 +31,9 @@ func (f failingProviders) skips(provider string) bool {
 func (s JobStats) failing(defaultRunner string, now time.Time) failingProviders {
 	f := failingProviders{until: map[string]time.Time{}}
 	judge := func(jobs []*jobHistory, isShared bool) {
+		if !slices.ContainsFunc(jobs, (*jobHistory).hasFailures) {
+			return
+		}
 		wasMoved := slices.ContainsFunc(jobs, func(job *jobHistory) bool { return job.fit.Moved })
 		onDefault, moved := finishedRuns(jobs, defaultRunner)
 		for provider, failedAt := range blame(moved, onDefault) {

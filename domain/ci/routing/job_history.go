@@ -57,6 +57,10 @@ func (j *jobHistory) successes(where func(runnerResult) bool) (millis []int64) {
 	return millis
 }
 
+func (j *jobHistory) hasFailures() bool {
+	return slices.ContainsFunc(j.results, func(r runnerResult) bool { return r.Outcome == Failed || r.Outcome == Cancelled })
+}
+
 // medianOn returns the median of the job's latest successes on a runner, or 0 if it has fewer than atLeast.
 func (j *jobHistory) medianOn(runner string, atLeast int) time.Duration {
 	return medianOfAtLeast(atLeast, j.successes(func(r runnerResult) bool { return r.runner == runner }))
