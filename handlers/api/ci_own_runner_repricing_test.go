@@ -77,7 +77,7 @@ func TestPricedJobsAreRepricedOnlyFromTheTimeGiven(t *testing.T) {
 
 func TestRepricingADefaultChangesTheSavingsMeasuredAgainstIt(t *testing.T) {
 	t.Parallel()
-	onEachCIServer(t, func(t *testing.T, s ciServer) {
+	onEachCIServer(t, func(_ *testing.T, s ciServer) {
 		s.connect("ubicloud")
 		run := s.newRun()
 		s.finish(run.job("test", run.route().Jobs["test"].Runner, 10*time.Minute))

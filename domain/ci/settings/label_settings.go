@@ -124,7 +124,7 @@ func (s *Service) editLabels(
 		if err := e.tx.SaveLabels(ctx, e.Level, slices.Collect(maps.Values(settings))); err != nil {
 			return err
 		}
-		return e.audit(ctx, e.Level.String(), before, describeLabels(settings))
+		return e.audit(ctx, e.String(), before, describeLabels(settings))
 	})
 }
 
