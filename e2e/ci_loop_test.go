@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,6 +26,7 @@ type gitHub struct {
 	server                  *harness.Server
 	key, webhookURL, secret string
 	runID, jobID            int64
+	lastEnded               time.Time
 }
 
 var actionOutput = regexp.MustCompile(`(?m)^([\w-]+)<<\S+\n(.*)$`)
@@ -66,10 +68,11 @@ func (g *gitHub) deliver(d citest.Delivery) {
 		string(d.Body)).Data()
 }
 
-// run reports a job of the current run that has just succeeded.
+// run reports that a job of the current run succeeded. Jobs follow one another, from a few hours ago.
 func (g *gitHub) run(name, label string, length time.Duration) {
 	g.jobID++
-	ended := time.Now().Truncate(time.Second)
+	ended := cmp.Or(g.lastEnded, time.Now().Add(-3*time.Hour).Truncate(time.Second)).Add(length + time.Minute)
+	g.lastEnded = ended
 	job := citest.Job{
 		Run:   citest.Run{Repository: "Acme/API", Workflow: "CI", ID: g.runID, Attempt: 1},
 		JobID: 1<<33 + g.jobID, Name: name, Labels: []string{label}, Conclusion: "success",

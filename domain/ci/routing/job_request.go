@@ -136,7 +136,8 @@ func (f requestField) job(name string) JobRequest {
 		job.Default, job.DefaultSpec = f.runsOn()
 	default:
 		domain.EachMember(f.value, func(name string, value json.RawMessage) bool {
-			if member := f.member(name, value); member.isSet() {
+			// No GPUs is a need of its own, since it overrides the request's.
+			if member := f.member(name, value); member.isSet() || name == "gpu" && member.literal() == "0" {
 				job.read(name, member)
 			}
 			return len(*f.problems) < maxFieldErrors
