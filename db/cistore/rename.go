@@ -2,7 +2,7 @@ package cistore
 
 import (
 	"context"
-	"fmt"
+	"slices"
 	"strings"
 
 	"autopilot/db"
@@ -76,7 +76,7 @@ func (o orgTx) CopyRepositorySettings(ctx context.Context, from, to string) erro
 			return err
 		}
 
-		columns := strings.Join(append(t.key, t.copied...), ", ")
+		columns := strings.Join(slices.Concat(t.key, t.copied), ", ")
 		err := db.Exec(ctx, o.tx, "copy a repository's rows in "+t.table, `
 			INSERT INTO `+t.table+` (org_id, repository, `+columns+`)
 			SELECT org_id, CAST(? AS TEXT), `+columns+` FROM `+t.table+whereRepository+`ON CONFLICT DO NOTHING`, to, o.orgID, from)
@@ -101,11 +101,11 @@ func (o orgTx) makeRoom(ctx context.Context, t repositoryKeyed, from, to string)
 
 // selectTwin returns a subquery for the row that has the same key under another name. Of o and n, alias is the subquery's.
 func (t repositoryKeyed) selectTwin(alias string) string {
-	query := fmt.Sprintf(`SELECT 1 FROM %s AS %s WHERE %[2]s.repository = ? AND o.org_id = n.org_id`, t.table, alias)
+	conditions := []string{alias + ".repository = ?", "o.org_id = n.org_id"}
 	for _, column := range t.key {
-		query += fmt.Sprintf(` AND o.%s = n.%[1]s`, column)
+		conditions = append(conditions, "o."+column+" = n."+column)
 	}
-	return query
+	return `SELECT 1 FROM ` + t.table + ` AS ` + alias + ` WHERE ` + strings.Join(conditions, " AND ")
 }
 
 func (o orgTx) mergeSettings(ctx context.Context, from, to string) error {
