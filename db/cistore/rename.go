@@ -37,10 +37,11 @@ var repositoryKeyedTables = []repositoryKeyed{
 	{table: "ci_assignments", key: []string{"workflow_path", "job"}, copied: []string{"job_key"}},
 	{table: "ci_seen_levels", key: []string{"workflow_path"}},
 	{table: "ci_decisions"},
-	{table: "ci_runs", key: []string{"run_id"}, oldWins: "o.ended_attempt > n.ended_attempt OR n.workflow_path = ''"},
+	{table: "ci_runs", key: []string{"run_id"}, merge: orgTx.mergeRuns},
 	// Jobs come before their rollup, since dropping a duplicate job changes the rollup of the name that it is under.
 	{table: "ci_jobs", merge: orgTx.dropDuplicateJobs},
 	{table: "ci_job_sums", merge: orgTx.moveRollups},
+	// A history is only a sample of recent results, so the larger of two is enough.
 	{table: "ci_job_histories", key: []string{"workflow", "name", "runner"}, oldWins: "length(o.results) > length(n.results)"},
 	{table: "ci_provider_starts", key: []string{"provider"}, oldWins: "o.started_at > n.started_at"},
 	{table: "ci_trials", key: []string{"workflow_path", "job_key", "provider"}, oldWins: "o.tried_at > n.tried_at"},
@@ -126,6 +127,20 @@ func (o orgTx) mergeSettings(ctx context.Context, from, to string) error {
 		}
 	}
 	return nil
+}
+
+// mergeRuns completes the new name's row of each run that both names have. Neither row's evidence covers the whole run,
+// so it is cleared, which makes the run's next update derive all of its jobs again.
+func (o orgTx) mergeRuns(ctx context.Context, from, to string) error {
+	return db.Exec(ctx, o.tx, "merge CI runs", `
+		UPDATE ci_runs AS n SET
+			workflow_path = CASE WHEN n.workflow_path = '' THEN o.workflow_path ELSE n.workflow_path END,
+			last_attempt = CASE WHEN o.last_attempt > n.last_attempt THEN o.last_attempt ELSE n.last_attempt END,
+			ended_attempt = CASE WHEN o.ended_attempt > n.ended_attempt THEN o.ended_attempt ELSE n.ended_attempt END,
+			expired_up_to = coalesce(n.expired_up_to, o.expired_up_to),
+			evidence = 'null'
+		FROM ci_runs AS o
+		WHERE n.org_id = ? AND n.repository = ? AND o.repository = ? AND o.org_id = n.org_id AND o.run_id = n.run_id`, o.orgID, to, from)
 }
 
 // dropDuplicateJobs deletes one of each job that is stored under both names. It keeps the one that got further.

@@ -2,7 +2,6 @@ package cistore_test
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
@@ -18,8 +17,6 @@ func TestARenameCoversEveryTableThatHasARepository(t *testing.T) {
 	tables, err := db.Select[string](t.Context(), dbtest.SQLite(t), "list tables", `
 		SELECT t.name FROM sqlite_schema t, pragma_table_info(t.name) c WHERE t.type = 'table' AND c.name = 'repository'`)
 	require.NoError(t, err)
-
-	tables = slices.DeleteFunc(tables, func(table string) bool { return table == "ci_histories" })
 	require.ElementsMatch(t, tables, cistore.RepositoryKeyedTables())
 }
 
@@ -47,6 +44,7 @@ func (f *repositoryFixture) fill(repository string, days int) {
 			changes = append(changes, routing.JobChange{After: routing.Job{
 				Run:      routing.RunKey{Repository: repository, ID: fmt.Sprint(day*50 + i/20)},
 				ID:       fmt.Sprint(i),
+				Report:   routing.JobReport{Name: fmt.Sprint("job-", i%20), Stage: routing.Completed, Conclusion: "success"},
 				Group:    fmt.Sprint("job-", i%20),
 				Provider: "github",
 				Runner:   hosted,

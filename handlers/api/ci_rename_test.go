@@ -138,6 +138,41 @@ func TestARenameInTheMiddleOfARunChangesNoFigure(t *testing.T) {
 	})
 }
 
+func TestARunThatAskedUnderTheNewNameWithoutAnIDIsJoinedUp(t *testing.T) {
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		s.connect("ubicloud")
+		r := s.runIn("acme/api", renamedID)
+		s.deliver(r.RunEvent("requested"))
+		answer := r.route("release", true, "repository", "acme/service")
+		job := r.job("test", answer.Jobs["test"].Runner, 10*time.Minute)
+		s.finish(job)
+
+		r.Repository = "acme/service"
+		s.deliver(r.RunEvent("completed"))
+
+		require.Equal(t, map[string]int{"acme/service": 1}, s.jobsByRepository())
+		s.requireTotals(1, 1, 0.0125, 0.0475)
+	})
+}
+
+func TestAJobThatKeepsFailingStaysBackAfterARename(t *testing.T) {
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		s.connect("ubicloud")
+		s.reportPastRuns(3, hosted, time.Minute, "success")
+		for range 3 {
+			r := s.runIn("acme/api", renamedID)
+			job := r.job("test", r.route("release", true).Jobs["test"].Runner, time.Minute)
+			job.Conclusion = "failure"
+			s.finish(job)
+		}
+
+		s.deliver(s.runIn("acme/service", renamedID).RunEvent("requested"))
+
+		require.Equal(t, "github", s.providerFor("acme/service"))
+		require.Equal(t, "acme/service", s.provider("ubicloud").FailingJobs[0]["repository"])
+	})
+}
+
 func TestALateDeliveryDoesNotUndoARename(t *testing.T) {
 	onEachCIServer(t, func(t *testing.T, s ciServer) {
 		s.finishRunIn("acme/api", renamedID)
@@ -182,8 +217,8 @@ func TestARenameMergesWithWhatTheNewNameHas(t *testing.T) {
 		own := s.key.Get(ciSettingsPath + "?repository=acme/service").Data()["own"]
 		require.Subset(t, own, fields{"max_cores": 4.0, "allowed_providers": []any{"github"}})
 		runners := s.runners("?repository=acme/service")
-		require.Equal(t, false, runners[ubicloud]["set_here"])
-		require.Equal(t, false, runners[blacksmith]["set_here"])
+		require.Equal(t, "blocked", runners[ubicloud]["state"])
+		require.Equal(t, "blocked", runners[blacksmith]["state"])
 	})
 }
 
