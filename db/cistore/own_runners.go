@@ -33,6 +33,14 @@ func (o orgTx) Overrides(ctx context.Context) (runners.Overrides, error) {
 	return settings.CatalogOverrides(own, providers), err
 }
 
+func (o orgTx) LabelsOfUnpricedJobs(ctx context.Context, latestJobs int) ([]string, error) {
+	return db.Select[string](ctx, o.tx, "list the labels of unpriced jobs", `
+		SELECT label FROM (
+			SELECT label, counted_at FROM ci_jobs`+o.tx.IndexedBy("ci_jobs_unpriced")+`
+			WHERE unpriced > 0 AND org_id = ? ORDER BY counted_at DESC LIMIT ?
+		) AS latest WHERE label <> '' GROUP BY label ORDER BY max(counted_at) DESC, label`, o.orgID, latestJobs)
+}
+
 func (o orgTx) SaveOwnRunners(ctx context.Context, own []runners.OwnRunner) error {
 	if err := db.Exec(ctx, o.tx, "delete own runners", `DELETE FROM ci_own_runners WHERE org_id = ?`, o.orgID); err != nil {
 		return err

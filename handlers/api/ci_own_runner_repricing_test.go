@@ -127,3 +127,23 @@ func TestNoHostedRunnerIsOfferedOnEnterpriseServer(t *testing.T) {
 		}
 	})
 }
+
+func TestTheRunnersPageOffersToPriceWhatJobsRanOn(t *testing.T) {
+	t.Parallel()
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		const page = "/autopilot/ci/runners"
+		s.finishInGroup("Heavy")
+		s.finishInGroup("Default", "self-hosted", "gpu-pool")
+		s.finishInGroup("GitHub Actions", hosted)
+
+		chips := s.admin.Get(page).Page(http.StatusOK).Find("#own-runners a.chip")
+		require.Equal(t, 2, chips.Length())
+
+		form := s.admin.Get(chips.Filter(`:contains("group: heavy")`).AttrOr("href", "")).Page(http.StatusOK).Find("#own-runners form")
+		require.Equal(t, "heavy", form.Find("[name=label]").AttrOr("value", ""))
+		require.True(t, form.Find("[name=group]").Is("[checked]"))
+
+		s.admin.Put(ownRunnersPath, pool.with("label", "heavy")).Data()
+		require.Equal(t, "gpu-pool", s.admin.Get(page).Page(http.StatusOK).Find("#own-runners a.chip").Text())
+	})
+}

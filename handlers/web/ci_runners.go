@@ -25,6 +25,11 @@ func (h CI) runners(c echo.Context, view citab.RunnersView) error {
 	if err != nil {
 		return err
 	}
+	view.Unpriced, err = h.Runners.UnpricedLabels(c.Request().Context(), auth.Caller(c))
+	if err != nil {
+		return err
+	}
+
 	if !view.Own.Failed() {
 		view.Own = tab.OwnRunnerForm()
 	}

@@ -1,7 +1,6 @@
 package citab
 
 import (
-	"slices"
 	"strconv"
 
 	"autopilot/domain/ci/runners"
@@ -9,8 +8,6 @@ import (
 	"autopilot/views/format"
 	"autopilot/views/ui"
 )
-
-const maxUnpricedNamed = 20
 
 // notHosted marks an own runner of GitHub's on Enterprise Server. Only this page lists one.
 const notHosted runners.Obstacle = "not_hosted"
@@ -84,16 +81,4 @@ func (t Tab) OwnRunnerForm() ui.Form {
 func (t Tab) imageOptions(chosen string) []ui.Option {
 	images := distinct(append(t.Resolved.Catalog.Images(), chosen))
 	return optionsOf("The label's image, or none", images, func(image string) string { return image })
-}
-
-// unpricedLabels returns the labels and groups with no price that most recently took a job.
-func (t Tab) unpricedLabels() (labels []string) {
-	latestFirst := func(a, b settings.SeenLabel) int { return b.StartedAt.Compare(a.StartedAt) }
-	for _, seen := range slices.SortedFunc(slices.Values(t.Resolved.Config.SeenLabels), latestFirst) {
-		r, _ := t.Resolved.Catalog.Find(seen.Label)
-		if !r.Priced() && !slices.Contains(labels, seen.Label) && len(labels) < maxUnpricedNamed {
-			labels = append(labels, seen.Label)
-		}
-	}
-	return labels
 }

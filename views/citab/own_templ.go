@@ -16,7 +16,7 @@ import (
 	"autopilot/views/ui"
 )
 
-func ownRunners(t Tab, form ui.Form) templ.Component {
+func ownRunners(t Tab, form ui.Form, unpriced []string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -49,7 +49,7 @@ func ownRunners(t Tab, form ui.Form) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = unpricedLabels(t).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = unpricedLabels(t, unpriced).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -355,7 +355,7 @@ func ownRunnerRow(t Tab, r settings.RunnerStatus) templ.Component {
 }
 
 // unpricedLabels lists the labels with no price that most recently ran a job.
-func unpricedLabels(t Tab) templ.Component {
+func unpricedLabels(t Tab, labels []string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -372,7 +372,7 @@ func unpricedLabels(t Tab) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if labels := t.unpricedLabels(); len(labels) > 0 {
+		if len(labels) > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "<div class=\"flex flex-wrap items-center gap-1 px-4 pb-3 text-sm\"><span class=\"mr-1 text-warn\">Jobs have run on these, which have no price:</span> ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -18,11 +18,12 @@ const (
 	maxExpanded = 60
 )
 
-// RunnersView holds the forms of the Runners view.
+// RunnersView holds the forms of the Runners view, and the labels that need a price.
 type RunnersView struct {
-	Checked ui.Form
-	Typed   ui.Form
-	Own     ui.Form
+	Checked  ui.Form
+	Typed    ui.Form
+	Own      ui.Form
+	Unpriced []string
 }
 
 // matchingRunners returns the runners that the address asks for, each provider's in order of machine, and how many there are.

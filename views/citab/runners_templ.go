@@ -184,7 +184,7 @@ func Runners(t Tab, v RunnersView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ownRunners(t, v.Own).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ownRunners(t, v.Own, v.Unpriced).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

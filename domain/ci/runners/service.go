@@ -20,7 +20,12 @@ import (
 	"autopilot/domain/pricing"
 )
 
-const maxOwnRunners = 500
+const (
+	maxOwnRunners = 500
+	// UnpricedLabels names at most maxUnpricedLabels, from the latest maxUnpricedJobs.
+	maxUnpricedLabels = 20
+	maxUnpricedJobs   = 5000
+)
 
 // Store keeps each organization's own runners.
 type Store interface {
@@ -33,6 +38,8 @@ type Store interface {
 type Reader interface {
 	OwnRunners(ctx context.Context) ([]OwnRunner, error)
 	Overrides(ctx context.Context) (Overrides, error)
+	// LabelsOfUnpricedJobs returns the distinct labels of the latest jobs that have no price, the most recent first.
+	LabelsOfUnpricedJobs(ctx context.Context, latestJobs int) ([]string, error)
 }
 
 // Tx changes one organization's own runners.
@@ -70,6 +77,28 @@ func NewService(store Store, prices *pricing.Service, repricer Repricer, now dom
 // OwnRunners returns the organization's own runners, in order of label.
 func (s *Service) OwnRunners(ctx context.Context, caller account.Caller) ([]OwnRunner, error) {
 	return storage.Read(ctx, s.store, caller, func(r Reader) ([]OwnRunner, error) { return r.OwnRunners(ctx) })
+}
+
+// UnpricedLabels returns the labels and groups that recent jobs ran on and that still have no price, the most recent first.
+func (s *Service) UnpricedLabels(ctx context.Context, caller account.Caller) ([]string, error) {
+	book := s.prices.Book(ctx)
+	return storage.Read(ctx, s.store, caller, func(r Reader) ([]string, error) {
+		overrides, err := r.Overrides(ctx)
+		if err != nil {
+			return nil, err
+		}
+		labels, err := r.LabelsOfUnpricedJobs(ctx, maxUnpricedJobs)
+		if err != nil {
+			return nil, err
+		}
+
+		catalog := NewCatalog(book, overrides)
+		labels = slices.DeleteFunc(labels, func(label string) bool {
+			runner, _ := catalog.Find(label)
+			return runner.Priced()
+		})
+		return labels[:min(len(labels), maxUnpricedLabels)], nil
+	})
 }
 
 // CheckOwnRunner reports what is wrong with a runner's fields, and saves nothing.
