@@ -13,20 +13,29 @@ import (
 	"autopilot/domain/account"
 )
 
-const longJobKey = "integration-tests-against-every-supported-database-with-the-race-detector-on"
+const (
+	longJobKey  = "integration-tests-against-every-supported-database-with-the-race-detector-on"
+	movedRunner = "ubicloud-standard-2-ubuntu-2404"
+)
+
+func connectUbicloud(g *gitHub) {
+	owner := g.server.SignedIn(apptest.Email(apptest.Org, account.Owner))
+	owner.Put(ciPath+"/autopilot/providers", `{"provider":"ubicloud","connected":true}`).Data()
+}
 
 func TestADecisionOfTwentyJobsFitsOneScreen(t *testing.T) {
 	t.Parallel()
 	g, tab := followSetupSteps(t)
-	g.server.SignedIn(apptest.Email(apptest.Org, account.Owner)).Put(ciPath+"/autopilot/providers", `{"provider":"ubicloud","connected":true}`).Data()
+	connectUbicloud(g)
 
 	jobs := []string{longJobKey + ": ubuntu-24.04"}
 	for i := range 19 {
 		jobs = append(jobs, fmt.Sprintf("job-%02d: ubuntu-24.04", i))
 	}
-	decision := "/autopilot/ci/history/" + g.route(map[string]string{"default": "ubuntu-24.04", "jobs": strings.Join(jobs, "\n")})["decision-id"]
+	outputs := g.route(map[string]string{"default": "ubuntu-24.04", "jobs": strings.Join(jobs, "\n")})
+	decision := "/autopilot/ci/history/" + outputs["decision-id"]
 	for i := range 55 {
-		g.run(fmt.Sprintf("%s (shard %d)", longJobKey, i), "ubicloud-standard-2-ubuntu-2404", time.Minute)
+		g.run(fmt.Sprintf("%s (shard %d)", longJobKey, i), movedRunner, time.Minute)
 	}
 
 	tab.Go(decision)
@@ -79,4 +88,47 @@ func TestAMistypedLevelOffersNoFormAndResumeKeepsToItsLevel(t *testing.T) {
 	tab.Click("Resume now")
 	tab.Sees("Pause lifted for acme/api. The organization's pause still holds")
 	tab.Lacks("Resume now")
+}
+
+func TestAnAdminPinsAJobAndAssignsOneThatFitsSeveralKeys(t *testing.T) {
+	t.Parallel()
+	g, tab := followSetupSteps(t)
+	connectUbicloud(g)
+	inputs := map[string]string{"default": "ubuntu-24.04", "jobs": "api: ubuntu-24.04\nweb: ubuntu-24.04"}
+	decision := g.route(inputs)["decision-id"]
+	g.run("Server tests against every supported database, with the <b>race detector</b> on", movedRunner, 20*time.Minute)
+	g.run("Browser tests", movedRunner, time.Minute)
+
+	tab.Go("/autopilot/ci/history/" + decision)
+	expand(tab, tab.Card("Jobs"), "web")
+	tab.Click("Pin to its default")
+	tab.Sees("Pinned web to its default.", "Pinned now")
+	tab.Audit("ci-decision-pinned")
+
+	tab.Go("/autopilot/ci?repository=acme/api&workflow_path=ci.yml")
+	tab.Sees("2 jobs fit several keys")
+	tab.Click("See which")
+	tab.Must(playwright.NewPlaywrightAssertions().Locator(tab.Page.Locator("#ambiguous-jobs")).ToBeInViewport())
+	browserTests := tab.Page.GetByRole("form", playwright.PageGetByRoleOptions{Name: "browser tests"})
+	tab.ClickIn(browserTests, "Assign")
+	tab.SeesIn(browserTests, "Choose the key that this job has")
+	tab.Audit("ci-ambiguous-jobs")
+	_, err := browserTests.GetByLabel("Its key").SelectOption(playwright.SelectOptionValues{Values: &[]string{"web"}})
+	tab.Must(err)
+	tab.ClickIn(browserTests, "Assign")
+	tab.SeesIn(tab.Field("Assigned jobs"), "browser tests", "web")
+
+	tab.Click("Pin")
+	tab.Sees("Must be the job's key")
+	tab.Fill("Job key", "apii")
+	tab.Click("Pin")
+	tab.SeesIn(tab.Card("Pinned jobs"), "apii", "No recent request has this key")
+	tab.Audit("ci-pins-and-assignments")
+	require.JSONEq(t, `{"api":"`+movedRunner+`","web":"ubuntu-24.04"}`, g.route(inputs)["runners"])
+
+	tab.ClickIn(tab.Page.Locator("#pins li", playwright.PageLocatorOptions{HasText: "web"}), "Unpin")
+	tab.Sees("Unpinned web.")
+	require.JSONEq(t, `{"api":"`+movedRunner+`","web":"`+movedRunner+`"}`, g.route(inputs)["runners"])
+	tab.Click("Remove")
+	tab.Sees("Assignment removed.", "2 jobs fit several keys")
 }

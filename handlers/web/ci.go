@@ -26,12 +26,16 @@ func (h CI) Register(pages *echo.Group) {
 	pages.GET(citab.OverviewPath, h.orSetup(citab.OverviewPath, h.overview))
 	pages.GET(citab.HistoryPath, h.orSetup(citab.HistoryPath, h.history))
 	pages.GET(citab.HistoryPath+"/:id", h.decision)
+	pages.POST(citab.HistoryPath+"/:id/pins", withForm(h.pinInDecision), auth.Admin)
 	pages.GET(citab.SetupPath, func(c echo.Context) error { return h.setup(c, citab.SetupPath, "") })
 	pages.POST(citab.SetupPath, h.generateSecret, auth.Admin)
 
-	pages.GET(citab.SettingsPath, func(c echo.Context) error { return h.settings(c, ui.Form{}) })
+	pages.GET(citab.SettingsPath, func(c echo.Context) error { return h.settings(c, citab.SettingsView{}) })
 	pages.POST(citab.SettingsPath, withForm(h.saveSettings), auth.Admin, requireValidLevel)
 	pages.POST(citab.SettingsPath+"/pause", withForm(h.pause), auth.Admin, requireValidLevel)
+	pages.POST(citab.SettingsPath+"/pins", withForm(h.pinInSettings), auth.Admin, requireValidLevel)
+	pages.POST(citab.SettingsPath+"/assignments", withForm(h.assign), auth.Admin, requireValidLevel)
+	pages.POST(citab.SettingsPath+"/assignments/remove", withForm(h.unassign), auth.Admin, requireValidLevel)
 
 	pages.GET(citab.RunnersPath, func(c echo.Context) error { return h.runners(c, citab.RunnersView{}) })
 	pages.POST(citab.RunnersPath, withForm(h.setChecked), auth.Admin, requireValidLevel)

@@ -10,7 +10,6 @@ import (
 	"github.com/PuerkitoBio/goquery"
 	"github.com/stretchr/testify/require"
 
-	"autopilot/cmd/autopilot/app/apptest"
 	"autopilot/domain/account"
 	"autopilot/domain/ci/citest"
 	"autopilot/handlers/github"
@@ -241,7 +240,7 @@ func TestALargeRunIsPagedAndSearched(t *testing.T) {
 	}
 
 	const section = `[aria-label="What the run cost"] > details`
-	page := m.server.SignedInTo(apptest.Org, account.Member).Get(decision).Page(http.StatusOK)
+	page := m.server.SignedIn(account.Member).Get(decision).Page(http.StatusOK)
 	require.Zero(t, page.Find("main details[open]").Length())
 	require.Contains(t, shown(page.Find(section+" > summary")), "60 jobs reported · cost $0.075")
 	require.Equal(t, 50, page.Find(section+" tbody tr").Length())

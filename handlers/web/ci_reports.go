@@ -4,6 +4,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain/ci/reports"
+	"autopilot/domain/ci/settings"
 	"autopilot/handlers/auth"
 	"autopilot/views/citab"
 )
@@ -28,6 +29,9 @@ func (h CI) overview(c echo.Context) error {
 		return err
 	}
 	if view.Webhook, err = h.Settings.WebhookStatus(ctx, caller); err != nil {
+		return err
+	}
+	if view.Ambiguous, err = h.AmbiguousJobsAt(ctx, caller, tab.Resolved.Level); err != nil {
 		return err
 	}
 	return h.page(c, "CI", citab.Overview(tab, view))
@@ -55,5 +59,16 @@ func (h CI) decision(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.page(c, "CI decision", citab.Decision(tab, citab.DecisionView{Decision: decision, Jobs: jobs}))
+
+	view := citab.DecisionView{Decision: decision, Jobs: jobs}
+	if decision.Tier() == settings.TierWorkflow {
+		workflows, err := h.Settings.JobSettings(c.Request().Context(), auth.Caller(c), decision.Level)
+		if err != nil {
+			return err
+		}
+		if len(workflows) > 0 {
+			view.JobSettings = workflows[0]
+		}
+	}
+	return h.page(c, "CI decision", citab.Decision(tab, view))
 }

@@ -20,24 +20,29 @@ import (
 // anyRepository is the repository of a preview for the whole organization. No account on GitHub can have this name.
 const anyRepository = "-/-"
 
-// settings shows a rejected form again, or else the level's own settings.
-func (h CI) settings(c echo.Context, rejected ui.Form) error {
+// settings shows the level's own settings. The view that it is given holds only a form that was rejected, if one was.
+func (h CI) settings(c echo.Context, view citab.SettingsView) error {
 	tab, err := h.tabForLevel(c, citab.SettingsPath)
 	if err != nil {
 		return err
 	}
-	view := citab.SettingsView{Form: rejected}
-	if !rejected.Failed() {
+
+	if !view.Form.Failed() {
 		view.Form = citab.SettingsForm(tab.Resolved.Own, tab.Now)
 	}
 	view.Form.ReadOnly = tab.ReadOnly
 	if view.Preview, err = h.previewJob(c, tab.Resolved.Level); err != nil {
 		return err
 	}
+	if err := h.loadJobSettings(c, tab.Resolved.Level, &view.Jobs); err != nil {
+		return err
+	}
 	if view.Changes, err = h.Audit.Latest(c.Request().Context(), auth.Caller(c), audit.CI, changesShown); err != nil {
 		return err
 	}
-	return h.page(c, "CI settings", citab.Settings(tab, view), view.Form, view.Preview.Form, tab.LevelForm)
+
+	forms := []ui.Form{view.Form, view.Preview.Form, view.Jobs.PinForm, view.Jobs.AssignForm, tab.LevelForm}
+	return h.page(c, "CI settings", citab.Settings(tab, view), forms...)
 }
 
 func (h CI) previewJob(c echo.Context, level settings.Level) (citab.Preview, error) {
@@ -86,7 +91,7 @@ func (h CI) saveSettings(c echo.Context, form ui.Form) error {
 		_, err = h.Settings.ReplaceSettings(ctx, caller, input)
 	}
 	if form.Reject(err) || form.Failed() {
-		return h.settings(c, form)
+		return h.settings(c, citab.SettingsView{Form: form})
 	}
 	return h.saved(c, citab.SettingsPath, "Settings saved.", err)
 }

@@ -23,9 +23,14 @@ var reasons = map[routing.Reason]string{
 	routing.ReasonFork:                 "Runs from forks are never routed",
 	routing.ReasonDisabled:             "Routing is off",
 	routing.ReasonPaused:               "Routing is paused",
+	routing.ReasonPinned:               "Pinned to its default",
 	routing.ReasonUnknownDefault:       "The default's machine or price is unknown",
 	routing.ReasonDefaultExceedsLimits: "The default is outside the runner limits",
 	routing.ReasonNoCandidate:          "No allowed runner fits",
+	routing.ReasonClosedToSecrets:      "A better runner's provider is closed to jobs with secrets",
+	routing.ReasonProviderStalled:      "A better runner's provider is not starting jobs",
+	routing.ReasonKeepsFailing:         "It keeps failing on the provider that it would move to",
+	routing.ReasonProviderAtLimit:      "A better runner's provider is at one of its limits",
 	routing.Reason(settings.Cheapest):  "Cheapest",
 	routing.Reason(settings.Balanced):  "Best balance of cost and time",
 	routing.Reason(settings.Fastest):   "Fastest for the money",
@@ -48,6 +53,7 @@ var verdicts = map[routing.Verdict]string{
 	routing.ClosedToSecrets:                 "Its provider is closed to jobs with secrets",
 	routing.Stalled:                         "Its provider is stalled",
 	routing.KeepsFailing:                    "The job keeps failing on its provider",
+	routing.TooSlow:                         "The job has run over 10% slower on its provider",
 	routing.AtMaxConcurrent:                 "Its provider is at the limit of jobs at once",
 	routing.AtMaxPerHour:                    "Its provider is at the limit of jobs an hour",
 	routing.AtDailyCap:                      "Its provider is at the daily spend cap",
@@ -100,6 +106,36 @@ func listed[T any](list []T, name func(T) string) string {
 		names[i] = name(item)
 	}
 	return cmp.Or(strings.Join(names, ", "), "None")
+}
+
+// reasonOf says why a job runs where it does.
+func reasonOf(p routing.Placement) string {
+	switch {
+	case p.Reason == routing.ReasonUnknownDefault && p.DefaultSpec != nil:
+		return "A list of labels or a runner group is always kept"
+	case p.Trial:
+		return "Another try for a provider that has been too slow"
+	default:
+		return reasons[p.Reason]
+	}
+}
+
+// runnerOf names the runner that a job was given. A list or a group is written out, in place of its JSON.
+func runnerOf(p routing.Placement) string {
+	spec := p.DefaultSpec
+	if spec == nil {
+		return p.Runner
+	}
+
+	labels := strings.Join(spec.Labels, ", ")
+	switch {
+	case spec.Group == "":
+		return labels
+	case labels == "":
+		return "group " + spec.Group
+	default:
+		return labels + " in group " + spec.Group
+	}
 }
 
 // levelName names a level within a sentence.
