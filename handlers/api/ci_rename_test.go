@@ -86,6 +86,21 @@ func TestALimitHoldsForARequestThatIsTheFirstNewsOfARename(t *testing.T) {
 	})
 }
 
+func TestARequestsIDOutranksItsName(t *testing.T) {
+	t.Parallel()
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		s.connect("ubicloud")
+		s.allowOnlyGitHub("acme/api")
+		s.finishRunIn("acme/api", renamedID)
+		require.Equal(t, hosted, s.preview("repository", "acme/service", "repository_id", renamedID).Runner)
+
+		s.finishRunIn("acme/service", renamedID)
+		s.finishRunIn("acme/api", renamedID+1)
+		require.Equal(t, hosted, s.route("repository", "acme/api", "repository_id", renamedID).Runner)
+		require.Equal(t, ubicloud, s.route("repository", "acme/api", "repository_id", renamedID+1).Runner)
+	})
+}
+
 func TestAnOldNameWorksWhereverALevelIsTaken(t *testing.T) {
 	onEachCIServer(t, func(t *testing.T, s ciServer) {
 		const byOldName, byNewName = "?repository=Acme/API", "?repository=acme/service"

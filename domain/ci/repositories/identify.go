@@ -26,11 +26,10 @@ func Identify(ctx context.Context, tx Tx, s Sighting, now time.Time) (currentNam
 		return identifyByName(ctx, tx, s, now)
 	}
 
-	matches, err := tx.RepositoriesWithID(ctx, s.ID)
+	matches, err := findByID(ctx, tx, s)
 	if err != nil {
 		return "", err
 	}
-	matches = slices.DeleteFunc(matches, func(r Repository) bool { return !r.mayBeOn(s.Host) })
 
 	switch len(matches) {
 	case 0:
@@ -41,6 +40,25 @@ func Identify(ctx context.Context, tx Tx, s Sighting, now time.Time) (currentNam
 		// Several hosts use this id and the sighting names no host, so only its name can tell them apart.
 		return identifyByName(ctx, tx, s, now)
 	}
+}
+
+// Lookup returns the name under which a sighted repository's data is stored now. Unlike Identify, it changes nothing.
+func Lookup(ctx context.Context, r Reader, s Sighting) (string, error) {
+	if s.ID != 0 {
+		matches, err := findByID(ctx, r, s)
+		switch {
+		case err != nil || len(matches) == 0:
+			return s.Name, err
+		case len(matches) == 1:
+			return matches[0].Name, nil
+		}
+	}
+	return CurrentName(ctx, r, s.Name)
+}
+
+func findByID(ctx context.Context, r Reader, s Sighting) ([]Repository, error) {
+	matches, err := r.RepositoriesWithID(ctx, s.ID)
+	return slices.DeleteFunc(matches, func(match Repository) bool { return !match.mayBeOn(s.Host) }), err
 }
 
 // identifyByName ignores the sighting's id, and so never renames.

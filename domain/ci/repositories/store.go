@@ -10,6 +10,8 @@ import (
 type Reader interface {
 	// RepositoriesNamed returns the repositories that have a name now. There is at most one on each host.
 	RepositoriesNamed(ctx context.Context, name string) ([]Repository, error)
+	// RepositoriesWithID returns the repositories that have an id. There is at most one on each host.
+	RepositoriesWithID(ctx context.Context, id int64) ([]Repository, error)
 	// FormerNames returns each repository's past use of a name, the latest first.
 	FormerNames(ctx context.Context, name string) ([]FormerName, error)
 }
@@ -17,8 +19,6 @@ type Reader interface {
 // Tx changes one organization's repositories, in a transaction that excludes its other CI writes.
 type Tx interface {
 	Reader
-	// RepositoriesWithID returns the repositories that have an id. There is at most one on each host.
-	RepositoriesWithID(ctx context.Context, id int64) ([]Repository, error)
 	// SaveRepository replaces before with after. For a new repository, before is the zero value.
 	SaveRepository(ctx context.Context, before, after Repository) error
 	DeleteRepository(ctx context.Context, repository Repository) error

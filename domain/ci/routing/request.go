@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"autopilot/domain"
+	"autopilot/domain/ci/repositories"
 	"autopilot/domain/ci/settings"
 	"autopilot/domain/pricing"
 )
@@ -58,6 +59,10 @@ type Request struct {
 
 	// listUnfit adds the runners whose machine is wrong for the job to its candidates. They are too many to store.
 	listUnfit bool
+}
+
+func (r Request) sighting() repositories.Sighting {
+	return repositories.Sighting{Name: r.Repository, ID: r.RepositoryID, Host: r.Host}
 }
 
 // fingerprint is the same for requests that agree in every field.

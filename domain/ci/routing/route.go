@@ -42,9 +42,13 @@ func (s *Service) route(ctx context.Context, org account.Organization, request R
 	if err != nil {
 		return decision, err
 	}
-	request = placer.request
 
 	err = s.store.Update(ctx, org.ID, func(tx Tx) (err error) {
+		// A delivery may have renamed the repository since the placer was loaded.
+		if placer.request.Repository, err = repositories.Lookup(ctx, tx, placer.request.sighting()); err != nil {
+			return err
+		}
+		request := placer.request
 		run := Run{RunKey: request.RunKey()}
 		if request.RunID != "" {
 			if run, err = tx.Run(ctx, run.RunKey); err != nil {
@@ -82,9 +86,8 @@ func (s *Service) identifyRepository(ctx context.Context, orgID string, request 
 	if request.RepositoryID == 0 && request.Host == "" {
 		return nil
 	}
-	sighting := repositories.Sighting{Name: request.Repository, ID: request.RepositoryID, Host: request.Host}
 	return s.store.Update(ctx, orgID, func(tx Tx) error {
-		_, err := repositories.Identify(ctx, tx, sighting, s.now())
+		_, err := repositories.Identify(ctx, tx, request.sighting(), s.now())
 		return err
 	})
 }
@@ -139,7 +142,7 @@ func (s *Service) loadPlacer(ctx context.Context, orgID string, request Request)
 	var resolved settings.Resolved
 	var observed Observations
 	err := s.store.View(ctx, orgID, func(r Reader) (err error) {
-		if request.Repository, err = repositories.CurrentName(ctx, r, request.Repository); err != nil {
+		if request.Repository, err = repositories.Lookup(ctx, r, request.sighting()); err != nil {
 			return err
 		}
 		config, err := r.Config(ctx, request.Level)
