@@ -147,3 +147,18 @@ func TestTheRunnersPageOffersToPriceWhatJobsRanOn(t *testing.T) {
 		require.Equal(t, "gpu-pool", s.admin.Get(page).Page(http.StatusOK).Find("#own-runners a.chip").Text())
 	})
 }
+
+func TestJobsThatRanBeforeADefinitionTellALabelFromAGroup(t *testing.T) {
+	t.Parallel()
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		s.finishInGroup("heavy")
+		s.finishInGroup("Default", "big-pool")
+
+		s.admin.Put(ownRunnersPath, pool.with("label", "heavy")).Data()
+		s.connect("our-rack")
+		assert.Equal(t, hosted, s.preview().Runner)
+
+		s.admin.Put(ownRunnersPath, pool).Data()
+		assert.Equal(t, "seen", s.runners("")["Big-Pool"]["source"])
+	})
+}

@@ -45,7 +45,8 @@ func recordAccess(ctx context.Context, tx AccessWriter, catalog *runners.Catalog
 	for _, c := range changes {
 		job := c.After
 		report := job.Report
-		if !report.started() || job.Provider == runners.UnknownProvider || report == c.Before.Report && job.Runner == c.Before.Runner {
+		unchanged := report == c.Before.Report && job.Runner == c.Before.Runner && job.Provider == c.Before.Provider
+		if !report.started() || job.Provider == runners.UnknownProvider || unchanged {
 			continue
 		}
 
