@@ -88,6 +88,18 @@ func TestRepricingADefaultChangesTheSavingsMeasuredAgainstIt(t *testing.T) {
 	})
 }
 
+func TestRepricingALabelReachesItsJobsWithOptions(t *testing.T) {
+	t.Parallel()
+	onEachCIServer(t, func(_ *testing.T, s ciServer) {
+		run := s.newRun()
+		s.finish(run.job("a", "depot-ubuntu-24.04,dagger=1", 10*time.Minute), run.job("b", "depot-ubuntu-22.04", 10*time.Minute))
+		s.requireTotals(2, 0, 0.12, 0)
+
+		s.admin.Put(ownRunnersPath, fields{"label": "depot-ubuntu-24.04", "usd_per_minute": 0.002, "reprice_since": "2020-01-01"}).Data()
+		s.requireTotals(2, 0, 0.08, 0)
+	})
+}
+
 func TestNoJobIsMovedToAPatternOrAGroup(t *testing.T) {
 	t.Parallel()
 	onEachCIServer(t, func(t *testing.T, s ciServer) {

@@ -91,7 +91,8 @@ func (r Repricing) apply(ctx context.Context, tx JobWriter, catalog *runners.Cat
 // repriced returns a finished job at a runner's present price, if it ran on that runner or was moved from it.
 func (j Job) repriced(runner runners.Runner, catalog *runners.Catalog) (_ Job, affected bool) {
 	key := runner.Key()
-	ranOnIt := catalog.KeyOf(j.Report.Label) == key
+	ranOn, _ := catalog.Find(j.Report.Label)
+	ranOnIt := ranOn.SharesPriceWith(runner)
 	isBaseline := func(b Baseline) bool { return b.Runner == key }
 
 	j.Baselines = slices.Clone(j.Baselines)
@@ -107,8 +108,8 @@ func (j Job) repriced(runner runners.Runner, catalog *runners.Catalog) (_ Job, a
 	}
 
 	if ranOnIt {
-		j.Provider = runner.Provider
-		j.Runner = key
+		j.Provider = ranOn.Provider
+		j.Runner = ranOn.Key()
 		j.setListCost(catalog)
 	}
 	if i := slices.IndexFunc(j.Baselines, isBaseline); i >= 0 {

@@ -50,6 +50,11 @@ func (r Runner) Sendable() bool {
 	return !r.Group && (!r.Own || sendableLabel.MatchString(r.Target))
 }
 
+// SharesPriceWith reports whether one entry of a catalog prices both runners, as it does a label with and without options.
+func (r Runner) SharesPriceWith(other Runner) bool {
+	return r.Priced() && r.USDPerMinute == other.USDPerMinute
+}
+
 // Terms returns how the provider bills a job. They are zero if the runner is free or has no price.
 func (r Runner) Terms(public bool) pricing.Terms {
 	perMinute := domain.OrZero(r.USDPerMinute)
