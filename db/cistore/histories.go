@@ -7,6 +7,7 @@ import (
 	"autopilot/db"
 	"autopilot/domain"
 	"autopilot/domain/ci/routing"
+	"autopilot/domain/ci/settings"
 )
 
 // maxHistories bounds what a routing call reads of a workflow whose job names keep changing, such as by holding a commit.
@@ -114,19 +115,30 @@ func (o orgTx) SaveHistories(ctx context.Context, histories []*routing.History) 
 }
 
 func (o orgTx) WorkflowsWithFailures(ctx context.Context, since time.Time, limit int) ([]routing.RepositoryWorkflow, error) {
-	return o.workflowsBy(ctx, "failed_at", "ci_job_histories_failed", since, limit)
+	return o.workflowsBy(ctx, "failed_at", "ci_job_histories_failed", settings.Level{}, since, limit)
 }
 
-func (o orgTx) WorkflowsWithAmbiguousJobs(ctx context.Context, since time.Time, limit int) ([]routing.RepositoryWorkflow, error) {
-	return o.workflowsBy(ctx, "ambiguous_at", "ci_job_histories_ambiguous", since, limit)
+func (o orgTx) WorkflowsWithAmbiguousJobs(
+	ctx context.Context,
+	level settings.Level,
+	since time.Time,
+	limit int,
+) ([]routing.RepositoryWorkflow, error) {
+	return o.workflowsBy(ctx, "ambiguous_at", "ci_job_histories_ambiguous", level, since, limit)
 }
 
-func (o orgTx) workflowsBy(ctx context.Context, column, index string, since time.Time, limit int) ([]routing.RepositoryWorkflow, error) {
+func (o orgTx) workflowsBy(
+	ctx context.Context,
+	column, index string,
+	level settings.Level,
+	since time.Time,
+	limit int,
+) ([]routing.RepositoryWorkflow, error) {
 	rows, err := db.Select[historyRow](ctx, o.tx, "list CI workflows by "+column, `
-		SELECT repository, workflow_path, max(workflow_name) AS workflow_name FROM ci_job_histories`+o.tx.IndexedBy(index)+`
-		WHERE org_id = ? AND `+column+` > ?
+		SELECT repository, workflow_path, max(workflow_name) AS workflow_name FROM ci_job_histories`+o.tx.IndexedBy(index)+
+		whereLevelOrNarrower+`AND `+column+` > ?
 		GROUP BY repository, workflow, workflow_path ORDER BY max(`+column+`) DESC, repository, workflow LIMIT ?`,
-		o.orgID, db.UnixMillis(since), limit)
+		o.orgID, level.Repository, level.WorkflowPath, db.UnixMillis(since), limit)
 
 	return domain.Map(rows, func(row historyRow) routing.RepositoryWorkflow {
 		return routing.RepositoryWorkflow{Repository: row.Repository, Workflow: row.workflow()}

@@ -35,8 +35,7 @@ func (o orgTx) JobSettings(ctx context.Context, workflow settings.Level) (settin
 }
 
 func (o orgTx) JobSettingsUnder(ctx context.Context, level settings.Level) ([]settings.JobSettings, error) {
-	const whereUnder = ` WHERE org_id = ? AND ? IN ('', repository) AND ? IN ('', workflow_path) `
-	return o.jobSettingsWhere(ctx, whereUnder, o.orgID, level.Repository, level.WorkflowPath)
+	return o.jobSettingsWhere(ctx, whereLevelOrNarrower, o.orgID, level.Repository, level.WorkflowPath)
 }
 
 func (o orgTx) jobSettingsWhere(ctx context.Context, where string, args ...any) (found []settings.JobSettings, err error) {

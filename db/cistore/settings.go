@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	whereLevel        = ` WHERE org_id = ? AND repository = ? AND workflow_path = ? `
-	whereLevelOrWider = ` WHERE org_id = ? AND repository IN ('', ?) AND workflow_path IN ('', ?) `
+	whereLevel           = ` WHERE org_id = ? AND repository = ? AND workflow_path = ? `
+	whereLevelOrNarrower = ` WHERE org_id = ? AND ? IN ('', repository) AND ? IN ('', workflow_path) `
+	whereLevelOrWider    = ` WHERE org_id = ? AND repository IN ('', ?) AND workflow_path IN ('', ?) `
 )
 
 // levelColumns is a settings.Level in a row. The two convert to each other.

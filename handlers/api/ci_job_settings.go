@@ -84,7 +84,7 @@ func (h CI) assignmentsAt(c echo.Context, level settings.Level) error {
 	if err != nil {
 		return err
 	}
-	ambiguous, err := h.AmbiguousJobsAt(ctx, auth.Caller(c), level)
+	ambiguous, err := h.Routing.AmbiguousJobs(ctx, auth.Caller(c), level)
 	if err != nil {
 		return err
 	}

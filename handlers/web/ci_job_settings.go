@@ -23,7 +23,7 @@ func (h CI) loadJobSettings(c echo.Context, level settings.Level, view *citab.Jo
 	if view.Workflows, err = h.Settings.JobSettings(ctx, caller, level); err != nil {
 		return err
 	}
-	if view.Ambiguous, err = h.AmbiguousJobsAt(ctx, caller, level); err != nil {
+	if view.Ambiguous, err = h.Routing.AmbiguousJobs(ctx, caller, level); err != nil {
 		return err
 	}
 

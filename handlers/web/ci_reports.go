@@ -31,7 +31,7 @@ func (h CI) overview(c echo.Context) error {
 	if view.Webhook, err = h.Settings.WebhookStatus(ctx, caller); err != nil {
 		return err
 	}
-	if view.Ambiguous, err = h.AmbiguousJobsAt(ctx, caller, tab.Resolved.Level); err != nil {
+	if view.Ambiguous, err = h.Routing.AmbiguousJobs(ctx, caller, tab.Resolved.Level); err != nil {
 		return err
 	}
 	return h.page(c, "CI", citab.Overview(tab, view))

@@ -38,12 +38,6 @@ func whyNoSaving(job routing.Job) string {
 
 // costOnDefault returns what a moved job's own run time would have cost on the cheapest of its possible defaults.
 func costOnDefault(job routing.Job) pricing.Money {
-	return slices.Min(domain.Map(job.Baselines, func(baseline routing.Baseline) pricing.Money {
-		if baseline.IncrementMS == 0 {
-			return 0
-		}
-		terms := pricing.Terms{Hourly: baseline.Hourly, Increment: time.Duration(baseline.IncrementMS) * time.Millisecond}
-		terms.Minimum = terms.Increment
-		return terms.Cost(time.Duration(job.RunMS) * time.Millisecond)
-	}))
+	run := time.Duration(job.RunMS) * time.Millisecond
+	return slices.Min(domain.Map(job.Baselines, func(baseline routing.Baseline) pricing.Money { return baseline.Cost(run) }))
 }

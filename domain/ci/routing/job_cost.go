@@ -22,7 +22,8 @@ func newBaseline(runnerKey string, public bool, catalog *runners.Catalog) Baseli
 	return Baseline{Runner: runnerKey, Hourly: terms.Hourly, IncrementMS: terms.Increment.Milliseconds()}
 }
 
-func (b Baseline) cost(run time.Duration) pricing.Money {
+// Cost returns what a run would have cost on the default.
+func (b Baseline) Cost(run time.Duration) pricing.Money {
 	if b.IncrementMS == 0 {
 		return 0
 	}

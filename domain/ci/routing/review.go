@@ -106,11 +106,18 @@ func (s JobStats) nameOr(key string) string {
 	return jobname.Parse(s.own[0].name).Group()
 }
 
-// AmbiguousJobs returns the jobs that have lately fitted several keys, and that neither the workflow nor an admin has assigned.
-func (s *Service) AmbiguousJobs(ctx context.Context, caller account.Caller) ([]AmbiguousJob, error) {
+// AmbiguousJobs returns the jobs, at a level or below it, that have lately fitted several keys and have not been assigned.
+func (s *Service) AmbiguousJobs(ctx context.Context, caller account.Caller, input settings.Level) ([]AmbiguousJob, error) {
 	since := s.now().Add(-ambiguityWindow)
 	return storage.Read(ctx, s.store, caller, func(r Reader) (ambiguous []AmbiguousJob, err error) {
-		workflows, err := r.WorkflowsWithAmbiguousJobs(ctx, since, maxReviewedWorkflows)
+		level, err := settings.ParseLevel(input)
+		if err != nil {
+			return nil, err
+		}
+		if level, err = level.Current(ctx, r); err != nil {
+			return nil, err
+		}
+		workflows, err := r.WorkflowsWithAmbiguousJobs(ctx, level, since, maxReviewedWorkflows)
 		if err != nil {
 			return nil, err
 		}

@@ -37,7 +37,7 @@ func isTimeout(run, usual time.Duration) bool {
 // savingAgainst returns what a moved job saved, given its latest successes on a default that ended before it started.
 func (j Job) savingAgainst(baseline Baseline, successes []Success) pricing.Money {
 	run := j.Report.runTime()
-	atSameSpeed := baseline.cost(run) - j.Cost
+	atSameSpeed := baseline.Cost(run) - j.Cost
 	var usual time.Duration
 	if len(successes) > 0 {
 		usual = medianRun(domain.Map(successes, func(s Success) int64 { return s.RunMS }))
@@ -49,7 +49,7 @@ func (j Job) savingAgainst(baseline Baseline, successes []Success) pricing.Money
 	case j.Report.failed(), j.Report.cancelled() && usual > 0 && isTimeout(run, usual):
 		return min(atSameSpeed, 0)
 	case j.Report.passed() && len(successes) >= minSamples:
-		return baseline.cost(usual) - j.Cost
+		return baseline.Cost(usual) - j.Cost
 	default:
 		// Nothing better is known, or the job was cut short and would have been on its default too.
 		return atSameSpeed

@@ -82,8 +82,8 @@ type HistoryReader interface {
 	Histories(ctx context.Context, repository string, workflow Workflow) ([]History, error)
 	// WorkflowsWithFailures returns the workflows that have a history whose FailedAt is after a time, the latest first.
 	WorkflowsWithFailures(ctx context.Context, since time.Time, limit int) ([]RepositoryWorkflow, error)
-	// WorkflowsWithAmbiguousJobs does the same for AmbiguousAt.
-	WorkflowsWithAmbiguousJobs(ctx context.Context, since time.Time, limit int) ([]RepositoryWorkflow, error)
+	// WorkflowsWithAmbiguousJobs does the same for AmbiguousAt, at a level or below it.
+	WorkflowsWithAmbiguousJobs(ctx context.Context, level settings.Level, since time.Time, limit int) ([]RepositoryWorkflow, error)
 }
 
 // HistoryWriter changes job histories.
