@@ -122,8 +122,8 @@ func (m *runMatcher) observe(job Job) (changed bool) {
 	case match.attempt == nil || match.routingJobOf != nil || match.notRouted:
 		return false
 	case match.byName:
-		// A job that ran on another runner may be an unrouted one that only shares the key's name.
-		certain := len(match.targets) == 1 && (match.followed || report.neverRan())
+		// A job that ran neither where the key was sent nor on its default may be an unrouted one that only shares its name.
+		certain := len(match.targets) == 1 && (match.followed || report.neverRan() || job.Runner == match.targets[0].defaultRunner)
 		for _, t := range match.targets {
 			named, wasCertain := m.evidence.named(t)
 			changed = changed || !named || certain && !wasCertain
@@ -139,7 +139,7 @@ func (m *runMatcher) observe(job Job) (changed bool) {
 		changed = true
 	}
 
-	// Where the request named no job, one that ran on the default may be the very job, if the action gave up waiting.
+	// A job that ran on a placement's default may be that placement's own, if the action gave up waiting.
 	inDoubt := report.neverRan() || report.Stage == Completed && match.attempt.namelessDefaults[job.Runner]
 	if inDoubt && !evidence.Doubt {
 		evidence.Doubt = true

@@ -58,7 +58,11 @@ func (m *runMatcher) followedByUnnamedJobs() map[*target]bool {
 	followed := map[*target]bool{}
 	for number, evidence := range m.evidence.Attempts {
 		for runner, groups := range evidence.Unnamed {
-			targets := m.unclaimed(m.targetsOf(number).byRunner[runner])
+			// A placement that a job may be named for has no placeholder left to drop.
+			targets := slices.DeleteFunc(slices.Clone(m.targetsOf(number).byRunner[runner]), func(t *target) bool {
+				named, _ := m.evidence.named(t)
+				return named
+			})
 			slices.SortStableFunc(targets, func(a, b *target) int {
 				// A request that was repeated after a pause has only its latest decision left to drop.
 				return cmp.Or(b.decision.At.Compare(a.decision.At), cmp.Compare(b.estimate(1, b.Moved).Saved, a.estimate(1, a.Moved).Saved))

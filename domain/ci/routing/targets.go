@@ -25,7 +25,7 @@ type attemptTargets struct {
 	named    []*target
 	names    *jobname.Matcher // over named
 	byRunner map[string][]*target
-	// namelessDefaults holds the defaults of the requests that named no job.
+	// namelessDefaults holds the defaults of the placements whose request did not say what their jobs are shown as.
 	namelessDefaults map[string]bool
 	// unlisted holds the runners that requests with named jobs gave to any other job.
 	unlisted map[string]*target
@@ -94,6 +94,9 @@ func newAttemptTargets(number int, all []*target) *attemptTargets {
 		default:
 			a.named = append(a.named, t)
 			keys = append(keys, t.key())
+			if t.key().DisplayName == "" {
+				a.namelessDefaults[t.defaultRunner] = true
+			}
 		}
 		a.byRunner[t.runner] = append(a.byRunner[t.runner], t)
 	}
