@@ -3,6 +3,8 @@ package api_test
 import (
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/require"
 )
 
 // The simulator in domain/ci/simulation found each of these. None of the runs reports its end.
@@ -34,5 +36,18 @@ func TestAJobUnderAnUnrelatedNameReplacesTheEstimateThatIsLeft(t *testing.T) {
 		s.finish(run.job("api / deploy", ubicloudLatest, 4*time.Minute), run.job("Static analysis", ubicloudLatest, 4*time.Minute))
 
 		s.requireTotals(2, 2, 0.01, 0.038)
+	})
+}
+
+func TestAJobThatFellBackIsNotCreditedWithAMoveToItsDefault(t *testing.T) {
+	onEachUbicloudServer(t, func(t *testing.T, s ciServer) {
+		s.connect("blacksmith")
+		run := s.newRun()
+		placed := run.route("jobs", fields{"api": blacksmith, "web": fields{"default": hosted, "providers": []string{"blacksmith"}}}).Jobs
+		require.Equal(t, ubicloud, placed["api"].Runner)
+		require.Equal(t, blacksmith, placed["web"].Runner)
+		s.finish(run.job("api / web", blacksmith, 5*time.Minute), run.job("web", hosted, 5*time.Minute))
+
+		s.requireTotals(2, 0, 0.05, 0)
 	})
 }

@@ -77,7 +77,7 @@ func (m *runMatcher) match(job Job) match {
 		}
 		// A reusable workflow that is called twice asks twice, with the same keys.
 		result.targets, _ = prefer(result.targets, func(t *target) bool { return name.CalledBy(m.callerOf(t.decision)) })
-		result.targets, result.followed = prefer(result.targets, func(t *target) bool { return t.runner == job.Runner })
+		result.targets, result.followed = preferRunner(result.targets, job.Runner)
 		result.fits = result.targets
 	default:
 		onRunner := result.attempt.byRunner[job.Runner]
@@ -89,6 +89,16 @@ func (m *runMatcher) match(job Job) match {
 		}
 	}
 	return result
+}
+
+// preferRunner narrows targets to those that were given a runner, if any was. Where that was a move, it also keeps those
+// whose default the runner is, since their job would be there too if the action gave up waiting.
+func preferRunner(targets []*target, runner string) (preferred []*target, followed bool) {
+	preferred, followed = prefer(targets, func(t *target) bool { return t.runner == runner })
+	if followed && slices.ContainsFunc(preferred, isMoved) {
+		preferred, _ = prefer(targets, func(t *target) bool { return t.runner == runner || t.defaultRunner == runner })
+	}
+	return preferred, followed
 }
 
 func isMoved(t *target) bool { return t.Moved }
