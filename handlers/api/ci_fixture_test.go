@@ -102,11 +102,12 @@ func (s ciServer) setProvider(name string, settings ...any) {
 }
 
 type ciProvider struct {
-	Provider     string
-	ProvenLabels []string `json:"proven_labels"`
-	Usage        routing.Usage
-	StalledUntil time.Time `json:"stalled_until"`
-	FailingJobs  []fields  `json:"failing_jobs"`
+	Provider            string
+	ProvenLabels        []string `json:"proven_labels"`
+	Usage               routing.Usage
+	StalledUntil        time.Time `json:"stalled_until"`
+	StalledRepositories []fields  `json:"stalled_repositories"`
+	FailingJobs         []fields  `json:"failing_jobs"`
 }
 
 func (s ciServer) provider(name string) ciProvider {

@@ -18,11 +18,17 @@ type ciProviderJSON struct {
 	Connected    bool     `json:"connected"`
 	ProvenLabels []string `json:"proven_labels"`
 	settings.Limits
-	AllowSecrets bool             `json:"allow_secrets"`
-	Premium      *bool            `json:"premium"`
-	Usage        routing.Usage    `json:"usage"`
-	StalledUntil *time.Time       `json:"stalled_until"`
-	FailingJobs  []failingJobJSON `json:"failing_jobs"`
+	AllowSecrets        bool             `json:"allow_secrets"`
+	Premium             *bool            `json:"premium"`
+	Usage               routing.Usage    `json:"usage"`
+	StalledUntil        *time.Time       `json:"stalled_until"`
+	StalledRepositories []stallJSON      `json:"stalled_repositories"`
+	FailingJobs         []failingJobJSON `json:"failing_jobs"`
+}
+
+type stallJSON struct {
+	Repository string    `json:"repository"`
+	Until      time.Time `json:"skipped_until"`
 }
 
 type failingJobJSON struct {
@@ -43,6 +49,9 @@ func toCIProviderJSON(p routing.ProviderStatus) ciProviderJSON {
 		Premium:      p.Premium,
 		Usage:        p.Usage,
 		StalledUntil: orNull(p.StalledUntil),
+		StalledRepositories: domain.Map(p.StalledRepositories, func(s routing.Stall) stallJSON {
+			return stallJSON{Repository: s.Repository, Until: s.Until}
+		}),
 		FailingJobs: domain.Map(p.FailingJobs, func(j routing.FailingJob) failingJobJSON {
 			return failingJobJSON{workflowJSON: toWorkflowJSON(j.Repository, j.Workflow), Job: j.Job, Until: j.Until}
 		}),

@@ -64,6 +64,7 @@ func (h CI) previewJob(c echo.Context, level settings.Level) (citab.Preview, err
 	}
 	decision, err := h.Routing.Preview(c.Request().Context(), auth.Caller(c), request)
 	preview.Placement = &decision.JobPlacements()[0]
+	preview.AssumedPrivate = decision.AssumedPrivate
 	return preview, err
 }
 

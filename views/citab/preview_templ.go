@@ -20,8 +20,9 @@ var PreviewFields = []string{"default", "os", "arch", "cpu", "ram_gb", "private"
 
 // Preview is "Try a job": its form, and the answer once a label has been given.
 type Preview struct {
-	Form      ui.Form
-	Placement *routing.Placement
+	Form           ui.Form
+	Placement      *routing.Placement
+	AssumedPrivate bool
 }
 
 func preview(t Tab, v Preview) templ.Component {
@@ -60,7 +61,7 @@ func preview(t Tab, v Preview) templ.Component {
 			var templ_7745c5c3_Var3 string
 			templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(SettingsPath).ResolveURL(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/preview.templ`, Line: 20, Col: 42}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/preview.templ`, Line: 21, Col: 42}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 			if templ_7745c5c3_Err != nil {
@@ -126,6 +127,12 @@ func preview(t Tab, v Preview) templ.Component {
 				templ_7745c5c3_Err = outcome(t, *v.Placement).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
+				}
+				if v.AssumedPrivate {
+					templ_7745c5c3_Err = assumedPrivate().Render(ctx, templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
+					}
 				}
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "</div>")
 				if templ_7745c5c3_Err != nil {

@@ -359,7 +359,7 @@ components:
     CIProvider:
       type: object
       additionalProperties: false
-      required: [provider, display_name, note, connected, proven_labels, max_concurrent, max_per_hour, daily_spend_cap, monthly_spend_cap, allow_secrets, premium, usage, stalled_until, failing_jobs]
+      required: [provider, display_name, note, connected, proven_labels, max_concurrent, max_per_hour, daily_spend_cap, monthly_spend_cap, allow_secrets, premium, usage, stalled_until, stalled_repositories, failing_jobs]
       properties:
         provider: {type: string}
         display_name: {type: string}
@@ -382,6 +382,16 @@ components:
             spend_today_usd: {type: number}
             spend_month_usd: {type: number}
         stalled_until: {type: string, format: date-time, nullable: true}
+        stalled_repositories:
+          type: array
+          description: Where it leaves jobs waiting although it starts them elsewhere.
+          items:
+            type: object
+            additionalProperties: false
+            required: [repository, skipped_until]
+            properties:
+              repository: {type: string}
+              skipped_until: {type: string, format: date-time}
         failing_jobs:
           type: array
           items:
