@@ -15,6 +15,7 @@ type jobRow struct {
 	Attempt      int                         `db:"attempt"`
 	Name         string                      `db:"name"`
 	Label        string                      `db:"label"`
+	AllLabels    string                      `db:"all_labels"`
 	RunnerName   string                      `db:"runner_name"`
 	Stage        routing.Stage               `db:"stage"`
 	Gated        bool                        `db:"gated"`
@@ -68,6 +69,7 @@ func newJobRow(orgID string, job routing.Job) jobRow {
 		WorkflowName:  job.Workflow.Name,
 		Group:         job.Group,
 		RunnerName:    job.Report.RunnerName,
+		AllLabels:     job.Report.AllLabels,
 		Provider:      job.Provider,
 		Runner:        job.Runner,
 		CountedAt:     db.UnixMillis(job.At),
@@ -100,6 +102,7 @@ func (row jobRow) toJob() routing.Job {
 			Name:       row.Name,
 			Label:      row.Label,
 			RunnerName: row.RunnerName,
+			AllLabels:  row.AllLabels,
 			Stage:      row.Stage,
 			Gated:      row.Gated,
 			HadRunner:  row.HadRunner,

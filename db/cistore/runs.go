@@ -58,8 +58,8 @@ func (o orgTx) SaveRun(ctx context.Context, run routing.Run) error {
 
 func (s routingStore) RunsWithStalePlacements(ctx context.Context, placed domain.Period, limit int) ([]routing.OrgRun, error) {
 	rows, err := db.Select[runRow](ctx, s.db, "list CI runs with stale placements", `
-		SELECT DISTINCT org_id, repository, run_id FROM ci_jobs p`+s.db.IndexedBy("ci_jobs_placeholders")+`
-		WHERE stage = 0 AND NOT legacy AND counted_at >= ? AND counted_at < ? AND EXISTS (
+		SELECT DISTINCT org_id, repository, run_id FROM ci_jobs p`+s.db.IndexedBy("ci_jobs_estimates")+`
+		WHERE stage < 3 AND NOT legacy AND (stage = 0 OR saved > 0) AND counted_at >= ? AND counted_at < ? AND EXISTS (
 			SELECT 1 FROM ci_runs r WHERE r.org_id = p.org_id AND r.repository = p.repository AND r.run_id = p.run_id AND r.last_attempt > 0
 		) LIMIT ?`, db.UnixMillis(placed.From), db.UnixMillis(placed.To), limit)
 

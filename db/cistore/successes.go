@@ -58,7 +58,7 @@ func (o orgTx) MovedJobsAfter(ctx context.Context, success routing.JobOnRunner, 
 
 	workflow, args := mayBeWorkflow(success.Workflow)
 	return o.selectJobs(ctx, "list the CI jobs whose saving a success changes", o.tx.IndexedBy("ci_jobs_savings")+`
-		WHERE moved > 0 AND stage = 3 AND NOT legacy AND `+workflow+` AND runner <> ?
+		WHERE moved > 0 AND stage = 3 AND NOT legacy AND `+workflow+` AND (runner <> ? OR conclusion = 'cancelled')
 			AND org_id = ? AND repository = ? AND name = ? AND started_at >= ? AND started_at < ?
 		ORDER BY started_at DESC`,
 		append(args, success.Runner, o.orgID, success.Repository, success.Name, db.UnixMillis(ended), supersededAt)...)

@@ -2,6 +2,7 @@
 
 -- Every job that is already stored is legacy: once finished, it keeps the figures that it was recorded with.
 ALTER TABLE ci_jobs ADD COLUMN legacy BOOLEAN NOT NULL DEFAULT TRUE;
+ALTER TABLE ci_jobs ADD COLUMN all_labels TEXT NOT NULL DEFAULT '';
 ALTER TABLE ci_jobs ADD COLUMN runner_name TEXT NOT NULL DEFAULT '';
 ALTER TABLE ci_jobs ADD COLUMN routing_job BOOLEAN NOT NULL DEFAULT FALSE;
 ALTER TABLE ci_jobs ADD COLUMN baselines TEXT NOT NULL DEFAULT 'null'; -- JSON
@@ -13,7 +14,7 @@ DROP INDEX ci_jobs_provisional;
 DROP INDEX ci_jobs_by_time;
 CREATE INDEX ci_jobs_by_time ON ci_jobs (org_id, counted_at, repository, run_id, name);
 CREATE INDEX ci_jobs_unfinished ON ci_jobs (org_id, repository, run_id) WHERE stage IN (1, 2);
-CREATE INDEX ci_jobs_placeholders ON ci_jobs (counted_at) WHERE stage = 0 AND NOT legacy;
+CREATE INDEX ci_jobs_estimates ON ci_jobs (counted_at) WHERE stage < 3 AND NOT legacy;
 CREATE INDEX ci_jobs_unpriced ON ci_jobs (org_id, counted_at) WHERE unpriced > 0;
 -- These two find the successes that a saving is measured against, and the savings that a late success changes.
 CREATE INDEX ci_jobs_successes ON ci_jobs (org_id, repository, name, runner, workflow_path, completed_at)

@@ -22,6 +22,8 @@ func whyNoSaving(job routing.Job) string {
 		return "it failed"
 	case job.Report.Conclusion == "timed_out":
 		return "it timed out"
+	case job.Routed == 0 && len(job.Baselines) == 0:
+		return "it is not listed under jobs, so it may have this runner's label written in"
 	case job.Routed == 0:
 		return "it fits several keys, and this runner is the default of one of them"
 	case len(job.Baselines) == 0:

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"autopilot/domain/ci/runners"
+	"autopilot/domain/pricing"
 )
 
 // basis is all that a job's figures take from the placements that may be its own.
@@ -105,18 +106,20 @@ func (m *runMatcher) derive(job, stored Job, catalog *runners.Catalog) Job {
 		derived.DecisionID = b.decision.ID
 		derived.Default = b.defaults[0]
 	}
-	if b.moved && !report.neverRan() {
-		m.countAgainstLimits(&derived, b.decision)
-	}
-	if b.moved && m.isWaiting(report) {
-		derived.WaitingSince = report.Created
+
+	switch {
+	case b.moved:
+		m.countAgainstProvider(&derived, b.decision)
+	case match.unlisted != nil:
+		m.countAgainstProvider(&derived, match.unlisted.decision)
+		derived.Reserved = pricing.Money(derived.Concurrent) * *match.unlisted.Cost
 	}
 
 	switch {
 	case report.Ran():
 		derived.price(b, stored, catalog)
 	case report.Stage == Completed:
-	case report.Attempt > m.run.EndedAttempt:
+	case !m.run.isOverFor(derived):
 		derived.Totals = b.estimate
 	case report.started():
 		// The run is over, so the job's end was lost. It did cost something, but it may have failed.
@@ -130,27 +133,36 @@ func (m *runMatcher) derive(job, stored Job, catalog *runners.Catalog) Job {
 	return derived
 }
 
-func (m *runMatcher) countAgainstLimits(job *Job, d *Decision) {
+// countAgainstProvider sets what a moved job counts as against its provider's limits, and whether it shows a stall.
+func (m *runMatcher) countAgainstProvider(job *Job, d *Decision) {
 	report := job.Report
+	if m.isWaiting(*job) {
+		job.WaitingSince = report.Created
+	}
+	if report.neverRan() {
+		return
+	}
+
 	job.RoutedAt = d.At
 	job.Moved = 1
 	// Re-running failed jobs asks for no new decision, and may be done days after the first.
 	if report.ranInAttempt() > d.RunAttempt && report.Created.After(d.At) {
 		job.RoutedAt = report.Created
 	}
-	if report.Stage != Completed && report.Attempt > m.run.EndedAttempt {
+	if report.Stage != Completed && !m.run.isOverFor(*job) {
 		job.Concurrent = 1
 	}
 }
 
 // isWaiting reports whether a job is waiting for a runner, or ended after a long wait without getting one.
-func (m *runMatcher) isWaiting(report JobReport) bool {
+func (m *runMatcher) isWaiting(job Job) bool {
+	report := job.Report
 	switch {
 	case report.started() || report.Gated || report.skipped():
 		return false
 	case report.Stage == Completed:
 		return report.Completed.Sub(report.Created) >= stallAfter
 	default:
-		return report.Attempt > m.run.EndedAttempt
+		return !m.run.isOverFor(job)
 	}
 }

@@ -107,6 +107,10 @@ func (e Event) jobReport(catalog *runners.Catalog) namedReport {
 		Created:    storage.Timestamp(job.Created),
 	}
 
+	if known, _ := catalog.Find(report.Label); len(job.Labels) > 1 && known.Provider == runners.UnknownProvider {
+		report.AllLabels = domain.Truncate(domain.Normalize(strings.Join(job.Labels, "\n")), maxFieldBytes)
+	}
+
 	// GitHub gives a queued job a start time too, which only repeats its creation time.
 	if job.Stage >= InProgress {
 		report.Started = storage.Timestamp(job.Started)

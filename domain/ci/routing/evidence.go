@@ -13,6 +13,9 @@ import (
 // the other jobs of its run. It grows with the number of keys and not of jobs, and comes to the same whatever their order.
 // It is stored as this JSON.
 type Evidence struct {
+	// Named holds the placements that a job has been named for, by their decision's id and their position in it. The value is
+	// true if that job can only be the placement's own, so that jobs under unrelated names are not.
+	Named map[string]map[int]bool `json:"named,omitempty"`
 	// Attempts is indexed by the attempt in which decisions were made.
 	Attempts map[int]*AttemptEvidence `json:"attempts,omitempty"`
 	// RoutingJobs is the job that most likely made each decision, by the decision's id.
@@ -21,35 +24,30 @@ type Evidence struct {
 
 // AttemptEvidence is the evidence about one attempt's placements.
 type AttemptEvidence struct {
-	// Named holds the placements that a job has been named for, by their position in the attempt. The value is true if
-	// that job can only be the placement's own, so that jobs under unrelated names are not.
-	Named map[int]bool `json:"named,omitempty"`
 	// Unnamed holds, by runner key, jobs that no key names. It stops at as many as there are placements on the runner.
 	Unnamed map[string][]string `json:"unnamed,omitempty"`
 	// Doubt is set once a job that no key names has ended in a way that does not show which placement was its own.
 	Doubt bool `json:"doubt,omitempty"`
 }
 
-// RoutingJob identifies a job by what a re-run's copy of it repeats.
+// RoutingJob is a job that was on the runner from which a request came.
 type RoutingJob struct {
 	Name      string `json:"name"`
 	StartedMS int64  `json:"started"`
 }
 
-func routingJobOf(report JobReport) RoutingJob {
-	return RoutingJob{Name: report.Name, StartedMS: report.Started.UnixMilli()}
-}
-
 func (e *Evidence) clone() *Evidence {
-	c := &Evidence{Attempts: map[int]*AttemptEvidence{}, RoutingJobs: map[string]RoutingJob{}}
+	c := &Evidence{Named: map[string]map[int]bool{}, Attempts: map[int]*AttemptEvidence{}, RoutingJobs: map[string]RoutingJob{}}
 	if e == nil {
 		return c
 	}
 	maps.Copy(c.RoutingJobs, e.RoutingJobs)
+	for id, named := range e.Named {
+		c.Named[id] = maps.Clone(named)
+	}
 	for number, a := range e.Attempts {
 		copied := c.attempt(number)
 		copied.Doubt = a.Doubt
-		maps.Copy(copied.Named, a.Named)
 		for runner, groups := range a.Unnamed {
 			copied.Unnamed[runner] = slices.Clone(groups)
 		}
@@ -59,42 +57,39 @@ func (e *Evidence) clone() *Evidence {
 
 func (e *Evidence) attempt(number int) *AttemptEvidence {
 	if e.Attempts[number] == nil {
-		e.Attempts[number] = &AttemptEvidence{Named: map[int]bool{}, Unnamed: map[string][]string{}}
+		e.Attempts[number] = &AttemptEvidence{Unnamed: map[string][]string{}}
 	}
 	return e.Attempts[number]
 }
 
 // named reports whether a job has been named for a target, and whether that job can only be the target's own.
 func (e *Evidence) named(t *target) (named, certain bool) {
-	if a := e.Attempts[t.decision.RunAttempt]; a != nil {
-		certain, named = a.Named[t.position]
-	}
+	certain, named = e.Named[t.decision.ID][t.position]
 	return named, certain
 }
 
-func (e *Evidence) hasUnnamed() bool {
-	for _, a := range e.Attempts {
-		if len(a.Unnamed) > 0 || a.Doubt {
-			return true
-		}
+func (e *Evidence) setNamed(t *target, certain bool) {
+	if e.Named[t.decision.ID] == nil {
+		e.Named[t.decision.ID] = map[int]bool{}
 	}
-	return false
+	e.Named[t.decision.ID][t.position] = certain
 }
 
 // observeRoutingJob notes a job that may have made one of the decisions, and reports whether that is news.
 // A runner of the team's own takes many jobs under one name, so the likeliest of them is kept.
-func (m *runMatcher) observeRoutingJob(report JobReport) (changed bool) {
+func (m *runMatcher) observeRoutingJob(job Job) (changed bool) {
+	report := job.Report
 	for i := range m.run.Decisions {
 		d := &m.run.Decisions[i]
 		if d.RunnerName == "" || d.RunnerName != report.RunnerName || d.RunAttempt > report.Attempt || !report.started() {
 			continue
 		}
-		job := routingJobOf(report)
-		if !jobname.Parse(job.Name).EndsIn(d.RouteJob) && m.isNamedBy(d, report) {
+		if m.isPlacedBy(d, job) && !jobname.Parse(report.Name).EndsIn(d.RouteJob) {
 			continue
 		}
-		if known, found := m.evidence.RoutingJobs[d.ID]; !found || likelierRoutingJob(d, job, known) < 0 {
-			m.evidence.RoutingJobs[d.ID] = job
+		candidate := RoutingJob{Name: report.Name, StartedMS: report.Started.UnixMilli()}
+		if known, found := m.evidence.RoutingJobs[d.ID]; !found || likelierRoutingJob(d, candidate, known) < 0 {
+			m.evidence.RoutingJobs[d.ID] = candidate
 			changed = true
 		}
 	}
@@ -108,6 +103,7 @@ func likelierRoutingJob(d *Decision, a, b RoutingJob) int {
 	}
 	return cmp.Or(
 		domain.TrueFirst(hasKeyAsName(a), hasKeyAsName(b)),
+		domain.TrueFirst(a.StartedMS <= d.At.UnixMilli(), b.StartedMS <= d.At.UnixMilli()),
 		cmp.Compare(distance(a), distance(b)),
 		cmp.Compare(a.StartedMS, b.StartedMS),
 		cmp.Compare(a.Name, b.Name),
@@ -122,12 +118,11 @@ func (m *runMatcher) observe(job Job) (changed bool) {
 	case match.attempt == nil || match.routingJobOf != nil || match.notRouted:
 		return false
 	case match.byName:
-		// A job that ran neither where the key was sent nor on its default may be an unrouted one that only shares its name.
-		certain := len(match.targets) == 1 && (match.followed || report.neverRan() || job.Runner == match.targets[0].defaultRunner)
+		certain := len(match.targets) == 1 && isSurelyOwnJob(job, match.targets[0])
 		for _, t := range match.targets {
 			named, wasCertain := m.evidence.named(t)
 			changed = changed || !named || certain && !wasCertain
-			m.evidence.attempt(t.decision.RunAttempt).Named[t.position] = certain || wasCertain
+			m.evidence.setNamed(t, certain || wasCertain)
 		}
 		return changed
 	}
@@ -146,4 +141,13 @@ func (m *runMatcher) observe(job Job) (changed bool) {
 		changed = true
 	}
 	return changed
+}
+
+// isSurelyOwnJob reports whether a job that a key names is that key's, and not an unrouted one that only shares its name.
+// A namesake is typically in a reusable workflow, and runs on the default or is skipped.
+func isSurelyOwnJob(job Job, t *target) bool {
+	if job.Runner == t.runner && !job.Report.skipped() {
+		return true
+	}
+	return jobname.Parse(job.Report.Name).Caller() == "" && (job.Report.neverRan() || job.Runner == t.defaultRunner)
 }

@@ -26,7 +26,7 @@ type OrgRun struct {
 	RunKey
 }
 
-// ExpirePlacements drops the placements that no job has followed in a day, for runs whose end was never delivered. It leaves
+// ExpirePlacements treats as over, after a day, the placements and jobs of runs whose end was never delivered. It leaves
 // runs of which no job was reported either: without the webhook, estimates are all that there is.
 func (s *Service) ExpirePlacements(ctx context.Context) error {
 	upTo := s.now().Add(-placementLifetime)
@@ -43,8 +43,6 @@ func (s *Service) ExpirePlacements(ctx context.Context) error {
 			}
 			update := newRunUpdate(tx, catalog, run)
 			update.run.ExpiredUpTo = upTo
-			// Deriving the whole run leaves no stored placeholder out, so the same run cannot be found again.
-			update.before.Evidence = nil
 			return update.save(ctx)
 		})
 		if err != nil {

@@ -65,10 +65,8 @@ func (r JobReport) outcome() Outcome {
 func (m *runMatcher) fitOf(job Job) Fit {
 	match := m.match(job)
 	fits := match.fits
-	if len(fits) == 0 && match.attempt != nil && match.routingJobOf == nil && !match.notRouted {
-		if unlisted := match.attempt.unlisted[job.Runner]; unlisted != nil && unlisted.Moved {
-			fits = []*target{unlisted}
-		}
+	if len(fits) == 0 && match.unlisted != nil {
+		fits = []*target{match.unlisted}
 	}
 	if len(fits) == 0 || job.Report.neverRan() {
 		return Fit{}

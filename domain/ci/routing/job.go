@@ -24,10 +24,12 @@ const (
 
 // JobReport is what GitHub has said of a job.
 type JobReport struct {
-	ID         int64
-	Attempt    int
-	Name       string
-	Label      string // normalized
+	ID      int64
+	Attempt int
+	Name    string
+	Label   string // normalized
+	// AllLabels is kept, one on each line, if there are several and none is known. An admin may yet define any of them.
+	AllLabels  string
 	RunnerName string
 	Stage      Stage
 	Gated      bool // it was held for approval, which is not the runner's wait
@@ -65,7 +67,8 @@ func (r JobReport) Ran() bool {
 	if r.Stage != Completed || r.Started.IsZero() || r.Completed.Before(r.Started) {
 		return false
 	}
-	return r.passed() || r.HadRunner && (r.failed() || !r.skipped() && r.Completed.After(r.Started))
+	// A check run that an app adds to the workflow is reported as a job that passed, with neither a runner nor a label.
+	return r.passed() && (r.HadRunner || r.Label != "") || r.HadRunner && (r.failed() || !r.skipped() && r.Completed.After(r.Started))
 }
 
 func (r JobReport) neverRan() bool {

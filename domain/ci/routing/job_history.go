@@ -78,13 +78,14 @@ func medianOfAtLeast(atLeast int, millis []int64) time.Duration {
 	return medianRun(millis)
 }
 
-// lastRun returns the run that the jobs last took part in, other than by being skipped, or "" if there is none.
+// lastRun returns the run in which any of the jobs last asked for a runner, or "" if there is none. A matrix that is skipped,
+// or canceled before it begins, is reported as one job.
 func lastRun(jobs []*jobHistory) string {
 	began := map[string]int64{}
 	for _, job := range jobs {
 		for _, r := range job.results {
 			start := r.AtMS - r.RunMS
-			if earliest, found := began[r.RunID]; r.Outcome != Skipped && (!found || start < earliest) {
+			if earliest, found := began[r.RunID]; r.runner != "" && (!found || start < earliest) {
 				began[r.RunID] = start
 			}
 		}

@@ -28,23 +28,18 @@ type leg struct {
 	anywhere   time.Duration
 }
 
-// NewJobStats returns the stats of a key that stands for all of the jobs in histories.
-func NewJobStats(histories []History) JobStats {
-	return newJobStats(groupByJob(histories), nil)
-}
-
 func newJobStats(own, shared []*jobHistory) JobStats {
+	// A job that stayed where it was when the key was moved, such as a matrix's leg for another OS, only shares its name.
+	if slices.ContainsFunc(own, func(job *jobHistory) bool { return job.fit.Moved }) {
+		own = slices.DeleteFunc(slices.Clone(own), func(job *jobHistory) bool { return job.fit.AtMS != 0 && !job.fit.Moved })
+	}
+
 	s := JobStats{own: own, shared: shared}
 	var all []int64
 	for _, job := range own {
 		all = append(all, job.successes(func(runnerResult) bool { return true })...)
 	}
 	typical := medianOfAtLeast(minSamples, all)
-
-	// A job that stayed where it was when the key was moved, such as a matrix's leg for another OS, only shares its name.
-	if slices.ContainsFunc(own, func(job *jobHistory) bool { return job.fit.Moved }) {
-		own = slices.DeleteFunc(slices.Clone(own), func(job *jobHistory) bool { return job.fit.AtMS != 0 && !job.fit.Moved })
-	}
 
 	last := lastRun(own)
 	for _, job := range own {

@@ -29,7 +29,7 @@ func (r keyResolver) resolve(jobs []*jobHistory) []keyedJob {
 	for _, job := range jobs {
 		match := matcher.Match(job.name)
 		switch {
-		case match.NotRouted || jobname.Parse(job.name).EndsIn(r.routeJob):
+		case match.NotRouted, job.fit.AtMS == 0 && jobname.Parse(job.name).EndsIn(r.routeJob):
 		case len(match.Keys) > 0:
 			keyed := keyedJob{jobHistory: job}
 			for _, i := range match.Keys {
@@ -62,8 +62,12 @@ func (r keyResolver) resolveByLabel(unnamed []*jobHistory, named []keyedJob) (ke
 	for _, job := range named {
 		if len(job.keys) == 1 {
 			isNamed[job.keys[0]] = true
+			isCalled := jobname.Parse(job.name).Caller() != ""
 			for _, result := range job.results {
-				claims[claim{key: job.keys[0], runID: result.RunID, runner: result.runner}] = true
+				// A skipped job in a reusable workflow may be an unrouted one that only shares the key's name.
+				if result.runner != "" || !isCalled {
+					claims[claim{key: job.keys[0], runID: result.RunID, runner: result.runner}] = true
+				}
 			}
 		}
 	}

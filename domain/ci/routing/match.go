@@ -37,6 +37,9 @@ type match struct {
 	followed bool // the job is on the runner that the targets were given
 	// fits is the targets before those that other jobs are named for were ruled out.
 	fits []*target
+	// unlisted is set if the job fits no key, but is on the runner to which the request's own default was moved. It may be using
+	// that answer, or have the label written in, so it counts against the provider's limits and is credited no saving.
+	unlisted *target
 }
 
 // targetsOf returns the placements that apply in an attempt, or nil if there are none.
@@ -61,7 +64,7 @@ func (m *runMatcher) match(job Job) match {
 	if result.attempt == nil {
 		return result
 	}
-	if result.routingJobOf = m.decisionMadeBy(report, name); result.routingJobOf != nil {
+	if result.routingJobOf = m.decisionMadeBy(job, name); result.routingJobOf != nil {
 		return result
 	}
 
@@ -87,6 +90,9 @@ func (m *runMatcher) match(job Job) match {
 			result.targets = m.unclaimed(onRunner)
 			result.followed = len(result.targets) > 0
 		}
+		if unlisted := result.attempt.unlisted[job.Runner]; !result.followed && unlisted != nil && unlisted.Moved {
+			result.unlisted = unlisted
+		}
 	}
 	return result
 }
@@ -111,19 +117,19 @@ func (m *runMatcher) unclaimed(targets []*target) []*target {
 	})
 }
 
-// decisionMadeBy returns the decision that a job asked for, or nil. The job is known by the runner that the request came
-// from, or else by having its key as its name.
-func (m *runMatcher) decisionMadeBy(report JobReport, name jobname.Name) (byName *Decision) {
+// decisionMadeBy returns the decision that a job asked for, or nil. The routing job is known by the runner that the request
+// came from or, until that is reported, by having its key as its name.
+func (m *runMatcher) decisionMadeBy(job Job, name jobname.Name) (made *Decision) {
 	for i := range m.run.Decisions {
 		d := &m.run.Decisions[i]
-		if known, found := m.evidence.RoutingJobs[d.ID]; found && known == routingJobOf(report) {
-			return d
-		}
-		if d.RunAttempt <= report.ranInAttempt() && name.EndsIn(d.RouteJob) {
-			byName = d
+		known, found := m.evidence.RoutingJobs[d.ID]
+		switch {
+		case d.RunAttempt > job.Report.ranInAttempt():
+		case found && known.Name == job.Report.Name, !found && name.EndsIn(d.RouteJob) && !m.isPlacedBy(d, job):
+			made = d
 		}
 	}
-	return byName
+	return made
 }
 
 // callerOf returns the job that called the reusable workflow in which a decision was made, or "" if none is known.
@@ -131,7 +137,11 @@ func (m *runMatcher) callerOf(d *Decision) string {
 	return jobname.Parse(m.evidence.RoutingJobs[d.ID].Name).Caller()
 }
 
-func (m *runMatcher) isNamedBy(d *Decision, report JobReport) bool {
+// isPlacedBy reports whether one of a decision's keys names a job, and the job is on that key's runner or default.
+func (m *runMatcher) isPlacedBy(d *Decision, job Job) bool {
 	attempt := m.targetsOf(d.RunAttempt)
-	return slices.ContainsFunc(attempt.names.Match(report.Name).Keys, func(i int) bool { return attempt.named[i].decision == d })
+	return slices.ContainsFunc(attempt.names.Match(job.Report.Name).Keys, func(i int) bool {
+		t := attempt.named[i]
+		return t.decision == d && (t.runner == job.Runner || t.defaultRunner == job.Runner)
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	"autopilot/domain/ci/runners"
@@ -91,6 +92,12 @@ func (r Repricing) apply(ctx context.Context, tx JobWriter, catalog *runners.Cat
 // repriced returns a finished job at a runner's present price, if it ran on that runner or was moved from it.
 func (j Job) repriced(runner runners.Runner, catalog *runners.Catalog) (_ Job, affected bool) {
 	key := runner.Key()
+	if j.Provider == runners.UnknownProvider && j.Report.AllLabels != "" {
+		label := catalog.Identify(runners.Reported{Labels: strings.Split(j.Report.AllLabels, "\n")})
+		if defined, _ := catalog.Find(label); defined.SharesPriceWith(runner) {
+			j.Report.Label = label
+		}
+	}
 	ranOn, _ := catalog.Find(j.Report.Label)
 	ranOnIt := ranOn.SharesPriceWith(runner)
 	isBaseline := func(b Baseline) bool { return b.Runner == key }

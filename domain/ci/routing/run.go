@@ -18,7 +18,7 @@ type Run struct {
 	WorkflowPath string    // from a RunEvent
 	LastAttempt  int       // the latest attempt that has reported a job
 	EndedAttempt int       // the latest attempt that is known to be over
-	ExpiredUpTo  time.Time // placements made by then are no longer waited for
+	ExpiredUpTo  time.Time // placements and unfinished jobs from then or before are no longer waited for
 	// Evidence is nil until the run is first updated.
 	Evidence  *Evidence
 	Decisions []Decision // oldest first
@@ -28,6 +28,11 @@ type Run struct {
 func (r Run) equal(other Run) bool {
 	return r.WorkflowPath == other.WorkflowPath && r.LastAttempt == other.LastAttempt && r.EndedAttempt == other.EndedAttempt &&
 		r.ExpiredUpTo.Equal(other.ExpiredUpTo) && r.Evidence == other.Evidence && len(r.Decisions) == len(other.Decisions)
+}
+
+// isOverFor reports whether a job's end should have been reported by now.
+func (r Run) isOverFor(job Job) bool {
+	return job.Report.Attempt <= r.EndedAttempt || !job.At.After(r.ExpiredUpTo)
 }
 
 func (r Run) workflowPath() string {

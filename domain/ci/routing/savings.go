@@ -34,26 +34,11 @@ func isTimeout(run, usual time.Duration) bool {
 	return 4*run >= 5*usual
 }
 
-// savingAgainst returns what a moved job saved, given its latest successes on a default that ended before it started.
-func (j Job) savingAgainst(baseline Baseline, successes []Success) pricing.Money {
-	run := j.Report.runTime()
-	atSameSpeed := baseline.Cost(run) - j.Cost
-	var usual time.Duration
-	if len(successes) > 0 {
-		usual = medianRun(domain.Map(successes, func(s Success) int64 { return s.RunMS }))
-	}
-
-	switch {
-	case baseline.Runner == j.Runner:
+func medianOf(successes []Success) time.Duration {
+	if len(successes) == 0 {
 		return 0
-	case j.Report.failed(), j.Report.cancelled() && usual > 0 && isTimeout(run, usual):
-		return min(atSameSpeed, 0)
-	case j.Report.passed() && len(successes) >= minSamples:
-		return baseline.Cost(usual) - j.Cost
-	default:
-		// Nothing better is known, or the job was cut short and would have been on its default too.
-		return atSameSpeed
 	}
+	return medianRun(domain.Map(successes, func(s Success) int64 { return s.RunMS }))
 }
 
 // savingsCalculator works out savings from the stored jobs. It must not be kept across a change to them.
@@ -75,16 +60,39 @@ func newSavingsCalculator(reader SuccessReader) savingsCalculator {
 func (c savingsCalculator) setSaving(ctx context.Context, job *Job) error {
 	var savings []pricing.Money
 	for _, baseline := range job.Baselines {
-		successes, err := c.successes(ctx, job.onRunner(baseline.Runner), job.Report.Started)
+		saving, err := c.savingAgainst(ctx, *job, baseline)
 		if err != nil {
 			return err
 		}
-		savings = append(savings, job.savingAgainst(baseline, successes))
+		savings = append(savings, saving)
 	}
 	if len(savings) > 0 && job.Unpriced == 0 {
 		job.Saved = slices.Min(savings)
 	}
 	return nil
+}
+
+func (c savingsCalculator) savingAgainst(ctx context.Context, job Job, baseline Baseline) (pricing.Money, error) {
+	report := job.Report
+	successes, err := c.successes(ctx, job.onRunner(baseline.Runner), report.Started)
+	if err == nil && report.cancelled() && len(successes) == 0 {
+		// With none on its default, its own runner's successes are all that can show a timeout.
+		successes, err = c.successes(ctx, job.onRunner(job.Runner), report.Started)
+	}
+
+	usual := medianOf(successes)
+	atSameSpeed := baseline.Cost(report.runTime()) - job.Cost
+	switch {
+	case err != nil, baseline.Runner == job.Runner:
+		return 0, err
+	case report.failed(), report.cancelled() && usual > 0 && isTimeout(report.runTime(), usual):
+		return min(atSameSpeed, 0), nil
+	case report.passed() && len(successes) >= minSamples:
+		return baseline.Cost(usual) - job.Cost, nil
+	default:
+		// Nothing better is known, or the job was cut short and would have been on its default too.
+		return atSameSpeed, nil
+	}
 }
 
 // successes reuses the last answer where it must be the same, as it is for moved jobs with no success between them.
@@ -110,7 +118,8 @@ func reviseSavings(ctx context.Context, tx JobWriter, changes []JobChange) error
 			return err
 		}
 		for _, before := range moved {
-			if !slices.ContainsFunc(before.Baselines, func(b Baseline) bool { return b.Runner == success.Runner }) {
+			isBaseline := slices.ContainsFunc(before.Baselines, func(b Baseline) bool { return b.Runner == success.Runner })
+			if !isBaseline && before.Runner != success.Runner {
 				continue
 			}
 			after := before

@@ -18,7 +18,8 @@ type Store interface {
 	Update(ctx context.Context, orgID string, change func(Tx) error) error
 	// Waits returns, in milliseconds, the Wait of each job that has started on a runner since a time.
 	Waits(ctx context.Context, orgID, runner string, since time.Time) ([]int64, error)
-	// RunsWithStalePlacements returns runs that have both a reported job and a placeholder from a period, other than a Legacy one.
+	// RunsWithStalePlacements returns runs that have reported a job, and that have a placeholder, or an unfinished job
+	// with a saving, from a period. It ignores Legacy jobs.
 	RunsWithStalePlacements(ctx context.Context, placed domain.Period, limit int) ([]OrgRun, error)
 }
 
@@ -114,7 +115,7 @@ type JobWriter interface {
 	// ApplyJobChanges stores jobs, and updates the rollups to match.
 	ApplyJobChanges(ctx context.Context, changes []JobChange) error
 	// MovedJobsAfter returns the finished, moved jobs of the same name that a success which ended at a time can be among the
-	// last few successes of, newest first. It leaves out Legacy jobs.
+	// last few successes of, newest first. It leaves out Legacy jobs, and those on the same runner that were not cancelled.
 	MovedJobsAfter(ctx context.Context, success JobOnRunner, ended time.Time, few int) ([]Job, error)
 }
 

@@ -13,7 +13,7 @@ import (
 type target struct {
 	*Placement
 	decision      *Decision
-	position      int    // among the placements of its decision's attempt, which are only ever added to
+	position      int    // among its decision's placements
 	runner        string // the key of the runner that it was given
 	defaultRunner string // the key of its default
 }
@@ -42,16 +42,14 @@ func newTargets(decisions []Decision, catalog *runners.Catalog) (targets []*targ
 		return keys[label]
 	}
 
-	positions := map[int]int{}
 	for i := range decisions {
 		d := &decisions[i]
-		for _, p := range d.AllPlacements() {
-			t := &target{Placement: p, decision: d, position: positions[d.RunAttempt], runner: keyOf(p.Runner), defaultRunner: keyOf(p.Default)}
+		for position, p := range d.AllPlacements() {
+			t := &target{Placement: p, decision: d, position: position, runner: keyOf(p.Runner), defaultRunner: keyOf(p.Default)}
 			if p.DefaultSpec != nil {
 				t.runner = keyOf(catalog.Identify(p.DefaultSpec.reported()))
 				t.defaultRunner = t.runner
 			}
-			positions[d.RunAttempt]++
 			targets = append(targets, t)
 		}
 	}
