@@ -37,26 +37,15 @@ const (
 	progressInterval      = 10 * time.Second
 )
 
-func migrate(ctx context.Context, dialect Dialect, pool *sql.DB) (err error) {
+func migrate(ctx context.Context, dialect Dialect, pool *sql.DB) error {
 	provider, err := migrationProvider(dialect, pool)
 	if err != nil {
 		return err
 	}
-	if dialect == SQLite {
-		// The writer keeps temporary data in memory, but a migration sorts whole tables. The pool has only that one connection.
-		if _, err := pool.ExecContext(ctx, `PRAGMA temp_store = FILE`); err != nil {
-			return err
-		}
-		defer func() {
-			_, restoreErr := pool.ExecContext(ctx, `PRAGMA temp_store = MEMORY`)
-			err = cmp.Or(err, restoreErr)
-		}()
-	}
-
 	// SQLite has no lock that spans migrations. When two processes start on a new file at once,
 	// the loser's transaction fails whole, and its next attempt finds the work done.
 	for attempt := 1; ; attempt++ {
-		if err = applyPending(ctx, provider); err == nil {
+		if err = sortingOnDisk(ctx, dialect, pool, func() error { return applyPending(ctx, provider) }); err == nil {
 			break
 		}
 		if dialect != SQLite || attempt == sqliteMigrateAttempts {
@@ -70,6 +59,20 @@ func migrate(ctx context.Context, dialect Dialect, pool *sql.DB) (err error) {
 		return fmt.Errorf("its schema is version %d, but this binary knows only %d: run a newer autopilot", stored, known)
 	}
 	return err
+}
+
+// sortingOnDisk runs migrate with SQLite's temporary data in files. The writer otherwise keeps that in memory, but a migration
+// sorts whole tables. The pool has only that one connection.
+func sortingOnDisk(ctx context.Context, dialect Dialect, pool *sql.DB, migrate func() error) error {
+	if dialect != SQLite {
+		return migrate()
+	}
+	if _, err := pool.ExecContext(ctx, `PRAGMA temp_store = FILE`); err != nil {
+		return err
+	}
+	err := migrate()
+	_, restoreErr := pool.ExecContext(ctx, `PRAGMA temp_store = MEMORY`)
+	return cmp.Or(err, restoreErr)
 }
 
 // applyPending logs the progress of an upgrade, which can take minutes on a large database. Creating a database logs nothing.

@@ -159,12 +159,12 @@ func TestAJobOnTheRequestsOwnRunnerCountsAgainstItsProvider(t *testing.T) {
 func TestTwoDecisionsOfARunMayBeStoredOutOfTimeOrder(t *testing.T) {
 	onEachRoutingServer(t, func(_ *testing.T, s ciServer) {
 		run := s.newRun()
-		run.route("route_job", "first", "jobs", fields{"one": ""})
+		run.route("route_job", "route-a", "jobs", fields{"one": ""})
 		one := run.job("one", ubicloud, 10*time.Minute)
 		s.deliver(one.Event("queued"))
 
 		s.advanceClock(-time.Second) // another server's clock
-		run.route("route_job", "second", "jobs", fields{"two": ""})
+		run.route("route_job", "route-b", "jobs", fields{"two": ""})
 		s.finish(one, run.job("Second", ubicloud, 10*time.Minute))
 		s.requireTotals(2, 2, 0.025, 0.095)
 	})
@@ -174,7 +174,7 @@ func TestAnyOfAJobsLabelsCanBeDefinedLater(t *testing.T) {
 	onEachRoutingServer(t, func(_ *testing.T, s ciServer) {
 		s.finishInGroup("Default", "self-hosted", "big-pool", "docker")
 		s.admin.Put(ownRunnersPath, pool).Data()
-		s.requireTotals(1, 0, 0.02, 0)
+		s.requireTotals(1, 0, 0.01, 0)
 	})
 }
 

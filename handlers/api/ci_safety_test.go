@@ -127,3 +127,33 @@ func TestAPlacementExpiresIfItsRunsEndIsNeverDelivered(t *testing.T) {
 		s.requireTotals(3, 2, 0.00625+0.002+0.005, 0.02375-0.002+0.019)
 	})
 }
+
+func TestATimeLimitBarelyAboveTheUsualTimeSendsAJobBackAfterFourRuns(t *testing.T) {
+	onEachRoutingServer(t, func(t *testing.T, s ciServer) {
+		s.reportPastRuns(3, hosted, 10*time.Minute, "success")
+		for range 4 {
+			run := s.newRun()
+			require.Equal(t, ubicloud, run.route().Jobs["test"].Runner)
+			job := run.job("test", ubicloud, 12*time.Minute)
+			job.Conclusion = "cancelled"
+			s.finish(job)
+		}
+		require.Equal(t, "keeps_failing", s.preview().Reason)
+		s.requireTotals(7, 4, 3*0.06+4*0.015, 4*(0.06-0.015))
+	})
+}
+
+func TestARequestThatNamesNoJobIsEstimatedFromTheWorkflowsOnlyJob(t *testing.T) {
+	onEachRoutingServer(t, func(t *testing.T, s ciServer) {
+		estimate := func() float64 {
+			var answer routeResponse
+			s.key.Post(previewPath, baseRouteRequest.with("jobs", nil)).Into(&answer)
+			return answer.candidate(hosted).RunSeconds
+		}
+		s.reportPastRuns(3, hosted, 20*time.Minute, "success")
+		require.InDelta(t, 1200, estimate(), 0)
+
+		s.finish(s.newRun().job("lint", hosted, time.Minute))
+		require.InDelta(t, 300, estimate(), 0, "either job could be the routed one")
+	})
+}

@@ -113,6 +113,8 @@ func reasonOf(p routing.Placement) string {
 	switch {
 	case p.Reason == routing.ReasonUnknownDefault && p.DefaultSpec != nil:
 		return "A list of labels or a runner group is always kept"
+	case p.TooSlow && p.Reason == routing.Reason(settings.Balanced):
+		return "It ran over 10% slower where it was moved"
 	case p.Trial:
 		return "Another try for a provider that has been too slow"
 	default:

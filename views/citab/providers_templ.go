@@ -241,11 +241,11 @@ func providerCard(t Tab, p routing.ProviderStatus, form ui.Form) templ.Component
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = meter("Spend today", format.Money(p.Usage.Today), formatOptional(p.DailyCap, format.Money), usedFraction(p.Usage.Today, p.DailyCap)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = meter("Moved jobs' cost today", format.Money(p.Usage.Today), formatOptional(p.DailyCap, format.Money), usedFraction(p.Usage.Today, p.DailyCap)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = meter("Spend this month", format.Money(p.Usage.Month), formatOptional(p.MonthlyCap, format.Money), usedFraction(p.Usage.Month, p.MonthlyCap)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = meter("Moved jobs' cost this month", format.Money(p.Usage.Month), formatOptional(p.MonthlyCap, format.Money), usedFraction(p.Usage.Month, p.MonthlyCap)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

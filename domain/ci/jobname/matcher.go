@@ -118,10 +118,13 @@ func (m *Matcher) collect(name Name, forms []form, find func(text string) []int)
 	switch {
 	case len(match.Keys) != 1:
 		match.Group = name.Group()
-	case strings.Contains(m.keys[match.Keys[0]].pattern, "*"):
+	case !strings.Contains(m.keys[match.Keys[0]].pattern, "*"):
+		match.Group = name.groupWith(first, first.text)
+	case first.to-first.from == 1:
+		// The wildcard stands for a matrix's values, so only the key is common to the legs.
 		match.Group = name.groupWith(first, m.keys[match.Keys[0]].name)
 	default:
-		match.Group = name.groupWith(first, first.text)
+		match.Group = name.Group()
 	}
 	return match
 }

@@ -56,6 +56,7 @@ func TestTheKeysThatNameAJob(t *testing.T) {
 		{"Node 22 on linux", "test=Node ${{ matrix.node }} on ${{ matrix.os }}", "test", "test"},
 		{"Node ${{ matrix.node }}", "test=Node ${{ matrix.node }}", "test", "test"},
 		{"Deploy eu / smoke", "deploy=Deploy *", "deploy", "deploy / smoke"},
+		{"Package / Build (arm)", "package=Package / *", "package", "package / build"},
 		{"Test docs", "test=Test *;docs=Test docs", "docs", "test docs"},
 		{"Test docs", "test=Test *;test-docs", "test-docs", "test docs"},
 		{"Test a on b", "x=Test *;y=* on *", "x y", "test a on b"},

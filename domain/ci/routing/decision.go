@@ -70,9 +70,10 @@ type Placement struct {
 	Provider    string         `json:"provider"`
 	Reason      Reason         `json:"reason"`
 	Moved       bool           `json:"moved"`
-	Trial       bool           `json:"trial,omitempty"` // the provider has been too slow for the job, and is being tried again
-	Count       int64          `json:"count"`           // more than 1 for a matrix
-	Cost        *pricing.Money `json:"cost"`            // of each, on average; nil if unpriced
+	Trial       bool           `json:"trial,omitempty"`    // the provider has been too slow for the job, and is being tried again
+	TooSlow     bool           `json:"too_slow,omitempty"` // it stays on its default, and some provider is ruled out as too slow
+	Count       int64          `json:"count"`              // more than 1 for a matrix
+	Cost        *pricing.Money `json:"cost"`               // of each, on average; nil if unpriced
 	DefaultCost *pricing.Money `json:"default_cost"`
 	Candidates  []Candidate    `json:"-"` // the chosen one, the default, then the cheapest first
 }

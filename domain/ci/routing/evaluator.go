@@ -37,6 +37,7 @@ func (e candidateEvaluator) choose(placement *Placement, defaultCandidate Candid
 	}
 	if !placement.Moved {
 		placement.Reason = cmp.Or(keptBecause, placement.Reason)
+		placement.TooSlow = slices.ContainsFunc(candidates, func(c Candidate) bool { return c.Verdict == TooSlow })
 	}
 
 	slices.SortFunc(candidates, listingOrder)

@@ -28,6 +28,16 @@ type AttemptEvidence struct {
 	Unnamed map[string][]string `json:"unnamed,omitempty"`
 	// Doubt is set once a job that no key names has ended in a way that does not show which placement was its own.
 	Doubt bool `json:"doubt,omitempty"`
+	// RoutingStartedMS is when the first routing job started, and OnDefaultMS is when the latest job was created that no key
+	// names and that ran on a key's default.
+	RoutingStartedMS int64 `json:"routing_started,omitempty"`
+	OnDefaultMS      int64 `json:"on_default,omitempty"`
+}
+
+// inDoubt reports whether a placement that no job has followed may have had its job already. A job that came after the routing
+// job and ran on a key's default may be that key's own, if the action gave up waiting.
+func (a *AttemptEvidence) inDoubt() bool {
+	return a != nil && (a.Doubt || a.RoutingStartedMS != 0 && a.OnDefaultMS > a.RoutingStartedMS)
 }
 
 // RoutingJob is a job that was on the runner from which a request came.
@@ -48,6 +58,8 @@ func (e *Evidence) clone() *Evidence {
 	for number, a := range e.Attempts {
 		copied := c.attempt(number)
 		copied.Doubt = a.Doubt
+		copied.RoutingStartedMS = a.RoutingStartedMS
+		copied.OnDefaultMS = a.OnDefaultMS
 		for runner, groups := range a.Unnamed {
 			copied.Unnamed[runner] = slices.Clone(groups)
 		}
@@ -115,8 +127,16 @@ func (m *runMatcher) observe(job Job) (changed bool) {
 	report := job.Report
 	match := m.match(job)
 	switch {
-	case match.attempt == nil || match.routingJobOf != nil || match.notRouted:
+	case match.attempt == nil || match.notRouted:
 		return false
+	case match.routingJobOf != nil:
+		evidence := m.evidence.attempt(match.attempt.number)
+		started := report.Started.UnixMilli()
+		changed = report.Ran() && (evidence.RoutingStartedMS == 0 || started < evidence.RoutingStartedMS)
+		if changed {
+			evidence.RoutingStartedMS = started
+		}
+		return changed
 	case match.byName:
 		certain := len(match.targets) == 1 && isSurelyOwnJob(job, match.targets[0])
 		for _, t := range match.targets {
@@ -134,10 +154,14 @@ func (m *runMatcher) observe(job Job) (changed bool) {
 		changed = true
 	}
 
-	// A job that ran on a placement's default may be that placement's own, if the action gave up waiting.
-	inDoubt := report.neverRan() || report.Stage == Completed && match.attempt.namelessDefaults[job.Runner]
+	// A request that names no job stands for any, so one that ran on its default may be the very job.
+	inDoubt := report.neverRan() || report.Ran() && match.attempt.namelessDefaults[job.Runner]
 	if inDoubt && !evidence.Doubt {
 		evidence.Doubt = true
+		changed = true
+	}
+	if created := report.Created.UnixMilli(); report.Ran() && match.attempt.keyDefaults[job.Runner] && created > evidence.OnDefaultMS {
+		evidence.OnDefaultMS = created
 		changed = true
 	}
 	return changed

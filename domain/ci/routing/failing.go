@@ -74,11 +74,12 @@ type finishedRun struct {
 	provider string // empty for the default
 	at       time.Time
 	failed   bool
+	overran  bool // it was cancelled after its usual time, but too soon after to be sure that it timed out
 	passed   bool
 	pending  bool
 }
 
-// finishedRuns returns the runs in which any of the jobs failed or all of them passed, newest first.
+// finishedRuns returns the runs in which any of the jobs failed or overran, or all of them passed, newest first.
 func finishedRuns(jobs []*jobHistory, defaultRunner string) (onDefault, moved []finishedRun) {
 	type runOnProvider struct {
 		attemptKey
@@ -103,6 +104,7 @@ func finishedRuns(jobs []*jobHistory, defaultRunner string) (onDefault, moved []
 			run.provider = key.provider
 			run.at = laterOf(run.at, r.at())
 			run.failed = run.failed || r.Outcome == Failed || timedOut
+			run.overran = run.overran || r.Outcome == Cancelled && key.provider != "" && r.runTime() > usual
 			run.passed = run.passed || r.Outcome == Passed
 			run.pending = run.pending || r.Outcome == NoOutcome
 			runs[key] = run
@@ -111,7 +113,7 @@ func finishedRuns(jobs []*jobHistory, defaultRunner string) (onDefault, moved []
 
 	for _, run := range slices.SortedFunc(maps.Values(runs), latestRunFirst) {
 		switch {
-		case !run.failed && (run.pending || !run.passed):
+		case !run.failed && !run.overran && (run.pending || !run.passed):
 		case run.provider == "":
 			onDefault = append(onDefault, run)
 		default:
@@ -136,16 +138,27 @@ func blame(moved, onDefault []finishedRun) map[string]time.Time {
 	failedAt := map[string]time.Time{}
 	for _, runs := range sequences {
 		streak := runs
-		if i := slices.IndexFunc(runs, func(run finishedRun) bool { return !run.failed }); i >= 0 {
+		if i := slices.IndexFunc(runs, func(run finishedRun) bool { return !run.failed && !run.overran }); i >= 0 {
 			streak = runs[:i]
 		}
-		if len(streak) >= failuresInARow && !failsOnDefaultToo(streak, onDefault) {
+		if isLongEnough(streak) && !failsOnDefaultToo(streak, onDefault) {
 			for _, run := range streak {
 				failedAt[run.provider] = laterOf(failedAt[run.provider], run.at)
 			}
 		}
 	}
 	return failedAt
+}
+
+// isLongEnough allows one more run where some only overran. A time limit can be barely above a job's usual time.
+func isLongEnough(streak []finishedRun) bool {
+	failures := 0
+	for _, run := range streak {
+		if run.failed {
+			failures++
+		}
+	}
+	return failures >= failuresInARow || len(streak) > failuresInARow
 }
 
 // failsOnDefaultToo reports whether a streak is explained by the job being broken everywhere. That excuse wears off after a

@@ -25,7 +25,7 @@ type keyedJob struct {
 func (r keyResolver) resolve(jobs []*jobHistory) []keyedJob {
 	matcher := jobname.NewMatcher(r.keys, r.assignments)
 	var named []keyedJob
-	var unnamed []*jobHistory
+	var unnamed, unrouted []*jobHistory
 	for _, job := range jobs {
 		match := matcher.Match(job.name)
 		switch {
@@ -38,7 +38,12 @@ func (r keyResolver) resolve(jobs []*jobHistory) []keyedJob {
 			named = append(named, keyed)
 		case job.fit.AtMS != 0:
 			unnamed = append(unnamed, job)
+		default:
+			unrouted = append(unrouted, job)
 		}
+	}
+	if len(r.keys) == 0 && len(unnamed) == 0 {
+		return onlyJob(unrouted)
 	}
 
 	// A reusable workflow that is called twice has the same keys each time, and each call asks only for its own jobs.
@@ -47,6 +52,17 @@ func (r keyResolver) resolve(jobs []*jobHistory) []keyedJob {
 		named = own
 	}
 	return append(named, r.resolveByLabel(unnamed, named)...)
+}
+
+// onlyJob gives a request that names no job, before its first routed run, the workflow's one job. With several it gives none.
+func onlyJob(jobs []*jobHistory) (keyed []keyedJob) {
+	for _, job := range jobs {
+		if jobname.Parse(job.name).Group() != jobname.Parse(jobs[0].name).Group() {
+			return nil
+		}
+		keyed = append(keyed, keyedJob{jobHistory: job, keys: []string{""}})
+	}
+	return keyed
 }
 
 // claim is a key's own job, known by name, in one run. The runner is "" if that job never had one.

@@ -42,8 +42,8 @@ func (m *runMatcher) placeholders() map[string]Job {
 			job.Moved = t.Count
 			job.Concurrent = t.Count
 		}
-		// A job that may have been skipped claims nothing in reports. It may yet come, so it keeps its share of the limits.
-		if evidence := m.evidence.Attempts[d.RunAttempt]; evidence != nil && evidence.Doubt {
+		// A job that may have been skipped, or have run elsewhere, claims nothing in reports. It may yet come, so it keeps its share of the limits.
+		if m.evidence.Attempts[d.RunAttempt].inDoubt() {
 			job.Reserved = job.Spend()
 			job.Totals = Totals{}
 		}

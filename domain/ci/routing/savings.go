@@ -75,6 +75,7 @@ func (c savingsCalculator) setSaving(ctx context.Context, job *Job) error {
 func (c savingsCalculator) savingAgainst(ctx context.Context, job Job, baseline Baseline) (pricing.Money, error) {
 	report := job.Report
 	successes, err := c.successes(ctx, job.onRunner(baseline.Runner), report.Started)
+	isMeasured := len(successes) >= minSamples
 	if err == nil && report.cancelled() && len(successes) == 0 {
 		// With none on its default, its own runner's successes are all that can show a timeout.
 		successes, err = c.successes(ctx, job.onRunner(job.Runner), report.Started)
@@ -87,7 +88,7 @@ func (c savingsCalculator) savingAgainst(ctx context.Context, job Job, baseline 
 		return 0, err
 	case report.failed(), report.cancelled() && usual > 0 && isTimeout(report.runTime(), usual):
 		return min(atSameSpeed, 0), nil
-	case report.passed() && len(successes) >= minSamples:
+	case isMeasured && (report.passed() || report.runTime() > usual):
 		return baseline.Cost(usual) - job.Cost, nil
 	default:
 		// Nothing better is known, or the job was cut short and would have been on its default too.

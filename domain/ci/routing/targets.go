@@ -25,8 +25,9 @@ type attemptTargets struct {
 	named    []*target
 	names    *jobname.Matcher // over named
 	byRunner map[string][]*target
-	// namelessDefaults holds the defaults of the placements whose request did not say what their jobs are shown as.
-	namelessDefaults map[string]bool
+	// namelessDefaults holds the defaults of the requests that named no job, and keyDefaults those of the keys that were given
+	// no display name.
+	namelessDefaults, keyDefaults map[string]bool
 	// unlisted holds the runners that requests with named jobs gave to any other job.
 	unlisted map[string]*target
 }
@@ -73,6 +74,7 @@ func newAttemptTargets(number int, all []*target) *attemptTargets {
 		number:           number,
 		byRunner:         map[string][]*target{},
 		namelessDefaults: map[string]bool{},
+		keyDefaults:      map[string]bool{},
 		unlisted:         map[string]*target{},
 	}
 	var keys []jobname.Key
@@ -92,8 +94,8 @@ func newAttemptTargets(number int, all []*target) *attemptTargets {
 		default:
 			a.named = append(a.named, t)
 			keys = append(keys, t.key())
-			if t.key().DisplayName == "" {
-				a.namelessDefaults[t.defaultRunner] = true
+			if t.DisplayName == "" {
+				a.keyDefaults[t.defaultRunner] = true
 			}
 		}
 		a.byRunner[t.runner] = append(a.byRunner[t.runner], t)
