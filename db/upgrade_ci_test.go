@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"autopilot/cmd/autopilot/app/apptest"
-	"autopilot/db"
 	"autopilot/db/dbtest"
 	"autopilot/domain/ci/citest"
 	"autopilot/handlers/github"
@@ -66,26 +65,6 @@ func eachCIUpgrade(t *testing.T, test func(*testing.T, *upgradedCI)) {
 		u.hookPath = u.key.Get(ciAPI + "/autopilot/github").Data()["webhook_url"].(string)[len(u.server.URL):]
 		test(t, u)
 	})
-}
-
-// restoreRelease01 puts a SQLite file's data at target, without migrating it.
-func restoreRelease01(t *testing.T, source, target string) {
-	contents, err := os.ReadFile(source)
-	require.NoError(t, err)
-	if db.DialectOf(target) != db.Postgres {
-		require.NoError(t, os.WriteFile(target, contents, 0o600))
-		return
-	}
-
-	file := dbtest.SQLitePath(t)
-	require.NoError(t, os.WriteFile(file, contents, 0o600))
-	from, err := db.OpenAt(t.Context(), file, release01)
-	require.NoError(t, err)
-	defer from.Close()
-	to, err := db.OpenAt(t.Context(), target, release01)
-	require.NoError(t, err)
-	defer to.Close()
-	require.NoError(t, db.Copy(t.Context(), from, to, func(string, int64, int64) {}))
 }
 
 // requireOldReport allows for fields that have been added since, and for nothing else.

@@ -36,25 +36,7 @@ type upgraded struct {
 // eachUpgrade opens the data of release 0.1 on both databases, after running any statements on it as that release left it.
 func eachUpgrade(t *testing.T, test func(*testing.T, upgraded), statements ...string) {
 	dbtest.EachTarget(t, func(t *testing.T, target string) {
-		file := target
-		if db.DialectOf(target) == db.Postgres {
-			file = dbtest.SQLitePath(t)
-		}
-		contents, err := os.ReadFile("testdata/sandboxes-v0.1.sqlite")
-		require.NoError(t, err)
-		require.NoError(t, os.WriteFile(file, contents, 0o600))
-		old, err := db.OpenAt(t.Context(), file, release01)
-		require.NoError(t, err)
-		for _, statement := range statements {
-			require.NoError(t, db.Exec(t.Context(), old, "change the old data", statement))
-		}
-		if file != target {
-			postgres, err := db.OpenAt(t.Context(), target, release01)
-			require.NoError(t, err)
-			require.NoError(t, db.Copy(t.Context(), old, postgres, func(string, int64, int64) {}))
-			require.NoError(t, postgres.Close())
-		}
-		require.NoError(t, old.Close())
+		restoreRelease01(t, "testdata/sandboxes-v0.1.sqlite", target, statements...)
 
 		u := upgraded{Server: apptest.On(t, dbtest.Open(t, target))}
 		u.key = u.Key().WithoutRequestValidation()
@@ -66,6 +48,31 @@ func eachUpgrade(t *testing.T, test func(*testing.T, upgraded), statements ...st
 		_, err = sandboxstore.New(u.DB).Verify(t.Context())
 		require.NoError(t, err)
 	})
+}
+
+// restoreRelease01 puts a database of release 0.1 at target, without upgrading it.
+func restoreRelease01(t *testing.T, source, target string, statements ...string) {
+	file := target
+	if db.DialectOf(target) == db.Postgres {
+		file = dbtest.SQLitePath(t)
+	}
+	contents, err := os.ReadFile(source)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(file, contents, 0o600))
+
+	old, err := db.OpenAt(t.Context(), file, release01)
+	require.NoError(t, err)
+	defer old.Close()
+	for _, statement := range statements {
+		require.NoError(t, db.Exec(t.Context(), old, "change the old data", statement))
+	}
+
+	if file != target {
+		postgres, err := db.OpenAt(t.Context(), target, release01)
+		require.NoError(t, err)
+		defer postgres.Close()
+		require.NoError(t, db.Copy(t.Context(), old, postgres, func(string, int64, int64) {}))
+	}
 }
 
 // requireOldAnswers allows for fields that have been added since, and for nothing else.

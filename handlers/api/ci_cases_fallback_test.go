@@ -20,12 +20,17 @@ func TestAnUnroutedJobIsNotCreditedWithAKeyWhoseJobFellBack(t *testing.T) {
 }
 
 func TestAJobThatFellBackUnderAnUnrelatedNameLeavesNoEstimate(t *testing.T) {
-	onEachUbicloudServer(t, func(_ *testing.T, s ciServer) {
+	onEachUbicloudServer(t, func(t *testing.T, s ciServer) {
 		run := s.newRun()
 		run.routeKeys([]string{"api"})
-		s.finish(run.job("Server tests", ubuntuLatest, 5*time.Minute))
+		unrouted := run.job("Publish docs", ubuntuLatest, time.Minute)
+		s.finish(run.job("route", "ubuntu-slim", 5*time.Second))
+		fellBack := run.job("Server tests", ubuntuLatest, 5*time.Minute)
 
-		s.requireTotals(1, 0, 0.03, 0)
+		s.finish(unrouted)
+		require.EqualValues(t, 1, s.report().Totals.Estimated, "a job that did not wait for the routing job is not the key's")
+		s.finish(fellBack)
+		s.requireTotals(3, 0, 0.038, -0.002)
 	})
 }
 

@@ -14,14 +14,6 @@ import (
 
 // These tests are about jobs that look like something that they are not.
 
-func onEachRoutingServer(t *testing.T, test func(t *testing.T, s ciServer)) {
-	t.Parallel()
-	onEachCIServer(t, func(t *testing.T, s ciServer) {
-		s.connect("ubicloud")
-		test(t, s)
-	})
-}
-
 func (r run) jobWithoutRunner(name, conclusion string) citest.Job {
 	job := r.job(name, hosted, 0)
 	job.NoRunner = true
@@ -41,7 +33,7 @@ func (r run) failingWhenMoved(name, runner string) citest.Job {
 func TestACalledJobNamedLikeTheRoutingJobIsAnOrdinaryJob(t *testing.T) {
 	for _, runnerName := range []string{"", "router-1"} {
 		t.Run("runner name "+runnerName, func(t *testing.T) {
-			onEachRoutingServer(t, func(t *testing.T, s ciServer) {
+			onEachUbicloudServer(t, func(t *testing.T, s ciServer) {
 				var runners []string
 				for range 4 {
 					run := s.newRun()
@@ -59,7 +51,7 @@ func TestACalledJobNamedLikeTheRoutingJobIsAnOrdinaryJob(t *testing.T) {
 }
 
 func TestTheNextJobOnTheSameMachineIsNotTheRoutingJob(t *testing.T) {
-	onEachRoutingServer(t, func(_ *testing.T, s ciServer) {
+	onEachUbicloudServer(t, func(_ *testing.T, s ciServer) {
 		run := s.newRun()
 		router := run.job("Pick runners", "ubuntu-slim", 21*time.Second)
 		router.RunnerName = "box-1"
@@ -79,7 +71,7 @@ func TestTheNextJobOnTheSameMachineIsNotTheRoutingJob(t *testing.T) {
 }
 
 func TestASkippedNamesakeDoesNotHideAKeysOwnJob(t *testing.T) {
-	onEachRoutingServer(t, func(t *testing.T, s ciServer) {
+	onEachUbicloudServer(t, func(t *testing.T, s ciServer) {
 		var runners []string
 		for range 4 {
 			run := s.newRun()
@@ -93,7 +85,7 @@ func TestASkippedNamesakeDoesNotHideAKeysOwnJob(t *testing.T) {
 }
 
 func TestALegThatIsNeverMovedDoesNotSendTheOthersBack(t *testing.T) {
-	onEachRoutingServer(t, func(t *testing.T, s ciServer) {
+	onEachUbicloudServer(t, func(t *testing.T, s ciServer) {
 		for range 5 {
 			run := s.newRun()
 			require.Equal(t, ubicloud, run.route().Jobs["test"].Runner)
@@ -103,7 +95,7 @@ func TestALegThatIsNeverMovedDoesNotSendTheOthersBack(t *testing.T) {
 }
 
 func TestAMatrixThatIsCanceledBeforeItBeginsKeepsItsSize(t *testing.T) {
-	onEachRoutingServer(t, func(t *testing.T, s ciServer) {
+	onEachUbicloudServer(t, func(t *testing.T, s ciServer) {
 		s.setProvider("ubicloud", "max_concurrent", 5)
 		run := s.newRun()
 		for i := range 6 {
@@ -115,7 +107,7 @@ func TestAMatrixThatIsCanceledBeforeItBeginsKeepsItsSize(t *testing.T) {
 }
 
 func TestACheckRunIsNoJob(t *testing.T) {
-	onEachRoutingServer(t, func(_ *testing.T, s ciServer) {
+	onEachUbicloudServer(t, func(_ *testing.T, s ciServer) {
 		check := s.newRun().jobWithoutRunner("JUnit report", "success")
 		check.Labels = nil
 		s.finish(check)
@@ -124,7 +116,7 @@ func TestACheckRunIsNoJob(t *testing.T) {
 }
 
 func TestATimeoutSavesNothingEvenIfTheJobNeverRanOnItsDefault(t *testing.T) {
-	onEachRoutingServer(t, func(_ *testing.T, s ciServer) {
+	onEachUbicloudServer(t, func(_ *testing.T, s ciServer) {
 		first := s.newRun()
 		first.route()
 		passed := first.job("test", ubicloud, 10*time.Minute)
@@ -140,7 +132,7 @@ func TestATimeoutSavesNothingEvenIfTheJobNeverRanOnItsDefault(t *testing.T) {
 }
 
 func TestAJobOnTheRequestsOwnRunnerCountsAgainstItsProvider(t *testing.T) {
-	onEachRoutingServer(t, func(t *testing.T, s ciServer) {
+	onEachUbicloudServer(t, func(t *testing.T, s ciServer) {
 		run := s.newRun()
 		run.route()
 		s.finish(run.job("test", ubicloud, time.Minute))
@@ -157,7 +149,7 @@ func TestAJobOnTheRequestsOwnRunnerCountsAgainstItsProvider(t *testing.T) {
 }
 
 func TestTwoDecisionsOfARunMayBeStoredOutOfTimeOrder(t *testing.T) {
-	onEachRoutingServer(t, func(_ *testing.T, s ciServer) {
+	onEachUbicloudServer(t, func(_ *testing.T, s ciServer) {
 		run := s.newRun()
 		run.route("route_job", "route-a", "jobs", fields{"one": ""})
 		one := run.job("one", ubicloud, 10*time.Minute)
@@ -171,7 +163,7 @@ func TestTwoDecisionsOfARunMayBeStoredOutOfTimeOrder(t *testing.T) {
 }
 
 func TestAnyOfAJobsLabelsCanBeDefinedLater(t *testing.T) {
-	onEachRoutingServer(t, func(_ *testing.T, s ciServer) {
+	onEachUbicloudServer(t, func(_ *testing.T, s ciServer) {
 		s.finishInGroup("Default", "self-hosted", "big-pool", "docker")
 		s.admin.Put(ownRunnersPath, pool).Data()
 		s.requireTotals(1, 0, 0.01, 0)
@@ -179,7 +171,7 @@ func TestAnyOfAJobsLabelsCanBeDefinedLater(t *testing.T) {
 }
 
 func TestAJobThatWasOnlyEverQueuedExpires(t *testing.T) {
-	onEachRoutingServer(t, func(t *testing.T, s ciServer) {
+	onEachUbicloudServer(t, func(t *testing.T, s ciServer) {
 		run := s.newRun()
 		run.route("jobs", fields{"queued": "", "started": ""})
 		s.deliver(run.job("queued", ubicloud, time.Hour).Event("queued"), run.job("started", ubicloud, time.Hour).Event("in_progress"))

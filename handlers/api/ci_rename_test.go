@@ -38,9 +38,10 @@ func (s ciServer) jobsByRepository() map[string]int {
 	return jobs
 }
 
-func (s ciServer) allowOnlyGitHub(repository string) {
+// allowOnlyGitHub limits acme/api.
+func (s ciServer) allowOnlyGitHub() {
 	s.t.Helper()
-	s.configure("repository", repository, "allowed_providers", []string{"github"})
+	s.configure("repository", "acme/api", "allowed_providers", []string{"github"})
 }
 
 // providerFor returns the provider that a job of the repository would go to.
@@ -55,7 +56,7 @@ func TestARenamedRepositoryKeepsItsRowAndItsLimit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			onEachCIServer(t, func(t *testing.T, s ciServer) {
 				s.connect("ubicloud")
-				s.allowOnlyGitHub("acme/api")
+				s.allowOnlyGitHub()
 				s.finishRunIn("acme/api", renamedID)
 				s.finishRunIn(newName, renamedID)
 
@@ -76,7 +77,7 @@ func TestARenamedRepositoryKeepsItsRowAndItsLimit(t *testing.T) {
 func TestALimitHoldsForARequestThatIsTheFirstNewsOfARename(t *testing.T) {
 	onEachCIServer(t, func(t *testing.T, s ciServer) {
 		s.connect("ubicloud")
-		s.allowOnlyGitHub("acme/api")
+		s.allowOnlyGitHub()
 		s.finishRunIn("acme/api", renamedID)
 
 		answer := s.newRun().route("repository", "acme/service", "repository_id", renamedID, "github_server_url", "https://github.com")
@@ -90,7 +91,7 @@ func TestARequestsIDOutranksItsName(t *testing.T) {
 	t.Parallel()
 	onEachCIServer(t, func(t *testing.T, s ciServer) {
 		s.connect("ubicloud")
-		s.allowOnlyGitHub("acme/api")
+		s.allowOnlyGitHub()
 		s.finishRunIn("acme/api", renamedID)
 		require.Equal(t, hosted, s.preview("repository", "acme/service", "repository_id", renamedID).Runner)
 
@@ -240,7 +241,7 @@ func TestARenameMergesWithWhatTheNewNameHas(t *testing.T) {
 func TestANameThatIsUsedAgainIsAnotherRepository(t *testing.T) {
 	onEachCIServer(t, func(t *testing.T, s ciServer) {
 		s.connect("ubicloud")
-		s.allowOnlyGitHub("acme/api")
+		s.allowOnlyGitHub()
 		s.finishRunIn("acme/api", 1)
 		s.finishRunIn("acme/old-api", 1)
 

@@ -129,7 +129,7 @@ func TestAPlacementExpiresIfItsRunsEndIsNeverDelivered(t *testing.T) {
 }
 
 func TestATimeLimitBarelyAboveTheUsualTimeSendsAJobBackAfterFourRuns(t *testing.T) {
-	onEachRoutingServer(t, func(t *testing.T, s ciServer) {
+	onEachUbicloudServer(t, func(t *testing.T, s ciServer) {
 		s.reportPastRuns(3, hosted, 10*time.Minute, "success")
 		for range 4 {
 			run := s.newRun()
@@ -144,7 +144,7 @@ func TestATimeLimitBarelyAboveTheUsualTimeSendsAJobBackAfterFourRuns(t *testing.
 }
 
 func TestARequestThatNamesNoJobIsEstimatedFromTheWorkflowsOnlyJob(t *testing.T) {
-	onEachRoutingServer(t, func(t *testing.T, s ciServer) {
+	onEachUbicloudServer(t, func(t *testing.T, s ciServer) {
 		estimate := func() float64 {
 			var answer routeResponse
 			s.key.Post(previewPath, baseRouteRequest.with("jobs", nil)).Into(&answer)

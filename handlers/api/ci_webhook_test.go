@@ -128,7 +128,7 @@ func TestAJobMatchesItsDecisionByNameOrElseByLabel(t *testing.T) {
 		}{
 			"Test (22)":     {hosted, 0, 0}, // it did not follow the decision
 			"deploy / test": {hosted, 0, 0},
-			"test-e2e":      {"ubuntu-22.04", 1, 1},
+			"test-e2e":      {hosted, 1, 1},
 			"Unit tests":    {"ubicloud", 0, 1},
 		} {
 			before := s.report().Totals

@@ -19,7 +19,7 @@ type Evidence struct {
 	// Attempts is indexed by the attempt in which decisions were made.
 	Attempts map[int]*AttemptEvidence `json:"attempts,omitempty"`
 	// RoutingJobs is the job that most likely made each decision, by the decision's id.
-	RoutingJobs map[string]RoutingJob `json:"routing_jobs,omitempty"`
+	RoutingJobs map[string]Requester `json:"routing_jobs,omitempty"`
 }
 
 // AttemptEvidence is the evidence about one attempt's placements.
@@ -40,14 +40,14 @@ func (a *AttemptEvidence) inDoubt() bool {
 	return a != nil && (a.Doubt || a.RoutingStartedMS != 0 && a.OnDefaultMS > a.RoutingStartedMS)
 }
 
-// RoutingJob is a job that was on the runner from which a request came.
-type RoutingJob struct {
+// Requester is a job that was on the runner from which a request came.
+type Requester struct {
 	Name      string `json:"name"`
 	StartedMS int64  `json:"started"`
 }
 
 func (e *Evidence) clone() *Evidence {
-	c := &Evidence{Named: map[string]map[int]bool{}, Attempts: map[int]*AttemptEvidence{}, RoutingJobs: map[string]RoutingJob{}}
+	c := &Evidence{Named: map[string]map[int]bool{}, Attempts: map[int]*AttemptEvidence{}, RoutingJobs: map[string]Requester{}}
 	if e == nil {
 		return c
 	}
@@ -99,7 +99,7 @@ func (m *runMatcher) observeRoutingJob(job Job) (changed bool) {
 		if m.isPlacedBy(d, job) && !jobname.Parse(report.Name).EndsIn(d.RouteJob) {
 			continue
 		}
-		candidate := RoutingJob{Name: report.Name, StartedMS: report.Started.UnixMilli()}
+		candidate := Requester{Name: report.Name, StartedMS: report.Started.UnixMilli()}
 		if known, found := m.evidence.RoutingJobs[d.ID]; !found || likelierRoutingJob(d, candidate, known) < 0 {
 			m.evidence.RoutingJobs[d.ID] = candidate
 			changed = true
@@ -108,9 +108,9 @@ func (m *runMatcher) observeRoutingJob(job Job) (changed bool) {
 	return changed
 }
 
-func likelierRoutingJob(d *Decision, a, b RoutingJob) int {
-	hasKeyAsName := func(job RoutingJob) bool { return jobname.Parse(job.Name).EndsIn(d.RouteJob) }
-	distance := func(job RoutingJob) int64 {
+func likelierRoutingJob(d *Decision, a, b Requester) int {
+	hasKeyAsName := func(job Requester) bool { return jobname.Parse(job.Name).EndsIn(d.RouteJob) }
+	distance := func(job Requester) int64 {
 		return max(job.StartedMS-d.At.UnixMilli(), d.At.UnixMilli()-job.StartedMS)
 	}
 	return cmp.Or(

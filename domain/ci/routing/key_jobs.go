@@ -51,7 +51,7 @@ func (r keyResolver) resolve(jobs []*jobHistory) []keyedJob {
 	if own := slices.DeleteFunc(slices.Clone(named), isOtherCall); len(own) > 0 {
 		named = own
 	}
-	return append(named, r.resolveByLabel(unnamed, named)...)
+	return append(named, r.resolveByLabel(unnamed, claimsOf(named))...)
 }
 
 // onlyJob gives a request that names no job, before its first routed run, the workflow's one job. With several it gives none.
@@ -65,42 +65,57 @@ func onlyJob(jobs []*jobHistory) (keyed []keyedJob) {
 	return keyed
 }
 
-// claim is a key's own job, known by name, in one run. The runner is "" if that job never had one.
-type claim struct {
-	key, runID, runner string
+// claims holds, for each key that has a job of its own by name, the runs and runners in which it had one.
+type claims map[string]map[runOnRunner]bool
+
+// runOnRunner has no runner if the job never had one.
+type runOnRunner struct {
+	runID, runner string
 }
 
-// resolveByLabel gives each job that no key names the keys that were sent to its runner, less those that had a job of their
-// own in the same runs.
-func (r keyResolver) resolveByLabel(unnamed []*jobHistory, named []keyedJob) (keyed []keyedJob) {
-	claims := map[claim]bool{}
-	isNamed := map[string]bool{}
+func claimsOf(named []keyedJob) claims {
+	c := claims{}
 	for _, job := range named {
-		if len(job.keys) == 1 {
-			isNamed[job.keys[0]] = true
-			isCalled := jobname.Parse(job.name).Caller() != ""
-			for _, result := range job.results {
-				// A skipped job in a reusable workflow may be an unrouted one that only shares the key's name.
-				if result.runner != "" || !isCalled {
-					claims[claim{key: job.keys[0], runID: result.RunID, runner: result.runner}] = true
-				}
+		if len(job.keys) > 1 {
+			continue
+		}
+		key := job.keys[0]
+		if c[key] == nil {
+			c[key] = map[runOnRunner]bool{}
+		}
+
+		isCalled := jobname.Parse(job.name).Caller() != ""
+		for _, result := range job.results {
+			// A skipped job in a reusable workflow may be an unrouted one that only shares the key's name.
+			if result.runner != "" || !isCalled {
+				c[key][runOnRunner{runID: result.RunID, runner: result.runner}] = true
 			}
 		}
 	}
+	return c
+}
 
+// ruleOut reports whether a key had a job of its own in one of the runs in which another job fitted it.
+func (c claims) ruleOut(key string, job *jobHistory) bool {
+	runs := c[key]
+	return runs != nil && slices.ContainsFunc(job.results, func(r runnerResult) bool {
+		return r.runner == job.fitRunner && (runs[runOnRunner{runID: r.RunID, runner: r.runner}] || runs[runOnRunner{runID: r.RunID}])
+	})
+}
+
+// resolveByLabel gives each job that no key names the keys that were sent to its runner, less those that are ruled out.
+func (r keyResolver) resolveByLabel(unnamed []*jobHistory, claimed claims) (keyed []keyedJob) {
 	for _, job := range unnamed {
 		var keys []string
 		for _, key := range r.keys {
-			isClaimed := func(result runnerResult) bool {
-				return result.runner == job.fitRunner &&
-					(claims[claim{key: key.Name, runID: result.RunID, runner: result.runner}] || claims[claim{key: key.Name, runID: result.RunID}])
-			}
-			if job.fit.includes(key.Name) && !(isNamed[key.Name] && slices.ContainsFunc(job.results, isClaimed)) {
+			if job.fit.includes(key.Name) {
 				keys = append(keys, key.Name)
 			}
 		}
+		fitsAnyKey := len(keys) > 0
+		keys = slices.DeleteFunc(keys, func(key string) bool { return claimed.ruleOut(key, job) })
+
 		// With every key that it fitted ruled out, it can only be using the runner that was given for the request's default.
-		fitsAnyKey := slices.ContainsFunc(r.keys, func(key jobname.Key) bool { return job.fit.includes(key.Name) })
 		if len(keys) == 0 && (job.fit.includes("") || fitsAnyKey && job.fit.Moved) {
 			keys = []string{""}
 		}
@@ -108,12 +123,12 @@ func (r keyResolver) resolveByLabel(unnamed []*jobHistory, named []keyedJob) (ke
 			keyed = append(keyed, keyedJob{jobHistory: job, keys: keys})
 		}
 	}
-	return withoutCoincidences(keyed, isNamed)
+	return withoutCoincidences(keyed, claimed)
 }
 
 // withoutCoincidences drops the jobs that have only ever shared a key's default, as any job that is not routed does. Such a
 // job is kept only where no other job could be the key's.
-func withoutCoincidences(jobs []keyedJob, isNamed map[string]bool) []keyedJob {
+func withoutCoincidences(jobs []keyedJob, claimed claims) []keyedJob {
 	groups := map[string]map[string]bool{}
 	for _, job := range jobs {
 		for _, key := range job.keys {
@@ -124,7 +139,7 @@ func withoutCoincidences(jobs []keyedJob, isNamed map[string]bool) []keyedJob {
 		}
 	}
 	return slices.DeleteFunc(jobs, func(job keyedJob) bool {
-		return !job.fit.Moved && len(job.keys) == 1 && (isNamed[job.keys[0]] || len(groups[job.keys[0]]) > 1)
+		return !job.fit.Moved && len(job.keys) == 1 && (claimed[job.keys[0]] != nil || len(groups[job.keys[0]]) > 1)
 	})
 }
 

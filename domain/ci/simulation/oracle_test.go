@@ -97,8 +97,11 @@ func (l ledger) report() report {
 
 func (l ledger) saving(moved execution) microdollars {
 	onDefault := moved.runTime()
-	if earlier := l.earlierSuccesses(moved); moved.conclusion == success && len(earlier) >= 3 {
-		onDefault = medianOfLast20(earlier)
+	if earlier := l.earlierSuccesses(moved); len(earlier) >= 3 {
+		usual := medianOfLast20(earlier)
+		if moved.conclusion == success || moved.conclusion == canceled && usual < onDefault {
+			onDefault = usual
+		}
 	}
 
 	saving := cost(moved.job.key.defaultLabel, onDefault) - cost(moved.label, moved.runTime())
@@ -108,17 +111,25 @@ func (l ledger) saving(moved execution) microdollars {
 	return saving
 }
 
-// timedOut reports whether a moved job was canceled after running a quarter longer than it does on its default.
+// timedOut reports whether a moved job was canceled after running a quarter longer than it does on its default or, if it
+// has never passed there, on the same runner.
 func (l ledger) timedOut(moved execution) bool {
 	earlier := l.earlierSuccesses(moved)
+	if len(earlier) == 0 {
+		earlier = l.earlierSuccessesWhere(moved, func(e execution) bool { return e.label == moved.label })
+	}
 	return moved.conclusion == canceled && len(earlier) > 0 && 4*moved.runTime() >= 5*medianOfLast20(earlier)
 }
 
 // earlierSuccesses returns the job's successes on its default that had ended when it started, the oldest first.
 func (l ledger) earlierSuccesses(moved execution) []execution {
+	return l.earlierSuccessesWhere(moved, func(e execution) bool { return !e.moved() })
+}
+
+func (l ledger) earlierSuccessesWhere(moved execution, ranThere func(execution) bool) []execution {
 	var earlier []execution
 	for _, e := range l {
-		if e.leg.name == moved.leg.name && !e.moved() && e.conclusion == success && !e.completed.After(moved.started) {
+		if e.leg.name == moved.leg.name && ranThere(e) && e.conclusion == success && !e.completed.After(moved.started) {
 			earlier = append(earlier, e)
 		}
 	}
