@@ -14,19 +14,19 @@ import (
 const maxHistories = 5000
 
 type historyRow struct {
-	OrgID        string                    `db:"org_id"`
-	Repository   string                    `db:"repository"`
-	Workflow     string                    `db:"workflow"`
-	Name         string                    `db:"name"`
-	Runner       string                    `db:"runner"`
-	WorkflowPath string                    `db:"workflow_path"`
-	WorkflowName string                    `db:"workflow_name"`
-	Provider     string                    `db:"provider"`
-	Results      db.JSON[[]routing.Result] `db:"results"`
-	Fit          db.JSON[routing.Fit]      `db:"fit"`
-	UpdatedAt    int64                     `db:"updated_at"`
-	FailedAt     db.UnixMillis             `db:"failed_at"`
-	AmbiguousAt  db.UnixMillis             `db:"ambiguous_at"`
+	OrgID        string               `db:"org_id"`
+	Repository   string               `db:"repository"`
+	Workflow     string               `db:"workflow"`
+	Name         string               `db:"name"`
+	Runner       string               `db:"runner"`
+	WorkflowPath string               `db:"workflow_path"`
+	WorkflowName string               `db:"workflow_name"`
+	Provider     string               `db:"provider"`
+	Results      resultList           `db:"results"`
+	Fit          db.JSON[routing.Fit] `db:"fit"`
+	UpdatedAt    int64                `db:"updated_at"`
+	FailedAt     db.UnixMillis        `db:"failed_at"`
+	AmbiguousAt  db.UnixMillis        `db:"ambiguous_at"`
 }
 
 const whereHistory = ` WHERE org_id = ? AND repository = ? AND workflow = ? AND name = ? AND runner = ? `
@@ -44,7 +44,7 @@ func (row historyRow) toHistory() routing.History {
 	return routing.History{
 		JobOnRunner: routing.JobOnRunner{Repository: row.Repository, Workflow: row.workflow(), Name: row.Name, Runner: row.Runner},
 		Provider:    row.Provider,
-		Results:     row.Results.V,
+		Results:     row.Results,
 		Fit:         row.Fit.V,
 	}
 }
@@ -104,7 +104,7 @@ func (o orgTx) SaveHistories(ctx context.Context, histories []*routing.History) 
 			WorkflowPath: h.Workflow.Path,
 			WorkflowName: h.Workflow.Name,
 			Provider:     h.Provider,
-			Results:      db.AsJSON(h.Results),
+			Results:      h.Results,
 			Fit:          db.AsJSON(h.Fit),
 			UpdatedAt:    h.Results[0].AtMS,
 			FailedAt:     db.UnixMillis(h.FailedAt()),

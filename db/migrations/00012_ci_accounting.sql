@@ -49,7 +49,7 @@ CREATE TABLE ci_job_histories (
     workflow_path TEXT NOT NULL,
     workflow_name TEXT NOT NULL,
     provider      TEXT NOT NULL,
-    results       TEXT NOT NULL, -- JSON
+    results       TEXT NOT NULL, -- six numbers for each, as below
     fit           TEXT NOT NULL, -- JSON
     updated_at    BIGINT NOT NULL,
     failed_at     BIGINT,
@@ -64,10 +64,7 @@ CREATE INDEX ci_job_histories_ambiguous ON ci_job_histories (org_id, ambiguous_a
 DROP TABLE ci_histories;
 INSERT INTO ci_job_histories
 SELECT org_id, repository, workflow, name, history_runner, max(workflow_path), max(workflow_name), max(history_provider),
-    '[' || string_agg(
-        '{"i":' || github_id || ',"r":"' || run_id || '","a":' || attempt || ',"o":' || outcome || ',"t":' || at || ',"d":' || run_ms || '}',
-        ',' ORDER BY at DESC, github_id DESC
-    ) || ']',
+    string_agg(github_id || ' ' || run_id || ' ' || attempt || ' ' || outcome || ' ' || at || ' ' || run_ms, ' ' ORDER BY at DESC, github_id DESC),
     COALESCE('{"at":' || max(routed_at) || ',"moved":true}', '{}'),
     max(at),
     max(CASE WHEN moved > 0 AND outcome IN (2, 3) THEN at END),

@@ -37,14 +37,14 @@ const (
 	Skipped
 )
 
-// Result is one run of a job. It is stored as this JSON.
+// Result is one run of a job.
 type Result struct {
-	JobID   int64   `json:"i"`
-	RunID   string  `json:"r"`
-	Attempt int     `json:"a"`
-	Outcome Outcome `json:"o"`
-	AtMS    int64   `json:"t"` // when it ended, or else when it was created
-	RunMS   int64   `json:"d"`
+	JobID   int64
+	RunID   string
+	Attempt int
+	Outcome Outcome
+	AtMS    int64 // when it ended, or else when it was created
+	RunMS   int64
 }
 
 // Fit is the keys that a job could have belonged to in its latest routed run. It is stored as this JSON.
