@@ -23,6 +23,7 @@ var statusByCode = map[domain.Code]int{
 	domain.CodeUnauthenticated: http.StatusUnauthorized,
 	domain.CodeForbidden:       http.StatusForbidden,
 	domain.CodeNotFound:        http.StatusNotFound,
+	domain.CodeConflict:        http.StatusConflict,
 	domain.CodeTooLarge:        http.StatusRequestEntityTooLarge,
 	domain.CodeRateLimited:     http.StatusTooManyRequests,
 	domain.CodeInternal:        http.StatusInternalServerError,

@@ -9,6 +9,7 @@ import (
 	"autopilot/domain/audit"
 	"autopilot/domain/ci"
 	"autopilot/domain/feed"
+	"autopilot/domain/idempotency"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 	"autopilot/handlers/api"
@@ -22,6 +23,7 @@ type Services struct {
 	Now       domain.Clock
 	Accounts  account.Services
 	Audit     *audit.Service
+	Requests  *idempotency.Service
 	Prices    *pricing.Service
 	Sandboxes *sandbox.Service
 	Feeds     *feed.Service
@@ -50,7 +52,7 @@ func register(e *echo.Echo, site web.Site, s Services) {
 
 	web.Entry{Site: site, Accounts: s.Accounts}.Register(e)
 
-	pages := e.Group("", guard.SignIn)
+	pages := e.Group("", append(site.Guarded(guard.SignIn), web.NameOrganization)...)
 	web.Sandboxes{Site: site, Service: s.Sandboxes, Feeds: s.Feeds, Audit: s.Audit}.Register(pages)
 	web.CI{Site: site, Services: s.CI, Audit: s.Audit}.Register(pages)
 	web.Prices{Site: site, Sandboxes: s.Sandboxes}.Register(pages)

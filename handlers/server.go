@@ -37,6 +37,7 @@ func New(config Config, services Services) (*echo.Echo, error) {
 	site := web.Site{
 		Cookies:   auth.NewCookies(config.CookieSecret, config.PublicURL),
 		PublicURL: api.PublicURL(config.PublicURL),
+		Requests:  services.Requests,
 		Sample:    config.Sample,
 		Now:       services.Now,
 	}

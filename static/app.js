@@ -40,7 +40,10 @@ onHtmx('htmx:after:request', ({ response, hx, text }, event) => {
   showFailure(isOwnMessage ? text : `The server answered ${response.status}. Try again.`);
 });
 
-onHtmx('htmx:error', () => showFailure('The server could not be reached. Check your connection and try again.'));
+onHtmx('htmx:error', (exchange) => {
+  const advice = exchange?.request?.method === 'POST' ? 'The change may not have been saved. It is safe to try again.' : 'Check your connection and try again.';
+  showFailure(`The server could not be reached. ${advice}`);
+});
 
 let shownPath = location.pathname;
 onHtmx('htmx:before:swap', ({ sourceElement }) => {

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain/account"
+	"autopilot/views/ui"
 )
 
 // The headers of the JSON API, in canonical case.
@@ -20,6 +22,7 @@ const (
 const (
 	callerKey  = "auth.caller"
 	sessionKey = "auth.session"
+	namedKey   = "auth.named_organization"
 )
 
 // Guard rejects unauthenticated requests. The domain decides what an authenticated caller may do.
@@ -45,7 +48,7 @@ func (g Guard) KeyOrSignIn(staleRoutes ...string) echo.MiddlewareFunc {
 
 func (g Guard) apiCaller(c echo.Context, allowStale bool) (account.Caller, error) {
 	request := c.Request()
-	tenantID := request.Header.Get(TenantHeader)
+	tenantID := takeOrganization(c)
 	if secret := apiKey(request.Header); secret != "" {
 		return g.Keys.Authenticate(request.Context(), account.KeyRequest{Secret: secret, TenantID: tenantID, AllowStale: allowStale})
 	}
@@ -78,7 +81,7 @@ func (g Guard) SignIn(next echo.HandlerFunc) echo.HandlerFunc {
 		if err != nil {
 			return err
 		}
-		session.Caller, err = session.CallerIn(c.Request().Header.Get(TenantHeader))
+		session.Caller, err = session.CallerIn(takeOrganization(c))
 		if err != nil {
 			return err
 		}
@@ -86,6 +89,32 @@ func (g Guard) SignIn(next echo.HandlerFunc) echo.HandlerFunc {
 		c.Set(callerKey, session.Caller)
 		return next(c)
 	}
+}
+
+// takeOrganization returns the organization that a request names in its address or its header, or "". It removes the
+// parameter from the address, since it is no part of any handler's query.
+func takeOrganization(c echo.Context) string {
+	if taken, ok := c.Get(namedKey).(string); ok {
+		return taken
+	}
+
+	request := c.Request()
+	orgID := request.Header.Get(TenantHeader)
+	if strings.Contains(request.URL.RawQuery, ui.OrganizationParam) {
+		query := c.QueryParams()
+		orgID = cmp.Or(query.Get(ui.OrganizationParam), orgID)
+		query.Del(ui.OrganizationParam)
+		request.URL.RawQuery = query.Encode()
+	}
+	if orgID != "" {
+		c.Set(namedKey, orgID)
+	}
+	return orgID
+}
+
+// NamedOrganization reports whether a request said which organization it is for.
+func NamedOrganization(c echo.Context) bool {
+	return c.Get(namedKey) != nil
 }
 
 func (g Guard) session(c echo.Context) (account.Session, error) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/handlers/auth"
 	"autopilot/views/settings"
@@ -21,7 +22,7 @@ type Account struct {
 
 // Register adds the routes.
 func (h Account) Register(pages *echo.Group) {
-	pages.GET("/", func(c echo.Context) error { return c.Redirect(http.StatusSeeOther, homePath) })
+	pages.GET("/", func(c echo.Context) error { return redirect(c, homePath) })
 	pages.GET(accountPath, func(c echo.Context) error { return h.render(c, ui.Form{}) })
 	pages.POST(accountPath, withForm(h.changePassword))
 	pages.POST("/switch", withForm(h.switchOrganization))
@@ -52,7 +53,7 @@ func (h Account) switchOrganization(c echo.Context, form ui.Form) error {
 	if err := h.SignIns.Switch(c.Request().Context(), session, form.Get("org_id")); err != nil {
 		return err
 	}
-	return c.Redirect(http.StatusSeeOther, homePath)
+	return redirect(c, ui.Link{Path: homePath}.With(ui.OrganizationParam, domain.Normalize(form.Get("org_id"))).String())
 }
 
 func (h Account) signOut(c echo.Context) error {
@@ -63,5 +64,8 @@ func (h Account) signOut(c echo.Context) error {
 	if err := h.Cookies.SignOut(c); err != nil {
 		return err
 	}
-	return h.redirectWithFlash(c, "/login", "You are signed out.")
+	if err := h.Cookies.SetFlash(c, "You are signed out."); err != nil {
+		return err
+	}
+	return c.Redirect(http.StatusSeeOther, "/login")
 }

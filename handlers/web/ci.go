@@ -2,6 +2,7 @@ package web
 
 import (
 	"crypto/rand"
+	"strconv"
 
 	"github.com/labstack/echo/v4"
 
@@ -28,7 +29,7 @@ func (h CI) Register(pages *echo.Group) {
 	pages.GET(citab.HistoryPath+"/:id", h.decision)
 	pages.POST(citab.HistoryPath+"/:id/pins", withForm(h.pinInDecision), auth.Admin)
 	pages.GET(citab.SetupPath, func(c echo.Context) error { return h.setup(c, citab.SetupPath, "") })
-	pages.POST(citab.SetupPath, h.generateSecret, auth.Admin)
+	pages.POST(citab.SetupPath, withForm(h.generateSecret), auth.Admin)
 
 	pages.GET(citab.SettingsPath, func(c echo.Context) error { return h.settings(c, citab.SettingsView{}) })
 	pages.POST(citab.SettingsPath, withForm(h.saveSettings), auth.Admin, requireValidLevel)
@@ -127,7 +128,15 @@ func (h CI) setup(c echo.Context, path, newSecret string) error {
 }
 
 // generateSecret renders the page directly, because a redirect would have to carry the secret in a cookie.
-func (h CI) generateSecret(c echo.Context) error {
+func (h CI) generateSecret(c echo.Context, form ui.Form) error {
+	status, err := h.Settings.WebhookStatus(c.Request().Context(), auth.Caller(c))
+	if err != nil {
+		return err
+	}
+	if form.IsStale("has_secret", strconv.FormatBool(status.HasSecret)) {
+		return ui.ErrStale
+	}
+
 	secret := rand.Text()
 	if err := h.Settings.SetWebhookSecret(c.Request().Context(), auth.Caller(c), secret); err != nil {
 		return err

@@ -3,6 +3,7 @@ package web
 import (
 	"github.com/labstack/echo/v4"
 
+	"autopilot/domain"
 	"autopilot/domain/ci/settings"
 	"autopilot/handlers/auth"
 	"autopilot/views/citab"
@@ -30,23 +31,28 @@ func (h CI) providers(c echo.Context, view citab.ProvidersView) error {
 }
 
 func (h CI) saveProvider(c echo.Context, form ui.Form) error {
+	current, err := h.Settings.Resolve(c.Request().Context(), auth.Caller(c), settings.Level{})
+	if err != nil {
+		return err
+	}
+	name := form.Get("provider")
+	form.Merge(citab.ProviderForm(name, current.Config.Providers[domain.Normalize(name)]))
+
 	input := settings.ProviderInput{
 		Provider:      form.Get("provider"),
 		MaxConcurrent: toInt64(form.Int("max_concurrent")),
 		MaxPerHour:    toInt64(form.Int("max_per_hour")),
 		DailyCap:      form.Number("daily_spend_cap"),
 		MonthlyCap:    form.Number("monthly_spend_cap"),
-		AllowSecrets:  new(form.On("allow_secrets")),
-		Connected:     new(form.On("connected")),
-	}
-	if form.Get("premium") != "" {
-		input.Premium = new(form.On("premium"))
+		AllowSecrets:  new(domain.OrZero(form.Bool("allow_secrets"))),
+		Connected:     new(domain.OrZero(form.Bool("connected"))),
+		Premium:       form.Bool("premium"),
 	}
 	input.Check(&form.Problems)
 	if form.Failed() {
 		return h.providers(c, citab.ProvidersView{Rejected: form})
 	}
-	err := h.Settings.SetProvider(c.Request().Context(), auth.Caller(c), input)
+	err = h.Settings.SetProvider(c.Request().Context(), auth.Caller(c), input)
 	if form.Reject(err) {
 		return h.providers(c, citab.ProvidersView{Rejected: form})
 	}

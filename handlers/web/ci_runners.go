@@ -74,6 +74,12 @@ func (h CI) setLabels(c echo.Context, choice string, labels []string) (notice st
 }
 
 func (h CI) saveOwnRunner(c echo.Context, form ui.Form) error {
+	tab, err := h.tab(c, citab.RunnersPath)
+	if err != nil {
+		return err
+	}
+	form.Merge(tab.SavedRunnerForm(form.Get("label")))
+
 	input := runners.OwnRunnerInput{
 		Label:        form.Get("label"),
 		Provider:     form.Get("provider"),
@@ -82,16 +88,16 @@ func (h CI) saveOwnRunner(c echo.Context, form ui.Form) error {
 		Image:        form.Get("image"),
 		VCPUs:        domain.OrZero(form.Int("vcpus")),
 		MemoryGiB:    domain.OrZero(form.Number("memory_gib")),
-		GPU:          form.On("gpu"),
+		GPU:          domain.OrZero(form.Bool("gpu")),
 		USDPerMinute: form.Number("usd_per_minute"),
-		Group:        form.On("group"),
+		Group:        domain.OrZero(form.Bool("group")),
 		RepriceSince: form.Get("reprice_since"),
 	}
 	apply := h.Runners.SaveOwnRunner
 	if form.Failed() {
 		apply = h.Runners.CheckOwnRunner
 	}
-	err := apply(c.Request().Context(), auth.Caller(c), input)
+	err = apply(c.Request().Context(), auth.Caller(c), input)
 	if form.Reject(err) || form.Failed() {
 		return h.runners(c, citab.RunnersView{Own: form})
 	}

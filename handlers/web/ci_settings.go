@@ -69,23 +69,30 @@ func (h CI) previewJob(c echo.Context, level settings.Level) (citab.Preview, err
 }
 
 func (h CI) saveSettings(c echo.Context, form ui.Form) error {
-	form.Values.Del(form.Get("inherit"))
+	current, err := h.currentSettingsForm(c)
+	if err != nil {
+		return err
+	}
+	if name := form.Get("inherit"); name != "" {
+		form.Values.Set(name, "")
+	}
+	form.Merge(current)
+
 	input := settings.ValuesInput{
 		Level:            api.LevelQuery(c),
 		Policy:           form.Get("policy"),
 		PausedUntil:      form.Get("paused_until"),
 		LimitPause:       true,
 		MaxCores:         form.Int("max_cores"),
-		Enabled:          optionalBool(form, "enabled"),
-		Release:          optionalBool(form, "release"),
-		AllowGPU:         optionalBool(form, "allow_gpu"),
+		Enabled:          form.Bool("enabled"),
+		Release:          form.Bool("release"),
+		AllowGPU:         form.Bool("allow_gpu"),
 		AllowedProviders: checkedList(&form, "allowed_providers"),
 		AllowedOS:        checkedList(&form, "allowed_os"),
 		AllowedArch:      checkedList(&form, "allowed_arch"),
 	}
 	ctx := c.Request().Context()
 	caller := auth.Caller(c)
-	var err error
 	if form.Failed() {
 		err = h.Settings.CheckSettings(ctx, caller, input)
 	} else {
@@ -97,16 +104,17 @@ func (h CI) saveSettings(c echo.Context, form ui.Form) error {
 	return h.saved(c, citab.SettingsPath, "Settings saved.", err)
 }
 
-// optionalBool reads a choice of on, off or inherit.
-func optionalBool(form ui.Form, name string) *bool {
-	if form.Get(name) == "" {
-		return nil
-	}
-	return new(form.On(name))
+func (h CI) currentSettingsForm(c echo.Context) (ui.Form, error) {
+	caller := auth.Caller(c)
+	current, err := h.Settings.LevelSettings(c.Request().Context(), caller, api.LevelQuery(c))
+	return citab.SettingsForm(current.Own, h.Now().In(caller.Org.Zone)), err
 }
 
 func checkedList(form *ui.Form, name string) []string {
 	list := form.Values[name]
+	if form.Get(name) == "" {
+		return nil
+	}
 	if !slices.Contains(list, citab.AllowNone) {
 		return list
 	}
@@ -124,6 +132,14 @@ func (h CI) pause(c echo.Context, form ui.Form) error {
 	err := form.Problems.Err()
 	if err != nil {
 		return err
+	}
+
+	current, err := h.currentSettingsForm(c)
+	if err != nil {
+		return err
+	}
+	if pausedUntil := current.Get("paused_until"); pausedUntil != "" && form.IsStale("paused_until", pausedUntil) {
+		return ui.ErrStale
 	}
 
 	var result settings.LevelSettings

@@ -27,10 +27,10 @@ func (h Entry) Register(e *echo.Echo) {
 	e.GET("/login", h.showLogin)
 	e.HEAD("/login", h.showLogin) // an uptime monitor that checks / is redirected here
 	e.POST("/login", withForm(h.login))
-	e.GET("/setup/:token", h.showSetup)
-	e.POST("/setup/:token", withForm(h.setup))
+	e.GET("/setup/:token", func(c echo.Context) error { return renderSetup(c, ui.Form{}) }, h.requireSetupLink)
+	e.POST("/setup/:token", withForm(h.setup), h.Guarded(h.requireSetupLink)...)
 	e.GET("/invitations/:token", h.showInvitation)
-	e.POST("/invitations/:token", withForm(h.acceptInvitation))
+	e.POST("/invitations/:token", withForm(h.acceptInvitation), h.Guarded(h.requireInvitation)...)
 }
 
 func (h Entry) showLogin(c echo.Context) error {
@@ -58,11 +58,13 @@ func (h Entry) login(c echo.Context, form ui.Form) error {
 	return h.completeSignIn(c, token, form.Get("next"))
 }
 
-func (h Entry) showSetup(c echo.Context) error {
-	if err := h.Accounts.Setup.CheckLink(c.Request().Context(), c.Param("token")); err != nil {
-		return err
+func (h Entry) requireSetupLink(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if err := h.Accounts.Setup.CheckLink(c.Request().Context(), c.Param("token")); err != nil {
+			return err
+		}
+		return next(c)
 	}
-	return renderSetup(c, ui.Form{})
 }
 
 func (h Entry) setup(c echo.Context, form ui.Form) error {
@@ -79,6 +81,15 @@ func (h Entry) setup(c echo.Context, form ui.Form) error {
 
 func renderSetup(c echo.Context, form ui.Form) error {
 	return renderPublic(c, statusOf([]ui.Form{form}), "Set up AutoPilot", entry.Setup(form))
+}
+
+func (h Entry) requireInvitation(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		if _, err := h.Accounts.Invitations.Find(c.Request().Context(), c.Param("token")); err != nil {
+			return err
+		}
+		return next(c)
+	}
 }
 
 func (h Entry) showInvitation(c echo.Context) error {

@@ -24,8 +24,11 @@ func (h Organization) Register(pages *echo.Group) {
 }
 
 func (h Organization) show(c echo.Context) error {
-	org := auth.Caller(c).Org
-	return h.render(c, ui.NewForm("name", org.Name, "time_zone", org.Zone.String()))
+	return h.render(c, organizationForm(auth.Caller(c).Org))
+}
+
+func organizationForm(org account.Organization) ui.Form {
+	return ui.EditForm("name", org.Name, "time_zone", org.Zone.String())
 }
 
 func (h Organization) render(c echo.Context, form ui.Form) error {
@@ -35,6 +38,11 @@ func (h Organization) render(c echo.Context, form ui.Form) error {
 }
 
 func (h Organization) save(c echo.Context, form ui.Form) error {
+	form.Merge(organizationForm(auth.Caller(c).Org))
+	if form.Failed() {
+		return h.render(c, form)
+	}
+
 	err := h.Team.UpdateOrganization(c.Request().Context(), auth.Caller(c), form.Get("name"), form.Get("time_zone"))
 	if form.Reject(err) {
 		return h.render(c, form)

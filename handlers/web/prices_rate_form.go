@@ -27,7 +27,7 @@ var ownPriceFields = []string{
 func newRateForm(provider string, rate *sandbox.Rate) ui.Form {
 	form := ui.NewForm("provider", provider, "reprice", settings.RepriceNone)
 	if rate == nil {
-		return form
+		return form.AsSaved()
 	}
 	set := func(name string, value *float64) {
 		if value != nil {
@@ -57,7 +57,7 @@ func newRateForm(provider string, rate *sandbox.Rate) ui.Form {
 	setUnlessZero("max_vcpus", own.MaxVCPUs)
 	setUnlessZero("default_vcpus", domain.OrZero(own.DefaultSize).VCPUs)
 	setUnlessZero("default_memory_mib", float64(domain.OrZero(own.DefaultSize).MemoryMiB))
-	return form
+	return form.AsSaved()
 }
 
 // fillFromLink adds what a link to the form suggests: the past runs to reprice, and a GPU type that needs a price.
@@ -76,12 +76,17 @@ func fillFromLink(form ui.Form, query url.Values) {
 
 // readRateForm lays the posted fields over the saved rate, so that whatever was not posted stays as it is.
 func readRateForm(posted ui.Form, provider string, saved *sandbox.Rate, listed pricing.SandboxProvider) (ui.Form, sandbox.RateInput) {
-	form := newRateForm(provider, saved)
-	if !posted.Values.Has("reprice") && posted.Get("reprice_since") != "" {
-		form.Values.Set("reprice", settings.RepriceAll)
-	}
-	maps.Copy(form.Values, posted.Values)
+	current := newRateForm(provider, saved)
+	form := posted
 	form.Values.Set("provider", provider)
+	form.Merge(current)
+
+	// Release 0.1's forms have only some of the fields.
+	if !posted.Values.Has("reprice") && posted.Get("reprice_since") != "" {
+		current.Values.Set("reprice", settings.RepriceAll)
+	}
+	maps.Copy(current.Values, form.Values)
+	form.Values = current.Values
 
 	input := sandbox.RateInput{
 		Provider:        provider,
@@ -92,9 +97,7 @@ func readRateForm(posted ui.Form, provider string, saved *sandbox.Rate, listed p
 		MachinePrices:   readPriceList(&form, "machine_prices", "xl = 0.72"),
 		RepriceInput:    readReprice(&form),
 	}
-	if form.Get("gpu_includes_machine") != "" {
-		input.GPUIncludesMachine = new(form.On("gpu_includes_machine"))
-	}
+	input.GPUIncludesMachine = form.Bool("gpu_includes_machine")
 	return form, input
 }
 

@@ -2,8 +2,12 @@ package web
 
 import (
 	"errors"
+	"maps"
+	"mime"
 	"net/http"
-	"slices"
+	"net/url"
+	"os"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -12,22 +16,54 @@ import (
 	"autopilot/views/ui"
 )
 
-var errUnreadableForm = domain.Errorf(domain.CodeInvalid, "The form must be URL-encoded UTF-8 text with no NUL.")
+var errUnreadableForm = domain.Errorf(domain.CodeInvalid,
+	"The form could not be read, so nothing was changed. It must be URL-encoded UTF-8 text with no NUL: write %% as %%25 and ; as %%3B.")
 
-// postedForm returns what a form sent.
+const formKey = "web.form"
+
+type parsedForm struct {
+	values url.Values
+	err    error
+}
+
+// postedForm returns what a form sent. It can be called again, although the body can be read only once.
 func postedForm(c echo.Context) (ui.Form, error) {
-	request := c.Request()
-	// A body is at most 8 MiB, so a multipart form never spills to disk.
-	err := errors.Join(request.ParseForm(), request.ParseMultipartForm(32<<20))
-	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return ui.Form{}, tooLarge
+	parsed, found := c.Get(formKey).(parsedForm)
+	if !found {
+		parsed.values, parsed.err = parseForm(c.Request())
+		c.Set(formKey, parsed)
 	}
-	for _, values := range request.PostForm {
-		if slices.ContainsFunc(values, func(value string) bool { return !domain.IsValidText(value) }) {
-			return ui.Form{}, errUnreadableForm
+	return ui.Form{Values: maps.Clone(parsed.values)}, parsed.err
+}
+
+// parseForm refuses a body that it can read only in part, since a field that went missing would be saved as empty.
+func parseForm(request *http.Request) (url.Values, error) {
+	mediaType, _, _ := mime.ParseMediaType(request.Header.Get(echo.HeaderContentType))
+	var err error
+	switch {
+	case mediaType == echo.MIMEMultipartForm:
+		// A body is at most 8 MiB, so this never spills to disk.
+		err = request.ParseMultipartForm(32 << 20)
+	case mediaType == echo.MIMEApplicationForm || request.ContentLength == 0:
+		err = request.ParseForm()
+	default:
+		return nil, errUnreadableForm
+	}
+
+	_, isTooLarge := errors.AsType[*http.MaxBytesError](err)
+	switch {
+	case isTooLarge, domain.CodeOf(err) == domain.CodeUnavailable, errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, err
+	case err != nil:
+		return nil, errUnreadableForm
+	}
+
+	for name, values := range request.PostForm {
+		if !domain.IsValidText(name + strings.Join(values, " ")) {
+			return nil, errUnreadableForm
 		}
 	}
-	return ui.Form{Values: request.PostForm}, nil
+	return request.PostForm, nil
 }
 
 // withForm adapts a handler that takes the posted form.

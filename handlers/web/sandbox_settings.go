@@ -21,9 +21,23 @@ const (
 )
 
 func (h Sandboxes) saveSettings(c echo.Context, form ui.Form) error {
-	_, err := h.Service.ChangeSettings(c.Request().Context(), auth.Caller(c), sandbox.SettingsChange{
-		Enabled: new(form.On("enabled")), Policy: new(form.Get("policy")), OwnMeasurements: new(form.On("own_measurements")),
-	})
+	ctx := c.Request().Context()
+	current, err := h.Service.Settings(ctx, auth.Caller(c))
+	if err != nil {
+		return err
+	}
+
+	form.Merge(sandboxSettingsForm(current))
+	change := sandbox.SettingsChange{
+		Enabled:         new(domain.OrZero(form.Bool("enabled"))),
+		Policy:          new(form.Get("policy")),
+		OwnMeasurements: new(domain.OrZero(form.Bool("own_measurements"))),
+	}
+	if form.Failed() {
+		return h.settings(c, form)
+	}
+
+	_, err = h.Service.ChangeSettings(ctx, auth.Caller(c), change)
 	if form.Reject(err) {
 		return h.settings(c, form)
 	}
@@ -31,6 +45,14 @@ func (h Sandboxes) saveSettings(c echo.Context, form ui.Form) error {
 		return err
 	}
 	return h.redirectWithFlash(c, currentLink(c).String(), "Settings saved.")
+}
+
+func sandboxSettingsForm(s sandbox.Settings) ui.Form {
+	return ui.EditForm(
+		"enabled", strconv.FormatBool(s.Enabled),
+		"policy", string(s.Policy),
+		"own_measurements", strconv.FormatBool(s.OwnMeasurements),
+	)
 }
 
 // settings shows a refused form again, or else the settings as they are.
@@ -41,8 +63,8 @@ func (h Sandboxes) settings(c echo.Context, form ui.Form) error {
 	if err != nil {
 		return err
 	}
-	if s := tab.Settings; !form.Failed() {
-		form = ui.NewForm("enabled", strconv.FormatBool(s.Enabled), "policy", string(s.Policy), "own_measurements", strconv.FormatBool(s.OwnMeasurements))
+	if !form.Failed() {
+		form = sandboxSettingsForm(tab.Settings)
 	}
 	form.ReadOnly = !caller.IsAdmin()
 	view := sandboxes.SettingsView{Form: form}

@@ -1,7 +1,11 @@
 package web
 
 import (
+	"strconv"
+
 	"github.com/labstack/echo/v4"
+
+	"autopilot/domain/feed"
 
 	"autopilot/handlers/auth"
 	"autopilot/views/sandboxes"
@@ -47,7 +51,15 @@ func (h Sandboxes) setup(c echo.Context, refused ui.Form) error {
 }
 
 func (h Sandboxes) saveFeed(c echo.Context, form ui.Form) error {
-	_, err := h.Feeds.SetSecret(c.Request().Context(), auth.Caller(c), form.Get("provider"), form.Get("secret"))
+	status, err := h.Feeds.Status(c.Request().Context(), auth.Caller(c), feed.Provider(form.Get("provider")))
+	if err != nil {
+		return err
+	}
+	if form.IsStale("has_secret", strconv.FormatBool(status.HasSecret)) {
+		return ui.ErrStale
+	}
+
+	_, err = h.Feeds.SetSecret(c.Request().Context(), auth.Caller(c), form.Get("provider"), form.Get("secret"))
 	if form.Reject(err) {
 		return h.setup(c, form)
 	}

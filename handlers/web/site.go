@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain"
+	"autopilot/domain/idempotency"
 	"autopilot/handlers/api"
 	"autopilot/handlers/auth"
 	"autopilot/views"
@@ -23,6 +24,7 @@ const homePath = "/autopilot/sandboxes"
 type Site struct {
 	Cookies   *auth.Cookies
 	PublicURL api.PublicURL
+	Requests  *idempotency.Service
 	Sample    bool
 	Now       domain.Clock
 }
@@ -44,7 +46,7 @@ func (s Site) page(c echo.Context, title string, body templ.Component, forms ...
 
 	// Neither a form's action nor the page already showing should become a new history entry.
 	current, err := url.Parse(request.Header.Get("HX-Current-URL"))
-	isSamePage := err == nil && current.RequestURI() == request.URL.RequestURI()
+	isSamePage := err == nil && ui.Href(request.Context(), current.RequestURI()) == ui.Href(request.Context(), request.URL.RequestURI())
 	if request.Method != http.MethodGet || isSamePage {
 		c.Response().Header().Set("HX-Push-Url", "false")
 	}
@@ -56,7 +58,7 @@ func (s Site) redirectWithFlash(c echo.Context, path, message string) error {
 	if err := s.Cookies.SetFlash(c, domain.Truncate(message, 500)); err != nil {
 		return err
 	}
-	return c.Redirect(http.StatusSeeOther, path)
+	return redirect(c, path)
 }
 
 // Fail shows an error: as a page, or to htmx as a line that leaves the current page in place.
@@ -94,6 +96,9 @@ func renderPublic(c echo.Context, status int, title string, body templ.Component
 
 // render buffers, so that a failure halfway becomes an error page and not half a page.
 func render(c echo.Context, status int, component templ.Component) error {
+	if status == http.StatusUnprocessableEntity {
+		component = ui.WithFieldLabels(component)
+	}
 	var html bytes.Buffer
 	if err := component.Render(c.Request().Context(), &html); err != nil {
 		return err

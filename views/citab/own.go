@@ -3,6 +3,7 @@ package citab
 import (
 	"strconv"
 
+	"autopilot/domain"
 	"autopilot/domain/ci/runners"
 	"autopilot/domain/ci/settings"
 	"autopilot/views/format"
@@ -35,13 +36,12 @@ func (t Tab) ownRunners() []settings.RunnerStatus {
 
 // editedRunner returns the own runner that the address names, if it names one.
 func (t Tab) editedRunner() (settings.RunnerStatus, bool) {
-	label := t.Here.Query.Get("add_label")
-	if label == "" {
-		return settings.RunnerStatus{}, false
-	}
+	return t.ownRunner(t.Here.Query.Get("add_label"))
+}
 
+func (t Tab) ownRunner(label string) (settings.RunnerStatus, bool) {
 	for _, r := range t.ownRunners() {
-		if r.Label == label {
+		if domain.Normalize(r.Label) == domain.Normalize(label) {
 			return r, true
 		}
 	}
@@ -50,18 +50,31 @@ func (t Tab) editedRunner() (settings.RunnerStatus, bool) {
 
 // OwnRunnerForm returns the form that the address asks for: a saved runner to edit, or a label or provider to add.
 func (t Tab) OwnRunnerForm() ui.Form {
-	r, editing := t.editedRunner()
-	if !editing {
-		label := t.Here.Query.Get("add_label")
-		seen, _ := t.Resolved.Catalog.Find(label)
-		if seen.Group {
-			label = seen.Label
-		}
-		return ui.NewForm("provider", t.Here.Query.Get("add_provider"), "label", label, "group", strconv.FormatBool(seen.Group))
+	label := t.Here.Query.Get("add_label")
+	if r, editing := t.editedRunner(); editing {
+		return t.SavedRunnerForm(r.Label)
+	}
+
+	seen, _ := t.Resolved.Catalog.Find(label)
+	if seen.Group {
+		label = seen.Label
+	}
+	form := t.SavedRunnerForm("")
+	form.Values.Set("provider", t.Here.Query.Get("add_provider"))
+	form.Values.Set("label", label)
+	form.Values.Set("group", strconv.FormatBool(seen.Group))
+	return form
+}
+
+// SavedRunnerForm returns the form of an own runner as it is stored. For any other label, it holds only that label.
+func (t Tab) SavedRunnerForm(label string) ui.Form {
+	r, found := t.ownRunner(label)
+	if !found {
+		return ui.EditForm("label", label, "gpu", "false", "group", "false")
 	}
 
 	form := ui.NewForm(
-		"label", r.Label,
+		"label", label,
 		"usd_per_minute", formatOptional(r.USDPerMinute, format.Number),
 		"provider", r.Provider,
 		"image", r.Image,
@@ -74,7 +87,7 @@ func (t Tab) OwnRunnerForm() ui.Form {
 	if r.MemoryGiB > 0 {
 		form.Values.Set("memory_gib", format.Number(r.MemoryGiB))
 	}
-	return form
+	return form.AsSaved()
 }
 
 // imageOptions lists the known images, and the one that the form holds.

@@ -198,7 +198,12 @@ func SettingsForm(own settings.Values, now time.Time) ui.Form {
 	form.Values["allowed_providers"] = checkboxValues(own.AllowedProviders)
 	form.Values["allowed_os"] = checkboxValues(own.AllowedOS)
 	form.Values["allowed_arch"] = checkboxValues(own.AllowedArch)
-	return form
+	return form.AsSaved()
+}
+
+// savedSettings returns the form of the level's settings as they are stored.
+func (t Tab) savedSettings() ui.Form {
+	return SettingsForm(t.Resolved.Own, t.Now)
 }
 
 func withoutPassedPause(own settings.Values, now time.Time) settings.Values {

@@ -2,6 +2,7 @@
 package ui
 
 import (
+	"cmp"
 	"maps"
 	"math"
 	"net/url"
@@ -21,6 +22,9 @@ type Form struct {
 	ReadOnly bool
 	// ID distinguishes the element ids of two forms on one page that have a field of the same name.
 	ID string
+
+	saved     url.Values // the stored values, for an EditForm
+	conflicts []string   // the fields that someone else has changed too
 }
 
 // NewForm returns a form that holds the given names and values, in pairs.
@@ -38,8 +42,21 @@ func (f Form) Get(name string) string { return f.Values.Get(name) }
 // Has reports whether value is among those chosen for a field.
 func (f Form) Has(name, value string) bool { return slices.Contains(f.Values[name], value) }
 
-// On reports whether a Switch is on.
+// On reports whether a Switch is on. A handler that saves it calls Bool, which refuses any other value.
 func (f Form) On(name string) bool { return f.Has(name, "true") }
+
+// Bool returns a choice of "true" or "false", or nil if the field is empty. Anything else is noted as a problem.
+func (f *Form) Bool(name string) *bool {
+	switch f.Get(name) {
+	case "":
+		return nil
+	case "true", "false":
+		return new(f.On(name))
+	default:
+		f.Problems.Add(name, "must be on or off")
+		return nil
+	}
+}
 
 // Failed reports whether the form was sent and refused.
 func (f Form) Failed() bool { return len(f.Problems) > 0 }
@@ -100,6 +117,7 @@ type Field struct {
 	Name  string
 	Label string
 	Hint  string
+	Empty string           // what no value means, such as "No limit"
 	Type  string           // an input's type; text if empty
 	Attrs templ.Attributes // any others: placeholder, autocomplete, required
 }
@@ -118,7 +136,7 @@ func (f Form) idOf(field Field) string {
 // control returns the attributes that tie a control to its label, hint and problem.
 func (f Form) control(field Field) templ.Attributes {
 	id := f.idOf(field)
-	attrs := templ.Attributes{"id": id, "name": field.Name, "disabled": f.ReadOnly}
+	attrs := templ.Attributes{"id": id, "name": field.Name}
 	switch {
 	case f.Problems.For(field.Name) != "":
 		attrs["aria-invalid"] = "true"
@@ -138,9 +156,27 @@ func (f Form) inputValue(field Field) string {
 	return f.Get(field.Name)
 }
 
-func describeProblem(p domain.FieldError) string {
-	if p.Field == "" {
-		return p.Message
+// describeValue returns a field's value as a reader would say it.
+func describeValue(values []string, field Field, options []Option) string {
+	var names []string
+	for _, option := range options {
+		if slices.Contains(values, option.Value) || option.Value == "" && len(values) == 0 {
+			names = append(names, option.Label)
+		}
 	}
-	return strings.ReplaceAll(p.Field, "_", " ") + ": " + p.Message
+	if names == nil {
+		names = values
+	}
+	return cmp.Or(strings.Join(names, ", "), field.Empty, "Not set")
+}
+
+var switchOptions = []Option{{Value: "true", Label: "On"}, {Value: "false", Label: "Off"}, {Label: "Off"}}
+
+// withChosen adds the field's value to options that lack it. The list would otherwise show, and then save, another.
+func (f Form) withChosen(field Field, options []Option) []Option {
+	value := f.Get(field.Name)
+	if value == "" || slices.ContainsFunc(options, func(option Option) bool { return option.Value == value }) {
+		return options
+	}
+	return append(slices.Clip(options), Option{Value: value, Label: value})
 }

@@ -12,6 +12,7 @@ import (
 	"autopilot/db/auditstore"
 	"autopilot/db/cistore"
 	"autopilot/db/feedstore"
+	"autopilot/db/idempotencystore"
 	"autopilot/db/pricestore"
 	"autopilot/db/queue"
 	"autopilot/db/sandboxstore"
@@ -22,6 +23,7 @@ import (
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/feed"
+	"autopilot/domain/idempotency"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 	"autopilot/domain/task"
@@ -52,6 +54,7 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 		Now:       now,
 		Accounts:  account.NewServices(accountstore.New(database), workers, now),
 		Audit:     audit.NewService(auditstore.New(database)),
+		Requests:  idempotency.NewService(idempotencystore.New(database)),
 		Prices:    prices,
 		Sandboxes: sandboxes,
 		Feeds:     feed.NewService(feedstore.New(database), sandboxes, feeds.CheckSecret, now),

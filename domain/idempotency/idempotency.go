@@ -1,0 +1,132 @@
+// Package idempotency makes a request act once, however often it is sent and to whichever server, and gives each repeat the
+// first one's result.
+package idempotency
+
+import (
+	"context"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"time"
+
+	"autopilot/domain/background"
+)
+
+const (
+	// actionTimeout is shorter than lease, so that a claim cannot lapse while its action runs.
+	actionTimeout = 25 * time.Second
+	lease         = 30 * time.Second
+	// resultLifetime is how long a repeat is recognized.
+	resultLifetime = time.Hour
+	pollInterval   = 20 * time.Millisecond
+)
+
+// Record is a request that is under way or, once it has a Result, finished.
+type Record struct {
+	Result []byte
+}
+
+// Store keeps records until they expire.
+type Store interface {
+	// Find returns the record of a request, or nil.
+	Find(ctx context.Context, id string, now time.Time) (*Record, error)
+	// Claim adds a record, unless the request has one or another that is under way has the same lock.
+	Claim(ctx context.Context, id, lock string, now, expires time.Time) (claimed bool, err error)
+	// Finish stores the result, and frees the lock.
+	Finish(ctx context.Context, id string, result []byte, expires time.Time) error
+	Delete(ctx context.Context, id string) error
+}
+
+// Key identifies a request. A result can hold a secret, such as a new API key, so it is encrypted with the Key, of which only
+// a hash is stored.
+type Key [sha256.Size]byte
+
+// NewKey returns the key of a request, whose content must include an unguessable token.
+func NewKey(content string) Key {
+	return sha256.Sum256([]byte(content))
+}
+
+func (k Key) id() string {
+	hash := sha256.Sum256(k[:])
+	return hex.EncodeToString(hash[:])
+}
+
+func (k Key) cipher() cipher.AEAD {
+	// Neither call fails for a key of this size.
+	block, _ := aes.NewCipher(k[:])
+	aead, _ := cipher.NewGCMWithRandomNonce(block)
+	return aead
+}
+
+// Action does what a request asks. It returns a nil result if it changed nothing, so that a repeat tries again.
+type Action func(ctx context.Context) (result []byte, err error)
+
+// Service runs requests once.
+type Service struct {
+	store Store
+}
+
+// NewService returns a Service over store.
+func NewService(store Store) *Service {
+	return &Service{store: store}
+}
+
+// Do runs action, unless the request has been done before. Then it returns the earlier result, and otherwise nil.
+//
+// Requests with the same lock run one at a time, so an action can read and then write with no other in between.
+// Once it has begun, an action runs to its end even if ctx ends.
+func (s *Service) Do(ctx context.Context, key Key, lock string, action Action) (earlier []byte, err error) {
+	for {
+		earlier, err := s.Result(ctx, key)
+		if err != nil || earlier != nil {
+			return earlier, err
+		}
+
+		now := time.Now()
+		claimed, err := s.store.Claim(ctx, key.id(), lock, now, now.Add(lease))
+		switch {
+		case err != nil:
+			return nil, err
+		case claimed:
+			return nil, s.run(context.WithoutCancel(ctx), key, action)
+		case !background.Sleep(ctx, pollInterval):
+			return nil, ctx.Err()
+		}
+	}
+}
+
+func (s *Service) run(ctx context.Context, key Key, action Action) (err error) {
+	var result []byte
+	// This is deferred so that a panic frees the lock too.
+	defer func() {
+		ctx, cancel := context.WithTimeout(ctx, lease-actionTimeout)
+		defer cancel()
+		if result == nil {
+			err = errors.Join(err, s.store.Delete(ctx, key.id()))
+		} else {
+			err = errors.Join(err, s.store.Finish(ctx, key.id(), key.cipher().Seal(nil, nil, result, nil), time.Now().Add(resultLifetime)))
+		}
+	}()
+
+	actionCtx, cancel := context.WithTimeout(ctx, actionTimeout)
+	defer cancel()
+	result, err = action(actionCtx)
+	return err
+}
+
+// Result returns the result of a request that has been done, or nil. It waits for one that is under way.
+func (s *Service) Result(ctx context.Context, key Key) ([]byte, error) {
+	for {
+		record, err := s.store.Find(ctx, key.id(), time.Now())
+		switch {
+		case err != nil || record == nil:
+			return nil, err
+		case record.Result != nil:
+			return key.cipher().Open(nil, nil, record.Result, nil)
+		case !background.Sleep(ctx, pollInterval):
+			return nil, ctx.Err()
+		}
+	}
+}

@@ -1,0 +1,136 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"log/slog"
+	"maps"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"autopilot/domain/idempotency"
+	"autopilot/handlers/auth"
+	"autopilot/views/ui"
+)
+
+// Guarded returns the middleware of routes that take forms, around the guard that decides who may use them.
+//
+// A form is read whole before anything acts on it. It then acts once, and a repeat gets the first response again. The forms
+// of one organization run one at a time, so that nothing comes between a handler's Merge and its save.
+func (s Site) Guarded(guard echo.MiddlewareFunc) []echo.MiddlewareFunc {
+	return []echo.MiddlewareFunc{s.replayIfRefused, guard, s.actOnce(guard)}
+}
+
+// submissionKey identifies one sending of a form. The same page with other values typed in is another.
+func submissionKey(c echo.Context, form ui.Form) idempotency.Key {
+	// A request that no page of ours made has no token, and is never taken for a repeat.
+	token := cmp.Or(form.Get(ui.TokenField), rand.Text())
+	return idempotency.NewKey(token + " " + c.Request().URL.Path + " " + form.Values.Encode())
+}
+
+func (s Site) actOnce(guard echo.MiddlewareFunc) echo.MiddlewareFunc {
+	return func(next echo.HandlerFunc) echo.HandlerFunc {
+		return func(c echo.Context) error {
+			if c.Request().Method != http.MethodPost {
+				return next(c)
+			}
+			// The guard runs again, since the caller's role or organization may have changed while the form waited its turn.
+			return s.submit(c, guard(next))
+		}
+	}
+}
+
+func (s Site) submit(c echo.Context, handle echo.HandlerFunc) error {
+	request := c.Request()
+	form, err := postedForm(c)
+	if err != nil {
+		return err
+	}
+
+	// An invitation or setup link has no caller yet.
+	lock := cmp.Or(auth.Caller(c).Org.ID, rand.Text())
+	earlier, err := s.Requests.Do(request.Context(), submissionKey(c, form), lock, func(ctx context.Context) ([]byte, error) {
+		c.SetRequest(request.WithContext(ctx))
+		defer c.SetRequest(request)
+		return recordResponse(c, handle)
+	})
+	switch {
+	case earlier != nil:
+		return replay(c, earlier, func(savedResponse) bool { return true })
+	case err != nil && c.Response().Committed:
+		// The form has acted and been answered, which matters more than that a repeat would be recognized.
+		slog.WarnContext(request.Context(), "could not record a form's response", "route", c.Path(), "error", err)
+		return nil
+	default:
+		return err
+	}
+}
+
+// replayIfRefused answers a repeat whose first sending took away the right to send it, as joining uses up an invitation and
+// leaving ends a membership. Only a redirect is replayed here, since a page may hold a secret.
+func (s Site) replayIfRefused(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		refusal := next(c)
+		if refusal == nil || c.Request().Method != http.MethodPost || c.Response().Committed {
+			return refusal
+		}
+		form, err := postedForm(c)
+		if err != nil {
+			return refusal
+		}
+
+		earlier, err := s.Requests.Result(c.Request().Context(), submissionKey(c, form))
+		if err != nil || earlier == nil {
+			return refusal
+		}
+		if err := replay(c, earlier, func(r savedResponse) bool { return r.Status == http.StatusSeeOther }); c.Response().Committed {
+			return err
+		}
+		return refusal
+	}
+}
+
+type savedResponse struct {
+	Status int
+	Header http.Header
+	Body   []byte
+}
+
+// recordResponse runs a handler, and returns the response that it sent, or nil if it refused the form.
+func recordResponse(c echo.Context, handle echo.HandlerFunc) ([]byte, error) {
+	response := c.Response()
+	tee := &teeWriter{ResponseWriter: response.Writer}
+	response.Writer = tee
+	defer func() { response.Writer = tee.ResponseWriter }()
+
+	if err := handle(c); err != nil || response.Status >= http.StatusBadRequest {
+		return nil, err
+	}
+	return json.Marshal(savedResponse{Status: response.Status, Header: response.Header(), Body: tee.body.Bytes()})
+}
+
+func replay(c echo.Context, saved []byte, allowed func(savedResponse) bool) error {
+	var response savedResponse
+	if err := json.Unmarshal(saved, &response); err != nil || !allowed(response) {
+		return err
+	}
+	maps.Copy(c.Response().Header(), response.Header)
+	c.Response().WriteHeader(response.Status)
+	_, err := c.Response().Write(response.Body)
+	return err
+}
+
+type teeWriter struct {
+	http.ResponseWriter
+	body bytes.Buffer
+}
+
+// Write ignores a browser that has gone, since it may be about to ask for this very response again.
+func (w *teeWriter) Write(data []byte) (int, error) {
+	_, _ = w.ResponseWriter.Write(data)
+	return w.body.Write(data)
+}

@@ -1,0 +1,46 @@
+package ui
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"autopilot/domain"
+)
+
+// fieldLabels holds the label of each field that has a problem, by its name.
+type fieldLabels map[string]string
+
+type labelsKey struct{}
+
+// WithFieldLabels lets the summary of a refused form call each field by its label. The summary stands above the controls,
+// which alone know their labels, so the page is rendered twice: first only to collect them.
+func WithFieldLabels(page templ.Component) templ.Component {
+	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
+		ctx = context.WithValue(ctx, labelsKey{}, fieldLabels{})
+		if err := page.Render(ctx, io.Discard); err != nil {
+			return err
+		}
+		return page.Render(ctx, w)
+	})
+}
+
+// problemOf returns what is wrong with a field, and notes the field's label for the summary.
+func (f Form) problemOf(ctx context.Context, field Field) string {
+	problem := f.Problems.For(field.Name)
+	if labels, ok := ctx.Value(labelsKey{}).(fieldLabels); ok && problem != "" {
+		labels[field.Name] = field.Label
+	}
+	return problem
+}
+
+func describeProblem(ctx context.Context, p domain.FieldError) string {
+	if p.Field == "" {
+		return p.Message
+	}
+	labels, _ := ctx.Value(labelsKey{}).(fieldLabels)
+	return cmp.Or(labels[p.Field], strings.ReplaceAll(p.Field, "_", " ")) + ": " + p.Message
+}
