@@ -87,7 +87,7 @@ func TestTwoServersOnOnePostgreSQLActAsOne(t *testing.T) {
 
 	t.Run("a revoked key is refused by both within five seconds", func(t *testing.T) {
 		owner := owner.For(t)
-		revoke := owner.Get("/settings/keys").Page(http.StatusOK).Find(`form[action$="/revoke"]`).AttrOr("action", "")
+		revoke := owner.Get("/settings/keys").Page(http.StatusOK).Find(`form[action*="/revoke"]`).AttrOr("action", "")
 		servers[1].WithKey(key).For(t).Get("/api/v1/tenant").Data()
 		owner.Post(revoke, nil)
 		deadline := time.Now().Add(5 * time.Second)

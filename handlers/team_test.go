@@ -116,7 +116,7 @@ func TestAKeyShowsItsUseUntilItIsRevoked(t *testing.T) {
 		page := owner.Get("/settings/keys")
 		require.NotContains(t, page.Body, key.Header.Get("X-API-Key"))
 
-		owner.Post(page.Page(http.StatusOK).Find(`form[action$="/revoke"]`).AttrOr("action", ""), nil)
+		owner.Post(page.Page(http.StatusOK).Find(`form[action*="/revoke"]`).AttrOr("action", ""), nil)
 		key.Get(tenantPath).Refused(http.StatusUnauthorized)
 		other.SetNow(time.Now().Add(5 * time.Second))
 		key.At(other.URL).Get(tenantPath).Refused(http.StatusUnauthorized)

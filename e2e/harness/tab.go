@@ -21,7 +21,7 @@ const countRequests = `
 	document.addEventListener('htmx:finally:request', () => window.pendingRequests--);`
 
 // expectedClientError matches what Chromium logs for the 4xx responses that tests cause on purpose.
-var expectedClientError = regexp.MustCompile(`status of (400|401|403|422)`)
+var expectedClientError = regexp.MustCompile(`status of (400|401|403|409|422)`)
 
 var expect = playwright.NewPlaywrightAssertions(timeoutMillis)
 

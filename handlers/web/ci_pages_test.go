@@ -218,7 +218,7 @@ func TestARepositoryLeadsToItsJobsAndIsComparedWithItsOwnPast(t *testing.T) {
 
 	page = m.follow(page.Find("#by-workflow tbody a"))
 	history := page.Find(`a:contains("See this workflow's decisions")`).AttrOr("href", "")
-	require.Equal(t, ciOverview+"/history?range=today&repository=acme%2Fapi&workflow_path=.github%2Fworkflows%2Fci.yml", history)
+	require.Equal(t, ciOverview+"/history?range=today&repository=acme%2Fapi&workflow_path=.github%2Fworkflows%2Fci.yml", withoutOrganization(history))
 }
 
 func TestUnpricedJobsLeadToWhereAPriceIsSet(t *testing.T) {

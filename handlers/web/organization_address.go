@@ -20,10 +20,11 @@ func NameOrganization(next echo.HandlerFunc) echo.HandlerFunc {
 		request := c.Request()
 		c.SetRequest(request.WithContext(ui.WithOrganization(request.Context(), auth.Caller(c).Org.ID)))
 
-		isBrowser := fromHTMX(request) || strings.Contains(request.Header.Get(echo.HeaderAccept), echo.MIMETextHTML)
+		// Browsers send the first header only to a secure origin, so plain HTTP needs the second.
+		isNavigation := request.Header.Get("Sec-Fetch-Mode") == "navigate" || request.Header.Get("Upgrade-Insecure-Requests") != ""
 		// A path that matches no route could be made to look like another site's address.
 		isRoute := !strings.HasSuffix(c.Path(), "*") && c.Path() != ""
-		if request.Method == http.MethodGet && isBrowser && isRoute && !auth.NamedOrganization(c) {
+		if request.Method == http.MethodGet && isNavigation && isRoute && !auth.NamedOrganization(c) {
 			return redirect(c, request.URL.RequestURI())
 		}
 		return next(c)

@@ -3,6 +3,7 @@ package web_test
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -46,7 +47,14 @@ func (m sandboxTeam) linkTo(part *goquery.Selection, text string) string {
 	m.t.Helper()
 	link := part.Find("a").FilterFunction(func(_ int, a *goquery.Selection) bool { return shown(a) == text })
 	require.Positive(m.t, link.Length(), "no link %q in: %s", text, shown(part))
-	return link.AttrOr("href", "")
+	return withoutOrganization(link.AttrOr("href", ""))
+}
+
+var organizationParam = regexp.MustCompile(`org=[^&#]*&|[?&]org=[^&#]*`)
+
+// withoutOrganization leaves the part of an address that differs from link to link. A browser test checks the rest.
+func withoutOrganization(address string) string {
+	return organizationParam.ReplaceAllString(address, "")
 }
 
 func (m sandboxTeam) followLink(part *goquery.Selection, text string) *goquery.Document {

@@ -8,6 +8,7 @@ info:
 
     A body is read as JSON whatever its Content-Type, and may be sent with `Content-Encoding: gzip`, except to a webhook.
     Money is US dollars. Times in answers are RFC 3339; those in requests may also be Unix times, or as common languages print them.
+    Every route under `/api/v1/tenant` takes `org` in its query, which means the same as the `X-CostGraph-Tenant-ID` header.
     Retry on 429 and 5xx; any other failure will recur until the request is changed.
 security:
   - apiKey: []

@@ -17,6 +17,7 @@ import (
 	"github.com/getkin/kin-openapi/routers/gorillamux"
 
 	"autopilot/handlers/api"
+	"autopilot/views/ui"
 )
 
 const formMediaType = "application/x-www-form-urlencoded"
@@ -92,7 +93,8 @@ func validateQueryNames(request *http.Request, route *routers.Route) error {
 	for name := range request.URL.Query() {
 		onOperation := route.Operation.Parameters.GetByInAndName(openapi3.ParameterInQuery, name)
 		onPath := route.PathItem.Parameters.GetByInAndName(openapi3.ParameterInQuery, name)
-		if onOperation == nil && onPath == nil {
+		// The description's introduction covers the one parameter that every route takes.
+		if onOperation == nil && onPath == nil && name != ui.OrganizationParam {
 			return fmt.Errorf("query parameter %q is not documented", name)
 		}
 	}
