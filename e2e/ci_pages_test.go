@@ -72,7 +72,7 @@ func TestAMistypedLevelOffersNoFormAndResumeKeepsToItsLevel(t *testing.T) {
 	tab.Click("1 day")
 	tab.Sees("Routing paused for the organization until")
 
-	expand(tab, tab.Field("Level"), "One that is not listed")
+	expand(tab, tab.Field("Level"), "Add a repository or workflow")
 	tab.Fill("Repository name or address", "api")
 	tab.Click("Open")
 	tab.Sees("Must be written owner/name")

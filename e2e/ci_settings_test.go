@@ -48,7 +48,7 @@ func TestAWorkflowInheritsWhatItsRepositoryOverrides(t *testing.T) {
 	tab.Click("Save")
 	tab.SeesIn(inEffect(tab, "policy"), "Cheapest", "set here")
 
-	expand(tab, tab.Field("Level"), "One that is not listed")
+	expand(tab, tab.Field("Level"), "Add a repository or workflow")
 	tab.Fill("Repository name or address", "acme")
 	tab.Click("Open")
 	tab.Sees("Must be written owner/name")
@@ -71,9 +71,9 @@ func TestAWorkflowInheritsWhatItsRepositoryOverrides(t *testing.T) {
 	tab.Must(tab.Field("Maximum vCPUs").Press("Enter"))
 	tab.SeesIn(inEffect(tab, "max_cores"), "8", "from the organization", "Overridden by a wider level")
 	tab.SeesIn(tab.Card("Levels that override something"), "Organization", "acme/api", "Fastest", "Linux")
-	tab.SeesIn(tab.Card("Recent changes"), apptest.Email(apptest.Org, account.Owner), "fastest")
+	tab.SeesIn(tab.Card("Recent changes"), apptest.Email(apptest.Org, account.Owner), "Policy: Inherited → Fastest")
 
-	expand(tab, tab.Field("Level"), "One that is not listed")
+	expand(tab, tab.Field("Level"), "Add a repository or workflow")
 	tab.Fill("Repository name or address", "acme/api")
 	tab.Fill("Workflow file", "ci.yml")
 	tab.Click("Open")
@@ -112,7 +112,7 @@ func TestBlocksAndCapsChangeWhereAJobGoes(t *testing.T) {
 	tab.Click("Find")
 	tab.Select("Architecture", "x86_64")
 	tab.Sees("1 runner")
-	tab.Check("Tick every Ubicloud runner")
+	tab.Check("Check every Ubicloud runner")
 	tab.Click("Block")
 	tab.Sees("1 runner blocked.", "1 blocked")
 	tab.Audit("ci-runners")
@@ -158,7 +158,7 @@ func TestAMemberReadsAndSuggestsAndAnAdminAddsTheProvider(t *testing.T) {
 	member := server.Open().SignIn(email, apptest.Password)
 	for _, view := range []string{"settings", "runners", "setup", "providers"} {
 		member.Go("/autopilot/ci/" + view)
-		writable, err := member.Page.Locator(`main form[method=post]:not([action$=suggestions]) :is(button, select, input, textarea):enabled:not([hidden], [type=hidden])`).Count()
+		writable, err := member.Page.Locator(`main form[method=post]:not([action*="suggestions?"]) :is(button, select, input, textarea):enabled:not([hidden], [type=hidden])`).Count()
 		require.NoError(t, err)
 		require.Zero(t, writable, view)
 		require.Contains(t, server.SignedIn(email).Get("/autopilot/ci/"+view).Body, "Only admins and owners can change this")

@@ -72,7 +72,7 @@ func TestATeamGoesFromAnEmptyFolderToItsFirstSaving(t *testing.T) {
 	tab.Check("Enabled")
 	tab.Click("Save")
 	tab.Sees("Settings saved.", "Routing: cheapest")
-	tab.SeesIn(tab.Card("Recent changes"), "founder@example.com", "enabled")
+	tab.SeesIn(tab.Card("Recent changes"), "founder@example.com", "Enabled: Off → On")
 
 	key := server.WithKey(secret)
 	decision := routeMD(key, "modal", "daytona")

@@ -3,6 +3,8 @@ package auditstore
 
 import (
 	"context"
+	"slices"
+	"unicode/utf8"
 
 	"github.com/google/uuid"
 
@@ -73,5 +75,16 @@ func (s *Store) Latest(ctx context.Context, orgID string, area audit.Area, limit
 	rows, err := db.Select[changeRow](ctx, s.db, "list audit changes", `
 		SELECT `+changesTable.Columns()+` FROM changes
 		WHERE org_id = ? AND area = ? ORDER BY changed_at DESC, id DESC LIMIT ?`, orgID, area, limit)
+	return domain.Map(rows, changeRow.change), err
+}
+
+// AtLatestTimes returns, oldest first, every matching change of the last query.Limit instants that have any.
+func (s *Store) AtLatestTimes(ctx context.Context, orgID string, query audit.EntryQuery) ([]audit.Change, error) {
+	const matching = `FROM changes WHERE org_id = ? AND area = ? AND substr(subject, 1, ?) = ?`
+	filter := []any{orgID, query.Area, utf8.RuneCountInString(query.SubjectPrefix), query.SubjectPrefix}
+	rows, err := db.Select[changeRow](ctx, s.db, "list the latest saves", `
+		SELECT `+changesTable.Columns()+` `+matching+`
+		AND changed_at IN (SELECT DISTINCT changed_at `+matching+` ORDER BY changed_at DESC LIMIT ?)
+		ORDER BY changed_at, id`, slices.Concat(filter, filter, []any{query.Limit})...)
 	return domain.Map(rows, changeRow.change), err
 }

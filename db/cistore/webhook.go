@@ -12,29 +12,47 @@ type webhookStatusRow struct {
 	LastEvent   string        `db:"last_event"`
 	DeliveredAt db.UnixMillis `db:"delivered_at"`
 	ReportedAt  db.UnixMillis `db:"reported_at"`
+
+	RejectedAt    db.UnixMillis           `db:"rejected_at"`
+	RejectedCause settings.RejectionCause `db:"rejected_cause"`
 }
 
-func (s settingsStore) WebhookSecret(ctx context.Context, orgID string) (string, error) {
-	secret, _, err := db.Find[string](ctx, s.db, "get the webhook secret", `SELECT secret FROM ci_webhooks WHERE org_id = ?`, orgID)
-	return secret, err
+type webhookRow struct {
+	Secret     string        `db:"secret"`
+	RejectedAt db.UnixMillis `db:"rejected_at"`
+}
+
+func (s settingsStore) Webhook(ctx context.Context, orgID string) (settings.Webhook, bool, error) {
+	row, found, err := db.Find[webhookRow](ctx, s.db, "get the webhook", `SELECT secret, rejected_at FROM ci_webhooks WHERE org_id = ?`, orgID)
+	return settings.Webhook{OrgID: orgID, Secret: row.Secret, RejectedAt: row.RejectedAt.Time()}, found, err
+}
+
+func (s settingsStore) MarkRejected(ctx context.Context, webhook settings.Webhook, at time.Time, cause settings.RejectionCause) error {
+	return db.Exec(ctx, s.db, "note a rejected delivery", `
+		UPDATE ci_webhooks SET rejected_at = ?, rejected_cause = ?
+		WHERE org_id = ? AND secret = ? AND rejected_at IS NOT DISTINCT FROM ?`,
+		db.UnixMillis(at), cause, webhook.OrgID, webhook.Secret, db.UnixMillis(webhook.RejectedAt))
 }
 
 func (o orgTx) WebhookStatus(ctx context.Context) (settings.WebhookStatus, error) {
 	row, found, err := db.Find[webhookStatusRow](ctx, o.tx, "get the webhook status",
-		`SELECT last_event, delivered_at, reported_at FROM ci_webhooks WHERE org_id = ?`, o.orgID)
+		`SELECT last_event, delivered_at, reported_at, rejected_at, rejected_cause FROM ci_webhooks WHERE org_id = ?`, o.orgID)
 	return settings.WebhookStatus{
-		HasSecret:   found,
-		LastEvent:   row.LastEvent,
-		DeliveredAt: row.DeliveredAt.Time(),
-		ReportedAt:  row.ReportedAt.Time(),
+		HasSecret:     found,
+		LastEvent:     row.LastEvent,
+		DeliveredAt:   row.DeliveredAt.Time(),
+		ReportedAt:    row.ReportedAt.Time(),
+		RejectedAt:    row.RejectedAt.Time(),
+		RejectedCause: row.RejectedCause,
 	}, err
 }
 
-// SaveWebhookSecret clears the last delivery if the secret changes, because that delivery does not show that GitHub has the new one.
+// SaveWebhookSecret clears the last delivery and rejection if the secret changes, because neither shows whether GitHub has the new one.
 func (o orgTx) SaveWebhookSecret(ctx context.Context, secret string) error {
 	return db.Exec(ctx, o.tx, "save the webhook secret", `
 		INSERT INTO ci_webhooks (org_id, secret, last_event) VALUES (?, ?, '')
-		ON CONFLICT (org_id) DO UPDATE SET secret = excluded.secret, last_event = '', delivered_at = NULL
+		ON CONFLICT (org_id) DO UPDATE
+		SET secret = excluded.secret, last_event = '', delivered_at = NULL, rejected_at = NULL, rejected_cause = ''
 		WHERE ci_webhooks.secret <> excluded.secret`, o.orgID, secret)
 }
 

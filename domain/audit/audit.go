@@ -24,7 +24,10 @@ const (
 // System is the author of a change that no person made.
 const System = "AutoPilot"
 
-// Change is one field's change. From and To are JSON values; "null" is a value that was not set.
+// Unset is the value of a field that was not set.
+const Unset = "null"
+
+// Change is one field's change. From and To are JSON values.
 type Change struct {
 	OrgID   string
 	Area    Area
@@ -90,7 +93,7 @@ func fieldsOf(value any) (fields map[string]json.RawMessage, err error) {
 
 func jsonText(value json.RawMessage) string {
 	if value == nil {
-		return "null"
+		return Unset
 	}
 	return string(value)
 }
@@ -98,6 +101,8 @@ func jsonText(value json.RawMessage) string {
 // Store reads the audit log. Each area's own store writes to it, in the transaction that makes the change.
 type Store interface {
 	Latest(ctx context.Context, orgID string, area Area, limit int) ([]Change, error)
+	// AtLatestTimes returns, oldest first, every matching change of the last query.Limit instants that have any.
+	AtLatestTimes(ctx context.Context, orgID string, query EntryQuery) ([]Change, error)
 }
 
 // Service gives callers access to the audit log.

@@ -156,7 +156,7 @@ func checkDate(field, text string, problems *domain.FieldErrors) string {
 
 func checkShape(field string, shape Shape, problems *domain.FieldErrors) {
 	if !shape.Valid() {
-		problems.Add(field, "needs vcpus above 0 and at most %d, and memory_mib from 1 to %d", maxVCPUs, maxMemoryMiB)
+		problems.Add(field, "needs more than 0 and at most %d vCPUs, and from 1 to %d MiB of memory", maxVCPUs, maxMemoryMiB)
 	}
 }
 

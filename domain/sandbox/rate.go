@@ -98,7 +98,7 @@ func (in RateInput) parse(book *pricing.Book, today time.Time, problems *domain.
 		rate.SandboxProvider = &own
 	case pricesSomething:
 	case in.DiscountPercent == nil && in.CPUBusyPercent == nil:
-		problems.Add("discount_percent", "is required, unless you give prices of your own or cpu_busy_percent")
+		problems.Add("discount_percent", "is required, unless you give prices of your own or how busy the CPU is")
 	case listed.Name == "" && problems.For("provider") == "":
 		problems.Add("provider", "%q has no list price to discount; give its prices instead", rate.Provider)
 	}

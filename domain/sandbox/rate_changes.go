@@ -12,6 +12,9 @@ import (
 
 const maxRates = 200
 
+// RateSubjectPrefix and a provider's name are the subject of its rate in the audit log.
+const RateSubjectPrefix = "Rate for "
+
 // RateTx keeps an organization's own rates.
 type RateTx interface {
 	// Rates returns them by provider name.
@@ -67,7 +70,7 @@ func (s *Service) StartRepricing(ctx context.Context, caller account.Caller, pro
 		return err
 	}
 	if reach.since.IsZero() {
-		return domain.Invalid("reprice_since", "is required, unless you give reprice_only")
+		return domain.Invalid("reprice_since", "is required, unless you choose which runs to reprice")
 	}
 	return s.changeRate(ctx, caller, provider, reach, func(before *Rate) (*Rate, error) { return before, nil })
 }
@@ -131,7 +134,7 @@ func (s *Service) changeRate(ctx context.Context, caller account.Caller, provide
 		if err := s.planRepricing(ctx, tx, provider, prices.For(provider), reach); err != nil {
 			return err
 		}
-		return s.audit(ctx, tx, caller, "Rate for "+provider, auditedRate{Rate: before}, newAuditedRate(after, reach))
+		return s.audit(ctx, tx, caller, RateSubjectPrefix+provider, auditedRate{Rate: before}, newAuditedRate(after, reach))
 	})
 	if err == nil {
 		s.routing.Reload(ctx, caller.Org.ID)

@@ -9,18 +9,21 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
+	"log/slog"
 	"net/http"
 
 	"autopilot/domain"
 	"autopilot/domain/ci/routing"
+	"autopilot/domain/ci/settings"
 )
 
 var errBadSignature = domain.Errorf(domain.CodeUnauthenticated,
 	"X-Hub-Signature-256 does not match. Give the webhook the address and the secret from AutoPilot's CI setup page.")
 
-// SecretSource returns the secret that an organization's deliveries are signed with, or "" if it has none.
+// SecretSource has the secret that an organization's deliveries are signed with, and notes those that were not.
 type SecretSource interface {
-	WebhookSecret(ctx context.Context, orgID string) (string, error)
+	FindWebhook(ctx context.Context, orgID string) (webhook settings.Webhook, found bool, err error)
+	RejectDelivery(ctx context.Context, webhook settings.Webhook, cause settings.RejectionCause) error
 }
 
 // Recorder stores events.
@@ -53,11 +56,11 @@ func (w Webhook) Receive(orgID string, request *http.Request) (recorded bool, er
 
 // readSignedBody looks the secret up first, so that no body is read for an organization that has none.
 func (w Webhook) readSignedBody(orgID string, request *http.Request) ([]byte, error) {
-	secret, err := w.Secrets.WebhookSecret(request.Context(), orgID)
+	webhook, found, err := w.Secrets.FindWebhook(request.Context(), orgID)
 	if err != nil {
 		return nil, err
 	}
-	if secret == "" {
+	if !found {
 		return nil, errBadSignature
 	}
 
@@ -67,10 +70,18 @@ func (w Webhook) readSignedBody(orgID string, request *http.Request) ([]byte, er
 	}
 
 	signature := domain.Normalize(request.Header.Get("X-Hub-Signature-256"))
-	if !hmac.Equal([]byte(signature), []byte(Sign(secret, body))) {
-		return nil, errBadSignature
+	if hmac.Equal([]byte(signature), []byte(Sign(webhook.Secret, body))) {
+		return body, nil
 	}
-	return body, nil
+
+	cause := settings.WrongSignature
+	if signature == "" {
+		cause = settings.Unsigned
+	}
+	if err := w.Secrets.RejectDelivery(request.Context(), webhook, cause); err != nil {
+		slog.WarnContext(request.Context(), "could not note a rejected delivery", "error", err)
+	}
+	return nil, errBadSignature
 }
 
 // Sign returns the X-Hub-Signature-256 of a body.

@@ -61,11 +61,31 @@ func (h CI) pinInDecision(c echo.Context, form ui.Form) error {
 	return h.saved(c, citab.HistoryPath+"/"+c.Param("id"), notice, err)
 }
 
+// checkAssignment refuses to replace an assignment that the form's page did not show, unless it is already the one wanted.
+func (h CI) checkAssignment(c echo.Context, form ui.Form, wanted string) error {
+	workflows, err := h.Settings.JobSettings(c.Request().Context(), auth.Caller(c), postedWorkflow(form))
+	if err != nil {
+		return err
+	}
+
+	var current string
+	if len(workflows) > 0 {
+		current = citab.AssignedKey(workflows, workflows[0].Level, form.Get("job"))
+	}
+	if current != wanted && form.IsStale("assignment", current) {
+		return ui.ErrStale
+	}
+	return nil
+}
+
 func (h CI) assign(c echo.Context, form ui.Form) error {
 	ctx := c.Request().Context()
 	key := form.Get("key")
+	err := h.checkAssignment(c, form, key)
+	if err != nil {
+		return err
+	}
 
-	var err error
 	switch key {
 	case "":
 		err = domain.Invalid("key", "choose the key that this job has in the workflow file")
@@ -82,6 +102,9 @@ func (h CI) assign(c echo.Context, form ui.Form) error {
 }
 
 func (h CI) unassign(c echo.Context, form ui.Form) error {
+	if err := h.checkAssignment(c, form, ""); err != nil {
+		return err
+	}
 	err := h.Settings.Unassign(c.Request().Context(), auth.Caller(c), postedWorkflow(form), form.Get("job"))
 	return h.saved(c, citab.SettingsPath, "Assignment removed.", err)
 }

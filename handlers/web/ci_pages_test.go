@@ -63,7 +63,7 @@ func (m *ciTeam) route(run citest.Run, jobs map[string]any) (page string, runner
 		Jobs map[string]struct{ Runner string }
 	}
 	m.Post("/api/v1/tenant/ci/route", map[string]any{
-		"repository": run.Repository, "workflow_path": run.Path, "run_id": run.ID, "route_job": "route",
+		"repository": run.Repository, "workflow_path": run.Path, "run_id": run.ID, "run_attempt": run.Attempt, "route_job": "route",
 		"default": "ubuntu-24.04", "jobs": jobs,
 	}).Into(&answer)
 

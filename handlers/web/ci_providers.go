@@ -75,6 +75,14 @@ func (h CI) suggest(c echo.Context, form ui.Form) error {
 }
 
 func (h CI) dismissSuggestion(c echo.Context, form ui.Form) error {
+	suggestions, err := h.Settings.Suggestions(c.Request().Context(), auth.Caller(c))
+	if err != nil {
+		return err
+	}
+	if version := citab.SuggestionsVersion(suggestions, form.Get("provider")); version != "" && form.IsStale("suggestions", version) {
+		return ui.ErrStale
+	}
+
 	return h.saved(c, citab.ProvidersPath, "Suggestion dismissed.",
 		h.Settings.DismissSuggestion(c.Request().Context(), auth.Caller(c), form.Get("provider")))
 }

@@ -2,6 +2,7 @@ package web
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -38,11 +39,35 @@ func (h CI) runners(c echo.Context, view citab.RunnersView) error {
 }
 
 func (h CI) setChecked(c echo.Context, form ui.Form) error {
+	current, err := h.Settings.Resolve(c.Request().Context(), auth.Caller(c), api.LevelQuery(c))
+	if err != nil {
+		return err
+	}
+	if labels := conflictingLabels(form, current); len(labels) > 0 {
+		form.Problems.Add("", "someone else changed %s after you opened this page; press the button again to replace their choice with yours",
+			strings.Join(labels, ", "))
+		return h.runners(c, citab.RunnersView{Checked: form})
+	}
+
 	notice, err := h.setLabels(c, form.Get("choice"), form.Values["labels"])
 	if form.Reject(err) {
 		return h.runners(c, citab.RunnersView{Checked: form})
 	}
 	return h.saved(c, citab.RunnersPath, notice, err)
+}
+
+// conflictingLabels returns the checked runners that someone else has set to another choice since the page showed them.
+func conflictingLabels(form ui.Form, current settings.Resolved) []string {
+	checked := domain.Map(form.Values["labels"], current.Catalog.KeyOf)
+
+	var labels []string
+	for _, r := range current.RunnerStatuses() {
+		choice := citab.OwnChoice(r)
+		if slices.Contains(checked, r.Key()) && choice != form.Get("choice") && form.IsStale(citab.ChoiceField(r), choice) {
+			labels = append(labels, r.Label)
+		}
+	}
+	return labels
 }
 
 func (h CI) setTyped(c echo.Context, form ui.Form) error {
@@ -62,7 +87,7 @@ func (h CI) setLabels(c echo.Context, choice string, labels []string) (notice st
 	case len(labels) == 0:
 		return "", domain.Invalid("labels", "choose at least one runner")
 	case choice == "inherit":
-		return count + " set to inherit.", h.Settings.ClearLabels(ctx, caller, level, labels)
+		return "Cleared the setting of " + count + ".", h.Settings.ClearLabels(ctx, caller, level, labels)
 	case choice != "allow" && choice != "block":
 		return "", domain.Invalid("choice", "must be allow, block or inherit")
 	}
@@ -105,6 +130,14 @@ func (h CI) saveOwnRunner(c echo.Context, form ui.Form) error {
 }
 
 func (h CI) removeOwnRunner(c echo.Context, form ui.Form) error {
+	tab, err := h.tab(c, citab.RunnersPath)
+	if err != nil {
+		return err
+	}
+	if form.IsStale("runner", tab.OwnRunnerVersion(form.Get("label"))) {
+		return ui.ErrStale
+	}
+
 	return h.saved(c, citab.RunnersPath, "Runner removed.",
 		h.Runners.RemoveOwnRunner(c.Request().Context(), auth.Caller(c), form.Get("label")))
 }

@@ -37,7 +37,7 @@ func (h CI) settings(c echo.Context, view citab.SettingsView) error {
 	if err := h.loadJobSettings(c, tab.Resolved.Level, &view.Jobs); err != nil {
 		return err
 	}
-	if view.Changes, err = h.Audit.Latest(c.Request().Context(), auth.Caller(c), audit.CI, changesShown); err != nil {
+	if view.Changes, err = recentChanges(c, h.Audit, audit.CI, ""); err != nil {
 		return err
 	}
 
@@ -119,7 +119,7 @@ func checkedList(form *ui.Form, name string) []string {
 		return list
 	}
 	if len(list) > 1 {
-		form.Problems.Add(name, `has "Allow none" ticked beside another choice; keep one or the other`)
+		form.Problems.Add(name, `has "Allow none" checked beside another choice; keep one or the other`)
 	}
 	return []string{}
 }

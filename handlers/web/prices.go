@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain"
+	"autopilot/domain/audit"
 	"autopilot/domain/sandbox"
 	"autopilot/handlers/auth"
 	"autopilot/views/sandboxes"
@@ -19,6 +20,7 @@ import (
 type Prices struct {
 	Site
 	Sandboxes *sandbox.Service
+	Audit     *audit.Service
 }
 
 // Register adds the routes.
@@ -67,6 +69,9 @@ func (h Prices) render(c echo.Context, view settings.PricesView) (err error) {
 	view.Zone = caller.Org.Zone
 	view.IsAdmin = caller.IsAdmin()
 	if view.Repricings, err = h.Sandboxes.Repricings(ctx, caller); err != nil {
+		return err
+	}
+	if view.Changes, err = recentChanges(c, h.Audit, audit.Sandboxes, sandbox.RateSubjectPrefix); err != nil {
 		return err
 	}
 	if view.Unpriced, err = h.Sandboxes.Unpriced(ctx, caller); err != nil {

@@ -74,7 +74,7 @@ func (h Sandboxes) settings(c echo.Context, form ui.Form) error {
 	if view.Measurements, err = h.Service.Measurements(ctx, caller); err != nil {
 		return err
 	}
-	if view.Changes, err = h.Audit.Latest(ctx, caller, audit.Sandboxes, changesShown); err != nil {
+	if view.Changes, err = recentChanges(c, h.Audit, audit.Sandboxes, ""); err != nil {
 		return err
 	}
 	if caller.IsAdmin() {

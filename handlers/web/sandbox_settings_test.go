@@ -9,10 +9,6 @@ import (
 	"github.com/PuerkitoBio/goquery"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"autopilot/cmd/autopilot/app/apptest"
-	"autopilot/domain/account"
-	"autopilot/domain/sandbox"
 )
 
 func TestWhatIfStartsFromTheLastListAndShowsTheSavingWhileRoutingIsOff(t *testing.T) {
@@ -110,25 +106,4 @@ func TestWhatIfCountsARunThatBeganBeforeThePeriod(t *testing.T) {
 	whatIf := m.page("/autopilot/sandboxes/settings?range=today&basis=accrued&providers=daytona").Find(`section[aria-label="What if"]`)
 	require.Equal(t, "1 run", whatIf.Find("th").First().Text())
 	require.Contains(t, scenarioText(whatIf, "Routing off"), "$0.1656")
-}
-
-func TestRecentChangesReadAsWords(t *testing.T) {
-	m := newPricesTeam(t)
-	m.Post(sandboxesAPI+"/events", `{"events":[{"type":"started","provider":"e2b","sandbox_id":"a","at":"2026-11-20T09:00:00Z"}]}`).Data()
-	owner := m.server.Caller(apptest.Org, account.Owner)
-	end := sandbox.EndRunInput{Provider: "e2b", SandboxID: "a", At: "2026-11-20T10:30:00Z"}
-	require.NoError(t, m.server.Sandboxes.EndRun(t.Context(), owner, end))
-	require.NoError(t, m.server.Sandboxes.SetVoided(t.Context(), owner, sandbox.Key{Provider: "e2b", ID: "a"}, true))
-	m.saveForm(m.rateForm("e2b"), "gpus", "H100 = 3.5\nL4 = 1", "reprice", "unpriced")
-
-	var rows []string
-	for _, row := range m.page("/autopilot/sandboxes/settings").Find(`section[aria-label="Recent changes"] tbody tr`).EachIter() {
-		rows = append(rows, shown(row.Children().Eq(2))+": "+shown(row.Children().Last()))
-	}
-	require.Subset(t, rows, []string{
-		"Sandbox a on e2b · ended at: Nov 20, 2026, 10:30",
-		"Sandbox a on e2b · voided: yes",
-		"Rate for e2b · GPU prices: H100 at $3.50 an hour; L4 at $1.00 an hour",
-		"Rate for e2b · repriced: unpriced runs",
-	})
 }

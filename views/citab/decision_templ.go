@@ -125,7 +125,7 @@ func Decision(t Tab, v DecisionView) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = runCost(t, newRunPage(v.Jobs, t.Here), v.isSmall()).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = runCost(t, newRunPage(v.Jobs, d.RunAttempt, t.Here), v.isSmall()).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -374,14 +374,14 @@ func placedJob(t Tab, v DecisionView, id string, p routing.Placement) templ.Comp
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "\"><summary class=\"px-4 py-0.5 text-sm leading-6 whitespace-nowrap hover:bg-sunken\"><span class=\"inline-grid w-[calc(100%-1.25rem)] grid-cols-2 items-baseline gap-x-4 lg:grid-cols-3\"><span class=\"truncate font-medium group-open/job:col-span-full group-open/job:wrap-anywhere group-open/job:whitespace-normal\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "\"><summary class=\"px-4 py-0.5 text-sm leading-6 whitespace-nowrap hover:bg-sunken\"><span class=\"inline-grid w-[calc(100%-1.25rem)] grid-cols-1 items-baseline gap-x-4 max-sm:pb-1.5 sm:grid-cols-2 lg:grid-cols-3\"><span class=\"font-medium max-sm:wrap-anywhere max-sm:whitespace-normal sm:truncate group-open/job:col-span-full group-open/job:wrap-anywhere group-open/job:whitespace-normal\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var16 string
 		templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(jobName(p.Name))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/decision.templ`, Line: 102, Col: 147}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/decision.templ`, Line: 102, Col: 196}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 		if templ_7745c5c3_Err != nil {
@@ -399,7 +399,7 @@ func placedJob(t Tab, v DecisionView, id string, p routing.Placement) templ.Comp
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			var templ_7745c5c3_Var17 = []any{"truncate font-mono text-xs group-open/job:hidden", templ.KV("text-muted", !p.Moved)}
+			var templ_7745c5c3_Var17 = []any{"font-mono text-xs wrap-anywhere whitespace-normal group-open/job:hidden", templ.KV("text-muted", !p.Moved)}
 			templ_7745c5c3_Err = templ.RenderCSSItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_Var17...)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -506,7 +506,7 @@ func placedJob(t Tab, v DecisionView, id string, p routing.Placement) templ.Comp
 		} else if len(p.Candidates) > 0 {
 			if len(v.Decision.Jobs) <= maxJobsWithCandidates {
 				near, _ := closest(p.Candidates)
-				templ_7745c5c3_Err = candidateTable(t, title, near).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = candidateTable(t, title, near, estimateColumn(near)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

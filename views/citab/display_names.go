@@ -11,6 +11,8 @@ import (
 	"autopilot/views/ui"
 )
 
+const noLimit = "No limit"
+
 var tiers = map[settings.Tier]string{
 	settings.TierDefault:      "by default",
 	settings.TierOrganization: "from the organization",
@@ -89,13 +91,6 @@ func archName(arch pricing.Arch) string     { return string(arch) }
 func stateName(state settings.State) string { return stateNames[state] }
 func policyName(p settings.Policy) string   { return format.Capital(string(p)) }
 
-func onOff(on bool) string {
-	if on {
-		return "On"
-	}
-	return "Off"
-}
-
 // listed writes an allow list, in which nil allows everything.
 func listed[T any](list []T, name func(T) string) string {
 	if list == nil {
@@ -156,14 +151,18 @@ func jobName(name string) string {
 	return cmp.Or(name, "Unnamed job")
 }
 
-func perMinute(dollars float64) string {
-	return format.Money(pricing.USD(dollars))
+// memorySize is empty for 0, which means that the memory is not known.
+func memorySize(gib float64) string {
+	if gib == 0 {
+		return ""
+	}
+	return format.Number(gib) + " GiB"
 }
 
 func machineSize(vcpus int, memoryGiB float64, gpu bool) string {
 	size := format.Plural(vcpus, "vCPU", "vCPUs")
 	if memoryGiB > 0 {
-		size += ", " + format.Number(memoryGiB) + " GiB"
+		size += ", " + memorySize(memoryGiB)
 	}
 	if gpu {
 		size += ", GPU"

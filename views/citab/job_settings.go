@@ -1,11 +1,13 @@
 package citab
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
 
 	"autopilot/domain"
+	"autopilot/domain/ci/jobname"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/ci/settings"
 	"autopilot/views/ui"
@@ -50,6 +52,16 @@ func (v JobSettingsView) assignments() []jobSetting {
 		}
 	}
 	return assignments
+}
+
+// AssignedKey returns a job's assignment as the form's choice: a key, NotRouted, or "" if it has none.
+func AssignedKey(workflows []settings.JobSettings, workflow settings.Level, job string) string {
+	for _, w := range workflows {
+		if key, found := w.Assignments[jobname.Normalize(job)]; found && w.Level == workflow {
+			return cmp.Or(key, NotRouted)
+		}
+	}
+	return ""
 }
 
 // recentKeys returns the keys that the workflow has lately asked about, normalized as pins are.

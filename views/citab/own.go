@@ -1,6 +1,7 @@
 package citab
 
 import (
+	"fmt"
 	"strconv"
 
 	"autopilot/domain"
@@ -88,6 +89,16 @@ func (t Tab) SavedRunnerForm(label string) ui.Form {
 		form.Values.Set("memory_gib", format.Number(r.MemoryGiB))
 	}
 	return form.AsSaved()
+}
+
+// OwnRunnerVersion changes whenever an own runner is edited. It is empty if there is none with the label.
+func (t Tab) OwnRunnerVersion(label string) string {
+	for _, own := range t.Resolved.Config.OwnRunners {
+		if own.Label == label {
+			return fmt.Sprint(own)
+		}
+	}
+	return ""
 }
 
 // imageOptions lists the known images, and the one that the form holds.

@@ -28,7 +28,11 @@ type RunnersView struct {
 
 // matchingRunners returns the runners that the address asks for, each provider's in order of machine, and how many there are.
 func (t Tab) matchingRunners() (groups [][]settings.RunnerStatus, count int) {
-	statuses := slices.DeleteFunc(t.Resolved.RunnerStatuses(), func(r settings.RunnerStatus) bool { return !matches(r, t.Here.Query) })
+	offered := t.offeredProviders()
+	statuses := slices.DeleteFunc(t.Resolved.RunnerStatuses(), func(r settings.RunnerStatus) bool {
+		isClosed := r.Source == "" && !slices.Contains(offered, r.Provider)
+		return isClosed || !matches(r, t.Here.Query)
+	})
 	groups = settings.ByProvider(statuses)
 	for _, group := range groups {
 		slices.SortStableFunc(group, func(a, b settings.RunnerStatus) int {
@@ -62,7 +66,24 @@ func matches(r settings.RunnerStatus, query url.Values) bool {
 }
 
 func (t Tab) providerOptions() []ui.Option {
-	return optionsOf("Any provider", t.Resolved.Catalog.ProviderNames(), t.names().Of)
+	return optionsOf("Any provider", t.offeredProviders(domain.Normalize(t.Here.Query.Get("provider"))), t.names().Of)
+}
+
+// OwnChoice returns what the level itself says of a runner, as the checklist's buttons name it.
+func OwnChoice(r settings.RunnerStatus) string {
+	switch {
+	case r.SetHere == nil:
+		return "inherit"
+	case *r.SetHere:
+		return "allow"
+	default:
+		return "block"
+	}
+}
+
+// ChoiceField names the field in which the checklist says what it showed of a runner.
+func ChoiceField(r settings.RunnerStatus) string {
+	return "choice." + r.Key()
 }
 
 // countStates sums up a provider's runners: "12 allowed, 1 blocked".

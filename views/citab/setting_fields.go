@@ -14,6 +14,18 @@ import (
 // AllowNone is the checkbox that makes a list allow nothing. It is needed because a list with nothing checked inherits.
 const AllowNone = "(none)"
 
+var settingLabels = map[string]string{
+	"enabled":           "Enabled",
+	"policy":            "Policy",
+	"paused_until":      "Paused until",
+	"release":           "Release",
+	"allowed_providers": "Allowed providers",
+	"allowed_os":        "Allowed operating systems",
+	"allowed_arch":      "Allowed architectures",
+	"max_cores":         "Maximum vCPUs",
+	"allow_gpu":         "Allow GPUs",
+}
+
 // setting is one CI setting, ready to display.
 type setting struct {
 	ui.Field
@@ -29,7 +41,7 @@ func describe(m settings.Merged, own settings.Values, names ui.Names, zone *time
 	e := m.Effective
 	from := m.From
 	pause := "Not paused"
-	cores := "No limit"
+	cores := noLimit
 	if e.PausedUntil != nil {
 		pause = format.Time(*e.PausedUntil, zone)
 	}
@@ -40,10 +52,10 @@ func describe(m settings.Merged, own settings.Values, names ui.Names, zone *time
 		{
 			Field: ui.Field{
 				Name:  "enabled",
-				Label: "Enabled",
+				Label: settingLabels["enabled"],
 				Hint:  "Off, every job keeps its own runner. No narrower level can turn it back on.",
 			},
-			value:      onOff(e.Enabled),
+			value:      ui.OnOff(e.Enabled),
 			from:       from.Enabled,
 			setHere:    own.Enabled != nil,
 			overridden: differs(own.Enabled, &e.Enabled),
@@ -51,7 +63,7 @@ func describe(m settings.Merged, own settings.Values, names ui.Names, zone *time
 		{
 			Field: ui.Field{
 				Name:  "policy",
-				Label: "Policy",
+				Label: settingLabels["policy"],
 				Hint:  "Cheapest ignores time. Balanced never costs more or takes over 10% longer. Fastest pays up to double to be 10% quicker.",
 			},
 			value:   policyName(e.Policy),
@@ -61,7 +73,7 @@ func describe(m settings.Merged, own settings.Values, names ui.Names, zone *time
 		{
 			Field: ui.Field{
 				Name:  "paused_until",
-				Label: "Paused until",
+				Label: settingLabels["paused_until"],
 				Type:  "datetime-local",
 				Hint:  "Jobs keep their own runners until then, for up to a year. The latest pause at any level holds.",
 				Attrs: map[string]any{"step": "any"},
@@ -74,19 +86,19 @@ func describe(m settings.Merged, own settings.Values, names ui.Names, zone *time
 		{
 			Field: ui.Field{
 				Name:  "release",
-				Label: "Release",
+				Label: settingLabels["release"],
 				Hint:  "On, a job always takes the best runner, and is not spread among near equals.",
 			},
-			value:   onOff(e.Release),
+			value:   ui.OnOff(e.Release),
 			from:    from.Release,
 			setHere: own.Release != nil,
 		},
 		{
 			Field: ui.Field{
 				Name:  "allowed_providers",
-				Label: "Allowed providers",
+				Label: settingLabels["allowed_providers"],
 				Type:  "checkbox",
-				Hint:  "With nothing ticked, a list is inherited. A provider must be allowed at every level.",
+				Hint:  "A provider must be allowed at every level.",
 			},
 			value:      listed(e.AllowedProviders, names.Of),
 			from:       from.AllowedProviders,
@@ -96,7 +108,7 @@ func describe(m settings.Merged, own settings.Values, names ui.Names, zone *time
 		{
 			Field: ui.Field{
 				Name:  "allowed_os",
-				Label: "Allowed operating systems",
+				Label: settingLabels["allowed_os"],
 				Type:  "checkbox",
 				Hint:  "A job whose default has another keeps its default.",
 			},
@@ -108,7 +120,7 @@ func describe(m settings.Merged, own settings.Values, names ui.Names, zone *time
 		{
 			Field: ui.Field{
 				Name:  "allowed_arch",
-				Label: "Allowed architectures",
+				Label: settingLabels["allowed_arch"],
 				Type:  "checkbox",
 				Hint:  "A job whose default has another keeps its default.",
 			},
@@ -120,9 +132,9 @@ func describe(m settings.Merged, own settings.Values, names ui.Names, zone *time
 		{
 			Field: ui.Field{
 				Name:  "max_cores",
-				Label: "Maximum vCPUs",
+				Label: settingLabels["max_cores"],
 				Hint:  "The smallest at any level holds. A job whose default is larger keeps it.",
-				Attrs: map[string]any{"inputmode": "numeric", "placeholder": "Inherit"},
+				Attrs: map[string]any{"inputmode": "numeric"},
 			},
 			value:      cores,
 			from:       from.MaxCores,
@@ -132,10 +144,10 @@ func describe(m settings.Merged, own settings.Values, names ui.Names, zone *time
 		{
 			Field: ui.Field{
 				Name:  "allow_gpu",
-				Label: "Allow GPUs",
+				Label: settingLabels["allow_gpu"],
 				Hint:  "Off at any level keeps jobs from being moved to a runner with a GPU.",
 			},
-			value:      onOff(e.AllowGPU),
+			value:      ui.OnOff(e.AllowGPU),
 			from:       from.AllowGPU,
 			setHere:    own.AllowGPU != nil,
 			overridden: differs(own.AllowGPU, &e.AllowGPU),
@@ -147,33 +159,51 @@ func differs[T comparable](own, effective *T) bool {
 	return own != nil && *own != *effective
 }
 
-// editable returns the level's settings with the choices of each.
+// editable returns the level's settings with the choices of each, and with what leaving it unset means.
 func (t Tab) editable() []setting {
 	names := t.names()
-	inherited := t.Resolved.Inherited.Effective
-	toggle := func(inherits bool) []ui.Option {
-		return []ui.Option{{Label: "Inherit (" + onOff(inherits) + ")"}, {Value: "true", Label: "On"}, {Value: "false", Label: "Off"}}
-	}
-	providers := t.Resolved.Catalog.ProviderNames()
-	// A provider disappears with its last own runner. Its checkbox must stay, or the next save could turn
-	// the list into "inherit".
-	for _, name := range t.Resolved.Own.AllowedProviders {
-		if !slices.Contains(providers, name) {
-			providers = append(providers, name)
-		}
-	}
+	toggle := []ui.Option{{Value: "true", Label: "On"}, {Value: "false", Label: "Off"}}
 	choices := map[string][]ui.Option{
-		"enabled": toggle(inherited.Enabled), "release": toggle(inherited.Release), "allow_gpu": toggle(inherited.AllowGPU),
-		"policy":            optionsOf("Inherit ("+policyName(inherited.Policy)+")", settings.Policies, policyName),
-		"allowed_providers": checkboxOptions(providers, names.Of),
+		"enabled":           toggle,
+		"release":           toggle,
+		"allow_gpu":         toggle,
+		"policy":            optionsOf("", settings.Policies, policyName)[1:],
+		"allowed_providers": checkboxOptions(t.offeredProviders(t.Resolved.Own.AllowedProviders...), names.Of),
 		"allowed_os":        checkboxOptions(pricing.Systems, osName),
 		"allowed_arch":      checkboxOptions(pricing.Arches, archName),
 	}
+
 	current := describe(t.Resolved.Merged, withoutPassedPause(t.Resolved.Own, t.Now), names, t.zone())
+	inherited := describe(t.Resolved.Inherited, settings.Values{}, names, t.zone())
 	for i := range current {
-		current[i].choices = choices[current[i].Name]
+		s := &current[i]
+		s.choices = choices[s.Name]
+		s.Empty = t.unsetLabel(inherited[i].value)
+		switch {
+		case s.Type == "checkbox":
+			s.Hint = uncheckedHint(inherited[i]) + " " + s.Hint
+		case s.choices != nil:
+			s.choices = slices.Concat([]ui.Option{{Label: s.Empty}}, s.choices)
+		case s.Type == "":
+			s.Attrs["placeholder"] = s.Empty
+		}
 	}
 	return current
+}
+
+// unsetLabel names the choice of setting nothing at the level in view, given the value that then holds.
+func (t Tab) unsetLabel(value string) string {
+	if t.isTopLevel() {
+		return "Default (" + value + ")"
+	}
+	return "Inherit (" + value + ")"
+}
+
+func uncheckedHint(inherited setting) string {
+	if inherited.from == settings.TierDefault {
+		return "With none checked, all are allowed."
+	}
+	return "With none checked, the " + string(inherited.from) + "'s list holds: " + inherited.value + "."
 }
 
 func checkboxOptions[T ~string](values []T, label func(T) string) []ui.Option {

@@ -22,8 +22,12 @@ const (
 
 var (
 	views = []ui.Tab{
-		{Label: "Overview", Path: OverviewPath}, {Label: "Settings", Path: SettingsPath}, {Label: "Runners", Path: RunnersPath},
-		{Label: "Providers", Path: ProvidersPath}, {Label: "History", Path: HistoryPath}, {Label: "Setup", Path: SetupPath},
+		{Label: "Overview", Path: OverviewPath, Dated: true},
+		{Label: "History", Path: HistoryPath, Dated: true},
+		{Label: "Runners", Path: RunnersPath},
+		{Label: "Providers", Path: ProvidersPath},
+		{Label: "Settings", Path: SettingsPath},
+		{Label: "Setup", Path: SetupPath},
 	}
 	levelParams = []string{"repository", "workflow_path"}
 )
@@ -40,6 +44,52 @@ type Tab struct {
 	LevelForm ui.Form           // a level that was typed and rejected
 	Levels    []settings.KnownLevel
 	ReadOnly  bool
+}
+
+func (t Tab) area() ui.Area {
+	area := ui.Area{Title: "CI", Summary: "Runners and their cost.", Views: views, Here: t.Here, Shared: t.shared(), Range: t.Range}
+	if !t.LevelForm.Failed() {
+		area.Status = ui.Badge(t.routingStatus())
+	}
+	return area
+}
+
+// routingStatus says how routing stands at the level in view.
+func (t Tab) routingStatus() (ui.Tone, string) {
+	switch effective := t.Resolved.Effective; {
+	case !effective.Enabled:
+		return ui.Neutral, "Routing is off"
+	case effective.PausedUntil != nil:
+		return ui.Warn, "Routing is paused"
+	default:
+		return ui.Good, "Routing: " + string(effective.Policy)
+	}
+}
+
+// isTopLevel reports whether the level in view is the organization, which has defaults and nothing to inherit.
+func (t Tab) isTopLevel() bool {
+	return t.Resolved.Tier() == settings.TierOrganization
+}
+
+// clearLabel names the button that removes a setting from the level in view.
+func (t Tab) clearLabel() string {
+	if t.isTopLevel() {
+		return "Reset"
+	}
+	return "Inherit"
+}
+
+// offeredProviders returns the providers that can take a job, and any others that are already chosen. Such a choice must
+// stay on its form, or the next save would drop it.
+func (t Tab) offeredProviders(chosen ...string) []string {
+	catalog := t.Resolved.Catalog
+	providers := slices.DeleteFunc(catalog.ProviderNames(), func(name string) bool { return !catalog.HasActiveRunner(name) })
+	for _, name := range chosen {
+		if name != "" && !slices.Contains(providers, name) {
+			providers = append(providers, name)
+		}
+	}
+	return providers
 }
 
 func (t Tab) zone() *time.Location {

@@ -2,71 +2,95 @@ package sandboxes
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"autopilot/domain"
-	"autopilot/domain/audit"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 	"autopilot/views/format"
 	"autopilot/views/ui"
 )
 
-// changedFieldNames has the audited fields whose API names do not read as words.
-var changedFieldNames = map[string]string{
-	"billing_increment_ms": "billing step, in ms",
-	"cpu_busy_percent":     "CPU busy percent",
-	"gpu_includes_machine": "GPU price includes CPU and memory",
-	"gpus":                 "GPU prices",
-	"max_vcpus":            "maximum vCPUs",
-	"min_mib_per_vcpu":     "minimum MiB per vCPU",
-	"minimum_billed_ms":    "minimum billed, in ms",
-	"repriced_only":        "repriced",
-	"usd_per_gib_hour":     "dollars per GiB-hour",
-	"usd_per_vcpu_hour":    "dollars per vCPU-hour",
+var (
+	routingFields = []ui.ChangeField{
+		{Name: "enabled", Label: "Enabled"},
+		{Name: "policy", Label: "Routing policy", Format: ui.FormatAs(format.Capital)},
+		{Name: "own_measurements", Label: "Own measurements"},
+	}
+	feedFields       = []ui.ChangeField{{Name: "secret", Label: "Secret", Format: ui.FormatAs(format.Capital)}}
+	correctionFields = []ui.ChangeField{
+		{Name: "ended_at", Label: "Ended by an admin"},
+		{Name: "voided", Label: "Voided", Format: ui.FormatAs(ui.YesNo)},
+	}
+	repriceScopes = ui.Names{string(sandbox.RepriceUnpriced): "Unpriced runs", string(sandbox.RepriceOwnRate): "Runs priced by your rates"}
+)
+
+// ChangeSubjects returns the wording of what the audit log holds about sandboxes and their prices.
+func ChangeSubjects(names ui.Names) func(subject string) ui.ChangeSubject {
+	return func(subject string) ui.ChangeSubject {
+		if provider, ok := strings.CutPrefix(subject, sandbox.RateSubjectPrefix); ok {
+			name := names.Of(provider)
+			return ui.ChangeSubject{Title: "Rate for " + name, Fields: rateFields(name), Required: "discount_percent"}
+		}
+		if provider, ok := strings.CutPrefix(subject, "Feed from "); ok {
+			return ui.ChangeSubject{Title: "Feed from " + names.Of(provider), Fields: feedFields}
+		}
+		if i := strings.LastIndex(subject, " on "); i >= 0 && strings.HasPrefix(subject, "Sandbox ") {
+			return ui.ChangeSubject{Title: subject[:i] + " on " + names.Of(subject[i+len(" on "):]), Fields: correctionFields}
+		}
+		return ui.ChangeSubject{Title: subject, Fields: routingFields}
+	}
 }
 
-// readableChanges puts the audit log's field names and structured values into words.
-func readableChanges(changes []audit.Change, zone *time.Location) []audit.Change {
-	return domain.Map(changes, func(change audit.Change) audit.Change {
-		change.From = readableValue(change.Field, change.From, zone)
-		change.To = readableValue(change.Field, change.To, zone)
-		change.Field = cmp.Or(changedFieldNames[change.Field], change.Field)
-		return change
+func rateFields(providerName string) []ui.ChangeField {
+	price := ui.FormatAs(format.Price)
+	return []ui.ChangeField{
+		{Name: "discount_percent", Label: "Discount", Empty: "None", Format: unless(0, percentage)},
+		{Name: "cpu_busy_percent", Label: "CPU busy", Format: ui.FormatAs(percentage)},
+		{Name: "usd_per_vcpu_hour", Label: "Price per vCPU-hour", Format: price},
+		{Name: "usd_per_gib_hour", Label: "Price per GiB-hour", Format: price},
+		{Name: "plans", Label: "Fixed plans", Format: ui.FormatAs(describePlans)},
+		{Name: "billing_increment_ms", Label: "Billing step", Format: ui.FormatAs(milliseconds)},
+		{Name: "minimum_billed_ms", Label: "Minimum billed", Empty: "None", Format: unless(0, milliseconds)},
+		{Name: "min_mib_per_vcpu", Label: "Minimum MiB per vCPU", Empty: "None"},
+		{Name: "max_vcpus", Label: "Maximum vCPUs", Empty: "None"},
+		{Name: "default_size", Label: "Default size", Format: ui.FormatAs(describeShape)},
+		{Name: "largest_size", Label: "Largest size", Format: ui.FormatAs(describeShape)},
+		{Name: "active_cpu", Label: "CPU is billed only while busy", Format: ui.FormatAs(ui.YesNo)},
+		{Name: "gpus", Label: "GPU prices", Format: ui.FormatAs(describeHourlyPrices)},
+		{Name: "gpu_includes_machine", Label: "GPU price includes CPU and memory", Format: ui.FormatAs(ui.YesNo)},
+		{Name: "gpu_source", Label: "Source of the GPU prices"},
+		{Name: "machine_prices", Label: "Machine prices", Format: ui.FormatAs(describeHourlyPrices)},
+		{Name: "start_time_ms", Label: "Start time", Format: ui.FormatAs(milliseconds)},
+		{Name: "success_rate", Label: "Starts that succeed", Format: ui.FormatAs(format.Percent)},
+		{Name: "benchmark_as_of", Label: "Date of the benchmark", Format: ui.FormatAs(format.Day)},
+		// Saving an own price fills these two in by itself.
+		{Name: "display_name", Label: "Name", Format: unless(providerName, strings.TrimSpace)},
+		{Name: "source", Label: "Source", Format: unless("your own rate", strings.TrimSpace)},
+		{Name: "note", Label: "Note"},
+		{Name: "repriced_only", Label: "Repriced", Format: ui.FormatAs(repriceScopes.Of)},
+		{Name: "repriced_since", Label: "Repriced since"},
+	}
+}
+
+// unless returns a format for which the usual value counts as no value.
+func unless[T comparable](usual T, write func(T) string) ui.ValueFormat {
+	return ui.FormatAs(func(value T) string {
+		if value == usual {
+			return ""
+		}
+		return write(value)
 	})
 }
 
-func readableValue(field, value string, zone *time.Location) string {
-	switch field {
-	case "ended_at", "repriced_since":
-		return describeJSON(value, func(at time.Time) string { return format.Time(at, zone) })
-	case "voided", "gpu_includes_machine":
-		return ui.Names{"true": "yes", "false": "no"}.Of(value)
-	case "repriced_only":
-		scopes := ui.Names{string(sandbox.RepriceUnpriced): "unpriced runs", string(sandbox.RepriceOwnRate): "runs priced by your rates"}
-		return describeJSON(value, scopes.Of)
-	case "gpus", "machine_prices":
-		return describeJSON(value, describeHourlyPrices)
-	case "default_size", "largest_size":
-		return describeJSON(value, func(shape pricing.Shape) string { return cmp.Or(sandbox.Size{Shape: shape}.String(), "none") })
-	case "plans":
-		return describeJSON(value, describePlans)
-	default:
-		return value
-	}
-}
+// percentage and milliseconds never round, or a small change would read as none.
+func percentage(percent float64) string { return format.Number(percent) + "%" }
+func milliseconds(ms float64) string    { return format.Number(ms) + " ms" }
 
-// describeJSON leaves a value as it is if it is null, or is not a T.
-func describeJSON[T any](value string, describe func(T) string) string {
-	var decoded *T
-	if err := json.Unmarshal([]byte(value), &decoded); err != nil || decoded == nil {
-		return value
-	}
-	return describe(*decoded)
+func describeShape(shape pricing.Shape) string {
+	return cmp.Or(sandbox.Size{Shape: shape}.String(), "None")
 }
 
 func describeHourlyPrices(prices map[string]float64) string {
@@ -76,7 +100,7 @@ func describeHourlyPrices(prices map[string]float64) string {
 
 func describePlans(plans []pricing.Plan) string {
 	return strings.Join(domain.Map(plans, func(plan pricing.Plan) string {
-		return describeHourlyPrice(sandbox.Size{Shape: plan.Shape}.String(), domain.OrZero(plan.USDPerHour))
+		return describeHourlyPrice(describeShape(plan.Shape), domain.OrZero(plan.USDPerHour))
 	}), "; ")
 }
 

@@ -22,7 +22,7 @@ type SettingsView struct {
 	WhatIf         WhatIf
 	Measurements   []sandbox.Measurement
 	IngestWarnings []sandbox.IngestWarning
-	Changes        []audit.Change
+	Changes        []audit.Entry
 }
 
 var policyOptions = []ui.Option{
@@ -129,7 +129,7 @@ func Settings(t Tab, v SettingsView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Changes(readableChanges(v.Changes, t.Range.Zone()), t.Range.Zone()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Changes(v.Changes, ChangeSubjects(t.Names), t.Range.Zone()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

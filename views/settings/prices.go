@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"time"
 
+	"autopilot/domain/audit"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 	"autopilot/views/sandboxes"
@@ -34,6 +35,7 @@ type PricesView struct {
 	IsAdmin    bool
 	Unpriced   []sandbox.UnpricedMachine
 	Repricings []sandbox.Repricing
+	Changes    []audit.Entry
 	// RateForm is nil unless a rate is being edited.
 	RateForm *ui.Form
 	// MachineForm is empty unless the price of an unpriced machine was refused.

@@ -60,7 +60,7 @@ func (in ValuesInput) parse(current Resolved, zone *time.Location, problems *dom
 		s.PausedUntil = new(in.parsePause(current, zone, problems))
 	}
 	if s.MaxCores != nil && *s.MaxCores < 1 {
-		problems.Add("max_cores", "must be at least 1, or empty to inherit")
+		problems.Add("max_cores", "must be at least 1, or empty")
 	}
 	return s
 }

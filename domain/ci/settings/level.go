@@ -48,7 +48,7 @@ func (l Level) Clean(problems *domain.FieldErrors) Level {
 	repository := domain.Normalize(l.Repository)
 	path := strings.TrimSpace(l.WorkflowPath)
 	if repository == "" && path != "" {
-		problems.Add("repository", "is needed with a workflow_path")
+		problems.Add("repository", "is needed to name a workflow")
 	}
 	clean := Level{Repository: CleanRepository(repository), WorkflowPath: CleanWorkflowPath(path)}
 	if repository != "" && clean.Repository == "" {

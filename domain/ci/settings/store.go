@@ -2,6 +2,7 @@ package settings
 
 import (
 	"context"
+	"time"
 
 	"autopilot/domain/audit"
 	"autopilot/domain/ci/repositories"
@@ -12,8 +13,9 @@ type Store interface {
 	View(ctx context.Context, orgID string, read func(Reader) error) error
 	// Update runs change in a transaction that excludes the organization's other CI writes. It may run change again.
 	Update(ctx context.Context, orgID string, change func(Tx) error) error
-	// WebhookSecret returns "" for an organization that has no secret, or does not exist.
-	WebhookSecret(ctx context.Context, orgID string) (string, error)
+	Webhook(ctx context.Context, orgID string) (webhook Webhook, found bool, err error)
+	// MarkRejected does nothing if the webhook has changed since it was read.
+	MarkRejected(ctx context.Context, webhook Webhook, at time.Time, cause RejectionCause) error
 }
 
 // ConfigReader reads everything that Resolve needs for one level.

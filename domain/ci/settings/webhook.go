@@ -18,6 +18,30 @@ type WebhookStatus struct {
 	LastEvent   string
 	DeliveredAt time.Time // zero until a delivery has been accepted
 	ReportedAt  time.Time // zero until a delivery has reported a job
+
+	RejectedAt    time.Time // zero until a delivery has been refused for its signature
+	RejectedCause RejectionCause
+}
+
+// IsRejecting reports whether a delivery was refused for its signature, and none has been accepted since.
+func (s WebhookStatus) IsRejecting() bool {
+	return s.RejectedAt.After(s.DeliveredAt)
+}
+
+// RejectionCause is what was wrong with a delivery's signature. The values are stored.
+type RejectionCause string
+
+// The causes.
+const (
+	Unsigned       RejectionCause = "unsigned"
+	WrongSignature RejectionCause = "wrong_signature"
+)
+
+// Webhook is what is needed to authenticate a delivery. It must never be shown.
+type Webhook struct {
+	OrgID      string
+	Secret     string
+	RejectedAt time.Time
 }
 
 // WebhookStatus returns the state of the organization's webhook.
@@ -38,8 +62,17 @@ func (s *Service) SetWebhookSecret(ctx context.Context, caller account.Caller, s
 	})
 }
 
-// WebhookSecret returns the secret that deliveries are signed with, or "" if the organization has none or does not exist.
-// It checks no caller, because the secret is what authenticates a delivery. It must never be shown.
-func (s *Service) WebhookSecret(ctx context.Context, orgID string) (string, error) {
-	return s.store.WebhookSecret(ctx, orgID)
+// FindWebhook reports false if the organization has no secret or does not exist.
+// It checks no caller, because the secret is what authenticates a delivery.
+func (s *Service) FindWebhook(ctx context.Context, orgID string) (webhook Webhook, found bool, err error) {
+	return s.store.Webhook(ctx, orgID)
+}
+
+// RejectDelivery leaves a trace of a delivery that failed authentication. Anyone can send one, so it writes at most once a minute.
+func (s *Service) RejectDelivery(ctx context.Context, webhook Webhook, cause RejectionCause) error {
+	now := s.now()
+	if !now.Truncate(time.Minute).After(webhook.RejectedAt) {
+		return nil
+	}
+	return s.store.MarkRejected(ctx, webhook, now, cause)
 }

@@ -1,0 +1,14 @@
+package web
+
+import (
+	"github.com/labstack/echo/v4"
+
+	"autopilot/domain/audit"
+	"autopilot/handlers/auth"
+)
+
+// recentChanges returns what a page lists under Recent changes.
+func recentChanges(c echo.Context, log *audit.Service, area audit.Area, subjectPrefix string) ([]audit.Entry, error) {
+	query := audit.EntryQuery{Area: area, SubjectPrefix: subjectPrefix, Limit: changesShown}
+	return log.Entries(c.Request().Context(), auth.Caller(c), query)
+}
