@@ -10,27 +10,62 @@ import (
 
 var (
 	loadedZones sync.Map // name to *time.Location; time.LoadLocation reads a file on every call
-	zoneWord    = regexp.MustCompile(`[a-z]+`)
 	errNotAZone = errors.New("must be an IANA time zone, such as Europe/Berlin or UTC")
+
+	// These match names in lower case.
+	zoneWord = regexp.MustCompile(`[a-z]+`)
+	zoneName = regexp.MustCompile(`^[a-z][\w+-]*(/[a-z][\w+-]*)*$`)
+	// time.LoadLocation accepts these too, but they are placeholders, or files that differ from one host to another.
+	pseudoZone = regexp.MustCompile(`^(factory|local|localtime|posixrules|(posix|right)/.*)$`)
 )
 
-// LoadZone finds an IANA time zone. Its error reads well after a field's name.
+// irregularZoneWords are the words of zone names that are not simply capitalized.
+var irregularZoneWords = strings.Fields(`
+	au es of ACT GB GMT IN LHI NSW UCT US UTC
+	BajaNorte BajaSur ComodRivadavia DeNoronha DumontDUrville EasterIsland McMurdo`)
+
+// LoadZone finds an IANA time zone, in any letter case. Its error reads well after a field's name.
 func LoadZone(name string) (*time.Location, error) {
 	name = strings.ReplaceAll(strings.TrimSpace(name), " ", "_")
-	if name == "" || strings.EqualFold(name, "local") {
+	lower := strings.ToLower(name)
+	if !zoneName.MatchString(lower) || pseudoZone.MatchString(lower) {
 		return nil, errNotAZone
 	}
-	capitalized := zoneWord.ReplaceAllStringFunc(strings.ToLower(name), func(word string) string {
-		return strings.ToUpper(word[:1]) + word[1:]
-	})
-	for _, spelling := range []string{name, capitalized, strings.ToUpper(name)} {
-		if zone, ok := loadedZones.Load(spelling); ok {
-			return zone.(*time.Location), nil
-		}
-		if zone, err := time.LoadLocation(spelling); err == nil {
-			loadedZones.Store(spelling, zone)
+
+	for _, spelling := range []string{zoneWord.ReplaceAllStringFunc(lower, spellZoneWord), strings.ToUpper(name), name} {
+		if zone, err := loadLocation(spelling); err == nil {
 			return zone, nil
 		}
 	}
 	return nil, errNotAZone
+}
+
+// StoredZone returns a zone that was saved earlier, perhaps under a name that LoadZone refuses. If this host does not have
+// it, it is UTC, and pages say so.
+func StoredZone(name string) *time.Location {
+	zone, err := loadLocation(name)
+	if err != nil {
+		return time.UTC
+	}
+	return zone
+}
+
+func spellZoneWord(word string) string {
+	for _, irregular := range irregularZoneWords {
+		if strings.EqualFold(word, irregular) {
+			return irregular
+		}
+	}
+	return strings.ToUpper(word[:1]) + word[1:]
+}
+
+func loadLocation(name string) (*time.Location, error) {
+	if zone, ok := loadedZones.Load(name); ok {
+		return zone.(*time.Location), nil
+	}
+	zone, err := time.LoadLocation(name)
+	if err == nil {
+		loadedZones.Store(name, zone)
+	}
+	return zone, err
 }

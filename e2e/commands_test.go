@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -100,4 +101,35 @@ func TestSIGTERMLetsAnOpenRequestFinish(t *testing.T) {
 	response := apptest.NewClient(t, server.URL).With("Expect", "100-continue").Post("/login", body)
 	require.Equal(t, http.StatusSeeOther, response.Status)
 	require.NoError(t, <-stopped)
+}
+
+func TestUserAddSaysWhenItCreatesAnOrganizationWithNoOwner(t *testing.T) {
+	t.Parallel()
+	installation := harness.Install(t)
+	installation.AddUser(account.Owner)
+	add := func(email, org string) string {
+		output, err := installation.Try(apptest.Password+"\n", "user", "add", "--email", email, "--org", org, "--role", "member")
+		require.NoError(t, err)
+		return output
+	}
+
+	require.Equal(t, "Added ada@example.com to Acme as member.\n", add("Ada@example.com", " acme"))
+	mistyped := add("bob@example.com", "Acmee")
+	require.Contains(t, mistyped, "Created the organization Acmee")
+	require.Contains(t, mistyped, "Acmee has no owner")
+}
+
+func TestABusyPortFailsBeforeAnyWork(t *testing.T) {
+	t.Parallel()
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+
+	installation := harness.Install(t)
+	for _, args := range [][]string{{"demo", "--addr"}, {"serve", "--addr"}, {"serve", "--addr", "127.0.0.1:0", "--metrics-addr"}} {
+		stdout, err := installation.Try("", append(args, listener.Addr().String())...)
+		require.ErrorContains(t, err, "choose another address with "+args[len(args)-1])
+		require.Empty(t, stdout)
+		require.NoFileExists(t, installation.Dir+"/autopilot.db")
+	}
 }

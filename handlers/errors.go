@@ -14,6 +14,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"autopilot/domain"
+	"autopilot/domain/account"
 	"autopilot/handlers/api"
 	"autopilot/handlers/web"
 )
@@ -55,15 +56,25 @@ func errorHandler(site web.Site) echo.HTTPErrorHandler {
 		if status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
 			header.Set(echo.HeaderRetryAfter, "2")
 		}
-		if strings.HasPrefix(request.URL.Path, "/api/") || request.URL.Path == readyPath {
+		switch {
+		case wantsJSON(request):
 			err = c.JSON(status, api.Failure{Status: "error", Code: public.Code, Message: public.Message})
-		} else {
+		case errors.Is(err, account.ErrOtherTenant):
+			err = site.FailOutsideOrganization(c)
+		default:
 			err = site.Fail(c, status, public.Message)
 		}
 		if err != nil {
 			slog.DebugContext(request.Context(), "could not send an error", "error", err)
 		}
 	}
+}
+
+// wantsJSON is true of the API, except for an export that a person opened by a link. Only browsers send that header.
+func wantsJSON(request *http.Request) bool {
+	path := request.URL.Path
+	isDownloadLink := strings.HasSuffix(path, ".csv") && request.Header.Get("Upgrade-Insecure-Requests") != ""
+	return path == readyPath || strings.HasPrefix(path, "/api/") && !isDownloadLink
 }
 
 // publicError returns what the caller is told. Clients drop a request on any 4xx, so a transient failure must never be a 4xx.
@@ -77,14 +88,21 @@ func publicError(err error, request *http.Request) *domain.Error {
 	}
 	switch {
 	case errors.Is(err, echo.ErrNotFound), errors.Is(err, echo.ErrMethodNotAllowed):
-		message := fmt.Sprintf("There is no %s %s. Check the method and the address.", request.Method, domain.Truncate(request.URL.Path, 200))
-		return &domain.Error{Code: domain.CodeNotFound, Message: message}
+		return &domain.Error{Code: domain.CodeNotFound, Message: noRouteMessage(request)}
 	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded),
 		errors.Is(err, os.ErrDeadlineExceeded), errors.Is(err, io.ErrUnexpectedEOF):
 		return &domain.Error{Code: domain.CodeUnavailable, Message: "The request was cut short. Try again."}
 	default:
 		return &domain.Error{Code: domain.CodeInternal, Message: "Something went wrong on the server. Try again; its log has the cause."}
 	}
+}
+
+func noRouteMessage(request *http.Request) string {
+	path := domain.Truncate(request.URL.Path, 200)
+	if wantsJSON(request) {
+		return fmt.Sprintf("There is no %s %s. Check the method and the address.", request.Method, path)
+	}
+	return fmt.Sprintf("There is no page at %s. The link may be mistyped or out of date.", path)
 }
 
 func withStack(_ echo.Context, err error, stack []byte) error {

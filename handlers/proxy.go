@@ -1,8 +1,12 @@
 package handlers
 
 import (
+	"cmp"
+	"log/slog"
 	"net"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/labstack/echo/v4"
 )
@@ -19,15 +23,27 @@ func clientAddress(proxies []*net.IPNet) echo.IPExtractor {
 	return echo.ExtractIPFromXFFHeader(trust...)
 }
 
-func dropUntrustedScheme(proxies []*net.IPNet) echo.MiddlewareFunc {
+// applyForwardedOrigin makes a request's scheme and host those that the browser used, if a trusted proxy reports them.
+func applyForwardedOrigin(proxies []*net.IPNet) echo.MiddlewareFunc {
 	peerOf := echo.ExtractIPDirect()
+	var warning sync.Once
 	return precondition(func(c echo.Context) error {
 		request := c.Request()
 		isPeer := func(proxy *net.IPNet) bool { return proxy.Contains(net.ParseIP(peerOf(request))) }
-		if !slices.ContainsFunc(proxies, isPeer) {
-			for _, name := range schemeHeaders {
-				request.Header.Del(name)
-			}
+		if slices.ContainsFunc(proxies, isPeer) {
+			// Each proxy of a chain may add a host, and the first is the browser's.
+			host, _, _ := strings.Cut(request.Header.Get("X-Forwarded-Host"), ",")
+			request.Host = cmp.Or(strings.TrimSpace(host), request.Host)
+			return nil
+		}
+
+		if request.Header.Get(echo.HeaderXForwardedProto) != "" {
+			warning.Do(func() {
+				slog.Warn("ignoring X-Forwarded headers; if they come from your proxy, name it with --trusted-proxy", "from", peerOf(request))
+			})
+		}
+		for _, name := range schemeHeaders {
+			request.Header.Del(name)
 		}
 		return nil
 	})

@@ -56,7 +56,9 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	web.Sandboxes{Site: site, Service: s.Sandboxes, Feeds: s.Feeds, Audit: s.Audit}.Register(pages)
 	web.CI{Site: site, Services: s.CI, Audit: s.Audit}.Register(pages)
 	web.Prices{Site: site, Sandboxes: s.Sandboxes, Audit: s.Audit}.Register(pages)
-	web.Account{Site: site, SignIns: s.Accounts.SignIns}.Register(pages)
+	accountPages := web.Account{Site: site, SignIns: s.Accounts.SignIns}
+	accountPages.Register(pages)
+	accountPages.RegisterSession(e, guard.SignIn)
 	web.Keys{Site: site, Keys: s.Accounts.Keys}.Register(pages)
 	web.Members{Site: site, Team: s.Accounts.Team, Invitations: s.Accounts.Invitations}.Register(pages)
 	web.Organization{Site: site, Team: s.Accounts.Team}.Register(pages)

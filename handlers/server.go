@@ -49,7 +49,7 @@ func New(config Config, services Services) (*echo.Echo, error) {
 	e.Use(observers(config.Metrics)...)
 	e.Use(
 		middleware.RecoverWithConfig(middleware.RecoverConfig{LogErrorFunc: withStack, DisableErrorHandler: true}),
-		dropUntrustedScheme(config.TrustedProxies),
+		applyForwardedOrigin(config.TrustedProxies),
 		securityHeaders,
 		crossOrigin,
 		limitBody,

@@ -133,3 +133,49 @@ func TestTheFirstOwnerIsCreatedOnce(t *testing.T) {
 		require.Empty(t, token)
 	})
 }
+
+func TestEveryPasswordFormSaysWhenToTryAgain(t *testing.T) {
+	s := apptest.New(t)
+	s.SetNow(time.Now())
+	rival := s.SignedInTo("Rival", account.Owner)
+	email := apptest.Email("Rival", account.Owner)
+	invitation := invite(s, s.SignedIn(account.Owner), email, "member")
+	for range 10 {
+		s.Anonymous().Post("/login", login(email, "a wrong guess"))
+	}
+
+	form := url.Values{"email": {email}, "password": {apptest.Password}, "current_password": {apptest.Password}}
+	for path, status := range map[string]int{
+		"/login":            http.StatusTooManyRequests,
+		invitation:          http.StatusUnprocessableEntity,
+		"/settings/account": http.StatusUnprocessableEntity,
+	} {
+		response := rival.Post(path, form)
+		page := response.Page(status)
+		require.Contains(t, page.Find("main [role=alert]").Text(), "Try again in 60 seconds.", path)
+		require.NotZero(t, page.Find("form [type=password]").Length(), path)
+		require.Equal(t, 1, page.Find(`form [value="`+email+`"]`).Length(), path)
+		require.Equal(t, "60", response.Header.Get("Retry-After"), path)
+	}
+}
+
+func TestSigningInLeadsBackToTheOrganization(t *testing.T) {
+	s := apptest.New(t)
+	email := s.Caller(apptest.Org, account.Owner).User.Email
+	org := "?org=" + join(t, s, email, "Beta").ID
+	for want, refusal := range map[string]apptest.Response{
+		"/" + org:                 s.Anonymous().Get("/" + org),
+		"/settings/members" + org: s.Anonymous().Get("/settings/members" + org),
+		"/settings/keys" + org:    s.Anonymous().With("Referer", s.URL+"/settings/keys"+org).Post("/settings/keys/x/revoke"+org, nil),
+	} {
+		form := login(email, apptest.Password)
+		form.Set("next", s.Anonymous().Get(refusal.Header.Get("Location")).Page(http.StatusOK).Find("[name=next]").AttrOr("value", ""))
+		require.Equal(t, want, s.Anonymous().Post("/login", form).Header.Get("Location"))
+	}
+}
+
+func TestAMissingPageIsExplainedInPlainWords(t *testing.T) {
+	page := apptest.New(t).SignedIn(account.Member).Get("/settings/nothing").Page(http.StatusNotFound)
+	require.Contains(t, page.Find("main").Text(), "There is no page at /settings/nothing.")
+	require.NotRegexp(t, "method|GET", page.Find("main").Text())
+}

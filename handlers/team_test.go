@@ -1,12 +1,14 @@
 package handlers_test
 
 import (
+	"crypto/rand"
 	"net/http"
 	"net/url"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/PuerkitoBio/goquery"
 	"github.com/stretchr/testify/require"
 
 	"autopilot/cmd/autopilot/app/apptest"
@@ -18,6 +20,13 @@ import (
 func invite(s *apptest.Server, by *apptest.Client, email, role string) (path string) {
 	page := by.Post("/settings/members", url.Values{"email": {email}, "role": {role}}).Page(http.StatusOK)
 	return strings.TrimPrefix(page.Find("[data-snippet] code").Text(), s.URL)
+}
+
+// join makes an existing user the owner of another organization.
+func join(t *testing.T, s *apptest.Server, email, org string) account.Organization {
+	added, err := s.Accounts.Operator.AddUser(t.Context(), account.NewUser{Email: email, Org: org}, "owner")
+	require.NoError(t, err)
+	return added.Org
 }
 
 func TestAnInvitationWorksOnceAndExpires(t *testing.T) {
@@ -121,4 +130,85 @@ func TestAKeyShowsItsUseUntilItIsRevoked(t *testing.T) {
 		other.SetNow(time.Now().Add(5 * time.Second))
 		key.At(other.URL).Get(tenantPath).Refused(http.StatusUnauthorized)
 	})
+}
+
+func TestARoleFormDoesNotOverwriteSomeoneElsesChange(t *testing.T) {
+	s := apptest.New(t)
+	owner := s.SignedIn(account.Owner)
+	path := "/settings/members/" + s.Caller(apptest.Org, account.Member).User.ID + "/role"
+	save := func(shown, chosen string) apptest.Response {
+		return owner.Post(path, url.Values{"_token": {rand.Text()}, "_shown.role": {shown}, "role": {chosen}})
+	}
+	role := func() account.Role { return s.Caller(apptest.Org, account.Member).Role }
+	save("member", "admin")
+
+	require.Equal(t, http.StatusSeeOther, save("member", "member").Status)
+	require.Equal(t, account.Admin, role(), "a choice that was left alone")
+
+	form := save("member", "owner").Page(http.StatusUnprocessableEntity).Find(`form[action^="` + path + `"]`)
+	require.Regexp(t, `changed by someone else.*Theirs is Admin`, form.Text())
+	require.Equal(t, "Owner", form.Find("[selected]").Text())
+	require.Equal(t, account.Admin, role())
+
+	save(form.Find(`[name="_shown.role"]`).AttrOr("value", ""), "owner")
+	require.Equal(t, account.Owner, role())
+}
+
+func TestAChangeSaysWhichInvitationsItWithdrew(t *testing.T) {
+	for _, action := range []string{"/role", "/remove"} {
+		s := apptest.New(t)
+		owner := s.SignedIn(account.Owner)
+		invite(s, s.SignedIn(account.Admin), "withdrawn@example.com", "member")
+		invite(s, owner, "kept@example.com", "member")
+
+		path := "/settings/members/" + s.Caller(apptest.Org, account.Admin).User.ID + action
+		page := owner.Post(path, url.Values{"role": {"member"}}).Page(http.StatusOK)
+		require.Equal(t, "withdrawn@example.com, as a member", page.Find("[role=status] li").Text())
+		require.NotContains(t, page.Find("table").Text(), "withdrawn@")
+		require.Contains(t, page.Find("table").Text(), "kept@")
+	}
+}
+
+func TestAButtonWhoseSubjectIsGoneSaysSo(t *testing.T) {
+	owner := apptest.New(t).SignedIn(account.Owner).With("HX-Request", "true")
+	for path, want := range map[string]string{
+		"/settings/keys/gone/revoke":          "That key was already revoked",
+		"/settings/invitations/gone/withdraw": "That invitation was already used, replaced or withdrawn",
+		"/settings/members/gone/role":         "That person is no longer in this organization",
+		"/settings/members/gone/remove":       "That person is no longer in this organization",
+	} {
+		require.Contains(t, owner.Post(path, url.Values{"role": {"admin"}}).Body, want)
+	}
+}
+
+func TestPeopleAreOfferedOnlyWhatTheyMayDo(t *testing.T) {
+	s := apptest.New(t)
+	invite(s, s.SignedIn(account.Owner), "heir@example.com", "owner")
+	invite(s, s.SignedIn(account.Owner), "new@example.com", "member")
+	buttons := func(role account.Role, path string) []string {
+		page := s.SignedIn(role).Get(path).Page(http.StatusOK)
+		return page.Find("main form button").Map(func(_ int, button *goquery.Selection) string { return button.Text() })
+	}
+
+	require.Equal(t, []string{"Leave"}, buttons(account.Member, "/settings/members"))
+	require.Equal(t, []string{"Leave", "Create invitation", "Withdraw"}, buttons(account.Admin, "/settings/members"))
+	require.Empty(t, buttons(account.Member, "/settings/organization"))
+}
+
+func TestAPageOfAnOrganizationThatOneIsNotInOffersAWayOn(t *testing.T) {
+	s := apptest.New(t)
+	own := s.Caller(apptest.Org, account.Owner).Org.ID
+	theirs := "?org=" + s.Caller("Rival", account.Owner).Org.ID
+	browser := s.SignedIn(account.Owner).With("Upgrade-Insecure-Requests", "1")
+
+	page := browser.Get("/settings/members" + theirs).Page(http.StatusForbidden)
+	require.Equal(t, "You are not in this organization", page.Find("h1").Text())
+	require.Equal(t, 1, page.Find(`a[href="/"]`).Length())
+	require.NotRegexp(t, "Rival|Tenant", page.Text())
+	require.Contains(t, browser.With("HX-Request", "true").Post("/settings/keys"+theirs, nil).Body, "nothing was changed")
+
+	switched := browser.Post("/switch"+theirs, url.Values{"org_id": {own}, "from": {"/autopilot/ci/history/7"}})
+	require.Equal(t, "/autopilot/ci?org="+own, switched.Header.Get("Location"))
+	browser.Post("/logout"+theirs, nil)
+	browser.Get(tenantPath).Refused(http.StatusUnauthorized)
 }

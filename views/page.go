@@ -46,6 +46,18 @@ var menu = []struct {
 	}},
 }
 
+// SectionOf returns the path of the menu's entry that a page is under, or "". Every organization has that page.
+func SectionOf(path string) string {
+	for _, group := range menu {
+		for _, s := range group.sections {
+			if strings.HasPrefix(path, s.path) {
+				return s.path
+			}
+		}
+	}
+	return ""
+}
+
 func (f Frame) isIn(s section) bool {
-	return strings.HasPrefix(f.Path, s.path)
+	return SectionOf(f.Path) == s.path
 }

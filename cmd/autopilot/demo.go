@@ -20,6 +20,10 @@ type demoCommand struct {
 }
 
 func (cmd demoCommand) Run(ctx context.Context) (err error) {
+	if err := checkAddress(ctx, "--addr", cmd.Addr); err != nil {
+		return err
+	}
+
 	dir, err := os.MkdirTemp("", "autopilot-demo-")
 	if err != nil {
 		return err

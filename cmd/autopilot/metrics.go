@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"net/http/pprof"
 
@@ -30,9 +29,9 @@ func serveMetrics(ctx context.Context, addr string, a *app.App) (prometheus.Regi
 	mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
 	mux.Handle("GET /debug/pprof/heap", pprof.Handler("heap"))
 
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", addr)
+	listener, err := listen(ctx, "--metrics-addr", addr)
 	if err != nil {
-		return nil, fmt.Errorf("%w; choose another address with --metrics-addr", err)
+		return nil, err
 	}
 	server := newHTTPServer(mux, 0)
 	a.Workers.Go("metrics server", func(ctx context.Context) {

@@ -32,7 +32,7 @@ type serveCommand struct {
 	databaseFlag
 	addressFlag
 	PublicURL    origin    `help:"Where users reach this server, for links, snippets and secure cookies." placeholder:"URL"`
-	TrustedProxy []network `help:"A proxy whose X-Forwarded-For and X-Forwarded-Proto are believed. Repeatable." placeholder:"CIDR"`
+	TrustedProxy []network `help:"A proxy whose X-Forwarded-For, -Proto and -Host headers are trusted. Repeatable." placeholder:"CIDR"`
 
 	MetricsAddr    string        `help:"Serve Prometheus metrics at this address, such as 127.0.0.1:9090. Off by default." placeholder:"ADDR"`
 	RequestTimeout time.Duration `help:"How long a request may take before it gets 503. A download may take longer." default:"${request_timeout}"`
@@ -49,6 +49,10 @@ func (cmd serveCommand) Validate() error {
 func (cmd serveCommand) Run(ctx context.Context) error {
 	slog.SetDefault(cmd.logger())
 	tuneRuntime()
+	if err := cmd.checkAddresses(ctx); err != nil {
+		return err
+	}
+
 	config := handlers.Config{PublicURL: string(cmd.PublicURL), RequestTimeout: cmd.RequestTimeout}
 	for _, proxy := range cmd.TrustedProxy {
 		config.TrustedProxies = append(config.TrustedProxies, proxy.IPNet)
@@ -72,15 +76,40 @@ func (cmd serveCommand) Run(ctx context.Context) error {
 	})
 }
 
+func (cmd serveCommand) checkAddresses(ctx context.Context) error {
+	if err := checkAddress(ctx, "--addr", cmd.Addr); err != nil || cmd.MetricsAddr == "" {
+		return err
+	}
+	return checkAddress(ctx, "--metrics-addr", cmd.MetricsAddr)
+}
+
+// checkAddress lets a command fail before slow work, such as migrating the database of a server that is still running.
+// It frees the address again, so that clients are refused meanwhile instead of being kept waiting.
+func checkAddress(ctx context.Context, flag, addr string) error {
+	listener, err := listen(ctx, flag, addr)
+	if err != nil {
+		return err
+	}
+	return listener.Close()
+}
+
+func listen(ctx context.Context, flag, addr string) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", addr)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with %s", err, flag)
+	}
+	return listener, nil
+}
+
 // serve listens, lets onListen print what a first visitor needs, and serves until ctx ends and open requests have finished.
 func (f addressFlag) serve(ctx context.Context, a *app.App, config handlers.Config, onListen func(address string) error) error {
 	handler, err := a.Handler(ctx, config)
 	if err != nil {
 		return err
 	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", f.Addr)
+	listener, err := listen(ctx, "--addr", f.Addr)
 	if err != nil {
-		return fmt.Errorf("%w; choose another address with --addr", err)
+		return err
 	}
 	defer listener.Close()
 	address := localURL(listener.Addr())

@@ -30,16 +30,26 @@ func (cmd userAddCommand) Run(ctx context.Context) error {
 		return err
 	}
 	return cmd.withApp(ctx, func(a *app.App) error {
-		existed, err := a.Accounts.Operator.AddUser(ctx, account.NewUser{Email: cmd.Email, Password: password, Org: cmd.Org}, cmd.Role)
+		added, err := a.Accounts.Operator.AddUser(ctx, account.NewUser{Email: cmd.Email, Password: password, Org: cmd.Org}, cmd.Role)
 		if err != nil {
 			return err
 		}
-		fmt.Printf("Added %s to %s.\n", cmd.Email, cmd.Org)
-		if existed {
-			fmt.Println("They already had an account, and keep its password. To change it, run `autopilot user reset-password`.")
-		}
+		printAdded(added)
 		return nil
 	})
+}
+
+func printAdded(added account.AddedUser) {
+	if added.CreatedOrg {
+		fmt.Printf("Created the organization %s, since none had that name.\n", added.Org.Name)
+	}
+	fmt.Printf("Added %s to %s as %s.\n", added.User.Email, added.Org.Name, added.Role)
+	if added.HadAccount {
+		fmt.Println("They already had an account, and keep its password. To change it, run `autopilot user reset-password`.")
+	}
+	if !added.OrgHasOwner {
+		fmt.Printf("%s has no owner, so nobody can change its roles or remove people. Add someone with --role owner.\n", added.Org.Name)
+	}
 }
 
 type userResetPasswordCommand struct {

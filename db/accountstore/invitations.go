@@ -22,27 +22,37 @@ type invitationRow struct {
 var invitationsTable = db.NewTable[invitationRow]("invitations", "org_id", "email")
 
 const selectPendingInvitations = `
-	SELECT ` + orgColumns + `, i.id, i.email, i.role, i.expires_at
-	FROM invitations i JOIN organizations o ON o.id = i.org_id WHERE i.expires_at > ?`
+	SELECT ` + orgColumns + `, i.id, i.email, i.role, i.invited_by, u.email AS inviter_email, i.expires_at
+	FROM invitations i JOIN organizations o ON o.id = i.org_id JOIN users u ON u.id = i.invited_by
+	WHERE i.expires_at > ?`
 
 type pendingInvitationRow struct {
 	orgFields
-	ID        string        `db:"id"`
-	Email     string        `db:"email"`
-	Role      account.Role  `db:"role"`
-	ExpiresAt db.UnixMillis `db:"expires_at"`
+	ID           string        `db:"id"`
+	Email        string        `db:"email"`
+	Role         account.Role  `db:"role"`
+	InvitedBy    string        `db:"invited_by"`
+	InviterEmail string        `db:"inviter_email"`
+	ExpiresAt    db.UnixMillis `db:"expires_at"`
 }
 
 func (r pendingInvitationRow) invitation() account.Invitation {
-	return account.Invitation{ID: r.ID, Org: r.organization(), Email: r.Email, Role: r.Role, ExpiresAt: r.ExpiresAt.Time()}
+	return account.Invitation{
+		ID:        r.ID,
+		Org:       r.organization(),
+		Email:     r.Email,
+		Role:      r.Role,
+		InvitedBy: account.User{ID: r.InvitedBy, Email: r.InviterEmail},
+		ExpiresAt: r.ExpiresAt.Time(),
+	}
 }
 
-func (s *Store) CreateInvitation(ctx context.Context, invitation account.Invitation, invitedBy, tokenHash string) error {
+func (s *Store) CreateInvitation(ctx context.Context, invitation account.Invitation, tokenHash string) error {
 	return s.db.Write(ctx, func(tx db.Tx) error {
 		return invitationsTable.Upsert(ctx, tx, invitationRow{
 			ID:        invitation.ID,
 			OrgID:     invitation.Org.ID,
-			InvitedBy: invitedBy,
+			InvitedBy: invitation.InvitedBy.ID,
 			Email:     invitation.Email,
 			Role:      invitation.Role,
 			TokenHash: tokenHash,
@@ -52,7 +62,11 @@ func (s *Store) CreateInvitation(ctx context.Context, invitation account.Invitat
 }
 
 func (s *Store) Invitations(ctx context.Context, orgID string, now time.Time) ([]account.Invitation, error) {
-	rows, err := db.Select[pendingInvitationRow](ctx, s.db, "list invitations",
+	return listInvitations(ctx, s.db, orgID, now)
+}
+
+func listInvitations(ctx context.Context, q db.Querier, orgID string, now time.Time) ([]account.Invitation, error) {
+	rows, err := db.Select[pendingInvitationRow](ctx, q, "list invitations",
 		selectPendingInvitations+` AND i.org_id = ? ORDER BY i.email`, db.UnixMillis(now), orgID)
 	return domain.Map(rows, pendingInvitationRow.invitation), err
 }

@@ -2,6 +2,8 @@ package accountstore
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"autopilot/db"
 	"autopilot/domain"
@@ -37,8 +39,8 @@ var (
 	membershipsTable   = db.NewTable[membershipRow]("memberships")
 )
 
-func (s *Store) AddMember(ctx context.Context, member account.NewMember) error {
-	return s.db.WriteLocked(ctx, accountsLock, func(tx db.Tx) error {
+func (s *Store) AddMember(ctx context.Context, member account.NewMember) (account.Organization, error) {
+	err := s.db.WriteLocked(ctx, accountsLock, func(tx db.Tx) error {
 		org, err := organizationNamed(ctx, tx, member.Org.Name)
 		if err != nil {
 			return err
@@ -48,6 +50,7 @@ func (s *Store) AddMember(ctx context.Context, member account.NewMember) error {
 		}
 		return addMember(ctx, tx, member)
 	})
+	return member.Org, err
 }
 
 // addMember creates the membership, and the organization and the user if their ids are new.
@@ -80,10 +83,16 @@ func addMember(ctx context.Context, tx db.Tx, member account.NewMember) error {
 
 	membership := membershipRow{OrgID: member.Org.ID, UserID: member.User.ID, Role: member.Role, CreatedAt: at}
 	added, err := membershipsTable.InsertNew(ctx, tx, membership)
-	if err == nil && added == 0 {
+	if err != nil {
+		return err
+	}
+	if added == 0 {
 		return account.ErrAlreadyMember
 	}
-	return err
+
+	// An invitation that was left open would let them back in after they were removed.
+	return db.Exec(ctx, tx, "delete a new member's invitation",
+		`DELETE FROM invitations WHERE org_id = ? AND email = ?`, member.Org.ID, member.User.Email)
 }
 
 type teamMemberRow struct {
@@ -107,34 +116,54 @@ func listMembers(ctx context.Context, q db.Querier, orgID string) ([]account.Tea
 	return domain.Map(rows, teamMemberRow.member), err
 }
 
-func (s *Store) SetRole(ctx context.Context, orgID, userID string, role account.Role, allow func([]account.TeamMember) error) error {
-	return s.changeMembers(ctx, orgID, allow, func(tx db.Tx) error {
-		changed, err := db.ExecCount(ctx, tx, "change a role",
-			`UPDATE memberships SET role = ? WHERE org_id = ? AND user_id = ? AND role <> ?`, role, orgID, userID, role)
-		if changed == 0 {
-			return err
-		}
-		return db.Exec(ctx, tx, "withdraw a member's invitations",
-			`DELETE FROM invitations WHERE org_id = ? AND invited_by = ?`, orgID, userID)
-	})
-}
-
-func (s *Store) RemoveMember(ctx context.Context, orgID, userID string, allow func([]account.TeamMember) error) error {
-	return s.changeMembers(ctx, orgID, allow, func(tx db.Tx) error {
-		// The delete cascades to the member's keys, sign-ins and invitations.
-		return db.Exec(ctx, tx, "remove a member", `DELETE FROM memberships WHERE org_id = ? AND user_id = ?`, orgID, userID)
-	})
-}
-
-func (s *Store) changeMembers(ctx context.Context, orgID string, allow func([]account.TeamMember) error, change func(db.Tx) error) error {
-	return s.db.WriteLocked(ctx, accountsLock, func(tx db.Tx) error {
+func (s *Store) ChangeMember(
+	ctx context.Context, orgID string, now time.Time, plan account.MemberChangePlanner,
+) (change account.MemberChange, err error) {
+	err = s.db.WriteLocked(ctx, accountsLock, func(tx db.Tx) error {
 		members, err := listMembers(ctx, tx, orgID)
 		if err != nil {
 			return err
 		}
-		if err := allow(members); err != nil {
+		invitations, err := listInvitations(ctx, tx, orgID, now)
+		if err != nil {
 			return err
 		}
-		return change(tx)
+		change, err = plan(members, invitations)
+		if err != nil {
+			return err
+		}
+
+		if change.NewRole == "" {
+			return removeMember(ctx, tx, orgID, change.Member.User.ID)
+		}
+		return setRole(ctx, tx, orgID, change)
 	})
+	return change, err
+}
+
+func setRole(ctx context.Context, tx db.Tx, orgID string, change account.MemberChange) error {
+	for _, invitation := range change.Withdrawn {
+		if err := db.Exec(ctx, tx, "withdraw an invitation", `DELETE FROM invitations WHERE id = ?`, invitation.ID); err != nil {
+			return err
+		}
+	}
+	return db.Exec(ctx, tx, "change a role",
+		`UPDATE memberships SET role = ? WHERE org_id = ? AND user_id = ?`, change.NewRole, orgID, change.Member.User.ID)
+}
+
+func removeMember(ctx context.Context, tx db.Tx, orgID, userID string) error {
+	memberships, err := listMemberships(ctx, tx, userID)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(memberships, func(m account.Membership) bool { return m.Org.ID != orgID }); i >= 0 {
+		err := db.Exec(ctx, tx, "move sign-ins to another organization",
+			`UPDATE sign_ins SET org_id = ? WHERE org_id = ? AND user_id = ?`, memberships[i].Org.ID, orgID, userID)
+		if err != nil {
+			return err
+		}
+	}
+
+	// The delete cascades to the member's keys and invitations, and to any sign-in that was not moved.
+	return db.Exec(ctx, tx, "remove a member", `DELETE FROM memberships WHERE org_id = ? AND user_id = ?`, orgID, userID)
 }

@@ -33,7 +33,11 @@ func (r orgRoleRow) membership() account.Membership {
 }
 
 func (s *Store) Memberships(ctx context.Context, userID string) ([]account.Membership, error) {
-	rows, err := db.Select[orgRoleRow](ctx, s.db, "list memberships", `
+	return listMemberships(ctx, s.db, userID)
+}
+
+func listMemberships(ctx context.Context, q db.Querier, userID string) ([]account.Membership, error) {
+	rows, err := db.Select[orgRoleRow](ctx, q, "list memberships", `
 		SELECT `+orgColumns+`, m.role FROM memberships m
 		JOIN organizations o ON o.id = m.org_id JOIN users u ON u.id = m.user_id
 		WHERE m.user_id = ? ORDER BY CASE WHEN o.id = u.last_org_id THEN 0 ELSE 1 END, o.name_key`, userID)

@@ -4,8 +4,6 @@ package accountstore
 import (
 	"context"
 	"crypto/rand"
-	"database/sql"
-	"fmt"
 	"time"
 
 	"autopilot/db"
@@ -61,29 +59,11 @@ const orgColumns = `o.id AS org_id, o.name AS org_name, o.time_zone AS org_zone`
 type orgFields struct {
 	OrgID   string `db:"org_id"`
 	OrgName string `db:"org_name"`
-	OrgZone zone   `db:"org_zone"`
+	OrgZone string `db:"org_zone"`
 }
 
 func (r orgFields) organization() account.Organization {
-	return account.Organization{ID: r.OrgID, Name: r.OrgName, Zone: r.OrgZone.location}
-}
-
-// zone scans the name of a time zone.
-type zone struct {
-	location *time.Location
-}
-
-func (z *zone) Scan(value any) error {
-	var name sql.NullString
-	if err := name.Scan(value); err != nil {
-		return err
-	}
-	location, err := domain.LoadZone(name.String)
-	if err != nil {
-		return fmt.Errorf("stored time zone %q: %w", name.String, err)
-	}
-	z.location = location
-	return nil
+	return account.Organization{ID: r.OrgID, Name: r.OrgName, Zone: domain.StoredZone(r.OrgZone)}
 }
 
 type userFields struct {

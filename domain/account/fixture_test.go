@@ -94,12 +94,13 @@ func (f *fixture) member(name, org string, role account.Role) account.Caller {
 		user = &account.Credentials{User: account.User{ID: uuid.NewString(), Email: email}, PasswordHash: cheapHash()}
 	}
 
-	require.NoError(f.t, f.store.AddMember(ctx, account.NewMember{
+	_, err = f.store.AddMember(ctx, account.NewMember{
 		User: *user,
 		Org:  account.Organization{ID: uuid.NewString(), Name: org, Zone: time.UTC},
 		Role: role,
 		At:   f.now(),
-	}))
+	})
+	require.NoError(f.t, err)
 	caller, err := f.Operator.ActAs(ctx, email, org)
 	require.NoError(f.t, err)
 	return caller
@@ -140,7 +141,12 @@ func (f *fixture) createKey(caller account.Caller) (secret string) {
 
 func (f *fixture) invite(by account.Caller, email string) (token string) {
 	f.t.Helper()
-	token, err := f.Invitations.Create(f.t.Context(), by, email, "member")
+	return f.inviteAs(by, email, account.Member)
+}
+
+func (f *fixture) inviteAs(by account.Caller, email string, role account.Role) (token string) {
+	f.t.Helper()
+	token, err := f.Invitations.Create(f.t.Context(), by, email, string(role))
 	require.NoError(f.t, err)
 	return token
 }
@@ -161,6 +167,11 @@ func (f *fixture) roles(caller account.Caller) map[string]account.Role {
 		roles[member.User.Email] = member.Role
 	}
 	return roles
+}
+
+// errorOf returns the error of a call whose result does not matter.
+func errorOf[T any](_ T, err error) error {
+	return err
 }
 
 func requireCode(t *testing.T, want domain.Code, err error) {

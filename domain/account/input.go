@@ -22,19 +22,45 @@ const (
 func parseEmail(text string, problems *domain.FieldErrors) string {
 	email := domain.Normalize(text)
 	address, err := mail.ParseAddress(email)
-	if err != nil || address.Address != email || len(email) > maxEmailBytes {
+	switch {
+	case err != nil || address.Address != email || len(email) > maxEmailBytes:
 		problems.Add("email", "must be an email address, such as you@example.com")
+	case strings.ContainsFunc(email, isInvisible):
+		problems.Add("email", "has an invisible character in it; type it instead of pasting it")
 	}
 	return email
 }
 
 func parseName(field, text string, problems *domain.FieldErrors) string {
-	name := strings.Join(strings.Fields(text), " ")
-	printable := utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl)
-	if name == "" || utf8.RuneCountInString(name) > maxNameLength || !printable {
-		problems.Add(field, "must be 1 to %d printable characters", maxNameLength)
+	name := cleanName(text)
+	isVisible := func(r rune) bool { return !isInvisible(r) && !unicode.IsMark(r) }
+	switch {
+	case !utf8.ValidString(text) || strings.ContainsFunc(name, unicode.IsControl):
+		problems.Add(field, "must have only printable characters")
+	case !strings.ContainsFunc(name, isVisible):
+		problems.Add(field, "must have at least one visible character")
+	case utf8.RuneCountInString(name) > maxNameLength:
+		problems.Add(field, "must be at most %d characters", maxNameLength)
 	}
 	return name
+}
+
+// cleanName drops the extra spaces and the invisible characters that come with pasted text, which would make two names
+// look the same. It keeps the joiners that some scripts and emoji need.
+func cleanName(text string) string {
+	text = strings.Map(func(r rune) rune {
+		if strings.ContainsRune("\u00ad\u200b\u2060\ufeff", r) || unicode.Is(unicode.Bidi_Control, r) {
+			return -1
+		}
+		return r
+	}, text)
+	return strings.Join(strings.Fields(text), " ")
+}
+
+func isInvisible(r rune) bool {
+	const blankBraille = '\u2800'
+	return r == blankBraille ||
+		unicode.In(r, unicode.White_Space, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
 func parseRole(text string, problems *domain.FieldErrors) Role {

@@ -21,7 +21,13 @@ type Invitation struct {
 	Org       Organization
 	Email     string
 	Role      Role
+	InvitedBy User
 	ExpiresAt time.Time
+}
+
+// CanInvite reports whether someone with role r may make, replace or withdraw an invitation for another role.
+func (r Role) CanInvite(invited Role) bool {
+	return r.AtLeast(Admin) && r.AtLeast(invited)
 }
 
 // InvitationStore keeps invitations by the hash of their token.
@@ -29,7 +35,7 @@ type InvitationStore interface {
 	Credentials(ctx context.Context, email string) (*Credentials, error)
 	Members(ctx context.Context, orgID string) ([]TeamMember, error)
 	// CreateInvitation replaces the organization's earlier one for the same address.
-	CreateInvitation(ctx context.Context, invitation Invitation, invitedBy, tokenHash string) error
+	CreateInvitation(ctx context.Context, invitation Invitation, tokenHash string) error
 	Invitations(ctx context.Context, orgID string, now time.Time) ([]Invitation, error)
 	Invitation(ctx context.Context, tokenHash string, now time.Time) (*Invitation, error)
 	DeleteInvitation(ctx context.Context, orgID, id string) (bool, error)
@@ -54,6 +60,10 @@ func (s *Invitations) Create(ctx context.Context, caller Caller, email, role str
 	if err != nil {
 		return "", err
 	}
+	pending, err := s.Pending(ctx, caller)
+	if err != nil {
+		return "", err
+	}
 
 	var problems domain.FieldErrors
 	invitation := Invitation{
@@ -61,20 +71,24 @@ func (s *Invitations) Create(ctx context.Context, caller Caller, email, role str
 		Org:       caller.Org,
 		Email:     parseEmail(email, &problems),
 		Role:      parseRole(role, &problems),
+		InvitedBy: caller.User,
 		ExpiresAt: s.now().Add(invitationLifetime),
 	}
-	if !caller.Role.AtLeast(invitation.Role) {
+	if !caller.Role.CanInvite(invitation.Role) {
 		return "", caller.RequireOwner()
 	}
 	if slices.ContainsFunc(members, func(p TeamMember) bool { return p.User.Email == invitation.Email }) {
 		problems.Add("email", "is already in this organization")
+	}
+	if slices.ContainsFunc(pending, func(i Invitation) bool { return i.Email == invitation.Email && !caller.Role.CanInvite(i.Role) }) {
+		problems.Add("email", "is already invited as an owner, which only an owner can change")
 	}
 	if err := problems.Err(); err != nil {
 		return "", err
 	}
 
 	token, hash := newToken("")
-	return token, s.store.CreateInvitation(ctx, invitation, caller.User.ID, hash)
+	return token, s.store.CreateInvitation(ctx, invitation, hash)
 }
 
 // Pending lists the invitations that can still be accepted.
@@ -90,9 +104,17 @@ func (s *Invitations) Withdraw(ctx context.Context, caller Caller, id string) er
 	if err := caller.RequireAdmin(); err != nil {
 		return err
 	}
+	pending, err := s.Pending(ctx, caller)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(pending, func(i Invitation) bool { return i.ID == id && !caller.Role.CanInvite(i.Role) }) {
+		return domain.Errorf(domain.CodeForbidden, "Only an owner can withdraw an invitation to become an owner.")
+	}
+
 	deleted, err := s.store.DeleteInvitation(ctx, caller.Org.ID, id)
 	if err == nil && !deleted {
-		return domain.Errorf(domain.CodeNotFound, "That invitation was already used or withdrawn.")
+		return domain.Errorf(domain.CodeNotFound, "That invitation was already used, replaced or withdrawn. Reload the page to see the open ones.")
 	}
 	return err
 }

@@ -96,3 +96,27 @@ func TestAnInvitationIsReplacedWithdrawnOrExpires(t *testing.T) {
 		f.requireNoInvitation(expiring)
 	})
 }
+
+func TestOnlyAnOwnerWithdrawsOrReplacesAnInvitationForOwner(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, f *fixture) {
+		ctx := t.Context()
+		owner := f.member("ada", "Acme", account.Owner)
+		admin := f.member("bob", "Acme", account.Admin)
+		link := f.inviteAs(owner, "new@example.com", account.Owner)
+		details, err := f.Invitations.Find(ctx, link)
+		require.NoError(t, err)
+
+		requireCode(t, domain.CodeForbidden, f.Invitations.Withdraw(ctx, admin, details.ID))
+		requireInvalid(t, errorOf(f.Invitations.Create(ctx, admin, "NEW@example.com", "member")), "email")
+		require.NoError(t, f.Invitations.Withdraw(ctx, owner, details.ID))
+		f.requireNoInvitation(link)
+	})
+}
+
+func TestAddingSomeoneEndsTheirInvitation(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, f *fixture) {
+		link := f.invite(f.member("ada", "Acme", account.Owner), "bob@example.com")
+		f.member("bob", "Acme", account.Member)
+		f.requireNoInvitation(link)
+	})
+}

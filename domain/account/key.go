@@ -88,7 +88,7 @@ func (k *Keys) Revoke(ctx context.Context, caller Caller, id string) error {
 		return err
 	}
 	if !deleted {
-		return domain.Errorf(domain.CodeNotFound, "You have no such key. It may already be revoked.")
+		return domain.Errorf(domain.CodeNotFound, "That key was already revoked, or is not yours. Reload the page to see your keys.")
 	}
 	k.invalidate(caller.Org.ID)
 	return nil

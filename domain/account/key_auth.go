@@ -63,7 +63,7 @@ func (k *Keys) Authenticate(ctx context.Context, request KeyRequest) (Caller, er
 
 	tenantID := domain.Normalize(request.TenantID)
 	if tenantID != "" && tenantID != caller.Org.ID {
-		return Caller{}, errOtherTenant
+		return Caller{}, ErrOtherTenant
 	}
 	return caller, nil
 }

@@ -2,6 +2,7 @@ package account
 
 import (
 	"context"
+	"slices"
 
 	"autopilot/domain"
 )
@@ -11,8 +12,9 @@ type OperatorStore interface {
 	Credentials(ctx context.Context, email string) (*Credentials, error)
 	Memberships(ctx context.Context, userID string) ([]Membership, error)
 	SetPassword(ctx context.Context, userID, passwordHash string) error
-	// AddMember uses the organization of that name if there is one, whatever its id.
-	AddMember(ctx context.Context, member NewMember) error
+	// AddMember uses the organization of that name if there is one, whatever its id, and returns the one that it used.
+	AddMember(ctx context.Context, member NewMember) (Organization, error)
+	Members(ctx context.Context, orgID string) ([]TeamMember, error)
 }
 
 // Operator holds the use cases of the command line. They take no Caller: whoever can open the database may use them.
@@ -22,8 +24,18 @@ type Operator struct {
 	now       domain.Clock
 }
 
+// AddedUser is what AddUser did.
+type AddedUser struct {
+	User        User
+	Org         Organization
+	Role        Role
+	HadAccount  bool
+	CreatedOrg  bool
+	OrgHasOwner bool
+}
+
 // AddUser adds a user to an organization, creating either if it is new. An existing user keeps their password.
-func (o *Operator) AddUser(ctx context.Context, input NewUser, roleName string) (existed bool, err error) {
+func (o *Operator) AddUser(ctx context.Context, input NewUser, roleName string) (AddedUser, error) {
 	var problems domain.FieldErrors
 	email := parseEmail(input.Email, &problems)
 	member := NewMember{
@@ -32,23 +44,33 @@ func (o *Operator) AddUser(ctx context.Context, input NewUser, roleName string) 
 		At:   o.now(),
 	}
 	if err := problems.Err(); err != nil {
-		return false, err
+		return AddedUser{}, err
 	}
 
-	user, err := o.store.Credentials(ctx, email)
-	if err != nil {
-		return false, err
+	existing, err := o.store.Credentials(ctx, email)
+	switch {
+	case existing != nil:
+		member.User = *existing
+	case err == nil:
+		member.User, err = o.passwords.newUser(ctx, email, input.Password, nil)
 	}
-	if user != nil {
-		member.User = *user
-		return true, o.store.AddMember(ctx, member)
+	if err != nil {
+		return AddedUser{}, err
 	}
 
-	member.User, err = o.passwords.newUser(ctx, email, input.Password, nil)
+	org, err := o.store.AddMember(ctx, member)
 	if err != nil {
-		return false, err
+		return AddedUser{}, err
 	}
-	return false, o.store.AddMember(ctx, member)
+	members, err := o.store.Members(ctx, org.ID)
+	return AddedUser{
+		User:        member.User.User,
+		Org:         org,
+		Role:        member.Role,
+		HadAccount:  existing != nil,
+		CreatedOrg:  org.ID == member.Org.ID,
+		OrgHasOwner: slices.ContainsFunc(members, func(m TeamMember) bool { return m.Role == Owner }),
+	}, err
 }
 
 // ResetPassword sets a user's password and ends their sign-ins.
@@ -79,9 +101,8 @@ func (o *Operator) ActAs(ctx context.Context, email, orgName string) (Caller, er
 	if err != nil {
 		return Caller{}, err
 	}
-	name := parseName("org", orgName, &domain.FieldErrors{})
 	for _, m := range memberships {
-		if domain.Normalize(m.Org.Name) == domain.Normalize(name) {
+		if domain.Normalize(cleanName(m.Org.Name)) == domain.Normalize(cleanName(orgName)) {
 			return Caller{User: user.User, Org: m.Org, Role: m.Role}, nil
 		}
 	}

@@ -19,14 +19,14 @@ func TestAddUserReusesTheUserAndTheOrganization(t *testing.T) {
 		_, err = f.Operator.AddUser(ctx, account.NewUser{Email: ada.User.Email, Org: "Acme"}, "member")
 		require.ErrorIs(t, err, account.ErrAlreadyMember)
 
-		existed, err := f.Operator.AddUser(ctx, account.NewUser{Email: "Bob@example.com", Password: password, Org: " ACME "}, "admin")
+		added, err := f.Operator.AddUser(ctx, account.NewUser{Email: "Bob@example.com", Password: password, Org: " ACME "}, "admin")
 		require.NoError(t, err)
-		require.False(t, existed)
+		require.Equal(t, account.AddedUser{User: added.User, Org: ada.Org, Role: account.Admin, OrgHasOwner: true}, added)
 		require.Equal(t, map[string]account.Role{ada.User.Email: account.Owner, "bob@example.com": account.Admin}, f.roles(ada))
 
-		existed, err = f.Operator.AddUser(ctx, account.NewUser{Email: ada.User.Email, Password: newPassword, Org: "Beta"}, "member")
+		added, err = f.Operator.AddUser(ctx, account.NewUser{Email: ada.User.Email, Password: newPassword, Org: "Beta"}, "member")
 		require.NoError(t, err)
-		require.True(t, existed)
+		require.Equal(t, account.AddedUser{User: ada.User, Org: added.Org, Role: account.Member, HadAccount: true, CreatedOrg: true}, added)
 		requireCode(t, domain.CodeUnauthenticated, f.trySignIn(ada.User.Email, newPassword, home))
 		require.Len(t, f.session(f.signIn(ada)).Memberships, 2)
 

@@ -33,7 +33,7 @@ func NewServices(store Store, workers *background.Group, now domain.Clock) Servi
 	return Services{
 		SignIns:     signIns,
 		Keys:        keys,
-		Team:        &Team{store: store, keys: keys},
+		Team:        &Team{store: store, keys: keys, now: now},
 		Invitations: &Invitations{store: store, signIns: signIns, passwords: passwords, now: now},
 		Operator:    &Operator{store: store, passwords: passwords, now: now},
 		Setup:       &Setup{store: store, signIns: signIns, passwords: passwords, now: now},

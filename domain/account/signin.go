@@ -16,7 +16,9 @@ var (
 	errWrongSignIn = domain.Errorf(domain.CodeUnauthenticated, "That email and password do not match an account.")
 	errSignedOut   = domain.Errorf(domain.CodeUnauthenticated,
 		"Sign in, or send an API key, which begins with %s, in the X-API-Key header or as Authorization: Bearer.", keyPrefix)
-	errOtherTenant = domain.Errorf(domain.CodeForbidden,
+
+	// ErrOtherTenant refuses a request that names an organization that its caller is not in.
+	ErrOtherTenant = domain.Errorf(domain.CodeForbidden,
 		"X-CostGraph-Tenant-ID names an organization that you are not in. Correct it or leave it out.")
 )
 
@@ -69,7 +71,7 @@ func (s Session) CallerIn(tenantID string) (Caller, error) {
 	}
 	i := slices.IndexFunc(s.Memberships, func(m Membership) bool { return m.Org.ID == tenantID })
 	if i < 0 {
-		return Caller{}, errOtherTenant
+		return Caller{}, ErrOtherTenant
 	}
 	return Caller{User: s.signIn.User, Org: s.Memberships[i].Org, Role: s.Memberships[i].Role}, nil
 }
@@ -143,7 +145,7 @@ func (s *SignIns) Resume(ctx context.Context, token string) (Session, error) {
 func (s *SignIns) Switch(ctx context.Context, session Session, orgID string) error {
 	caller, err := session.CallerIn(orgID)
 	if err != nil {
-		return domain.Errorf(domain.CodeForbidden, "You are not in that organization.")
+		return err
 	}
 	return s.store.ChooseOrganization(ctx, session.signIn, caller.Org.ID)
 }

@@ -120,3 +120,17 @@ func TestDeleteExpiredKeepsWhatIsStillValid(t *testing.T) {
 		require.NoError(t, err)
 	})
 }
+
+func TestAThrottledAttemptSaysHowLongToWait(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, f *fixture) {
+		email := f.member("ada", "Acme", account.Member).User.Email
+		for range 10 {
+			requireCode(t, domain.CodeUnauthenticated, f.trySignIn(email, "wrong", home))
+		}
+		require.Equal(t, account.ThrottledError{Seconds: 60}, f.trySignIn(email, password, home))
+		f.advance(44500 * time.Millisecond)
+		require.Equal(t, account.ThrottledError{Seconds: 16}, f.trySignIn(email, password, home))
+		f.advance(16 * time.Second)
+		require.NoError(t, f.trySignIn(email, password, home))
+	})
+}

@@ -18,14 +18,29 @@ type TeamMember struct {
 	JoinedAt time.Time
 }
 
+// MemberChange is a new role or a removal, and what follows from it.
+type MemberChange struct {
+	Member    TeamMember   // as they were before
+	NewRole   Role         // empty if they are removed
+	Withdrawn []Invitation // the open invitations that they made, and could not make afterwards
+}
+
+// IsDemotion reports whether the member can do less afterwards.
+func (c MemberChange) IsDemotion() bool {
+	return !c.NewRole.AtLeast(c.Member.Role)
+}
+
+// MemberChangePlanner decides on a change, given an organization's members and open invitations.
+type MemberChangePlanner func([]TeamMember, []Invitation) (MemberChange, error)
+
 // TeamStore keeps organizations and who is in them.
 type TeamStore interface {
 	// Members returns an organization's members in order of email.
 	Members(ctx context.Context, orgID string) ([]TeamMember, error)
-	// SetRole and RemoveMember go ahead only if allow accepts the current members, in the same transaction.
-	// Both withdraw the member's pending invitations, and RemoveMember also deletes their keys and sign-ins.
-	SetRole(ctx context.Context, orgID, userID string, role Role, allow func([]TeamMember) error) error
-	RemoveMember(ctx context.Context, orgID, userID string, allow func([]TeamMember) error) error
+	Invitations(ctx context.Context, orgID string, now time.Time) ([]Invitation, error)
+	// ChangeMember plans a change and makes it, in one transaction. A removal also deletes the member's keys, and moves
+	// their sign-ins to another of their organizations or, if they have none, ends them.
+	ChangeMember(ctx context.Context, orgID string, now time.Time, plan MemberChangePlanner) (MemberChange, error)
 	UpdateOrganization(ctx context.Context, org Organization) error
 }
 
@@ -33,6 +48,7 @@ type TeamStore interface {
 type Team struct {
 	store TeamStore
 	keys  *Keys
+	now   domain.Clock
 }
 
 // Members lists the members of the caller's organization.
@@ -43,61 +59,117 @@ func (t *Team) Members(ctx context.Context, caller Caller) ([]TeamMember, error)
 	return t.store.Members(ctx, caller.Org.ID)
 }
 
+// Member returns one member of the caller's organization.
+func (t *Team) Member(ctx context.Context, caller Caller, userID string) (TeamMember, error) {
+	members, err := t.Members(ctx, caller)
+	if err != nil {
+		return TeamMember{}, err
+	}
+	return findMember(members, userID)
+}
+
+func findMember(members []TeamMember, userID string) (TeamMember, error) {
+	i := slices.IndexFunc(members, func(m TeamMember) bool { return m.User.ID == userID })
+	if i < 0 {
+		return TeamMember{}, domain.Errorf(domain.CodeNotFound, "That person is no longer in this organization. Reload the page to see who is.")
+	}
+	return members[i], nil
+}
+
+// PreviewRole returns what SetRole would do, and changes nothing.
+func (t *Team) PreviewRole(ctx context.Context, caller Caller, userID, roleName string) (MemberChange, error) {
+	plan, err := planRole(caller, userID, roleName)
+	if err != nil {
+		return MemberChange{}, err
+	}
+	members, err := t.store.Members(ctx, caller.Org.ID)
+	if err != nil {
+		return MemberChange{}, err
+	}
+	invitations, err := t.store.Invitations(ctx, caller.Org.ID, t.now())
+	if err != nil {
+		return MemberChange{}, err
+	}
+	return plan(members, invitations)
+}
+
 // SetRole changes a member's role.
-func (t *Team) SetRole(ctx context.Context, caller Caller, userID, roleName string) error {
-	if err := caller.RequireOwner(); err != nil {
-		return err
+func (t *Team) SetRole(ctx context.Context, caller Caller, userID, roleName string) (MemberChange, error) {
+	plan, err := planRole(caller, userID, roleName)
+	if err != nil {
+		return MemberChange{}, err
 	}
-	var problems domain.FieldErrors
-	role := parseRole(roleName, &problems)
-	if err := problems.Err(); err != nil {
-		return err
-	}
-	return t.store.SetRole(ctx, caller.Org.ID, userID, role, requireRemainingOwner(userID, role))
+	return t.store.ChangeMember(ctx, caller.Org.ID, t.now(), plan)
 }
 
 // Remove takes a member out of the organization. Anyone may remove themselves.
-func (t *Team) Remove(ctx context.Context, caller Caller, userID string) error {
+func (t *Team) Remove(ctx context.Context, caller Caller, userID string) (MemberChange, error) {
 	require := caller.RequireOwner
 	if userID == caller.User.ID {
 		require = caller.RequireMember
 	}
 	if err := require(); err != nil {
-		return err
+		return MemberChange{}, err
 	}
 	defer t.keys.invalidate(caller.Org.ID)
-	return t.store.RemoveMember(ctx, caller.Org.ID, userID, requireRemainingOwner(userID, ""))
+	return t.store.ChangeMember(ctx, caller.Org.ID, t.now(), planChange(userID, ""))
 }
 
-// requireRemainingOwner rejects a change that would leave no owner. An empty newRole means that the user is removed.
-func requireRemainingOwner(userID string, newRole Role) func([]TeamMember) error {
-	return func(members []TeamMember) error {
-		i := slices.IndexFunc(members, func(m TeamMember) bool { return m.User.ID == userID })
-		if i < 0 {
-			return domain.Errorf(domain.CodeNotFound, "That person is not in this organization.")
+func planRole(caller Caller, userID, roleName string) (MemberChangePlanner, error) {
+	if err := caller.RequireOwner(); err != nil {
+		return nil, err
+	}
+	var problems domain.FieldErrors
+	role := parseRole(roleName, &problems)
+	return planChange(userID, role), problems.Err()
+}
+
+// planChange rejects a change that would leave no owner. An empty newRole means that the user is removed.
+func planChange(userID string, newRole Role) MemberChangePlanner {
+	return func(members []TeamMember, invitations []Invitation) (MemberChange, error) {
+		member, err := findMember(members, userID)
+		if err != nil {
+			return MemberChange{}, err
 		}
 		anotherOwner := slices.ContainsFunc(members, func(m TeamMember) bool { return m.Role == Owner && m.User.ID != userID })
-		if members[i].Role == Owner && newRole != Owner && !anotherOwner {
-			return domain.Errorf(domain.CodeInvalid, "An organization needs an owner. Make someone else an owner first.")
+		if member.Role == Owner && newRole != Owner && !anotherOwner {
+			return MemberChange{}, domain.Errorf(domain.CodeInvalid, "An organization needs an owner. Make someone else an owner first.")
 		}
-		return nil
+
+		// Whoever made a link still knows it, and could use it to get back the role that they lost.
+		change := MemberChange{Member: member, NewRole: newRole}
+		for _, invitation := range invitations {
+			if invitation.InvitedBy.ID == userID && !newRole.CanInvite(invitation.Role) {
+				change.Withdrawn = append(change.Withdrawn, invitation)
+			}
+		}
+		return change, nil
 	}
 }
 
-// UpdateOrganization renames the caller's organization and sets its time zone.
+// UpdateOrganization renames the caller's organization and sets its time zone. A value that stays the same is not checked,
+// since it may have been saved under looser rules.
 func (t *Team) UpdateOrganization(ctx context.Context, caller Caller, name, zoneName string) error {
 	if err := caller.RequireAdmin(); err != nil {
 		return err
 	}
+
+	org := caller.Org
 	var problems domain.FieldErrors
-	name = parseName("name", name, &problems)
-	zone, err := domain.LoadZone(zoneName)
-	if err != nil {
-		problems.Add("time_zone", "%v", err)
+	if name != org.Name {
+		org.Name = parseName("name", name, &problems)
+	}
+	if zoneName != org.Zone.String() {
+		zone, err := domain.LoadZone(zoneName)
+		if err != nil {
+			problems.Add("time_zone", "%v", err)
+		}
+		org.Zone = zone
 	}
 	if err := problems.Err(); err != nil {
 		return err
 	}
-	defer t.keys.invalidate(caller.Org.ID)
-	return t.store.UpdateOrganization(ctx, Organization{ID: caller.Org.ID, Name: name, Zone: zone})
+
+	defer t.keys.invalidate(org.ID)
+	return t.store.UpdateOrganization(ctx, org)
 }

@@ -17,18 +17,18 @@ func TestAnOrganizationAlwaysHasAnOwner(t *testing.T) {
 		ada := f.member("ada", "Acme", account.Owner)
 		bob := f.member("bob", "Acme", account.Admin)
 
-		requireCode(t, domain.CodeInvalid, f.Team.SetRole(ctx, ada, ada.User.ID, "admin"))
-		requireCode(t, domain.CodeInvalid, f.Team.Remove(ctx, ada, ada.User.ID))
-		requireCode(t, domain.CodeForbidden, f.Team.SetRole(ctx, bob, bob.User.ID, "owner"))
-		requireCode(t, domain.CodeForbidden, f.Team.Remove(ctx, bob, ada.User.ID))
+		requireCode(t, domain.CodeInvalid, errorOf(f.Team.SetRole(ctx, ada, ada.User.ID, "admin")))
+		requireCode(t, domain.CodeInvalid, errorOf(f.Team.Remove(ctx, ada, ada.User.ID)))
+		requireCode(t, domain.CodeForbidden, errorOf(f.Team.SetRole(ctx, bob, bob.User.ID, "owner")))
+		requireCode(t, domain.CodeForbidden, errorOf(f.Team.Remove(ctx, bob, ada.User.ID)))
 		require.Equal(t, map[string]account.Role{ada.User.Email: account.Owner, bob.User.Email: account.Admin}, f.roles(ada))
 
 		// Of two owners who leave at the same time, only one succeeds.
-		require.NoError(t, f.Team.SetRole(ctx, ada, bob.User.ID, "owner"))
+		require.NoError(t, errorOf(f.Team.SetRole(ctx, ada, bob.User.ID, "owner")))
 		codes := make([]domain.Code, 2)
 		var leaving sync.WaitGroup
 		for i, owner := range []account.Caller{ada, bob} {
-			leaving.Go(func() { codes[i] = domain.CodeOf(f.Team.Remove(ctx, owner, owner.User.ID)) })
+			leaving.Go(func() { codes[i] = domain.CodeOf(errorOf(f.Team.Remove(ctx, owner, owner.User.ID))) })
 		}
 		leaving.Wait()
 		require.ElementsMatch(t, []domain.Code{"", domain.CodeInvalid}, codes)
@@ -47,10 +47,13 @@ func TestARemovedMemberLosesAccessToThatOrganizationOnly(t *testing.T) {
 		betaSecret := f.createKey(inBeta)
 		require.NoError(t, f.authenticate(f.Services, secret, false))
 
-		requireCode(t, domain.CodeNotFound, f.Team.Remove(t.Context(), inBeta, ada.User.ID))
-		require.NoError(t, f.Team.Remove(t.Context(), ada, bob.User.ID))
+		requireCode(t, domain.CodeNotFound, errorOf(f.Team.Remove(t.Context(), inBeta, ada.User.ID)))
+		change, err := f.Team.Remove(t.Context(), ada, bob.User.ID)
+		require.NoError(t, err)
+		require.Equal(t, []string{"new@example.com"}, withdrawnBy(change))
+		require.ErrorIs(t, errorOf(f.session(token).CallerIn(ada.Org.ID)), account.ErrOtherTenant)
 
-		f.requireSignedOut(token)
+		require.Equal(t, inBeta, f.session(token).Caller, "the sign-in moves to the other organization")
 		f.requireNoInvitation(link)
 		requireCode(t, domain.CodeUnauthenticated, f.authenticate(f.Services, secret, true))
 		require.NoError(t, f.authenticate(f.Services, betaSecret, false))
@@ -58,18 +61,63 @@ func TestARemovedMemberLosesAccessToThatOrganizationOnly(t *testing.T) {
 	})
 }
 
-func TestARoleChangeWithdrawsTheMembersInvitations(t *testing.T) {
+func TestRemovalFromTheOnlyOrganizationSignsOut(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, f *fixture) {
+		bob := f.member("bob", "Acme", account.Member)
+		token := f.signIn(bob)
+		require.NoError(t, errorOf(f.Team.Remove(t.Context(), bob, bob.User.ID)))
+		f.requireSignedOut(token)
+	})
+}
+
+func withdrawnBy(change account.MemberChange) []string {
+	return domain.Map(change.Withdrawn, func(i account.Invitation) string { return i.Email })
+}
+
+func TestARoleChangeWithdrawsOnlyWhatTheNewRoleCouldNotInvite(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, f *fixture) {
+		ctx := t.Context()
 		ada := f.member("ada", "Acme", account.Owner)
 		bob := f.member("bob", "Acme", account.Admin)
-		link := f.invite(bob, "new@example.com")
+		setRole := func(role string) []string {
+			change, err := f.Team.SetRole(ctx, ada, bob.User.ID, role)
+			require.NoError(t, err)
+			return withdrawnBy(change)
+		}
+		byAda := f.invite(ada, "other@example.com")
+		forAdmin := f.inviteAs(bob, "admin@example.com", account.Admin)
 
-		require.NoError(t, f.Team.SetRole(t.Context(), ada, bob.User.ID, "admin"))
-		_, err := f.Invitations.Find(t.Context(), link)
-		require.NoError(t, err, "saving the same role changes nothing")
+		require.Empty(t, setRole("admin"))
+		require.Empty(t, setRole("owner"))
+		bob.Role = account.Owner
+		forOwner := f.inviteAs(bob, "owner@example.com", account.Owner)
 
-		require.NoError(t, f.Team.SetRole(t.Context(), ada, bob.User.ID, "member"))
-		f.requireNoInvitation(link)
+		preview, err := f.Team.PreviewRole(ctx, bob, bob.User.ID, "member")
+		require.NoError(t, err)
+		require.Equal(t, []string{"admin@example.com", "owner@example.com"}, withdrawnBy(preview))
+		require.Equal(t, account.Owner, f.roles(ada)[bob.User.Email])
+
+		require.Equal(t, []string{"owner@example.com"}, setRole("admin"))
+		f.requireNoInvitation(forOwner)
+		require.NoError(t, errorOf(f.Invitations.Find(ctx, forAdmin)))
+
+		require.Equal(t, []string{"admin@example.com"}, setRole("member"))
+		f.requireNoInvitation(forAdmin)
+		require.NoError(t, errorOf(f.Invitations.Find(ctx, byAda)))
+	})
+}
+
+func TestAnOrganizationWithARefusedZoneStillOpensAndCanBeRenamed(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, f *fixture) {
+		ctx := t.Context()
+		ada := f.member("ada", "Acme", account.Owner)
+		requireInvalid(t, f.Team.UpdateOrganization(ctx, ada, "Acme", "Factory"), "time_zone")
+
+		old := account.Organization{ID: ada.Org.ID, Name: "Acme", Zone: domain.StoredZone("Factory")}
+		require.NoError(t, f.store.UpdateOrganization(ctx, old))
+		token := f.signIn(ada)
+		require.NoError(t, f.Team.UpdateOrganization(ctx, f.session(token).Caller, "Acme Labs", "Factory"))
+		require.Equal(t, account.Organization{ID: old.ID, Name: "Acme Labs", Zone: old.Zone}, f.session(token).Caller.Org)
 	})
 }
 

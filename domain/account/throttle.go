@@ -1,6 +1,8 @@
 package account
 
 import (
+	"fmt"
+	"math"
 	"net/netip"
 	"time"
 
@@ -16,6 +18,23 @@ const (
 	failureWindow      = 10 * time.Minute
 	maxTrackedSources  = 10_000
 )
+
+// ThrottledError refuses a password, right or wrong, because too many wrong ones came before it.
+type ThrottledError struct {
+	Seconds int // until the next attempt is allowed
+}
+
+func (e ThrottledError) Error() string {
+	if e.Seconds == 1 {
+		return "Too many wrong passwords. Try again in 1 second."
+	}
+	return fmt.Sprintf("Too many wrong passwords. Try again in %d seconds.", e.Seconds)
+}
+
+// Unwrap gives the error its code.
+func (e ThrottledError) Unwrap() error {
+	return domain.Errorf(domain.CodeRateLimited, "%s", e.Error())
+}
 
 // throttle limits wrong passwords by where they come from. It never counts an account alone,
 // which would let anyone lock its owner out.
@@ -46,13 +65,17 @@ func failureLimits(attempt PasswordAttempt) map[source]int {
 }
 
 func (t *throttle) check(attempt PasswordAttempt) error {
+	var wait time.Duration
 	for source := range failureLimits(attempt) {
-		limiter, ok := t.sources.Get(source)
-		if ok && limiter.TokensAt(t.now()) < 1 {
-			return domain.Errorf(domain.CodeRateLimited, "Too many wrong passwords. Wait a minute, then try again.")
+		if limiter, ok := t.sources.Get(source); ok {
+			missing := 1 - limiter.TokensAt(t.now())
+			wait = max(wait, time.Duration(missing/float64(limiter.Limit())*float64(time.Second)))
 		}
 	}
-	return nil
+	if wait == 0 {
+		return nil
+	}
+	return ThrottledError{Seconds: int(math.Ceil(wait.Seconds()))}
 }
 
 func (t *throttle) record(attempt PasswordAttempt) {

@@ -108,8 +108,7 @@ func (s *Server) signalAndWait(signal os.Signal) error {
 func (i *Installation) AddUser(role account.Role) string {
 	i.t.Helper()
 	email := apptest.Email(apptest.Org, role)
-	_, err := i.Try(apptest.Password+"\n", "user", "add", "--email", email, "--org", apptest.Org, "--role", string(role))
-	require.NoError(i.t, err)
+	i.AddUserTo(apptest.Org, email, role)
 	return email
 }
 

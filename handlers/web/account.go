@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
@@ -8,6 +9,7 @@ import (
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/handlers/auth"
+	"autopilot/views"
 	"autopilot/views/settings"
 	"autopilot/views/ui"
 )
@@ -25,8 +27,13 @@ func (h Account) Register(pages *echo.Group) {
 	pages.GET("/", func(c echo.Context) error { return redirect(c, homePath) })
 	pages.GET(accountPath, func(c echo.Context) error { return h.render(c, ui.Form{}) })
 	pages.POST(accountPath, withForm(h.changePassword))
-	pages.POST("/switch", withForm(h.switchOrganization))
-	pages.POST("/logout", h.signOut)
+}
+
+// RegisterSession adds the routes that belong to no organization, given the guard that requires a sign-in.
+func (h Account) RegisterSession(e *echo.Echo, guard echo.MiddlewareFunc) {
+	guarded := append([]echo.MiddlewareFunc{ignoreOrganization}, h.Guarded(guard)...)
+	e.POST("/switch", withForm(h.switchOrganization), guarded...)
+	e.POST("/logout", h.signOut, guarded...)
 }
 
 func (h Account) render(c echo.Context, form ui.Form) error {
@@ -36,7 +43,7 @@ func (h Account) render(c echo.Context, form ui.Form) error {
 func (h Account) changePassword(c echo.Context, form ui.Form) error {
 	ctx := c.Request().Context()
 	token, err := h.SignIns.ChangePassword(ctx, auth.Caller(c), auth.Address(c), form.Get("current_password"), form.Get("password"))
-	if form.Reject(err) {
+	if form.Reject(err) || rejectThrottled(c, &form, err) {
 		return h.render(c, form)
 	}
 	if err != nil {
@@ -53,7 +60,13 @@ func (h Account) switchOrganization(c echo.Context, form ui.Form) error {
 	if err := h.SignIns.Switch(c.Request().Context(), session, form.Get("org_id")); err != nil {
 		return err
 	}
-	return redirect(c, ui.Link{Path: homePath}.With(ui.OrganizationParam, domain.Normalize(form.Get("org_id"))).String())
+	section := cmp.Or(views.SectionOf(form.Get("from")), homePath)
+	return redirect(c, inOrganization(section, domain.Normalize(form.Get("org_id"))))
+}
+
+// inOrganization returns the address of a page in an organization other than the request's.
+func inOrganization(path, orgID string) string {
+	return ui.Link{Path: path}.With(ui.OrganizationParam, orgID).String()
 }
 
 func (h Account) signOut(c echo.Context) error {
@@ -61,11 +74,16 @@ func (h Account) signOut(c echo.Context) error {
 	if err := h.SignIns.End(c.Request().Context(), session); err != nil {
 		return err
 	}
-	if err := h.Cookies.SignOut(c); err != nil {
+	return h.redirectSignedOut(c, "You are signed out.")
+}
+
+// redirectSignedOut follows the end of a sign-in, and shows message on the sign-in page.
+func (s Site) redirectSignedOut(c echo.Context, message string) error {
+	if err := s.Cookies.SignOut(c); err != nil {
 		return err
 	}
-	if err := h.Cookies.SetFlash(c, "You are signed out."); err != nil {
+	if err := s.Cookies.SetFlash(c, message); err != nil {
 		return err
 	}
-	return c.Redirect(http.StatusSeeOther, "/login")
+	return c.Redirect(http.StatusSeeOther, loginPath)
 }

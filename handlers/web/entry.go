@@ -1,8 +1,11 @@
 package web
 
 import (
+	"errors"
 	"net/http"
+	"net/url"
 	"regexp"
+	"strconv"
 
 	"github.com/labstack/echo/v4"
 
@@ -13,8 +16,10 @@ import (
 	"autopilot/views/ui"
 )
 
+const loginPath = "/login"
+
 // localPath matches the paths that a sign-in may redirect to. It excludes other sites, to prevent an open redirect.
-var localPath = regexp.MustCompile(`^/(autopilot|settings)/[\w/-]*(\.csv)?(\?[!-~]*)?$`)
+var localPath = regexp.MustCompile(`^/((autopilot|settings)/[\w/-]*(\.csv)?)?(\?[!-~]*)?$`)
 
 // Entry serves the pages that lead to a sign-in. They are the only public ones.
 type Entry struct {
@@ -24,16 +29,37 @@ type Entry struct {
 
 // Register adds the routes.
 func (h Entry) Register(e *echo.Echo) {
-	e.GET("/login", h.showLogin)
-	e.HEAD("/login", h.showLogin) // an uptime monitor that checks / is redirected here
-	e.POST("/login", withForm(h.login))
+	e.GET(loginPath, h.showLogin)
+	e.HEAD(loginPath, h.showLogin) // an uptime monitor that checks / is redirected here
+	e.POST(loginPath, withForm(h.login))
 	e.GET("/setup/:token", func(c echo.Context) error { return renderSetup(c, ui.Form{}) }, h.requireSetupLink)
 	e.POST("/setup/:token", withForm(h.setup), h.Guarded(h.requireSetupLink)...)
 	e.GET("/invitations/:token", h.showInvitation)
 	e.POST("/invitations/:token", withForm(h.acceptInvitation), h.Guarded(h.requireInvitation)...)
 }
 
+// loginLink returns the address of a sign-in that leads back to a request's page or, from a form, to the page that held it.
+func loginLink(request *http.Request) ui.Link {
+	next := request.RequestURI
+	if request.Method != http.MethodGet {
+		next = ""
+		if page, err := url.Parse(request.Referer()); err == nil {
+			next = page.RequestURI()
+		}
+	}
+	if next == "/" || !localPath.MatchString(next) {
+		return ui.Link{Path: loginPath}
+	}
+	return ui.Link{Path: loginPath}.With("next", next)
+}
+
 func (h Entry) showLogin(c echo.Context) error {
+	// htmx has followed a redirect, and would put this page inside the signed-in one.
+	if fromHTMX(c.Request()) {
+		c.Response().Header().Set("HX-Redirect", c.Request().RequestURI)
+		return c.NoContent(http.StatusOK)
+	}
+
 	needsSetup, err := h.Accounts.Setup.Needed(c.Request().Context())
 	if err != nil {
 		return err
@@ -52,10 +78,23 @@ func (h Entry) login(c echo.Context, form ui.Form) error {
 	if domain.CodeOf(err) == domain.CodeUnauthenticated {
 		return renderPublic(c, http.StatusUnauthorized, "Sign in", entry.Login{Form: form, Error: err.Error()}.Body())
 	}
+	if rejectThrottled(c, &form, err) {
+		return renderPublic(c, http.StatusTooManyRequests, "Sign in", entry.Login{Form: form, Error: err.Error()}.Body())
+	}
 	if err != nil {
 		return err
 	}
 	return h.completeSignIn(c, token, form.Get("next"))
+}
+
+// rejectThrottled is Form.Reject for the error that follows too many wrong passwords.
+func rejectThrottled(c echo.Context, form *ui.Form, err error) bool {
+	throttled, ok := errors.AsType[account.ThrottledError](err)
+	if ok {
+		c.Response().Header().Set(echo.HeaderRetryAfter, strconv.Itoa(throttled.Seconds))
+		form.Problems.Add("", "%v", throttled)
+	}
+	return ok
 }
 
 func (h Entry) requireSetupLink(next echo.HandlerFunc) echo.HandlerFunc {
@@ -107,7 +146,7 @@ func (h Entry) acceptInvitation(c echo.Context, form ui.Form) error {
 		return err
 	}
 	token, err := h.Accounts.Invitations.Accept(ctx, details, form.Get("password"), auth.Address(c))
-	if form.Reject(err) {
+	if form.Reject(err) || rejectThrottled(c, &form, err) {
 		return renderInvitation(c, details, form)
 	}
 	if err != nil {

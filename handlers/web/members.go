@@ -30,7 +30,6 @@ func (h Members) Register(pages *echo.Group) {
 func (h Members) render(c echo.Context, view settings.Members) (err error) {
 	ctx := c.Request().Context()
 	view.Caller = auth.Caller(c)
-	view.Form.ReadOnly = !view.Caller.IsAdmin()
 	view.Members, err = h.Team.Members(ctx, view.Caller)
 	if err != nil {
 		return err
@@ -39,25 +38,73 @@ func (h Members) render(c echo.Context, view settings.Members) (err error) {
 	if err != nil {
 		return err
 	}
-	return h.page(c, "Members", view.Body(), view.Form)
+	return h.page(c, "Members", view.Body(), view.Form, view.RefusedRole)
 }
 
 func (h Members) setRole(c echo.Context, form ui.Form) error {
-	if err := h.Team.SetRole(c.Request().Context(), auth.Caller(c), c.Param("id"), form.Get("role")); err != nil {
+	ctx := c.Request().Context()
+	caller := auth.Caller(c)
+	if err := caller.RequireOwner(); err != nil {
 		return err
 	}
-	return h.redirectWithFlash(c, membersPath, "Role changed.")
+	member, err := h.Team.Member(ctx, caller, c.Param("id"))
+	if err != nil {
+		return err
+	}
+	form.ID = member.User.ID
+	form.Merge(settings.RoleForm(member))
+	if form.Failed() {
+		return h.render(c, settings.Members{RefusedRole: form})
+	}
+
+	isSelf := member.User.ID == caller.User.ID
+	if isSelf && !form.On("confirmed") {
+		change, err := h.Team.PreviewRole(ctx, caller, member.User.ID, form.Get("role"))
+		if err != nil {
+			return err
+		}
+		if change.IsDemotion() {
+			return h.render(c, settings.Members{Unconfirmed: &change})
+		}
+	}
+
+	change, err := h.Team.SetRole(ctx, caller, member.User.ID, form.Get("role"))
+	if err != nil {
+		return err
+	}
+	return h.report(c, change)
+}
+
+// report says what a change did. Withdrawn invitations are listed on the page, since a flash is gone too soon, unless they
+// are the caller's own, which were listed before.
+func (h Members) report(c echo.Context, change account.MemberChange) error {
+	if len(change.Withdrawn) > 0 && change.Member.User != auth.Caller(c).User {
+		return h.render(c, settings.Members{Done: &change})
+	}
+	return h.redirectWithFlash(c, membersPath, settings.DescribeMemberChange(change))
 }
 
 func (h Members) remove(c echo.Context) error {
 	caller := auth.Caller(c)
-	if err := h.Team.Remove(c.Request().Context(), caller, c.Param("id")); err != nil {
+	change, err := h.Team.Remove(c.Request().Context(), caller, c.Param("id"))
+	if err != nil {
 		return err
 	}
-	if c.Param("id") == caller.User.ID {
-		return h.redirectToLogin(c)
+	if change.Member.User == caller.User {
+		return h.redirectAfterLeaving(c)
 	}
-	return h.redirectWithFlash(c, membersPath, "Removed. Their keys no longer work.")
+	return h.report(c, change)
+}
+
+func (h Members) redirectAfterLeaving(c echo.Context) error {
+	session, _ := auth.Session(c)
+	left := session.Caller.Org
+	for _, m := range session.Memberships {
+		if m.Org.ID != left.ID {
+			return h.redirectWithFlash(c, inOrganization(homePath, m.Org.ID), "You left "+left.Name+", and are now in "+m.Org.Name+".")
+		}
+	}
+	return h.redirectSignedOut(c, "You left "+left.Name+". You are in no other organization, so you are signed out.")
 }
 
 func (h Members) invite(c echo.Context, form ui.Form) error {

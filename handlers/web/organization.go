@@ -20,7 +20,7 @@ type Organization struct {
 // Register adds the routes.
 func (h Organization) Register(pages *echo.Group) {
 	pages.GET(organizationPath, h.show)
-	pages.POST(organizationPath, withForm(h.save))
+	pages.POST(organizationPath, withForm(h.save), auth.Admin)
 }
 
 func (h Organization) show(c echo.Context) error {

@@ -70,16 +70,13 @@ func (s Site) Fail(c echo.Context, status int, message string) error {
 		c.Response().Header().Set("X-Failure-Text", "true") // tells our message from a proxy's error page
 		return c.String(status, message)
 	default:
-		return renderPublic(c, status, http.StatusText(status), views.Failure(message))
+		return renderPublic(c, status, views.FailureTitle(status), views.Failure(message))
 	}
 }
 
 func (s Site) redirectToLogin(c echo.Context) error {
 	request := c.Request()
-	login := ui.Link{Path: "/login"}
-	if request.Method == http.MethodGet && request.URL.Path != "/" {
-		login = login.With("next", request.URL.RequestURI())
-	}
+	login := loginLink(request)
 	if !fromHTMX(request) {
 		return c.Redirect(http.StatusSeeOther, login.String())
 	}

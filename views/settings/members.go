@@ -1,0 +1,89 @@
+package settings
+
+import (
+	"fmt"
+	"strings"
+
+	"autopilot/domain/account"
+	"autopilot/views/entry"
+	"autopilot/views/format"
+	"autopilot/views/ui"
+)
+
+// Members is the Members page.
+type Members struct {
+	Caller      account.Caller
+	Members     []account.TeamMember
+	Invitations []account.Invitation
+
+	Form        ui.Form               // to invite someone
+	Link        string                // of the invitation just made
+	RefusedRole ui.Form               // its ID is the member's
+	Unconfirmed *account.MemberChange // the caller's own demotion
+	Done        *account.MemberChange
+}
+
+// RoleForm is the form that changes a member's role.
+func RoleForm(member account.TeamMember) ui.Form {
+	form := ui.EditForm("role", string(member.Role))
+	form.ID = member.User.ID
+	return form
+}
+
+// DescribeMemberChange says what a change did to the member.
+func DescribeMemberChange(change account.MemberChange) string {
+	email := change.Member.User.Email
+	switch change.NewRole {
+	case "":
+		return fmt.Sprintf("Removed %s. Their keys no longer work.", email)
+	case change.Member.Role:
+		return fmt.Sprintf("Nothing changed: %s is %s.", email, entry.RoleName(change.NewRole))
+	default:
+		return fmt.Sprintf("Role changed: %s is now %s.", email, entry.RoleName(change.NewRole))
+	}
+}
+
+func (v Members) roleForm(member account.TeamMember) ui.Form {
+	if v.RefusedRole.ID == member.User.ID {
+		return v.RefusedRole
+	}
+	return RoleForm(member)
+}
+
+// grantable lists the roles that the caller can give.
+func (v Members) grantable() []ui.Option {
+	var options []ui.Option
+	for _, role := range account.Roles {
+		if v.Caller.Role.CanInvite(role) {
+			options = append(options, ui.Option{Value: string(role), Label: roleLabel(role)})
+		}
+	}
+	return options
+}
+
+// removalQuestion asks whether to remove a member, and says what goes with them.
+func (v Members) removalQuestion(user account.User) string {
+	question := "Remove " + user.Email + "? Their keys will stop working."
+	if user == v.Caller.User {
+		question = "Leave " + v.Caller.Org.Name + "? Your keys for it will stop working."
+	}
+
+	var invited []string
+	for _, invitation := range v.Invitations {
+		if invitation.InvitedBy == user {
+			invited = append(invited, invitation.Email)
+		}
+	}
+	if invited == nil {
+		return question
+	}
+	return question + " These invitations will be withdrawn: " + strings.Join(invited, ", ") + "."
+}
+
+func roleLabel(role account.Role) string {
+	return format.Capital(string(role))
+}
+
+func memberPath(user account.User) string {
+	return "/settings/members/" + user.ID
+}
