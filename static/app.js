@@ -47,7 +47,8 @@ onHtmx('htmx:error', (exchange) => {
 
 let shownPath = location.pathname;
 onHtmx('htmx:before:swap', ({ sourceElement }) => {
-  if (sourceElement.closest('[data-pager]')) shownPath = '';
+  // Another page of a list is read from the top. So is a page that a link in a table has narrowed, whose filters are there.
+  if (sourceElement.matches('[data-pager] a, tbody a')) shownPath = '';
 });
 onHtmx('htmx:after:swap', ({ sourceElement }) => {
   // An element that polls must not take the focus from someone who is typing.

@@ -91,7 +91,7 @@ func TestTodayShowsWhatSandboxesFromLastNightAreBurning(t *testing.T) {
 	require.Equal(t, "300", tileFigure(page, "running"))
 	require.Contains(t, shown(page.Find("#tile-sandboxes")), "0 Started in the period; 300 runs, 300 carried in from earlier")
 	require.Contains(t, shown(cardRows(page, "Cost by provider")), "300 carried in")
-	require.Contains(t, shown(page.Find("svg.chart")), "$571.10", "the cost of one hour")
+	require.Contains(t, shown(page.Find(".chart-cursor")), "$571.10", "the cost of one hour")
 
 	exported := m.Get(m.linkTo(page.Selection, "Export CSV")).Body
 	require.Equal(t, 301, strings.Count(exported, "\n"))

@@ -31,6 +31,27 @@ func NewMoneyColumn[Row any](rows []Row, amountOf func(Row) pricing.Money) Money
 	return column
 }
 
+// NewPriceColumn returns the column for prices per hour, which are compared to the fourth decimal, or to the sixth if one is
+// under a cent.
+func NewPriceColumn(prices []pricing.Money) MoneyColumn {
+	if slices.ContainsFunc(prices, func(price pricing.Money) bool { return price > 0 && price < pricing.Dollar/100 }) {
+		return MoneyColumn{decimals: 6, unit: pricing.Dollar / 1_000_000}
+	}
+	return MoneyColumn{decimals: 4, unit: pricing.Dollar / 10_000}
+}
+
+// NewAxis returns the column that writes every multiple of step exactly, with no decimals if it needs none.
+func NewAxis(step pricing.Money) MoneyColumn {
+	if step%pricing.Dollar == 0 {
+		return MoneyColumn{unit: pricing.Dollar}
+	}
+	column := MoneyColumn{decimals: 2, unit: pricing.Dollar / 100}
+	for step%column.unit != 0 {
+		column = MoneyColumn{decimals: column.decimals + 1, unit: column.unit / 10}
+	}
+	return column
+}
+
 // Format writes one amount. A real cost that would round to nothing is written as less than the last digit, like "<$0.01".
 func (c MoneyColumn) Format(m pricing.Money) string {
 	rounded := (max(m, -m) + c.unit/2) / c.unit * c.unit
@@ -41,6 +62,8 @@ func (c MoneyColumn) Format(m pricing.Money) string {
 		return ">" + c.Format(-c.unit)
 	case m < 0:
 		return "−" + c.Format(rounded)
+	case c.decimals == 0:
+		return "$" + Count(int64(rounded/pricing.Dollar))
 	}
 	return fmt.Sprintf("$%s.%0*d", Count(int64(rounded/pricing.Dollar)), c.decimals, rounded%pricing.Dollar/c.unit)
 }

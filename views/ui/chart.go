@@ -12,7 +12,7 @@ const (
 	maxChartSeries = 8
 	maxAxisLabels  = 8
 	gridLines      = 4
-	otherProviders = "other providers"
+	otherProviders = "Other providers"
 )
 
 // Chart is cost over time, stacked by provider.
@@ -98,8 +98,28 @@ func roundStep(tallest pricing.Money) pricing.Money {
 	}
 }
 
-func axisMoney(m pricing.Money) string {
-	return strings.TrimSuffix(format.Money(m), ".00")
+// moneyColumn gives every figure of the chart one precision.
+func moneyColumn(columns []column) format.MoneyColumn {
+	return format.NewMoneyColumn(columns, func(col column) pricing.Money { return col.total })
+}
+
+// cost returns what a provider adds to the column.
+func (col column) cost(provider string) pricing.Money {
+	for _, s := range col.segments {
+		if s.provider == provider {
+			return s.cost
+		}
+	}
+	return 0
+}
+
+// describe returns the column's figures as a screen reader says them.
+func (col column) describe(names Names, money format.MoneyColumn) string {
+	parts := []string{col.title + ": " + money.Format(col.total)}
+	for _, s := range col.segments {
+		parts = append(parts, names.Of(s.provider)+" "+money.Format(s.cost))
+	}
+	return strings.Join(parts, ", ")
 }
 
 // xPosition returns the position, as a percentage, of a point that is at columns from the left.
@@ -109,12 +129,4 @@ func xPosition(columns []column, at float64) string {
 
 func labelEvery(columns []column) int {
 	return (len(columns) + maxAxisLabels - 1) / maxAxisLabels
-}
-
-// tooltipShift keeps a column's tooltip beside it, on the side with more room.
-func tooltipShift(columns []column, i int) string {
-	if 2*i < len(columns) {
-		return "translate(14 0)"
-	}
-	return "translate(-204 0)"
 }

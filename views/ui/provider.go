@@ -6,18 +6,22 @@ import (
 	"strconv"
 )
 
-const colorCount = 20 // as many as charts.css has
+const colorCount = 26 // as many as providers.css has
 
-// colorOrder gives the providers most often seen together the colors that differ most.
-var colorOrder = [][]string{
-	{"modal", "github"}, {"daytona", "ubicloud"}, {"e2b", "blacksmith"}, {"vercel", "depot"}, {"northflank", "warpbuild"},
-	{"namespace"}, {"runloop"}, {"beam"}, {"unknown"}, {"cloudflare", "buildjet"},
-	{"archil"}, {"blaxel"}, {"codesandbox"}, {"hopx"}, {"freestyle"},
+// colorOrder lists the providers that have a color of their own, in the order of providers.css. The most used come first,
+// and have the colors that differ most. Sandbox and CI providers share none, since one chart can show both.
+var colorOrder = []string{
+	"unknown", "modal", "daytona", "e2b", "vercel", "northflank", "runloop", "beam", "cloudflare", "namespace",
+	"github", "ubicloud", "blacksmith", "depot", "warpbuild",
+	"archil", "blaxel", "codesandbox", "hopx", "freestyle", "superserve", "buildjet",
 }
 
 // ColorClass returns the class that gives a provider its one color.
 func ColorClass(provider string) string {
-	hue := slices.IndexFunc(colorOrder, func(names []string) bool { return slices.Contains(names, provider) })
+	if provider == otherProviders {
+		return "hue-other"
+	}
+	hue := slices.Index(colorOrder, provider)
 	if hue < 0 {
 		hue = len(colorOrder) + int(crc32.ChecksumIEEE([]byte(provider))%uint32(colorCount-len(colorOrder)))
 	}
