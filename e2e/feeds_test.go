@@ -66,7 +66,7 @@ func TestAnAdminSetsUpAFeedAndSeesWhatCouldNotBeRead(t *testing.T) {
 	tab.Sees("from-python")
 
 	tab.Click("Setup")
-	tab.SeesIn(tab.Card("Sources"), "The body is not a JSON object")
+	tab.SeesIn(tab.Card("Sources"), "Not read in full: the body is not a JSON object.")
 	tab.Must(card.GetByText("1 failed delivery").Click())
 	tab.SeesIn(card, html)
 	tab.Must(card.GetByText("Steps").Click())

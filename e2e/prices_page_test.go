@@ -33,7 +33,7 @@ func TestAnAdminPricesEveryRunAndUndoesARate(t *testing.T) {
 	waitForRepricing := func() { tab.Lacks("Reports mix old and new prices") }
 
 	tab.Go("/autopilot/sandboxes/settings?providers=daytona,vercel,daytonna")
-	tab.SeesIn(tab.Card("What if"), "daytonna", "3 runs are left out", "up to $0.1752 less")
+	tab.SeesIn(tab.Card("What if"), "daytonna", "3 runs are left out", "up to $0.18 less")
 	tab.Audit("what-if-left-out")
 	tab.Click("Price them")
 	tab.Audit("prices-unpriced")

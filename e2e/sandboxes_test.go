@@ -86,28 +86,17 @@ func TestATeamGoesFromAnEmptyFolderToItsFirstSaving(t *testing.T) {
 	require.Equal(t, []string{"2", "$0.0276", "$0.01206", "1"}, tiles)
 }
 
-func TestAMemberCannotEnableRouting(t *testing.T) {
+func TestAMemberReadsTheRoutingSettingsAsText(t *testing.T) {
 	t.Parallel()
 	server := harness.Install(t).Serve()
 	server.AddUser(account.Owner)
 	member := server.Open().SignIn(server.AddUser(account.Member), apptest.Password)
 	member.Click("Settings")
 	member.Sees("Only admins and owners can change this", "Routing is off")
-	disabled, err := member.Field("Enabled").IsDisabled()
+	controls, err := member.Page.Locator("main form, main button, main input").Count()
 	require.NoError(t, err)
-	require.True(t, disabled)
+	require.Zero(t, controls)
 	member.Audit("sandbox-settings-member")
-
-	// Submit the form anyway, as a user could whose page was opened while they were still an admin.
-	_, err = member.Field("Enabled").Evaluate(`(box) => {
-		box.disabled = false;
-		box.checked = true;
-		box.form.requestSubmit();
-	}`, nil)
-	member.Must(err)
-	member.Sees("Only a signed-in admin or owner can do this.")
-	member.Go("/autopilot/sandboxes/settings")
-	member.Sees("Routing is off")
 }
 
 func TestTheRangeChangesWithNoPageLoadAndBackUndoesIt(t *testing.T) {
@@ -123,7 +112,7 @@ func TestTheRangeChangesWithNoPageLoadAndBackUndoesIt(t *testing.T) {
 	require.NoError(t, err)
 
 	tab.Click("7 days")
-	tab.SeesIn(tab.Card("Cost by provider"), "$0.1656")
+	tab.SeesIn(tab.Card("Cost by provider"), "$0.17")
 	require.Contains(t, tab.Page.URL(), "range=7d")
 	tab.Click("History")
 	tab.Sees("recent")
@@ -143,7 +132,7 @@ func TestTheRangeChangesWithNoPageLoadAndBackUndoesIt(t *testing.T) {
 	tab.Click("7 days")
 	require.Equal(t, "1", tab.Tile("Sandboxes"))
 	tab.Back()
-	tab.SeesIn(tab.Card("Cost by provider"), "$0.3312")
+	tab.SeesIn(tab.Card("Cost by provider"), "$0.33")
 	require.NotContains(t, tab.Page.URL(), "range=")
 }
 
@@ -186,7 +175,7 @@ func TestHistoryMarksEachKindOfSandboxAndShowsHTMLAsText(t *testing.T) {
 	tab.ClickTile("Running")
 	tab.Sees("most likely to be forgotten")
 	tab.SeesIn(tab.Page.Locator("tbody tr").First(), "forgotten")
-	tab.Click("Remove filter State: running")
+	tab.Click("Remove filter State: Running")
 	tab.Fill("Sandbox ID", " timed-out ")
 	tab.Click("Find")
 	tab.SeesIn(tab.Page.Locator("tbody"), "Expired")

@@ -73,7 +73,7 @@ type historyReader struct {
 }
 
 func (s *Service) newHistoryReader(ctx context.Context, caller account.Caller, request ReportRequest) (historyReader, error) {
-	query, err := s.reportQuery(caller, request)
+	query, err := s.ResolveReport(caller, request)
 	if err != nil {
 		return historyReader{}, err
 	}

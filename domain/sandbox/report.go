@@ -81,7 +81,7 @@ type Grouping struct {
 
 // Report returns the whole report. The request's group_by, with limit, offset and group_search, asks for a Grouping.
 func (s *Service) Report(ctx context.Context, caller account.Caller, request ReportRequest) (Report, error) {
-	query, err := s.reportQuery(caller, request)
+	query, err := s.ResolveReport(caller, request)
 	if err != nil {
 		return Report{}, err
 	}
@@ -170,7 +170,7 @@ func group(ctx context.Context, r ReportReader, page GroupPage, total Usage) (*G
 
 // Summary is a Report with only its totals and providers, which is much quicker.
 func (s *Service) Summary(ctx context.Context, caller account.Caller, request ReportRequest) (Report, error) {
-	query, err := s.reportQuery(caller, request)
+	query, err := s.ResolveReport(caller, request)
 	if err != nil {
 		return Report{}, err
 	}
@@ -187,7 +187,7 @@ func (s *Service) summary(ctx context.Context, query ReportQuery) (report Report
 
 // PreviousTotals returns the totals that the request's are compared with.
 func (s *Service) PreviousTotals(ctx context.Context, caller account.Caller, request ReportRequest) (Totals, error) {
-	query, err := s.reportQuery(caller, request)
+	query, err := s.ResolveReport(caller, request)
 	if err != nil {
 		return Totals{}, err
 	}
@@ -199,7 +199,7 @@ func (s *Service) PreviousTotals(ctx context.Context, caller account.Caller, req
 // EachGroup visits every value of the request's group_by, most expensive first, and returns the usage of the untagged runs.
 // Other reports may be waiting for it to end, so visit must not wait for a client.
 func (s *Service) EachGroup(ctx context.Context, caller account.Caller, request ReportRequest, visit func(TagRow) error) (untagged Usage, err error) {
-	query, err := s.reportQuery(caller, request)
+	query, err := s.ResolveReport(caller, request)
 	if err != nil {
 		return Usage{}, err
 	}
@@ -219,7 +219,7 @@ func (s *Service) EachGroup(ctx context.Context, caller account.Caller, request 
 
 // TagKeys returns the keys to offer for grouping: those of the request's period, and then earlier ones.
 func (s *Service) TagKeys(ctx context.Context, caller account.Caller, request ReportRequest) ([]string, error) {
-	query, err := s.reportQuery(caller, request)
+	query, err := s.ResolveReport(caller, request)
 	if err != nil {
 		return nil, err
 	}

@@ -43,7 +43,8 @@ type ReportQuery struct {
 	Now    time.Time
 }
 
-func (s *Service) reportQuery(caller account.Caller, request ReportRequest) (ReportQuery, error) {
+// ResolveReport checks a request, and returns what it asks about.
+func (s *Service) ResolveReport(caller account.Caller, request ReportRequest) (ReportQuery, error) {
 	if err := caller.Require(account.ScopeRead); err != nil {
 		return ReportQuery{}, err
 	}

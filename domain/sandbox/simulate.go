@@ -88,7 +88,7 @@ func (p Prices) SplitProviders(text string) (providers []string) {
 
 // Simulate routes the request's sized runs as each policy would now, and stores nothing.
 func (s *Service) Simulate(ctx context.Context, caller account.Caller, request ReportRequest, providers []string) (Simulation, error) {
-	query, err := s.reportQuery(caller, request)
+	query, err := s.ResolveReport(caller, request)
 	if err != nil {
 		return Simulation{}, err
 	}

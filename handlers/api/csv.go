@@ -3,6 +3,7 @@ package api
 import (
 	"encoding/csv"
 	"io"
+	"mime"
 	"net/http"
 	"os"
 	"strings"
@@ -10,10 +11,29 @@ import (
 	"unicode"
 
 	"github.com/labstack/echo/v4"
+
+	"autopilot/domain"
 )
 
 // stallTimeout is how long a download may make no progress. It replaces the server's limit on a whole answer.
 const stallTimeout = time.Minute
+
+// maxNamePartBytes keeps a file's name within the 255 bytes that file systems allow.
+const maxNamePartBytes = 70
+
+// csvName returns a file name such as "sandboxes_customer-acme_2026-11-01_to_2026-11-30.csv". The parts of the subject may be
+// users' text, so only their letters and digits are kept.
+func csvName(period domain.Period, subject ...string) string {
+	var parts []string
+	for _, text := range subject {
+		words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit) })
+		if len(words) > 0 {
+			parts = append(parts, domain.Truncate(strings.Join(words, "-"), maxNamePartBytes))
+		}
+	}
+	lastDay := period.To.Add(-time.Nanosecond)
+	return strings.Join(append(parts, period.From.Format(time.DateOnly), "to", lastDay.Format(time.DateOnly)), "_") + ".csv"
+}
 
 // csvResponse streams CSV. It sends nothing until its first row, so that an earlier failure can still be sent as an error response.
 type csvResponse struct {
@@ -72,7 +92,7 @@ func (s *csvResponse) begin() error {
 	}
 	header := s.c.Response().Header()
 	header.Set(echo.HeaderContentType, "text/csv; charset=utf-8")
-	header.Set(echo.HeaderContentDisposition, `attachment; filename="`+s.name+`"`)
+	header.Set(echo.HeaderContentDisposition, mime.FormatMediaType("attachment", map[string]string{"filename": s.name}))
 	s.csv = csv.NewWriter(s)
 	// Without a byte order mark Excel misreads every letter outside ASCII.
 	if _, err := io.WriteString(s, "\uFEFF"); err != nil {

@@ -27,11 +27,18 @@ var groupColumns = []string{
 }
 
 func (h Sandboxes) export(c echo.Context) error {
-	if key := c.QueryParam("group_by"); key != "" {
-		return h.exportGroups(c, key)
+	query, err := h.Service.ResolveReport(auth.Caller(c), sandboxRequest(c))
+	if err != nil {
+		return err
 	}
-	sheet := &csvResponse{c: c, name: "sandboxes.csv", header: runColumns}
-	err := h.Service.EachHistoryRow(c.Request().Context(), auth.Caller(c), sandboxRequest(c), func(row sandbox.HistoryRow) error {
+	tag := query.Filter.Tag
+	subject := []string{"sandboxes", query.Filter.Provider, tag.Key + " " + tag.Value}
+	if key := c.QueryParam("group_by"); key != "" {
+		return h.exportGroups(c, key, csvName(query.Period, append(subject, "by "+key)...))
+	}
+
+	sheet := &csvResponse{c: c, name: csvName(query.Period, subject...), header: runColumns}
+	err = h.Service.EachHistoryRow(c.Request().Context(), auth.Caller(c), sandboxRequest(c), func(row sandbox.HistoryRow) error {
 		return sheet.row(runCells(row)...)
 	})
 	if err != nil {
@@ -79,8 +86,8 @@ func runCells(row sandbox.HistoryRow) []string {
 }
 
 // exportGroups ends with the untagged row, whose empty key tells it from any tag.
-func (h Sandboxes) exportGroups(c echo.Context, key string) error {
-	sheet := &csvResponse{c: c, name: "sandboxes-grouped.csv", header: groupColumns}
+func (h Sandboxes) exportGroups(c echo.Context, key, fileName string) error {
+	sheet := &csvResponse{c: c, name: fileName, header: groupColumns}
 	return sheet.spool(func(rows *csv.Writer) error {
 		untagged, err := h.Service.EachGroup(c.Request().Context(), auth.Caller(c), sandboxRequest(c), func(row sandbox.TagRow) error {
 			return rows.Write(groupCells(key, row.Value, row.Usage))

@@ -4,8 +4,10 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"mime"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -179,4 +181,25 @@ func TestStalledDownloadsHoldUpNoReport(t *testing.T) {
 		require.NoError(t, err)
 		require.Empty(t, left)
 	})
+}
+
+func TestAnExportIsNamedAfterItsPeriodAndCustomer(t *testing.T) {
+	m := newTeam(t)
+	const period = "_2026-11-01_to_2026-11-30.csv"
+	customer := func(name string) string { return "tag_key=customer&tag_value=" + url.QueryEscape(name) }
+	for query, want := range map[string]string{
+		"":                                  "sandboxes",
+		"tz=Asia/Tokyo":                     "sandboxes",
+		"group_by=customer&provider=Modal":  "sandboxes_modal_by-customer",
+		customer("Acme, Inc."):              "sandboxes_customer-Acme-Inc",
+		customer("Müller 砂場"):               "sandboxes_customer-Müller-砂場",
+		customer("../a\";\r\nb=\u202e.exe"): "sandboxes_customer-a-b-exe",
+		customer(strings.Repeat("x", 256)):  "sandboxes_customer-" + strings.Repeat("x", 61),
+	} {
+		response := m.key.Get(exportPath + "?from=2026-11-01&to=2026-11-30&" + query)
+		kind, params, err := mime.ParseMediaType(response.Header.Get("Content-Disposition"))
+		require.NoError(t, err, query)
+		require.Equal(t, "attachment", kind)
+		require.Equal(t, map[string]string{"filename": want + period}, params)
+	}
 }

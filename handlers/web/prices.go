@@ -135,6 +135,14 @@ func (h Prices) mergeRate(c echo.Context, posted ui.Form, base func(sandbox.Pric
 }
 
 func (h Prices) saveMachinePrice(c echo.Context, form ui.Form) error {
+	prices, err := h.prices(c)
+	if err != nil {
+		return err
+	}
+	if form.IsStale(settings.MachinePriceField, settings.SavedMachinePrice(prices, form.Get("provider"), form.Get("machine"))) {
+		return ui.ErrStale
+	}
+
 	dollars := form.Number("usd_per_hour")
 	if dollars != nil {
 		err := h.Sandboxes.SetMachinePrice(c.Request().Context(), auth.Caller(c), form.Get("provider"), form.Get("machine"), *dollars)
@@ -149,11 +157,6 @@ func (h Prices) saveMachinePrice(c echo.Context, form ui.Form) error {
 	}
 	if !form.Failed() {
 		form.Problems.Add("usd_per_hour", "is required; write 0 if it is free")
-	}
-
-	prices, err := h.prices(c)
-	if err != nil {
-		return err
 	}
 	return h.render(c, settings.PricesView{Prices: prices, MachineForm: form})
 }

@@ -52,11 +52,20 @@ func (h Prices) renderRemove(c echo.Context, form ui.Form) error {
 }
 
 func (h Prices) remove(c echo.Context, form ui.Form) error {
+	prices, err := h.prices(c)
+	if err != nil {
+		return err
+	}
+	provider, _ := prices.Resolve(form.Get("provider"))
+	if form.IsStale(settings.RateField, settings.RateVersion(domain.OrZero(prices.Rate(provider)))) {
+		form.Problems.Add("", "someone changed this rate after you opened the page, so it was not removed. It is shown below as it is now")
+	}
 	input := readReprice(&form)
 	if form.Failed() {
 		return h.renderRemove(c, form)
 	}
-	err := h.Sandboxes.RemoveRate(c.Request().Context(), auth.Caller(c), form.Get("provider"), input)
+
+	err = h.Sandboxes.RemoveRate(c.Request().Context(), auth.Caller(c), form.Get("provider"), input)
 	switch {
 	case form.Reject(err):
 		return h.renderRemove(c, form)

@@ -37,6 +37,22 @@ func (h Sandboxes) sandbox(c echo.Context, form ui.Form) error {
 	return h.page(c, "Sandbox", sandboxes.Sandbox(view), form)
 }
 
+// correction adapts the handler of a form on a sandbox's page. If another admin has corrected the sandbox since the page was
+// opened, it shows the sandbox as it is now, with what was typed, and changes nothing.
+func (h Sandboxes) correction(handle func(echo.Context, ui.Form) error) echo.HandlerFunc {
+	return withForm(func(c echo.Context, form ui.Form) error {
+		runs, err := h.Service.Runs(c.Request().Context(), auth.Caller(c), sandboxKey(c))
+		if err != nil {
+			return err
+		}
+		if form.IsStale(sandboxes.CorrectionsField, sandboxes.Corrections(runs)) {
+			form.Problems.Add("", "someone corrected this sandbox after you opened the page, so nothing was done. It is shown below as it is now")
+			return h.sandbox(c, form)
+		}
+		return handle(c, form)
+	})
+}
+
 func (h Sandboxes) endRun(c echo.Context, form ui.Form) error {
 	key := sandboxKey(c)
 	input := sandbox.EndRunInput{Provider: key.Provider, SandboxID: key.ID, At: form.Get("at"), Run: domain.OrZero(form.Int("run"))}
@@ -62,8 +78,8 @@ func (h Sandboxes) reopenRun(c echo.Context, form ui.Form) error {
 	return h.redirectWithFlash(c, sandboxes.SandboxLink(key).String(), "The run's end was undone.")
 }
 
-func (h Sandboxes) setVoided(voided bool, message string) echo.HandlerFunc {
-	return func(c echo.Context) error {
+func (h Sandboxes) setVoided(voided bool, message string) func(echo.Context, ui.Form) error {
+	return func(c echo.Context, _ ui.Form) error {
 		key := sandboxKey(c)
 		if err := h.Service.SetVoided(c.Request().Context(), auth.Caller(c), key, voided); err != nil {
 			return err

@@ -15,6 +15,7 @@ import (
 const (
 	managedPage = "/autopilot/sandboxes"
 	historyPage = managedPage + "/history"
+	whatIfPage  = managedPage + "/what-if"
 )
 
 // lifeEvent is an event of the API.
@@ -119,7 +120,7 @@ func TestAnUnpricedCustomerIsNeverShownAsFree(t *testing.T) {
 	for _, card := range []string{"Cost by provider", "Cost by tag"} {
 		partly := cardRows(page, card).Eq(0)
 		wholly := cardRows(page, card).Eq(1)
-		require.Contains(t, shown(partly), "$0.1656")
+		require.Contains(t, shown(partly), "$0.17")
 		require.Contains(t, shown(wholly), "Unpriced")
 		require.NotContains(t, shown(wholly), "$")
 		require.Equal(t, []string{"gpu"}, listedIDs(m.followLink(partly, "1 unpriced")))
@@ -202,7 +203,7 @@ func TestThe51stCustomerIsFoundByPagingOrSearch(t *testing.T) {
 	for _, page := range []*goquery.Document{second, found} {
 		rows := cardRows(page, "Cost by tag")
 		require.Equal(t, []string{"Customer-51", "Other values", "Untagged"}, cellTexts(rows.Find("th")))
-		require.Equal(t, []string{"$0.1656", "$8.28", "$0.00"}, cellTexts(rows.Find("td:last-child")))
+		require.Equal(t, []string{"$0.17", "$8.28", "$0.00"}, cellTexts(rows.Find("td:last-child")))
 		require.Contains(t, shown(page.Find("tfoot").Last()), "$8.45")
 	}
 
@@ -226,5 +227,5 @@ func TestAKeyLastUsedEarlyInThePeriodIsOfferedForGrouping(t *testing.T) {
 		m.ingest(events...)
 	}
 
-	require.Equal(t, []string{"", "customer", "project"}, attributes(m.page(managedPage).Find("#pick-group_by option"), "value"))
+	require.Equal(t, []string{"All tags", "customer", "project"}, cellTexts(m.page(managedPage).Find(`[aria-label="Group by"] a`)))
 }

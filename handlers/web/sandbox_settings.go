@@ -1,7 +1,6 @@
 package web
 
 import (
-	"slices"
 	"strconv"
 
 	"github.com/labstack/echo/v4"
@@ -14,11 +13,15 @@ import (
 	"autopilot/views/ui"
 )
 
-const (
-	changesShown = 20
-	// maxUnaskedWhatIf is the most runs that are simulated before anyone asks, since each is read.
-	maxUnaskedWhatIf = 200_000
-)
+const changesShown = 20
+
+func (h Sandboxes) showSettings(c echo.Context) error {
+	// Release 0.1 had the what-if on this page.
+	if c.QueryParams().Has("providers") {
+		return redirect(c, currentLink(c).At(sandboxes.WhatIfPath).String())
+	}
+	return h.settings(c, ui.Form{})
+}
 
 func (h Sandboxes) saveSettings(c echo.Context, form ui.Form) error {
 	ctx := c.Request().Context()
@@ -44,7 +47,7 @@ func (h Sandboxes) saveSettings(c echo.Context, form ui.Form) error {
 	if err != nil {
 		return err
 	}
-	return h.redirectWithFlash(c, currentLink(c).String(), "Settings saved.")
+	return h.redirectWithFlash(c, currentLink(c).With("providers", "").String(), "Settings saved.")
 }
 
 func sandboxSettingsForm(s sandbox.Settings) ui.Form {
@@ -59,7 +62,7 @@ func sandboxSettingsForm(s sandbox.Settings) ui.Form {
 func (h Sandboxes) settings(c echo.Context, form ui.Form) error {
 	ctx := c.Request().Context()
 	caller := auth.Caller(c)
-	tab, err := h.summedTab(c)
+	tab, err := h.tab(c)
 	if err != nil {
 		return err
 	}
@@ -68,12 +71,6 @@ func (h Sandboxes) settings(c echo.Context, form ui.Form) error {
 	}
 	form.ReadOnly = !caller.IsAdmin()
 	view := sandboxes.SettingsView{Form: form}
-	if view.WhatIf, err = h.whatIf(c, tab.Totals.AllRuns()); err != nil {
-		return err
-	}
-	if view.Measurements, err = h.Service.Measurements(ctx, caller); err != nil {
-		return err
-	}
 	if view.Changes, err = recentChanges(c, h.Audit, audit.Sandboxes, ""); err != nil {
 		return err
 	}
@@ -82,62 +79,5 @@ func (h Sandboxes) settings(c echo.Context, form ui.Form) error {
 			return err
 		}
 	}
-	return h.page(c, "Sandbox settings", sandboxes.Settings(tab, view), form, view.WhatIf.Form)
-}
-
-func (h Sandboxes) whatIf(c echo.Context, runsInPeriod int64) (whatIf sandboxes.WhatIf, err error) {
-	ctx := c.Request().Context()
-	caller := auth.Caller(c)
-	prices, err := h.Service.Prices(ctx, caller)
-	if err != nil {
-		return whatIf, err
-	}
-
-	asked := c.QueryParams().Has("providers")
-	providers := prices.SplitProviders(c.QueryParam("providers"))
-	if !asked {
-		providers, err = h.Service.LastProviders(ctx, caller)
-	}
-	whatIf.Form = ui.NewForm("providers", domain.Join(providers))
-	if err != nil || !asked && (len(providers) == 0 || runsInPeriod > maxUnaskedWhatIf) {
-		return whatIf, err
-	}
-
-	simulation, err := h.Service.Simulate(ctx, caller, h.query(c), providers)
-	if whatIf.Form.Reject(err) {
-		return whatIf, nil
-	}
-	if err != nil {
-		return whatIf, err
-	}
-	whatIf.Simulation = &simulation
-	whatIf.FullCPUProviders, err = h.fullCPUProviders(c, simulation, prices)
-	return whatIf, err
-}
-
-// fullCPUProviders returns the providers whose CPU setting would make a simulation's ceilings into estimates.
-func (h Sandboxes) fullCPUProviders(c echo.Context, simulation sandbox.Simulation, prices sandbox.Prices) ([]string, error) {
-	var providers []string
-	for _, scenario := range append([]sandbox.Scenario{simulation.Baseline}, simulation.Policies...) {
-		for _, choice := range scenario.Choices {
-			if scenario.AssumesFullCPU && choice.Terms.AssumesFullCPU {
-				providers = append(providers, domain.Normalize(choice.Provider))
-			}
-		}
-	}
-
-	// The runs as they ran have no choices, and may have been on providers that are not being compared.
-	if simulation.Actual.AssumesFullCPU {
-		summary, err := h.Service.Summary(c.Request().Context(), auth.Caller(c), h.query(c))
-		if err != nil {
-			return nil, err
-		}
-		for _, row := range summary.ByProvider {
-			if row.Cost > 0 && domain.OrZero(prices.For(row.Provider).ActiveCPU) {
-				providers = append(providers, row.Provider)
-			}
-		}
-	}
-	slices.Sort(providers)
-	return slices.Compact(providers), nil
+	return h.page(c, "Sandbox settings", sandboxes.Settings(tab, view), form)
 }

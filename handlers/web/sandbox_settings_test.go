@@ -16,17 +16,18 @@ func TestWhatIfStartsFromTheLastListAndShowsTheSavingWhileRoutingIsOff(t *testin
 	m.ran("modal", "20T09:00", time.Hour)
 	m.Post(sandboxesAPI+"/route", `{"providers":["modal","daytona"]}`).Data()
 
-	page := m.page("/autopilot/sandboxes/settings")
+	page := m.page(whatIfPage)
 	require.Equal(t, "modal, daytona", page.Find("#providers").AttrOr("value", ""))
-	require.Contains(t, page.Find(`section[aria-label="What if"]`).Text(), "$0.07236 less (30.4%)")
-	require.Contains(t, m.page("/autopilot/sandboxes/settings?providers=Modal+northflank").Text(), "$0.1713 less")
+	require.Contains(t, scenarioText(page.Selection, "Cheapest"), "$0.0724 less (30.4%)")
+	require.Equal(t, "Cheapest would have saved $0.07236. Choose it in Settings", shown(page.Find("#conclusion")))
+	require.Contains(t, m.page(whatIfPage+"?providers=Modal+northflank").Text(), "$0.17 less")
 
-	refused := m.Get("/autopilot/sandboxes/settings?providers=+").Page(http.StatusUnprocessableEntity)
+	refused := m.Get(whatIfPage + "?providers=+").Page(http.StatusUnprocessableEntity)
 	require.Equal(t, "true", refused.Find("#providers").AttrOr("aria-invalid", ""))
 }
 
 func (m pricesTeam) whatIf(providers string) *goquery.Selection {
-	return m.page("/autopilot/sandboxes/settings?providers=" + url.QueryEscape(providers)).Find(`section[aria-label="What if"]`)
+	return m.page(whatIfPage + "?providers=" + url.QueryEscape(providers)).Find(`section[aria-label="What if"]`)
 }
 
 func scenarioText(whatIf *goquery.Selection, label string) string {
@@ -42,9 +43,9 @@ func TestWhatIfCoversTheSameRunsOnBothSides(t *testing.T) {
 	m.Put(ratesAPI, `{"provider":"cloudflare","cpu_busy_percent":50}`).Data()
 
 	whatIf := m.whatIf("cloudflare")
-	require.Contains(t, scenarioText(whatIf, "As they ran"), "$0.238")
-	require.Contains(t, scenarioText(whatIf, "Routing off"), "$0.126")
-	require.Contains(t, scenarioText(whatIf, "Routing off"), "$0.112 less (47%)")
+	require.Contains(t, scenarioText(whatIf, "As they ran"), "$0.24")
+	require.Contains(t, scenarioText(whatIf, "Routing off"), "$0.13")
+	require.Contains(t, scenarioText(whatIf, "Routing off"), "$0.11 less (47%)")
 	for _, text := range []string{"3 runs are left out", "1 with no price where they ran", "1 with no price on the first", "1 that came with no known size"} {
 		assert.Contains(t, shown(whatIf.Find("#left-out")), text)
 	}
@@ -88,7 +89,7 @@ func TestWhatIfSaysUpToWhileItAssumesAFullyBusyCPU(t *testing.T) {
 	m := newPricesTeam(t)
 	m.report("vercel", "a", `"size_class":"md"`, time.Hour)
 	whatIf := m.whatIf("daytona")
-	require.Contains(t, scenarioText(whatIf, "Cheapest"), "up to $0.1752 less")
+	require.Contains(t, scenarioText(whatIf, "Cheapest"), "up to $0.18 less")
 
 	form := m.followLink(whatIf, "Set how busy your CPU is on Vercel").Find("#rate form")
 	m.saveForm(form, "cpu_busy_percent", "25", "reprice", "all", "reprice_since", "2026-11-01")
@@ -103,7 +104,7 @@ func TestWhatIfCountsARunThatBeganBeforeThePeriod(t *testing.T) {
 	m := newPricesTeam(t)
 	m.ran("modal", "19T23:00", 2*time.Hour)
 
-	whatIf := m.page("/autopilot/sandboxes/settings?range=today&basis=accrued&providers=daytona").Find(`section[aria-label="What if"]`)
+	whatIf := m.page(whatIfPage + "?range=today&basis=accrued&providers=daytona").Find(`section[aria-label="What if"]`)
 	require.Equal(t, "1 run", whatIf.Find("th").First().Text())
-	require.Contains(t, scenarioText(whatIf, "Routing off"), "$0.1656")
+	require.Contains(t, scenarioText(whatIf, "Routing off"), "$0.17")
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain/feed"
-
 	"autopilot/handlers/auth"
 	"autopilot/views/sandboxes"
 	"autopilot/views/ui"
@@ -27,14 +26,14 @@ func (h Sandboxes) setup(c echo.Context, refused ui.Form) error {
 		return err
 	}
 
-	view := sandboxes.SetupView{Server: h.PublicURL.For(c), IsAdmin: caller.IsAdmin(), Refused: refused}
+	view := sandboxes.SetupView{Server: h.PublicURL.For(c), Refused: refused}
 	if view.HasSandboxes, err = h.Service.HasSandboxes(ctx, caller); err != nil {
 		return err
 	}
 	if view.ClientDeliveredAt, err = h.Feeds.ClientDeliveredAt(ctx, caller); err != nil {
 		return err
 	}
-	if view.IsAdmin {
+	if tab.IsAdmin {
 		if view.IngestWarnings, err = h.Service.IngestWarnings(ctx, caller); err != nil {
 			return err
 		}

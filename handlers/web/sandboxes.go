@@ -29,11 +29,13 @@ func (h Sandboxes) Register(pages *echo.Group) {
 	pages.GET(sandboxes.ManagedPath, h.orSetup(h.managed))
 	pages.GET(sandboxes.HistoryPath, h.orSetup(h.history))
 	pages.GET(sandboxes.SandboxPath, func(c echo.Context) error { return h.sandbox(c, ui.Form{}) })
-	pages.POST(sandboxes.EndRunPath, withForm(h.endRun), auth.Admin)
-	pages.POST(sandboxes.ReopenPath, withForm(h.reopenRun), auth.Admin)
-	pages.POST(sandboxes.VoidPath, h.setVoided(true, "Sandbox voided."), auth.Admin)
-	pages.POST(sandboxes.RestorePath, h.setVoided(false, "Sandbox restored."), auth.Admin)
-	pages.GET(sandboxes.SettingsPath, func(c echo.Context) error { return h.settings(c, ui.Form{}) })
+	pages.POST(sandboxes.EndRunPath, h.correction(h.endRun), auth.Admin)
+	pages.POST(sandboxes.ReopenPath, h.correction(h.reopenRun), auth.Admin)
+	pages.POST(sandboxes.VoidPath, h.correction(h.setVoided(true, "Sandbox voided.")), auth.Admin)
+	pages.POST(sandboxes.RestorePath, h.correction(h.setVoided(false, "Sandbox restored.")), auth.Admin)
+	pages.GET(sandboxes.WhatIfPath, h.showWhatIf)
+	pages.GET(sandboxes.ProvidersPath, h.providers)
+	pages.GET(sandboxes.SettingsPath, h.showSettings)
 	pages.POST(sandboxes.SettingsPath, withForm(h.saveSettings), auth.Admin)
 	h.registerSetup(pages)
 }
@@ -48,17 +50,11 @@ func (h Sandboxes) query(c echo.Context) sandbox.ReportRequest {
 	return sandbox.ReportRequest{Period: h.dateRange(c).Query(), Params: params}
 }
 
-// tab gathers what stands above every view, around totals that are already in hand.
-func (h Sandboxes) tab(c echo.Context, totals sandbox.Totals) (tab sandboxes.Tab, err error) {
+// tab gathers what stands above every view.
+func (h Sandboxes) tab(c echo.Context) (tab sandboxes.Tab, err error) {
 	ctx := c.Request().Context()
 	caller := auth.Caller(c)
-	tab = sandboxes.Tab{Here: currentLink(c), Range: h.dateRange(c), Now: h.Now().In(caller.Org.Zone), Totals: totals}
-	if tab.Previous, err = h.Service.PreviousTotals(ctx, caller, h.query(c)); err != nil {
-		return tab, err
-	}
-	if tab.AllTime, err = h.allTimeTotals(c); err != nil {
-		return tab, err
-	}
+	tab = sandboxes.Tab{Here: currentLink(c), Range: h.dateRange(c), Now: h.Now().In(caller.Org.Zone), IsAdmin: caller.IsAdmin()}
 	if tab.Settings, err = h.Service.Settings(ctx, caller); err != nil {
 		return tab, err
 	}
@@ -76,6 +72,16 @@ func (h Sandboxes) tab(c echo.Context, totals sandbox.Totals) (tab sandboxes.Tab
 	return tab, nil
 }
 
+// addTiles gives a tab the figures of its tiles, around totals that are already in hand.
+func (h Sandboxes) addTiles(c echo.Context, tab *sandboxes.Tab, totals sandbox.Totals) (err error) {
+	tab.Totals = totals
+	if tab.Previous, err = h.Service.PreviousTotals(c.Request().Context(), auth.Caller(c), h.query(c)); err != nil {
+		return err
+	}
+	tab.AllTime, err = h.allTimeTotals(c)
+	return err
+}
+
 // allTimeTotals lets a page point to runs in doubt outside its period.
 // It returns zero under a search or a filter by tag, where the sum would read years of runs and not their rollups.
 func (h Sandboxes) allTimeTotals(c echo.Context) (sandbox.Totals, error) {
@@ -89,13 +95,18 @@ func (h Sandboxes) allTimeTotals(c echo.Context) (sandbox.Totals, error) {
 	return summary.Totals, err
 }
 
-// summedTab is tab for a view that has no report of its own.
+// summedTab is tab for a view that has no report of its own. It sums the period if the view has tiles.
 func (h Sandboxes) summedTab(c echo.Context) (sandboxes.Tab, error) {
+	tab, err := h.tab(c)
+	if err != nil || !tab.HasTiles() {
+		return tab, err
+	}
 	summary, err := h.Service.Summary(c.Request().Context(), auth.Caller(c), h.query(c))
 	if err != nil {
-		return sandboxes.Tab{}, err
+		return tab, err
 	}
-	return h.tab(c, summary.Totals)
+	err = h.addTiles(c, &tab, summary.Totals)
+	return tab, err
 }
 
 // orSetup shows the setup steps in place of a view, until the first sandbox arrives.
@@ -132,8 +143,11 @@ func (h Sandboxes) managed(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	tab, err := h.tab(c, report.Totals)
+	tab, err := h.tab(c)
 	if err != nil {
+		return err
+	}
+	if err := h.addTiles(c, &tab, report.Totals); err != nil {
 		return err
 	}
 	tab.Here = here
@@ -150,4 +164,16 @@ func (h Sandboxes) history(c echo.Context) error {
 		return err
 	}
 	return h.page(c, "Sandbox history", sandboxes.History(tab, entries, next))
+}
+
+func (h Sandboxes) providers(c echo.Context) error {
+	measurements, err := h.Service.Measurements(c.Request().Context(), auth.Caller(c))
+	if err != nil {
+		return err
+	}
+	tab, err := h.tab(c)
+	if err != nil {
+		return err
+	}
+	return h.page(c, "Sandbox providers", sandboxes.Providers(tab, measurements))
 }

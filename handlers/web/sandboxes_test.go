@@ -84,11 +84,11 @@ func TestMeasurementsStandBesideTheBenchmarkAndOnlyAdminsSeeRejections(t *testin
 		{"type":"failed","provider":"e2b","at":"2026-11-20T09:00:00Z"},
 		{"type":"stopped","provider":"e2b","sandbox_id":"undated"}]}`).Data()
 
-	page := m.page("/autopilot/sandboxes/settings")
+	page := m.page("/autopilot/sandboxes/providers")
 	row := page.Find(`section[aria-label="Start times and failures"] tbody`).Text()
-	for _, figure := range []string{"250 ms", "822 ms", "50%", "100%", "1 quota", "1 other"} {
+	for _, figure := range []string{"250 ms", "822 ms", "50%", "100%", "1 over quota", "1 other"} {
 		require.Contains(t, row, figure)
 	}
-	require.Contains(t, page.Text(), "undated")
+	require.Contains(t, m.page("/autopilot/sandboxes/settings").Text(), "undated")
 	require.NotContains(t, m.server.SignedIn(account.Member).Get("/autopilot/sandboxes/settings").Body, "undated")
 }

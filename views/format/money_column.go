@@ -31,9 +31,9 @@ func NewMoneyColumn[Row any](rows []Row, amountOf func(Row) pricing.Money) Money
 	return column
 }
 
-// NewPriceColumn returns the column for prices per hour, which are compared to the fourth decimal, or to the sixth if one is
+// NewHourlyColumn returns the column for prices per hour, which are compared to the fourth decimal, or to the sixth if one is
 // under a cent.
-func NewPriceColumn(prices []pricing.Money) MoneyColumn {
+func NewHourlyColumn(prices []pricing.Money) MoneyColumn {
 	if slices.ContainsFunc(prices, func(price pricing.Money) bool { return price > 0 && price < pricing.Dollar/100 }) {
 		return MoneyColumn{decimals: 6, unit: pricing.Dollar / 1_000_000}
 	}

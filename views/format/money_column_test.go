@@ -32,9 +32,9 @@ func TestMoneyColumnHasOnePrecision(t *testing.T) {
 
 func TestPricesAndAxesHaveOnePrecision(t *testing.T) {
 	const cent = pricing.Dollar / 100
-	require.Equal(t, "$1.5000", format.NewPriceColumn([]pricing.Money{0, 150 * cent}).Format(150*cent))
-	require.Equal(t, "$1.500000", format.NewPriceColumn([]pricing.Money{cent / 2, 150 * cent}).Format(150*cent))
-	require.Equal(t, "$1.00", format.NewAxis(25*cent).Format(pricing.Dollar))
-	require.Equal(t, "$0.030", format.NewAxis(3*cent/2).Format(3*cent))
-	require.Equal(t, "$1,200", format.NewAxis(400*pricing.Dollar).Format(1200*pricing.Dollar))
+	assert.Equal(t, "$1.5000", format.NewHourlyColumn([]pricing.Money{0, 150 * cent}).Format(150*cent))
+	assert.Equal(t, "$1.500000", format.NewHourlyColumn([]pricing.Money{cent / 2, 150 * cent}).Format(150*cent))
+	assert.Equal(t, "$1.00", format.NewAxis(25*cent).Format(pricing.Dollar))
+	assert.Equal(t, "$0.030", format.NewAxis(3*cent/2).Format(3*cent))
+	assert.Equal(t, "$1,200", format.NewAxis(400*pricing.Dollar).Format(1200*pricing.Dollar))
 }

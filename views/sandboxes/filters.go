@@ -16,6 +16,10 @@ type chip struct {
 
 func (t Tab) chips() (chips []chip) {
 	yesOrNo := ui.Names{"true": "yes", "false": "no"}
+	states := ui.Names{}
+	for _, state := range sandbox.States {
+		states[string(state)] = format.Capital(string(state))
+	}
 	filters := []struct {
 		param  string
 		name   string
@@ -23,7 +27,7 @@ func (t Tab) chips() (chips []chip) {
 	}{
 		{param: "provider", name: "Provider", values: t.Names},
 		{param: "size_class", name: "Size"},
-		{param: "state", name: "State"},
+		{param: "state", name: "State", values: states},
 		{param: "routed", name: "Routed", values: yesOrNo},
 		{param: "unpriced", name: "Unpriced", values: yesOrNo},
 		{param: "capped", name: "Capped", values: yesOrNo},

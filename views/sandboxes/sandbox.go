@@ -3,6 +3,7 @@ package sandboxes
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"autopilot/domain/sandbox"
@@ -27,6 +28,23 @@ type SandboxView struct {
 	Names   ui.Names
 	Now     time.Time // in the organization's zone
 	EndForm ui.Form
+}
+
+// CorrectionsField is the name under which each form of the page sends the Corrections that the page showed.
+const CorrectionsField = "corrections"
+
+// Corrections sums up what admins have done to a sandbox. It changes with every correction, and not with the sandbox's own events.
+func Corrections(runs []sandbox.HistoryRow) string {
+	var parts []string
+	if runs[0].State == sandbox.Voided {
+		parts = append(parts, "voided")
+	}
+	for _, run := range runs {
+		if run.EndedByAdmin {
+			parts = append(parts, strconv.FormatInt(run.StoppedAt.UnixMilli(), 10))
+		}
+	}
+	return strings.Join(parts, " ")
 }
 
 func (v SandboxView) key() sandbox.Key {

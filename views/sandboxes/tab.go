@@ -12,21 +12,25 @@ import (
 
 // The tab's addresses.
 const (
-	ManagedPath  = "/autopilot/sandboxes"
-	SettingsPath = ManagedPath + "/settings"
-	HistoryPath  = ManagedPath + "/history"
-	SandboxPath  = HistoryPath + "/sandbox"
-	PricesPath   = "/settings/prices"
-	exportPath   = "/api/v1/tenant/sandboxes/autopilot/export.csv"
+	ManagedPath   = "/autopilot/sandboxes"
+	SettingsPath  = ManagedPath + "/settings"
+	HistoryPath   = ManagedPath + "/history"
+	WhatIfPath    = ManagedPath + "/what-if"
+	ProvidersPath = ManagedPath + "/providers"
+	SandboxPath   = HistoryPath + "/sandbox"
+	PricesPath    = "/settings/prices"
+	exportPath    = "/api/v1/tenant/sandboxes/autopilot/export.csv"
 )
 
 // Basis is what every figure and export of the tab is on: a period holds the cost that accrued in it.
 const Basis = sandbox.BasisAccrued
 
 var views = []ui.Tab{
-	{Label: "Managed", Path: ManagedPath},
+	{Label: "Managed", Path: ManagedPath, Dated: true},
+	{Label: "History", Path: HistoryPath, Dated: true},
+	{Label: "What if", Path: WhatIfPath, Dated: true},
+	{Label: "Providers", Path: ProvidersPath},
 	{Label: "Settings", Path: SettingsPath},
-	{Label: "History", Path: HistoryPath},
 	{Label: "Setup", Path: SetupPath},
 }
 
@@ -37,12 +41,28 @@ type Tab struct {
 	Now      time.Time
 	Names    ui.Names
 	Settings sandbox.Settings
+	IsAdmin  bool
+	// ActiveCPUProviders bill CPU only while it is busy.
+	ActiveCPUProviders []string
+
+	// Totals is set for a view that has a period, and the other totals for one that has tiles.
 	Totals   sandbox.Totals
 	Previous sandbox.Totals
 	// AllTime is the totals of the same filters over the longest period. It is zero where that would be slow to sum.
 	AllTime sandbox.Totals
-	// ActiveCPUProviders bill CPU only while it is busy.
-	ActiveCPUProviders []string
+}
+
+// HasTiles reports whether the view opens with the period's totals.
+func (t Tab) HasTiles() bool {
+	return t.Here.Path == ManagedPath || t.Here.Path == HistoryPath
+}
+
+func (t Tab) area() ui.Area {
+	status := ui.Badge(ui.Neutral, "Routing is off")
+	if t.Settings.Enabled {
+		status = ui.Badge(ui.Good, "Routing: "+string(t.Settings.Policy))
+	}
+	return ui.Area{Title: "Sandboxes", Summary: "Cost and savings.", Views: views, Here: t.Here, Shared: t.shared(), Range: t.Range, Status: status}
 }
 
 // NamesOf returns the display names in an organization's prices.

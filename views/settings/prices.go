@@ -2,11 +2,16 @@ package settings
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
 	"time"
 
+	"autopilot/domain"
 	"autopilot/domain/audit"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
+	"autopilot/views/format"
 	"autopilot/views/sandboxes"
 	"autopilot/views/ui"
 )
@@ -45,6 +50,27 @@ type PricesView struct {
 // DefaultBillingStep returns the step, in milliseconds, that the rate form saves when its field is left empty.
 func DefaultBillingStep(listed pricing.SandboxProvider) int64 {
 	return cmp.Or(listed.BillingIncrementMS, time.Second.Milliseconds())
+}
+
+// The names under which a form sends what its page showed.
+const (
+	RateField         = "rate"
+	MachinePriceField = "machine_price"
+)
+
+// RateVersion is text that changes whenever a rate does.
+func RateVersion(rate sandbox.Rate) string {
+	stored, _ := json.Marshal(rate) // a rate is stored as JSON, so this cannot fail
+	return fmt.Sprintf("%x", sha256.Sum256(stored))
+}
+
+// SavedMachinePrice returns an organization's price for one machine, or "" if it has none.
+func SavedMachinePrice(prices sandbox.Prices, provider, machine string) string {
+	dollars, found := domain.OrZero(prices.Rate(domain.Normalize(provider))).MachinePrices[domain.Normalize(machine)]
+	if !found {
+		return ""
+	}
+	return format.Price(dollars)
 }
 
 // editRateURL leads to a provider's rate form, with any further parameters as names and values in pairs.

@@ -22,7 +22,8 @@ type Area struct {
 	Status  templ.Component // a Badge that says how routing stands
 }
 
-func (a Area) isDated() bool {
+// IsDated reports whether the view in hand shows a period.
+func (a Area) IsDated() bool {
 	return slices.ContainsFunc(a.Views, func(view Tab) bool { return view.Dated && view.Path == a.Here.Path })
 }
 
@@ -56,7 +57,7 @@ func AreaHeader(a Area) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			if a.isDated() {
+			if a.IsDated() {
 				templ_7745c5c3_Err = DateRange(a.Here, a.Range).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
