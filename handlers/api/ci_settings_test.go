@@ -215,3 +215,22 @@ func TestNoCIDataCrossesOrganizations(t *testing.T) {
 		require.NotEqual(t, id, run.route().ID)
 	})
 }
+
+func TestTheLatestSavesAreWholeAndCanBeLimitedToASubject(t *testing.T) {
+	t.Parallel()
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		for i, repository := range []string{"acme/api", "acme/web", "acme/docs", "other/api"} {
+			s.SetNow(time.Date(2026, time.November, 21, i, 0, 0, 0, time.UTC))
+			s.admin.Put("/api/v1/tenant/ci/autopilot/settings", fields{"repository": repository, "policy": "fastest", "max_cores": 4}).Data()
+		}
+
+		query := audit.EntryQuery{Area: audit.CI, SubjectPrefix: "acme/", Limit: 2}
+		entries, err := s.Audit.Entries(t.Context(), s.Caller(apptest.Org, "member"), query)
+		require.NoError(t, err)
+		require.Len(t, entries, 2)
+		for i, subject := range []string{"acme/docs", "acme/web"} {
+			require.Equal(t, subject, entries[i].Subject)
+			require.Len(t, entries[i].Changes, 2)
+		}
+	})
+}

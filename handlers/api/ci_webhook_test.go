@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"autopilot/cmd/autopilot/app/apptest"
+	"autopilot/domain/audit"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/pricing"
 	"autopilot/handlers/github"
@@ -38,6 +40,25 @@ func TestOnlyASignedDeliveryIsTaken(t *testing.T) {
 		require.Contains(t, s.admin.Put(githubPath, fields{"secret": " "}).Refused(http.StatusBadRequest), "secret")
 		s.admin.Put(githubPath, fields{"secret": "another"}).Data()
 		signed.WithoutRequestValidation().Post(s.hookPath, "Hello, World!").Refused(http.StatusUnauthorized)
+	})
+}
+
+func TestARefusedDeliveryIsNotedAtMostOnceAMinute(t *testing.T) {
+	t.Parallel()
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		s.connect("ubicloud")
+		start := time.Date(2026, time.November, 20, 12, 0, 0, 0, time.UTC)
+		for _, step := range []struct{ sent, noted time.Duration }{
+			{sent: time.Second, noted: time.Second},
+			{sent: 59 * time.Second, noted: time.Second},
+			{sent: time.Minute, noted: time.Minute},
+		} {
+			s.SetNow(start.Add(step.sent))
+			s.Anonymous().With("X-GitHub-Event", "ping").Post(s.hookPath, "{}").Refused(http.StatusUnauthorized)
+			status, err := s.CI.Settings.WebhookStatus(t.Context(), s.Caller(apptest.Org, "owner"))
+			require.NoError(t, err)
+			require.WithinDuration(t, start.Add(step.noted), status.RejectedAt, 0)
+		}
 	})
 }
 

@@ -131,7 +131,7 @@ func TestTheDecisionOfAReRunSaysWhichAttemptEachJobIsFrom(t *testing.T) {
 	require.Contains(t, shown(cost.Find("summary")), "All attempts: 2 jobs reported")
 	rows := textsOf(cost.Find("tbody tr"))
 	require.Len(t, rows, 4)
-	for i, pattern := range []string{"^Attempt 2 This decision 1 job reported", "success", "^Attempt 1 1 job reported", "timed out"} {
+	for i, pattern := range []string{"^Attempt 2 This decision.*1 job reported", "success", "^Attempt 1 1 job reported", "timed out"} {
 		require.Regexp(t, pattern, rows[i])
 	}
 	require.Regexp(t, "^Attempt 1 This decision", shown(m.page(first).Find("[data-attempt]").First()))

@@ -35,6 +35,7 @@ func (h CI) runners(c echo.Context, view citab.RunnersView) error {
 		view.Own = tab.OwnRunnerForm()
 	}
 	view.Own.ID = "own"
+	view.Checked.ReadOnly = tab.ReadOnly
 	return h.page(c, "CI runners", citab.Runners(tab, view), view.Checked, view.Typed, view.Own, tab.LevelForm)
 }
 
