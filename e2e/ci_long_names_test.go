@@ -21,7 +21,7 @@ func TestEveryCIPageHoldsLongNames(t *testing.T) {
 	server, tab, api := openCI(t, "")
 	webhook := strings.TrimPrefix(api.Put(ciPath+"/autopilot/github", map[string]any{"secret": secret}).Data()["webhook_url"].(string), server.URL)
 	deliver := func(d citest.Delivery, secret string) {
-		server.Anonymous().With("X-GitHub-Event", d.Event).With("X-Hub-Signature-256", github.Sign(secret, d.Body)).Post(webhook, string(d.Body))
+		server.WithKey("").With("X-GitHub-Event", d.Event).With("X-Hub-Signature-256", github.Sign(secret, d.Body)).Post(webhook, string(d.Body))
 	}
 	for path, body := range map[string]map[string]any{
 		"providers":   {"provider": "ubicloud", "connected": true, "daily_spend_cap": 5},

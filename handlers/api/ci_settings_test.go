@@ -8,7 +8,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"autopilot/cmd/autopilot/app/apptest"
 	"autopilot/domain/account"
+	"autopilot/domain/audit"
 )
 
 type levelSettings struct {

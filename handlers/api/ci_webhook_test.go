@@ -12,7 +12,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"autopilot/cmd/autopilot/app/apptest"
-	"autopilot/domain/audit"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/pricing"
 	"autopilot/handlers/github"
