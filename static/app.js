@@ -7,6 +7,7 @@
  * @property {{redirect?: string}} hx
  * @property {string} text
  * @property {Element} sourceElement
+ * @property {Event} sourceEvent
  */
 
 document.documentElement.classList.add('js');

@@ -135,14 +135,16 @@
     if (sourceElement instanceof HTMLFormElement) edits = collectEdits(sourceElement);
   });
 
-  onHtmx('htmx:after:swap', ({ sourceElement }) => {
+  // Once a swap has removed the form, htmx names the swap's target as the source. The event still has the form.
+  onHtmx('htmx:after:swap', ({ sourceEvent }) => {
+    const sourceElement = sourceEvent.target;
     if (!(sourceElement instanceof HTMLFormElement)) return;
     restoreEdits();
     if (sourceElement.method === 'post') restoreFocus(identityOf(sourceElement));
   });
 
-  onHtmx('htmx:finally:request', ({ sourceElement, response }) => {
-    if (sourceElement !== saving) return;
+  onHtmx('htmx:finally:request', ({ sourceEvent, response }) => {
+    if (!saving || sourceEvent.target !== saving) return;
     saving.removeAttribute('aria-busy');
     saving = null;
 
