@@ -45,7 +45,7 @@ func (t Tab) changeSubject(subject string) ui.ChangeSubject {
 
 func ownRunnerFields(names ui.Names) []ui.ChangeField {
 	return []ui.ChangeField{
-		{Name: "label", Label: "Label"},
+		{Name: "label", Format: ui.FormatAs(func(string) string { return "" })}, // the title has it
 		{Name: "usd_per_minute", Label: "Price a minute", Format: ui.FormatAs(format.Price)},
 		{Name: "provider", Label: "Provider", Format: ui.FormatAs(names.Of)},
 		{Name: "image", Label: "Image", Empty: "None"},
