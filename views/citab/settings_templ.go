@@ -170,7 +170,7 @@ func Settings(t Tab, v SettingsView) templ.Component {
 func settingsSummary(t Tab) string {
 	const timing = " A change applies from the next routing request."
 	if t.isTopLevel() {
-		return "These hold for every repository, which can narrow them or choose its own policy." + timing
+		return "These hold for every repository." + timing
 	}
 	return "What is not set here is inherited." + timing
 }
@@ -317,7 +317,7 @@ func settingRow(t Tab, form ui.Form, s setting) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "\" class=\"grid gap-x-6 gap-y-2 px-4 py-3 md:grid-cols-[minmax(0,3fr)_minmax(0,1fr)]\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "\" class=\"grid gap-x-6 gap-y-2 px-4 py-3 wrap-anywhere md:grid-cols-[minmax(0,3fr)_minmax(0,1fr)]\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -527,14 +527,14 @@ func overriding(t Tab) templ.Component {
 							return templ_7745c5c3_Err
 						}
 						for _, s := range t.overrides(level.Own) {
-							templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<span class=\"chip flex-wrap\"><span class=\"text-muted\">")
+							templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<span class=\"chip flex-wrap wrap-anywhere\"><span class=\"text-muted\">")
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
 							var templ_7745c5c3_Var22 string
 							templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(s.Label)
 							if templ_7745c5c3_Err != nil {
-								return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/settings.templ`, Line: 136, Col: 73}
+								return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/settings.templ`, Line: 136, Col: 87}
 							}
 							_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var22))
 							if templ_7745c5c3_Err != nil {
@@ -547,7 +547,7 @@ func overriding(t Tab) templ.Component {
 							var templ_7745c5c3_Var23 string
 							templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(s.value)
 							if templ_7745c5c3_Err != nil {
-								return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/settings.templ`, Line: 136, Col: 93}
+								return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/settings.templ`, Line: 136, Col: 107}
 							}
 							_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var23))
 							if templ_7745c5c3_Err != nil {
