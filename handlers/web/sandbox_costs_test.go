@@ -51,11 +51,11 @@ func (m sandboxTeam) linkTo(part *goquery.Selection, text string) string {
 	return withoutOrganization(link.AttrOr("href", ""))
 }
 
-var organizationParam = regexp.MustCompile(`org=[^&#]*&|[?&]org=[^&#]*`)
+var organizationParam = regexp.MustCompile(`([?&])org=[^&#]*&|[?&]org=[^&#]*`)
 
 // withoutOrganization leaves the part of an address that differs from link to link. A browser test checks the rest.
 func withoutOrganization(address string) string {
-	return organizationParam.ReplaceAllString(address, "")
+	return organizationParam.ReplaceAllString(address, "$1")
 }
 
 func (m sandboxTeam) followLink(part *goquery.Selection, text string) *goquery.Document {

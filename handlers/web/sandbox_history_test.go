@@ -100,7 +100,7 @@ func TestASandboxForgotten40DaysAgoIsFoundWithoutItsDate(t *testing.T) {
 	m.ingest(eventAt("started", "daytona", "forgotten", "10-11T12:00"))
 
 	caveats := caveatsOf(m.page(managedPage))
-	require.Equal(t, "Outside this period: 1 capped run and 1 unpriced run", shown(caveats))
+	require.Equal(t, "Outside this period: 1 capped run and 1 unpriced run.", shown(caveats))
 	require.Equal(t, []string{"unknown"}, listedIDs(m.followLink(caveats, "1 unpriced run")))
 	capped := m.followLink(caveats, "1 capped run")
 	require.Equal(t, []string{"forgotten"}, listedIDs(capped))
