@@ -161,6 +161,7 @@ func TestLeavingOrBeingRemovedKeepsTheOtherOrganizations(t *testing.T) {
 	tab.Click("Members")
 	tab.Sees("You are not in this organization")
 	tab.Audit("outside-organization")
+	tab.Go("/api/v1/tenant/sandboxes/autopilot/export.csv?org=gone")
 	tab.Click("Go to your organization")
 	tab.IsIn("Beta")
 

@@ -62,7 +62,6 @@ func useThroughProxy(t *testing.T, server *harness.Server) {
 	for path, want := range map[string][]string{
 		"/autopilot/sandboxes/setup":         {"/api/v1/tenant/sandboxes", "/api/v1/webhooks/e2b/", "/api/v1/webhooks/daytona/"},
 		"/autopilot/ci/setup":                {"/api/v1/webhooks/github/"},
-		"/api/v1/tenant/ci/autopilot/github": {"/api/v1/webhooks/github/"},
 	} {
 		tab.Go(path)
 		html, err := tab.Page.Content()
@@ -72,6 +71,10 @@ func useThroughProxy(t *testing.T, server *harness.Server) {
 		}
 		assert.Subset(t, []string{server.URL}, loopbackOrigin.FindAllString(html, -1), path)
 	}
+
+	webhook, err := tab.Page.Evaluate(`fetch('/api/v1/tenant/ci/autopilot/github').then((response) => response.text())`)
+	require.NoError(t, err)
+	assert.Contains(t, webhook, server.URL+"/api/v1/webhooks/github/")
 
 	tab.Go("/settings/members")
 	tab.Fill("Email", "new@example.com")

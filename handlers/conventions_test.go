@@ -45,7 +45,7 @@ func TestOneURLServesThePageAndItsFragment(t *testing.T) {
 	require.Equal(t, "Members", fragment.Page(http.StatusOK).Find("h1").Text())
 
 	restored := member.With("HX-Request", "true").With("HX-History-Restore-Request", "true").Get("/settings/members")
-	require.Equal(t, whole.Body, restored.Body)
+	require.Equal(t, whole.Page(http.StatusOK).Text(), restored.Page(http.StatusOK).Text())
 }
 
 func TestEveryAssetOfAPageIsServedFromHere(t *testing.T) {

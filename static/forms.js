@@ -131,6 +131,11 @@
     saving.setAttribute('aria-busy', 'true');
   });
 
+  // The save is over when its answer leads to another page, so leaving needs no warning.
+  onHtmx('htmx:after:request', ({ hx, sourceElement }) => {
+    if (hx.redirect && sourceElement === saving) saving = null;
+  });
+
   onHtmx('htmx:before:swap', ({ sourceElement }) => {
     if (sourceElement instanceof HTMLFormElement) edits = collectEdits(sourceElement);
   });
@@ -153,7 +158,4 @@
     if (heldLink && mayLeave) location.assign(heldLink);
     heldLink = '';
   });
-
-  // A browser that restores a page would also restore a choice in the switcher that the page does not show.
-  addEventListener('pageshow', () => document.querySelector('#identity')?.querySelector('form')?.reset());
 })();

@@ -53,7 +53,7 @@ func (v Keys) Body() templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if v.Secret != "" {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<div class=\"banner tone-good space-y-2 outline-none\" role=\"status\" tabindex=\"-1\" data-focus><p><strong class=\"font-medium\">Key created.</strong> Copy it now: it cannot be shown again.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<div class=\"banner tone-good space-y-2 outline-none [&_pre]:whitespace-pre-wrap\" role=\"status\" tabindex=\"-1\" data-focus><p><strong class=\"font-medium\">Key created.</strong> Copy it now: it cannot be shown again.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -38,7 +38,7 @@ func (v Members) Body() templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if v.Link != "" {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<div class=\"banner tone-good space-y-2 outline-none\" role=\"status\" tabindex=\"-1\" data-focus><p><strong class=\"font-medium\">Invitation created.</strong> Send this link yourself: it works once, for 7 days, and cannot be shown again.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<div class=\"banner tone-good space-y-2 outline-none [&_pre]:whitespace-pre-wrap\" role=\"status\" tabindex=\"-1\" data-focus><p><strong class=\"font-medium\">Invitation created.</strong> Send this link yourself: it works once, for 7 days, and cannot be shown again.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
