@@ -60,8 +60,8 @@ func useThroughProxy(t *testing.T, server *harness.Server) {
 	tab.Sees("Organization saved.")
 
 	for path, want := range map[string][]string{
-		"/autopilot/sandboxes/setup":         {"/api/v1/tenant/sandboxes", "/api/v1/webhooks/e2b/", "/api/v1/webhooks/daytona/"},
-		"/autopilot/ci/setup":                {"/api/v1/webhooks/github/"},
+		"/autopilot/sandboxes/setup": {"/api/v1/tenant/sandboxes", "/api/v1/webhooks/e2b/", "/api/v1/webhooks/daytona/"},
+		"/autopilot/ci/setup":        {"/api/v1/webhooks/github/"},
 	} {
 		tab.Go(path)
 		html, err := tab.Page.Content()

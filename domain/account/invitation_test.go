@@ -116,6 +116,7 @@ func TestOnlyAnOwnerWithdrawsOrReplacesAnInvitationForOwner(t *testing.T) {
 func TestAddingSomeoneEndsTheirInvitation(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, f *fixture) {
 		link := f.invite(f.member("ada", "Acme", account.Owner), "bob@example.com")
+		require.NoError(t, errorOf(f.Invitations.Find(t.Context(), link)))
 		f.member("bob", "Acme", account.Member)
 		f.requireNoInvitation(link)
 	})
