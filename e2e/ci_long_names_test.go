@@ -23,14 +23,11 @@ func TestEveryCIPageHoldsLongNames(t *testing.T) {
 	deliver := func(d citest.Delivery, secret string) {
 		server.WithKey("").With("X-GitHub-Event", d.Event).With("X-Hub-Signature-256", github.Sign(secret, d.Body)).Post(webhook, string(d.Body))
 	}
-	for path, body := range map[string]map[string]any{
-		"providers":   {"provider": "ubicloud", "connected": true, "daily_spend_cap": 5},
-		"own-runners": {"label": pool, "provider": pool, "os": "linux", "arch": "x64", "vcpus": 4, "usd_per_minute": 0.002},
-		"pins":        {"repository": repository, "workflow_path": workflow, "job": longJobKey + "-pinned"},
-		"settings":    {"repository": repository, "policy": "cheapest", "allowed_providers": []string{"github", "ubicloud", pool}},
-	} {
-		api.Put(ciPath+"/autopilot/"+path, body).Data()
-	}
+	put := func(path string, body map[string]any) { api.Put(ciPath+"/autopilot/"+path, body).Data() }
+	put("providers", map[string]any{"provider": "ubicloud", "connected": true, "daily_spend_cap": 5})
+	put("own-runners", map[string]any{"label": pool, "provider": pool, "os": "linux", "arch": "x64", "vcpus": 4, "usd_per_minute": 0.002})
+	put("pins", map[string]any{"repository": repository, "workflow_path": workflow, "job": longJobKey + "-pinned"})
+	put("settings", map[string]any{"repository": repository, "policy": "cheapest", "allowed_providers": []string{"github", "ubicloud", pool}})
 
 	var decision string
 	for attempt := 1; attempt <= 2; attempt++ {
