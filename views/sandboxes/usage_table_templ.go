@@ -62,7 +62,7 @@ func usageHead(subject string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "</span></th><th class=\"w-1/5 max-md:hidden\">Share of cost</th><th class=\"num w-32 max-sm:hidden\">Sandboxes started</th><th class=\"num w-16 md:w-28\">Runs</th><th class=\"num w-32 max-sm:hidden\">Run time</th><th class=\"num w-28 md:w-32\">Estimated cost</th></tr></thead>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "</span></th><th class=\"w-1/5 max-md:hidden\">Share of cost</th><th class=\"num w-32 max-sm:hidden\">Sandboxes started</th><th class=\"num w-20 md:w-28\">Runs</th><th class=\"num w-32 max-sm:hidden\">Run time</th><th class=\"num w-28 md:w-32\">Estimated cost</th></tr></thead>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -179,14 +179,14 @@ func usageNumbers(money format.MoneyColumn, u sandbox.Usage) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if u.CarriedIn > 0 {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<p class=\"text-xs font-normal text-muted max-sm:whitespace-normal\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<p class=\"text-xs font-normal text-muted\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var8 string
 			templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(format.Count(u.CarriedIn))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `sandboxes/usage_table.templ`, Line: 57, Col: 97}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `sandboxes/usage_table.templ`, Line: 57, Col: 72}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 			if templ_7745c5c3_Err != nil {
