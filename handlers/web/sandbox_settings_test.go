@@ -19,7 +19,7 @@ func TestWhatIfStartsFromTheLastListAndShowsTheSavingWhileRoutingIsOff(t *testin
 	page := m.page(whatIfPage)
 	require.Equal(t, "modal, daytona", page.Find("#providers").AttrOr("value", ""))
 	require.Contains(t, scenarioText(page.Selection, "Cheapest"), "$0.0724 less (30.4%)")
-	require.Equal(t, "Cheapest would have saved $0.07236. Choose it in Settings", shown(page.Find("#conclusion")))
+	require.Equal(t, "Cheapest would have saved $0.0724. Choose it in Settings", shown(page.Find("#conclusion")))
 	require.Contains(t, m.page(whatIfPage+"?providers=Modal+northflank").Text(), "$0.17 less")
 
 	refused := m.Get(whatIfPage + "?providers=+").Page(http.StatusUnprocessableEntity)
@@ -90,6 +90,7 @@ func TestWhatIfSaysUpToWhileItAssumesAFullyBusyCPU(t *testing.T) {
 	m.report("vercel", "a", `"size_class":"md"`, time.Hour)
 	whatIf := m.whatIf("daytona")
 	require.Contains(t, scenarioText(whatIf, "Cheapest"), "up to $0.18 less")
+	require.Equal(t, "These providers would have saved up to $0.18 even with routing off.", shown(whatIf.Find("#conclusion")))
 
 	form := m.followLink(whatIf, "Set how busy your CPU is on Vercel").Find("#rate form")
 	m.saveForm(form, "cpu_busy_percent", "25", "reprice", "all", "reprice_since", "2026-11-01")
