@@ -142,14 +142,14 @@
 
   // Once a swap has removed the form, htmx names the swap's target as the source. The event still has the form.
   onHtmx('htmx:after:swap', ({ sourceEvent }) => {
-    const sourceElement = sourceEvent.target;
+    const sourceElement = sourceEvent?.target;
     if (!(sourceElement instanceof HTMLFormElement)) return;
     restoreEdits();
     if (sourceElement.method === 'post') restoreFocus(identityOf(sourceElement));
   });
 
   onHtmx('htmx:finally:request', ({ sourceEvent, response }) => {
-    if (!saving || sourceEvent.target !== saving) return;
+    if (!saving || sourceEvent?.target !== saving) return;
     saving.removeAttribute('aria-busy');
     saving = null;
 

@@ -119,7 +119,7 @@ func seedCI(t *testing.T, owner, key *apptest.Client) {
 	owner.Put(ciAPI+"/autopilot/own-runners", fields{
 		"label": "pool", "provider": "self-hosted", "usd_per_minute": 0.002, "os": "linux", "arch": "x64", "vcpus": 4,
 	}).Data()
-	owner.Post(ciAPI+"/autopilot/suggestions", fields{"name": "Homegrown Runners"}).Data()
+	owner.Post(ciAPI+"/autopilot/suggestions", fields{"provider": "Homegrown Runners"}).Data()
 
 	key.Post(ciAPI+"/route", fields{
 		"repository": "acme/api", "workflow_path": "ci.yml", "workflow": "CI", "run_id": 1, "run_attempt": 1,
