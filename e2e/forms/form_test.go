@@ -17,7 +17,7 @@ import (
 const postForms = "form[method=post]"
 
 // textExamples are tried in turn in a text field, after its placeholder.
-var textExamples = []string{"7", "8", "1024", "walker@example.com", "Asia/Kolkata", "Asia/Tokyo", "walker/api", "walker = 7", "walker"}
+var textExamples = []string{"7", "8", "1024", "Asia/Kolkata", "Asia/Tokyo", "walker/api", "walker = 7", "walker"}
 
 type form struct {
 	page     *page
@@ -117,6 +117,8 @@ func typedExamples(kind string, input *goquery.Selection) []string {
 		return nil
 	case kind == "password":
 		return []string{apptest.Password, "another long password"}
+	case input.Is("[name=email]"):
+		return []string{observerEmail, "walker@example.com"}
 	case kind == "date":
 		return []string{now.Format(time.DateOnly)}
 	case kind == "datetime-local":

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -48,15 +49,9 @@ func (s *site) serve(t *testing.T, database string) *session {
 	return &session{site: s, t: t, server: server, client: client, path: path, db: dbtest.Open(t, path)}
 }
 
-func (s *session) close() {
-	require.NoError(s.t, s.server.Stop())
-}
-
-func (s *session) backUp() string {
+func (s *session) backUp(path string) {
 	s.waitForTasks()
-	path := dbtest.SQLitePath(s.t)
 	require.NoError(s.t, db.Backup(s.t.Context(), s.path, path))
-	return path
 }
 
 // reload returns a page as it is now, to another owner, since the walker may have signed out or left.
@@ -79,7 +74,10 @@ func markedFields(document *goquery.Document) []string {
 	return document.Find(`[aria-invalid="true"]`).Map(func(_ int, field *goquery.Selection) string { return field.AttrOr("name", "") })
 }
 
-const fillAndFindButton = `(form, { values, button }) => {
+// asCrawled ends the address of a page that the browser is to get from the crawl, and not from the server.
+const asCrawled = "as-crawled"
+
+const fillAndMarkButton = `(form, { values, button }) => {
 	form.noValidate = true;
 	for (const control of form.querySelectorAll('input[name]:not([type=hidden]), select[name], textarea[name]')) {
 		const chosen = values[control.name] ?? [];
@@ -88,26 +86,23 @@ const fillAndFindButton = `(form, { values, button }) => {
 	}
 	const found = [...form.elements].filter((element) => element.type === 'submit')[button];
 	for (const details of document.querySelectorAll('details')) details.open ||= details.contains(found);
-	return found;
+	found.dataset.chosen = '';
 }`
 
 // press opens the button's page in the browser as the crawl saw it, which makes it a tab that has stayed open since.
 // It then fills in the form and clicks.
 func (s *session) press(b button, values url.Values) outcome {
-	s.openTab()
-	address := s.server.URL + b.form.page.address
-	require.NoError(s.t, s.tab.Page.Route(func(requested string) bool { return requested == address }, func(route playwright.Route) {
-		assert.NoError(s.t, route.Fulfill(playwright.RouteFulfillOptions{Body: b.form.page.html, ContentType: new("text/html")}))
-	}, 1))
+	s.openTab(b.form.page)
+	address := s.server.URL + b.form.page.address + map[bool]string{true: "&", false: "?"}[strings.Contains(b.form.page.address, "?")] + asCrawled
 	s.tab.Go(address)
 
 	chosen := map[string]any{}
 	for name, list := range values {
 		chosen[name] = slices.Concat([]string{}, list)
 	}
-	handle, err := s.tab.Page.Locator(postForms).Nth(b.form.index).EvaluateHandle(fillAndFindButton, map[string]any{"values": chosen, "button": b.index})
+	_, err := s.tab.Page.Locator(postForms).Nth(b.form.index).Evaluate(fillAndMarkButton, map[string]any{"values": chosen, "button": b.index})
 	require.NoError(s.t, err)
-	s.tab.Must(handle.AsElement().Click()) //nolint:staticcheck // A locator cannot follow a button's form attribute.
+	s.tab.Must(s.tab.Page.Locator("[data-chosen]").Click())
 
 	select {
 	case response := <-s.sent:
@@ -122,13 +117,20 @@ func (s *session) press(b button, values url.Values) outcome {
 	}
 }
 
-func (s *session) openTab() {
+func (s *session) openTab(p *page) {
 	if s.tab != nil {
 		return
 	}
 	s.tab = s.server.Open()
 	s.sent = make(chan playwright.Response, 1)
 	require.NoError(s.t, s.tab.Page.Context().AddCookies([]playwright.OptionalCookie{{Name: s.cookie.Name, Value: s.cookie.Value, URL: &s.server.URL}}))
+	require.NoError(s.t, s.tab.Page.Route(regexp.MustCompile(asCrawled+"$"), func(route playwright.Route) {
+		if route.Request().Method() != http.MethodGet {
+			assert.NoError(s.t, route.Continue())
+			return
+		}
+		assert.NoError(s.t, route.Fulfill(playwright.RouteFulfillOptions{Body: p.html, ContentType: new("text/html")}))
+	}))
 	s.tab.Page.OnResponse(func(response playwright.Response) {
 		if response.Request().Method() == http.MethodPost {
 			s.sent <- response

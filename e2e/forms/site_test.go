@@ -18,9 +18,10 @@ import (
 )
 
 const (
-	sandboxesAPI = "/api/v1/tenant/sandboxes"
-	ciAPI        = "/api/v1/tenant/ci"
-	hosted       = "ubuntu-24.04"
+	sandboxesAPI  = "/api/v1/tenant/sandboxes"
+	ciAPI         = "/api/v1/tenant/ci"
+	observerEmail = "observer@acme.example"
+	hosted        = "ubuntu-24.04"
 )
 
 type fields = map[string]any
@@ -50,7 +51,7 @@ func newSite(t *testing.T) *site {
 	}
 
 	s.cookie = signIn(t, server, walker.User.Email)
-	s.observer = signIn(t, server, addOwner(t, server, "observer@acme.example", apptest.Org))
+	s.observer = signIn(t, server, addOwner(t, server, observerEmail, apptest.Org))
 	addOwner(t, server, walker.User.Email, "Rival")
 	client := server.Anonymous().With("Cookie", s.cookie.Name+"="+s.cookie.Value)
 

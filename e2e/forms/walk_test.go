@@ -8,12 +8,12 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"autopilot/db/dbtest"
 	"autopilot/e2e/harness"
 )
 
@@ -39,13 +39,16 @@ func TestEveryForm(t *testing.T) {
 		assert.NotEqual(t, excused, found, "POST %s: either a page must have a form for it, or it must be listed as formless", route)
 	}
 
-	edits := map[*page]func() otherAdminsEdit{}
+	edits := map[*page]otherAdminsEdit{}
 	for _, b := range buttons {
-		edits[b.form.page] = sync.OnceValue(func() otherAdminsEdit { return site.editEverything(t, b.form.page) })
-	}
+		if _, done := edits[b.form.page]; !done {
+			database := dbtest.SQLitePath(t)
+			t.Run("another admin edits "+site.routeOf(http.MethodGet, b.form.page.address), func(t *testing.T) {
+				edits[b.form.page] = editEverything(site.serve(t, site.database), b.form.page, database)
+			})
+		}
 
-	for _, b := range buttons {
-		edit := edits[b.form.page]()
+		edit := edits[b.form.page]
 		t.Run(b.String(), func(t *testing.T) {
 			t.Parallel()
 			checkOneSave(site.serve(t, site.database), b)
@@ -113,26 +116,23 @@ type otherAdminsEdit struct {
 	fields map[fieldKey][]string
 }
 
-func (s *site) editEverything(t *testing.T, p *page) otherAdminsEdit {
-	other := s.serve(t, s.database)
-	defer other.close()
-
+func editEverything(other *session, p *page, saveAs string) otherAdminsEdit {
 	for _, f := range p.forms {
 		// A new password or a lower role would keep the walker from going on.
-		if len(f.controls) == 0 || f.hasPassword() || strings.Contains(f.action, s.userID) || f.route == "/switch" {
+		if len(f.controls) == 0 || f.hasPassword() || strings.Contains(f.action, other.userID) || f.route == "/switch" {
 			continue
 		}
 		f.solve(allChanged, func(values url.Values) outcome { return other.post(f, values) })
 	}
 
 	shown := p.fields()
-	edit := otherAdminsEdit{fields: map[fieldKey][]string{}}
+	edit := otherAdminsEdit{database: saveAs, fields: map[fieldKey][]string{}}
 	for key, value := range other.reload(p).fields() {
 		if old, existed := shown[key]; existed && !slices.Equal(old, value) {
 			edit.fields[key] = value
 		}
 	}
-	edit.database = other.backUp()
+	other.backUp(saveAs)
 	return edit
 }
 
