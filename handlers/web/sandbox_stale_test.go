@@ -44,13 +44,12 @@ func TestACorrectionDoesNotOverruleOneMadeMeanwhile(t *testing.T) {
 	m.ingest(eventAt("started", "daytona", "forgotten", "11-16T00:00"))
 	path, _ := m.openSandbox(historyPage)
 	form := func(button string) *goquery.Selection { return m.formWithButton(path, button) }
-	refused := func(stale *goquery.Selection, typed ...string) *goquery.Document {
+	refused := func(stale *goquery.Selection, typed ...string) {
 		t.Helper()
 		before := shown(m.page(path).Find(`section[aria-label="Runs"]`))
 		page := m.submitForm(stale, typed...).Page(http.StatusUnprocessableEntity)
 		require.Contains(t, shown(page.Find(`main [role="alert"]`)), "Someone corrected this sandbox")
 		require.Equal(t, before, shown(m.page(path).Find(`section[aria-label="Runs"]`)))
-		return page
 	}
 
 	end := form("End run")
