@@ -1,9 +1,9 @@
 package handlers
 
 import (
-	"cmp"
 	"log/slog"
 	"net"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +13,9 @@ import (
 
 // schemeHeaders are those from which echo takes a request's scheme.
 var schemeHeaders = []string{echo.HeaderXForwardedProto, echo.HeaderXForwardedProtocol, echo.HeaderXForwardedSsl, echo.HeaderXUrlScheme}
+
+// hostAndPort is all that a forwarded host may be, since it ends up in links and in commands to copy.
+var hostAndPort = regexp.MustCompile(`^([\w.-]+|\[[0-9A-Fa-f:.]+\])(:\d+)?$`)
 
 // clientAddress trusts X-Forwarded-For only from the given proxies. echo's default trusts every private network.
 func clientAddress(proxies []*net.IPNet) echo.IPExtractor {
@@ -33,7 +36,9 @@ func applyForwardedOrigin(proxies []*net.IPNet) echo.MiddlewareFunc {
 		if slices.ContainsFunc(proxies, isPeer) {
 			// Each proxy of a chain may add a host, and the first is the browser's.
 			host, _, _ := strings.Cut(request.Header.Get("X-Forwarded-Host"), ",")
-			request.Host = cmp.Or(strings.TrimSpace(host), request.Host)
+			if host = strings.TrimSpace(host); hostAndPort.MatchString(host) {
+				request.Host = host
+			}
 			return nil
 		}
 

@@ -34,12 +34,14 @@ func New(config Config, services Services) (*echo.Echo, error) {
 	if err != nil {
 		return nil, err
 	}
+	timeout := cmp.Or(config.RequestTimeout, DefaultRequestTimeout)
 	site := web.Site{
-		Cookies:   auth.NewCookies(config.CookieSecret, config.PublicURL),
-		PublicURL: api.PublicURL(config.PublicURL),
-		Requests:  services.Requests,
-		Sample:    config.Sample,
-		Now:       services.Now,
+		Cookies:     auth.NewCookies(config.CookieSecret, config.PublicURL),
+		PublicURL:   api.PublicURL(config.PublicURL),
+		Requests:    services.Requests,
+		FormTimeout: timeout,
+		Sample:      config.Sample,
+		Now:         services.Now,
 	}
 
 	e := echo.New()
@@ -55,7 +57,7 @@ func New(config Config, services Services) (*echo.Echo, error) {
 		limitBody,
 		inflateBody,
 		rejectInvalidURL,
-		limitConcurrency(cmp.Or(config.RequestTimeout, DefaultRequestTimeout)),
+		limitConcurrency(timeout),
 	)
 	e.GET(readyPath, api.Ready(config.Ping))
 	e.HEAD(readyPath, api.Ready(config.Ping))

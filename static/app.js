@@ -1,4 +1,5 @@
-// Every page works without this file. It adds copy buttons, and makes sure that a failed htmx request is seen.
+// Every page works without this file. It makes sure that a failed htmx request is seen, looks after the focus and the
+// scroll position when a page is swapped in, and adds copy buttons.
 
 /**
  * @typedef {object} Exchange The part of htmx's request context that is used here.
@@ -31,9 +32,10 @@ function onHtmx(name, listener) {
 }
 
 // A 422 is a form with its problems marked, and is swapped in. Any other failure leaves the page, and what was typed, alone.
-onHtmx('htmx:after:request', ({ response, hx, text }, event) => {
+onHtmx('htmx:after:request', ({ response, hx, text, sourceElement }, event) => {
   if (response.status < 400 || response.status === 422 || hx.redirect) {
-    showFailure('');
+    // An element that polls must not take away a message before it is read.
+    if (!sourceElement.matches('[role="status"]')) showFailure('');
     return;
   }
   event.preventDefault();

@@ -1,5 +1,6 @@
 // Every form works without this file. It keeps a save from being cut short, and keeps what was typed in one form, and the
 // focus, when another form of the same page is sent.
+/* global onHtmx, showFailure -- from app.js */
 (() => {
   /** @typedef {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} Control */
 
@@ -77,7 +78,10 @@
   function restoreEdits() {
     for (const { form: identity, name, values, shown } of edits) {
       const form = findForm(identity);
-      if (!form) continue;
+      if (!form) {
+        if (identity.startsWith('["post"')) showFailure('A form that you had changed is no longer on this page, so those changes were not saved.');
+        continue;
+      }
 
       for (const control of controlsOf(form).filter((c) => c.name === name)) {
         if (control instanceof HTMLInputElement && isCheckable(control)) control.checked = values.includes(control.value);

@@ -5,10 +5,12 @@ import (
 	"time"
 
 	"autopilot/db"
+	"autopilot/domain"
 	"autopilot/domain/ci/settings"
 )
 
 type webhookStatusRow struct {
+	Secret      string        `db:"secret"`
 	LastEvent   string        `db:"last_event"`
 	DeliveredAt db.UnixMillis `db:"delivered_at"`
 	ReportedAt  db.UnixMillis `db:"reported_at"`
@@ -36,15 +38,19 @@ func (s settingsStore) MarkRejected(ctx context.Context, webhook settings.Webhoo
 
 func (o orgTx) WebhookStatus(ctx context.Context) (settings.WebhookStatus, error) {
 	row, found, err := db.Find[webhookStatusRow](ctx, o.tx, "get the webhook status",
-		`SELECT last_event, delivered_at, reported_at, rejected_at, rejected_cause FROM ci_webhooks WHERE org_id = ?`, o.orgID)
+		`SELECT secret, last_event, delivered_at, reported_at, rejected_at, rejected_cause FROM ci_webhooks WHERE org_id = ?`, o.orgID)
+	if !found {
+		return settings.WebhookStatus{}, err
+	}
 	return settings.WebhookStatus{
-		HasSecret:     found,
+		HasSecret:     true,
+		SecretVersion: domain.Version(row.Secret),
 		LastEvent:     row.LastEvent,
 		DeliveredAt:   row.DeliveredAt.Time(),
 		ReportedAt:    row.ReportedAt.Time(),
 		RejectedAt:    row.RejectedAt.Time(),
 		RejectedCause: row.RejectedCause,
-	}, err
+	}, nil
 }
 
 // SaveWebhookSecret clears the last delivery and rejection if the secret changes, because neither shows whether GitHub has the new one.

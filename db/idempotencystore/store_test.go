@@ -30,7 +30,7 @@ func TestParallelRepeatsActOnceAndShareAResultThatIsStoredEncrypted(t *testing.T
 		var repeats sync.WaitGroup
 		for range 8 {
 			repeats.Go(func() {
-				earlier, err := server(database).Do(t.Context(), idempotency.NewKey("token"), "acme", func(context.Context) ([]byte, error) {
+				earlier, err := server(database).Do(t.Context(), request("token"), func(context.Context) ([]byte, error) {
 					acted.Add(1)
 					return []byte(secret), nil
 				})
@@ -57,7 +57,7 @@ func TestRequestsWithOneLockRunOneAtATime(t *testing.T) {
 		var requests sync.WaitGroup
 		for i := range 5 {
 			requests.Go(func() {
-				_, err := server(database).Do(t.Context(), idempotency.NewKey(strconv.Itoa(i)), "acme", func(context.Context) ([]byte, error) {
+				_, err := server(database).Do(t.Context(), request(strconv.Itoa(i)), func(context.Context) ([]byte, error) {
 					assert.EqualValues(t, 1, running.Add(1))
 					time.Sleep(10 * time.Millisecond)
 					running.Add(-1)
@@ -81,7 +81,7 @@ func TestARequestThatFailedOrWhoseServerCrashedCanBeSentAgain(t *testing.T) {
 
 		failure := errors.New("refused")
 		for range 2 {
-			_, err := server(database).Do(t.Context(), idempotency.NewKey("token"), "acme", func(context.Context) ([]byte, error) {
+			_, err := server(database).Do(t.Context(), request("token"), func(context.Context) ([]byte, error) {
 				return nil, failure
 			})
 			require.ErrorIs(t, err, failure)
@@ -92,7 +92,7 @@ func TestARequestThatFailedOrWhoseServerCrashedCanBeSentAgain(t *testing.T) {
 func TestAnActionOutlastsItsCaller(t *testing.T) {
 	ctx, leave := context.WithCancel(t.Context())
 	service := server(dbtest.SQLite(t))
-	_, err := service.Do(ctx, idempotency.NewKey("token"), "acme", func(ctx context.Context) ([]byte, error) {
+	_, err := service.Do(ctx, request("token"), func(ctx context.Context) ([]byte, error) {
 		leave()
 		return []byte("done"), ctx.Err()
 	})
@@ -101,4 +101,8 @@ func TestAnActionOutlastsItsCaller(t *testing.T) {
 	result, err := service.Result(t.Context(), idempotency.NewKey("token"))
 	require.NoError(t, err)
 	require.Equal(t, "done", string(result))
+}
+
+func request(token string) idempotency.Request {
+	return idempotency.Request{Key: idempotency.NewKey(token), Lock: "acme", Timeout: time.Minute}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"autopilot/domain"
 	"autopilot/domain/account"
 )
 
@@ -12,6 +13,8 @@ import (
 type Status struct {
 	Provider  Provider
 	HasSecret bool
+	// SecretVersion changes with the secret. It is empty if there is none, and only admins get it.
+	SecretVersion string
 	// DeliveredAt and FailedAt are zero if there has been no delivery, or no failure.
 	DeliveredAt time.Time
 	FailedAt    time.Time
@@ -58,6 +61,7 @@ func (s *Service) Status(ctx context.Context, caller account.Caller, provider Pr
 		status.FailedAt = failures[0].At
 	}
 	if caller.IsAdmin() {
+		status.SecretVersion = domain.Version(feed.Secret)
 		status.Failures = failures
 	}
 	return status, nil

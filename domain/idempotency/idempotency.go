@@ -15,12 +15,13 @@ import (
 )
 
 const (
-	// actionTimeout is shorter than lease, so that a claim cannot lapse while its action runs.
-	actionTimeout = 25 * time.Second
-	lease         = 30 * time.Second
+	// storeTimeout bounds the writes before and after an action, which are made even if the caller has gone.
+	storeTimeout = 5 * time.Second
 	// resultLifetime is how long a repeat is recognized.
 	resultLifetime = time.Hour
-	pollInterval   = 20 * time.Millisecond
+
+	firstPoll   = 10 * time.Millisecond
+	longestPoll = 250 * time.Millisecond
 )
 
 // Record is a request that is under way or, once it has a Result, finished.
@@ -60,8 +61,18 @@ func (k Key) cipher() cipher.AEAD {
 	return aead
 }
 
-// Action does what a request asks. It returns a nil result if it changed nothing, so that a repeat tries again.
+// Action does what a request asks. It returns a nil result if it surely changed nothing, so that a repeat tries again.
+// Any other result is kept, even beside an error.
 type Action func(ctx context.Context) (result []byte, err error)
+
+// Request says how to run an Action.
+type Request struct {
+	Key Key
+	// Lock is shared by requests that must run one at a time.
+	Lock string
+	// Timeout limits the action, which otherwise runs to its end even if its caller has gone.
+	Timeout time.Duration
+}
 
 // Service runs requests once.
 type Service struct {
@@ -74,58 +85,63 @@ func NewService(store Store) *Service {
 }
 
 // Do runs action, unless the request has been done before. Then it returns the earlier result, and otherwise nil.
-//
-// Requests with the same lock run one at a time, so an action can read and then write with no other in between.
-// Once it has begun, an action runs to its end even if ctx ends.
-func (s *Service) Do(ctx context.Context, key Key, lock string, action Action) (earlier []byte, err error) {
-	for {
-		earlier, err := s.Result(ctx, key)
+func (s *Service) Do(ctx context.Context, request Request, action Action) (earlier []byte, err error) {
+	for delay := firstPoll; ; delay = min(2*delay, longestPoll) {
+		earlier, err := s.Result(ctx, request.Key)
 		if err != nil || earlier != nil {
 			return earlier, err
 		}
 
-		now := time.Now()
-		claimed, err := s.store.Claim(ctx, key.id(), lock, now, now.Add(lease))
+		claimed, err := s.claim(context.WithoutCancel(ctx), request)
 		switch {
 		case err != nil:
 			return nil, err
 		case claimed:
-			return nil, s.run(context.WithoutCancel(ctx), key, action)
-		case !background.Sleep(ctx, pollInterval):
+			return nil, s.run(context.WithoutCancel(ctx), request, action)
+		case !background.Sleep(ctx, delay):
 			return nil, ctx.Err()
 		}
 	}
 }
 
-func (s *Service) run(ctx context.Context, key Key, action Action) (err error) {
+// claim must not be canceled with its request. It might still commit, and leave a lock that nobody holds.
+func (s *Service) claim(ctx context.Context, request Request) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	now := time.Now()
+	return s.store.Claim(ctx, request.Key.id(), request.Lock, now, now.Add(request.Timeout+2*storeTimeout))
+}
+
+func (s *Service) run(ctx context.Context, request Request, action Action) (err error) {
 	var result []byte
 	// This is deferred so that a panic frees the lock too.
-	defer func() {
-		ctx, cancel := context.WithTimeout(ctx, lease-actionTimeout)
-		defer cancel()
-		if result == nil {
-			err = errors.Join(err, s.store.Delete(ctx, key.id()))
-		} else {
-			err = errors.Join(err, s.store.Finish(ctx, key.id(), key.cipher().Seal(nil, nil, result, nil), time.Now().Add(resultLifetime)))
-		}
-	}()
+	defer func() { err = errors.Join(err, s.finish(ctx, request.Key, result)) }()
 
-	actionCtx, cancel := context.WithTimeout(ctx, actionTimeout)
+	actionCtx, cancel := context.WithTimeout(ctx, request.Timeout)
 	defer cancel()
 	result, err = action(actionCtx)
 	return err
 }
 
+func (s *Service) finish(ctx context.Context, key Key, result []byte) error {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	if result == nil {
+		return s.store.Delete(ctx, key.id())
+	}
+	return s.store.Finish(ctx, key.id(), key.cipher().Seal(nil, nil, result, nil), time.Now().Add(resultLifetime))
+}
+
 // Result returns the result of a request that has been done, or nil. It waits for one that is under way.
 func (s *Service) Result(ctx context.Context, key Key) ([]byte, error) {
-	for {
+	for delay := firstPoll; ; delay = min(2*delay, longestPoll) {
 		record, err := s.store.Find(ctx, key.id(), time.Now())
 		switch {
 		case err != nil || record == nil:
 			return nil, err
 		case record.Result != nil:
 			return key.cipher().Open(nil, nil, record.Result, nil)
-		case !background.Sleep(ctx, pollInterval):
+		case !background.Sleep(ctx, delay):
 			return nil, ctx.Err()
 		}
 	}

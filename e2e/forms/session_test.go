@@ -77,7 +77,8 @@ func markedFields(document *goquery.Document) []string {
 // asCrawled ends the address of a page that the browser is to get from the crawl, and not from the server.
 const asCrawled = "as-crawled"
 
-const fillAndMarkButton = `(form, { values, button }) => {
+const fillAndMarkButton = `({ index, values, button }) => {
+	const form = document.querySelectorAll('` + postForms + `')[index];
 	form.noValidate = true;
 	for (const control of form.querySelectorAll('input[name]:not([type=hidden]), select[name], textarea[name]')) {
 		const chosen = values[control.name] ?? [];
@@ -100,7 +101,7 @@ func (s *session) press(b button, values url.Values) outcome {
 	for name, list := range values {
 		chosen[name] = slices.Concat([]string{}, list)
 	}
-	_, err := s.tab.Page.Locator(postForms).Nth(b.form.index).Evaluate(fillAndMarkButton, map[string]any{"values": chosen, "button": b.index})
+	_, err := s.tab.Page.Evaluate(fillAndMarkButton, map[string]any{"index": b.form.index, "values": chosen, "button": b.index})
 	require.NoError(s.t, err)
 	s.tab.Must(s.tab.Page.Locator("[data-chosen]").Click())
 

@@ -147,5 +147,5 @@ func seedCI(t *testing.T, owner, key *apptest.Client) {
 	}
 	owner.Put(ciAPI+"/autopilot/assignments", workflow(fields{"job": "Docs", "key": ""})).Data()
 	owner.Put(ciAPI+"/autopilot/pins", workflow(fields{"job": "api"})).Data()
-	owner.Put(ciAPI+"/autopilot/settings", workflow(fields{"policy": "cheapest", "paused_until": at.Add(time.Hour)})).Data()
+	owner.Put(ciAPI+"/autopilot/settings", workflow(fields{"policy": "cheapest", "paused_until": at.Add(time.Hour).Truncate(time.Minute)})).Data()
 }

@@ -2,7 +2,6 @@ package web
 
 import (
 	"crypto/rand"
-	"strconv"
 
 	"github.com/labstack/echo/v4"
 
@@ -98,7 +97,7 @@ func (h CI) saved(c echo.Context, path, notice string, err error) error {
 	if err != nil {
 		return err
 	}
-	return h.redirectWithFlash(c, currentLink(c).At(path).With("add_provider", "", "add_label", "").String(), notice)
+	return h.redirectWithFlash(c, currentLink(c).At(path).String(), notice)
 }
 
 // orSetup shows the setup steps in place of a view, until the first job arrives.
@@ -133,7 +132,7 @@ func (h CI) generateSecret(c echo.Context, form ui.Form) error {
 	if err != nil {
 		return err
 	}
-	if form.IsStale("has_secret", strconv.FormatBool(status.HasSecret)) {
+	if form.IsStale("secret", status.SecretVersion) {
 		return ui.ErrStale
 	}
 

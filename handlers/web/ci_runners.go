@@ -104,10 +104,17 @@ func (h CI) saveOwnRunner(c echo.Context, form ui.Form) error {
 	if err != nil {
 		return err
 	}
-	form.Merge(tab.SavedRunnerForm(form.Get("label")))
+	label := form.Get("label")
+	if tab.HasOwnRunner(label) && form.IsStale("label", label) {
+		// The form was blank or showed another runner, so it would replace values that nobody has seen.
+		form.Merge(tab.SavedRunnerForm(""))
+		form.Problems.Add("label", "is already an own runner; press Edit beside it to change it")
+		return h.runners(c, citab.RunnersView{Own: form})
+	}
+	form.Merge(tab.SavedRunnerForm(label))
 
 	input := runners.OwnRunnerInput{
-		Label:        form.Get("label"),
+		Label:        label,
 		Provider:     form.Get("provider"),
 		OS:           form.Get("os"),
 		Arch:         form.Get("arch"),
@@ -127,7 +134,7 @@ func (h CI) saveOwnRunner(c echo.Context, form ui.Form) error {
 	if form.Reject(err) || form.Failed() {
 		return h.runners(c, citab.RunnersView{Own: form})
 	}
-	return h.saved(c, citab.RunnersPath, "Runner saved.", err)
+	return h.savedOwnRunner(c, "Runner saved.", err)
 }
 
 func (h CI) removeOwnRunner(c echo.Context, form ui.Form) error {
@@ -139,6 +146,13 @@ func (h CI) removeOwnRunner(c echo.Context, form ui.Form) error {
 		return ui.ErrStale
 	}
 
-	return h.saved(c, citab.RunnersPath, "Runner removed.",
-		h.Runners.RemoveOwnRunner(c.Request().Context(), auth.Caller(c), form.Get("label")))
+	return h.savedOwnRunner(c, "Runner removed.", h.Runners.RemoveOwnRunner(c.Request().Context(), auth.Caller(c), form.Get("label")))
+}
+
+// savedOwnRunner is saved, and also closes the form that the address had opened.
+func (h CI) savedOwnRunner(c echo.Context, notice string, err error) error {
+	if err != nil {
+		return err
+	}
+	return h.redirectWithFlash(c, currentLink(c).At(citab.RunnersPath).With("add_provider", "", "add_label", "").String(), notice)
 }

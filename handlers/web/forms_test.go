@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"autopilot/cmd/autopilot/app/apptest"
+	"autopilot/db"
 	"autopilot/domain/account"
 )
 
@@ -55,4 +56,65 @@ func TestADownloadIsOfTheOrganizationThatItNames(t *testing.T) {
 	require.NotContains(t, client.Get(export).Body, "of-acme")
 	require.Contains(t, client.Get(export+"?org="+owner.Org.ID).Body, "of-acme")
 	server.KeyIn("Rival").Get(export + "?org=" + owner.Org.ID).Refused(http.StatusForbidden)
+}
+
+// formWith returns the action and the hidden fields of the form that has a button.
+func formWith(t *testing.T, client *apptest.Client, path, button string) (string, url.Values) {
+	form := client.Get(path).Page(http.StatusOK).Find(`form:has(button:contains("` + button + `"))`).First()
+	require.Equal(t, 1, form.Length(), button)
+	values := url.Values{}
+	for _, input := range form.Find("input[type=hidden]").EachIter() {
+		values.Add(input.AttrOr("name", ""), input.AttrOr("value", ""))
+	}
+	return form.AttrOr("action", ""), values
+}
+
+func TestAnOlderPageCannotUndoWhatItNeverShowed(t *testing.T) {
+	server := apptest.New(t)
+	owner := server.SignedIn(account.Owner)
+	member := server.Caller(apptest.Org, account.Member)
+	setSecrets := func(secret string) {
+		owner.Put(ciAPI+"/github", map[string]string{"secret": secret}).Data()
+		owner.Put(sandboxesAPI+"/autopilot/feeds", map[string]string{"provider": "e2b", "secret": secret}).Data()
+	}
+	setSecrets("the first secret")
+
+	stale := map[string]url.Values{}
+	for button, path := range map[string]string{
+		"Replace the secret": "/autopilot/ci/setup", "Turn the feed off": "/autopilot/sandboxes/setup", "Remove": "/settings/members",
+	} {
+		action, values := formWith(t, owner, path, button)
+		stale[action] = values
+	}
+	addRunner, blank := formWith(t, owner, "/autopilot/ci/runners", "Save runner")
+
+	setSecrets("the second secret")
+	owner.Post("/settings/members/"+member.User.ID+"/role", url.Values{"role": {"owner"}})
+	owner.Put(ciAPI+"/own-runners", `{"label":"pool","provider":"own","usd_per_minute":1,"os":"linux","arch":"x64","vcpus":4}`).Data()
+
+	for action, values := range stale {
+		require.Equal(t, http.StatusConflict, owner.Post(action, values).Status, action)
+	}
+	blank.Set("label", "Pool")
+	blank.Set("usd_per_minute", "2")
+	require.Contains(t, owner.Post(addRunner, blank).Page(http.StatusUnprocessableEntity).Text(), "already an own runner")
+}
+
+func TestAFormThatFailsAfterItsWriteDoesNotActAgain(t *testing.T) {
+	server := apptest.New(t)
+	owner := server.SignedIn(account.Owner)
+	action, values := formWith(t, owner, "/settings/members", "Create invitation")
+	values.Set("email", "new@acme.example")
+	values.Set("role", "member")
+	exec := func(statement string) {
+		require.NoError(t, db.Exec(t.Context(), server.DB, "change an invitation", statement))
+	}
+
+	// A row that cannot be read makes the page fail, after the new invitation has been stored.
+	owner.Post(action, url.Values{"email": {"old@acme.example"}, "role": {"member"}}).Page(http.StatusOK)
+	exec(`UPDATE invitations SET expires_at = 'never'`)
+	require.Equal(t, http.StatusInternalServerError, owner.Post(action, values).Status)
+	exec(`DELETE FROM invitations WHERE expires_at = 'never'`)
+
+	require.Contains(t, owner.Post(action, values).Page(http.StatusConflict).Text(), "may have been saved")
 }

@@ -22,7 +22,7 @@ type Members struct {
 func (h Members) Register(pages *echo.Group) {
 	pages.GET(membersPath, func(c echo.Context) error { return h.render(c, settings.Members{}) })
 	pages.POST(membersPath+"/:id/role", withForm(h.setRole))
-	pages.POST(membersPath+"/:id/remove", h.remove)
+	pages.POST(membersPath+"/:id/remove", withForm(h.remove))
 	pages.POST(membersPath, withForm(h.invite))
 	pages.POST("/settings/invitations/:id/withdraw", h.withdraw)
 }
@@ -84,8 +84,13 @@ func (h Members) report(c echo.Context, change account.MemberChange) error {
 	return h.redirectWithFlash(c, membersPath, settings.DescribeMemberChange(change))
 }
 
-func (h Members) remove(c echo.Context) error {
+func (h Members) remove(c echo.Context, form ui.Form) error {
 	caller := auth.Caller(c)
+	// Remove gives the reason if there is no such member, or the caller may not remove them.
+	if member, err := h.Team.Member(c.Request().Context(), caller, c.Param("id")); err == nil && form.IsStale("role", string(member.Role)) {
+		return ui.ErrStale
+	}
+
 	change, err := h.Team.Remove(c.Request().Context(), caller, c.Param("id"))
 	if err != nil {
 		return err

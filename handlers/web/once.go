@@ -12,6 +12,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"autopilot/domain"
 	"autopilot/domain/idempotency"
 	"autopilot/handlers/auth"
 	"autopilot/views/ui"
@@ -20,7 +21,7 @@ import (
 // Guarded returns the middleware of routes that take forms, around the guard that decides who may use them.
 //
 // A form is read whole before anything acts on it. It then acts once, and a repeat gets the first response again. The forms
-// of one organization run one at a time, so that nothing comes between a handler's Merge and its save.
+// of one organization run one at a time, so that no other form comes between a handler's Merge and its save.
 func (s Site) Guarded(guard echo.MiddlewareFunc) []echo.MiddlewareFunc {
 	return []echo.MiddlewareFunc{s.replayIfRefused, guard, s.actOnce(guard)}
 }
@@ -53,14 +54,15 @@ func (s Site) submit(c echo.Context, handle echo.HandlerFunc) error {
 
 	// An invitation or setup link has no caller yet.
 	lock := cmp.Or(auth.Caller(c).Org.ID, rand.Text())
-	earlier, err := s.Requests.Do(request.Context(), submissionKey(c, form), lock, func(ctx context.Context) ([]byte, error) {
+	submission := idempotency.Request{Key: submissionKey(c, form), Lock: lock, Timeout: s.FormTimeout}
+	earlier, err := s.Requests.Do(request.Context(), submission, func(ctx context.Context) ([]byte, error) {
 		c.SetRequest(request.WithContext(ctx))
 		defer c.SetRequest(request)
 		return recordResponse(c, handle)
 	})
 	switch {
 	case earlier != nil:
-		return replay(c, earlier, func(savedResponse) bool { return true })
+		return decodeResponse(earlier).send(c)
 	case err != nil && c.Response().Committed:
 		// The form has acted and been answered, which matters more than that a repeat would be recognized.
 		slog.WarnContext(request.Context(), "could not record a form's response", "route", c.Path(), "error", err)
@@ -84,16 +86,17 @@ func (s Site) replayIfRefused(next echo.HandlerFunc) echo.HandlerFunc {
 		}
 
 		earlier, err := s.Requests.Result(c.Request().Context(), submissionKey(c, form))
-		if err != nil || earlier == nil {
-			return refusal
-		}
-		if err := replay(c, earlier, func(r savedResponse) bool { return r.Status == http.StatusSeeOther }); c.Response().Committed {
-			return err
+		if response := decodeResponse(earlier); err == nil && response.Status == http.StatusSeeOther {
+			return response.send(c)
 		}
 		return refusal
 	}
 }
 
+var errOutcomeUnknown = domain.Errorf(domain.CodeConflict,
+	"This form failed partway the last time that it was sent, and may have been saved. Reload the page to see, before you try again.")
+
+// savedResponse is what a form answered. It is zero if the form failed in a way that leaves open whether it acted.
 type savedResponse struct {
 	Status int
 	Header http.Header
@@ -107,20 +110,29 @@ func recordResponse(c echo.Context, handle echo.HandlerFunc) ([]byte, error) {
 	response.Writer = tee
 	defer func() { response.Writer = tee.ResponseWriter }()
 
-	if err := handle(c); err != nil || response.Status >= http.StatusBadRequest {
+	err := handle(c)
+	switch code := domain.CodeOf(err); {
+	case code == domain.CodeInternal, code == domain.CodeUnavailable:
+		return []byte("{}"), err
+	case err != nil, response.Status >= http.StatusBadRequest:
 		return nil, err
+	default:
+		return json.Marshal(savedResponse{Status: response.Status, Header: response.Header(), Body: tee.body.Bytes()})
 	}
-	return json.Marshal(savedResponse{Status: response.Status, Header: response.Header(), Body: tee.body.Bytes()})
 }
 
-func replay(c echo.Context, saved []byte, allowed func(savedResponse) bool) error {
-	var response savedResponse
-	if err := json.Unmarshal(saved, &response); err != nil || !allowed(response) {
-		return err
+func decodeResponse(saved []byte) (response savedResponse) {
+	_ = json.Unmarshal(saved, &response) // One that cannot be read is one whose outcome is unknown.
+	return response
+}
+
+func (r savedResponse) send(c echo.Context) error {
+	if r.Status == 0 {
+		return errOutcomeUnknown
 	}
-	maps.Copy(c.Response().Header(), response.Header)
-	c.Response().WriteHeader(response.Status)
-	_, err := c.Response().Write(response.Body)
+	maps.Copy(c.Response().Header(), r.Header)
+	c.Response().WriteHeader(r.Status)
+	_, err := c.Response().Write(r.Body)
 	return err
 }
 

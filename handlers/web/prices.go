@@ -139,8 +139,10 @@ func (h Prices) saveMachinePrice(c echo.Context, form ui.Form) error {
 	if err != nil {
 		return err
 	}
-	if form.IsStale(settings.MachinePriceField, settings.SavedMachinePrice(prices, form.Get("provider"), form.Get("machine"))) {
-		return ui.ErrStale
+	saved := settings.SavedMachinePrice(prices, form.Get("provider"), form.Get("machine"))
+	form.RequireUnchanged(settings.MachinePriceField, saved, "the price of this machine")
+	if form.Failed() {
+		return h.render(c, settings.PricesView{Prices: prices, MachineForm: form})
 	}
 
 	dollars := form.Number("usd_per_hour")

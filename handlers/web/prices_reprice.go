@@ -57,9 +57,7 @@ func (h Prices) remove(c echo.Context, form ui.Form) error {
 		return err
 	}
 	provider, _ := prices.Resolve(form.Get("provider"))
-	if form.IsStale(settings.RateField, settings.RateVersion(domain.OrZero(prices.Rate(provider)))) {
-		form.Problems.Add("", "someone changed this rate after you opened the page, so it was not removed. It is shown below as it is now")
-	}
+	form.RequireUnchanged(settings.RateField, domain.Version(domain.OrZero(prices.Rate(provider))), "this rate")
 	input := readReprice(&form)
 	if form.Failed() {
 		return h.renderRemove(c, form)

@@ -45,8 +45,8 @@ func (h Sandboxes) correction(handle func(echo.Context, ui.Form) error) echo.Han
 		if err != nil {
 			return err
 		}
-		if form.IsStale(sandboxes.CorrectionsField, sandboxes.Corrections(runs)) {
-			form.Problems.Add("", "someone corrected this sandbox after you opened the page, so nothing was done. It is shown below as it is now")
+		form.RequireUnchanged(sandboxes.CorrectionsField, sandboxes.Corrections(runs), "this sandbox")
+		if form.Failed() {
 			return h.sandbox(c, form)
 		}
 		return handle(c, form)

@@ -1,8 +1,6 @@
 package web
 
 import (
-	"strconv"
-
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain/feed"
@@ -50,12 +48,13 @@ func (h Sandboxes) setup(c echo.Context, refused ui.Form) error {
 }
 
 func (h Sandboxes) saveFeed(c echo.Context, form ui.Form) error {
-	status, err := h.Feeds.Status(c.Request().Context(), auth.Caller(c), feed.Provider(form.Get("provider")))
+	isStale, err := h.feedHasChanged(c, form)
 	if err != nil {
 		return err
 	}
-	if form.IsStale("has_secret", strconv.FormatBool(status.HasSecret)) {
-		return ui.ErrStale
+	if isStale {
+		form.Problems.Add("secret", "was changed by someone else after you opened this page; enter yours again to replace theirs")
+		return h.setup(c, form)
 	}
 
 	_, err = h.Feeds.SetSecret(c.Request().Context(), auth.Caller(c), form.Get("provider"), form.Get("secret"))
@@ -68,7 +67,20 @@ func (h Sandboxes) saveFeed(c echo.Context, form ui.Form) error {
 	return h.redirectWithFlash(c, sandboxes.SetupPath, "Secret saved.")
 }
 
+func (h Sandboxes) feedHasChanged(c echo.Context, form ui.Form) (bool, error) {
+	status, err := h.Feeds.Status(c.Request().Context(), auth.Caller(c), feed.Provider(form.Get("provider")))
+	return form.IsStale("version", status.SecretVersion), err
+}
+
 func (h Sandboxes) removeFeed(c echo.Context, form ui.Form) error {
+	isStale, err := h.feedHasChanged(c, form)
+	if err != nil {
+		return err
+	}
+	if isStale {
+		return ui.ErrStale
+	}
+
 	if err := h.Feeds.Remove(c.Request().Context(), auth.Caller(c), form.Get("provider")); err != nil {
 		return err
 	}

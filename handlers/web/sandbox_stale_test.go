@@ -19,7 +19,7 @@ func TestAMachinePriceDoesNotReplaceOneSetMeanwhile(t *testing.T) {
 	stale := m.unpricedItem().Find("form")
 	m.saveForm(m.unpricedItem().Find("form"), "usd_per_hour", "0.8")
 
-	require.Equal(t, http.StatusConflict, m.submitForm(stale, "usd_per_hour", "5").Status)
+	require.Equal(t, http.StatusUnprocessableEntity, m.submitForm(stale, "usd_per_hour", "5").Status)
 	require.Equal(t, map[string]any{"xl": 0.8}, m.savedRate()["machine_prices"])
 }
 
@@ -48,7 +48,7 @@ func TestACorrectionDoesNotOverruleOneMadeMeanwhile(t *testing.T) {
 		t.Helper()
 		before := shown(m.page(path).Find(`section[aria-label="Runs"]`))
 		page := m.submitForm(stale, typed...).Page(http.StatusUnprocessableEntity)
-		require.Contains(t, shown(page.Find(`main [role="alert"]`)), "Someone corrected this sandbox")
+		require.Contains(t, shown(page.Find(`main [role="alert"]`)), "Someone changed this sandbox")
 		require.Equal(t, before, shown(m.page(path).Find(`section[aria-label="Runs"]`)))
 	}
 

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -25,8 +26,10 @@ type Site struct {
 	Cookies   *auth.Cookies
 	PublicURL api.PublicURL
 	Requests  *idempotency.Service
-	Sample    bool
-	Now       domain.Clock
+	// FormTimeout limits what one form does.
+	FormTimeout time.Duration
+	Sample      bool
+	Now         domain.Clock
 }
 
 // page answers with a signed-in page: whole, or as a fragment for htmx. If one of its forms failed, the status says so.

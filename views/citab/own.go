@@ -1,7 +1,6 @@
 package citab
 
 import (
-	"fmt"
 	"strconv"
 
 	"autopilot/domain"
@@ -47,6 +46,12 @@ func (t Tab) ownRunner(label string) (settings.RunnerStatus, bool) {
 		}
 	}
 	return settings.RunnerStatus{}, false
+}
+
+// HasOwnRunner reports whether a label is that of an own runner.
+func (t Tab) HasOwnRunner(label string) bool {
+	_, found := t.ownRunner(label)
+	return found
 }
 
 // OwnRunnerForm returns the form that the address asks for: a saved runner to edit, or a label or provider to add.
@@ -95,7 +100,7 @@ func (t Tab) SavedRunnerForm(label string) ui.Form {
 func (t Tab) OwnRunnerVersion(label string) string {
 	for _, own := range t.Resolved.Config.OwnRunners {
 		if own.Label == label {
-			return fmt.Sprint(own)
+			return domain.Version(own)
 		}
 	}
 	return ""

@@ -482,7 +482,7 @@ func ownRunnerForm(t Tab, form ui.Form) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		} else {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 37, "Add or replace an own runner")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 37, "Add an own runner")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -3,6 +3,7 @@ package citab
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"autopilot/domain/ci/settings"
@@ -223,7 +224,8 @@ func SettingsForm(own settings.Values, now time.Time) ui.Form {
 		"allow_gpu", formatOptional(own.AllowGPU, strconv.FormatBool), "max_cores", formatOptional(own.MaxCores, strconv.Itoa),
 		"policy", formatOptional(own.Policy, func(p settings.Policy) string { return string(p) }))
 	if until := withoutPassedPause(own, now).PausedUntil; until != nil {
-		form.Values.Set("paused_until", until.In(now.Location()).Format("2006-01-02T15:04:05"))
+		// A browser sends a whole minute back without its seconds, which must not look like an edit.
+		form.Values.Set("paused_until", strings.TrimSuffix(until.In(now.Location()).Format("2006-01-02T15:04:05"), ":00"))
 	}
 	form.Values["allowed_providers"] = checkboxValues(own.AllowedProviders)
 	form.Values["allowed_os"] = checkboxValues(own.AllowedOS)

@@ -2,9 +2,6 @@ package settings
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
 	"time"
 
 	"autopilot/domain"
@@ -57,12 +54,6 @@ const (
 	RateField         = "rate"
 	MachinePriceField = "machine_price"
 )
-
-// RateVersion is text that changes whenever a rate does.
-func RateVersion(rate sandbox.Rate) string {
-	stored, _ := json.Marshal(rate) // a rate is stored as JSON, so this cannot fail
-	return fmt.Sprintf("%x", sha256.Sum256(stored))
-}
 
 // SavedMachinePrice returns an organization's price for one machine, or "" if it has none.
 func SavedMachinePrice(prices sandbox.Prices, provider, machine string) string {

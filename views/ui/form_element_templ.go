@@ -261,17 +261,16 @@ func GetForm(action Link, attrs templ.Attributes) templ.Component {
 	})
 }
 
-// formIdentity is what the page's script knows a form by, from one rendering to the next. The period does not matter.
+// subjectParams are the parameters of an action that say what a form is about. Any other only says which view to come back to.
+var subjectParams = []string{"repository", "workflow_path", "id", "add_label"}
+
+// formIdentity is what the page's script knows a form by, from one rendering to the next.
 func formIdentity(action string) string {
 	parsed, err := url.Parse(action)
 	if err != nil {
 		return action
 	}
-	query := parsed.Query()
-	for _, name := range RangeParams {
-		query.Del(name)
-	}
-	return Link{Path: parsed.Path, Query: query}.String()
+	return Link{Path: parsed.Path, Query: parsed.Query()}.Only(subjectParams...).String()
 }
 
 // ActionButton is a one-button form. Its children are its hidden fields; with a question, it asks first.
@@ -356,7 +355,7 @@ func ActionButton(url, label, question string) templ.Component {
 			var templ_7745c5c3_Var13 string
 			templ_7745c5c3_Var13, templ_7745c5c3_Err = templ.JoinStringErrs(label)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/form_element.templ`, Line: 63, Col: 83}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/form_element.templ`, Line: 62, Col: 83}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var13))
 			if templ_7745c5c3_Err != nil {
@@ -408,7 +407,7 @@ func Hidden(name, value string) templ.Component {
 		var templ_7745c5c3_Var15 string
 		templ_7745c5c3_Var15, templ_7745c5c3_Err = templruntime.NewAttributeExpression(name).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/form_element.templ`, Line: 76, Col: 33}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/form_element.templ`, Line: 75, Col: 33}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var15)
 		if templ_7745c5c3_Err != nil {
@@ -421,7 +420,7 @@ func Hidden(name, value string) templ.Component {
 		var templ_7745c5c3_Var16 string
 		templ_7745c5c3_Var16, templ_7745c5c3_Err = templruntime.NewAttributeExpression(value).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/form_element.templ`, Line: 76, Col: 49}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/form_element.templ`, Line: 75, Col: 49}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var16)
 		if templ_7745c5c3_Err != nil {
@@ -436,7 +435,7 @@ func Hidden(name, value string) templ.Component {
 }
 
 // Shown tells the server what the page showed of a stored value. The controls of an EditForm add it themselves. A button adds
-// it for the value that it replaces, and its handler then calls Merge or IsStale.
+// it for the value that it replaces, and its handler then calls Merge, RequireUnchanged or IsStale.
 func Shown(name string, values ...string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

@@ -41,6 +41,10 @@ func (f *Form) Merge(current Form) {
 	f.saved = current.AsSaved().saved
 	// A request that no page of ours made says nothing of what was shown, and replaces every field.
 	if !posted.Has(TokenField) {
+		if !slices.ContainsFunc(slices.Collect(maps.Keys(current.Values)), posted.Has) {
+			f.Values = current.Values
+			f.Problems.Add("", "the request had none of this form's fields, so nothing was changed")
+		}
 		return
 	}
 
@@ -72,6 +76,13 @@ func (f *Form) Merge(current Form) {
 func (f Form) IsStale(name, current string) bool {
 	shown, found := f.Values[shownPrefix+name]
 	return found && !sameValues(shown, []string{current})
+}
+
+// RequireUnchanged is IsStale for a form that is shown again with what was typed. It adds a problem that names what has changed.
+func (f *Form) RequireUnchanged(name, current, what string) {
+	if f.IsStale(name, current) {
+		f.Problems.Add("", "someone changed %s after you opened the page, so nothing was done. It is shown as it is now", what)
+	}
 }
 
 // wasTyped reports whether a field was posted with a value. A browser posts nothing for a switch that is off.

@@ -14,10 +14,11 @@ const maxSecretBytes = 256
 
 // WebhookStatus is whether the organization's webhook is set up, and when it last delivered.
 type WebhookStatus struct {
-	HasSecret   bool
-	LastEvent   string
-	DeliveredAt time.Time // zero until a delivery has been accepted
-	ReportedAt  time.Time // zero until a delivery has reported a job
+	HasSecret     bool
+	SecretVersion string // changes with the secret, and is empty if there is none
+	LastEvent     string
+	DeliveredAt   time.Time // zero until a delivery has been accepted
+	ReportedAt    time.Time // zero until a delivery has reported a job
 
 	RejectedAt    time.Time // zero until a delivery has been refused for its signature
 	RejectedCause RejectionCause
