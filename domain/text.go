@@ -29,7 +29,11 @@ func ParseEnum[T ~string](field, text string, options []T, problems *FieldErrors
 	if slices.Contains(options, choice) {
 		return choice
 	}
-	problems.Add(field, "%q is not one of %s", Truncate(text, 64), Join(options))
+	if choice == "" {
+		problems.Add(field, "is needed: one of %s", Join(options))
+	} else {
+		problems.Add(field, "%q is not one of %s", Truncate(text, 64), Join(options))
+	}
 	return ""
 }
 

@@ -182,8 +182,10 @@ func TestAMemberReadsAndSuggestsAndAnAdminAddsTheProvider(t *testing.T) {
 	owner.Sees("That did not go through.")
 	owner.Audit("ci-own-runner-refused")
 	owner.Select("Image", "ubuntu-24.04")
-	owner.Select("Runs", "Linux")
-	owner.Select("Processor", "x86_64")
+	for id, option := range map[string]string{"#own-os": "Linux", "#own-arch": "x86_64"} {
+		_, err := owner.Page.Locator(id).SelectOption(playwright.SelectOptionValues{Labels: &[]string{option}})
+		owner.Must(err)
+	}
 	owner.Fill("vCPUs", "4")
 	owner.Click("Save runner")
 	owner.Click("Providers")

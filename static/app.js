@@ -21,6 +21,7 @@ function showFailure(message) {
     text.textContent = message;
     toast.hidden = !message;
   }
+  if (message) document.querySelector('.toast-passing')?.remove();
 }
 
 /**
@@ -56,7 +57,7 @@ onHtmx('htmx:before:swap', ({ sourceElement }) => {
 onHtmx('htmx:after:swap', ({ sourceElement }) => {
   // An element that polls must not take the focus from someone who is typing.
   if (sourceElement.matches('[role="status"]')) return;
-  const focusTarget = document.querySelector('[aria-invalid="true"], [data-focus]');
+  const focusTarget = document.querySelector('[aria-invalid="true"]') ?? document.querySelector('[data-focus]');
   if (focusTarget instanceof HTMLElement) {
     focusTarget.focus();
   } else if (location.pathname !== shownPath) {

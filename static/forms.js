@@ -8,6 +8,8 @@
 
   /** @type {HTMLFormElement | null} The form whose save is under way. */
   let saving = null;
+  /** What that form held when it was sent. */
+  let savedData = new FormData();
   /** The address of a link that was clicked meanwhile. */
   let heldLink = '';
   /** The text of the button that sent the last form. */
@@ -74,6 +76,17 @@
     });
   }
 
+  /**
+   * Notes what was typed in a form while its own save was under way.
+   * @param {HTMLFormElement} form
+   */
+  function collectLateEdits(form) {
+    const data = new FormData(form);
+    return [...new Set(controlsOf(form).map((control) => control.name))]
+      .map((name) => ({ form: identityOf(form), name, values: data.getAll(name).map(String), shown: [] }))
+      .filter(({ name, values }) => values.join('\n') !== savedData.getAll(name).join('\n'));
+  }
+
   /** What the field showed is put back too, so that a change that someone else made meanwhile is still a conflict. */
   function restoreEdits() {
     for (const { form: identity, name, values, shown } of edits) {
@@ -89,6 +102,7 @@
         if (isEdited(control)) control.closest('details')?.setAttribute('open', '');
       }
 
+      if (shown.length === 0) continue;
       for (const input of form.querySelectorAll(`[name="${CSS.escape(shownPrefix + name)}"]`)) input.remove();
       form.prepend(...shown.map((value) => Object.assign(document.createElement('input'), { type: 'hidden', name: shownPrefix + name, value })));
     }
@@ -132,6 +146,7 @@
   onHtmx('htmx:before:request', ({ request, sourceElement }) => {
     if (request.method !== 'POST' || !(sourceElement instanceof HTMLFormElement)) return;
     saving = sourceElement;
+    savedData = new FormData(saving);
     saving.setAttribute('aria-busy', 'true');
   });
 
@@ -141,7 +156,9 @@
   });
 
   onHtmx('htmx:before:swap', ({ sourceElement }) => {
-    if (sourceElement instanceof HTMLFormElement) edits = collectEdits(sourceElement);
+    if (!(sourceElement instanceof HTMLFormElement)) return;
+    edits = collectEdits(sourceElement);
+    if (sourceElement === saving) edits.push(...collectLateEdits(saving));
   });
 
   // Once a swap has removed the form, htmx names the swap's target as the source. The event still has the form.

@@ -123,3 +123,19 @@ func TestASaveKeepsTheFocusAndAnotherAdminsChange(t *testing.T) {
 	tab.Sees("Organization saved.")
 	tab.Holds("Name", "Acme Works")
 }
+
+func TestWhatIsTypedDuringASaveIsKept(t *testing.T) {
+	t.Parallel()
+	server := harness.Install(t).Serve()
+	tab := server.Open().SignIn(server.AddUser(account.Owner), apptest.Password)
+	tab.Go("/settings/organization")
+	tab.Fill("Name", "Acme Labs")
+
+	held, release := holdSaves(t, tab)
+	require.NoError(t, named(tab, "button", "Save").Click())
+	<-held
+	require.NoError(t, tab.Field("Time zone").Fill("Asia/Tokyo"))
+	release()
+	tab.Sees("Organization saved.")
+	tab.Holds("Time zone", "Asia/Tokyo")
+}

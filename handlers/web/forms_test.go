@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/url"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -48,7 +49,9 @@ func TestADownloadIsOfTheOrganizationThatItNames(t *testing.T) {
 	rival := server.Caller("Rival", account.Owner)
 	_, err := server.Accounts.Operator.AddUser(t.Context(), account.NewUser{Email: owner.User.Email, Org: "Rival"}, "member")
 	require.NoError(t, err)
-	server.Key().Post(sandboxesAPI+"/events", `{"events":[{"type":"started","provider":"modal","sandbox_id":"of-acme"}]}`).Data()
+	server.Key().Post(sandboxesAPI+"/events", map[string]any{"events": []lifeEvent{
+		{"type": "started", "provider": "modal", "sandbox_id": "of-acme", "at": time.Now()},
+	}}).Data()
 
 	client := server.SignedIn(account.Owner)
 	require.Equal(t, http.StatusSeeOther, client.Post("/switch", url.Values{"org_id": {rival.Org.ID}}).Status)
@@ -117,4 +120,15 @@ func TestAFormThatFailsAfterItsWriteDoesNotActAgain(t *testing.T) {
 	exec(`DELETE FROM invitations WHERE expires_at = 'never'`)
 
 	require.Contains(t, owner.Post(action, values).Page(http.StatusConflict).Text(), "may have been saved")
+}
+
+func TestANumberInAnotherUnitIsRefused(t *testing.T) {
+	admin := apptest.New(t).SignedIn(account.Admin)
+	for typed, want := range map[string][2]int{
+		"7%": {http.StatusUnprocessableEntity, http.StatusSeeOther},
+		"$7": {http.StatusSeeOther, http.StatusUnprocessableEntity},
+	} {
+		require.Equal(t, want[0], admin.Post("/autopilot/ci/providers", url.Values{"provider": {"depot"}, "daily_spend_cap": {typed}}).Status, typed)
+		require.Equal(t, want[1], admin.Post("/settings/prices/rate", url.Values{"provider": {"modal"}, "discount_percent": {typed}}).Status, typed)
+	}
 }

@@ -83,7 +83,11 @@ func (s Site) redirectToLogin(c echo.Context) error {
 	if !fromHTMX(request) {
 		return c.Redirect(http.StatusSeeOther, login.String())
 	}
-	if err := s.Cookies.SetFlash(c, "You were signed out. Sign in to carry on."); err != nil {
+	message := "You were signed out. Sign in to carry on."
+	if request.Method == http.MethodPost {
+		message = "You were signed out, so your change was not saved. Sign in, and make it again."
+	}
+	if err := s.Cookies.SetFlash(c, message); err != nil {
 		return err
 	}
 	c.Response().Header().Set("HX-Redirect", login.String())

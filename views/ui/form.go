@@ -9,10 +9,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/a-h/templ"
 
 	"autopilot/domain"
+	"autopilot/views/format"
 )
 
 // Form is what a form holds and what is wrong with it. The zero value is an empty form.
@@ -82,7 +84,12 @@ func (f *Form) Reject(err error) bool {
 
 // Number returns a field's number as people type one, or nil if the field is empty. Anything else is noted as a problem.
 func (f *Form) Number(name string) *float64 {
-	text := strings.Trim(f.Get(name), "$% \t\u00a0")
+	// Only the field's own unit may go with the number. "7%" is not a way to write seven dollars.
+	unit := "$"
+	if strings.HasSuffix(name, "_percent") {
+		unit = "%"
+	}
+	text := strings.Trim(f.Get(name), unit+" \t\u00a0")
 	if text == "" {
 		return nil
 	}
@@ -90,6 +97,8 @@ func (f *Form) Number(name string) *float64 {
 	switch {
 	case strings.Contains(text, ","):
 		f.Problems.Add(name, "has a comma, which could mark decimals or thousands; write it like 1250.5")
+	case strings.ContainsAny(text, "$%"):
+		f.Problems.Add(name, "has a unit that this field is not in; write only the number")
 	case err != nil || math.IsNaN(number) || math.IsInf(number, 0):
 		f.Problems.Add(name, "must be a number")
 	}
@@ -165,7 +174,13 @@ func describeValue(values []string, field Field, options []Option) string {
 		}
 	}
 	if names == nil {
-		names = values
+		names = slices.DeleteFunc(slices.Clone(values), func(value string) bool { return value == "" })
+	}
+	if field.Type == "datetime-local" {
+		names = domain.Map(names, func(text string) string {
+			at, _, _ := domain.ParseTimeIn(text, time.UTC) // it is a stored time, and already in the reader's zone
+			return format.Time(at, time.UTC)
+		})
 	}
 	return cmp.Or(strings.Join(names, ", "), field.Empty, "Not set")
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/a-h/templ"
 
 	"autopilot/domain"
+	"autopilot/views/format"
 )
 
 // fieldLabels holds the label of each field that has a problem, by its name.
@@ -37,10 +38,11 @@ func (f Form) problemOf(ctx context.Context, field Field) string {
 	return problem
 }
 
+// describeProblem returns a sentence. A label keeps its own first letter, as "vCPUs" must.
 func describeProblem(ctx context.Context, p domain.FieldError) string {
 	if p.Field == "" {
-		return p.Message
+		return format.Sentence(p.Message)
 	}
 	labels, _ := ctx.Value(labelsKey{}).(fieldLabels)
-	return cmp.Or(labels[p.Field], strings.ReplaceAll(p.Field, "_", " ")) + ": " + p.Message
+	return cmp.Or(labels[p.Field], format.Capital(strings.ReplaceAll(p.Field, "_", " "))) + ": " + strings.TrimSuffix(p.Message, ".") + "."
 }
