@@ -33,6 +33,10 @@ type DB struct {
 	session
 	readers *sqlx.DB
 	writers *sqlx.DB
+
+	// These are for SQLite.
+	path     string
+	sidecars sidecars
 }
 
 // DialectOf tells a postgres:// URL from a SQLite path.
@@ -67,6 +71,10 @@ func connect(target string) (*DB, error) {
 	}
 	d := &DB{readers: sqlx.NewDb(readers, string(dialect)), writers: sqlx.NewDb(writers, string(dialect))}
 	d.session = session{dialect: dialect, conn: d.readers}
+	if dialect == SQLite {
+		d.path = target
+		d.sidecars.open = map[string]*DB{}
+	}
 	return d, nil
 }
 
@@ -89,7 +97,7 @@ func (d *DB) Ping(ctx context.Context) error {
 
 // Close waits for running queries and disconnects.
 func (d *DB) Close() error {
-	return errors.Join(d.readers.Close(), d.writers.Close())
+	return errors.Join(d.readers.Close(), d.writers.Close(), d.sidecars.close())
 }
 
 // Read runs fn on one snapshot, so that the figures of several queries agree.

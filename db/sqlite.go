@@ -21,10 +21,7 @@ func sqlitePools(path string) (readers, writers *sql.DB, err error) {
 	if !isPath(path) {
 		return nil, nil, errNotAPath
 	}
-	// It will hold secrets, and SQLite would let everyone read it. If this fails, the file exists or SQLite will say why not.
-	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-		_ = file.Close()
-	}
+	createPrivately(path) // it will hold secrets
 	// synchronous=FULL makes a commit survive a power cut. An immediate transaction takes the write lock
 	// as it begins, where it can wait for another process, and not midway, where it can only fail.
 	writers = openSQLite(path, "_journal_mode=WAL&_synchronous=FULL&_txlock=immediate&_cache_size=-32768", `

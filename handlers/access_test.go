@@ -1,6 +1,7 @@
 package handlers_test
 
 import (
+	"cmp"
 	"net/http"
 	"regexp"
 	"slices"
@@ -30,7 +31,9 @@ var (
 		"/api/v1/tenant/sandboxes/autopilot/simulate": account.ScopeRead,
 		"/api/v1/tenant/ci/route":                     account.ScopeCIRoute,
 		"/api/v1/tenant/ci/autopilot/preview":         account.ScopeRead,
+		"/api/v1/tenant/budgets/preview":              account.ScopeRead,
 	}
+	getScopes      = map[string]account.Scope{"/api/v1/tenant/sandboxes/stops": account.ScopeSandboxRoute}
 	membersMayPost = []string{
 		"/logout", "/switch", "/settings/account", "/settings/keys", "/settings/keys/:id/revoke",
 		"/api/v1/tenant/ci/autopilot/suggestions", "/autopilot/ci/providers/suggestions",
@@ -51,7 +54,7 @@ func isAPI(route *echo.Route) bool {
 // scopeFor returns the scope that lets a key call a route, or "" if none does.
 func scopeFor(route *echo.Route) account.Scope {
 	if route.Method == http.MethodGet {
-		return account.ScopeRead
+		return cmp.Or(getScopes[route.Path], account.ScopeRead)
 	}
 	return postScopes[route.Path]
 }

@@ -7,6 +7,7 @@ import (
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/audit"
+	"autopilot/domain/budget"
 	"autopilot/domain/ci"
 	"autopilot/domain/feed"
 	"autopilot/domain/idempotency"
@@ -28,6 +29,7 @@ type Services struct {
 	Sandboxes *sandbox.Service
 	Feeds     *feed.Service
 	CI        ci.Services
+	Budgets   *budget.Service
 }
 
 func register(e *echo.Echo, site web.Site, s Services) {
@@ -49,6 +51,7 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	ciAPI := api.CI{Services: s.CI, Audit: s.Audit, PublicURL: site.PublicURL}
 	ciAPI.Register(tenant.Group("/ci"))
 	ciAPI.RegisterWebhook(e)
+	api.Budgets{Service: s.Budgets}.Register(tenant)
 
 	web.Entry{Site: site, Accounts: s.Accounts}.Register(e)
 

@@ -133,3 +133,9 @@ func (o orgTx) costQuery(span db.Span, filter reports.Filter) (query string, arg
 	}
 	return `SELECT counted_at AS at, provider, cost` + from + `AND cost <> 0`, args
 }
+
+func (o orgTx) FirstJobAt(ctx context.Context) (time.Time, error) {
+	first, err := db.Get[db.UnixMillis](ctx, o.tx, "find the first CI job",
+		`SELECT MIN(counted_at) FROM ci_jobs`+o.tx.IndexedBy("ci_jobs_by_time")+`WHERE org_id = ?`, o.orgID)
+	return first.Time(), err
+}

@@ -2,7 +2,6 @@ package sandboxstore
 
 import (
 	"reflect"
-	"time"
 
 	"autopilot/db"
 	"autopilot/domain"
@@ -35,6 +34,7 @@ type eventDetails struct {
 	Tags           map[string]string `json:"tags,omitzero"`
 	SessionID      string            `json:"session_id,omitzero"`
 	DecisionID     string            `json:"decision_id,omitzero"`
+	ReservationID  string            `json:"reservation_id,omitzero"`
 	Routed         routedJSON        `json:"routed,omitzero"`
 }
 
@@ -60,18 +60,15 @@ func newEventRow(orgID string, seq int64, ordinal int, e sandbox.Event) eventRow
 		ActiveCPUMS:    toMillis(e.ActiveCPU),
 		SessionID:      e.SessionID,
 		DecisionID:     e.DecisionID,
+		ReservationID:  e.ReservationID,
+		RequestedAt:    millisOrZero(e.RequestedAt),
+		ExpiresAt:      millisOrZero(e.ExpiresAt),
 		Routed: routedJSON{
 			From:      e.Routed.Baseline,
 			VCPUs:     e.Routed.Shape.VCPUs,
 			MemoryMiB: e.Routed.Shape.MemoryMiB,
 			GPU:       gpuJSON(e.Routed.GPU),
 		},
-	}
-	if !e.RequestedAt.IsZero() {
-		details.RequestedAt = e.RequestedAt.UnixMilli()
-	}
-	if !e.ExpiresAt.IsZero() {
-		details.ExpiresAt = e.ExpiresAt.UnixMilli()
 	}
 	if len(e.Tags) > 0 {
 		details.Tags = e.Tags.Map()
@@ -86,7 +83,7 @@ func newEventRow(orgID string, seq int64, ordinal int, e sandbox.Event) eventRow
 
 func (row eventRow) event(key sandbox.Key) sandbox.Event {
 	d := domain.OrZero(row.Details).V
-	e := sandbox.Event{
+	return sandbox.Event{
 		Key:            key,
 		Type:           row.Type,
 		Reporter:       row.Reporter,
@@ -98,17 +95,13 @@ func (row eventRow) event(key sandbox.Key) sandbox.Event {
 		Tags:           sandbox.TagsOf(d.Tags),
 		SessionID:      d.SessionID,
 		DecisionID:     d.DecisionID,
+		ReservationID:  d.ReservationID,
+		RequestedAt:    timeOrZero(d.RequestedAt),
+		ExpiresAt:      timeOrZero(d.ExpiresAt),
 		Routed: sandbox.RoutedAs{
 			Baseline: d.Routed.From,
 			Shape:    pricing.Shape{VCPUs: d.Routed.VCPUs, MemoryMiB: d.Routed.MemoryMiB},
 			GPU:      pricing.GPU(d.Routed.GPU),
 		},
 	}
-	if d.RequestedAt != 0 {
-		e.RequestedAt = time.UnixMilli(d.RequestedAt).UTC()
-	}
-	if d.ExpiresAt != 0 {
-		e.ExpiresAt = time.UnixMilli(d.ExpiresAt).UTC()
-	}
-	return e
 }

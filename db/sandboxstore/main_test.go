@@ -70,7 +70,7 @@ func (m *team) wait(d time.Duration) { m.clock.Store(new(m.now().Add(d))) }
 func (m *team) restart() {
 	prices, err := pricing.NewService(m.ctx, pricestore.New(m.database), backgroundtest.Group(m.t), m.now)
 	m.must.NoError(err)
-	m.Service = sandbox.NewService(sandboxstore.New(m.database), prices, backgroundtest.Group(m.t), m.now)
+	m.Service = sandbox.NewService(sandboxstore.New(m.database), prices, noBudgets{}, backgroundtest.Group(m.t), m.now)
 }
 
 func (m *team) record(events ...object) (accepted int) {
@@ -95,7 +95,7 @@ func (m *team) recordFeed(events ...sandbox.Event) {
 func (m *team) finalize() {
 	prices, err := pricing.NewService(m.ctx, pricestore.New(m.database), backgroundtest.Group(m.t), m.now)
 	m.must.NoError(err)
-	service := sandbox.NewService(oneOrgStore{sandboxstore.New(m.database), m.owner.Org.ID}, prices, backgroundtest.Group(m.t), m.now)
+	service := sandbox.NewService(oneOrgStore{sandboxstore.New(m.database), m.owner.Org.ID}, prices, noBudgets{}, backgroundtest.Group(m.t), m.now)
 	for err = task.ErrUnfinished; errors.Is(err, task.ErrUnfinished); {
 		err = service.Finalize(m.ctx)
 	}
@@ -152,3 +152,7 @@ func checkProperty(t *testing.T, property func(t *rapid.T, newTeam func(now time
 		require.NoError(t, err)
 	})
 }
+
+type noBudgets struct{ sandbox.Budgets }
+
+func (noBudgets) Enforces(string) bool { return false }

@@ -28,6 +28,7 @@ type storedRun struct {
 	Terms         *db.JSON[termsJSON] `db:"terms"`
 	BaselineTerms *db.JSON[termsJSON] `db:"baseline_terms"`
 	Tags          tagsJSON            `db:"tags"`
+	Reserved      pricing.Money       `db:"reserved"`
 }
 
 type machineRow struct {
@@ -96,6 +97,7 @@ func newRunRow(orgID string, seq int64, r sandbox.Run) runRow {
 			Terms:         encodeTerms(r.Terms),
 			BaselineTerms: encodeTerms(r.BaselineTerms),
 			Tags:          encodeTags(r.Tags),
+			Reserved:      r.Reserved,
 		},
 		derivedRun: derivedRun{
 			Routed:          final.Routed,
@@ -137,6 +139,7 @@ func (row storedRun) untagged() sandbox.Run {
 		RoutedFrom:    row.RoutedFrom,
 		SizeAsRouted:  row.SizeAsRouted,
 		BaselineTerms: decodeTerms(row.BaselineTerms),
+		Reserved:      row.Reserved,
 	}
 }
 

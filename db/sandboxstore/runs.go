@@ -10,6 +10,8 @@ import (
 
 // SaveRuns is the only writer of runs, and moves the rollups and the tag index by exactly what it changes.
 func (tx *orgTx) SaveRuns(ctx context.Context, changes []sandbox.RunChange) error {
+	tx.savedRuns = append(tx.savedRuns, changes...)
+
 	var rows []runRow
 	deltas := newRollups()
 	for _, change := range changes {

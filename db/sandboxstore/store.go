@@ -15,18 +15,22 @@ import (
 	"autopilot/domain/task"
 )
 
-// concurrentReports leaves some of the read connections free for keys and routing.
-const concurrentReports = 3
+// These leave some of the read connections free for keys and routing. A snapshot's reader may take a second one, for CI.
+const (
+	concurrentReports   = 3
+	concurrentSnapshots = 2
+)
 
 // Store is a sandbox.Store.
 type Store struct {
-	db      *db.DB
-	reports *semaphore.Weighted
+	db        *db.DB
+	reports   *semaphore.Weighted
+	snapshots *semaphore.Weighted
 }
 
 // New returns a Store over database.
 func New(database *db.DB) *Store {
-	return &Store{db: database, reports: semaphore.NewWeighted(concurrentReports)}
+	return &Store{db: database, reports: semaphore.NewWeighted(concurrentReports), snapshots: semaphore.NewWeighted(concurrentSnapshots)}
 }
 
 // orgTx is a sandbox.Tx.
@@ -37,11 +41,24 @@ type orgTx struct {
 	// These remember what the transaction has read of each sandbox, for when it writes.
 	seqs        map[sandbox.Key]int64
 	nextOrdinal map[sandbox.Key]int
+
+	// These are for the run log.
+	savedRuns       []sandbox.RunChange
+	reservationsMet []string
+}
+
+// Lock names the lock that every change to an organization's sandboxes takes.
+func Lock(orgID string) string {
+	return "sandboxes " + orgID
 }
 
 func (s *Store) Update(ctx context.Context, orgID string, change func(sandbox.Tx) error) error {
-	return s.db.WriteLocked(ctx, "sandboxes "+orgID, func(tx db.Tx) error {
-		return change(&orgTx{Tx: tx, orgID: orgID, seqs: map[sandbox.Key]int64{}, nextOrdinal: map[sandbox.Key]int{}})
+	return s.db.WriteLocked(ctx, Lock(orgID), func(tx db.Tx) error {
+		org := &orgTx{Tx: tx, orgID: orgID, seqs: map[sandbox.Key]int64{}, nextOrdinal: map[sandbox.Key]int{}}
+		if err := change(org); err != nil {
+			return err
+		}
+		return org.appendToLog(ctx)
 	})
 }
 

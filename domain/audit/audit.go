@@ -19,6 +19,7 @@ type Area string
 const (
 	Sandboxes Area = "sandboxes"
 	CI        Area = "ci"
+	Budgets   Area = "budgets"
 )
 
 // System is the author of a change that no person made.

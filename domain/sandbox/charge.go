@@ -34,6 +34,11 @@ type Facets struct {
 	SavingIsCeiling bool
 }
 
+// IsRunning reports whether the runs still accrue cost. One that has expired or reached its cap does not.
+func (f Facets) IsRunning() bool {
+	return f.State == Running && !f.Capped
+}
+
 // Sums are the figures of runs with the same Facets.
 type Sums struct {
 	Sandboxes int64 // counts first runs

@@ -74,6 +74,9 @@ type Event struct {
 	// SessionID tells the run that a feed's event opens or closes from the sandbox's other runs.
 	SessionID string
 
+	// ReservationID is the room in the budgets that the sandbox was admitted with.
+	ReservationID string
+
 	DecisionID string
 	// Routed is what the decision meant, looked up when the event arrived. It is zero unless the sandbox followed a reroute.
 	Routed RoutedAs
@@ -150,9 +153,9 @@ func compareEvents(a, b *Event) int {
 
 // contents spells out the optional fields that the reporter sent.
 func (e Event) contents() string {
-	return fmt.Sprintf("%d %d %q %v %t %t %q %t %d %q %q %q",
+	return fmt.Sprintf("%d %d %q %v %t %t %q %t %d %q %q %q %q",
 		e.RequestedAt.UnixMilli(), e.ExpiresAt.UnixMilli(), e.Size.Class, e.Size.Shape, e.SizeUnreadable,
-		e.GPU != nil, domain.OrZero(e.GPU), e.ActiveCPU != nil, domain.OrZero(e.ActiveCPU), e.Tags, e.DecisionID, e.SessionID)
+		e.GPU != nil, domain.OrZero(e.GPU), e.ActiveCPU != nil, domain.OrZero(e.ActiveCPU), e.Tags, e.DecisionID, e.SessionID, e.ReservationID)
 }
 
 // FailureClass is why a create failed.

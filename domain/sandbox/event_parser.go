@@ -30,7 +30,7 @@ const (
 var clientEventTypes = []EventType{EventStarted, EventResumed, EventExtended, EventPaused, EventStopped, eventFailed}
 
 // harmlessFields lose nothing if they come on a type of event that does not use them.
-var harmlessFields = []string{"sandbox_id", "decision_id", "size_class", "vcpus", "memory_mib", "create_requested_at"}
+var harmlessFields = []string{"sandbox_id", "decision_id", "reservation_id", "size_class", "vcpus", "memory_mib", "create_requested_at"}
 
 // billingField matches a name that looks like a misspelling of one that a bill rests on. Admins are told of such a field,
 // and not of other unknown ones, which a client may add to every event and which would crowd out the rest.
@@ -135,6 +135,7 @@ func (p *eventParser) readMachine() {
 
 func (p *eventParser) readOpening() {
 	p.readDecisionID()
+	p.readReservationID()
 	if metadata := p.take("metadata"); !domain.IsNull(metadata) {
 		var warnings []string
 		p.Tags, warnings = ParseTags(metadata)
@@ -160,6 +161,17 @@ func (p *eventParser) readDecisionID() {
 	}
 }
 
+func (p *eventParser) readReservationID() {
+	raw := p.take("reservation_id")
+	id, isString := jsonString(raw)
+	id = domain.Normalize(id)
+	if _, ok := reservedBy(id); ok && domain.IsName(id, maxSandboxIDBytes) {
+		p.ReservationID = id
+	} else if id != "" || !isString && !domain.IsNull(raw) {
+		p.dropped.Add("reservation_id", "was dropped: it must be the string that the routing call gave")
+	}
+}
+
 func (p *eventParser) readActiveCPU() {
 	raw := p.take("active_cpu_ms")
 	if domain.IsNull(raw) {
@@ -175,6 +187,7 @@ func (p *eventParser) readActiveCPU() {
 
 func (p *eventParser) readFailure() {
 	p.readDecisionID()
+	p.readReservationID()
 	p.failure = Failure{
 		Provider:   p.Provider,
 		At:         p.At,

@@ -33,6 +33,8 @@ type IngestTx interface {
 	// AddFailure reports false for a duplicate.
 	AddFailure(ctx context.Context, failure Failure) (bool, error)
 	AddWarnings(ctx context.Context, warnings []IngestWarning) error
+	// MeetReservations notes that the budgets need no longer keep room for these.
+	MeetReservations(ids []string)
 }
 
 // Batch is a client's report.
@@ -73,6 +75,8 @@ type submission struct {
 	events     []*pendingEvent
 	failures   []Failure
 	rejections []IngestWarning
+	// reservations are met even by an event that turns out to be a duplicate, as a start is that a feed reported first.
+	reservations []string
 	// drops are logged only if their event is accepted, so that a resend does not log them again.
 	drops       map[*pendingEvent]IngestWarning
 	newFailures int
@@ -130,6 +134,9 @@ func parseBatch(items []json.RawMessage, now time.Time) (*submission, IngestResu
 			result.Warnings = append(result.Warnings, FieldWarning{Index: i, FieldError: problem})
 		}
 
+		if e.ReservationID != "" {
+			sub.reservations = append(sub.reservations, e.ReservationID)
+		}
 		if e.Type == eventFailed {
 			sub.failures = append(sub.failures, e.failure)
 			continue
@@ -188,8 +195,10 @@ func (s *Service) IngestWarnings(ctx context.Context, caller account.Caller) ([]
 // commit records several submissions in one transaction.
 func (s *Service) commit(ctx context.Context, orgID string, submissions []*submission) error {
 	var events []*pendingEvent
+	var reservations []string
 	for _, sub := range submissions {
 		events = append(events, sub.events...)
+		reservations = append(reservations, sub.reservations...)
 	}
 	unsaved := slices.DeleteFunc(s.decisionWriter.unsavedReroutes(), func(r Reroute) bool { return r.OrgID != orgID })
 
@@ -201,6 +210,7 @@ func (s *Service) commit(ctx context.Context, orgID string, submissions []*submi
 		if err := applier.apply(ctx, events); err != nil {
 			return err
 		}
+		tx.MeetReservations(reservations)
 		return addFailuresAndWarnings(ctx, tx, submissions, s.now())
 	})
 }

@@ -72,6 +72,7 @@ type Candidate struct {
 	StartTime    Metric
 	SuccessRate  Metric
 	Note         string
+	BlockedBy    string // a budget that has no room for the sandbox here
 
 	sortKey sortKey
 }

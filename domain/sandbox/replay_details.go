@@ -75,6 +75,10 @@ func (e *Event) fillFrom(source *Event) (filled bool) {
 		e.Routed = source.Routed
 		filled = true
 	}
+	if e.ReservationID == "" && source.ReservationID != "" {
+		e.ReservationID = source.ReservationID
+		filled = true
+	}
 	if e.RequestedAt.IsZero() && !source.RequestedAt.IsZero() {
 		// What matters is how long the create took by the reporter's own clock.
 		e.RequestedAt = e.At.Add(source.RequestedAt.Sub(source.At))
@@ -100,6 +104,7 @@ func (d *draftRun) finish(details runDetails) Run {
 		run.ActiveCPU = details.ActiveCPU
 	}
 	run.Tags = details.Tags
+	run.Reserved, _ = reservedBy(details.ReservationID)
 
 	// A default size is a guess, which a repricing can change, so no saving rests on it.
 	routed := details.Routed

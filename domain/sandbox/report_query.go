@@ -97,5 +97,5 @@ func parseFlag(params url.Values, name string, problems *domain.FieldErrors) *bo
 
 // parseSearch cuts text that is too long to be part of any id or tag value, which leaves it too long still.
 func parseSearch(params url.Values, name string) string {
-	return domain.Truncate(strings.TrimSpace(params.Get(name)), 2*maxTagValueBytes)
+	return domain.Truncate(strings.TrimSpace(params.Get(name)), 2*MaxTagValueBytes)
 }

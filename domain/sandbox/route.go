@@ -50,6 +50,7 @@ type RouteRequest struct {
 	MemoryMiB float64         `json:"memory_mib"`
 	GPU       json.RawMessage `json:"gpu"`
 	GPUCount  json.RawMessage `json:"gpu_count"`
+	Metadata  json.RawMessage `json:"metadata"`
 }
 
 // Decision is the answer.
@@ -59,11 +60,12 @@ type Decision struct {
 	Policy      Policy
 	ExpectedRun time.Duration
 	Candidates  []Candidate // best first
+	Budget      BudgetCheck
 }
 
 // Equal compares every figure too. One ID stands for decisions that differ in those.
 func (d Decision) Equal(other Decision) bool {
-	return d.ID == other.ID && d.Reason == other.Reason && d.Policy == other.Policy && d.ExpectedRun == other.ExpectedRun &&
+	return d.ID == other.ID && d.Reason == other.Reason && d.Policy == other.Policy && d.ExpectedRun == other.ExpectedRun && d.Budget == other.Budget &&
 		slices.EqualFunc(d.Candidates, other.Candidates, func(a, b Candidate) bool {
 			if a.Terms != nil && b.Terms != nil && *a.Terms == *b.Terms {
 				a.Terms = b.Terms
@@ -94,7 +96,7 @@ type orgShape struct {
 	shape pricing.Shape
 }
 
-// Route orders the caller's providers. It works from memory, and so goes on when the database is down.
+// Route orders the caller's providers, and asks any blocking budgets for room. It goes on when the database is down.
 func (s *Service) Route(ctx context.Context, caller account.Caller, request RouteRequest) (Decision, error) {
 	if err := caller.Require(account.ScopeSandboxRoute); err != nil {
 		return Decision{}, err
@@ -117,7 +119,15 @@ func (s *Service) Route(ctx context.Context, caller account.Caller, request Rout
 	}
 	decision := Decision{Policy: input.Settings.Policy, ExpectedRun: input.ExpectedRun}
 	decision.Candidates, decision.Reason = input.Decide()
+	if s.budgets.Enforces(orgID) {
+		tags, _ := ParseTags(request.Metadata) // the start's event will warn of what was dropped
+		s.admit(ctx, orgID, input, tags, &decision)
+	}
 	decision.ID = decisionID(orgID, input, decision)
+	if decision.Budget.RefusedBy != "" {
+		// The rest of the answer stands, since a client that knows nothing of budgets will follow it.
+		decision.Reason = ReasonBudgetExceeded
+	}
 
 	if chosen := decision.Candidates[0].Provider; chosen != providers[0] {
 		s.decisionWriter.addReroute(Reroute{

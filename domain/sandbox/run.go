@@ -60,6 +60,8 @@ type Run struct {
 	ActiveCPU *time.Duration // summed over all vCPUs
 	Tags      Tags
 	Terms     *pricing.Terms // nil if unpriced
+	// Reserved is what the run was expected to cost when the budgets admitted it.
+	Reserved pricing.Money
 
 	RoutedFrom    string
 	SizeAsRouted  bool

@@ -54,9 +54,10 @@ type PriceBooks interface {
 
 // Service holds the use cases of sandboxes.
 type Service struct {
-	store  Store
-	prices PriceBooks
-	now    domain.Clock
+	store   Store
+	prices  PriceBooks
+	budgets Budgets
+	now     domain.Clock
 
 	routing      *cache.Cache[string, routingState]
 	expectedRuns *cache.Cache[orgShape, time.Duration]
@@ -67,8 +68,8 @@ type Service struct {
 }
 
 // NewService returns a Service. A server must also run WriteDecisions, and hand its tasks to Reprice and Finalize.
-func NewService(store Store, prices PriceBooks, workers *background.Group, now domain.Clock) *Service {
-	s := &Service{store: store, prices: prices, now: now, decisionWriter: newDecisionWriter(store, workers)}
+func NewService(store Store, prices PriceBooks, budgets Budgets, workers *background.Group, now domain.Clock) *Service {
+	s := &Service{store: store, prices: prices, budgets: budgets, now: now, decisionWriter: newDecisionWriter(store, workers)}
 	s.routing = cache.New(workers, now, cache.Options{MaxAge: settingsMaxAge, MissWait: settingsWait}, s.loadRoutingState)
 	s.expectedRuns = cache.New(workers, now, cache.Options{MaxAge: mediansMaxAge, MissWait: mediansWait}, s.loadExpectedRun)
 	s.startTimes = cache.New(workers, now, cache.Options{MaxAge: mediansMaxAge, MissWait: mediansWait}, s.loadStartTimes)

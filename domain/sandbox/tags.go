@@ -9,10 +9,12 @@ import (
 	"autopilot/domain"
 )
 
+const maxTags = 20
+
+// The limits of one tag.
 const (
-	maxTags          = 20
-	maxTagKeyBytes   = 64
-	maxTagValueBytes = 256
+	MaxTagKeyBytes   = 64
+	MaxTagValueBytes = 256
 )
 
 // Tag is one entry of a sandbox's metadata.
@@ -48,6 +50,15 @@ func (t Tags) Map() map[string]string {
 	return values
 }
 
+// Value returns the value of a key, and whether there is one.
+func (t Tags) Value(key string) (value string, found bool) {
+	at, found := t.search(key)
+	if !found {
+		return "", false
+	}
+	return t[at].Value, true
+}
+
 // with returns t and those of others whose keys it lacks, for as long as there is room.
 func (t Tags) with(others Tags) Tags {
 	if len(t) == 0 {
@@ -76,17 +87,17 @@ func ParseTags(metadata json.RawMessage) (tags Tags, warnings []string) {
 		key = strings.ReplaceAll(key, "\x00", "")
 		value, isScalar := scalarText(raw)
 		switch {
-		case key == "" || len(key) > maxTagKeyBytes:
+		case key == "" || len(key) > MaxTagKeyBytes:
 			warn("a tag was dropped: its key must be 1 to 64 bytes")
 			return true
 		case !isScalar:
 			warn("the tag " + key + " was dropped: its value must be a string, a number or a boolean")
 			return true
-		case len(value) > maxTagValueBytes:
+		case len(value) > MaxTagValueBytes:
 			warn("the tag " + key + " was cut to 256 bytes")
 		}
 
-		tag := Tag{Key: key, Value: domain.Truncate(value, maxTagValueBytes)}
+		tag := Tag{Key: key, Value: domain.Truncate(value, MaxTagValueBytes)}
 		if at, repeated := tags.search(key); repeated {
 			tags[at] = tag
 		} else {

@@ -59,6 +59,7 @@ func run(o options) (err error) {
 		{name: "routing at full speed", run: b.measureRouting},
 		{name: "routing while events load and reports run", run: b.measureBusyRouting},
 		{name: "exporting, and asking what if", run: b.measureMemory},
+		{name: "routing under budgets while events load", run: b.measureBudgetedRouting},
 	} {
 		log.Println(step.name)
 		err = step.run(ctx)

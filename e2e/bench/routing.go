@@ -49,18 +49,15 @@ func (b *bench) measureRouting(ctx context.Context) error {
 }
 
 func (b *bench) measureBusyRouting(ctx context.Context) error {
-	busy, stopLoad := context.WithCancel(ctx)
-	defer stopLoad()
-	var others errgroup.Group
-	others.Go(func() error {
+	loads := []func(context.Context) error{func(ctx context.Context) error {
 		// This loads the day after the month, with far more sandboxes than there is time to send.
 		nextDay := period{from: b.month().to, to: b.month().to.Add(24 * time.Hour)}
-		_, err := b.large.load(busy, generateSandboxes(loadRounds, 10_000_000, nextDay))
+		_, err := b.large.load(ctx, generateSandboxes(loadRounds, 10_000_000, nextDay))
 		return err
-	})
+	}}
 	for _, options := range []string{"", oneCustomer, byCustomer} {
-		others.Go(func() error {
-			get := b.large.getter(busy, b.accruedReport()+options)
+		loads = append(loads, func(ctx context.Context) error {
+			get := b.large.getter(ctx, b.accruedReport()+options)
 			for {
 				if err := get(); err != nil {
 					return err
@@ -69,7 +66,22 @@ func (b *bench) measureBusyRouting(ctx context.Context) error {
 		})
 	}
 
-	latencies, err := b.large.routeAtFixedRate(ctx, b.Traffic)
+	route := func(ctx context.Context, _ int) error {
+		return b.large.call(ctx, http.MethodPost, "/route", []byte(routeBody), io.Discard)
+	}
+	return b.measureLatency(ctx, "Routing p99 while events load and reports run", route, loads...)
+}
+
+// measureLatency times route while each of loads runs. A load must go on until its context ends.
+func (b *bench) measureLatency(ctx context.Context, measure string, route func(context.Context, int) error, loads ...func(context.Context) error) error {
+	busy, stopLoad := context.WithCancel(ctx)
+	defer stopLoad()
+	var others errgroup.Group
+	for _, load := range loads {
+		others.Go(func() error { return load(busy) })
+	}
+
+	latencies, err := callAtFixedRate(ctx, b.Traffic, route)
 	stopLoad()
 	loadErr := others.Wait()
 	if err != nil || !errors.Is(loadErr, context.Canceled) {
@@ -80,13 +92,13 @@ func (b *bench) measureBusyRouting(ctx context.Context) error {
 	p99 := latencies[len(latencies)*99/100]
 	slowest := latencies[len(latencies)-1]
 	log.Printf("of %d routing calls, the median took %s and the slowest %s", len(latencies), millis(median), millis(slowest))
-	b.results.under("Routing p99 while events load and reports run", p99.Seconds()*1000, p99TargetMS, "ms")
+	b.results.under(measure, p99.Seconds()*1000, p99TargetMS, "ms")
 	return nil
 }
 
-// routeAtFixedRate calls on a fixed schedule. It times each call from when it was due, to avoid coordinated omission:
+// callAtFixedRate calls on a fixed schedule. It times each call from when it was due, to avoid coordinated omission:
 // a stall counts against every call that it delays.
-func (s *server) routeAtFixedRate(ctx context.Context, length time.Duration) ([]time.Duration, error) {
+func callAtFixedRate(ctx context.Context, length time.Duration, call func(context.Context, int) error) ([]time.Duration, error) {
 	latencies := make([]time.Duration, length/routeInterval)
 	start := time.Now()
 	calls, ctx := errgroup.WithContext(ctx)
@@ -94,7 +106,7 @@ func (s *server) routeAtFixedRate(ctx context.Context, length time.Duration) ([]
 		due := start.Add(time.Duration(i) * routeInterval)
 		time.Sleep(time.Until(due))
 		calls.Go(func() error {
-			err := s.call(ctx, http.MethodPost, "/route", []byte(routeBody), io.Discard)
+			err := call(ctx, i)
 			latencies[i] = time.Since(due)
 			return err
 		})

@@ -15,14 +15,18 @@ import (
 	"time"
 )
 
-const sandboxesPath = "/api/v1/tenant/sandboxes"
+const (
+	tenantPath    = "/api/v1/tenant"
+	sandboxesPath = tenantPath + "/sandboxes"
+)
 
 // server is an installation of the real binary.
 type server struct {
 	*process
 	binary, database string
-	client           *http.Client
+	client           *http.Client // calls with key
 	key              string
+	owner            *http.Client // is signed in
 }
 
 // setUp adds an owner, turns routing on and makes the key that later calls use.
@@ -38,16 +42,16 @@ func (s *server) setUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.client = &http.Client{Jar: jar, Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
-	signedIn, err := s.client.PostForm("http://"+s.host+"/login", url.Values{"email": {email}, "password": {password}})
+	s.client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
+	s.owner = &http.Client{Jar: jar}
+	signedIn, err := s.owner.PostForm("http://"+s.host+"/login", url.Values{"email": {email}, "password": {password}})
 	if err != nil {
 		return err
 	}
 	defer signedIn.Body.Close()
-	if err := s.call(ctx, http.MethodPut, "/autopilot/settings", []byte(`{"enabled":true}`), io.Discard); err != nil {
+	if err := s.send(ctx, s.owner, http.MethodPut, sandboxesPath+"/autopilot/settings", []byte(`{"enabled":true}`), io.Discard); err != nil {
 		return err
 	}
-	s.client.Jar = nil
 	s.key, err = s.command(ctx, "", "key", "create", "--email", email, "--org", "Bench", "--scopes", "sandbox:route,ci:route,focus:read")
 	return err
 }
@@ -60,14 +64,21 @@ func (s *server) command(ctx context.Context, stdin string, args ...string) (str
 	return strings.TrimSpace(string(output)), err
 }
 
-// call sends a request to a sandbox endpoint and copies the response body to into. Any status but 200 is an error.
+// call is send for a sandbox endpoint, with the key.
 func (s *server) call(ctx context.Context, method, path string, body []byte, into io.Writer) error {
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+s.host+sandboxesPath+path, bytes.NewReader(body))
+	return s.send(ctx, s.client, method, sandboxesPath+path, body, into)
+}
+
+// send makes a request and copies the response body to into. Any status but 200 is an error.
+func (s *server) send(ctx context.Context, client *http.Client, method, path string, body []byte, into io.Writer) error {
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+s.host+path, bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
-	request.Header.Set("X-API-Key", s.key)
-	response, err := s.client.Do(request)
+	if client != s.owner {
+		request.Header.Set("X-API-Key", s.key)
+	}
+	response, err := client.Do(request)
 	if err != nil {
 		return err
 	}

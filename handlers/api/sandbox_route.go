@@ -41,6 +41,9 @@ type decisionJSON struct {
 	Policy             sandbox.Policy  `json:"policy"`
 	ExpectedRunSeconds float64         `json:"expected_run_seconds"`
 	Candidates         []candidateJSON `json:"candidates"`
+	EnforcedBudget     bool            `json:"enforced_budget,omitzero"`
+	BudgetName         string          `json:"budget_name,omitzero"`
+	ReservationID      string          `json:"reservation_id,omitzero"`
 }
 
 type candidateJSON struct {
@@ -53,10 +56,11 @@ type candidateJSON struct {
 	SuccessRateSource *sandbox.Source `json:"success_rate_source"`
 	AssumesFullCPU    bool            `json:"assumes_full_cpu,omitempty"`
 	Note              string          `json:"note"`
+	BudgetName        string          `json:"budget_name,omitzero"`
 }
 
 func toCandidateJSON(c sandbox.Candidate) candidateJSON {
-	j := candidateJSON{Provider: c.Provider, Note: c.Note}
+	j := candidateJSON{Provider: c.Provider, Note: c.Note, BudgetName: c.BlockedBy}
 	if c.Terms != nil {
 		j.USDPerHour = new(c.Terms.Hourly.Dollars())
 		j.ExpectedCost = &c.ExpectedCost
@@ -78,6 +82,7 @@ func toDecisionJSON(d sandbox.Decision) decisionJSON {
 	return decisionJSON{
 		DecisionID: d.ID, Provider: order[0], Order: order, Reason: d.Reason, Policy: d.Policy,
 		ExpectedRunSeconds: float64(d.ExpectedRun.Microseconds()) / 1e6, Candidates: domain.Map(d.Candidates, toCandidateJSON),
+		EnforcedBudget: d.Budget.Enforced, BudgetName: d.Budget.RefusedBy, ReservationID: d.Budget.ReservationID,
 	}
 }
 

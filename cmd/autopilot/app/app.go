@@ -10,6 +10,7 @@ import (
 	"autopilot/db"
 	"autopilot/db/accountstore"
 	"autopilot/db/auditstore"
+	"autopilot/db/budgetstore"
 	"autopilot/db/cistore"
 	"autopilot/db/feedstore"
 	"autopilot/db/idempotencystore"
@@ -20,12 +21,14 @@ import (
 	"autopilot/domain/account"
 	"autopilot/domain/audit"
 	"autopilot/domain/background"
+	"autopilot/domain/budget"
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/feed"
 	"autopilot/domain/idempotency"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
+	"autopilot/domain/spend"
 	"autopilot/domain/task"
 	"autopilot/handlers"
 	"autopilot/handlers/feeds"
@@ -38,7 +41,9 @@ type App struct {
 	// Workers owns every goroutine that no request does.
 	Workers *background.Group
 	// Tasks runs the durable queue.
-	Tasks *queue.Worker
+	Tasks    *queue.Worker
+	Spend    *spend.View
+	Enforcer *budget.Enforcer
 }
 
 // New builds the services. Close the App before its database.
@@ -49,8 +54,19 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 		workers.Stop()
 		return nil, err
 	}
-	sandboxes := sandbox.NewService(sandboxstore.New(database), prices, workers, now)
-	return &App{DB: database, Workers: workers, Tasks: queue.NewWorker(database, queue.Options{}), Services: handlers.Services{
+
+	sandboxStore := sandboxstore.New(database)
+	ciStores := cistore.New(database)
+	budgetStore := budgetstore.New(database)
+	spendView := spend.NewView(sandboxStore, ciStores.Reports, now)
+	enforcer, err := budget.NewEnforcer(ctx, budgetStore, spendView, workers, now)
+	if err != nil {
+		workers.Stop()
+		return nil, err
+	}
+
+	sandboxes := sandbox.NewService(sandboxStore, prices, enforcer, workers, now)
+	return &App{DB: database, Workers: workers, Spend: spendView, Enforcer: enforcer, Tasks: queue.NewWorker(database, queue.Options{}), Services: handlers.Services{
 		Now:       now,
 		Accounts:  account.NewServices(accountstore.New(database), workers, now),
 		Audit:     audit.NewService(auditstore.New(database)),
@@ -58,7 +74,8 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 		Prices:    prices,
 		Sandboxes: sandboxes,
 		Feeds:     feed.NewService(feedstore.New(database), sandboxes, feeds.CheckSecret, now),
-		CI:        ci.NewServices(cistore.New(database), prices, workers, now),
+		CI:        ci.NewServices(ciStores, prices, workers, now),
+		Budgets:   budget.NewService(budgetStore, spendView, enforcer, now),
 	}}, nil
 }
 
@@ -77,6 +94,7 @@ func (a *App) Handler(ctx context.Context, config handlers.Config) (*echo.Echo, 
 func (a *App) Start() {
 	a.Workers.Loop("key usage writer", a.Accounts.Keys.Run)
 	a.Workers.Loop("decision writer", a.Sandboxes.WriteDecisions)
+	a.Enforcer.Start()
 
 	a.Tasks.Handle(sandbox.RepriceTask, a.Sandboxes.Reprice)
 	a.Tasks.Every(time.Minute, sandbox.FinalizeTask, a.Sandboxes.Finalize)

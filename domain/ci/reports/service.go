@@ -30,6 +30,8 @@ type Reader interface {
 // CostReader reads what jobs add up to.
 type CostReader interface {
 	HasJobs(ctx context.Context) (bool, error)
+	// FirstJobAt is zero if there is no job.
+	FirstJobAt(ctx context.Context) (time.Time, error)
 	// Rows returns the period's jobs that match the filter, summed by group. A group may come more than once.
 	Rows(ctx context.Context, period domain.Period, filter Filter) ([]Row, error)
 	// Totals returns the sum of Rows, for much less work.

@@ -21,6 +21,7 @@ paths:
                 memory_mib: {type: integer, nullable: true}
                 gpu: {$ref: "#/components/schemas/GPU"}
                 gpu_count: {type: integer, nullable: true}
+                metadata: {type: object, nullable: true, description: "The tags that the sandbox will have, which budgets go by."}
       responses:
         "200":
           description: Done.
@@ -248,10 +249,13 @@ components:
         decision_id: {type: string, format: uuid, description: Send it with the start of every sandbox that follows this answer.}
         provider: {type: string}
         order: {type: array, items: {type: string}}
-        reason: {type: string, enum: [cheapest, balanced, fastest, disabled, no_size, baseline_unpriced]}
+        reason: {type: string, enum: [cheapest, balanced, fastest, disabled, no_size, baseline_unpriced, budget_exceeded], description: "With budget_exceeded, do not create the sandbox."}
         policy: {type: string, enum: [cheapest, balanced, fastest]}
         expected_run_seconds: {type: number}
         candidates: {type: array, items: {$ref: "#/components/schemas/SandboxCandidate"}}
+        enforced_budget: {type: boolean, description: "Present while the organization has a blocking budget. Ask before every create, and do not reuse the answer."}
+        budget_name: {type: string, description: The budget that refused the create.}
+        reservation_id: {type: string, description: "Send it with the sandbox's started event, or with failed."}
     SandboxCandidate:
       type: object
       additionalProperties: false
@@ -266,6 +270,7 @@ components:
         success_rate_source: {type: string, enum: [benchmark, own, null], nullable: true}
         assumes_full_cpu: {type: boolean, description: "Present where the price is a ceiling, since it assumes a CPU that is always busy."}
         note: {type: string, description: Why it stands where it does.}
+        budget_name: {type: string, description: "A budget that has no room for the sandbox on this provider. Do not fall back to it."}
     EventTime:
       description: "A time with its UTC offset, such as RFC 3339's, or a Unix time in seconds, milliseconds, microseconds or nanoseconds."
       oneOf: [{type: string}, {type: number}]
@@ -282,6 +287,7 @@ components:
         at: {$ref: "#/components/schemas/EventTime"}
         sandbox_id: {type: string, description: Required unless the type is failed. At most 256 bytes.}
         decision_id: {type: string}
+        reservation_id: {type: string, nullable: true, description: "On started, resumed or failed: from the routing answer."}
         size_class: {type: string}
         vcpus: {type: number}
         memory_mib: {type: integer}

@@ -1,0 +1,42 @@
+// Package alert tells an organization what needs its attention, on the pages and at its Slack and webhook destinations.
+package alert
+
+import (
+	"time"
+
+	"autopilot/domain/pricing"
+)
+
+// Type is what an alert is about. The values are part of the JSON API.
+type Type string
+
+// The types of alert.
+const (
+	BudgetWarning    Type = "budget.warning"
+	BudgetExceeded   Type = "budget.exceeded"
+	SpendSpike       Type = "spend.spike"
+	SandboxForgotten Type = "sandbox.forgotten"
+	SourceSilent     Type = "source.silent"
+	ProviderTrouble  Type = "provider.trouble"
+)
+
+// Types lists every type.
+var Types = []Type{BudgetWarning, BudgetExceeded, SpendSpike, SandboxForgotten, SourceSilent, ProviderTrouble}
+
+// Finding is something that a monitor sees. A monitor reports it again and again for as long as it is true,
+// and it becomes an alert only the first time.
+type Finding struct {
+	Type Type
+	// Key tells it from the organization's other findings of the same type.
+	Key string
+	// Title and Text are plain text. Between them they say what happened, and what it costs.
+	Title string
+	Text  string
+	Cost  pricing.Money
+	// Path leads to the page with the rows behind it. It has a query, but names no organization.
+	Path string
+	// Data is what a webhook gets.
+	Data map[string]any
+	// Until is when it stops being open, unless it is found again with a later time.
+	Until time.Time
+}
