@@ -53,11 +53,7 @@ func (in Input) Parse() (Budget, error) {
 
 	b.Product = domain.ParseEnum("product", cmp.Or(domain.Normalize(in.Product), string(spend.Sandboxes)), spend.Products, &problems)
 	in.readScope(&b, &problems)
-	if domain.Normalize(in.Period) == "" {
-		problems.Add("period", "is needed: one of %s", domain.Join(Periods))
-	} else {
-		b.Period = domain.ParseEnum("period", in.Period, Periods, &problems)
-	}
+	b.Period = domain.ParseEnum("period", in.Period, Periods, &problems)
 	in.readLimits(&b, &problems)
 	b.Action = domain.ParseEnum("action", cmp.Or(domain.Normalize(in.Action), string(Alert)), Actions, &problems)
 	return b, problems.Err()
