@@ -26,7 +26,7 @@ type budgetTeam struct {
 
 func withBudgets(m team) budgetTeam {
 	b := budgetTeam{team: m, owner: m.admin()}
-	b.owner.Put(ratesPath, fields{"provider": flat, "usd_per_vcpu_hour": 3, "usd_per_gib_hour": 0}).Data()
+	b.owner.Put(ratesPath, fields{"provider": flat, "usd_per_vcpu_hour": 3, "usd_per_gib_hour": 0, "billing_increment_ms": 1000}).Data()
 	return b
 }
 

@@ -82,7 +82,7 @@ func (m budgetTeam) changeAtRandom(random *rand.Rand, now time.Time) {
 	// A correction may be refused, since its sandbox may not exist or may have ended.
 	switch path := pick(voidPath, restorePath, endPath, ratesPath); path {
 	case ratesPath:
-		m.owner.Put(path, fields{"provider": flat, "usd_per_vcpu_hour": 1 + random.IntN(5), "usd_per_gib_hour": 0, "reprice_since": "2026-11-01"}).Data()
+		m.owner.Put(path, fields{"provider": flat, "usd_per_vcpu_hour": 1 + random.IntN(5), "usd_per_gib_hour": 0, "billing_increment_ms": 1000, "reprice_since": "2026-11-01"}).Data()
 		m.eventually(func() bool { return len(m.key.Get(ratesPath).Data()["repricing"].([]any)) == 0 })
 	case endPath:
 		m.owner.Post(path, someSandbox().with("at", now))
