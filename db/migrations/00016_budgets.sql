@@ -37,7 +37,7 @@ CREATE TABLE sandbox_run_log (
     org_id           TEXT NOT NULL,
     log_position     BIGINT NOT NULL,
     reservations_met TEXT NOT NULL, -- JSON
-    runs             TEXT NOT NULL, -- JSON
+    runs             BYTEA NOT NULL, -- encoding/gob
     PRIMARY KEY (org_id, log_position)
 );
 

@@ -1,7 +1,10 @@
 package sandboxstore
 
 import (
+	"bytes"
 	"context"
+	"encoding/gob"
+	"fmt"
 	"time"
 
 	"autopilot/db"
@@ -14,7 +17,7 @@ type logRow struct {
 	OrgID           string            `db:"org_id"`
 	Position        int64             `db:"log_position"`
 	ReservationsMet db.JSON[[]string] `db:"reservations_met"`
-	Runs            db.JSON[runsJSON] `db:"runs"`
+	Runs            []byte            `db:"runs"`
 }
 
 var (
@@ -22,49 +25,45 @@ var (
 	runLogTable = db.NewTable[logRow](runLog.Table)
 )
 
-type runsJSON struct {
-	Removed []loggedRun `json:"removed,omitempty"`
-	Added   []loggedRun `json:"added,omitempty"`
+// loggedRuns is stored with gob. Creates wait while it is decoded, and JSON takes several times as long.
+type loggedRuns struct {
+	Removed []loggedRun
+	Added   []loggedRun
 }
 
-// loggedRun is as much of a run as its cost depends on. Every server decodes every one, so the names are short.
-// Times are Unix milliseconds.
+// loggedRun is as much of a run as its cost depends on. Times are Unix milliseconds.
 type loggedRun struct {
-	Provider    string        `json:"p"`
-	SandboxID   string        `json:"i"`
-	StartedAt   int64         `json:"s"`
-	StoppedAt   int64         `json:"e,omitzero"`
-	ExpiresAt   int64         `json:"x,omitzero"`
-	CapAt       int64         `json:"c,omitzero"`
-	Finalized   bool          `json:"f,omitzero"`
-	ActiveCPUMS *int64        `json:"a,omitzero"`
-	Reserved    pricing.Money `json:"r,omitzero"`
-	Terms       *termsJSON    `json:"m,omitzero"`
-	Tags        []string      `json:"t,omitzero"` // keys and values in turn
+	Provider, SandboxID                    string
+	StartedAt, StoppedAt, ExpiresAt, CapAt int64
+	Finalized                              bool
+	// These two have flags, since gob would read a pointer to zero back as nil.
+	HasActiveCPU bool
+	ActiveCPU    time.Duration
+	HasTerms     bool
+	Terms        pricing.Terms
+	Reserved     pricing.Money
+	Tags         sandbox.Tags
 }
 
 func appendLogged(runs []loggedRun, r *sandbox.Run) []loggedRun {
 	if r == nil || r.Voided {
 		return runs
 	}
-	logged := loggedRun{
-		Provider:    r.Provider,
-		SandboxID:   r.ID,
-		StartedAt:   r.StartedAt.UnixMilli(),
-		StoppedAt:   millisOrZero(r.StoppedAt),
-		ExpiresAt:   millisOrZero(r.ExpiresAt),
-		CapAt:       millisOrZero(r.CapAt),
-		Finalized:   r.Finalized,
-		ActiveCPUMS: toMillis(r.ActiveCPU),
-		Reserved:    r.Reserved,
-	}
-	if r.Terms != nil {
-		logged.Terms = &encodeTerms(r.Terms).V
-	}
-	for _, tag := range r.Tags {
-		logged.Tags = append(logged.Tags, tag.Key, tag.Value)
-	}
-	return append(runs, logged)
+	return append(runs, loggedRun{
+		Provider:     r.Provider,
+		SandboxID:    r.ID,
+		StartedAt:    r.StartedAt.UnixMilli(),
+		StoppedAt:    millisOrZero(r.StoppedAt),
+		ExpiresAt:    millisOrZero(r.ExpiresAt),
+		CapAt:        millisOrZero(r.CapAt),
+		Finalized:    r.Finalized,
+		HasActiveCPU: r.ActiveCPU != nil,
+		ActiveCPU:    domain.OrZero(r.ActiveCPU),
+		HasTerms:     r.Terms != nil,
+		Terms:        domain.OrZero(r.Terms),
+		Reserved:     r.Reserved,
+		Tags:         r.Tags,
+	})
 }
 
 func (l loggedRun) run() sandbox.Run {
@@ -75,14 +74,14 @@ func (l loggedRun) run() sandbox.Run {
 		ExpiresAt: timeOrZero(l.ExpiresAt),
 		CapAt:     timeOrZero(l.CapAt),
 		Finalized: l.Finalized,
-		ActiveCPU: fromMillis(l.ActiveCPUMS),
 		Reserved:  l.Reserved,
+		Tags:      l.Tags,
 	}
-	if l.Terms != nil {
-		run.Terms = decodeTerms(new(db.AsJSON(*l.Terms)))
+	if l.HasActiveCPU {
+		run.ActiveCPU = new(l.ActiveCPU)
 	}
-	for i := 0; i < len(l.Tags); i += 2 {
-		run.Tags = append(run.Tags, sandbox.Tag{Key: l.Tags[i], Value: l.Tags[i+1]})
+	if l.HasTerms {
+		run.Terms = new(l.Terms)
 	}
 	return run
 }
@@ -125,22 +124,40 @@ func (tx *orgTx) appendToLog(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, change := range tx.savedRuns {
-		row.Runs.V.Removed = appendLogged(row.Runs.V.Removed, change.Before)
-		row.Runs.V.Added = appendLogged(row.Runs.V.Added, change.After)
+	row.Runs, err = encodeRuns(tx.savedRuns)
+	if err != nil {
+		return err
 	}
 	return runLogTable.Insert(ctx, tx.Tx, row)
+}
+
+func encodeRuns(changes []sandbox.RunChange) ([]byte, error) {
+	var runs loggedRuns
+	for _, change := range changes {
+		runs.Removed = appendLogged(runs.Removed, change.Before)
+		runs.Added = appendLogged(runs.Added, change.After)
+	}
+	var encoded bytes.Buffer
+	err := gob.NewEncoder(&encoded).Encode(runs)
+	return encoded.Bytes(), err
 }
 
 func (s *Store) RunLog(ctx context.Context, orgID string, after int64) ([]sandbox.LogEntry, error) {
 	rows, err := db.Select[logRow](ctx, s.db, "read the run log",
 		`SELECT `+runLogTable.Columns()+` FROM sandbox_run_log WHERE org_id = ? AND log_position > ? ORDER BY log_position`, orgID, after)
-	return domain.Map(rows, func(row logRow) sandbox.LogEntry {
-		return sandbox.LogEntry{
+
+	entries := make([]sandbox.LogEntry, len(rows))
+	for i, row := range rows {
+		var runs loggedRuns
+		if err := gob.NewDecoder(bytes.NewReader(row.Runs)).Decode(&runs); err != nil {
+			return nil, fmt.Errorf("decode the run log: %w", err)
+		}
+		entries[i] = sandbox.LogEntry{
 			Position:        row.Position,
-			Removed:         domain.Map(row.Runs.V.Removed, loggedRun.run),
-			Added:           domain.Map(row.Runs.V.Added, loggedRun.run),
+			Removed:         domain.Map(runs.Removed, loggedRun.run),
+			Added:           domain.Map(runs.Added, loggedRun.run),
 			ReservationsMet: row.ReservationsMet.V,
 		}
-	}), err
+	}
+	return entries, err
 }

@@ -92,17 +92,24 @@ func (l *ledger) serves(rules rules, now time.Time) bool {
 
 func (l *ledger) applyRuns(entries []sandbox.LogEntry) {
 	for _, entry := range entries {
-		for _, m := range l.meters {
-			for i := range entry.Removed {
-				m.addRun(&entry.Removed[i], -1)
+		for i := range entry.Removed {
+			l.addRun(&entry.Removed[i], -1)
+		}
+		for i := range entry.Added {
+			run := &entry.Added[i]
+			if !run.IsFinal() {
+				run = new(*run) // or one long run would keep its whole entry in memory
 			}
-			for _, run := range entry.Added {
-				// Each gets a copy, since one long run would otherwise keep its whole entry in memory.
-				m.addRun(&run, 1)
-			}
+			l.addRun(run, 1)
 		}
 		l.met = append(l.met, entry.ReservationsMet...)
 		l.runPosition = entry.Position
+	}
+}
+
+func (l *ledger) addRun(run *sandbox.Run, sign int64) {
+	for _, m := range l.meters {
+		m.addRun(run, sign)
 	}
 }
 
