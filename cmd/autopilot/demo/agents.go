@@ -15,21 +15,25 @@ type agent struct {
 var (
 	// commonAgents are listed busiest first.
 	commonAgents = []agent{
-		{name: "coder", providers: []string{"modal", "daytona", "vercel"}, size: "lg", run: 24 * time.Minute, life: (*generator).runOnce},
-		{name: "researcher", providers: []string{"vercel", "modal", "daytona"}, size: "md", run: 12 * time.Minute, life: (*generator).runOnce},
-		{name: "test-runner", providers: []string{"modal", "northflank", "runloop"}, size: "xl", run: 9 * time.Minute, life: (*generator).runOnce},
-		{name: "data-analyst", providers: []string{"runloop", "modal"}, size: "lg", run: 15 * time.Minute, life: (*generator).runOnce},
+		{name: "coder", providers: []string{"modal", "namespace"}, size: "2xl", run: 4 * time.Hour, life: (*generator).runOnce},
+		{name: "fine-tuner", providers: []string{"modal", "northflank"}, size: "xl", gpu: "H100", run: 5 * time.Hour, life: (*generator).runOnce},
+		{name: "evaluator", providers: []string{"modal"}, size: "lg", gpu: "A100-80GB", run: 4 * time.Hour, life: (*generator).runOnce},
+		{name: "simulator", providers: []string{"modal"}, size: "xl", gpu: "L40S:2", run: 3 * time.Hour, life: (*generator).runOnce},
+		researcher,
+		{name: "test-runner", providers: []string{"modal", "northflank", "runloop"}, size: "xl", run: 90 * time.Minute, life: (*generator).runOnce},
+		{name: "data-analyst", providers: []string{"runloop", "modal"}, size: "2xl", run: 3 * time.Hour, life: (*generator).runOnce},
 		{name: "browser", providers: []string{"e2b"}, run: 4 * time.Minute, life: (*generator).runWithTimeout},
-		{name: "previewer", providers: []string{"vercel"}, size: "md", run: 14 * time.Minute, life: (*generator).runOnce},
+		{name: "previewer", providers: []string{"vercel"}, size: "xl", run: 2 * time.Hour, life: (*generator).runOnce},
 		{name: "notebook", providers: []string{"e2b"}, size: "md", run: 18 * time.Minute, life: (*generator).pauseAndResume},
 		{name: "reviewer", providers: []string{"daytona", "vercel"}, size: "sm", run: 5 * time.Minute, life: (*generator).restart},
 	}
 
+	researcher = agent{name: "researcher", providers: []string{"modal", "daytona", "vercel"}, size: "lg", run: 2 * time.Hour, life: (*generator).runOnce}
 	trainer    = agent{name: "trainer", providers: []string{"modal"}, size: "lg", gpu: "H100", run: 40 * time.Minute, life: (*generator).runOnce}
 	embedder   = agent{name: "embedder", providers: []string{"modal"}, size: "md", gpu: "L4:2", run: 25 * time.Minute, life: (*generator).runOnce}
 	crawler    = agent{name: "crawler", providers: []string{"daytona"}, size: "md", run: 40 * time.Hour, life: (*generator).runOnce}
 	devServer  = agent{name: "dev-server", providers: []string{"e2b"}, size: "sm", run: 60 * time.Hour, life: (*generator).keepExtending}
-	forgetful  = agent{name: "coder", providers: []string{"daytona"}, size: "lg", life: (*generator).neverStop}
+	forgetful  = agent{name: "coder", providers: []string{"daytona"}, size: "lg", gpu: "H100", life: (*generator).neverStop}
 	ownCluster = agent{name: "evals", providers: []string{"own-cluster"}, size: "md", run: 20 * time.Minute, life: (*generator).runOnce}
 	untypedGPU = agent{name: "renderer", providers: []string{"daytona"}, size: "md", gpu: "1", run: 30 * time.Minute, life: (*generator).runOnce}
 

@@ -34,7 +34,7 @@ var workflows = []workflow{
 		file:       "ci.yml",
 		name:       "CI",
 		jobs: []job{
-			{key: "test", displayName: "Backend / Test", label: "ubuntu-latest-8-cores", run: 16 * time.Minute, matrix: []string{"sqlite", "postgres"}},
+			{key: "test", displayName: "Backend / Test", label: "ubuntu-latest-16-cores", run: 80 * time.Minute, matrix: []string{"sqlite", "postgres", "mysql"}},
 			{key: "lint", displayName: "Static checks", listed: true, label: "ubuntu-latest", run: 4 * time.Minute},
 		},
 	},
@@ -44,9 +44,16 @@ var workflows = []workflow{
 		name:       "CI",
 		policy:     "cheapest",
 		jobs: []job{
-			{key: "build", label: "ubuntu-24.04", run: 9 * time.Minute},
-			{key: "browser-tests", displayName: "Browser tests", label: "ubuntu-latest-4-cores", run: 24 * time.Minute},
+			{key: "build", label: "ubuntu-latest-4-cores", run: 19 * time.Minute},
+			{key: "browser-tests", displayName: "Browser tests", label: "ubuntu-latest-16-cores", run: 95 * time.Minute},
 		},
+	},
+	{
+		repository: "sample/search",
+		file:       "integration.yml",
+		name:       "Integration",
+		unrouted:   true,
+		jobs:       []job{{key: "relevance", label: "ubuntu-latest-16-cores", run: 170 * time.Minute}},
 	},
 	{
 		repository: "sample/api",
@@ -75,7 +82,7 @@ var workflows = []workflow{
 		file:       "ios.yml",
 		name:       "iOS",
 		unrouted:   true,
-		jobs:       []job{{key: "archive", label: "macos-26", run: 11 * time.Minute}},
+		jobs:       []job{{key: "archive", label: "macos-26-xlarge", run: 70 * time.Minute}},
 	},
 	{
 		repository: "sample/sdk",
@@ -99,7 +106,7 @@ func (g *generator) generateCI(ctx context.Context) error {
 		return err
 	}
 	routingOn := false
-	for from := g.end.Add(-month); from.Before(g.end); from = from.Add(day) {
+	for from := g.end.Add(-history); from.Before(g.end); from = from.Add(day) {
 		g.setClock(from)
 		if g.end.Sub(from) == 21*day {
 			routingOn = true
@@ -107,8 +114,8 @@ func (g *generator) generateCI(ctx context.Context) error {
 				return err
 			}
 		}
-		for _, at := range g.arrivals(from, 1.1) {
-			w := workflows[g.skewedIndex(len(workflows))]
+		for _, at := range g.arrivals(from, 0.5) {
+			w := workflows[g.evenIndex(len(workflows))]
 			if err := g.workflowRun(ctx, w, at, routingOn && !w.unrouted); err != nil {
 				return err
 			}
@@ -133,13 +140,13 @@ func (g *generator) setUpCI(ctx context.Context) error {
 			Provider:      "ubicloud",
 			Connected:     new(true),
 			MaxConcurrent: new(int64(8)),
-			MonthlyCap:    new(25.0),
+			MonthlyCap:    new(250.0),
 		}),
 		g.CI.Settings.SetProvider(ctx, g.owner, settings.ProviderInput{
 			Provider:   "blacksmith",
 			Connected:  new(true),
 			MaxPerHour: new(int64(40)),
-			DailyCap:   new(5.0),
+			DailyCap:   new(50.0),
 		}),
 		g.CI.Settings.SetProvider(ctx, g.owner, settings.ProviderInput{Provider: "depot", Connected: new(true)}),
 		g.CI.Settings.SetLabels(ctx, g.owner, settings.Level{Repository: "sample/web"}, []settings.LabelChoice{

@@ -17,26 +17,35 @@ import (
 )
 
 const (
-	month = 30 * day
 	day   = 24 * time.Hour
+	month = 30 * day
+	// history reaches the start of last month from any day of this one.
+	history = 62 * day
 )
 
-// Fill records two months of sandboxes and one of CI jobs, up to end, in the owner's organization.
+// Fill records two months of sandboxes and CI jobs, up to end, in the owner's organization. It also sets budgets, one of
+// which catches the PlantedRunaway.
 func Fill(ctx context.Context, database *db.DB, owner account.Caller, end time.Time) error {
-	group, ctx := errgroup.WithContext(ctx)
-	for seed, generate := range []func(*generator, context.Context) error{(*generator).generateSandboxes, (*generator).generateCI} {
-		group.Go(func() (err error) {
-			g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 1)), owner: owner, end: end.UTC()}
-			g.setClock(g.end.Add(-month))
-			if g.App, err = app.New(ctx, database, func() time.Time { return time.UnixMilli(g.clock.Load()) }); err != nil {
-				return err
-			}
-			defer g.Close()
-			g.Start()
-			return generate(g, ctx)
-		})
+	generate := func(ctx context.Context, seed uint64, part func(*generator, context.Context) error) (err error) {
+		g := &generator{Rand: rand.New(rand.NewPCG(seed, 1)), owner: owner, end: end.UTC()}
+		g.setClock(g.end.Add(-history))
+		if g.App, err = app.New(ctx, database, func() time.Time { return time.UnixMilli(g.clock.Load()) }); err != nil {
+			return err
+		}
+		defer g.Close()
+
+		// The rest of a server's background work stays off, or its monitors would judge a history that is half written.
+		g.Workers.Loop("decision writer", g.Sandboxes.WriteDecisions)
+		return part(g, ctx)
 	}
-	return group.Wait()
+
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return generate(groupCtx, 0, (*generator).generateSandboxes) })
+	group.Go(func() error { return generate(groupCtx, 1, (*generator).generateCI) })
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return generate(ctx, 2, (*generator).generateBudgets)
 }
 
 // generator drives the product on a clock that it sets itself.
@@ -46,6 +55,7 @@ type generator struct {
 	owner account.Caller
 	end   time.Time
 	clock atomic.Int64
+	phase float64 // of evenIndex
 }
 
 func (g *generator) setClock(now time.Time) {
@@ -53,20 +63,22 @@ func (g *generator) setClock(now time.Time) {
 }
 
 // arrivals returns, in order, the moments of a day's work: busiest on a weekday afternoon, and growing from month to month.
+// They are spaced more evenly than by chance, because each one stands for many in a company of this size.
 func (g *generator) arrivals(from time.Time, perHourAtPeak float64) (moments []time.Time) {
-	for at := from; ; {
-		at = at.Add(time.Duration(g.ExpFloat64() / perHourAtPeak * float64(time.Hour)))
-		if !at.Before(from.Add(day)) || !at.Before(g.end) {
-			return moments
-		}
-		busyness := (0.6 + 0.4*math.Cos(float64(at.Hour()-15)*math.Pi/12)) * (1 - 0.3*float64(g.end.Sub(at))/float64(month))
+	const step = time.Minute
+	due := g.Float64()
+	for at := from; at.Before(from.Add(day)) && at.Add(step).Before(g.end); at = at.Add(step) {
+		busyness := (0.65 + 0.35*math.Cos(float64(at.Hour()-14)*math.Pi/12)) * (1 - 0.15*float64(g.end.Sub(at))/float64(month))
 		if weekday := at.Weekday(); weekday == time.Saturday || weekday == time.Sunday {
-			busyness *= 0.4
+			busyness *= 0.55
 		}
-		if g.Float64() < busyness {
-			moments = append(moments, at)
+		due -= busyness * perHourAtPeak * step.Hours()
+		if due <= 0 {
+			moments = append(moments, at.Add(time.Duration(g.Int64N(int64(step)))))
+			due += 0.5 + g.Float64()
 		}
 	}
+	return moments
 }
 
 // around returns a duration whose median is typical, and whose spread is on a log scale.
@@ -76,7 +88,18 @@ func (g *generator) around(typical time.Duration, spread float64) time.Duration 
 
 // skewedIndex picks one of n, and the earlier ones more often.
 func (g *generator) skewedIndex(n int) int {
-	return int(float64(n) * math.Pow(g.Float64(), 1.8))
+	return skew(g.Float64(), n)
+}
+
+// evenIndex is like skewedIndex, but every short stretch of picks has about the usual mix, which keeps an hour's cost from
+// being a matter of luck. It steps by the golden ratio.
+func (g *generator) evenIndex(n int) int {
+	_, g.phase = math.Modf(g.phase + math.Phi)
+	return skew(g.phase, n)
+}
+
+func skew(fraction float64, n int) int {
+	return int(float64(n) * math.Pow(fraction, 1.8))
 }
 
 type object = map[string]any

@@ -31,7 +31,7 @@ func (l *life) wait(d time.Duration) {
 
 // finishRun lets the open run go on for about its usual time, and closes it.
 func (g *generator) finishRun(l *life, closing sandbox.EventType) {
-	spread := 0.7
+	spread := 0.4
 	if l.run > day {
 		spread = 0.15 // keeps a long run over a day
 	}

@@ -12,9 +12,6 @@ import (
 	"autopilot/domain/task"
 )
 
-// sandboxHistory is long enough for the last 30 days to be compared with the 30 before.
-const sandboxHistory = 2 * month
-
 var createTimes = map[string]time.Duration{"daytona": 240 * time.Millisecond, "modal": 1500 * time.Millisecond, "runloop": 3 * time.Second}
 
 // create is an agent's request for a sandbox.
@@ -24,7 +21,7 @@ type create struct {
 }
 
 func (g *generator) generateSandboxes(ctx context.Context) error {
-	for from := g.end.Add(-sandboxHistory); from.Before(g.end); from = from.Add(day) {
+	for from := g.end.Add(-history); from.Before(g.end); from = from.Add(day) {
 		g.setClock(from.Add(day))
 		if g.end.Sub(from) == 42*day {
 			if _, err := g.Sandboxes.ChangeSettings(ctx, g.owner, sandbox.SettingsChange{Enabled: new(true)}); err != nil {
@@ -35,11 +32,10 @@ func (g *generator) generateSandboxes(ctx context.Context) error {
 			return err
 		}
 	}
+	return g.finalize(ctx)
+}
 
-	// What if starts from the providers of the latest routing call.
-	if _, err := g.route(ctx, commonAgents[0]); err != nil {
-		return err
-	}
+func (g *generator) finalize(ctx context.Context) error {
 	for {
 		if err := g.Sandboxes.Finalize(ctx); !errors.Is(err, task.ErrUnfinished) {
 			return err
@@ -59,6 +55,10 @@ func (g *generator) generateSandboxDay(ctx context.Context, from time.Time) erro
 
 	// Reports are sent at the very end, so that no stop is ahead of the server's clock.
 	g.setClock(g.end)
+	return g.ingest(ctx, events)
+}
+
+func (g *generator) ingest(ctx context.Context, events []object) error {
 	for batch := range slices.Chunk(events, 1000) {
 		if _, err := g.Sandboxes.Ingest(ctx, g.owner, sandbox.Batch{Events: asJSON(batch)}); err != nil {
 			return err
@@ -69,8 +69,8 @@ func (g *generator) generateSandboxDay(ctx context.Context, from time.Time) erro
 
 // creates returns those of one day.
 func (g *generator) creates(from time.Time) (creates []create) {
-	for _, at := range g.arrivals(from, 16) {
-		creates = append(creates, create{agent: commonAgents[g.skewedIndex(len(commonAgents))], at: at})
+	for _, at := range g.arrivals(from, 13) {
+		creates = append(creates, create{agent: commonAgents[g.evenIndex(len(commonAgents))], at: at})
 	}
 	for _, rare := range rareAgents {
 		for at := g.end.Add(-rare.latest); !at.Before(from); at = at.Add(-rare.every) {
@@ -105,11 +105,11 @@ func (g *generator) sandboxEvents(ctx context.Context, c create) ([]object, erro
 		failures = append(failures, object{"type": "failed", "provider": provider, "at": c.at, "failure_class": class})
 	}
 
-	l := &life{agent: c.agent, provider: provider, id: fmt.Sprintf("sb-%012x", g.Uint64()>>16), at: c.at, end: g.end}
+	l := &life{agent: c.agent, provider: provider, id: g.sandboxID(), at: c.at, end: g.end}
 	start := l.report(sandbox.EventStarted)
 	start["decision_id"] = decision.ID
 	start["size_class"] = c.size
-	start["metadata"] = g.sandboxTags(c.agent)
+	start["metadata"] = g.sandboxTags(c)
 	start["create_requested_at"] = c.at.Add(-g.around(cmp.Or(createTimes[provider], 600*time.Millisecond), 0.3))
 	if c.gpu != "" {
 		start["gpu"] = c.gpu
@@ -118,10 +118,23 @@ func (g *generator) sandboxEvents(ctx context.Context, c create) ([]object, erro
 	return append(failures, l.events...), nil
 }
 
-func (g *generator) sandboxTags(a agent) object {
-	tags := object{"agent": a.name, "task": fmt.Sprintf("task-%08x", g.Uint32())}
-	if g.IntN(12) > 0 {
-		tags["customer"] = customers[g.skewedIndex(len(customers))]
+func (g *generator) sandboxTags(c create) object {
+	tags := object{"agent": c.name, "task": g.taskID()}
+	customer := customers[g.skewedIndex(len(customers))]
+
+	// The runaway's budget would have refused its customer's other creates for the rest of that day.
+	runaway := PlantedRunaway(g.end)
+	isBlocked := customer == runaway.Tag.Value && c.at.Sub(runaway.Start).Abs() < day
+	if g.IntN(12) > 0 && !isBlocked {
+		tags["customer"] = customer
 	}
 	return tags
+}
+
+func (g *generator) taskID() string {
+	return fmt.Sprintf("task-%08x", g.Uint32())
+}
+
+func (g *generator) sandboxID() string {
+	return fmt.Sprintf("sb-%012x", g.Uint64()>>16)
 }

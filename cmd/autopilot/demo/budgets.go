@@ -1,0 +1,47 @@
+package demo
+
+import (
+	"context"
+
+	"autopilot/domain/budget"
+)
+
+// customerBudget is the one that catches the runaway. No customer comes near it on an ordinary day.
+var customerBudget = budget.Input{Name: "Each customer", TagKey: "customer", Period: "day", LimitUSD: new(750.0), Action: "stop"}
+
+// otherBudgets have different periods, so that they are at different stages on any day.
+var otherBudgets = []budget.Input{
+	{Name: "Company", Product: "all", Period: "month", LimitUSD: new(40_000.0)},
+	{Name: "CI", Product: "ci", Period: "month", LimitUSD: new(900.0)},
+	{Name: "Fine-tuning", TagKey: "agent", TagValue: "fine-tuner", Period: "week", LimitUSD: new(1_500.0)},
+	{Name: "Coders at once", TagKey: "agent", TagValue: "coder", Period: "day", MaxRunning: new(20), Action: "block"},
+}
+
+func (g *generator) generateBudgets(ctx context.Context) error {
+	runaway := PlantedRunaway(g.end)
+	g.setClock(runaway.Start)
+	if _, err := g.Budgets.Put(ctx, g.owner, customerBudget); err != nil {
+		return err
+	}
+	if err := g.generateRunaway(ctx, runaway); err != nil {
+		return err
+	}
+
+	g.setClock(g.end)
+	for _, input := range otherBudgets {
+		if _, err := g.Budgets.Put(ctx, g.owner, input); err != nil {
+			return err
+		}
+	}
+
+	// What if starts from the providers of the latest routing call.
+	if _, err := g.route(ctx, researcher); err != nil {
+		return err
+	}
+	return g.finalize(ctx)
+}
+
+// monitor raises the alerts that a server would have raised by the generator's clock.
+func (g *generator) monitor(ctx context.Context) error {
+	return nil
+}
