@@ -58,6 +58,7 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	pages := e.Group("", append(site.Guarded(guard.SignIn), web.NameOrganization)...)
 	web.Sandboxes{Site: site, Service: s.Sandboxes, Feeds: s.Feeds, Audit: s.Audit}.Register(pages)
 	web.CI{Site: site, Services: s.CI, Audit: s.Audit}.Register(pages)
+	web.Budgets{Site: site, Service: s.Budgets, Sandboxes: s.Sandboxes, CISettings: s.CI.Settings, Audit: s.Audit}.Register(pages)
 	web.Prices{Site: site, Sandboxes: s.Sandboxes, Audit: s.Audit}.Register(pages)
 	accountPages := web.Account{Site: site, SignIns: s.Accounts.SignIns}
 	accountPages.Register(pages)

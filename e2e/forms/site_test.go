@@ -94,6 +94,7 @@ func seed(t *testing.T, server *apptest.Server, owner *apptest.Client) []string 
 	invite(owner, "invited@acme.example")
 	seedSandboxes(owner, key)
 	seedCI(t, owner, key)
+	owner.Put("/api/v1/tenant/budgets", fields{"name": "Everything", "product": "all", "period": "month", "limit_usd": 500}).Data()
 	return []string{"/autopilot/sandboxes/history?state=voided", "/autopilot/ci/settings?repository=acme/api&workflow_path=ci.yml"}
 }
 

@@ -135,7 +135,7 @@ func (h Sandboxes) managed(c echo.Context) error {
 	here := currentLink(c).With("offset", "")
 	c.Response().Header().Add(echo.HeaderVary, "HX-Target")
 	if strings.HasSuffix(c.Request().Header.Get("HX-Target"), "#"+sandboxes.TopTagsID) {
-		tab := sandboxes.Tab{Here: here.With("by_tag", "")}
+		tab := sandboxes.Tab{Here: here.With("by_tag", ""), IsAdmin: caller.IsAdmin()}
 		return render(c, http.StatusOK, sandboxes.TopTags(tab, report))
 	}
 

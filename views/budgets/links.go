@@ -4,6 +4,7 @@ package budgets
 import (
 	"autopilot/domain"
 	"autopilot/domain/budget"
+	"autopilot/domain/sandbox"
 	"autopilot/domain/spend"
 	"autopilot/views/ui"
 )
@@ -67,4 +68,23 @@ func ciLink(scope spend.Scope, span domain.Period) ui.Link {
 
 func during(path string, span domain.Period) ui.Link {
 	return ui.Link{Path: path}.With("from", span.From.Format(dateLayout), "to", lastDay(span).Format(dateLayout))
+}
+
+func editLink(name string) ui.Link {
+	return Link(name).At(EditPath)
+}
+
+// ownLimitLink opens the form for a budget that takes one value out of a per-value budget.
+func ownLimitLink(b budget.Budget, value string) ui.Link {
+	values := valuesOf(b)
+	return NewLink(b.Scope(value)).With("period", values.Get("period"), "action", values.Get("action"), "max_running", values.Get("max_running"))
+}
+
+// runsLink leads to the list of a scope's runs, with one more filter.
+func runsLink(scope spend.Scope, span domain.Period, filter, value string) ui.Link {
+	return sandboxesLink(scope, span).At(sandboxHistoryPath).With("group_by", "", filter, value)
+}
+
+func sandboxLink(key sandbox.Key) ui.Link {
+	return ui.Link{Path: sandboxHistoryPath + "/sandbox"}.With("provider", key.Provider, "id", key.ID)
 }

@@ -30,10 +30,7 @@ func Wording(c budget.Crossing) (title, text, path string) {
 
 // consequence says what happens to creates.
 func consequence(c budget.Crossing) string {
-	refused := "refused"
-	if c.Provider != "" {
-		refused = "sent to another provider or refused"
-	}
+	refused := describeRefusal(c.Budget)
 	until := " until " + dateOf(c.Span.To) + ", or until the limit is raised."
 
 	switch isReached := c.IsExceededBy(c.Spent); {
@@ -50,4 +47,11 @@ func consequence(c budget.Crossing) string {
 	default:
 		return "At the limit, new sandboxes will be " + refused + "."
 	}
+}
+
+func describeRefusal(b budget.Budget) string {
+	if b.Provider != "" {
+		return "sent to another provider or refused"
+	}
+	return "refused"
 }

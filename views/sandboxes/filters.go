@@ -3,6 +3,7 @@ package sandboxes
 import (
 	"autopilot/domain"
 	"autopilot/domain/sandbox"
+	"autopilot/domain/spend"
 	"autopilot/views/format"
 	"autopilot/views/ui"
 )
@@ -46,6 +47,28 @@ func (t Tab) chips() (chips []chip) {
 		chips = append(chips, chip{name: key, value: query.Get("tag_value"), without: t.Here.With("tag_key", "", "tag_value", "")})
 	}
 	return chips
+}
+
+// scope returns those of the filters in effect that a budget can have. It cannot name a tag's empty value.
+func (t Tab) scope() spend.Scope {
+	query := t.Here.Query
+	scope := spend.Scope{Product: spend.Sandboxes, Provider: query.Get("provider")}
+	if query.Get("tag_value") != "" {
+		scope.Tag = sandbox.Tag{Key: query.Get("tag_key"), Value: query.Get("tag_value")}
+	}
+	return scope
+}
+
+func (t Tab) scopeWithTag(tag sandbox.Tag) spend.Scope {
+	scope := t.scope()
+	scope.Tag = tag
+	return scope
+}
+
+func (t Tab) scopeWithProvider(provider string) spend.Scope {
+	scope := t.scope()
+	scope.Provider = provider
+	return scope
 }
 
 // toggle is a filter that History offers. Following it turns it on, or off if it is on.
