@@ -108,13 +108,13 @@ func TestARoutedJobShowsItsCostAndSaving(t *testing.T) {
 	outputs := g.route(map[string]string{"default": "ubuntu-latest", "jobs": "test: ubuntu-latest", "policy": "cheapest"})
 	const chosen = "ubicloud-standard-2-ubuntu-2604"
 	require.JSONEq(t, `{"test":"`+chosen+`"}`, outputs["runners"])
-	tab.Click("Overview")
+	tab.ClickIn(tab.Page.Locator("main"), "Overview")
 	tab.Sees("every job is estimated at five minutes")
 	require.Equal(t, "$0.00625", tab.Tile("Estimated cost"))
 
 	g.run("route", "ubuntu-slim", 4*time.Second)
 	g.run("test (<b>22</b>)", chosen, 9*time.Minute+30*time.Second)
-	tab.Click("Overview")
+	tab.ClickIn(tab.Page.Locator("main"), "Overview")
 	require.Equal(t, []string{
 		"2", "$0.0145", "$0.0455", "$0.002",
 	}, []string{tab.Tile("Jobs"), tab.Tile("Estimated cost"), tab.Tile("Saved"), tab.Tile("Routing cost")})
@@ -144,7 +144,7 @@ func TestBalancedSendsBackAJobThatProvesSlow(t *testing.T) {
 	}
 	runFor("ubuntu-22.04", 4*time.Minute)
 
-	tab.Click("Overview")
+	tab.ClickIn(tab.Page.Locator("main"), "Overview")
 	require.Equal(t, "−$0.072", tab.Tile("Saved"))
 	tab.Sees("Its jobs cost more where they were moved than on their defaults.")
 }

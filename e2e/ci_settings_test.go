@@ -213,7 +213,7 @@ func TestTheDemoFillsTheCITab(t *testing.T) {
 	tab.Click("Next page")
 	require.NotEqual(t, firstPage, tab.Text(tab.Card("Decisions")))
 
-	tab.Click("Overview")
+	tab.ClickIn(tab.Page.Locator("main"), "Overview")
 	tab.ClickTile("Unpriced")
 	tab.Click("gpu-pool")
 	tab.Holds("Runner label", "gpu-pool")

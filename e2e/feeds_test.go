@@ -48,6 +48,7 @@ func TestAnAdminSetsUpAFeedAndSeesWhatCouldNotBeRead(t *testing.T) {
 	t.Parallel()
 	server := harness.Install(t).Serve()
 	tab := server.Open().SignIn(server.AddUser(account.Owner), apptest.Password)
+	tab.Go("/autopilot/sandboxes")
 	card := tab.Card("Daytona feed")
 	tab.Must(card.GetByText("Steps").Click())
 	tab.Fill("Daytona signing secret", "dtn_an_api_key")

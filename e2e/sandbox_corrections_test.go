@@ -25,6 +25,7 @@ func TestAnAdminFindsAForgottenSandboxThenEndsVoidsAndRestoresIt(t *testing.T) {
 	}}}).Data()
 
 	tab := server.Open().SignIn(email, apptest.Password)
+	tab.Go("/autopilot/sandboxes")
 	tab.Sees("None ran in this period", "Outside this period")
 	tab.Click("1 capped run")
 	tab.SeesIn(tab.Card("History"), "$3.97", "If it is still running, it has cost $158.9")

@@ -28,6 +28,22 @@ func TestSandboxesOnTheDemo(t *testing.T) {
 		})
 	}
 
+	step("the Overview", func(t *testing.T, tab *harness.Tab) {
+		tab.Click("Overview")
+		tab.Sees("so far, and is heading for about $")
+		tab.SeesIn(tab.Card("Budgets"), "5 budgets in all")
+		tab.SeesIn(tab.Card("Next actions"), "Route sample/search › integration.yml")
+		tab.SeesIn(tab.Card("Spending right now"), "by customer")
+		tab.Audit("overview")
+
+		tab.ClickTile("This month")
+		ciCost := tab.Card("By product").Locator("tr:has-text('CI') td a").First()
+		shown := tab.Text(ciCost)
+		tab.Must(ciCost.Click())
+		tab.Sees("Routing cost")
+		require.InDelta(t, tileDollars(t, tab, "Estimated cost"), dollars(t, shown), 0.01)
+	})
+
 	step("every view", func(_ *testing.T, tab *harness.Tab) {
 		tab.Sees("Sample data.", "Outside this period: 1 capped run")
 		tab.SeesIn(tab.Field("Totals"), "↑", "up to $")
@@ -150,7 +166,12 @@ func download(t *testing.T, tab *harness.Tab, link string) [][]string {
 
 func tileDollars(t *testing.T, tab *harness.Tab, label string) float64 {
 	t.Helper()
+	return dollars(t, tab.Tile(label))
+}
+
+func dollars(t *testing.T, text string) float64 {
+	t.Helper()
 	var amount pricing.Money
-	require.NoError(t, amount.UnmarshalJSON([]byte(strings.NewReplacer("$", "", ",", "").Replace(tab.Tile(label)))))
+	require.NoError(t, amount.UnmarshalJSON([]byte(strings.NewReplacer("$", "", ",", "").Replace(text))))
 	return amount.Dollars()
 }

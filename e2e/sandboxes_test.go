@@ -49,6 +49,9 @@ func TestATeamGoesFromAnEmptyFolderToItsFirstSaving(t *testing.T) {
 	tab.Fill("Email", "founder@example.com")
 	tab.Fill("Password", apptest.Password)
 	tab.Click("Create organization")
+	tab.Sees("First steps")
+	tab.Audit("overview-empty")
+	tab.Click("Set up sandboxes")
 	tab.Sees("Report your first sandbox")
 	tab.Audit("sandboxes-empty")
 	tab.Click("Settings")
@@ -91,6 +94,7 @@ func TestAMemberReadsTheRoutingSettingsAsText(t *testing.T) {
 	server := harness.Install(t).Serve()
 	server.AddUser(account.Owner)
 	member := server.Open().SignIn(server.AddUser(account.Member), apptest.Password)
+	member.Click("Sandboxes")
 	member.Click("Settings")
 	member.Sees("Only admins and owners can change this", "Routing is off")
 	controls, err := member.Page.Locator("main form, main button, main input").Count()
@@ -108,6 +112,7 @@ func TestTheRangeChangesWithNoPageLoadAndBackUndoesIt(t *testing.T) {
 		reportSandbox(key, daysAgo*24*time.Hour, time.Hour, map[string]any{"provider": "daytona", "sandbox_id": id, "size_class": "md"})
 	}
 	tab := server.Open().SignIn(email, apptest.Password)
+	tab.Go("/autopilot/sandboxes")
 	_, err := tab.Page.Evaluate(`window.neverReloaded = true`)
 	require.NoError(t, err)
 
@@ -153,6 +158,7 @@ func TestHistoryMarksEachKindOfSandboxAndShowsHTMLAsText(t *testing.T) {
 	key.Post(sandboxesAPI+"/events", map[string]any{"events": []any{map[string]string{"type": html}}}).Data()
 
 	tab := server.Open().SignIn(email, apptest.Password)
+	tab.Go("/autopilot/sandboxes")
 	showsText := func(card string) {
 		tab.SeesIn(tab.Card(card), html)
 		images, err := tab.Page.Locator("main img").Count()

@@ -11,6 +11,7 @@ import (
 	"autopilot/domain/ci"
 	"autopilot/domain/feed"
 	"autopilot/domain/idempotency"
+	"autopilot/domain/overview"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 	"autopilot/handlers/api"
@@ -30,6 +31,7 @@ type Services struct {
 	Feeds     *feed.Service
 	CI        ci.Services
 	Budgets   *budget.Service
+	Overview  *overview.Service
 }
 
 func register(e *echo.Echo, site web.Site, s Services) {
@@ -51,11 +53,13 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	ciAPI := api.CI{Services: s.CI, Audit: s.Audit, PublicURL: site.PublicURL}
 	ciAPI.Register(tenant.Group("/ci"))
 	ciAPI.RegisterWebhook(e)
+	api.Spend{View: s.Overview.Spend}.Register(tenant)
 	api.Budgets{Service: s.Budgets}.Register(tenant)
 
 	web.Entry{Site: site, Accounts: s.Accounts}.Register(e)
 
 	pages := e.Group("", append(site.Guarded(guard.SignIn), web.NameOrganization)...)
+	web.Overview{Site: site, Service: s.Overview}.Register(pages)
 	web.Sandboxes{Site: site, Service: s.Sandboxes, Feeds: s.Feeds, Audit: s.Audit}.Register(pages)
 	web.CI{Site: site, Services: s.CI, Audit: s.Audit}.Register(pages)
 	web.Budgets{Site: site, Service: s.Budgets, Sandboxes: s.Sandboxes, CISettings: s.CI.Settings, Audit: s.Audit}.Register(pages)

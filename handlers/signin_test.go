@@ -47,9 +47,9 @@ func TestSignInGoesOnOnlyToOurOwnPages(t *testing.T) {
 	form := login(s.Caller(apptest.Org, account.Member).User.Email, apptest.Password)
 	for next, want := range map[string]string{
 		"/autopilot/ci?range=7d": "/autopilot/ci?range=7d",
-		"//example.com":          "/autopilot/sandboxes",
-		`/\example.com`:          "/autopilot/sandboxes",
-		"https://example.com":    "/autopilot/sandboxes",
+		"//example.com":          "/autopilot/overview",
+		`/\example.com`:          "/autopilot/overview",
+		"https://example.com":    "/autopilot/overview",
 	} {
 		form.Set("next", next)
 		require.Equal(t, want, s.Anonymous().Post("/login", form).Header.Get("Location"))

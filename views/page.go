@@ -34,6 +34,7 @@ var menu = []struct {
 	sections []section
 }{
 	{heading: "AutoPilot", sections: []section{
+		{label: "Overview", path: "/autopilot/overview", icon: "M2 2v12h12M5 11V8M8.5 11V4M12 11V6.5"},
 		{label: "Sandboxes", path: "/autopilot/sandboxes", icon: "M8 1.8l5.5 3v6.4l-5.5 3-5.5-3V4.8zM2.5 4.8L8 8l5.5-3.2M8 8v6.2"},
 		{label: "CI", path: "/autopilot/ci", icon: "M2 2.5h4.5V7H2zM9.5 9H14v4.5H9.5zM4.2 7v2.5a1.8 1.8 0 0 0 1.8 1.8h3.5"},
 		{label: "Budgets", path: "/autopilot/budgets", icon: "M3.4 13a6.2 6.2 0 1 1 9.2 0M8 9l2.6-3"},

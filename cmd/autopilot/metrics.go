@@ -18,7 +18,7 @@ import (
 func serveMetrics(ctx context.Context, addr string, a *app.App) (prometheus.Registerer, error) {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	registry.MustRegister(a.Tasks.Metrics())
+	registry.MustRegister(a.Tasks.Metrics(), newSpendCollector(a, a.Now))
 	for name, pool := range a.DB.Pools() {
 		registry.MustRegister(collectors.NewDBStatsCollector(pool, name))
 	}

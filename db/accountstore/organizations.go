@@ -23,6 +23,12 @@ func (s *Store) UpdateOrganization(ctx context.Context, org account.Organization
 	})
 }
 
+// Organizations returns all of the installation's.
+func (s *Store) Organizations(ctx context.Context) ([]account.Organization, error) {
+	rows, err := db.Select[orgFields](ctx, s.db, "list organizations", `SELECT `+orgColumns+` FROM organizations o ORDER BY o.name_key`)
+	return domain.Map(rows, orgFields.organization), err
+}
+
 func organizationNamed(ctx context.Context, q db.Querier, name string) (*account.Organization, error) {
 	row, found, err := db.Find[orgFields](ctx, q, "find an organization",
 		`SELECT `+orgColumns+` FROM organizations o WHERE o.name_key = ?`, domain.Normalize(name))

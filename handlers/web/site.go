@@ -19,7 +19,7 @@ import (
 	"autopilot/views/ui"
 )
 
-const homePath = "/autopilot/sandboxes"
+const homePath = "/autopilot/overview"
 
 // Site is what every page needs in order to answer.
 type Site struct {

@@ -26,6 +26,7 @@ import (
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/feed"
 	"autopilot/domain/idempotency"
+	"autopilot/domain/overview"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 	"autopilot/domain/spend"
@@ -66,7 +67,7 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 	}
 
 	sandboxes := sandbox.NewService(sandboxStore, prices, enforcer, workers, now)
-	return &App{DB: database, Workers: workers, Spend: spendView, Enforcer: enforcer, Tasks: queue.NewWorker(database, queue.Options{}), Services: handlers.Services{
+	a := &App{DB: database, Workers: workers, Spend: spendView, Enforcer: enforcer, Tasks: queue.NewWorker(database, queue.Options{}), Services: handlers.Services{
 		Now:       now,
 		Accounts:  account.NewServices(accountstore.New(database), workers, now),
 		Audit:     audit.NewService(auditstore.New(database)),
@@ -76,7 +77,9 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 		Feeds:     feed.NewService(feedstore.New(database), sandboxes, feeds.CheckSecret, now),
 		CI:        ci.NewServices(ciStores, prices, workers, now),
 		Budgets:   budget.NewService(budgetStore, spendView, enforcer, now),
-	}}, nil
+	}}
+	a.Overview = &overview.Service{Spend: spendView, Sandboxes: sandboxes, CI: a.CI, Budgets: a.Budgets, BudgetStore: budgetStore}
+	return a, nil
 }
 
 // Handler returns the pages and the API.

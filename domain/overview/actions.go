@@ -1,0 +1,143 @@
+package overview
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"autopilot/domain"
+	"autopilot/domain/account"
+	"autopilot/domain/ci/reports"
+	"autopilot/domain/ci/settings"
+	"autopilot/domain/pricing"
+	"autopilot/domain/spend"
+)
+
+// Kind is what an Action asks for.
+type Kind string
+
+// The kinds of action.
+const (
+	RouteSandboxes  Kind = "route_sandboxes"
+	EndForgotten    Kind = "end_forgotten"
+	EndCapped       Kind = "end_capped"
+	PriceSandboxes  Kind = "price_sandboxes"
+	PriceRunners    Kind = "price_runners"
+	ConnectRunners  Kind = "connect_runners"
+	ConvertWorkflow Kind = "convert_workflow"
+	ReviewWorkflow  Kind = "review_workflow"
+	SetBudget       Kind = "set_budget"
+	AddDestination  Kind = "add_destination"
+)
+
+// Measure says what an Action's Amount is.
+type Measure int
+
+// The measures. An amount is never extrapolated: it has been spent, or is being spent now.
+const (
+	NoFigure Measure = iota
+	// Spent is the recent cost that the action bears on. How much of it would be saved is not known.
+	Spent
+	// Saving is what the action would have saved in the recent period.
+	Saving
+	// Hourly is what the action would stop costing each hour.
+	Hourly
+)
+
+// Action is something worth doing. Only the fields that its Kind has a use for are set.
+type Action struct {
+	Kind    Kind
+	Measure Measure
+	Amount  pricing.Money
+	// AssumesFullCPU means that some of the Amount rests on a CPU that was busy throughout.
+	AssumesFullCPU bool
+
+	Count    int64
+	Unpriced int64 // what the Amount leaves out
+	Workflow settings.Level
+}
+
+// compare puts known savings before costs that are only at stake, and those before actions with no figure.
+func (a Action) compare(b Action) int {
+	return cmp.Or(domain.TrueFirst(a.Measure >= Saving, b.Measure >= Saving), cmp.Compare(b.worth(), a.worth()))
+}
+
+func (a Action) worth() float64 {
+	if a.Measure == Hourly {
+		return a.Amount.Dollars() * recentDays * 24
+	}
+	return a.Amount.Dollars()
+}
+
+// facts is what every source is given, so that each need not read it.
+type facts struct {
+	caller account.Caller
+	period domain.PeriodQuery // the recent one
+	totals spend.Totals
+	jobs   []reports.Row
+}
+
+// sources each look for one sort of action. To add one, list it here and word its Kind in views/overview.
+// Actions with no figure keep this order.
+var sources = []func(*Service, context.Context, facts) ([]Action, error){
+	(*Service).sandboxRouting,
+	(*Service).firstBudget,
+	(*Service).missingPrices,
+	(*Service).cappedRuns,
+	(*Service).runnerProviders,
+	(*Service).unroutedWorkflows,
+	(*Service).losingWorkflows,
+}
+
+// Actions returns what is worth doing, the most valuable first. It may read every recent run.
+func (s *Service) Actions(ctx context.Context, caller account.Caller) ([]Action, error) {
+	if err := caller.Require(account.ScopeRead); err != nil {
+		return nil, err
+	}
+	f := facts{caller: caller}
+	err := s.Spend.Read(ctx, caller.Org.ID, func(r *spend.Reader) (err error) {
+		period := recent(r.Now.In(caller.Org.Zone))
+		f.period = domain.PeriodQuery{From: period.From.Format(time.RFC3339), To: period.To.Format(time.RFC3339)}
+		if f.totals, err = r.Totals(ctx, period); err != nil {
+			return err
+		}
+		f.jobs, err = r.CIRows(ctx, period)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	var actions []Action
+	for _, source := range sources {
+		found, err := source(s, ctx, f)
+		if err != nil {
+			return nil, err
+		}
+		actions = append(actions, found...)
+	}
+	slices.SortStableFunc(actions, Action.compare)
+	return actions, nil
+}
+
+func (*Service) missingPrices(_ context.Context, f facts) (actions []Action, _ error) {
+	if runs := f.totals.Sandboxes.AllUnpriced(); runs > 0 {
+		actions = append(actions, Action{Kind: PriceSandboxes, Count: runs})
+	}
+	if jobs := f.totals.CI.Unpriced; jobs > 0 {
+		actions = append(actions, Action{Kind: PriceRunners, Count: jobs})
+	}
+	return actions, nil
+}
+
+func (s *Service) firstBudget(ctx context.Context, f facts) ([]Action, error) {
+	if !f.caller.IsAdmin() {
+		return nil, nil
+	}
+	set, err := s.BudgetStore.Set(ctx, f.caller.Org.ID)
+	if err != nil || len(set.Budgets) > 0 {
+		return nil, err
+	}
+	return []Action{{Kind: SetBudget}}, nil
+}

@@ -1,0 +1,93 @@
+package overview
+
+import (
+	"autopilot/domain/overview"
+	"autopilot/domain/spend"
+	"autopilot/views/budgets"
+	"autopilot/views/citab"
+	"autopilot/views/format"
+	"autopilot/views/sandboxes"
+)
+
+// wording is an action as the page puts it.
+type wording struct {
+	title  string
+	reason string
+	// button leads to where the action is done, and rows to what is behind its figure.
+	button string
+	path   string
+	rows   string
+}
+
+var wordings = map[overview.Kind]func(overview.Action) wording{
+	overview.RouteSandboxes: func(a overview.Action) wording {
+		w := wording{
+			title:  "Turn on sandbox routing",
+			reason: "Each new sandbox would start on the best of the providers that your app lists.",
+			button: "Turn on", path: sandboxes.SettingsPath, rows: sandboxes.WhatIfPath,
+		}
+		if a.Measure == overview.NoFigure {
+			w.button, w.path = "See what it would save", sandboxes.WhatIfPath
+		}
+		return w
+	},
+	overview.EndCapped: func(a overview.Action) wording {
+		return wording{
+			title:  "End " + format.Plural(a.Count, "run", "runs") + " with no sign of life",
+			reason: "Cost is counted for only 24 hours. If one is still running, your provider is billing more than is shown here.",
+			button: "Review runs", path: runsLink("capped", "true", "order", "oldest").String(),
+		}
+	},
+	overview.PriceSandboxes: func(a overview.Action) wording {
+		return wording{
+			title:  "Price " + format.Plural(a.Count, "sandbox run", "sandbox runs"),
+			reason: "What has no price is missing from every total and budget.",
+			button: "Add prices", path: sandboxes.PricesPath + "#unpriced",
+		}
+	},
+	overview.PriceRunners: func(a overview.Action) wording {
+		return wording{
+			title:  "Price the runners of " + format.Plural(a.Count, "CI job", "CI jobs"),
+			reason: "What has no price is missing from every total and budget.",
+			button: "Price runners", path: citab.RunnersPath + "#own-runners",
+		}
+	},
+	overview.ConnectRunners: func(overview.Action) wording {
+		return wording{
+			title:  "Connect a cheaper runner provider",
+			reason: "Until you do, routing has only GitHub's own runners to choose from.",
+			button: "Connect", path: citab.ProvidersPath, rows: citab.OverviewPath + "#by-provider",
+		}
+	},
+	overview.ConvertWorkflow: func(a overview.Action) wording {
+		return wording{
+			title:  "Route " + a.Workflow.Repository + " › " + a.Workflow.File(),
+			reason: "It runs on GitHub's runners, and never asks for a cheaper one.",
+			button: "Convert", path: citab.SetupPath, rows: atWorkflow(citab.OverviewPath, a),
+		}
+	},
+	overview.ReviewWorkflow: func(a overview.Action) wording {
+		return wording{
+			title:  "Review routing in " + a.Workflow.Repository + " › " + a.Workflow.File(),
+			reason: "Routing costs more than it saves there.",
+			button: "See why", path: atWorkflow(citab.OverviewPath, a), rows: atWorkflow(citab.OverviewPath, a),
+		}
+	},
+	overview.SetBudget: func(overview.Action) wording {
+		return wording{
+			title:  "Set a first budget",
+			reason: "Nothing would warn you of a runaway, or stop one.",
+			button: "Set a budget", path: budgets.NewLink(spend.Scope{Product: spend.All}).String(),
+		}
+	},
+}
+
+var measures = map[overview.Measure]string{
+	overview.Spent:  "spent in 30 days",
+	overview.Saving: "to save in 30 days",
+	overview.Hourly: "an hour",
+}
+
+func atWorkflow(path string, a overview.Action) string {
+	return productLink(spend.CI).At(path).With("repository", a.Workflow.Repository, "workflow_path", a.Workflow.WorkflowPath).String()
+}
