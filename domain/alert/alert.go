@@ -2,6 +2,7 @@
 package alert
 
 import (
+	"encoding/json"
 	"time"
 
 	"autopilot/domain/pricing"
@@ -39,4 +40,18 @@ type Finding struct {
 	Data map[string]any
 	// Until is when it stops being open, unless it is found again with a later time.
 	Until time.Time
+}
+
+// Alert is a Finding as it was first seen. Only its Until changes afterward.
+type Alert struct {
+	ID       string
+	Type     Type
+	KeyHash  string
+	Title    string
+	Text     string
+	Cost     pricing.Money
+	Path     string
+	Data     json.RawMessage // an object
+	RaisedAt time.Time
+	Until    time.Time
 }
