@@ -6,6 +6,7 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/account"
+	"autopilot/domain/alert"
 	"autopilot/domain/audit"
 	"autopilot/domain/budget"
 	"autopilot/domain/ci"
@@ -31,6 +32,7 @@ type Services struct {
 	Feeds     *feed.Service
 	CI        ci.Services
 	Budgets   *budget.Service
+	Alerts    *alert.Service
 	Overview  *overview.Service
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"autopilot/db"
 	"autopilot/db/accountstore"
+	"autopilot/db/alertstore"
 	"autopilot/db/auditstore"
 	"autopilot/db/budgetstore"
 	"autopilot/db/cistore"
@@ -19,6 +20,7 @@ import (
 	"autopilot/db/sandboxstore"
 	"autopilot/domain"
 	"autopilot/domain/account"
+	"autopilot/domain/alert"
 	"autopilot/domain/audit"
 	"autopilot/domain/background"
 	"autopilot/domain/budget"
@@ -76,6 +78,7 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 		Sandboxes: sandboxes,
 		Feeds:     feed.NewService(feedstore.New(database), sandboxes, feeds.CheckSecret, now),
 		CI:        ci.NewServices(ciStores, prices, workers, now),
+		Alerts:    alert.NewService(alertstore.New(database), now),
 		Budgets:   budget.NewService(budgetStore, spendView, enforcer, now),
 	}}
 	a.Overview = &overview.Service{Spend: spendView, Sandboxes: sandboxes, CI: a.CI, Budgets: a.Budgets, BudgetStore: budgetStore}
