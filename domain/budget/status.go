@@ -112,6 +112,9 @@ func (s *Service) statuses(ctx context.Context, orgID string, set Set, budgets [
 
 	err := s.spend.Read(ctx, orgID, func(r *spend.Reader) (err error) {
 		reader := statusReader{spend: r, set: set, running: map[dimension]map[string]int64{}}
+		if err := reader.prefetch(ctx, budgets); err != nil {
+			return err
+		}
 		for i, b := range budgets {
 			if statuses[i], err = reader.status(ctx, b); err != nil {
 				return err

@@ -83,7 +83,7 @@ func TestTheBudgetsPageConcludesAndPutsTheFullestFirst(t *testing.T) {
 	m.spendsTen("acme", "11-01", "11-02", "11-03")
 	m.spendsTen("globex", "11-04")
 	m.ingest(eventAt("started", "homegrown", "unpriced", "11-20T11:00"))
-	m.setBudget("a roomy one", "limit_usd", 400, "max_running", 5)
+	m.setBudget("a roomy one", "limit_usd", 4000.5, "max_running", 5)
 	m.setBudget("each", "tag_key", "customer", "limit_usd", 25, "action", "block", "max_running", 3)
 	m.setBudget("nearly", "provider", "flat", "limit_usd", 50)
 	m.setBudget("builds", "product", "ci", "provider", "github", "limit_usd", 5, "action", "block")
@@ -94,7 +94,7 @@ func TestTheBudgetsPageConcludesAndPutsTheFullestFirst(t *testing.T) {
 	for name, texts := range map[string][]string{
 		"each":        {"Sandboxes of each customer", "1 of 2 at limit", "$30.00 of $25 this month for acme", "120%", "0 of 3", "Refuses"},
 		"nearly":      {"Near limit", "$40.00 of $50"},
-		"a roomy one": {"Within limit", "1 unpriced run", "1 of 5", "The maximum of running sandboxes has no effect"},
+		"a roomy one": {"Within limit", "$40.00 of $4,000.50", "1 unpriced run", "1 of 5", "The maximum of running sandboxes has no effect"},
 		"builds":      {"CI jobs on GitHub", "Alerts", "Refusing and stopping have no effect"},
 	} {
 		for _, text := range texts {
@@ -131,6 +131,7 @@ func TestBudgetsArePagedWithinASearch(t *testing.T) {
 	second := m.open(first.Find("a[rel=next]"))
 	require.Len(t, listedBudgets(first), 25)
 	require.Equal(t, "c00120", listedBudgets(first)[0])
+	require.Contains(t, shown(first.Find("[data-budget]").First()), "$10.00 of $50")
 	require.Equal(t, []string{"c00125", "c00126", "c00127", "c00128", "c00129"}, listedBudgets(second))
 	require.Zero(t, second.Find("a[rel=next]").Length())
 	for _, cursor := range []string{"-1", "x", "999"} {
@@ -167,7 +168,7 @@ func TestABudgetsPageLeadsToItsRowsAndListsWhatMustStop(t *testing.T) {
 	m.ingest(eventAt("started", "flat", "runaway", "11-20T11:00", "metadata", map[string]string{"customer": "acme"}))
 
 	page := m.budgetPage("EACH")
-	require.Contains(t, shown(page.Find("#conclusion")), "customer: acme has reached its limit today. Clients are asked to stop")
+	require.Contains(t, shown(page.Find("#conclusion")), "The customer “acme” has reached its limit today. Clients are asked to stop")
 	require.Equal(t, "$30.00", tileFigure(page, "spent"))
 	require.Contains(t, page.Text(), "honors the answer")
 	require.Equal(t, []string{"runaway"}, textsOf(cardRows(page, "Sandboxes to stop").Find("a")))

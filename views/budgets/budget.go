@@ -26,7 +26,7 @@ func (v BudgetView) conclude() (tone ui.Tone, headline, detail string) {
 	shown := fullest(v.Status)
 	subject := "This budget"
 	if v.IsPerValue() {
-		subject = describeTag(v.TagKey, shown.Value)
+		subject = "The " + v.TagKey + " “" + describeValue(shown.Value) + "”"
 	}
 	when := presentPeriods[v.Period]
 

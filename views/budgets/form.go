@@ -37,7 +37,7 @@ var (
 		{Value: string(budget.Month), Label: "Month"},
 	}
 	actionOptions = []ui.Option{
-		{Value: string(budget.Alert), Label: "Alert", Hint: "Only tell us, at 80% and 100%."},
+		{Value: string(budget.Alert), Label: "Alert", Hint: "Only raise alerts, at 80% and 100%."},
 		{Value: string(budget.Block), Label: "Refuse", Hint: "Also refuse new sandboxes."},
 		{Value: string(budget.Stop), Label: "Stop", Hint: "Also ask clients to stop running ones."},
 	}

@@ -51,7 +51,23 @@ func describeValue(value string) string {
 
 // describeLimit writes a limit as it was set: never rounded, and with no cents if it has none.
 func describeLimit(limit pricing.Money) string {
-	return strings.TrimSuffix(format.Price(limit.Dollars()), ".00")
+	text := "$" + format.Count(int64(limit.Dollars()))
+	if _, fraction, _ := strings.Cut(format.Price(limit.Dollars()), "."); fraction != "00" {
+		text += "." + fraction
+	}
+	return text
+}
+
+// describeLimits says what a budget allows, such as "$50 a day and 20 running at once".
+func describeLimits(b budget.Budget) string {
+	var limits []string
+	if b.Limit > 0 {
+		limits = append(limits, describeLimit(b.Limit)+" a "+string(b.Period))
+	}
+	if b.MaxRunning > 0 {
+		limits = append(limits, format.Count(b.MaxRunning)+" running at once")
+	}
+	return strings.Join(limits, " and ")
 }
 
 // describeSpan names one of a budget's periods, to follow a verb: "on Nov 3, 2026", "in November 2026".
