@@ -35,6 +35,7 @@ import (
 	"autopilot/domain/task"
 	"autopilot/handlers"
 	"autopilot/handlers/feeds"
+	"autopilot/views/budgets"
 )
 
 // App is every service, over one database.
@@ -47,6 +48,8 @@ type App struct {
 	Tasks    *queue.Worker
 	Spend    *spend.View
 	Enforcer *budget.Enforcer
+	// BudgetMonitor raises the alerts of budgets.
+	BudgetMonitor *budget.Monitor
 }
 
 // New builds the services. Close the App before its database.
@@ -82,6 +85,7 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 		Budgets:   budget.NewService(budgetStore, spendView, enforcer, now),
 	}}
 	a.Overview = &overview.Service{Spend: spendView, Sandboxes: sandboxes, CI: a.CI, Budgets: a.Budgets, BudgetStore: budgetStore}
+	a.BudgetMonitor = budget.NewMonitor(budgetStore, spendView, a.Alerts, budgets.Wording)
 	return a, nil
 }
 
@@ -106,6 +110,7 @@ func (a *App) Start() {
 	a.Tasks.Every(time.Minute, sandbox.FinalizeTask, a.Sandboxes.Finalize)
 	a.Tasks.Handle(routing.RepriceTask, func(ctx context.Context, t task.Task) error { return a.CI.Routing.Reprice(ctx, t.OrgID, t.Key) })
 	a.Tasks.Every(time.Hour, routing.ExpireTask, a.CI.Routing.ExpirePlacements)
+	a.Tasks.Every(budget.MonitorInterval, budget.MonitorTask, a.BudgetMonitor.Run)
 	a.Tasks.Every(time.Hour, "account.delete_expired", func(ctx context.Context) error {
 		return accountstore.New(a.DB).DeleteExpired(ctx, a.Now())
 	})
