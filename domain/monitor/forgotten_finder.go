@@ -92,9 +92,13 @@ func (f *ForgottenFinder) List(ctx context.Context, caller account.Caller) ([]Fo
 	if err := caller.Require(account.ScopeRead); err != nil {
 		return nil, err
 	}
+	return f.find(ctx, caller.Org.ID)
+}
+
+func (f *ForgottenFinder) find(ctx context.Context, orgID string) ([]ForgottenRun, error) {
 	var running []sandbox.Run
 	var now time.Time
-	err := f.spend.Read(ctx, caller.Org.ID, func(r *spend.Reader) (err error) {
+	err := f.spend.Read(ctx, orgID, func(r *spend.Reader) (err error) {
 		now = r.Now
 		running, err = r.Running(ctx)
 		return err
@@ -106,7 +110,7 @@ func (f *ForgottenFinder) List(ctx context.Context, caller account.Caller) ([]Fo
 	byKind := map[kind][]sandbox.Run{}
 	for _, run := range running {
 		if now.Sub(run.StartedAt) >= minForgotten {
-			k := kindOf(caller.Org.ID, run)
+			k := kindOf(orgID, run)
 			byKind[k] = append(byKind[k], run)
 		}
 	}

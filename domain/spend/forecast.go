@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"autopilot/domain"
-	"autopilot/domain/ci/reports"
 	"autopilot/domain/pricing"
 )
 
@@ -32,16 +31,7 @@ func (p Pace) Extend(recent pricing.Money) pricing.Money {
 // Pace returns the stretch by which a period is forecast for Sandboxes or for CI: the last 24 hours for a day, and otherwise
 // the last 7 days. It is shorter if the product has not been reported for that long.
 func (r *Reader) Pace(ctx context.Context, product Product, period domain.Period) (Pace, error) {
-	first, err := remember(r.firstSpend, product, func() (first time.Time, err error) {
-		if product == Sandboxes {
-			return r.FirstStart(ctx)
-		}
-		err = r.CI(ctx, func(ci reports.Reader) (err error) {
-			first, err = ci.FirstJobAt(ctx)
-			return err
-		})
-		return first, err
-	})
+	first, err := r.FirstSpend(ctx, product)
 
 	length := longPace
 	if period.To.Sub(period.From) < 2*shortPace {

@@ -1,0 +1,68 @@
+package alerttext
+
+import (
+	"fmt"
+	"strings"
+
+	"autopilot/domain/ci/settings"
+	"autopilot/domain/monitor"
+	"autopilot/views/citab"
+	"autopilot/views/format"
+	"autopilot/views/sandboxes"
+)
+
+const keysPath = "/settings/keys"
+
+var webhookRefusals = map[settings.RejectionCause]string{
+	settings.Unsigned:       "it had no signature",
+	settings.WrongSignature: "its signature does not match the saved secret",
+}
+
+// Silence says what went through before, since what is being missed cannot be known.
+func (Wording) Silence(s monitor.Silence) monitor.Message {
+	name := "GitHub's webhook"
+	spender := productNames[s.Product]
+	message := monitor.Message{Path: sandboxes.SetupPath}
+	switch s.Kind {
+	case monitor.APIKey:
+		name = "The API key “" + s.Name + "”"
+		message.Path = keysPath
+	case monitor.Feed:
+		name = "The " + sandboxProvider(s.ID) + " feed"
+		spender += " on " + sandboxProvider(s.ID)
+	case monitor.GitHubWebhook:
+		s.RefusedCause = webhookRefusals[settings.RejectionCause(s.RefusedCause)]
+		message.Path = citab.SetupPath
+	case monitor.Clients:
+	}
+
+	since := fmt.Sprintf("%s (%s)", format.Time(s.Since, s.Since.Location()), s.Since.Location())
+	sinceIfEver := ""
+	if !s.Since.IsZero() {
+		sinceIfEver = " since " + since
+	}
+	cause := strings.TrimSuffix(s.RefusedCause, ".")
+
+	var sentences []string
+	switch {
+	case s.Kind == monitor.Clients:
+		message.Title = "Sandbox events are being rejected"
+		sentences = append(sentences, "No new sandbox has been recorded"+sinceIfEver+".", "The latest rejection says: "+cause+".")
+	case s.Refused:
+		message.Title = name + " is being refused"
+		sentences = append(sentences, "No delivery has been accepted"+sinceIfEver+".", "The latest was refused because "+cause+".")
+	default:
+		message.Title = name + " has gone silent"
+		sentences = append(sentences, "It was last heard from on "+since+", and has since missed hours in which it usually reports.")
+	}
+
+	sentences = append(sentences, "Spend that is not reported is missing from reports and budgets.")
+	if s.DayBefore > 0 {
+		sentences = append(sentences, fmt.Sprintf("In the 24 hours before, %s cost %s.", spender, format.Money(s.DayBefore)))
+	}
+	if s.Kind == monitor.APIKey {
+		sentences = append(sentences, "If the key is retired, "+s.Owner+" can revoke it.")
+	}
+	message.Text = strings.Join(sentences, " ")
+	return message
+}
