@@ -126,7 +126,7 @@ func TestAFeedOrKeyThatStopsIsSilentUntilItIsRemoved(t *testing.T) {
 
 func TestAWebhookThatKeepsBeingRefused(t *testing.T) {
 	onEachServer(t, func(t *testing.T, w *watched) {
-		address := w.SignedIn(account.Owner).Put("/api/v1/tenant/ci/github", fields{"secret": "the right secret"}).Data()["webhook_url"].(string)
+		address := w.SignedIn(account.Owner).Put("/api/v1/tenant/ci/autopilot/github", fields{"secret": "the right secret"}).Data()["webhook_url"].(string)
 		github := w.Anonymous().WithoutRequestValidation().With("X-GitHub-Event", "ping").With("X-Hub-Signature-256", "sha256=00")
 		var open []alert.Alert
 		for minute := range 5 {

@@ -15,7 +15,9 @@ import (
 )
 
 func TestWhenARunIsForgotten(t *testing.T) {
-	runs := func(count int, length time.Duration) []time.Duration { return slices.Repeat([]time.Duration{length}, count) }
+	runs := func(count int, length time.Duration) []time.Duration {
+		return slices.Repeat([]time.Duration{length}, count)
+	}
 	for name, c := range map[string]struct {
 		peers []time.Duration
 		limit time.Duration
@@ -40,12 +42,12 @@ func TestWhenASourceIsSilent(t *testing.T) {
 		// stopsAt and want are hours after the first Monday's midnight.
 		stopsAt, want int
 	}{
-		"around the clock":            {always, 10 * 24, 10*24 + 3},
-		"after three days":            {always, 3 * 24, 3*24 + 3},
-		"after one day":               {always, 24, never},
-		"before its first weekend":    {always, 5 * 24, 7*24 + 3},
-		"office hours, at 11:00":      {isOfficeHour, 9*24 + 11, 9*24 + 14},
-		"office hours, on Friday":     {isOfficeHour, 11*24 + 18, 14*24 + 12},
+		"around the clock":             {always, 10 * 24, 10*24 + 3},
+		"after three days":             {always, 3 * 24, 3*24 + 3},
+		"after one day":                {always, 24, never},
+		"before its first weekend":     {always, 5 * 24, 7*24 + 3},
+		"office hours, at 11:00":       {isOfficeHour, 9*24 + 11, 9*24 + 14},
+		"office hours, on Friday":      {isOfficeHour, 11*24 + 18, 14*24 + 12},
 		"office hours, never stopping": {isOfficeHour, 40 * 24, never},
 		"Sunday to Thursday": {
 			func(at time.Time) bool { return at.Weekday() < time.Friday && at.Hour() >= 9 && at.Hour() < 18 }, 40 * 24, 41*24 + 12,
@@ -124,10 +126,10 @@ func TestWhenAnEpisodeIsNew(t *testing.T) {
 		hourly      float64
 		want        bool
 	}{
-		"all night":            {10 * time.Hour, time.Minute, 3, false},
-		"after a lull":         {10 * time.Hour, time.Hour, 2, false},
-		"after it ended":       {10 * time.Hour, 61 * time.Minute, 2, true},
-		"doubled":              {time.Hour, time.Minute, 4, true},
+		"all night":             {10 * time.Hour, time.Minute, 3, false},
+		"after a lull":          {10 * time.Hour, time.Hour, 2, false},
+		"after it ended":        {10 * time.Hour, 61 * time.Minute, 2, true},
+		"doubled":               {time.Hour, time.Minute, 4, true},
 		"doubled straight away": {10 * time.Minute, time.Minute, 40, false},
 	} {
 		now := firstMonday

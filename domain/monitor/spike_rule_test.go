@@ -52,15 +52,17 @@ func TestWhichHoursAreSpikes(t *testing.T) {
 		},
 		"a batch every other night": {dollars: func(at time.Time, n int) float64 { return 5 + when(at.Hour() == 4 && n/24%2 == 0, 400) }},
 		"Monday morning": {
-			dollars: func(at time.Time, n int) float64 { return office(at, n) + when(at.Weekday() == time.Monday && at.Hour() == 9, 900) },
+			dollars: func(at time.Time, n int) float64 {
+				return office(at, n) + when(at.Weekday() == time.Monday && at.Hour() == 9, 900)
+			},
 		},
-		"steady growth":           {dollars: func(_ time.Time, n int) float64 { return 20 + float64(n)/4 }},
-		"tiny amounts":            {dollars: func(_ time.Time, n int) float64 { return 0.02 + when(n == 500, 12) }},
-		"a wild first day":        {dollars: func(_ time.Time, n int) float64 { return 1 + when(n == 20, 900) }},
-		"a runaway on day four":   {dollars: func(at time.Time, n int) float64 { return office(at, n) + when(n == 75 || n == 76, 900) }, want: []int{75, 76}},
-		"a runaway at night":      {dollars: func(at time.Time, n int) float64 { return office(at, n) + when(n == 386, 60) }, want: []int{386}},
-		"a runaway from nothing":  {dollars: func(_ time.Time, n int) float64 { return when(n == 0, 1) + when(n == 400, 50) }, want: []int{400}},
-		"two nights in a row":     {dollars: func(_ time.Time, n int) float64 { return 10 + when(n == 602 || n == 626, 300) }, want: []int{602, 626}},
+		"steady growth":            {dollars: func(_ time.Time, n int) float64 { return 20 + float64(n)/4 }},
+		"tiny amounts":             {dollars: func(_ time.Time, n int) float64 { return 0.02 + when(n == 500, 12) }},
+		"a wild first day":         {dollars: func(_ time.Time, n int) float64 { return 1 + when(n == 20, 900) }},
+		"a runaway on day four":    {dollars: func(at time.Time, n int) float64 { return office(at, n) + when(n == 75 || n == 76, 900) }, want: []int{75, 76}},
+		"a runaway at night":       {dollars: func(at time.Time, n int) float64 { return office(at, n) + when(n == 386, 60) }, want: []int{386}},
+		"a runaway from nothing":   {dollars: func(_ time.Time, n int) float64 { return when(n == 0, 1) + when(n == 400, 50) }, want: []int{400}},
+		"two nights in a row":      {dollars: func(_ time.Time, n int) float64 { return 10 + when(n == 602 || n == 626, 300) }, want: []int{602, 626}},
 		"the same night next week": {dollars: func(_ time.Time, n int) float64 { return 10 + when(n == 602 || n == 770, 300) }, want: []int{602, 770}},
 	} {
 		for _, zoneName := range []string{"UTC", "America/New_York", "Asia/Kathmandu"} {
@@ -100,12 +102,12 @@ func TestTheCauseOfASpike(t *testing.T) {
 		suspects []suspect
 		want     string
 	}{
-		"a customer before a run id":         {[]suspect{tag("Run-ID", 100, 0), tag("customer_id", 130, 30)}, "customer_id"},
-		"a customer before a like tag":       {[]suspect{tag("branch", 100, 0), tag("customer", 104, 5)}, "customer"},
-		"not a tag that everything has":      {[]suspect{tag("team", 140, 40), tag("pipeline", 100, 0)}, "pipeline"},
+		"a customer before a run id":          {[]suspect{tag("Run-ID", 100, 0), tag("customer_id", 130, 30)}, "customer_id"},
+		"a customer before a like tag":        {[]suspect{tag("branch", 100, 0), tag("customer", 104, 5)}, "customer"},
+		"not a tag that everything has":       {[]suspect{tag("team", 140, 40), tag("pipeline", 100, 0)}, "pipeline"},
 		"not a big spender that did not rise": {[]suspect{tag("customer", 90, 85), tag("agent", 70, 0)}, "agent"},
-		"a run id if there is nothing else":  {[]suspect{tag("run", 100, 0)}, "run"},
-		"nothing if the rise is spread":      {[]suspect{tag("customer", 30, 0), tag("agent", 45, 0)}, ""},
+		"a run id if there is nothing else":   {[]suspect{tag("run", 100, 0)}, "run"},
+		"nothing if the rise is spread":       {[]suspect{tag("customer", 30, 0), tag("agent", 45, 0)}, ""},
 	} {
 		assert.Equal(t, c.want, chooseCause(c.suspects, 100*pricing.Dollar).Tag.Key, name)
 	}

@@ -15,6 +15,7 @@ import (
 	"autopilot/db/cistore"
 	"autopilot/db/feedstore"
 	"autopilot/db/idempotencystore"
+	"autopilot/db/monitorstore"
 	"autopilot/db/pricestore"
 	"autopilot/db/queue"
 	"autopilot/db/sandboxstore"
@@ -28,6 +29,7 @@ import (
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/feed"
 	"autopilot/domain/idempotency"
+	"autopilot/domain/monitor"
 	"autopilot/domain/overview"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
@@ -35,6 +37,7 @@ import (
 	"autopilot/domain/task"
 	"autopilot/handlers"
 	"autopilot/handlers/feeds"
+	"autopilot/views/alerttext"
 	"autopilot/views/budgets"
 )
 
@@ -50,6 +53,8 @@ type App struct {
 	Enforcer *budget.Enforcer
 	// BudgetMonitor raises the alerts of budgets.
 	BudgetMonitor *budget.Monitor
+	// Monitors raises every other alert.
+	Monitors *monitor.Service
 }
 
 // New builds the services. Close the App before its database.
@@ -86,6 +91,10 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 	}}
 	a.Overview = &overview.Service{Spend: spendView, Sandboxes: sandboxes, CI: a.CI, Budgets: a.Budgets, BudgetStore: budgetStore}
 	a.BudgetMonitor = budget.NewMonitor(budgetStore, spendView, a.Alerts, budgets.Wording)
+	a.Monitors = monitor.NewService(monitor.Dependencies{
+		Store: monitorstore.New(database), Spend: spendView, Forgotten: monitor.NewForgottenFinder(spendView, sandboxStore),
+		Attempts: sandboxStore, CI: a.CI.Routing, Alerts: a.Alerts, Wording: alerttext.Wording{}, Now: now,
+	})
 	return a, nil
 }
 
@@ -111,6 +120,10 @@ func (a *App) Start() {
 	a.Tasks.Handle(routing.RepriceTask, func(ctx context.Context, t task.Task) error { return a.CI.Routing.Reprice(ctx, t.OrgID, t.Key) })
 	a.Tasks.Every(time.Hour, routing.ExpireTask, a.CI.Routing.ExpirePlacements)
 	a.Tasks.Every(budget.MonitorInterval, budget.MonitorTask, a.BudgetMonitor.Run)
+	for kind, run := range a.Monitors.Tasks() {
+		a.Tasks.Every(monitor.Interval, kind, run)
+	}
+	a.Tasks.Every(time.Hour, monitor.PruneTask, a.Monitors.Prune)
 	a.Tasks.Every(time.Hour, "account.delete_expired", func(ctx context.Context) error {
 		return accountstore.New(a.DB).DeleteExpired(ctx, a.Now())
 	})
