@@ -37,7 +37,7 @@ func TestASpikeThatLastsAllNightIsOneAlert(t *testing.T) {
 		a, page := w.only(w.checkAt(start.Add(12*time.Minute), w.Monitors.CheckSpikes))
 		assert.Equal(t, alert.SpendSpike, a.Type)
 		assert.Equal(t, "Sandbox spend has spiked for customer: looper", a.Title)
-		assert.Equal(t, "Sandboxes cost $23.80 from 01:00 to 01:12 on Jun 16, 2026 (UTC). That whole hour usually costs $0.24. "+
+		assert.Equal(t, "Sandboxes cost $23.80 from 01:00 to 01:12 on Jun 16, 2026 (UTC). That whole hour usually costs $0.238. "+
 			"Those tagged customer: looper account for $23.80.", a.Text)
 		assert.Contains(t, page, "looper")
 		assert.NotContains(t, page, "steady")
@@ -67,14 +67,14 @@ func TestForgottenSandboxesAreOneAlert(t *testing.T) {
 		a, page := w.only(w.checkAt(tuesday.Add(time.Hour), w.Monitors.CheckForgotten))
 		assert.Equal(t, "2 sandboxes seem forgotten", a.Title)
 		assert.Equal(t, "For example, left-first on Modal has run for 2 h, where others like it usually run for 5 min. "+
-			"Together they have cost $0.95, and cost $0.48 an hour.", a.Text)
+			"Together they have cost $0.9518, and cost $0.4759 an hour.", a.Text)
 		assert.Contains(t, page, "left-first")
 		assert.Contains(t, page, "left-second")
 		assert.NotContains(t, page, "left-later")
 
 		require.Len(t, w.checkAt(tuesday.Add(2*time.Hour), w.Monitors.CheckForgotten), 1)
 		for _, id := range []string{"left-first", "left-second", "left-later"} {
-			w.ingest([]fields{{"type": "stopped", "provider": "modal", "sandbox_id": id}})
+			w.ingest([]fields{{"type": "stopped", "provider": "modal", "sandbox_id": id, "at": w.Now()}})
 		}
 		assert.Empty(t, w.checkAt(tuesday.Add(2*time.Hour+5*time.Minute), w.Monitors.CheckForgotten))
 		assert.Len(t, w.raised, 1)
@@ -180,7 +180,7 @@ func TestAProviderThatFailsCreates(t *testing.T) {
 		require.NoError(t, err)
 		a, page := w.only(open)
 		assert.Equal(t, "Modal is failing creates", a.Title)
-		assert.Equal(t, "5 of 5 creates failed in the last 15 min, most often with the class “quota”. Sandboxes on Modal cost $0.24 in the last 24 hours.", a.Text)
+		assert.Equal(t, "5 of 5 creates failed in the last 15 min, most often with the class “quota”. Sandboxes on Modal cost $0.238 in the last 24 hours.", a.Text)
 		assert.Contains(t, page, "Modal")
 
 		require.Len(t, w.checkAt(tuesday.Add(10*time.Minute), w.Monitors.CheckProviders), 1)

@@ -42,21 +42,25 @@ func (r rhythm) isSilent(now time.Time, zone *time.Location) bool {
 }
 
 // expects reports whether, before it went quiet, the source reported at this time on nearly every day of the same kind
-// (weekday or weekend), and on every same day of the week.
+// (weekday or weekend), and on every same day of the week. Until a week has shown which days are off, only a source
+// that has never missed an hour is expected.
 func (r rhythm) expects(hour time.Time, active map[int64]bool) bool {
 	last := r[0]
 	first := r[len(r)-1]
+	isUnbroken := len(r) > int(last.Sub(first)/time.Hour)
+	sawWeekday := false
 	days := 0
 	activeDays := 0
 	for ago := 1; ; ago++ {
 		then := hour.AddDate(0, 0, -ago)
 		switch {
 		case then.Before(first) || last.Sub(then) >= rhythmDays*day:
-			return days >= minComparableDays && activeDays*100 >= days*steadyPercent
+			return (sawWeekday || isUnbroken) && days >= minComparableDays && activeDays*100 >= days*steadyPercent
 		case then.After(last) || isWeekend(then) != isWeekend(hour):
 		case active[then.Truncate(time.Hour).Unix()]:
 			days++
 			activeDays++
+			sawWeekday = sawWeekday || then.Weekday() == hour.Weekday()
 		case then.Weekday() == hour.Weekday():
 			return false
 		default:
