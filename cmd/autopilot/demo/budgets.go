@@ -43,5 +43,5 @@ func (g *generator) generateBudgets(ctx context.Context) error {
 
 // monitor raises the alerts that a server would have raised by the generator's clock.
 func (g *generator) monitor(ctx context.Context) error {
-	return nil
+	return g.Monitors.CheckSpikes(ctx, g.owner.Org)
 }
