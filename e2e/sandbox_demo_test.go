@@ -32,7 +32,7 @@ func TestSandboxesOnTheDemo(t *testing.T) {
 		tab.Click("Overview")
 		tab.Sees("so far, and is heading for about $")
 		tab.SeesIn(tab.Card("Budgets"), "5 budgets in all")
-		tab.SeesIn(tab.Card("Next actions"), "Route sample/search › integration.yml")
+		tab.SeesIn(tab.Card("Next actions"), "End 1 forgotten sandbox", "Route sample/search › integration.yml")
 		tab.SeesIn(tab.Card("Spending right now"), "by customer")
 		tab.Audit("overview")
 

@@ -11,6 +11,7 @@ import (
 	"autopilot/domain/ci/reports"
 	"autopilot/domain/ci/settings"
 	"autopilot/domain/pricing"
+	"autopilot/domain/sandbox"
 	"autopilot/domain/spend"
 )
 
@@ -56,6 +57,7 @@ type Action struct {
 	Count    int64
 	Unpriced int64 // what the Amount leaves out
 	Workflow settings.Level
+	Sandbox  sandbox.Key // the most expensive, if there are several
 }
 
 // compare puts known savings before costs that are only at stake, and those before actions with no figure.
@@ -82,6 +84,7 @@ type facts struct {
 // Actions with no figure keep this order.
 var sources = []func(*Service, context.Context, facts) ([]Action, error){
 	(*Service).sandboxRouting,
+	(*Service).forgottenSandboxes,
 	(*Service).firstBudget,
 	(*Service).missingPrices,
 	(*Service).cappedRuns,

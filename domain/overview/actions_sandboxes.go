@@ -42,6 +42,25 @@ func (s *Service) sandboxRouting(ctx context.Context, f facts) ([]Action, error)
 	return nil, nil
 }
 
+func (s *Service) forgottenSandboxes(ctx context.Context, f facts) ([]Action, error) {
+	runs, err := s.Forgotten.List(ctx, f.caller)
+	if err != nil || len(runs) == 0 {
+		return nil, err
+	}
+
+	action := Action{Kind: EndForgotten, Count: int64(len(runs)), Sandbox: runs[0].Key}
+	for _, run := range runs {
+		if run.Terms == nil {
+			action.Unpriced++
+			continue
+		}
+		action.Measure = Hourly
+		action.Amount += run.Hourly
+		action.AssumesFullCPU = action.AssumesFullCPU || run.CostIsCeiling()
+	}
+	return []Action{action}, nil
+}
+
 // cappedRuns have no figure, since nobody knows whether they are still running.
 func (*Service) cappedRuns(_ context.Context, f facts) ([]Action, error) {
 	if f.totals.Sandboxes.Capped == 0 {

@@ -11,6 +11,7 @@ import (
 	"autopilot/domain/budget"
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/reports"
+	"autopilot/domain/monitor"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 	"autopilot/domain/spend"
@@ -26,6 +27,7 @@ type Service struct {
 	CI          ci.Services
 	Budgets     *budget.Service
 	BudgetStore budget.Store
+	Forgotten   *monitor.ForgottenFinder
 }
 
 // Summary is the part of the Overview that is quick to read, however much is stored.

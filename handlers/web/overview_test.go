@@ -153,6 +153,19 @@ func TestRoutingIsSuggestedWithWhatItWouldHaveSaved(t *testing.T) {
 	require.Empty(t, routing())
 }
 
+func TestAForgottenSandboxIsTheFirstAction(t *testing.T) {
+	m := newOverviewTeam(t)
+	for hour := range 20 {
+		m.ranFlat(fmt.Sprintf("11-18T%02d:00", hour), 1)
+	}
+	m.Post(sandboxesAPI+"/events",
+		`{"events":[{"type":"started","provider":"flat","sandbox_id":"left-on","size_class":"md","at":"2026-11-20T01:00:00Z"}]}`).Data()
+
+	first := m.page(wholeOverview).Find("[data-action]").First()
+	require.Regexp(t, `^End 1 forgotten sandbox.*\$6.00 ?an hour`, shown(first))
+	require.Contains(t, m.page(first.Find("a.btn").AttrOr("href", "")).Find("main").Text(), "left-on")
+}
+
 func TestTheOverviewOfCIAlone(t *testing.T) {
 	m := newSandboxTeam(t)
 	m.ranCIJob(1, "ci.yml", "ubuntu-24.04")

@@ -31,6 +31,17 @@ var wordings = map[overview.Kind]func(overview.Action) wording{
 		}
 		return w
 	},
+	overview.EndForgotten: func(a overview.Action) wording {
+		runs := runningLink()
+		if a.Count == 1 {
+			runs = sandboxes.SandboxLink(a.Sandbox)
+		}
+		return wording{
+			title:  "End " + format.Plural(a.Count, "forgotten sandbox", "forgotten sandboxes"),
+			reason: "Others of the same size on the same provider end far sooner.",
+			button: "Review", path: runs.String(), rows: runs.String(),
+		}
+	},
 	overview.EndCapped: func(a overview.Action) wording {
 		return wording{
 			title:  "End " + format.Plural(a.Count, "run", "runs") + " with no sign of life",

@@ -91,8 +91,9 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 	}}
 	a.Overview = &overview.Service{Spend: spendView, Sandboxes: sandboxes, CI: a.CI, Budgets: a.Budgets, BudgetStore: budgetStore}
 	a.BudgetMonitor = budget.NewMonitor(budgetStore, spendView, a.Alerts, budgets.Wording)
+	a.Overview.Forgotten = monitor.NewForgottenFinder(spendView, sandboxStore)
 	a.Monitors = monitor.NewService(monitor.Dependencies{
-		Store: monitorstore.New(database), Spend: spendView, Forgotten: monitor.NewForgottenFinder(spendView, sandboxStore),
+		Store: monitorstore.New(database), Spend: spendView, Forgotten: a.Overview.Forgotten,
 		Attempts: sandboxStore, CI: a.CI.Routing, Alerts: a.Alerts, Wording: alerttext.Wording{}, Now: now,
 	})
 	return a, nil

@@ -25,7 +25,7 @@ var (
 		{name: "browser", providers: []string{"e2b"}, run: 4 * time.Minute, life: (*generator).runWithTimeout},
 		{name: "previewer", providers: []string{"vercel"}, size: "xl", run: 2 * time.Hour, life: (*generator).runOnce},
 		{name: "notebook", providers: []string{"e2b"}, size: "md", run: 18 * time.Minute, life: (*generator).pauseAndResume},
-		{name: "reviewer", providers: []string{"daytona", "vercel"}, size: "sm", run: 5 * time.Minute, life: (*generator).restart},
+		{name: "reviewer", providers: []string{"vercel", "daytona"}, size: "sm", run: 5 * time.Minute, life: (*generator).restart},
 	}
 
 	researcher = agent{name: "researcher", providers: []string{"modal", "daytona", "vercel"}, size: "lg", run: 2 * time.Hour, life: (*generator).runOnce}
@@ -34,6 +34,7 @@ var (
 	crawler    = agent{name: "crawler", providers: []string{"daytona"}, size: "md", run: 40 * time.Hour, life: (*generator).runOnce}
 	devServer  = agent{name: "dev-server", providers: []string{"e2b"}, size: "sm", run: 60 * time.Hour, life: (*generator).keepExtending}
 	forgetful  = agent{name: "coder", providers: []string{"daytona"}, size: "lg", gpu: "H100", life: (*generator).neverStop}
+	stuck      = agent{name: "embedder", providers: embedder.providers, size: embedder.size, gpu: embedder.gpu, life: (*generator).neverStop}
 	ownCluster = agent{name: "evals", providers: []string{"own-cluster"}, size: "md", run: 20 * time.Minute, life: (*generator).runOnce}
 	untypedGPU = agent{name: "renderer", providers: []string{"daytona"}, size: "md", gpu: "1", run: 30 * time.Minute, life: (*generator).runOnce}
 
@@ -48,6 +49,7 @@ var (
 		{agent: crawler, latest: 14 * time.Hour, every: 8 * day},
 		{agent: devServer, latest: 30 * time.Hour, every: 11 * day},
 		{agent: forgetful, latest: 3 * day, every: 37 * day},
+		{agent: stuck, latest: 11 * time.Hour, every: history},
 		{agent: ownCluster, latest: 7 * time.Hour, every: 2 * day},
 		{agent: untypedGPU, latest: 2 * day, every: 9 * day},
 	}
