@@ -34,6 +34,7 @@ func TestSandboxesOnTheDemo(t *testing.T) {
 		tab.SeesIn(tab.Card("Budgets"), "5 budgets in all")
 		tab.SeesIn(tab.Card("Next actions"), "End 1 forgotten sandbox", "Route sample/search › integration.yml")
 		tab.SeesIn(tab.Card("Spending right now"), "by customer")
+		tab.SeesIn(tab.Card("Open alerts"), "forgotten")
 		tab.Audit("overview")
 
 		tab.ClickTile("This month")

@@ -8,6 +8,7 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/account"
+	"autopilot/domain/alert"
 	"autopilot/domain/budget"
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/reports"
@@ -27,6 +28,7 @@ type Service struct {
 	CI          ci.Services
 	Budgets     *budget.Service
 	BudgetStore budget.Store
+	Alerts      *alert.Service
 	Forgotten   *monitor.ForgottenFinder
 }
 

@@ -33,6 +33,8 @@ func (h Overview) show(c echo.Context) error {
 	switch target {
 	case overviewviews.ActionsID:
 		return h.actions(c)
+	case overviewviews.AlertsID:
+		return h.alerts(c)
 	case overviewviews.BudgetsID:
 		return h.budgets(c)
 	default:
@@ -56,6 +58,9 @@ func (h Overview) whole(c echo.Context) (err error) {
 		if view.Slow.Actions, err = h.Service.Actions(ctx, caller); err != nil {
 			return err
 		}
+		if view.Slow.Alerts, err = h.Service.Alerts.Open(ctx, caller); err != nil {
+			return err
+		}
 		if view.Slow.Budgets, err = h.Service.FullestBudgets(ctx, caller, overviewviews.BudgetsShown); err != nil {
 			return err
 		}
@@ -70,6 +75,15 @@ func (h Overview) actions(c echo.Context) error {
 		return err
 	}
 	return render(c, http.StatusOK, overviewviews.Actions(actions, caller.IsAdmin()))
+}
+
+func (h Overview) alerts(c echo.Context) error {
+	caller := auth.Caller(c)
+	open, err := h.Service.Alerts.Open(c.Request().Context(), caller)
+	if err != nil {
+		return err
+	}
+	return render(c, http.StatusOK, overviewviews.Alerts(open, caller.Org.Zone))
 }
 
 func (h Overview) budgets(c echo.Context) error {

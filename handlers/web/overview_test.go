@@ -188,7 +188,7 @@ func TestTheOverviewOfCIAlone(t *testing.T) {
 	}
 }
 
-func TestTheFullestBudgetsLoadAfterThePage(t *testing.T) {
+func TestTheFullestBudgetsAndTheirAlertsAreShown(t *testing.T) {
 	m := newOverviewTeam(t)
 	m.ranFlat("11-19T09:00", 10)
 	for name, limit := range map[string]int{"a": 1000, "b": 70, "c": 500, "d": 50, "e": 2000} {
@@ -202,4 +202,9 @@ func TestTheFullestBudgetsLoadAfterThePage(t *testing.T) {
 	require.Equal(t, []string{"d", "b", "c"}, attributes(part.Find("[data-budget]"), "data-budget"))
 	require.Contains(t, part.Text(), "5 budgets in all, 1 exceeded, 1 near the limit")
 	require.Zero(t, part.Find("#headline").Length())
+
+	require.NoError(t, m.server.BudgetMonitor.Run(t.Context()))
+	page = m.page(wholeOverview)
+	require.ElementsMatch(t, []string{"budget.exceeded", "budget.warning"}, attributes(page.Find("[data-alert]"), "data-alert"))
+	m.requireLinksWork(page)
 }

@@ -3,6 +3,7 @@ package overview
 
 import (
 	"autopilot/domain"
+	"autopilot/domain/alert"
 	"autopilot/domain/overview"
 	"autopilot/domain/spend"
 	"autopilot/views/citab"
@@ -15,7 +16,8 @@ const (
 	Path       = "/autopilot/overview"
 	WholeParam = "whole"
 
-	// These are the ids of the elements that htmx replaces with Actions and Budgets.
+	// These are the ids of the elements that htmx replaces with Actions, Alerts and Budgets.
+	AlertsID  = "open-alerts"
 	ActionsID = "next-actions"
 	BudgetsID = "fullest-budgets"
 
@@ -39,6 +41,7 @@ type View struct {
 // SlowParts take longer to read the more is stored.
 type SlowParts struct {
 	Actions []overview.Action
+	Alerts  []alert.Alert
 	Budgets overview.Budgets
 }
 

@@ -2,6 +2,7 @@ package demo
 
 import (
 	"context"
+	"errors"
 
 	"autopilot/domain/budget"
 )
@@ -38,10 +39,10 @@ func (g *generator) generateBudgets(ctx context.Context) error {
 	if _, err := g.route(ctx, researcher); err != nil {
 		return err
 	}
-	return g.finalize(ctx)
+	return errors.Join(g.finalize(ctx), g.Monitors.CheckForgotten(ctx, g.owner.Org), g.BudgetMonitor.Run(ctx))
 }
 
 // monitor raises the alerts that a server would have raised by the generator's clock.
 func (g *generator) monitor(ctx context.Context) error {
-	return g.Monitors.CheckSpikes(ctx, g.owner.Org)
+	return errors.Join(g.Monitors.CheckSpikes(ctx, g.owner.Org), g.BudgetMonitor.Run(ctx))
 }
