@@ -1,0 +1,45 @@
+package demo_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"autopilot/cmd/autopilot/app/apptest"
+	"autopilot/cmd/autopilot/demo"
+	"autopilot/domain"
+	"autopilot/domain/account"
+	"autopilot/domain/alert"
+	"autopilot/domain/pricing"
+	"autopilot/domain/spend"
+)
+
+func TestTheDemoOnTheFirstOfAMonth(t *testing.T) {
+	t.Parallel()
+	end := time.Date(2027, time.February, 1, 3, 20, 0, 0, time.UTC)
+	server := apptest.New(t)
+	server.SetNow(end)
+	owner := server.Caller(apptest.Org, account.Owner)
+	require.NoError(t, demo.Fill(t.Context(), server.DB, owner, end))
+
+	summary, err := server.Overview.Summary(t.Context(), owner)
+	require.NoError(t, err)
+	require.Equal(t, spend.All, summary.Comparable())
+	require.InDelta(t, 35_000, summary.LastMonth.Cost().Dollars(), 10_000)
+	require.InDelta(t, 35_000, summary.Forecast().Dollars(), 10_000)
+
+	runaway := demo.PlantedRunaway(end)
+	status, err := server.Budgets.Status(t.Context(), owner, runaway.Budget)
+	require.NoError(t, err)
+	require.Equal(t, 1, status.ExceededValues)
+	require.Positive(t, status.Refused)
+	caught := status.Values[0]
+	require.Equal(t, runaway.Tag.Value, caught.Value)
+	require.Zero(t, caught.Running)
+	require.Less(t, caught.Cost, status.Limit+20*pricing.Dollar)
+
+	open, err := server.Alerts.Open(t.Context(), owner)
+	require.NoError(t, err)
+	require.Contains(t, domain.Map(open, func(a alert.Alert) alert.Type { return a.Type }), alert.BudgetExceeded)
+}
