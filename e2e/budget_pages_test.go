@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,7 +12,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"autopilot/cmd/autopilot/app/apptest"
+	"autopilot/db/alertstore"
+	"autopilot/db/dbtest"
 	"autopilot/domain/account"
+	"autopilot/domain/alert"
 	"autopilot/e2e/harness"
 )
 
@@ -107,4 +111,25 @@ func TestABudgetIsPreviewedAndSavedWithoutJavaScript(t *testing.T) {
 	tab.Holds("Name", "Sandboxes on Daytona")
 	tab.Click("Save budget")
 	tab.Sees("Budget saved.", "of $70 this month")
+}
+
+func TestARunningSandboxAloneRaisesItsBudgetsAlert(t *testing.T) {
+	t.Parallel()
+	path := dbtest.SQLitePath(t)
+	server := harness.InstallOn(t, path).Serve()
+	email := server.AddUser(account.Owner)
+	owner := server.SignedIn(email)
+	keepOffMidnight(owner)
+
+	// At fifty cents a second, the limit is five seconds away, and nothing more is reported.
+	owner.Put(sandboxesAPI+"/autopilot/rates", `{"provider":"daytona","usd_per_vcpu_hour":900,"usd_per_gib_hour":0,"billing_increment_ms":1000}`).Data()
+	owner.Put(budgetsAPI, `{"name":"runaway","period":"day","limit_usd":2.5}`).Data()
+	sendEvents(server.WithKey(server.NewKey(email)), []any{startFor("acme", "running", time.Now())})
+
+	alerts := alertstore.New(dbtest.Open(t, path))
+	orgID := owner.Get("/api/v1/tenant").Data()["id"].(string)
+	require.Eventually(t, func() bool {
+		open, err := alerts.Open(t.Context(), orgID, time.Now())
+		return err == nil && slices.ContainsFunc(open, func(a alert.Alert) bool { return a.Type == alert.BudgetExceeded })
+	}, time.Minute, 250*time.Millisecond)
 }

@@ -17,7 +17,7 @@ func budgetForm(page *goquery.Document) *goquery.Selection {
 }
 
 func (m budgetTeam) submit(form *goquery.Selection, typed ...string) apptest.Response {
-	return pricesTeam{m.sandboxTeam}.submitForm(form, typed...)
+	return pricesTeam(m).submitForm(form, typed...)
 }
 
 func valueIn(page *goquery.Document, name string) string {
