@@ -49,8 +49,8 @@ func TestWhenASourceIsSilent(t *testing.T) {
 		"office hours, at 11:00":       {isOfficeHour, 9*24 + 11, 9*24 + 14},
 		"office hours, on Friday":      {isOfficeHour, 11*24 + 18, 14*24 + 12},
 		"office hours, never stopping": {isOfficeHour, 40 * 24, never},
-		"Sunday to Thursday": {
-			func(at time.Time) bool { return at.Weekday() < time.Friday && at.Hour() >= 9 && at.Hour() < 18 }, 40 * 24, 41*24 + 12,
+		"Sunday to Thursday, never stopping": {
+			func(at time.Time) bool { return at.Weekday() < time.Friday && at.Hour() >= 9 && at.Hour() < 18 }, 42 * 24, never,
 		},
 		"a nightly job":     {func(at time.Time) bool { return at.Hour() == 3 }, 14 * 24, 16*24 + 4},
 		"a nightly UTC job": {func(at time.Time) bool { return at.UTC().Hour() == 3 }, 42 * 24, never},
