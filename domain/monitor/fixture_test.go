@@ -3,6 +3,7 @@ package monitor_test
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"testing"
 	"time"
@@ -69,9 +70,7 @@ func (w *watched) only(open []alert.Alert) (a alert.Alert, page string) {
 func (w *watched) sandbox(start time.Time, length time.Duration, more fields) []fields {
 	w.lastID++
 	started := fields{"type": "started", "provider": "modal", "sandbox_id": fmt.Sprintf("sb-%d", w.lastID), "size_class": "md", "at": start}
-	for name, value := range more {
-		started[name] = value
-	}
+	maps.Copy(started, more)
 	if length == 0 {
 		return []fields{started}
 	}

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"autopilot/domain"
@@ -78,8 +79,8 @@ func (s *Service) findSpike(ctx context.Context, r *spend.Reader, org account.Or
 		return Spike{}, false, err
 	}
 
-	for i := len(periods) - 1; i >= 0; i-- {
-		rule := spikeRule{hour: periods[i].From, first: first}
+	for i, period := range slices.Backward(periods) {
+		rule := spikeRule{hour: period.From, first: first}
 		key := spikeHour{orgID: org.ID, product: product, start: rule.hour.Unix(), zone: org.Zone.String()}
 		// A remembered threshold only rules a spike out. Late reports of the past may have raised it since.
 		threshold, known := s.spikeThresholds.get(key, now)
@@ -93,7 +94,7 @@ func (s *Service) findSpike(ctx context.Context, r *spend.Reader, org account.Or
 		}
 		s.spikeThresholds.put(key, base.threshold, now, 2*time.Hour)
 		if costs[i] >= base.threshold {
-			spike := Spike{Product: product, Period: periods[i], Cost: costs[i], Usual: base.usual}
+			spike := Spike{Product: product, Period: period, Cost: costs[i], Usual: base.usual}
 			spike.Cause, err = findCause(ctx, r, spike)
 			return spike, true, err
 		}

@@ -33,6 +33,32 @@ func isOfficeHour(at time.Time) bool {
 	return !isWeekend(at) && at.Hour() >= 9 && at.Hour() < 18
 }
 
+// spikesIn judges each hour of five noisy weeks, and returns the numbers of those that are spikes.
+func spikesIn(t *testing.T, first time.Time, dollars func(at time.Time, n int) float64) []int {
+	t.Helper()
+	noise := rand.New(rand.NewPCG(1, 2))
+	all := hourlyCosts{}
+	var spikes []int
+	for n := range 35 * 24 {
+		hour := first.Add(time.Duration(n) * time.Hour)
+		require.True(t, hourOf(hour.Add(59*time.Minute)).Equal(hour))
+		all[hour.Unix()] = pricing.USD(dollars(hour, n) * (0.7 + 0.6*noise.Float64()))
+
+		rule := spikeRule{hour: hour, first: first}
+		if !rule.canJudge() {
+			continue
+		}
+		read := hourlyCosts{}
+		for _, period := range rule.history() {
+			read[period.From.Unix()] = all[period.From.Unix()]
+		}
+		if all[hour.Unix()] >= rule.baseline(read).threshold {
+			spikes = append(spikes, n)
+		}
+	}
+	return spikes
+}
+
 func TestWhichHoursAreSpikes(t *testing.T) {
 	office := func(at time.Time, _ int) float64 { return 2 + when(isOfficeHour(at), 80) }
 	for name, c := range map[string]struct {
@@ -68,27 +94,7 @@ func TestWhichHoursAreSpikes(t *testing.T) {
 		for _, zoneName := range []string{"UTC", "America/New_York", "Asia/Kathmandu"} {
 			t.Run(name+" in "+zoneName, func(t *testing.T) {
 				first := time.Date(2026, 10, firstMonday.Day()+c.startDay, 0, 0, 0, 0, zone(t, zoneName))
-				noise := rand.New(rand.NewPCG(1, 2))
-				all := hourlyCosts{}
-				var spikes []int
-				for n := range 35 * 24 {
-					hour := first.Add(time.Duration(n) * time.Hour)
-					require.True(t, hourOf(hour.Add(59*time.Minute)).Equal(hour))
-					all[hour.Unix()] = pricing.USD(c.dollars(hour, n) * (0.7 + 0.6*noise.Float64()))
-
-					rule := spikeRule{hour: hour, first: first}
-					if !rule.canJudge() {
-						continue
-					}
-					read := hourlyCosts{}
-					for _, period := range rule.history() {
-						read[period.From.Unix()] = all[period.From.Unix()]
-					}
-					if all[hour.Unix()] >= rule.baseline(read).threshold {
-						spikes = append(spikes, n)
-					}
-				}
-				assert.Equal(t, c.want, spikes)
+				assert.Equal(t, c.want, spikesIn(t, first, c.dollars))
 			})
 		}
 	}
