@@ -18,6 +18,7 @@ import (
 //   - the live runs, each worked out as of now.
 type report struct {
 	runQuery
+	shared *liveRuns // nil unless the report is one of a snapshot's
 
 	// These are read once, when first needed.
 	live        []liveRun
@@ -28,6 +29,8 @@ type report struct {
 type liveRun struct {
 	sandbox.Charge
 	tags tagsJSON
+	// decodedTags is nil unless they have been decoded already.
+	decodedTags sandbox.Tags
 }
 
 func (s *Store) Report(ctx context.Context, query sandbox.ReportQuery, read func(sandbox.ReportReader) error) error {
@@ -114,13 +117,18 @@ func (r *report) addLive(ctx context.Context, totals bucketTotals, buckets []dom
 	return err
 }
 
-func (r *report) readLive(ctx context.Context) ([]liveRun, error) {
+func (r *report) readLive(ctx context.Context) (_ []liveRun, err error) {
 	if r.liveIsRead {
 		return r.live, nil
 	}
 	r.liveIsRead = true
+	if r.shared.canServe(r.Filter) {
+		r.live, err = r.shared.matching(ctx, r.runQuery)
+		return r.live, err
+	}
+
 	query := r.liveRuns().selecting(runColumns)
-	err := db.Each(ctx, r, "list live runs", func(row storedRun) error {
+	err = db.Each(ctx, r, "list live runs", func(row storedRun) error {
 		r.live = append(r.live, liveRun{Charge: row.untagged().ChargeAt(r.Now), tags: row.Tags})
 		return nil
 	}, query.text, query.args...)

@@ -147,7 +147,10 @@ func (r *report) tagAdjustments(ctx context.Context) (map[string]map[string]sand
 		return nil, err
 	}
 	for _, run := range runs {
-		if err := r.adjust(run.tags, run.TotalsIn(r.Period, r.Basis)); err != nil {
+		totals := run.TotalsIn(r.Period, r.Basis)
+		if run.decodedTags != nil {
+			r.adjustTags(run.decodedTags, totals)
+		} else if err := r.adjust(run.tags, totals); err != nil {
 			return nil, err
 		}
 	}
@@ -168,11 +171,15 @@ func (r *report) tagAdjustments(ctx context.Context) (map[string]map[string]sand
 
 func (r *report) adjust(text tagsJSON, by sandbox.Totals) error {
 	tags, err := text.decode()
+	r.adjustTags(tags, by)
+	return err
+}
+
+func (r *report) adjustTags(tags sandbox.Tags, by sandbox.Totals) {
 	for _, tag := range tags {
 		if r.adjustments[tag.Key] == nil {
 			r.adjustments[tag.Key] = map[string]sandbox.Usage{}
 		}
 		r.adjustments[tag.Key][tag.Value] = r.adjustments[tag.Key][tag.Value].Add(by.Usage)
 	}
-	return err
 }

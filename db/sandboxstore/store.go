@@ -15,22 +15,18 @@ import (
 	"autopilot/domain/task"
 )
 
-// These leave some of the read connections free for keys and routing. A snapshot's reader may take a second one, for CI.
-const (
-	concurrentReports   = 3
-	concurrentSnapshots = 2
-)
+// concurrentReports leaves some of the read connections free for keys and routing.
+const concurrentReports = 3
 
 // Store is a sandbox.Store.
 type Store struct {
-	db        *db.DB
-	reports   *semaphore.Weighted
-	snapshots *semaphore.Weighted
+	db      *db.DB
+	reports *semaphore.Weighted
 }
 
 // New returns a Store over database.
 func New(database *db.DB) *Store {
-	return &Store{db: database, reports: semaphore.NewWeighted(concurrentReports), snapshots: semaphore.NewWeighted(concurrentSnapshots)}
+	return &Store{db: database, reports: semaphore.NewWeighted(concurrentReports)}
 }
 
 // orgTx is a sandbox.Tx.

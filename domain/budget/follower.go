@@ -42,15 +42,14 @@ type request struct {
 // turn brings the ledger up to date and runs requests on it. They share one lock and one write.
 // With no blocking budget there is no ledger, and they are not run.
 func (f *follower) turn(ctx context.Context, requests []request) error {
-	now := f.now().Truncate(time.Millisecond)
-	l, err := f.prepareLedger(ctx, now)
+	l, err := f.prepareLedger(ctx)
 	if err != nil || l == nil {
 		return err
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	if err := f.readSpend(ctx, l, now); err != nil {
+	if err := f.readSpend(ctx, l, f.now().Truncate(time.Millisecond)); err != nil {
 		return err
 	}
 
@@ -79,7 +78,7 @@ func (f *follower) turn(ctx context.Context, requests []request) error {
 }
 
 // prepareLedger returns a ledger for the present budgets and periods, loading one if need be.
-func (f *follower) prepareLedger(ctx context.Context, now time.Time) (*ledger, error) {
+func (f *follower) prepareLedger(ctx context.Context) (*ledger, error) {
 	if err := f.readRules(ctx); err != nil {
 		return nil, err
 	}
@@ -88,9 +87,9 @@ func (f *follower) prepareLedger(ctx context.Context, now time.Time) (*ledger, e
 	switch {
 	case len(f.rules.meterKeys) == 0:
 		l = nil
-	case l == nil || !l.serves(f.rules, now) || time.Since(f.syncedAt) > maxLogLag:
+	case l == nil || !l.serves(f.rules, f.now()) || time.Since(f.syncedAt) > maxLogLag:
 		began := time.Now()
-		err := f.spend.Read(ctx, f.orgID, func(r *spend.Reader) (err error) {
+		err := f.spend.ReadUrgently(ctx, f.orgID, func(r *spend.Reader) (err error) {
 			l, err = loadLedger(ctx, r, f.rules)
 			return err
 		})

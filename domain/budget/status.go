@@ -38,7 +38,7 @@ type Status struct {
 	// Refused counts the creates that it has refused in the period.
 	Refused int64
 
-	// These are for a per-value budget. Values has only the most expensive.
+	// These are for a per-value budget. Values has only the most expensive, or with no limit in dollars the busiest.
 	Values         []ValueUsage
 	ValueCount     int
 	ExceededValues int
@@ -112,9 +112,6 @@ func (s *Service) statuses(ctx context.Context, orgID string, set Set, budgets [
 
 	err := s.spend.Read(ctx, orgID, func(r *spend.Reader) (err error) {
 		reader := statusReader{spend: r, set: set, running: map[dimension]map[string]int64{}}
-		if err := reader.prefetch(ctx, budgets); err != nil {
-			return err
-		}
 		for i, b := range budgets {
 			if statuses[i], err = reader.status(ctx, b); err != nil {
 				return err
@@ -157,6 +154,9 @@ func (r statusReader) status(ctx context.Context, b Budget) (Status, error) {
 
 	if b.IsPerValue() {
 		slices.SortFunc(values, func(a, b ValueUsage) int {
+			if status.Limit == 0 && a.Running != b.Running {
+				return cmp.Compare(b.Running, a.Running)
+			}
 			return cmp.Or(cmp.Compare(b.Cost, a.Cost), cmp.Compare(b.Running, a.Running), strings.Compare(a.Value, b.Value))
 		})
 		status.ValueCount = len(values)
@@ -166,7 +166,8 @@ func (r statusReader) status(ctx context.Context, b Budget) (Status, error) {
 }
 
 func (s *Status) add(u Usage) {
-	s.Amount = s.Amount.Add(u.Amount)
+	s.Cost += u.Cost
+	s.Unpriced += u.Unpriced
 	s.Forecast += u.Forecast
 	s.Running += u.Running
 	s.Exceeded = s.Exceeded || u.Exceeded

@@ -8,6 +8,8 @@ import (
 	"context"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"autopilot/domain"
 	"autopilot/domain/ci/reports"
 	"autopilot/domain/pricing"
@@ -57,20 +59,33 @@ func (a Amount) Add(other Amount) Amount {
 	return Amount{Cost: a.Cost + other.Cost, Unpriced: a.Unpriced + other.Unpriced}
 }
 
+// concurrentReads leaves some of the database's read connections free for keys and routing. Each read may take two.
+const concurrentReads = 2
+
 // View reads any organization's spend. Whoever calls it has checked that their caller may.
 type View struct {
 	sandboxes sandbox.SnapshotStore
 	ci        reports.Store
 	now       domain.Clock
+	reads     *semaphore.Weighted
 }
 
 // NewView returns a View over the two products' stores.
 func NewView(sandboxes sandbox.SnapshotStore, ci reports.Store, now domain.Clock) *View {
-	return &View{sandboxes: sandboxes, ci: ci, now: now}
+	return &View{sandboxes: sandboxes, ci: ci, now: now, reads: semaphore.NewWeighted(concurrentReads)}
 }
 
 // Read runs read on an organization's spend as of now. Only a few reads run at once, so read must not start another.
 func (v *View) Read(ctx context.Context, orgID string, read func(*Reader) error) error {
+	if err := v.reads.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer v.reads.Release(1)
+	return v.ReadUrgently(ctx, orgID, read)
+}
+
+// ReadUrgently is Read without the wait for a turn. It is for the rare read that creates are waiting on.
+func (v *View) ReadUrgently(ctx context.Context, orgID string, read func(*Reader) error) error {
 	return v.sandboxes.Snapshot(ctx, orgID, func(snapshot sandbox.Snapshot) error {
 		return read(newReader(v, orgID, snapshot, v.now().Truncate(time.Millisecond)))
 	})
