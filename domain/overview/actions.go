@@ -29,7 +29,6 @@ const (
 	ConvertWorkflow Kind = "convert_workflow"
 	ReviewWorkflow  Kind = "review_workflow"
 	SetBudget       Kind = "set_budget"
-	AddDestination  Kind = "add_destination"
 )
 
 // Measure says what an Action's Amount is.

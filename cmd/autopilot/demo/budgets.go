@@ -12,7 +12,7 @@ var customerBudget = budget.Input{Name: "Each customer", TagKey: "customer", Per
 
 // otherBudgets have different periods, so that they are at different stages on any day.
 var otherBudgets = []budget.Input{
-	{Name: "Company", Product: "all", Period: "month", LimitUSD: new(40_000.0)},
+	{Name: "Company", Product: "all", Period: "month", LimitUSD: new(34_000.0)},
 	{Name: "Builds", Product: "ci", Period: "month", LimitUSD: new(900.0)},
 	{Name: "Fine-tuning", TagKey: "agent", TagValue: "fine-tuner", Period: "week", LimitUSD: new(1_500.0)},
 	{Name: "Coders at once", TagKey: "agent", TagValue: "coder", Period: "day", MaxRunning: new(20), Action: "block"},

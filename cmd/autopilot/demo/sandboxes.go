@@ -69,7 +69,7 @@ func (g *generator) ingest(ctx context.Context, events []object) error {
 
 // creates returns those of one day.
 func (g *generator) creates(from time.Time) (creates []create) {
-	for _, at := range g.arrivals(from, 13) {
+	for _, at := range g.arrivals(from, 11) {
 		creates = append(creates, create{agent: commonAgents[g.evenIndex(len(commonAgents))], at: at})
 	}
 	for _, rare := range rareAgents {
