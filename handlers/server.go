@@ -26,6 +26,8 @@ type Config struct {
 	Ping           func(context.Context) error // asks the database, for /readyz
 	RequestTimeout time.Duration               // DefaultRequestTimeout if zero
 	Metrics        prometheus.Registerer       // nil for none
+	// AllowPrivateDestinations lets alerts be sent to addresses that are not public.
+	AllowPrivateDestinations bool
 }
 
 // New returns the whole site.

@@ -36,6 +36,8 @@ type serveCommand struct {
 
 	MetricsAddr    string        `help:"Serve Prometheus metrics at this address, such as 127.0.0.1:9090. Off by default." placeholder:"ADDR"`
 	RequestTimeout time.Duration `help:"How long a request may take before it gets 503. A download may take longer." default:"${request_timeout}"`
+
+	AllowPrivateDestinations bool `help:"Let alerts go to loopback, private and link-local addresses, and follow redirects. Any admin can then make the server post to your network."`
 	logFlags
 }
 
@@ -53,7 +55,7 @@ func (cmd serveCommand) Run(ctx context.Context) error {
 		return err
 	}
 
-	config := handlers.Config{PublicURL: string(cmd.PublicURL), RequestTimeout: cmd.RequestTimeout}
+	config := handlers.Config{PublicURL: string(cmd.PublicURL), RequestTimeout: cmd.RequestTimeout, AllowPrivateDestinations: cmd.AllowPrivateDestinations}
 	for _, proxy := range cmd.TrustedProxy {
 		config.TrustedProxies = append(config.TrustedProxies, proxy.IPNet)
 	}

@@ -9,8 +9,10 @@ import (
 	"time"
 
 	"autopilot/db"
+	"autopilot/db/auditstore"
 	"autopilot/domain"
 	"autopilot/domain/alert"
+	"autopilot/domain/audit"
 	"autopilot/domain/pricing"
 )
 
@@ -30,6 +32,20 @@ func New(database *db.DB) *Store {
 // write runs fn alone among the writers of an organization's alerts.
 func (s *Store) write(ctx context.Context, orgID string, fn func(db.Tx) error) error {
 	return s.db.WriteLocked(ctx, "alerts "+orgID, fn)
+}
+
+// orgTx is an alert.Tx.
+type orgTx struct {
+	db.Tx
+	orgID string
+}
+
+func (s *Store) Update(ctx context.Context, orgID string, change func(alert.Tx) error) error {
+	return s.write(ctx, orgID, func(tx db.Tx) error { return change(orgTx{Tx: tx, orgID: orgID}) })
+}
+
+func (tx orgTx) Audit(ctx context.Context, changes []audit.Change) error {
+	return auditstore.Insert(ctx, tx.Tx, changes)
 }
 
 type alertRow struct {
@@ -99,21 +115,13 @@ func (s *Store) Extend(ctx context.Context, orgID string, ends map[string]time.T
 	return nil
 }
 
-// Add uses one transaction however many alerts there are, so that a destination sees a storm whole.
-func (s *Store) Add(ctx context.Context, orgID string, alerts []alert.Alert) error {
-	return s.write(ctx, orgID, func(tx db.Tx) error {
-		known, err := readEnds(ctx, tx, orgID, domain.Map(alerts, func(a alert.Alert) string { return a.ID }))
-		if err != nil {
-			return err
-		}
-		var rows []alertRow
-		for _, a := range alerts {
-			if _, found := known[a.ID]; !found {
-				rows = append(rows, newAlertRow(orgID, a))
-			}
-		}
-		return alertsTable.Insert(ctx, tx, rows...)
-	})
+func (tx orgTx) AddAlerts(ctx context.Context, alerts []alert.Alert) ([]alert.Alert, error) {
+	known, err := readEnds(ctx, tx, tx.orgID, domain.Map(alerts, func(a alert.Alert) string { return a.ID }))
+	if err != nil {
+		return nil, err
+	}
+	added := slices.DeleteFunc(slices.Clone(alerts), func(a alert.Alert) bool { return !known[a.ID].IsZero() })
+	return added, alertsTable.Insert(ctx, tx.Tx, domain.Map(added, func(a alert.Alert) alertRow { return newAlertRow(tx.orgID, a) })...)
 }
 
 // isOpen is a condition on alerts, which takes the time twice.
@@ -128,4 +136,43 @@ func (s *Store) Open(ctx context.Context, orgID string, now time.Time) ([]alert.
 		`SELECT `+alertsTable.Columns()+` FROM alerts`+s.db.IndexedBy("alerts_by_end")+`WHERE org_id = ? AND `+isOpen+newestFirst,
 		orgID, now.UnixMilli(), now.UnixMilli())
 	return domain.Map(rows, alertRow.alert), err
+}
+
+type entryRow struct {
+	alertRow
+	Status alert.Status `db:"status"`
+}
+
+// statusOf is an alert.Status in SQL, which takes the time twice.
+const statusOf = `CASE WHEN ` + isOpen + ` THEN 'open' ELSE 'closed' END`
+
+func (s *Store) Alerts(ctx context.Context, orgID string, query alert.Query, now time.Time) (entries []alert.Entry, err error) {
+	where := `org_id = ?`
+	args := []any{now.UnixMilli(), now.UnixMilli(), orgID}
+	if query.Type != "" {
+		where += ` AND type = ?`
+		args = append(args, query.Type)
+	}
+	if query.Status != "" {
+		where += ` AND ` + statusOf + ` = ?`
+		args = append(args, now.UnixMilli(), now.UnixMilli(), query.Status)
+	}
+	if after := query.After; after != nil {
+		where += ` AND raised_at <= ? AND (raised_at < ? OR (type, id) > (?, ?))`
+		args = append(args, after.UnixMilli, after.UnixMilli, after.Keys[0], after.Keys[1])
+	}
+
+	err = s.db.Read(ctx, func(tx db.Tx) error {
+		rows, err := db.Select[entryRow](ctx, tx, "list alerts",
+			`SELECT `+alertsTable.Columns()+`, `+statusOf+` AS status FROM alerts WHERE `+where+newestFirst+`LIMIT ?`, append(args, query.Limit)...)
+		if err != nil {
+			return err
+		}
+		deliveries, err := readDeliveries(ctx, tx, orgID, domain.Map(rows, func(r entryRow) string { return r.ID }))
+		entries = domain.Map(rows, func(r entryRow) alert.Entry {
+			return alert.Entry{Alert: r.alert(), Status: r.Status, Deliveries: deliveries[r.ID]}
+		})
+		return err
+	})
+	return entries, err
 }

@@ -50,17 +50,17 @@ func (w *Worker) seed(ctx context.Context, kind task.Kind) error {
 	})
 }
 
-// due lists unclaimed tasks, longest overdue first. It leaves out kinds that only a newer server knows.
+// due lists unclaimed tasks of some kinds, longest overdue first. Kinds that only a newer server knows are left to it.
 // It only reads, so an idle queue never competes with events for the write lock.
-func (w *Worker) due(ctx context.Context, limit int) ([]taskRow, error) {
+func (w *Worker) due(ctx context.Context, kinds []task.Kind, limit int) ([]taskRow, error) {
 	now := time.Now().UnixMilli()
 	args := []any{now, now}
-	for kind := range w.handlers {
+	for _, kind := range kinds {
 		args = append(args, kind)
 	}
 	return db.Select[taskRow](ctx, w.db, "list due tasks", `
 		SELECT `+tasks.Columns()+` FROM tasks
-		WHERE run_at <= ? AND leased_until <= ? AND kind IN (`+db.Placeholders(len(w.handlers))+`)
+		WHERE run_at <= ? AND leased_until <= ? AND kind IN (`+db.Placeholders(len(kinds))+`)
 		ORDER BY run_at LIMIT ?`, append(args, limit)...)
 }
 

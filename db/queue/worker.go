@@ -44,8 +44,18 @@ type Worker struct {
 	periods  map[task.Kind]time.Duration
 	metrics  metrics
 
-	slots    chan struct{} // holds a value for each running task
+	pools    []*pool       // the first is shared by every kind that has none of its own
 	finished chan struct{} // wakes the poller when a slot comes free
+}
+
+// pool limits how many tasks of its kinds run at once.
+type pool struct {
+	kinds []task.Kind
+	slots chan struct{} // holds a value for each running task
+}
+
+func newPool(size int) *pool {
+	return &pool{slots: make(chan struct{}, size)}
 }
 
 // NewWorker returns a Worker with no handlers.
@@ -59,13 +69,26 @@ func NewWorker(database *db.DB, options Options) *Worker {
 		handlers: map[task.Kind]task.Handler{},
 		periods:  map[task.Kind]time.Duration{},
 		metrics:  newMetrics(database),
-		slots:    make(chan struct{}, concurrency),
+		pools:    []*pool{newPool(concurrency)},
 		finished: make(chan struct{}, 1),
 	}
 }
 
 // Handle sets the handler of a kind. Call it before Start.
 func (w *Worker) Handle(kind task.Kind, handler task.Handler) {
+	w.handleIn(w.pools[0], kind, handler)
+}
+
+// HandleInPool is Handle for a kind that waits on the outside world. Up to size of its tasks run at once, in slots of their own,
+// so that they cannot hold up any other kind.
+func (w *Worker) HandleInPool(size int, kind task.Kind, handler task.Handler) {
+	own := newPool(size)
+	w.pools = append(w.pools, own)
+	w.handleIn(own, kind, handler)
+}
+
+func (w *Worker) handleIn(p *pool, kind task.Kind, handler task.Handler) {
+	p.kinds = append(p.kinds, kind)
 	w.handlers[kind] = handler
 }
 
@@ -92,7 +115,10 @@ func (w *Worker) Start(workers *background.Group) {
 func (w *Worker) poll(ctx context.Context, workers *background.Group) {
 	failing := false
 	for ctx.Err() == nil {
-		err := w.dispatch(ctx, workers)
+		var err error
+		for _, p := range w.pools {
+			err = cmp.Or(err, w.dispatch(ctx, p, workers))
+		}
 		if err != nil && !failing && ctx.Err() == nil {
 			slog.WarnContext(ctx, "background tasks are paused until the database is back", "error", err)
 		}
@@ -106,11 +132,14 @@ func (w *Worker) poll(ctx context.Context, workers *background.Group) {
 	}
 }
 
-// dispatch starts as many due tasks as there are free slots.
-func (w *Worker) dispatch(ctx context.Context, workers *background.Group) error {
+// dispatch starts as many due tasks as the pool has free slots.
+func (w *Worker) dispatch(ctx context.Context, p *pool, workers *background.Group) error {
+	if len(p.kinds) == 0 {
+		return nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, w.options.Lease)
 	defer cancel()
-	due, err := w.due(ctx, concurrency-len(w.slots))
+	due, err := w.due(ctx, p.kinds, cap(p.slots)-len(p.slots))
 	if err != nil {
 		return err
 	}
@@ -122,17 +151,17 @@ func (w *Worker) dispatch(ctx context.Context, workers *background.Group) error 
 		if !ok {
 			continue
 		}
-		w.slots <- struct{}{}
+		p.slots <- struct{}{}
 		workers.Go("task "+string(row.Kind), func(ctx context.Context) {
-			defer w.freeSlot()
+			defer w.freeSlot(p)
 			w.run(ctx, claimed, workers)
 		})
 	}
 	return nil
 }
 
-func (w *Worker) freeSlot() {
-	<-w.slots
+func (w *Worker) freeSlot(p *pool) {
+	<-p.slots
 	select {
 	case w.finished <- struct{}{}:
 	default:
@@ -195,7 +224,7 @@ func (w *Worker) finish(ctx context.Context, row taskRow, result error) error {
 	period, isPeriodic := w.periods[row.Kind]
 	switch {
 	case unfinished:
-		return w.release(ctx, row, 0)
+		return w.release(ctx, row, task.DelayOf(result))
 	case isPeriodic:
 		return w.release(ctx, row, period)
 	default:

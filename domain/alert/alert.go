@@ -24,6 +24,22 @@ const (
 // Types lists every type.
 var Types = []Type{BudgetWarning, BudgetExceeded, SpendSpike, SandboxForgotten, SourceSilent, ProviderTrouble}
 
+var labels = map[Type]string{
+	BudgetWarning:    "Budget warning",
+	BudgetExceeded:   "Budget exceeded",
+	SpendSpike:       "Spend spike",
+	SandboxForgotten: "Forgotten sandboxes",
+	SourceSilent:     "Silent source",
+	ProviderTrouble:  "Provider trouble",
+	Digest:           "Digest",
+	Test:             "Test",
+}
+
+// Label names the type for a reader.
+func (t Type) Label() string {
+	return labels[t]
+}
+
 // Finding is something that a monitor sees. A monitor reports it again and again for as long as it is true,
 // and it becomes an alert only the first time.
 type Finding struct {

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,11 +46,35 @@ func (s *Service) Raise(ctx context.Context, orgID string, findings []Finding) e
 	}
 
 	if len(fresh) > 0 {
-		if err := s.store.Add(ctx, orgID, fresh); err != nil {
+		if err := s.add(ctx, orgID, fresh); err != nil {
 			return err
 		}
 	}
 	return s.store.Extend(ctx, orgID, later)
+}
+
+// add uses one transaction however many alerts there are, so that a destination sees a storm whole.
+func (s *Service) add(ctx context.Context, orgID string, alerts []Alert) error {
+	return s.store.Update(ctx, orgID, func(tx Tx) error {
+		added, err := tx.AddAlerts(ctx, alerts)
+		if err != nil {
+			return err
+		}
+		destinations, err := tx.Destinations(ctx)
+		if err != nil {
+			return err
+		}
+		for _, d := range destinations {
+			wanted := slices.DeleteFunc(slices.Clone(added), func(a Alert) bool { return !d.wants(a.Type) })
+			if len(wanted) == 0 {
+				continue
+			}
+			if err := tx.Enqueue(ctx, d.ID, wanted); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // identify gives each finding the id of its alert. Of two with one id, it keeps the one that ends later.

@@ -20,6 +20,7 @@ const (
 	Sandboxes Area = "sandboxes"
 	CI        Area = "ci"
 	Budgets   Area = "budgets"
+	Alerts    Area = "alerts"
 )
 
 // System is the author of a change that no person made.

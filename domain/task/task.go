@@ -5,6 +5,7 @@ package task
 import (
 	"context"
 	"errors"
+	"time"
 )
 
 // Kind names a type of task, and selects its Handler. It is stored, so a released one is never renamed.
@@ -25,3 +26,21 @@ type Handler func(context.Context, Task) error
 // ErrUnfinished is a Handler's answer when it has made progress and has more to do.
 // The task goes to the back of the queue, so that long work takes turns with the rest.
 var ErrUnfinished = errors.New("task: more to do")
+
+// RunAfter is ErrUnfinished for a Handler whose next step is not due for a while. Enqueueing the task cuts the wait short.
+func RunAfter(delay time.Duration) error {
+	return postponedError{delay: delay}
+}
+
+// DelayOf returns the delay of a RunAfter, and zero for any other error.
+func DelayOf(err error) time.Duration {
+	postponed, _ := errors.AsType[postponedError](err)
+	return postponed.delay
+}
+
+type postponedError struct {
+	delay time.Duration
+}
+
+func (e postponedError) Error() string { return "task: more to do in " + e.delay.String() }
+func (e postponedError) Unwrap() error { return ErrUnfinished }

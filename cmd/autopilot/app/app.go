@@ -37,6 +37,7 @@ import (
 	"autopilot/domain/task"
 	"autopilot/handlers"
 	"autopilot/handlers/feeds"
+	"autopilot/handlers/notify"
 	"autopilot/views/alerttext"
 	"autopilot/views/budgets"
 )
@@ -107,6 +108,7 @@ func (a *App) Handler(ctx context.Context, config handlers.Config) (*echo.Echo, 
 	}
 	config.CookieSecret = secret
 	config.Ping = a.DB.Ping
+	a.Alerts.SendWith(notify.NewSender(config.AllowPrivateDestinations), config.PublicURL)
 	return handlers.New(config, a.Services)
 }
 
@@ -128,6 +130,8 @@ func (a *App) Start() {
 	a.Tasks.Every(time.Hour, "account.delete_expired", func(ctx context.Context) error {
 		return accountstore.New(a.DB).DeleteExpired(ctx, a.Now())
 	})
+	a.Tasks.HandleInPool(alert.DeliverConcurrency, alert.DeliverTask, a.Alerts.Deliver)
+	a.Tasks.Every(time.Hour, alert.ExpireTask, a.Alerts.DeleteExpired)
 	a.Tasks.Start(a.Workers)
 }
 
