@@ -38,6 +38,7 @@ var (
 		"/logout", "/switch", "/settings/account", "/settings/keys", "/settings/keys/:id/revoke",
 		"/api/v1/tenant/ci/autopilot/suggestions", "/autopilot/ci/providers/suggestions",
 	}
+	adminsRead = []string{"/api/v1/tenant/alerts/destinations", "/autopilot/alerts/destinations", "/autopilot/alerts/destinations/edit"}
 	ownersOnly = []string{"/settings/members/:id/role", "/settings/members/:id/remove"}
 
 	pathParam = regexp.MustCompile(`:(\w+)`)
@@ -53,7 +54,7 @@ func isAPI(route *echo.Route) bool {
 
 // scopeFor returns the scope that lets a key call a route, or "" if none does.
 func scopeFor(route *echo.Route) account.Scope {
-	if route.Method == http.MethodGet {
+	if route.Method == http.MethodGet && !slices.Contains(adminsRead, route.Path) {
 		return cmp.Or(getScopes[route.Path], account.ScopeRead)
 	}
 	return postScopes[route.Path]

@@ -56,6 +56,7 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	ciAPI.Register(tenant.Group("/ci"))
 	ciAPI.RegisterWebhook(e)
 	api.Spend{View: s.Overview.Spend}.Register(tenant)
+	api.Alerts{Service: s.Alerts, PublicURL: site.PublicURL}.Register(tenant)
 	api.Budgets{Service: s.Budgets}.Register(tenant)
 
 	web.Entry{Site: site, Accounts: s.Accounts}.Register(e)
@@ -65,6 +66,7 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	web.Sandboxes{Site: site, Service: s.Sandboxes, Feeds: s.Feeds, Audit: s.Audit}.Register(pages)
 	web.CI{Site: site, Services: s.CI, Audit: s.Audit}.Register(pages)
 	web.Budgets{Site: site, Service: s.Budgets, Sandboxes: s.Sandboxes, CISettings: s.CI.Settings, Audit: s.Audit}.Register(pages)
+	web.Alerts{Site: site, Service: s.Alerts, Audit: s.Audit}.Register(pages)
 	web.Prices{Site: site, Sandboxes: s.Sandboxes, Audit: s.Audit}.Register(pages)
 	accountPages := web.Account{Site: site, SignIns: s.Accounts.SignIns}
 	accountPages.Register(pages)
