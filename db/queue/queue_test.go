@@ -226,3 +226,21 @@ func TestAPeriodicTaskRunsOncePerPeriodAcrossServers(t *testing.T) {
 		awaitTasks(t, database, 1, "kind = 'test' AND failures = 0 AND lease_id = ''")
 	})
 }
+
+func TestAPoolThatHangsHoldsUpNoOtherKind(t *testing.T) {
+	const other task.Kind = "other"
+	database := dbtest.SQLite(t)
+	worker := queue.NewWorker(database, quick)
+	worker.HandleInPool(5, kind, func(ctx context.Context, _ task.Task) error {
+		<-ctx.Done()
+		return ctx.Err()
+	})
+	worker.Handle(other, func(context.Context, task.Task) error { return task.RunAfter(time.Hour) })
+	enqueue(t, database, "a", "b", "c", "d", "e", "f")
+	worker.Start(backgroundtest.Group(t))
+	awaitTasks(t, database, 5, `lease_id <> ''`)
+
+	require.NoError(t, database.Write(t.Context(), func(tx db.Tx) error { return queue.Enqueue(t.Context(), tx, task.Task{Kind: other}) }))
+	awaitTasks(t, database, 1, fmt.Sprintf(`kind = 'other' AND failures = 0 AND run_at > %d`, time.Now().Add(time.Hour/2).UnixMilli()))
+	awaitTasks(t, database, 5, `lease_id <> ''`)
+}
