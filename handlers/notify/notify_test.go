@@ -51,7 +51,7 @@ func TestWhichAnswersEndTheRetries(t *testing.T) {
 		{alert.Webhook, 410, true}, {alert.Webhook, 404, false}, {alert.Webhook, 500, false},
 		{alert.Slack, 404, true}, {alert.Slack, 403, true}, {alert.Slack, 429, false},
 	} {
-		outcome := send(t, true, c.kind, func(w http.ResponseWriter, r *http.Request) {
+		outcome := send(t, true, c.kind, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Retry-After", "7")
 			w.WriteHeader(c.status)
 			_, _ = io.WriteString(w, "no such path as /token")
