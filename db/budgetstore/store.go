@@ -67,11 +67,7 @@ func readState(ctx context.Context, q db.Querier, orgID string) (budget.State, e
 	row, err := db.Get[stateRow](ctx, q, "read the state of the budgets", `
 		SELECT o.time_zone, COALESCE(s.version, 0) AS version, COALESCE(s.blocking_since, 0) AS blocking_since
 		FROM organizations o LEFT JOIN budget_sets s ON s.org_id = o.id WHERE o.id = ?`, orgID)
-	if err != nil {
-		return budget.State{}, err
-	}
-	zone, err := domain.LoadZone(row.TimeZone)
-	return budget.State{Version: row.Version, BlockingSince: row.BlockingSince, Zone: zone}, err
+	return budget.State{Version: row.Version, BlockingSince: row.BlockingSince, Zone: domain.StoredZone(row.TimeZone)}, err
 }
 
 func (s *Store) Set(ctx context.Context, orgID string) (set budget.Set, err error) {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"autopilot/db"
-	"autopilot/domain"
+	"autopilot/db/accountstore"
 	"autopilot/domain/account"
 	"autopilot/domain/monitor"
 	"autopilot/domain/pricing"
@@ -22,17 +22,8 @@ func New(database *db.DB) *Store {
 	return &Store{db: database}
 }
 
-type orgRow struct {
-	ID   string `db:"id"`
-	Name string `db:"name"`
-	Zone string `db:"time_zone"`
-}
-
 func (s *Store) Orgs(ctx context.Context) ([]account.Organization, error) {
-	rows, err := db.Select[orgRow](ctx, s.db, "list organizations", `SELECT id, name, time_zone FROM organizations ORDER BY id`)
-	return domain.Map(rows, func(row orgRow) account.Organization {
-		return account.Organization{ID: row.ID, Name: row.Name, Zone: domain.StoredZone(row.Zone)}
-	}), err
+	return accountstore.New(s.db).Organizations(ctx)
 }
 
 type episodeRow struct {
