@@ -23,16 +23,18 @@ const (
 )
 
 const (
-	readConnections = 8
-	writeAttempts   = 5
+	readConnections     = 8
+	priorityConnections = 2
+	writeAttempts       = 5
 )
 
 // DB is an open, migrated database. Reads and writes have separate pools, so that slow reports cannot starve events.
 // As a Querier it runs one statement on its own.
 type DB struct {
 	session
-	readers *sqlx.DB
-	writers *sqlx.DB
+	readers  *sqlx.DB
+	writers  *sqlx.DB
+	priority *DB
 
 	// These are for SQLite.
 	path     string
@@ -60,6 +62,25 @@ func Open(ctx context.Context, target string) (*DB, error) {
 }
 
 func connect(target string) (*DB, error) {
+	d, err := openPools(target)
+	if err != nil {
+		return nil, err
+	}
+	if d.priority, err = openPools(target); err != nil {
+		return nil, err
+	}
+
+	withPoolSize(d.priority.readers.DB, priorityConnections)
+	withPoolSize(d.priority.writers.DB, priorityConnections)
+	if d.dialect == SQLite {
+		d.path = target
+		d.sidecars.open = map[string]*DB{}
+	}
+	return d, nil
+}
+
+// openPools connects to nothing yet: each connection is made when it is first needed.
+func openPools(target string) (*DB, error) {
 	dialect := DialectOf(target)
 	pools := sqlitePools
 	if dialect == Postgres {
@@ -71,11 +92,13 @@ func connect(target string) (*DB, error) {
 	}
 	d := &DB{readers: sqlx.NewDb(readers, string(dialect)), writers: sqlx.NewDb(writers, string(dialect))}
 	d.session = session{dialect: dialect, conn: d.readers}
-	if dialect == SQLite {
-		d.path = target
-		d.sidecars.open = map[string]*DB{}
-	}
 	return d, nil
+}
+
+// Priority returns the same database through a few connections of its own. They are for the short statements that a create
+// waits on, which must not queue behind reports or a burst of other writes. On SQLite, write to a Sidecar instead.
+func (d *DB) Priority() *DB {
+	return d.priority
 }
 
 func withPoolSize(pool *sql.DB, connections int) *sql.DB {
@@ -97,7 +120,7 @@ func (d *DB) Ping(ctx context.Context) error {
 
 // Close waits for running queries and disconnects.
 func (d *DB) Close() error {
-	return errors.Join(d.readers.Close(), d.writers.Close(), d.sidecars.close())
+	return errors.Join(d.readers.Close(), d.writers.Close(), d.priority.readers.Close(), d.priority.writers.Close(), d.sidecars.close())
 }
 
 // Read runs fn on one snapshot, so that the figures of several queries agree.

@@ -17,12 +17,12 @@ type sidecars struct {
 
 // Sidecar returns the database that holds a table of short-lived rows, whose writers cannot wait their turn behind others.
 //
-// On PostgreSQL that is d itself. SQLite has one writer for each file, so the table gets a file of its own beside the
+// On PostgreSQL that is d.Priority. SQLite has one writer for each file, so the table gets a file of its own beside the
 // database, made on first use from the table's definition in d. Its commits survive a crash of the process but not a power
 // cut, and backups leave it out.
 func (d *DB) Sidecar(ctx context.Context, table string) (*DB, error) {
 	if d.dialect != SQLite {
-		return d, nil
+		return d.Priority(), nil
 	}
 	d.sidecars.mu.Lock()
 	defer d.sidecars.mu.Unlock()

@@ -7,3 +7,11 @@ func OrZero[T any](value *T) (zero T) {
 	}
 	return *value
 }
+
+// OrNil returns nil for the zero value, which makes it null in JSON.
+func OrNil[T comparable](value T) *T {
+	if value == *new(T) {
+		return nil
+	}
+	return &value
+}

@@ -182,10 +182,8 @@ func TestAMemberReadsAndSuggestsAndAnAdminAddsTheProvider(t *testing.T) {
 	owner.Sees("That did not go through.")
 	owner.Audit("ci-own-runner-refused")
 	owner.Select("Image", "ubuntu-24.04")
-	for id, option := range map[string]string{"#own-os": "Linux", "#own-arch": "x86_64"} {
-		_, err := owner.Page.Locator(id).SelectOption(playwright.SelectOptionValues{Labels: &[]string{option}})
-		owner.Must(err)
-	}
+	owner.Select("Its operating system", "Linux")
+	owner.Select("Its architecture", "x86_64")
 	owner.Fill("vCPUs", "4")
 	owner.Click("Save runner")
 	owner.Click("Providers")

@@ -44,16 +44,17 @@ func (j reservationJSON) reservation() budget.Reservation {
 func (s *Store) Reserve(ctx context.Context, orgID string, after int64, decide func([]budget.Reservation) []budget.Reservation) (end int64, err error) {
 	sidecar, err := s.db.Sidecar(ctx, reservationLog.Table)
 	if err != nil {
-		return 0, err
+		return after, err
 	}
 
+	end = after
+	var appended int64
 	err = sidecar.WriteLocked(ctx, "reservations "+orgID, func(tx db.Tx) error {
 		rows, err := db.Select[reservationsRow](ctx, tx, "read the new reservations",
-			`SELECT log_position, reservations FROM budget_reservations WHERE org_id = ? AND log_position > ? ORDER BY log_position`, orgID, after)
+			`SELECT log_position, reservations FROM budget_reservations WHERE org_id = ? AND log_position > ? ORDER BY log_position`, orgID, end)
 		if err != nil {
 			return err
 		}
-		end = after
 		var others []budget.Reservation
 		for _, row := range rows {
 			end = row.Position
@@ -64,10 +65,13 @@ func (s *Store) Reserve(ctx context.Context, orgID string, after int64, decide f
 		if len(made) == 0 {
 			return nil
 		}
-		if end, err = reservationLog.Advance(ctx, tx, orgID, end); err != nil {
+		if appended, err = reservationLog.Advance(ctx, tx, orgID, end); err != nil {
 			return err
 		}
-		return reservationsTable.Insert(ctx, tx, reservationsRow{OrgID: orgID, Position: end, Reservations: db.AsJSON(domain.Map(made, newReservationJSON))})
+		return reservationsTable.Insert(ctx, tx, reservationsRow{OrgID: orgID, Position: appended, Reservations: db.AsJSON(domain.Map(made, newReservationJSON))})
 	})
-	return end, err
+	if err != nil {
+		return end, err
+	}
+	return max(end, appended), nil
 }

@@ -60,7 +60,7 @@ type stateRow struct {
 }
 
 func (s *Store) State(ctx context.Context, orgID string) (budget.State, error) {
-	return readState(ctx, s.db, orgID)
+	return readState(ctx, s.db.Priority(), orgID)
 }
 
 func readState(ctx context.Context, q db.Querier, orgID string) (budget.State, error) {

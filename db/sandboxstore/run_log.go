@@ -143,7 +143,7 @@ func encodeRuns(changes []sandbox.RunChange) ([]byte, error) {
 }
 
 func (s *Store) RunLog(ctx context.Context, orgID string, after int64) ([]sandbox.LogEntry, error) {
-	rows, err := db.Select[logRow](ctx, s.db, "read the run log",
+	rows, err := db.Select[logRow](ctx, s.db.Priority(), "read the run log",
 		`SELECT `+runLogTable.Columns()+` FROM sandbox_run_log WHERE org_id = ? AND log_position > ? ORDER BY log_position`, orgID, after)
 
 	entries := make([]sandbox.LogEntry, len(rows))

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"autopilot/domain"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 	"autopilot/domain/spend"
@@ -24,7 +25,7 @@ type follower struct {
 	orgID string
 
 	rules    rules
-	syncedAt time.Time // by the real clock; zero if the ledger cannot be trusted to follow on
+	syncedAt time.Time // by the real clock
 	// hung is set while the database keeps calls waiting, so that those that follow need not wait too.
 	hung atomic.Bool
 
@@ -54,7 +55,8 @@ func (f *follower) turn(ctx context.Context, requests []request) error {
 	}
 
 	// Runs were read before reservations are, so a reservation is never missed: one that a run has met was made before it.
-	end, err := f.store.Reserve(ctx, f.orgID, l.reservationPosition, func(others []Reservation) (made []Reservation) {
+	var made []Reservation
+	l.reservationPosition, err = f.store.Reserve(ctx, f.orgID, l.reservationPosition, func(others []Reservation) []Reservation {
 		f.mu.Lock()
 		defer f.mu.Unlock()
 		l.applyReservations(others)
@@ -70,30 +72,26 @@ func (f *follower) turn(ctx context.Context, requests []request) error {
 		return made
 	})
 	if err != nil {
-		f.syncedAt = time.Time{} // it may hold reservations that nobody was given
-		return err
+		// Nobody is given these, so the next turn drops them.
+		l.met = append(l.met, domain.Map(made, func(r Reservation) string { return r.ID })...)
 	}
-	l.reservationPosition = end
-	return nil
+	return err
 }
 
-// prepareLedger returns a ledger for the present budgets and periods, loading one if need be.
+// prepareLedger returns a ledger for the present budgets and periods. It loads only what it lacks, since creates are waiting.
 func (f *follower) prepareLedger(ctx context.Context) (*ledger, error) {
 	if err := f.readRules(ctx); err != nil {
 		return nil, err
 	}
 
 	l := f.ledger
-	switch {
-	case len(f.rules.meterKeys) == 0:
-		l = nil
-	case l == nil || !l.serves(f.rules, f.now()) || time.Since(f.syncedAt) > maxLogLag:
+	if l == nil || !l.canFollowOn(f.rules) || time.Since(f.syncedAt) > maxLogLag {
+		l = newLedger()
+	}
+	var loaded loadedMeters
+	if missing := l.missingMeters(f.rules, f.now()); len(missing) > 0 {
 		began := time.Now()
-		err := f.spend.ReadUrgently(ctx, f.orgID, func(r *spend.Reader) (err error) {
-			l, err = loadLedger(ctx, r, f.rules)
-			return err
-		})
-		if err != nil {
+		if err := f.loadMeters(ctx, l, missing, &loaded); err != nil {
 			return nil, err
 		}
 		f.syncedAt = began
@@ -101,11 +99,24 @@ func (f *follower) prepareLedger(ctx context.Context) (*ledger, error) {
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.ledger = l
-	if l != nil {
-		l.rules = f.rules
+	l.adopt(f.rules, loaded)
+	if len(l.meters) == 0 {
+		l = nil
 	}
+	f.ledger = l
 	return l, nil
+}
+
+func (f *follower) loadMeters(ctx context.Context, l *ledger, keys []meterKey, loaded *loadedMeters) error {
+	err := f.spend.ReadUrgently(ctx, f.orgID, func(r *spend.Reader) (err error) {
+		*loaded, err = loadMeters(ctx, r, keys, f.rules.Zone)
+		return err
+	})
+	if err != nil || len(l.meters) == 0 {
+		return err
+	}
+	loaded.missed, err = f.spend.RunLog(ctx, f.orgID, l.runPosition)
+	return err
 }
 
 func (f *follower) readRules(ctx context.Context) error {

@@ -28,6 +28,9 @@ type ledger struct {
 	met []string
 	// now is the time as of which it is up to date.
 	now time.Time
+
+	lastStops []StopRequest
+	stopsAt   time.Time
 }
 
 // rules are the blocking budgets of a Set, indexed so that a create finds its own at once.
@@ -57,37 +60,72 @@ func newRules(set Set) rules {
 	return r
 }
 
-func loadLedger(ctx context.Context, r *spend.Reader, rules rules) (*ledger, error) {
-	end, err := r.LogEnd(ctx)
-	if err != nil {
-		return nil, err
+func newLedger() *ledger {
+	return &ledger{meters: map[meterKey]*meter{}, reservations: reservations{byID: map[string]*Reservation{}}}
+}
+
+// canFollowOn reports whether the ledger is still of use under a set of rules. A break in blocking leaves a gap in the run log.
+func (l *ledger) canFollowOn(rules rules) bool {
+	return l.rules.BlockingSince == rules.BlockingSince && l.rules.Zone.String() == rules.Zone.String()
+}
+
+// missingMeters returns the meters that rules need, and that the ledger lacks or has for another period.
+func (l *ledger) missingMeters(rules rules, now time.Time) (missing []meterKey) {
+	for _, key := range rules.meterKeys {
+		if m := l.meters[key]; m == nil || !m.span.Contains(now) {
+			missing = append(missing, key)
+		}
+	}
+	return missing
+}
+
+// loadedMeters are meters as of one snapshot.
+type loadedMeters struct {
+	meters map[meterKey]*meter
+	logEnd sandbox.LogEntry
+	at     time.Time
+	// missed is what the run log holds past the ledger's own position.
+	missed []sandbox.LogEntry
+}
+
+func loadMeters(ctx context.Context, r *spend.Reader, keys []meterKey, zone *time.Location) (loaded loadedMeters, err error) {
+	loaded = loadedMeters{meters: map[meterKey]*meter{}, at: r.Now}
+	if loaded.logEnd, err = r.LogEnd(ctx); err != nil {
+		return loaded, err
 	}
 	open, err := r.OpenRuns(ctx)
 	if err != nil {
-		return nil, err
+		return loaded, err
 	}
 
-	l := &ledger{
-		rules:        rules,
-		meters:       map[meterKey]*meter{},
-		reservations: reservations{byID: map[string]*Reservation{}},
-		runPosition:  end.Position,
-		met:          end.ReservationsMet,
-		now:          r.Now,
-	}
-	for _, key := range rules.meterKeys {
-		if l.meters[key], err = loadMeter(ctx, r, key, rules.Zone, open); err != nil {
-			return nil, err
+	for _, key := range keys {
+		if loaded.meters[key], err = loadMeter(ctx, r, key, zone, open); err != nil {
+			return loaded, err
 		}
 	}
-	return l, nil
+	return loaded, nil
 }
 
-// serves reports whether the ledger has all that a set of rules needs at some time. If not, another must be loaded.
-func (l *ledger) serves(rules rules, now time.Time) bool {
-	return l.rules.BlockingSince == rules.BlockingSince && l.rules.Zone.String() == rules.Zone.String() &&
-		len(l.meters) == len(rules.meterKeys) &&
-		!slices.ContainsFunc(rules.meterKeys, func(key meterKey) bool { return l.meters[key] == nil || !l.meters[key].span.Contains(now) })
+// adopt switches to a set of rules, given the meters that were missing for them.
+func (l *ledger) adopt(rules rules, loaded loadedMeters) {
+	l.rules = rules
+	maps.DeleteFunc(l.meters, func(key meterKey, _ *meter) bool { return rules.byValue[key] == nil })
+	if len(loaded.meters) == 0 {
+		return
+	}
+
+	// The meters that stay are brought to the snapshot's point in the log, so that all of them follow on from there.
+	l.applyRuns(slices.DeleteFunc(loaded.missed, func(entry sandbox.LogEntry) bool { return entry.Position > loaded.logEnd.Position }))
+	l.runPosition = max(l.runPosition, loaded.logEnd.Position)
+	l.met = append(l.met, loaded.logEnd.ReservationsMet...)
+	l.now = loaded.at
+
+	for key, m := range loaded.meters {
+		for _, reservation := range l.reservations.byID {
+			m.addReservation(reservation, 1)
+		}
+		l.meters[key] = m
+	}
 }
 
 func (l *ledger) applyRuns(entries []sandbox.LogEntry) {
@@ -201,13 +239,25 @@ func (l *ledger) admitUnchecked(a sandbox.Admission, now time.Time) (verdict san
 	return verdict
 }
 
+// relistDelay, times the length of a list of sandboxes to stop, is for how long it is reused.
+const relistDelay = 50 * time.Microsecond
+
 // StopRequest is a running sandbox that its client should destroy.
 type StopRequest struct {
 	sandbox.Key
 	BudgetName string
 }
 
+// stops reuses a long list for a moment, since every client polls for it while creates wait.
 func (l *ledger) stops() []StopRequest {
+	if l.now.Sub(l.stopsAt).Abs() >= (time.Duration(len(l.lastStops)) * relistDelay).Truncate(10*time.Millisecond) {
+		l.lastStops = l.listStops()
+		l.stopsAt = l.now
+	}
+	return l.lastStops
+}
+
+func (l *ledger) listStops() []StopRequest {
 	mustStop := func(b Budget, used load) bool { return b.Action == Stop && b.IsExceededBy(used.spent) }
 	stops := map[sandbox.Key]StopRequest{}
 	for key, m := range l.meters {

@@ -1,9 +1,10 @@
 package budget
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -20,6 +21,10 @@ const (
 
 	// lookBack is for how long a period that has ended is still checked, since it may have been crossed in its last moments.
 	lookBack = 2 * time.Minute
+	// openStep is how often a lasting alert is kept open for longer. It closes within two steps of ceasing to be true.
+	openStep = 5 * time.Minute
+	// checkTimeout keeps one organization from holding up the others.
+	checkTimeout = 30 * time.Second
 )
 
 // Alerts raises an alert for each finding that is new.
@@ -50,24 +55,30 @@ func NewMonitor(store Store, view *spend.View, alerts Alerts, wording Wording) *
 	return &Monitor{store: store, spend: view, alerts: alerts, wording: wording}
 }
 
-// Run checks every organization's budgets once.
+// Run checks every organization's budgets once. It only logs an organization's failure, since a task that fails is retried
+// ever more slowly for everyone.
 func (m *Monitor) Run(ctx context.Context) error {
 	orgs, err := m.store.Orgs(ctx)
 	for orgID := range orgs {
-		err = errors.Join(err, m.check(ctx, orgID))
+		if err := m.check(ctx, orgID); err != nil && ctx.Err() == nil {
+			slog.WarnContext(ctx, "could not check an organization's budgets", "org", orgID, "error", err)
+		}
 	}
-	return err
+	return cmp.Or(err, ctx.Err())
 }
 
 func (m *Monitor) check(ctx context.Context, orgID string) error {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
 	set, err := m.store.Set(ctx, orgID)
 	if err != nil || len(set.Budgets) == 0 {
 		return err
 	}
 
 	var crossings []Crossing
+	var now time.Time
 	err = m.spend.Read(ctx, orgID, func(r *spend.Reader) error {
-		now := r.Now.In(set.Zone)
+		now = r.Now.In(set.Zone)
 		for _, b := range set.Budgets {
 			spans := []domain.Period{b.Period.Around(now.Add(-lookBack)), b.Period.Around(now)}
 			for _, span := range slices.CompactFunc(spans, func(a, b domain.Period) bool { return a.From.Equal(b.From) }) {
@@ -83,7 +94,7 @@ func (m *Monitor) check(ctx context.Context, orgID string) error {
 	if err != nil || len(crossings) == 0 {
 		return err
 	}
-	return m.alerts.Raise(ctx, orgID, domain.Map(crossings, m.finding))
+	return m.alerts.Raise(ctx, orgID, domain.Map(crossings, func(c Crossing) alert.Finding { return m.finding(c, now) }))
 }
 
 func (s Set) crossings(ctx context.Context, r *spend.Reader, b Budget, span domain.Period) (crossings []Crossing, err error) {
@@ -103,25 +114,18 @@ func (s Set) crossings(ctx context.Context, r *spend.Reader, b Budget, span doma
 	return crossings, err
 }
 
-func (m *Monitor) finding(c Crossing) alert.Finding {
+func (m *Monitor) finding(c Crossing, now time.Time) alert.Finding {
 	finding := alert.Finding{
 		Type: c.Type,
-		// The limit is part of the key, so that a budget which is raised and then crossed again is heard from again.
-		Key:   fmt.Sprintf("%q %q %s %s %d", c.Key(), c.Value, c.Period, c.Span.From.Format(time.DateOnly), c.Limit),
+		// The scope and the limit are in the key, so that a budget which is changed and then crossed again is heard from again.
+		Key:   fmt.Sprintf("%q %q %s %s %d", c.Key(), c.Scope(c.Value), c.Period, c.Span.From.Format(time.DateOnly), c.Limit),
 		Cost:  c.Spent,
-		Until: c.Span.To,
+		Until: slices.MinFunc([]time.Time{c.Span.To, now.Truncate(openStep).Add(2 * openStep)}, time.Time.Compare),
 		Data: map[string]any{
-			"budget_name": c.Name, "tag_key": orNil(c.TagKey), "tag_value": orNil(c.Value), "spent_usd": c.Spent, "limit_usd": c.Limit,
+			"budget_name": c.Name, "tag_key": domain.OrNil(c.TagKey), "tag_value": domain.OrNil(c.Value), "spent_usd": c.Spent, "limit_usd": c.Limit,
 			"action": c.Action, "period": c.Period, "period_start": c.Span.From, "period_end": c.Span.To,
 		},
 	}
 	finding.Title, finding.Text, finding.Path = m.wording(c)
 	return finding
-}
-
-func orNil(text string) *string {
-	if text == "" {
-		return nil
-	}
-	return &text
 }

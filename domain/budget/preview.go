@@ -44,14 +44,15 @@ func (s *Service) Preview(ctx context.Context, caller account.Caller, input Inpu
 		return Preview{}, err
 	}
 	input.Name = "preview"
-	if input.LimitUSD == nil && input.MaxRunning == nil {
-		input.LimitUSD = new(maxLimitUSD)
+	hasLimit := input.LimitUSD != nil || input.MaxRunning != nil
+	if !hasLimit {
+		input.LimitUSD = new(1.0) // only so that the rest can be parsed
 	}
 	b, err := input.Parse()
 	if err != nil {
 		return Preview{}, err
 	}
-	if b.Limit == pricing.USD(maxLimitUSD) {
+	if !hasLimit {
 		b.Limit = 0
 	}
 	set, err := s.setFor(ctx, caller, b)

@@ -23,7 +23,7 @@ type Reservation struct {
 // ReservationStore keeps a log of each organization's reservations.
 type ReservationStore interface {
 	// Reserve passes decide the reservations after a position of the log, and appends those that it returns. It excludes the
-	// organization's other calls, on any server, and returns the position of the log's end.
+	// organization's other calls, on any server, and returns the position that it has reached, even with an error.
 	Reserve(ctx context.Context, orgID string, after int64, decide func(others []Reservation) []Reservation) (end int64, err error)
 }
 

@@ -153,6 +153,12 @@ func (r statusReader) status(ctx context.Context, b Budget) (Status, error) {
 	}
 
 	if b.IsPerValue() {
+		idle, err := r.forecastIdleValues(ctx, b, status.Span, amounts)
+		if err != nil {
+			return status, err
+		}
+		status.Forecast += idle
+
 		slices.SortFunc(values, func(a, b ValueUsage) int {
 			if status.Limit == 0 && a.Running != b.Running {
 				return cmp.Compare(b.Running, a.Running)
@@ -163,6 +169,23 @@ func (r statusReader) status(ctx context.Context, b Budget) (Status, error) {
 		status.Values = slices.Clone(values[:min(len(values), valuesShown)])
 	}
 	return status, nil
+}
+
+// forecastIdleValues returns what is expected of the values that have spent lately, but not yet in this period.
+func (r statusReader) forecastIdleValues(ctx context.Context, b Budget, span domain.Period, active map[string]spend.Amount) (pricing.Money, error) {
+	pace, err := r.spend.Pace(ctx, spend.Sandboxes, span)
+	if err != nil {
+		return 0, err
+	}
+	recent, err := r.set.amounts(ctx, r.spend, b, pace.Period)
+
+	var cost pricing.Money
+	for value, amount := range recent {
+		if _, isActive := active[value]; !isActive {
+			cost += amount.Cost
+		}
+	}
+	return pace.Extend(cost), err
 }
 
 func (s *Status) add(u Usage) {

@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -12,7 +13,7 @@ import (
 const (
 	// openFor is how long an alert stays open after it was last found true.
 	openFor = 3 * time.Minute
-	// An episode whose hourly cost has doubled, and risen by minEscalation, is news again after escalationDelay.
+	// An episode whose hourly cost has multiplied, and risen by minEscalation, is news again after escalationDelay.
 	escalationDelay = time.Hour
 	minEscalation   = pricing.Dollar
 )
@@ -34,14 +35,16 @@ type condition struct {
 	gap time.Duration
 	// hourly is set only where a rise in it should be heard of.
 	hourly pricing.Money
-	cost   pricing.Money
-	data   map[string]any
+	// escalation is by how many times it must rise. Zero means twice.
+	escalation pricing.Money
+	cost       pricing.Money
+	data       map[string]any
 }
 
 // after returns the episode that the condition belongs to, given its subject's last one.
 func (c condition) after(last Episode, now time.Time) Episode {
 	isOver := now.Sub(last.SeenAt).Abs() > c.gap
-	isWorse := now.Sub(last.StartedAt) >= escalationDelay && c.hourly >= max(2*last.Hourly, last.Hourly+minEscalation)
+	isWorse := now.Sub(last.StartedAt) >= escalationDelay && c.hourly >= max(cmp.Or(c.escalation, 2)*last.Hourly, last.Hourly+minEscalation)
 	if isOver || isWorse {
 		return Episode{StartedAt: now, SeenAt: now, Hourly: c.hourly}
 	}
@@ -83,11 +86,4 @@ func (s *Service) episodeKey(ctx context.Context, orgID string, c condition, now
 		err = s.deps.Store.SaveEpisode(ctx, orgID, c.subject, episode)
 	}
 	return fmt.Sprintf("%s %d", c.subject, episode.StartedAt.Unix()), err
-}
-
-func orNil(text string) *string {
-	if text == "" {
-		return nil
-	}
-	return &text
 }

@@ -174,7 +174,7 @@ func (s *Service) silenceCondition(silence Silence) condition {
 		alertType: alert.SourceSilent,
 		subject:   fmt.Sprintf("silent %s %d", silence.Key(), silence.LastHour.Unix()),
 		data: map[string]any{
-			"source": silence.Kind, "key_name": orNil(silence.Name), "provider": nil, "refused": silence.Refused, "last_report_at": nil,
+			"source": silence.Kind, "key_name": domain.OrNil(silence.Name), "provider": nil, "refused": silence.Refused, "last_report_at": nil,
 			"day_before_usd": silence.DayBefore,
 		},
 	}

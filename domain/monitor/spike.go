@@ -119,14 +119,15 @@ func (s *Service) spikeCondition(spike Spike) condition {
 	cause := spike.Cause
 	data := map[string]any{
 		"product": spike.Product, "period_start": spike.Period.From, "period_end": spike.Period.To, "spent_usd": spike.Cost,
-		"usual_usd": spike.Usual, "tag_key": orNil(cause.Tag.Key), "tag_value": nil,
-		"repository": orNil(cause.Repository), "workflow": orNil(cause.Workflow.Key()),
+		"usual_usd": spike.Usual, "tag_key": domain.OrNil(cause.Tag.Key), "tag_value": nil,
+		"repository": domain.OrNil(cause.Repository), "workflow": domain.OrNil(cause.Workflow.Key()),
 	}
 	if cause.Tag.Key != "" {
 		data["tag_value"] = cause.Tag.Value
 	}
 	return condition{
 		Message: s.deps.Wording.Spike(spike), alertType: alert.SpendSpike, subject: "spike " + string(spike.Product), gap: spikeGap,
-		cost: spike.Cost, data: data,
+		// The first alert comes partway through an hour, so a mere doubling would make two of every spike.
+		hourly: spike.Cost, escalation: 10, cost: spike.Cost, data: data,
 	}
 }

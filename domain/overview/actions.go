@@ -29,6 +29,7 @@ const (
 	ConvertWorkflow Kind = "convert_workflow"
 	ReviewWorkflow  Kind = "review_workflow"
 	SetBudget       Kind = "set_budget"
+	AddDestination  Kind = "add_destination"
 )
 
 // Measure says what an Action's Amount is.
@@ -85,6 +86,7 @@ var sources = []func(*Service, context.Context, facts) ([]Action, error){
 	(*Service).sandboxRouting,
 	(*Service).forgottenSandboxes,
 	(*Service).firstBudget,
+	(*Service).firstDestination,
 	(*Service).missingPrices,
 	(*Service).cappedRuns,
 	(*Service).runnerProviders,
@@ -142,4 +144,15 @@ func (s *Service) firstBudget(ctx context.Context, f facts) ([]Action, error) {
 		return nil, err
 	}
 	return []Action{{Kind: SetBudget}}, nil
+}
+
+func (s *Service) firstDestination(ctx context.Context, f facts) ([]Action, error) {
+	if !f.caller.IsAdmin() {
+		return nil, nil
+	}
+	destinations, err := s.Alerts.Destinations(ctx, f.caller)
+	if err != nil || len(destinations) > 0 {
+		return nil, err
+	}
+	return []Action{{Kind: AddDestination}}, nil
 }

@@ -11,7 +11,6 @@ import (
 	"autopilot/domain/alert"
 	"autopilot/domain/budget"
 	"autopilot/domain/ci"
-	"autopilot/domain/ci/reports"
 	"autopilot/domain/monitor"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
@@ -122,15 +121,11 @@ func (s *Service) Summary(ctx context.Context, caller account.Caller) (summary S
 }
 
 func (s *Summary) readProducts(ctx context.Context, r *spend.Reader) error {
-	firstRun, err := r.FirstStart(ctx)
+	firstRun, err := r.FirstSpend(ctx, spend.Sandboxes)
 	if err != nil {
 		return err
 	}
-	var firstJob time.Time
-	err = r.CI(ctx, func(jobs reports.Reader) (err error) {
-		firstJob, err = jobs.FirstJobAt(ctx)
-		return err
-	})
+	firstJob, err := r.FirstSpend(ctx, spend.CI)
 	if err != nil {
 		return err
 	}

@@ -23,13 +23,14 @@ type Reader struct {
 	view  *View
 	orgID string
 
-	byProvider map[span]map[string]sandbox.Totals
-	byValue    map[grouping]map[string]Amount
-	lookups    map[grouping]int
-	ciRows     map[span][]reports.Row
-	ciCosts    map[span]map[ciScope]Amount
-	firstSpend map[Product]time.Time
-	running    []sandbox.Run // nil until it is read
+	byProvider   map[span]map[string]sandbox.Totals
+	byValue      map[grouping]map[string]Amount
+	lookups      map[grouping]int
+	ciRows       map[span][]reports.Row
+	ciCosts      map[span]map[ciScope]Amount
+	currentNames map[string]string // of repositories
+	firstSpend   map[Product]time.Time
+	running      []sandbox.Run // nil until it is read
 }
 
 // span is a period as a map key.
@@ -48,16 +49,17 @@ type ciScope struct{ provider, repository string }
 
 func newReader(view *View, orgID string, snapshot sandbox.Snapshot, now time.Time) *Reader {
 	return &Reader{
-		Snapshot:   snapshot,
-		Now:        now,
-		view:       view,
-		orgID:      orgID,
-		byProvider: map[span]map[string]sandbox.Totals{},
-		byValue:    map[grouping]map[string]Amount{},
-		lookups:    map[grouping]int{},
-		ciRows:     map[span][]reports.Row{},
-		ciCosts:    map[span]map[ciScope]Amount{},
-		firstSpend: map[Product]time.Time{},
+		Snapshot:     snapshot,
+		Now:          now,
+		view:         view,
+		orgID:        orgID,
+		byProvider:   map[span]map[string]sandbox.Totals{},
+		byValue:      map[grouping]map[string]Amount{},
+		lookups:      map[grouping]int{},
+		ciRows:       map[span][]reports.Row{},
+		ciCosts:      map[span]map[ciScope]Amount{},
+		currentNames: map[string]string{"": ""},
+		firstSpend:   map[Product]time.Time{},
 	}
 }
 
@@ -135,15 +137,15 @@ func (r *Reader) CIRows(ctx context.Context, period domain.Period) ([]reports.Ro
 }
 
 func (r *Reader) ciCost(ctx context.Context, scope Scope, period domain.Period) (amount Amount, err error) {
-	repository := scope.Repository
-	if repository != "" {
+	repository, err := remember(r.currentNames, scope.Repository, func() (name string, err error) {
 		err = r.CI(ctx, func(ci reports.Reader) (err error) {
-			repository, err = repositories.CurrentName(ctx, ci, repository)
+			name, err = repositories.CurrentName(ctx, ci, scope.Repository)
 			return err
 		})
-		if err != nil {
-			return amount, err
-		}
+		return name, err
+	})
+	if err != nil {
+		return amount, err
 	}
 
 	costs, err := remember(r.ciCosts, spanOf(period), func() (map[ciScope]Amount, error) {

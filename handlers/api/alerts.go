@@ -42,14 +42,14 @@ type alertDeliveryJSON struct {
 func toAlertDeliveryJSON(m alert.Message) alertDeliveryJSON {
 	return alertDeliveryJSON{
 		Destination:   m.DestinationName,
-		WebhookID:     orNull(m.ID),
+		WebhookID:     domain.OrNil(m.ID),
 		Digest:        m.Type == alert.Digest,
 		Status:        m.State,
 		Attempts:      m.Attempts,
-		LastAttemptAt: orNull(m.AttemptedAt),
-		NextAttemptAt: orNull(m.NextAttemptAt),
-		HTTPStatus:    orNull(m.HTTPStatus),
-		Error:         orNull(m.Problem),
+		LastAttemptAt: domain.OrNil(m.AttemptedAt),
+		NextAttemptAt: domain.OrNil(m.NextAttemptAt),
+		HTTPStatus:    domain.OrNil(m.HTTPStatus),
+		Error:         domain.OrNil(m.Problem),
 	}
 }
 
@@ -85,7 +85,7 @@ func (h Alerts) list(c echo.Context) error {
 			Deliveries: neverNull(domain.Map(e.Deliveries, toAlertDeliveryJSON)),
 		}
 	})
-	return ok(c, map[string]any{"alerts": neverNull(alerts), "next_cursor": orNull(next)})
+	return ok(c, map[string]any{"alerts": neverNull(alerts), "next_cursor": domain.OrNil(next)})
 }
 
 type destinationJSON struct {

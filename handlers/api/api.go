@@ -39,14 +39,6 @@ func neverNull[T any](items []T) []T {
 	return append([]T{}, items...)
 }
 
-// orNull makes a zero value null.
-func orNull[T comparable](value T) *T {
-	if value == *new(T) {
-		return nil
-	}
-	return &value
-}
-
 // periodQuery reads from, to and tz.
 func periodQuery(c echo.Context) domain.PeriodQuery {
 	return domain.PeriodQuery{From: c.QueryParam("from"), To: c.QueryParam("to"), Zone: c.QueryParam("tz")}

@@ -64,7 +64,7 @@ func TestABudgetAlertsOnceForEachValueAndPeriod(t *testing.T) {
 
 		m.spends("b", 1, customer("acme")...)
 		warning := w.raisesOne(alert.BudgetWarning, map[string]any{"budget_name": "each", "tag_value": "acme", "spent_usd": 8.0, "limit_usd": 10.0})
-		assert.Equal(t, "Budget “each” has used 80% of its $10 limit for customer: acme", warning.Title)
+		assert.Equal(t, "Budget “each” has passed 80% of its $10 limit for customer: acme", warning.Title)
 		assert.Contains(t, warning.Text, "At the limit, new sandboxes will be refused.")
 		m.spends("c", 1, customer("acme")...)
 		require.Empty(t, w.raised())

@@ -170,3 +170,23 @@ func TestAMangledReservationLosesNoEvent(t *testing.T) {
 	require.Len(t, r.Warnings, 1)
 	require.Equal(t, "reservation_id", r.Warnings[0].Field)
 }
+
+func TestABudgetAddedLaterCountsWhatIsAlreadyReservedAndRunning(t *testing.T) {
+	onEachBudgetTeam(t, func(t *testing.T, m budgetTeam) {
+		m.setBudget("all", "max_running", 4)
+		m.admits(customer("acme")...)
+		m.record(started(flat, "a", noon).with(customer("acme")...).with("reservation_id", m.admits(customer("acme")...)))
+
+		m.setBudget("each", "tag_key", "customer", "max_running", 3, "period", "week")
+		m.admits(customer("acme")...)
+		m.refuses("each", customer("acme")...)
+		m.admits()
+		m.refuses("all")
+
+		m.owner.Delete(budgetsPath + "?name=all").Data()
+		m.admits()
+		m.record(stopped(flat, "a", noon))
+		m.admits(customer("acme")...)
+		m.refuses("each", customer("acme")...)
+	})
+}

@@ -133,7 +133,7 @@ func (h Budgets) preview(c echo.Context) error {
 		"exceeded":  preview.Exceeded,
 		"over_usd":  preview.Over,
 		"highest": domain.Map(preview.Highest, func(a budget.Allowance) allowanceJSON {
-			return allowanceJSON{PeriodStart: a.Span.From, TagValue: orNull(a.Value), Spent: a.Spent}
+			return allowanceJSON{PeriodStart: a.Span.From, TagValue: domain.OrNil(a.Value), Spent: a.Spent}
 		}),
 	})
 }

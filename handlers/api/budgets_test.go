@@ -142,3 +142,14 @@ func TestAPreviewReplaysLastMonthAndSavesNothing(t *testing.T) {
 		require.Empty(t, m.budgets())
 	})
 }
+
+func TestAForecastIncludesValuesThatHaveNotSpentYetToday(t *testing.T) {
+	m := withBudgets(newTeam(t))
+	m.record(started(flat, "old", ago(48*time.Hour)), stopped(flat, "old", ago(47*time.Hour)))
+	m.record(started(flat, "evening", ago(16*time.Hour)).with(customer("acme")...), stopped(flat, "evening", ago(14*time.Hour)))
+	m.setBudget("each", "tag_key", "customer", "limit_usd", 50, "action", "alert")
+
+	each := m.budgets()["each"]
+	require.Zero(t, each.Spent)
+	require.Equal(t, pricing.USD(6), each.Forecast, "$12 in the last 24 hours, and 12 to go")
+}

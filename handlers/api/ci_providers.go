@@ -48,7 +48,7 @@ func toCIProviderJSON(p routing.ProviderStatus) ciProviderJSON {
 		AllowSecrets: !p.NoSecrets,
 		Premium:      p.Premium,
 		Usage:        p.Usage,
-		StalledUntil: orNull(p.StalledUntil),
+		StalledUntil: domain.OrNil(p.StalledUntil),
 		StalledRepositories: domain.Map(p.StalledRepositories, func(s routing.Stall) stallJSON {
 			return stallJSON{Repository: s.Repository, Until: s.Until}
 		}),

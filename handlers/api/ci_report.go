@@ -20,7 +20,7 @@ type workflowJSON struct {
 }
 
 func toWorkflowJSON(repository string, workflow routing.Workflow) workflowJSON {
-	return workflowJSON{Repository: repository, Path: orNull(workflow.Path), Name: orNull(workflow.Name)}
+	return workflowJSON{Repository: repository, Path: domain.OrNil(workflow.Path), Name: domain.OrNil(workflow.Name)}
 }
 
 type (
@@ -130,5 +130,5 @@ func (h CI) decisions(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return ok(c, map[string]any{"decisions": domain.Map(decisions, toCIDecisionJSON), "next_cursor": orNull(next)})
+	return ok(c, map[string]any{"decisions": domain.Map(decisions, toCIDecisionJSON), "next_cursor": domain.OrNil(next)})
 }

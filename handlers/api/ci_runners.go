@@ -35,14 +35,14 @@ func toRunnerJSON(r settings.RunnerStatus) runnerJSON {
 		Label:        r.Label,
 		Machine:      r.Machine,
 		SentAs:       r.Target,
-		Image:        orNull(r.Image),
-		MemoryGiB:    orNull(r.MemoryGiB),
+		Image:        domain.OrNil(r.Image),
+		MemoryGiB:    domain.OrNil(r.MemoryGiB),
 		USDPerMinute: r.USDPerMinute,
 		Retired:      r.Retired,
 		Source:       r.Source,
 		State:        r.State,
 		Level:        r.Tier,
-		Obstacle:     orNull(r.Obstacle),
+		Obstacle:     domain.OrNil(r.Obstacle),
 	}
 }
 

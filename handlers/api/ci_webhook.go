@@ -3,6 +3,7 @@ package api
 import (
 	"github.com/labstack/echo/v4"
 
+	"autopilot/domain"
 	"autopilot/handlers/auth"
 	"autopilot/handlers/github"
 )
@@ -35,7 +36,7 @@ func (h CI) webhook(c echo.Context) error {
 	}
 	return ok(c, map[string]any{
 		"webhook_url": h.PublicURL.Webhook(c), "has_secret": webhook.HasSecret,
-		"last_event": orNull(webhook.LastEvent), "last_delivery_at": orNull(webhook.DeliveredAt),
+		"last_event": domain.OrNil(webhook.LastEvent), "last_delivery_at": domain.OrNil(webhook.DeliveredAt),
 	})
 }
 

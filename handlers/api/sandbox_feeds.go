@@ -87,8 +87,8 @@ func (h Feeds) toJSON(c echo.Context, status feed.Status) feedJSON {
 		Provider:       status.Provider,
 		WebhookURL:     h.PublicURL.Feed(c, status.Provider),
 		HasSecret:      status.HasSecret,
-		LastDeliveryAt: orNull(status.DeliveredAt),
-		LastFailureAt:  orNull(status.FailedAt),
+		LastDeliveryAt: domain.OrNil(status.DeliveredAt),
+		LastFailureAt:  domain.OrNil(status.FailedAt),
 	}
 	if auth.Caller(c).IsAdmin() {
 		j.Failures = neverNull(domain.Map(status.Failures, func(f feed.Failure) feedFailureJSON { return feedFailureJSON(f) }))

@@ -21,10 +21,10 @@ type machineJSON struct {
 
 func toMachineJSON(m sandbox.Machine) machineJSON {
 	return machineJSON{
-		SizeClass: orNull(m.Size.Class),
-		VCPUs:     orNull(m.Size.VCPUs),
-		MemoryMiB: orNull(m.Size.MemoryMiB),
-		GPU:       orNull(m.GPU.Type),
+		SizeClass: domain.OrNil(m.Size.Class),
+		VCPUs:     domain.OrNil(m.Size.VCPUs),
+		MemoryMiB: domain.OrNil(m.Size.MemoryMiB),
+		GPU:       domain.OrNil(m.GPU.Type),
 		GPUCount:  m.GPU.Count,
 	}
 }
@@ -58,8 +58,8 @@ func toHistoryRowJSON(row sandbox.HistoryRow) historyRowJSON {
 		SandboxID:      row.ID,
 		Run:            row.Number,
 		StartedAt:      row.StartedAt,
-		StoppedAt:      orNull(row.StoppedAt),
-		ExpiresAt:      orNull(row.ExpiresAt),
+		StoppedAt:      domain.OrNil(row.StoppedAt),
+		ExpiresAt:      domain.OrNil(row.ExpiresAt),
 		State:          row.State,
 		EndedByAdmin:   row.EndedByAdmin,
 		machineJSON:    toMachineJSON(row.Machine),
@@ -68,8 +68,8 @@ func toHistoryRowJSON(row sandbox.HistoryRow) historyRowJSON {
 		Capped:         row.Capped,
 		Cost:           row.Cost,
 		UncappedCost:   row.UncappedCost,
-		UnpricedReason: orNull(row.UnpricedReason.Cause),
-		RoutedFrom:     orNull(row.RoutedFrom),
+		UnpricedReason: domain.OrNil(row.UnpricedReason.Cause),
+		RoutedFrom:     domain.OrNil(row.RoutedFrom),
 		BaselineCost:   row.BaselineCost,
 		Tags:           row.Tags.Map(),
 	}
@@ -87,7 +87,7 @@ func (h Sandboxes) history(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return ok(c, map[string]any{"sandboxes": domain.Map(rows, toHistoryRowJSON), "next_cursor": orNull(next)})
+	return ok(c, map[string]any{"sandboxes": domain.Map(rows, toHistoryRowJSON), "next_cursor": domain.OrNil(next)})
 }
 
 type unpricedJSON struct {

@@ -11,7 +11,7 @@ import (
 
 // Wording is the budget.Wording of alerts. It names the period by its date, since a message is also read days later.
 func Wording(c budget.Crossing) (title, text, path string) {
-	verb := "has used 80% of"
+	verb := "has passed 80% of"
 	if c.Type == alert.BudgetExceeded {
 		verb = "has reached"
 	}

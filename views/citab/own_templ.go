@@ -527,11 +527,11 @@ func ownRunnerForm(t Tab, form ui.Form) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Select(form, ui.Field{Name: "os", Label: "Operating system"}, optionsOf("The label's system", pricing.Systems, osName)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Select(form, ui.Field{Name: "os", Label: "Its operating system"}, optionsOf("The label's system", pricing.Systems, osName)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Select(form, ui.Field{Name: "arch", Label: "Architecture"}, optionsOf("The label's architecture", pricing.Arches, archName)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Select(form, ui.Field{Name: "arch", Label: "Its architecture"}, optionsOf("The label's architecture", pricing.Arches, archName)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -3,6 +3,7 @@ package overview
 import (
 	"autopilot/domain/overview"
 	"autopilot/domain/spend"
+	"autopilot/views/alerts"
 	"autopilot/views/budgets"
 	"autopilot/views/citab"
 	"autopilot/views/format"
@@ -89,6 +90,13 @@ var wordings = map[overview.Kind]func(overview.Action) wording{
 			title:  "Set a first budget",
 			reason: "Nothing would warn you of a runaway, or stop one.",
 			button: "Set a budget", path: budgets.NewLink(spend.Scope{Product: spend.All}).String(),
+		}
+	},
+	overview.AddDestination: func(overview.Action) wording {
+		return wording{
+			title:  "Send alerts to Slack or a webhook",
+			reason: "Until then, they show only on these pages.",
+			button: "Add one", path: alerts.DestinationsPath,
 		}
 	},
 }

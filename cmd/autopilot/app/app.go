@@ -3,6 +3,7 @@ package app
 
 import (
 	"context"
+	"log/slog"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -138,4 +139,7 @@ func (a *App) Start() {
 // Close stops the background work and waits for it.
 func (a *App) Close() {
 	a.Workers.Stop()
+	if err := a.Enforcer.SaveRefusals(context.Background()); err != nil {
+		slog.Warn("could not save the last counts of refused creates", "error", err)
+	}
 }
