@@ -116,10 +116,17 @@ func (s *Service) record(ctx context.Context, orgID string, sent turn, outcome O
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
 	defer cancel()
 	now := s.now()
-	outcome.RetryAfter = min(outcome.RetryAfter, retryPeriod)
+	outcome.RetryAfter = min(outcome.RetryAfter, longestRetry)
 	sent.message.finish(outcome, now)
 
 	return s.store.Update(ctx, orgID, func(tx Tx) error {
+		// A failure at a URL that has been corrected meanwhile says nothing of the new one, which is due at once.
+		current, err := tx.Destinations(ctx)
+		wasCorrected := slices.ContainsFunc(current, func(d Destination) bool { return d.ID == sent.destination.ID && d.URL != sent.destination.URL })
+		if err != nil || wasCorrected && sent.message.Type != Test && sent.message.State != Delivered {
+			return err
+		}
+
 		if err := pause(ctx, tx, sent.destination, now, outcome.RetryAfter); err != nil {
 			return err
 		}

@@ -48,7 +48,7 @@ func (in Input) Parse() (Budget, error) {
 	var problems domain.FieldErrors
 	b := Budget{Name: strings.TrimSpace(in.Name)}
 	if !domain.IsName(b.Name, maxNameBytes) {
-		problems.Add("name", "must be a name of 1 to %d bytes", maxNameBytes)
+		problems.Add("name", "must be one line of 1 to %d bytes, with no control character", maxNameBytes)
 	}
 
 	b.Product = domain.ParseEnum("product", cmp.Or(domain.Normalize(in.Product), string(spend.Sandboxes)), spend.Products, &problems)

@@ -48,7 +48,7 @@ func (s *Service) Preview(ctx context.Context, caller account.Caller, input Inpu
 	if !hasLimit {
 		input.LimitUSD = new(1.0) // only so that the rest can be parsed
 	}
-	b, err := input.Parse()
+	b, err := s.parse(ctx, caller, input)
 	if err != nil {
 		return Preview{}, err
 	}

@@ -7,6 +7,7 @@ import (
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/audit"
+	"autopilot/domain/sandbox"
 	"autopilot/domain/spend"
 )
 
@@ -41,13 +42,14 @@ type Tx interface {
 type Service struct {
 	store    Store
 	spend    *spend.View
+	prices   sandbox.PriceBooks
 	enforcer *Enforcer
 	now      domain.Clock
 }
 
 // NewService returns a Service.
-func NewService(store Store, view *spend.View, enforcer *Enforcer, now domain.Clock) *Service {
-	return &Service{store: store, spend: view, enforcer: enforcer, now: now}
+func NewService(store Store, view *spend.View, prices sandbox.PriceBooks, enforcer *Enforcer, now domain.Clock) *Service {
+	return &Service{store: store, spend: view, prices: prices, enforcer: enforcer, now: now}
 }
 
 // Put adds a budget, or replaces the one with its name. When it returns, every server that can reach the database enforces it.
@@ -55,7 +57,7 @@ func (s *Service) Put(ctx context.Context, caller account.Caller, input Input) (
 	if err := caller.RequireAdmin(); err != nil {
 		return Budget{}, err
 	}
-	b, err := input.Parse()
+	b, err := s.parse(ctx, caller, input)
 	if err != nil {
 		return Budget{}, err
 	}

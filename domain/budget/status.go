@@ -148,6 +148,9 @@ func (r statusReader) status(ctx context.Context, b Budget) (Status, error) {
 		if usage.Forecast, err = r.spend.Forecast(ctx, b.Scope(value), status.Span); err != nil {
 			return status, err
 		}
+		if usage.Exceeded && usage.Running == 0 && b.Blocks() && !b.Scope("").HasCI() {
+			usage.Forecast = usage.Cost // nothing is running, and nothing more will be admitted
+		}
 		values = append(values, ValueUsage{Value: value, Usage: usage})
 		status.add(usage)
 	}

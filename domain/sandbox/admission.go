@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,10 +61,18 @@ type BudgetCheck struct {
 	Enforced      bool
 	RefusedBy     string
 	ReservationID string
+	// MetadataWarning says what was dropped from the request's tags, which may have kept a budget from covering it.
+	MetadataWarning string
 }
 
 // admit asks the budgets about a create. Where routing is free to, it puts the providers that have room first.
-func (s *Service) admit(ctx context.Context, orgID string, q RoutingInput, tags Tags, decision *Decision) {
+func (s *Service) admit(ctx context.Context, orgID string, q RoutingInput, metadata json.RawMessage, decision *Decision) {
+	var tags Tags
+	var warnings []string
+	if !domain.IsNull(metadata) {
+		tags, warnings = ParseTags(metadata)
+	}
+
 	mayMove := decision.Reason == Reason(decision.Policy)
 	options := make([]Option, len(decision.Candidates))
 	for i, c := range decision.Candidates {
@@ -71,7 +80,7 @@ func (s *Service) admit(ctx context.Context, orgID string, q RoutingInput, tags 
 	}
 
 	verdict := s.budgets.Admit(ctx, orgID, Admission{Tags: tags, Options: options})
-	decision.Budget = BudgetCheck{Enforced: true, ReservationID: verdict.ReservationID}
+	decision.Budget = BudgetCheck{Enforced: true, ReservationID: verdict.ReservationID, MetadataWarning: strings.Join(warnings, "; ")}
 	for i, name := range verdict.BlockedBy {
 		if name != "" {
 			decision.Candidates[i].BlockedBy = name

@@ -120,8 +120,7 @@ func (s *Service) Route(ctx context.Context, caller account.Caller, request Rout
 	decision := Decision{Policy: input.Settings.Policy, ExpectedRun: input.ExpectedRun}
 	decision.Candidates, decision.Reason = input.Decide()
 	if s.budgets.Enforces(orgID) {
-		tags, _ := ParseTags(request.Metadata) // the start's event will warn of what was dropped
-		s.admit(ctx, orgID, input, tags, &decision)
+		s.admit(ctx, orgID, input, request.Metadata, &decision)
 	}
 	decision.ID = decisionID(orgID, input, decision)
 	if decision.Budget.RefusedBy != "" {

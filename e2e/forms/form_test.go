@@ -121,7 +121,7 @@ func typedExamples(kind string, input *goquery.Selection) []string {
 		return []string{observerEmail, "walker@example.com"}
 	case kind == "url":
 		// A server posts to what is typed here, so it must never be an outside address.
-		return []string{"http://127.0.0.1:1/first", "http://127.0.0.1:1/second"}
+		return []string{receiverURL + "/first", receiverURL + "/second"}
 	case kind == "date":
 		return []string{now.Format(time.DateOnly)}
 	case kind == "datetime-local":

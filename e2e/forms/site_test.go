@@ -2,7 +2,6 @@ package forms_test
 
 import (
 	"net/http"
-	"net/http/httptest"
 	"net/url"
 	"strings"
 	"testing"
@@ -95,15 +94,9 @@ func seed(t *testing.T, server *apptest.Server, owner *apptest.Client) []string 
 	invite(owner, "invited@acme.example")
 	seedSandboxes(owner, key)
 	seedCI(t, owner, key)
-	seedAlerts(t, owner)
+	owner.Put("/api/v1/tenant/alerts/destinations", fields{"name": "Pager", "kind": "webhook", "url": receiverURL}).Data()
 	owner.Put("/api/v1/tenant/budgets", fields{"name": "Everything", "product": "all", "period": "month", "limit_usd": 500}).Data()
 	return []string{"/autopilot/sandboxes/history?state=voided", "/autopilot/ci/settings?repository=acme/api&workflow_path=ci.yml"}
-}
-
-func seedAlerts(t *testing.T, owner *apptest.Client) {
-	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
-	t.Cleanup(receiver.Close)
-	owner.Put("/api/v1/tenant/alerts/destinations", fields{"name": "Pager", "kind": "webhook", "url": receiver.URL}).Data()
 }
 
 func seedSandboxes(owner, key *apptest.Client) {

@@ -5,6 +5,7 @@ package forms_test
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strings"
@@ -24,7 +25,13 @@ var formless = map[string]string{
 	"/settings/prices/own":      "only pages of release 0.1 post to it",
 }
 
+// receiverURL is the only address that the walk gives a server to post to.
+var receiverURL string
+
 func TestMain(m *testing.M) {
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer receiver.Close()
+	receiverURL = receiver.URL
 	harness.Main(m)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
@@ -22,10 +23,17 @@ import (
 const (
 	alertsPath       = "/api/v1/tenant/alerts"
 	destinationsPath = alertsPath + "/destinations"
-	hookURL          = "http://127.0.0.1:1/hidden-token"
 )
 
+// unreachedURL is the address of a receiver that fails the test if anything is sent to it.
+func unreachedURL(t *testing.T) string {
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a private destination was reached") }))
+	t.Cleanup(receiver.Close)
+	return receiver.URL + "/hidden-token"
+}
+
 func TestADestinationKeepsItsURLAndSecretToItself(t *testing.T) {
+	hookURL := unreachedURL(t)
 	server := apptest.New(t)
 	admin := server.SignedIn(account.Admin).WithoutRequestValidation()
 	secret := admin.Put(destinationsPath, fields{"name": "Ops", "kind": " Webhook", "url": hookURL}).Data()["secret"].(string)
@@ -73,7 +81,7 @@ func onEachCourier(t *testing.T, kind string, test func(t *testing.T, c *courier
 		c := &courier{t: t, owner: dbtest.Owner(t, database), now: time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)}
 		c.Service = alert.NewService(alertstore.New(database), func() time.Time { return c.now })
 		c.SendWith(c, "")
-		saved, err := c.PutDestination(t.Context(), c.owner, alert.DestinationInput{Name: "Ops", Kind: kind, URL: hookURL}, "https://pilot.example")
+		saved, err := c.PutDestination(t.Context(), c.owner, alert.DestinationInput{Name: "Ops", Kind: kind, URL: unreachedURL(t)}, "https://pilot.example")
 		require.NoError(t, err)
 		c.task = task.Task{OrgID: c.owner.Org.ID, Key: saved.ID}
 		test(t, c)
@@ -134,10 +142,10 @@ func TestAStormIsOneDigestThatIsRetriedUnchangedForADay(t *testing.T) {
 		c.outcome = alert.Outcome{HTTPStatus: 429, Problem: "Too many.", RetryAfter: 3 * time.Hour}
 		c.raise(30, alert.BudgetExceeded)
 		c.drain()
-		require.Len(t, c.sent, 9)
+		require.Len(t, c.sent, 24*6+1, "a pause is ten minutes at most")
 		require.Len(t, c.sent[0].Content.Alerts, 30)
-		require.Equal(t, c.sent[0].ID, c.sent[8].ID)
-		require.Equal(t, c.sent[0].Content, c.sent[8].Content)
+		require.Equal(t, c.sent[0].ID, c.sent[24*6].ID)
+		require.Equal(t, c.sent[0].Content, c.sent[24*6].Content)
 
 		first, next, err := c.List(t.Context(), c.owner, alert.Filter{Limit: "20", Status: "closed"})
 		require.NoError(t, err)

@@ -172,7 +172,7 @@ func TestAMangledReservationLosesNoEvent(t *testing.T) {
 }
 
 func TestABudgetAddedLaterCountsWhatIsAlreadyReservedAndRunning(t *testing.T) {
-	onEachBudgetTeam(t, func(t *testing.T, m budgetTeam) {
+	onEachBudgetTeam(t, func(_ *testing.T, m budgetTeam) {
 		m.setBudget("all", "max_running", 4)
 		m.admits(customer("acme")...)
 		m.record(started(flat, "a", noon).with(customer("acme")...).with("reservation_id", m.admits(customer("acme")...)))

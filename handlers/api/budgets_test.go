@@ -153,3 +153,19 @@ func TestAForecastIncludesValuesThatHaveNotSpentYetToday(t *testing.T) {
 	require.Zero(t, each.Spent)
 	require.Equal(t, pricing.USD(6), each.Forecast, "$12 in the last 24 hours, and 12 to go")
 }
+
+func TestABudgetCoversTheTagAndTheProviderThatWereMeant(t *testing.T) {
+	m := withBudgets(newTeam(t))
+	m.spends("a", 2, customer("acme ")...)
+	m.setBudget("spaced", "tag_key", "customer", "tag_value", "acme ", "limit_usd", 1)
+	m.refuses("spaced", customer("acme ")...)
+	m.admits(customer("acme")...)
+	require.Equal(t, pricing.USD(2), m.budgets()["spaced"].Forecast, "nothing more can be spent")
+
+	for shown, provider := range map[string]string{"Vercel Sandbox": "vercel", "GitHub-hosted": "github", "Homegrown": "homegrown"} {
+		require.Equal(t, provider, m.owner.Put(budgetsPath, fields{"name": "p", "provider": shown, "period": "day", "limit_usd": 1}).Data()["provider"])
+	}
+
+	unread := m.key.WithoutRequestValidation().Post(routePath, fields{"providers": []string{flat}, "metadata": "customer=acme"}).Data()
+	require.Equal(t, "was dropped: it must be an object", unread["metadata_warning"])
+}

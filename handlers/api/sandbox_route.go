@@ -44,6 +44,7 @@ type decisionJSON struct {
 	EnforcedBudget     bool            `json:"enforced_budget,omitzero"`
 	BudgetName         string          `json:"budget_name,omitzero"`
 	ReservationID      string          `json:"reservation_id,omitzero"`
+	MetadataWarning    string          `json:"metadata_warning,omitzero"`
 }
 
 type candidateJSON struct {
@@ -83,6 +84,7 @@ func toDecisionJSON(d sandbox.Decision) decisionJSON {
 		DecisionID: d.ID, Provider: order[0], Order: order, Reason: d.Reason, Policy: d.Policy,
 		ExpectedRunSeconds: float64(d.ExpectedRun.Microseconds()) / 1e6, Candidates: domain.Map(d.Candidates, toCandidateJSON),
 		EnforcedBudget: d.Budget.Enforced, BudgetName: d.Budget.RefusedBy, ReservationID: d.Budget.ReservationID,
+		MetadataWarning: d.Budget.MetadataWarning,
 	}
 }
 

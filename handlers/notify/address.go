@@ -18,16 +18,17 @@ var (
 
 	// reserved is what netip counts as global and not private, but is no host on the internet.
 	reserved = []netip.Prefix{
-		netip.MustParsePrefix("0.0.0.0/8"),       // this network
-		netip.MustParsePrefix("100.64.0.0/10"),   // carrier-grade NAT
-		netip.MustParsePrefix("192.0.0.0/24"),    // protocol assignments
-		netip.MustParsePrefix("192.0.2.0/24"),    // documentation
-		netip.MustParsePrefix("198.18.0.0/15"),   // benchmarks
-		netip.MustParsePrefix("198.51.100.0/24"), // documentation
-		netip.MustParsePrefix("203.0.113.0/24"),  // documentation
-		netip.MustParsePrefix("240.0.0.0/4"),     // future use
-		netip.MustParsePrefix("2001::/23"),       // protocol assignments, Teredo among them
-		netip.MustParsePrefix("2001:db8::/32"),   // documentation
+		netip.MustParsePrefix("0.0.0.0/8"),        // this network
+		netip.MustParsePrefix("100.64.0.0/10"),    // carrier-grade NAT
+		netip.MustParsePrefix("168.63.129.16/32"), // Azure's services for its own machines
+		netip.MustParsePrefix("192.0.0.0/24"),     // protocol assignments
+		netip.MustParsePrefix("192.0.2.0/24"),     // documentation
+		netip.MustParsePrefix("198.18.0.0/15"),    // benchmarks
+		netip.MustParsePrefix("198.51.100.0/24"),  // documentation
+		netip.MustParsePrefix("203.0.113.0/24"),   // documentation
+		netip.MustParsePrefix("240.0.0.0/4"),      // future use
+		netip.MustParsePrefix("2001::/23"),        // protocol assignments, Teredo among them
+		netip.MustParsePrefix("2001:db8::/32"),    // documentation
 	}
 )
 

@@ -19,13 +19,21 @@ type slackMessage struct {
 func slackBody(content alert.Content) ([]byte, error) {
 	lines := []string{"*" + slackText(content.Title) + "*", slackText(content.Text)}
 	for _, listed := range content.Alerts {
-		lines = append(lines, "• "+slackText(listed.Title))
+		lines = append(lines, "• "+slackText(listed.Title+". "+firstSentence(listed.Text)))
 	}
 	if rest := content.Count - len(content.Alerts); rest > 0 {
 		lines = append(lines, fmt.Sprintf("…and %d more", rest))
 	}
 	lines = append(lines, "<"+slackEscaper.Replace(content.URL)+"|Open in AutoPilot>")
 	return json.Marshal(slackMessage{Text: strings.Join(lines, "\n")})
+}
+
+// firstSentence is the part of an alert's text that says what it costs.
+func firstSentence(text string) string {
+	if first, _, found := strings.Cut(text, ". "); found {
+		return first + "."
+	}
+	return text
 }
 
 var slackEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")

@@ -9,12 +9,14 @@ import (
 	"log/slog"
 	"maps"
 	"net/http"
+	"slices"
 
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain"
 	"autopilot/domain/idempotency"
 	"autopilot/handlers/auth"
+	"autopilot/views/alerts"
 	"autopilot/views/ui"
 )
 
@@ -25,6 +27,9 @@ import (
 func (s Site) Guarded(guard echo.MiddlewareFunc) []echo.MiddlewareFunc {
 	return []echo.MiddlewareFunc{s.replayIfRefused, guard, s.actOnce(guard)}
 }
+
+// unlockedRoutes change nothing that another form shows, so they neither wait for the organization's forms nor hold them up.
+var unlockedRoutes = []string{"/switch", "/logout", accountPath, alerts.TestPath}
 
 // submissionKey identifies one sending of a form. The same page with other values typed in is another.
 func submissionKey(c echo.Context, form ui.Form) idempotency.Key {
@@ -52,8 +57,11 @@ func (s Site) submit(c echo.Context, handle echo.HandlerFunc) error {
 		return err
 	}
 
+	lock := auth.Caller(c).Org.ID
 	// An invitation or setup link has no caller yet.
-	lock := cmp.Or(auth.Caller(c).Org.ID, rand.Text())
+	if lock == "" || slices.Contains(unlockedRoutes, c.Path()) {
+		lock = rand.Text()
+	}
 	submission := idempotency.Request{Key: submissionKey(c, form), Lock: lock, Timeout: s.FormTimeout}
 	earlier, err := s.Requests.Do(request.Context(), submission, func(ctx context.Context) ([]byte, error) {
 		c.SetRequest(request.WithContext(ctx))

@@ -87,14 +87,19 @@ func (Wording) Forgotten(f monitor.Forgotten) monitor.Message {
 	return message
 }
 
-// ForgottenLink leads to the running sandboxes that started no later than the last of runs, which must not be empty.
+// ForgottenLink leads to the one sandbox, or to all that are running, oldest first. runs must not be empty.
 func ForgottenLink(runs []monitor.ForgottenRun) ui.Link {
+	if len(runs) == 1 {
+		return sandboxes.SandboxLink(runs[0].Key)
+	}
+
+	// The period goes on to the present, since History shows only the cost that accrued within it.
 	starts := domain.Map(runs, func(run monitor.ForgottenRun) time.Time { return run.StartedAt.UTC() })
 	link := ui.Link{Path: sandboxes.HistoryPath}.With(
 		"state", string(sandbox.Running),
 		"capped", "false",
+		"order", "oldest",
 		"from", slices.MinFunc(starts, time.Time.Compare).Format(time.RFC3339),
-		"to", slices.MaxFunc(starts, time.Time.Compare).Add(time.Second).Format(time.RFC3339),
 	)
 	if !slices.ContainsFunc(runs, func(run monitor.ForgottenRun) bool { return run.Provider != runs[0].Provider }) {
 		link = link.With("provider", runs[0].Provider)

@@ -2,8 +2,8 @@ package citab
 
 import (
 	"slices"
-	"strconv"
 
+	"autopilot/domain"
 	"autopilot/domain/ci/settings"
 )
 
@@ -25,8 +25,8 @@ func suggestionsOf(all []settings.Suggestion, provider string) []settings.Sugges
 // SuggestionsVersion changes whenever someone suggests a provider, or rewrites their note. It is empty if nobody has.
 func SuggestionsVersion(all []settings.Suggestion, provider string) string {
 	var version string
-	for _, s := range suggestionsOf(all, provider) {
-		version += strconv.FormatInt(s.At.UnixMilli(), 10) + ","
+	if suggestions := suggestionsOf(all, provider); len(suggestions) > 0 {
+		version = domain.Version(suggestions)
 	}
 	return version
 }

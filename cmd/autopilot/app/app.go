@@ -89,7 +89,7 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 		Feeds:     feed.NewService(feedstore.New(database), sandboxes, feeds.CheckSecret, now),
 		CI:        ci.NewServices(ciStores, prices, workers, now),
 		Alerts:    alert.NewService(alertstore.New(database), now),
-		Budgets:   budget.NewService(budgetStore, spendView, enforcer, now),
+		Budgets:   budget.NewService(budgetStore, spendView, prices, enforcer, now),
 	}}
 	a.Overview = &overview.Service{Spend: spendView, Sandboxes: sandboxes, CI: a.CI, Budgets: a.Budgets, BudgetStore: budgetStore, Alerts: a.Alerts}
 	a.BudgetMonitor = budget.NewMonitor(budgetStore, spendView, a.Alerts, budgets.Wording)

@@ -256,6 +256,7 @@ components:
         enforced_budget: {type: boolean, description: "Present while the organization has a blocking budget. Ask before every create, and do not reuse the answer."}
         budget_name: {type: string, description: The budget that refused the create.}
         reservation_id: {type: string, description: "Send it with the sandbox's started event, or with failed."}
+        metadata_warning: {type: string, description: "What could not be read of metadata, and so was hidden from the budgets."}
     SandboxCandidate:
       type: object
       additionalProperties: false
