@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -70,7 +71,7 @@ func TestForgottenSandboxesAreOneAlert(t *testing.T) {
 			"Together they have cost $0.9518, and cost $0.4759 an hour.", a.Text)
 		assert.Contains(t, page, "left-first")
 		assert.Contains(t, page, "left-second")
-		assert.NotContains(t, page, "left-later")
+		assert.Less(t, strings.Index(page, "left-second"), strings.Index(page, "left-later"), "the forgotten ones come first")
 
 		require.Len(t, w.checkAt(tuesday.Add(2*time.Hour), w.Monitors.CheckForgotten), 1)
 		for _, id := range []string{"left-first", "left-second", "left-later"} {
