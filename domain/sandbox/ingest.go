@@ -97,18 +97,15 @@ func (s *Service) Ingest(ctx context.Context, caller account.Caller, batch Batch
 	if err := caller.Require(account.ScopeSandboxRoute); err != nil {
 		return IngestResult{}, err
 	}
-	items, err := domain.DecodeList[json.RawMessage]("events", batch.Events, maxEventsInBatch)
+	sub, result, err := s.readBatch(ctx, batch)
 	if err != nil {
 		return IngestResult{}, err
 	}
-	if items == nil {
-		return IngestResult{}, domain.Invalid("events", `is required, as in {"events":[…]}`)
-	}
-
-	sub, result := parseBatch(items, s.now())
-	if err := s.submit(ctx, caller.Org.ID, sub, len(items)); err != nil {
+	valid := len(sub.events) + len(sub.failures)
+	if err := s.submit(ctx, caller.Org.ID, sub, valid+len(result.Rejected)); err != nil {
 		return IngestResult{}, err
 	}
+
 	for _, e := range sub.events {
 		if e.cpuRefused {
 			result.Warnings = append(result.Warnings, FieldWarning{Index: e.index, FieldError: impossibleCPU})
@@ -116,8 +113,27 @@ func (s *Service) Ingest(ctx context.Context, caller account.Caller, batch Batch
 	}
 	slices.SortStableFunc(result.Warnings, func(a, b FieldWarning) int { return a.Index - b.Index })
 	result.Accepted = sub.accepted()
-	result.Duplicates = len(items) - len(result.Rejected) - result.Accepted
+	result.Duplicates = valid - result.Accepted
 	return result, nil
+}
+
+// readBatch waits for a turn. A commit answers many senders at once, and parsing all their next batches side by side would
+// leave no core for routing.
+func (s *Service) readBatch(ctx context.Context, batch Batch) (*submission, IngestResult, error) {
+	if err := s.parsers.Acquire(ctx, 1); err != nil {
+		return nil, IngestResult{}, err
+	}
+	defer s.parsers.Release(1)
+
+	items, err := domain.DecodeList[json.RawMessage]("events", batch.Events, maxEventsInBatch)
+	if err != nil {
+		return nil, IngestResult{}, err
+	}
+	if items == nil {
+		return nil, IngestResult{}, domain.Invalid("events", `is required, as in {"events":[…]}`)
+	}
+	sub, result := parseBatch(items, s.now())
+	return sub, result, nil
 }
 
 func parseBatch(items []json.RawMessage, now time.Time) (*submission, IngestResult) {

@@ -2,7 +2,10 @@ package sandbox
 
 import (
 	"context"
+	"runtime"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"autopilot/domain"
 	"autopilot/domain/audit"
@@ -64,6 +67,7 @@ type Service struct {
 	startTimes   *cache.Cache[string, map[string]StartTimes]
 
 	decisionWriter *decisionWriter
+	parsers        *semaphore.Weighted
 	eventBatcher   *groupcommit.Batcher[*submission]
 }
 
@@ -73,6 +77,7 @@ func NewService(store Store, prices PriceBooks, budgets Budgets, workers *backgr
 	s.routing = cache.New(workers, now, cache.Options{MaxAge: settingsMaxAge, MissWait: settingsWait}, s.loadRoutingState)
 	s.expectedRuns = cache.New(workers, now, cache.Options{MaxAge: mediansMaxAge, MissWait: mediansWait}, s.loadExpectedRun)
 	s.startTimes = cache.New(workers, now, cache.Options{MaxAge: mediansMaxAge, MissWait: mediansWait}, s.loadStartTimes)
+	s.parsers = semaphore.NewWeighted(int64(max(1, runtime.NumCPU()/2)))
 	s.eventBatcher = groupcommit.New(workers, commitLimits, s.commit)
 	return s
 }

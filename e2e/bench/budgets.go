@@ -1,15 +1,20 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"iter"
 	"log"
 	"net/http"
 	"time"
 )
 
-const budgetedCustomers = 10_000
+const (
+	budgetedCustomers = 10_000
+	steadyEventRate   = 1000 // a second
+)
 
 // measureBudgetedRouting gives each of 10,000 customers a blocking budget of its own. Each has room, so every call also
 // writes a reservation. It comes last, since the budgets would change every other measure.
@@ -48,9 +53,31 @@ func (b *bench) measureBudgetedRouting(ctx context.Context) error {
 
 	// These sandboxes are of the last day, so that they count against the budgets.
 	lastDay := period{from: time.Now().Add(-24 * time.Hour), to: time.Now().Add(-lifetime)}
-	loadEvents := func(ctx context.Context) error {
+	flatOut := func(ctx context.Context) error {
 		_, err := b.large.load(ctx, generateSandboxes(loadRounds+1, 10_000_000, lastDay))
 		return err
 	}
-	return b.measureLatency(ctx, "Routing p99 under 10,000 blocking budgets while events load", route, loadEvents)
+	steadily := func(ctx context.Context) error {
+		// Each sandbox makes two events.
+		_, err := b.large.load(ctx, paced(generateSandboxes(loadRounds+2, 100_000, lastDay), 2*time.Second/steadyEventRate))
+		return cmp.Or(err, ctx.Err())
+	}
+	if err := b.measureLatency(ctx, "Routing p99 under 10,000 budgets, and 1,000 events a second", route, steadily); err != nil {
+		return err
+	}
+	return b.measureLatency(ctx, "The same while events load at full speed", route, flatOut)
+}
+
+// paced yields one item each interval.
+func paced[T any](items iter.Seq[T], interval time.Duration) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		due := time.Now()
+		for item := range items {
+			due = due.Add(interval)
+			time.Sleep(time.Until(due))
+			if !yield(item) {
+				return
+			}
+		}
+	}
 }
