@@ -62,6 +62,11 @@ func newSite(t *testing.T) *site {
 	}
 
 	require.Equal(t, http.StatusSeeOther, client.Post("/switch", url.Values{"org_id": {s.otherOrg}}).Status)
+
+	// A periodic task that ran during the walk would change rows that no form did.
+	server.Close()
+	require.NoError(t, db.Exec(t.Context(), server.DB, "postpone the periodic tasks",
+		`UPDATE tasks SET run_at = ? WHERE org_id = ''`, db.UnixMillis(time.Now().Add(24*time.Hour))))
 	s.database = dbtest.SQLitePath(t)
 	require.NoError(t, db.Backup(t.Context(), source, s.database))
 	return s
