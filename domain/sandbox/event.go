@@ -161,7 +161,10 @@ func (e Event) contents() string {
 // FailureClass is why a create failed.
 type FailureClass string
 
-// FailureClasses lists every class. The last is for failures that name none.
+// aborted marks a create that the app itself abandoned. It only gives a reservation back, and is never stored as a Failure.
+const aborted FailureClass = "aborted"
+
+// FailureClasses lists every class that counts against a provider. The last is for failures that name none.
 var FailureClasses = []FailureClass{"quota", "capacity", "auth", "timeout", "other"}
 
 // Failure is a create that failed. It belongs to no sandbox.

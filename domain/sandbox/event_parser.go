@@ -29,6 +29,8 @@ const (
 
 var clientEventTypes = []EventType{EventStarted, EventResumed, EventExtended, EventPaused, EventStopped, eventFailed}
 
+var clientFailureClasses = append(slices.Clone(FailureClasses), aborted)
+
 // harmlessFields lose nothing if they come on a type of event that does not use them.
 var harmlessFields = []string{"sandbox_id", "decision_id", "reservation_id", "size_class", "vcpus", "memory_mib", "create_requested_at"}
 
@@ -197,7 +199,7 @@ func (p *eventParser) readFailure() {
 	}
 	if raw := p.take("failure_class"); !domain.IsNull(raw) {
 		name, _ := jsonString(raw)
-		p.failure.Class = cmp.Or(domain.ParseEnum("failure_class", name, FailureClasses, &p.dropped), "other")
+		p.failure.Class = cmp.Or(domain.ParseEnum("failure_class", name, clientFailureClasses, &p.dropped), "other")
 	}
 }
 

@@ -74,6 +74,7 @@ type IngestWarning struct {
 type submission struct {
 	events     []*pendingEvent
 	failures   []Failure
+	aborts     int
 	rejections []IngestWarning
 	// reservations are met even by an event that turns out to be a duplicate, as a start is that a feed reported first.
 	reservations []string
@@ -83,7 +84,7 @@ type submission struct {
 }
 
 func (s *submission) accepted() int {
-	count := s.newFailures
+	count := s.newFailures + s.aborts
 	for _, e := range s.events {
 		if e.accepted {
 			count++
@@ -101,7 +102,7 @@ func (s *Service) Ingest(ctx context.Context, caller account.Caller, batch Batch
 	if err != nil {
 		return IngestResult{}, err
 	}
-	valid := len(sub.events) + len(sub.failures)
+	valid := len(sub.events) + len(sub.failures) + sub.aborts
 	if err := s.submit(ctx, caller.Org.ID, sub, valid+len(result.Rejected)); err != nil {
 		return IngestResult{}, err
 	}
@@ -153,14 +154,17 @@ func parseBatch(items []json.RawMessage, now time.Time) (*submission, IngestResu
 		if e.ReservationID != "" {
 			sub.reservations = append(sub.reservations, e.ReservationID)
 		}
-		if e.Type == eventFailed {
+		switch {
+		case e.failure.Class == aborted:
+			sub.aborts++
+		case e.Type == eventFailed:
 			sub.failures = append(sub.failures, e.failure)
-			continue
-		}
-		pending := &pendingEvent{Event: e.Event, index: i}
-		sub.events = append(sub.events, pending)
-		if dropped := e.dropped.Err(); dropped != nil {
-			sub.drops[pending] = newIngestWarning(e.Key, now, false, dropped)
+		default:
+			pending := &pendingEvent{Event: e.Event, index: i}
+			sub.events = append(sub.events, pending)
+			if dropped := e.dropped.Err(); dropped != nil {
+				sub.drops[pending] = newIngestWarning(e.Key, now, false, dropped)
+			}
 		}
 	}
 	return sub, result

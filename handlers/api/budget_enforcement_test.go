@@ -65,6 +65,30 @@ func TestAReservationIsHeldUntilItsRunEndsFailsOrNeverStarts(t *testing.T) {
 	})
 }
 
+func TestFailuresOfOneInstantEachGiveTheirReservationBack(t *testing.T) {
+	for _, class := range []string{"aborted", "capacity"} {
+		t.Run(class, func(t *testing.T) {
+			onEachBudgetTeam(t, func(t *testing.T, m budgetTeam) {
+				m.setBudget("cap", "max_running", 4)
+				failure := fields{"type": "failed", "provider": flat, "at": noon, "decision_id": "same", "failure_class": class}
+				var failures []fields
+				for range 4 {
+					failures = append(failures, failure.with("reservation_id", m.admits()))
+				}
+				m.refuses("cap")
+
+				m.send(failures[:2])
+				m.send(failures[2:3])
+				m.restarted().send(failures[2:])
+				for range 4 {
+					m.admits()
+				}
+				m.refuses("cap")
+			})
+		})
+	}
+}
+
 func TestMaxRunningCountsWhatRunsNowAndStopsNothing(t *testing.T) {
 	onEachBudgetTeam(t, func(t *testing.T, m budgetTeam) {
 		m.setBudget("three", "max_running", 3, "action", "stop")

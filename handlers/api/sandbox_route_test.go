@@ -127,6 +127,24 @@ func TestOnlyASandboxThatFollowedItsDecisionIsRouted(t *testing.T) {
 	})
 }
 
+func TestAnAbortedCreateDoesNotCountAgainstItsProvider(t *testing.T) {
+	m := newTeam(t)
+	var events []fields
+	for i := range 20 {
+		at := ago(time.Duration(i) * time.Second)
+		aborted := fields{"type": "failed", "provider": "daytona", "at": at, "failure_class": "aborted"}
+		events = append(events, aborted, started("daytona", fmt.Sprint(i), at))
+		if i < 5 {
+			events = append(events, aborted.with("failure_class", "quota")) // an abort must not hide a failure of the same instant
+		}
+	}
+	m.record(events...)
+
+	m.configure(fields{"enabled": true, "own_measurements": true})
+	m.eventually(func() bool { return m.route("daytona").Candidates[0]["success_rate_source"] == "own" })
+	require.Equal(t, 0.8, m.route("daytona").Candidates[0]["success_rate"])
+}
+
 func TestAnOutageMovesAProviderLastUntilAnHourHasPassed(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, m team) {
 		m.configure(fields{"enabled": true})

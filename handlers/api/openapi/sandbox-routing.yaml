@@ -298,7 +298,10 @@ components:
         gpu: {$ref: "#/components/schemas/GPU"}
         gpu_count: {type: integer}
         active_cpu_ms: {type: number, description: "On a stop or a pause: the run's CPU time, summed over all vCPUs."}
-        failure_class: {type: string, enum: [quota, capacity, auth, timeout, other]}
+        failure_class:
+          type: string
+          enum: [quota, capacity, auth, timeout, other, aborted]
+          description: On failed. Use aborted if the app itself abandoned the create. That gives the reservation back, and counts as no failure.
         detail: {type: string}
     SandboxSettings:
       type: object
