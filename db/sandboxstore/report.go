@@ -28,10 +28,11 @@ type report struct {
 
 type liveRun struct {
 	sandbox.Charge
-	tags tagsJSON
-	// decodedTags is nil unless they have been decoded already.
-	decodedTags sandbox.Tags
+	tags tagReader
 }
+
+// tagReader puts off decoding a run's tags, which most reports never look at.
+type tagReader func() (sandbox.Tags, error)
 
 func (s *Store) Report(ctx context.Context, query sandbox.ReportQuery, read func(sandbox.ReportReader) error) error {
 	if err := s.reports.Acquire(ctx, 1); err != nil {
@@ -129,7 +130,7 @@ func (r *report) readLive(ctx context.Context) (_ []liveRun, err error) {
 
 	query := r.liveRuns().selecting(runColumns)
 	err = db.Each(ctx, r, "list live runs", func(row storedRun) error {
-		r.live = append(r.live, liveRun{Charge: row.untagged().ChargeAt(r.Now), tags: row.Tags})
+		r.live = append(r.live, liveRun{Charge: row.untagged().ChargeAt(r.Now), tags: row.Tags.decode})
 		return nil
 	}, query.text, query.args...)
 	return r.live, err

@@ -147,10 +147,7 @@ func (r *report) tagAdjustments(ctx context.Context) (map[string]map[string]sand
 		return nil, err
 	}
 	for _, run := range runs {
-		totals := run.TotalsIn(r.Period, r.Basis)
-		if run.decodedTags != nil {
-			r.adjustTags(run.decodedTags, totals)
-		} else if err := r.adjust(run.tags, totals); err != nil {
+		if err := r.adjust(run.tags, run.TotalsIn(r.Period, r.Basis)); err != nil {
 			return nil, err
 		}
 	}
@@ -159,27 +156,23 @@ func (r *report) tagAdjustments(ctx context.Context) (map[string]map[string]sand
 	}
 
 	err = r.eachSpanning(ctx, r.Period.From, "r.tags, r.unpriced", func(row spanningRow, carried sandbox.Sums) error {
-		return r.adjust(row.Tags, sandbox.Facets(row.facetsRow).CarriedInTotals(carried))
+		return r.adjust(row.Tags.decode, sandbox.Facets(row.facetsRow).CarriedInTotals(carried))
 	})
 	if err != nil {
 		return nil, err
 	}
 	return r.adjustments, r.eachSpanning(ctx, r.Period.To, "r.tags", func(row spanningRow, carried sandbox.Sums) error {
-		return r.adjust(row.Tags, sandbox.CarriedOutTotals(carried))
+		return r.adjust(row.Tags.decode, sandbox.CarriedOutTotals(carried))
 	})
 }
 
-func (r *report) adjust(text tagsJSON, by sandbox.Totals) error {
-	tags, err := text.decode()
-	r.adjustTags(tags, by)
-	return err
-}
-
-func (r *report) adjustTags(tags sandbox.Tags, by sandbox.Totals) {
+func (r *report) adjust(readTags tagReader, by sandbox.Totals) error {
+	tags, err := readTags()
 	for _, tag := range tags {
 		if r.adjustments[tag.Key] == nil {
 			r.adjustments[tag.Key] = map[string]sandbox.Usage{}
 		}
 		r.adjustments[tag.Key][tag.Value] = r.adjustments[tag.Key][tag.Value].Add(by.Usage)
 	}
+	return err
 }

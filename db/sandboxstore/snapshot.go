@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"autopilot/db"
+	"autopilot/domain"
 	"autopilot/domain/sandbox"
 )
 
@@ -17,7 +18,10 @@ type snapshot struct {
 }
 
 func (s *Store) Snapshot(ctx context.Context, orgID string, read func(sandbox.Snapshot) error) error {
-	return s.db.Read(ctx, func(tx db.Tx) error { return read(snapshot{tx: tx, orgID: orgID, live: &liveRuns{}}) })
+	return s.db.Read(ctx, func(tx db.Tx) error {
+		unfiltered := runQuery{Querier: tx, ReportQuery: sandbox.ReportQuery{OrgID: orgID}}
+		return read(snapshot{tx: tx, orgID: orgID, live: &liveRuns{query: unfiltered}})
+	})
 }
 
 func (s snapshot) Report(query sandbox.ReportQuery) sandbox.ReportReader {
@@ -25,14 +29,9 @@ func (s snapshot) Report(query sandbox.ReportQuery) sandbox.ReportReader {
 	return &report{runQuery: runQuery{Querier: s.tx, ReportQuery: query}, shared: s.live}
 }
 
-func (s snapshot) OpenRuns(ctx context.Context) (runs []sandbox.Run, err error) {
-	err = db.Each(ctx, s.tx, "list open runs", func(row storedRun) error {
-		run, err := row.run()
-		runs = append(runs, run)
-		return err
-	}, `SELECT `+runColumns+` FROM sandbox_runs r`+s.tx.IndexedBy("sandbox_runs_to_finalize")+`
-		WHERE org_id = ? AND final_at IS NOT NULL AND state <> 'voided'`, s.orgID)
-	return runs, err
+func (s snapshot) OpenRuns(ctx context.Context) ([]sandbox.Run, error) {
+	runs, err := s.live.all(ctx)
+	return slices.DeleteFunc(slices.Clone(runs), sandbox.Run.IsFinal), err
 }
 
 func (s snapshot) FirstStart(ctx context.Context) (time.Time, error) {
@@ -49,11 +48,14 @@ func (s snapshot) LogEnd(ctx context.Context) (end sandbox.LogEntry, err error) 
 	return end, err
 }
 
-// liveRuns are all of a snapshot's live runs as of one time. Its many reports share them, since reading them is most of a
-// report's work where thousands are running.
+// liveRuns are all of a snapshot's live runs. Its many reports share them, since reading them is most of a report's work
+// where thousands are running.
 type liveRuns struct {
-	asOf time.Time
-	runs []liveRun
+	query runQuery
+	runs  []sandbox.Run // nil until they are read
+	// charged holds each of runs as of asOf.
+	charged []liveRun
+	asOf    time.Time
 }
 
 // canServe reports whether the filter is one that matching can apply.
@@ -62,17 +64,23 @@ func (l *liveRuns) canServe(filter sandbox.Filter) bool {
 }
 
 func (l *liveRuns) matching(ctx context.Context, q runQuery) (matches []liveRun, err error) {
+	runs, err := l.all(ctx)
+	if err != nil {
+		return nil, err
+	}
 	if !l.asOf.Equal(q.Now) {
-		if err := l.read(ctx, q); err != nil {
-			return nil, err
-		}
+		l.asOf = q.Now
+		l.charged = domain.Map(runs, func(run sandbox.Run) liveRun {
+			tags := run.Tags
+			return liveRun{Charge: run.ChargeAt(q.Now), tags: func() (sandbox.Tags, error) { return tags, nil }}
+		})
 	}
 
-	for _, run := range l.runs {
+	for i, run := range l.charged {
 		switch {
 		case !run.StartedAt.Before(q.Period.To), run.EndsAt().Before(q.Period.From):
 		case q.Filter.Provider != "" && q.Filter.Provider != run.Provider:
-		case q.Filter.Tag.Key != "" && !slices.Contains(run.decodedTags, q.Filter.Tag):
+		case q.Filter.Tag.Key != "" && !slices.Contains(runs[i].Tags, q.Filter.Tag):
 		default:
 			matches = append(matches, run)
 		}
@@ -80,17 +88,15 @@ func (l *liveRuns) matching(ctx context.Context, q runQuery) (matches []liveRun,
 	return matches, nil
 }
 
-func (l *liveRuns) read(ctx context.Context, q runQuery) error {
-	q.Filter = sandbox.Filter{}
-	query := q.inClass(live, sql("TRUE")).selecting(runColumns)
-	*l = liveRuns{}
-	err := db.Each(ctx, q, "list live runs", func(row storedRun) error {
-		tags, err := row.Tags.decode()
-		l.runs = append(l.runs, liveRun{Charge: row.untagged().ChargeAt(q.Now), tags: row.Tags, decodedTags: tags})
-		return err
-	}, query.text, query.args...)
-	if err == nil {
-		l.asOf = q.Now
+func (l *liveRuns) all(ctx context.Context) ([]sandbox.Run, error) {
+	if l.runs != nil {
+		return l.runs, nil
 	}
-	return err
+	query := l.query.inClass(live, sql("TRUE")).selecting(runColumns)
+	rows, err := db.Select[storedRun](ctx, l.query, "list live runs", query.text, query.args...)
+	if err != nil {
+		return nil, err
+	}
+	l.runs, err = toRuns(rows)
+	return l.runs, err
 }
