@@ -76,7 +76,7 @@ func (s *Service) admit(ctx context.Context, orgID string, q RoutingInput, metad
 	mayMove := decision.Reason == Reason(decision.Policy)
 	options := make([]Option, len(decision.Candidates))
 	for i, c := range decision.Candidates {
-		options[i] = Option{Provider: domain.Normalize(c.Provider), ExpectedCost: q.expectedCost(c.Provider), Eligible: i == 0 || mayMove && c.Terms != nil}
+		options[i] = Option{Provider: domain.Normalize(c.Provider), ExpectedCost: q.expectedCost(c), Eligible: i == 0 || mayMove && c.Terms != nil}
 	}
 
 	verdict := s.budgets.Admit(ctx, orgID, Admission{Tags: tags, Options: options})
@@ -102,8 +102,11 @@ func (s *Service) admit(ctx context.Context, orgID string, q RoutingInput, metad
 }
 
 // expectedCost prices a create as its run will be priced, so one with no size counts at the provider's default size.
-func (q RoutingInput) expectedCost(provider string) pricing.Money {
-	_, terms := Machine{Size: q.Size, Unsized: q.Size == Size{}, GPU: q.GPU}.pricedAt(q.Prices.For(provider))
+func (q RoutingInput) expectedCost(c Candidate) pricing.Money {
+	if c.Terms != nil {
+		return c.ExpectedCost
+	}
+	_, terms := Machine{Size: q.Size, Unsized: q.Size == Size{}, GPU: q.GPU}.pricedAt(q.Prices.For(c.Provider))
 	if terms == nil {
 		return 0
 	}
