@@ -108,9 +108,12 @@ func (e decisionEncoder) encode(d sandbox.Decision) ([]byte, error) {
 		return last.body, nil
 	}
 	body, err := json.Marshal(success{Status: "success", Data: toDecisionJSON(d)})
-	if err == nil {
-		body = append(body, '\n')
+	if err != nil {
+		return nil, err
+	}
+	body = append(body, '\n')
+	if d.Budget.ReservationID == "" { // an answer with a reservation never comes again
 		e.latest.Add(d.ID, &encodedDecision{Decision: d, body: body})
 	}
-	return body, err
+	return body, nil
 }
