@@ -83,6 +83,10 @@ func (s *Store) Set(ctx context.Context, orgID string) (set budget.Set, err erro
 	return set, err
 }
 
+func (s *Store) HasBudgets(ctx context.Context, orgID string) (bool, error) {
+	return db.Get[bool](ctx, s.db, "check for budgets", `SELECT EXISTS (SELECT 1 FROM budgets WHERE org_id = ?)`, orgID)
+}
+
 func (s *Store) Budget(ctx context.Context, orgID, key string) (*budget.Budget, error) {
 	return findBudget(ctx, s.db, orgID, key)
 }

@@ -18,6 +18,7 @@ type Store interface {
 	// State is zero but for its Zone if the organization has never had a budget.
 	State(ctx context.Context, orgID string) (State, error)
 	Set(ctx context.Context, orgID string) (Set, error)
+	HasBudgets(ctx context.Context, orgID string) (bool, error)
 	// Budget returns nil if there is none with the key.
 	Budget(ctx context.Context, orgID, key string) (*Budget, error)
 	// Orgs returns the organizations that have had a budget, each with whether one blocks now.
@@ -130,6 +131,14 @@ func (s *Service) Find(ctx context.Context, caller account.Caller, name string) 
 		return nil, nil //nolint:nilerr // No budget has a name that is not one.
 	}
 	return s.store.Budget(ctx, caller.Org.ID, key)
+}
+
+// HasBudgets reports whether the organization has any.
+func (s *Service) HasBudgets(ctx context.Context, caller account.Caller) (bool, error) {
+	if err := caller.Require(account.ScopeRead); err != nil {
+		return false, err
+	}
+	return s.store.HasBudgets(ctx, caller.Org.ID)
 }
 
 func parseKey(name string) (string, error) {

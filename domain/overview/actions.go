@@ -139,8 +139,8 @@ func (s *Service) firstBudget(ctx context.Context, f facts) ([]Action, error) {
 	if !f.caller.IsAdmin() {
 		return nil, nil
 	}
-	set, err := s.BudgetStore.Set(ctx, f.caller.Org.ID)
-	if err != nil || len(set.Budgets) > 0 {
+	hasBudgets, err := s.Budgets.HasBudgets(ctx, f.caller)
+	if err != nil || hasBudgets {
 		return nil, err
 	}
 	return []Action{{Kind: SetBudget}}, nil

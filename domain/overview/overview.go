@@ -22,13 +22,12 @@ const recentDays = 30
 
 // Service reads the parts of the Overview from the other services.
 type Service struct {
-	Spend       *spend.View
-	Sandboxes   *sandbox.Service
-	CI          ci.Services
-	Budgets     *budget.Service
-	BudgetStore budget.Store
-	Alerts      *alert.Service
-	Forgotten   *monitor.ForgottenFinder
+	Spend     *spend.View
+	Sandboxes *sandbox.Service
+	CI        ci.Services
+	Budgets   *budget.Service
+	Alerts    *alert.Service
+	Forgotten *monitor.ForgottenFinder
 }
 
 // Summary is the part of the Overview that is quick to read, however much is stored.

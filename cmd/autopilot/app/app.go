@@ -91,7 +91,7 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 		Alerts:    alert.NewService(alertstore.New(database), now),
 		Budgets:   budget.NewService(budgetStore, spendView, prices, enforcer, now),
 	}}
-	a.Overview = &overview.Service{Spend: spendView, Sandboxes: sandboxes, CI: a.CI, Budgets: a.Budgets, BudgetStore: budgetStore, Alerts: a.Alerts}
+	a.Overview = &overview.Service{Spend: spendView, Sandboxes: sandboxes, CI: a.CI, Budgets: a.Budgets, Alerts: a.Alerts}
 	a.BudgetMonitor = budget.NewMonitor(budgetStore, spendView, a.Alerts, budgets.Wording)
 	a.Overview.Forgotten = monitor.NewForgottenFinder(spendView, sandboxStore)
 	a.Monitors = monitor.NewService(monitor.Dependencies{
