@@ -95,7 +95,11 @@ func (b Budget) IsExceededBy(spent pricing.Money) bool {
 
 // IsNear reports whether spend has reached 80% of the limit.
 func (b Budget) IsNear(spent pricing.Money) bool {
-	return b.Limit > 0 && spent >= b.Limit-b.Limit/5
+	return isNear(spent, b.Limit)
+}
+
+func isNear[T ~int64](used, limit T) bool {
+	return limit > 0 && used >= limit-limit/5
 }
 
 // dimension is a way to slice sandboxes: those of one provider or of all, and then by a tag key or not at all.

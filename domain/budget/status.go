@@ -47,13 +47,8 @@ type Status struct {
 // Fullness returns the share of the limit that is used, by the most expensive value if each has its own. A budget with no
 // limit in dollars goes by its running sandboxes.
 func (s Status) Fullness() float64 {
-	usages := []Usage{s.Usage}
-	if s.IsPerValue() {
-		usages = domain.Map(s.Values, func(v ValueUsage) Usage { return v.Usage })
-	}
-
 	var fullest float64
-	for _, u := range usages {
+	for _, u := range s.allowances() {
 		if s.Limit > 0 {
 			fullest = max(fullest, u.Cost.Dollars()/s.Limit.Dollars())
 		} else {
@@ -61,6 +56,20 @@ func (s Status) Fullness() float64 {
 		}
 	}
 	return fullest
+}
+
+// IsNearlyFull reports whether Fullness has reached 80%.
+func (s Status) IsNearlyFull() bool {
+	return slices.ContainsFunc(s.allowances(), func(u Usage) bool {
+		return s.IsNear(u.Cost) || s.Limit == 0 && isNear(u.Running, s.MaxRunning)
+	})
+}
+
+func (s Status) allowances() []Usage {
+	if s.IsPerValue() {
+		return domain.Map(s.Values, func(v ValueUsage) Usage { return v.Usage })
+	}
+	return []Usage{s.Usage}
 }
 
 // List returns how every budget stands, by name.

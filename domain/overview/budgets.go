@@ -31,7 +31,7 @@ func (s *Service) FullestBudgets(ctx context.Context, caller account.Caller, lim
 		switch {
 		case status.Exceeded:
 			budgets.Exceeded++
-		case status.Fullness() >= 0.8:
+		case status.IsNearlyFull():
 			budgets.Near++
 		}
 	}
