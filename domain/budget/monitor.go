@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -23,14 +22,7 @@ const (
 	lookBack = 2 * time.Minute
 	// openStep is how often a lasting alert is kept open for longer. It closes within two steps of ceasing to be true.
 	openStep = 5 * time.Minute
-	// checkTimeout keeps one organization from holding up the others.
-	checkTimeout = 30 * time.Second
 )
-
-// Alerts raises an alert for each finding that is new.
-type Alerts interface {
-	Raise(ctx context.Context, orgID string, findings []alert.Finding) error
-}
 
 // Crossing is an allowance that has reached 80% or 100% of its limit.
 type Crossing struct {
@@ -46,30 +38,25 @@ type Wording func(Crossing) (title, text, path string)
 type Monitor struct {
 	store   Store
 	spend   *spend.View
-	alerts  Alerts
+	alerts  alert.Raiser
 	wording Wording
 }
 
 // NewMonitor returns a Monitor.
-func NewMonitor(store Store, view *spend.View, alerts Alerts, wording Wording) *Monitor {
+func NewMonitor(store Store, view *spend.View, alerts alert.Raiser, wording Wording) *Monitor {
 	return &Monitor{store: store, spend: view, alerts: alerts, wording: wording}
 }
 
-// Run checks every organization's budgets once. It only logs an organization's failure, since a task that fails is retried
-// ever more slowly for everyone.
+// Run checks every organization's budgets once.
 func (m *Monitor) Run(ctx context.Context) error {
 	orgs, err := m.store.Orgs(ctx)
 	for orgID := range orgs {
-		if err := m.check(ctx, orgID); err != nil && ctx.Err() == nil {
-			slog.WarnContext(ctx, "could not check an organization's budgets", "org", orgID, "error", err)
-		}
+		alert.CheckOrg(ctx, alert.BudgetExceeded, orgID, func(ctx context.Context) error { return m.check(ctx, orgID) })
 	}
 	return cmp.Or(err, ctx.Err())
 }
 
 func (m *Monitor) check(ctx context.Context, orgID string) error {
-	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
-	defer cancel()
 	set, err := m.store.Set(ctx, orgID)
 	if err != nil || len(set.Budgets) == 0 {
 		return err

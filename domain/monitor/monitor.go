@@ -5,8 +5,8 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
-	"log/slog"
 	"time"
 
 	"autopilot/domain"
@@ -25,8 +25,6 @@ const (
 	// PruneTask is the periodic task that Service.Prune handles.
 	PruneTask task.Kind = "monitor.prune"
 
-	// checkTimeout keeps one organization from holding up the others.
-	checkTimeout = 30 * time.Second
 	// retention covers a source's rhythm and its longest reported silence.
 	retention = (rhythmDays+1)*day + maxSilence
 
@@ -62,11 +60,6 @@ type CIProviders interface {
 	ProviderLoads(ctx context.Context, org account.Organization) ([]routing.ProviderLoad, error)
 }
 
-// Alerts raises an alert for each finding that is new.
-type Alerts interface {
-	Raise(ctx context.Context, orgID string, findings []alert.Finding) error
-}
-
 // Message is a finding in plain words, and the address of the page with the rows behind it.
 type Message struct {
 	Title, Text, Path string
@@ -88,7 +81,7 @@ type Dependencies struct {
 	Forgotten *ForgottenFinder
 	Attempts  AttemptStore
 	CI        CIProviders
-	Alerts    Alerts
+	Alerts    alert.Raiser
 	Wording   Wording
 	Now       domain.Clock
 }
@@ -116,22 +109,13 @@ func (s *Service) Tasks() map[task.Kind]func(context.Context) error {
 	}
 }
 
-// forEachOrg only logs an organization's failure, since a task that fails is retried ever more slowly for everyone.
 func (s *Service) forEachOrg(name alert.Type, check func(context.Context, account.Organization) error) func(context.Context) error {
 	return func(ctx context.Context) error {
 		orgs, err := s.deps.Store.Orgs(ctx)
 		for _, org := range orgs {
-			checkCtx, cancel := context.WithTimeout(ctx, checkTimeout)
-			err := check(checkCtx, org)
-			cancel()
-			if ctx.Err() != nil {
-				return ctx.Err()
-			}
-			if err != nil {
-				slog.WarnContext(ctx, "could not check an organization for alerts", "type", name, "org", org.ID, "error", err)
-			}
+			alert.CheckOrg(ctx, name, org.ID, func(ctx context.Context) error { return check(ctx, org) })
 		}
-		return err
+		return cmp.Or(err, ctx.Err())
 	}
 }
 
