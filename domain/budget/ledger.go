@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"autopilot/domain"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 	"autopilot/domain/spend"
@@ -206,13 +207,16 @@ func (l *ledger) loadOn(b Budget, value string) load {
 	return total
 }
 
+// judge names, for each option of a create, the first budget that refuses it.
+func (l *ledger) judge(a sandbox.Admission, refuses func(b Budget, used load, expected pricing.Money) bool) sandbox.Verdict {
+	return sandbox.Verdict{BlockedBy: domain.Map(a.Options, func(option sandbox.Option) string {
+		return l.find(option.Provider, a.Tags, func(b Budget, used load) bool { return refuses(b, used, option.ExpectedCost) })
+	})}
+}
+
 // admit decides on a create, and returns the reservation that it made, if any.
 func (l *ledger) admit(a sandbox.Admission) (sandbox.Verdict, *Reservation) {
-	var verdict sandbox.Verdict
-	for _, option := range a.Options {
-		isFull := func(b Budget, used load) bool { return !b.hasRoom(used, option.ExpectedCost) }
-		verdict.BlockedBy = append(verdict.BlockedBy, l.find(option.Provider, a.Tags, isFull))
-	}
+	verdict := l.judge(a, func(b Budget, used load, expected pricing.Money) bool { return !b.hasRoom(used, expected) })
 	chosen := verdict.Chosen(a.Options)
 	if chosen < 0 {
 		return verdict, nil
@@ -229,14 +233,10 @@ func (l *ledger) admit(a sandbox.Admission) (sandbox.Verdict, *Reservation) {
 
 // admitUnchecked decides on a create while the database cannot be reached. Sandboxes may have stopped since the ledger last
 // heard, so it refuses only for a budget that was exceeded by then, in a period that has not ended.
-func (l *ledger) admitUnchecked(a sandbox.Admission, now time.Time) (verdict sandbox.Verdict) {
-	wasExceeded := func(b Budget, used load) bool {
+func (l *ledger) admitUnchecked(a sandbox.Admission, now time.Time) sandbox.Verdict {
+	return l.judge(a, func(b Budget, used load, _ pricing.Money) bool {
 		return b.IsExceededBy(used.spent) && l.meters[b.meterKey()].span.Contains(now)
-	}
-	for _, option := range a.Options {
-		verdict.BlockedBy = append(verdict.BlockedBy, l.find(option.Provider, a.Tags, wasExceeded))
-	}
-	return verdict
+	})
 }
 
 // relistDelay, times the length of a list of sandboxes to stop, is for how long it is reused.
