@@ -114,18 +114,23 @@ func (e *Enforcer) beginEnforcing(ctx context.Context) {
 func (e *Enforcer) syncAll(ctx context.Context) (err error) {
 	for orgID, blocks := range *e.orgs.Load() {
 		if blocks {
-			err = errors.Join(err, e.submit(ctx, orgID, func(*ledger) *Reservation { return nil }))
+			err = errors.Join(err, e.catchUp(ctx, orgID))
 		}
 	}
 
 	// A last turn finds that there is no blocking budget, and lets go of the ledger.
 	e.followers.Range(func(orgID, f any) bool {
 		if !e.Enforces(orgID.(string)) && f.(*follower).hasLedger() {
-			err = errors.Join(err, e.submit(ctx, orgID.(string), func(*ledger) *Reservation { return nil }))
+			err = errors.Join(err, e.catchUp(ctx, orgID.(string)))
 		}
 		return true
 	})
 	return err
+}
+
+// catchUp takes a turn with no work, which brings the ledger up to date.
+func (e *Enforcer) catchUp(ctx context.Context, orgID string) error {
+	return e.submit(ctx, orgID, func(*ledger) *Reservation { return nil })
 }
 
 // SaveRefusals writes the counts of refused creates that are still in memory.
