@@ -88,13 +88,9 @@ func (f *follower) prepareLedger(ctx context.Context) (*ledger, error) {
 	if l == nil || !l.canFollowOn(f.rules) || time.Since(f.syncedAt) > maxLogLag {
 		l = newLedger()
 	}
-	var loaded loadedMeters
-	if missing := l.missingMeters(f.rules, f.now()); len(missing) > 0 {
-		began := time.Now()
-		if err := f.loadMeters(ctx, l, missing, &loaded); err != nil {
-			return nil, err
-		}
-		f.syncedAt = began
+	loaded, err := f.loadMissing(ctx, l)
+	if err != nil {
+		return nil, err
 	}
 
 	f.mu.Lock()
@@ -107,16 +103,25 @@ func (f *follower) prepareLedger(ctx context.Context) (*ledger, error) {
 	return l, nil
 }
 
-func (f *follower) loadMeters(ctx context.Context, l *ledger, keys []meterKey, loaded *loadedMeters) error {
-	err := f.spend.ReadUrgently(ctx, f.orgID, func(r *spend.Reader) (err error) {
-		*loaded, err = loadMeters(ctx, r, keys, f.rules.Zone)
+// loadMissing returns the meters that the rules need and the ledger lacks.
+func (f *follower) loadMissing(ctx context.Context, l *ledger) (loaded loadedMeters, err error) {
+	keys := l.missingMeters(f.rules, f.now())
+	if len(keys) == 0 {
+		return loaded, nil
+	}
+
+	began := time.Now()
+	err = f.spend.ReadUrgently(ctx, f.orgID, func(r *spend.Reader) (err error) {
+		loaded, err = loadMeters(ctx, r, keys, f.rules.Zone)
 		return err
 	})
-	if err != nil || len(l.meters) == 0 {
-		return err
+	if err == nil && len(l.meters) > 0 {
+		loaded.missed, err = f.spend.RunLog(ctx, f.orgID, l.runPosition)
 	}
-	loaded.missed, err = f.spend.RunLog(ctx, f.orgID, l.runPosition)
-	return err
+	if err == nil {
+		f.syncedAt = began
+	}
+	return loaded, err
 }
 
 func (f *follower) readRules(ctx context.Context) error {
