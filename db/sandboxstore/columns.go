@@ -81,3 +81,17 @@ func fromMillis(millis *int64) *time.Duration {
 	}
 	return new(time.Duration(*millis) * time.Millisecond)
 }
+
+func millisOrZero(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMilli()
+}
+
+func timeOrZero(millis int64) time.Time {
+	if millis == 0 {
+		return time.Time{}
+	}
+	return time.UnixMilli(millis).UTC()
+}

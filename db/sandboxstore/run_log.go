@@ -86,20 +86,6 @@ func (l loggedRun) run() sandbox.Run {
 	return run
 }
 
-func millisOrZero(t time.Time) int64 {
-	if t.IsZero() {
-		return 0
-	}
-	return t.UnixMilli()
-}
-
-func timeOrZero(millis int64) time.Time {
-	if millis == 0 {
-		return time.Time{}
-	}
-	return time.UnixMilli(millis).UTC()
-}
-
 func (tx *orgTx) MeetReservations(ids []string) {
 	tx.reservationsMet = append(tx.reservationsMet, ids...)
 }
