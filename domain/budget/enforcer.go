@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"autopilot/domain"
-	"autopilot/domain/account"
 	"autopilot/domain/background"
 	"autopilot/domain/cache"
 	"autopilot/domain/groupcommit"
@@ -189,21 +188,4 @@ func (e *Enforcer) decide(ctx context.Context, orgID string, a sandbox.Admission
 		return f.admitUnchecked(a)
 	}
 	return verdict
-}
-
-// Stops returns every running sandbox that is under an exceeded budget whose action is Stop.
-func (s *Service) Stops(ctx context.Context, caller account.Caller) ([]StopRequest, error) {
-	if err := caller.Require(account.ScopeSandboxRoute); err != nil || !s.enforcer.Enforces(caller.Org.ID) {
-		return nil, err
-	}
-
-	var stops []StopRequest
-	err := s.enforcer.submit(ctx, caller.Org.ID, func(l *ledger) *Reservation {
-		stops = l.stops()
-		return nil
-	})
-	if err != nil {
-		return nil, &domain.Error{Code: domain.CodeUnavailable, Message: "The budgets cannot be read just now. Try again shortly.", Cause: err}
-	}
-	return stops, nil
 }

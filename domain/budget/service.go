@@ -141,6 +141,23 @@ func (s *Service) HasBudgets(ctx context.Context, caller account.Caller) (bool, 
 	return s.store.HasBudgets(ctx, caller.Org.ID)
 }
 
+// Stops returns every running sandbox that is under an exceeded budget whose action is Stop.
+func (s *Service) Stops(ctx context.Context, caller account.Caller) ([]StopRequest, error) {
+	if err := caller.Require(account.ScopeSandboxRoute); err != nil || !s.enforcer.Enforces(caller.Org.ID) {
+		return nil, err
+	}
+
+	var stops []StopRequest
+	err := s.enforcer.submit(ctx, caller.Org.ID, func(l *ledger) *Reservation {
+		stops = l.stops()
+		return nil
+	})
+	if err != nil {
+		return nil, &domain.Error{Code: domain.CodeUnavailable, Message: "The budgets cannot be read just now. Try again shortly.", Cause: err}
+	}
+	return stops, nil
+}
+
 func parseKey(name string) (string, error) {
 	if !domain.IsName(strings.TrimSpace(name), maxNameBytes) {
 		return "", domain.Invalid("name", "must be the name of a budget")
