@@ -61,15 +61,17 @@ func register(e *echo.Echo, site web.Site, s Services) {
 
 	web.Entry{Site: site, Accounts: s.Accounts}.Register(e)
 
+	// The later of two groups with one prefix answers the addresses that match no route.
+	unlocked := e.Group("", append(site.GuardedUnlocked(guard.SignIn), web.NameOrganization)...)
 	pages := e.Group("", append(site.Guarded(guard.SignIn), web.NameOrganization)...)
 	web.Overview{Site: site, Service: s.Overview}.Register(pages)
 	web.Sandboxes{Site: site, Service: s.Sandboxes, Feeds: s.Feeds, Audit: s.Audit}.Register(pages)
 	web.CI{Site: site, Services: s.CI, Audit: s.Audit}.Register(pages)
 	web.Budgets{Site: site, Service: s.Budgets, Sandboxes: s.Sandboxes, CISettings: s.CI.Settings, Audit: s.Audit}.Register(pages)
-	web.Alerts{Site: site, Service: s.Alerts, Audit: s.Audit}.Register(pages)
+	web.Alerts{Site: site, Service: s.Alerts, Audit: s.Audit}.Register(pages, unlocked)
 	web.Prices{Site: site, Sandboxes: s.Sandboxes, Audit: s.Audit}.Register(pages)
 	accountPages := web.Account{Site: site, SignIns: s.Accounts.SignIns}
-	accountPages.Register(pages)
+	accountPages.Register(pages, unlocked)
 	accountPages.RegisterSession(e, guard.SignIn)
 	web.Keys{Site: site, Keys: s.Accounts.Keys}.Register(pages)
 	web.Members{Site: site, Team: s.Accounts.Team, Invitations: s.Accounts.Invitations}.Register(pages)

@@ -23,15 +23,15 @@ type Account struct {
 }
 
 // Register adds the routes.
-func (h Account) Register(pages *echo.Group) {
+func (h Account) Register(pages, unlocked *echo.Group) {
 	pages.GET("/", func(c echo.Context) error { return redirect(c, homePath) })
 	pages.GET(accountPath, func(c echo.Context) error { return h.render(c, ui.Form{}) })
-	pages.POST(accountPath, withForm(h.changePassword))
+	unlocked.POST(accountPath, withForm(h.changePassword))
 }
 
 // RegisterSession adds the routes that belong to no organization, given the guard that requires a sign-in.
 func (h Account) RegisterSession(e *echo.Echo, guard echo.MiddlewareFunc) {
-	guarded := append([]echo.MiddlewareFunc{ignoreOrganization}, h.Guarded(guard)...)
+	guarded := append([]echo.MiddlewareFunc{ignoreOrganization}, h.GuardedUnlocked(guard)...)
 	e.POST("/switch", withForm(h.switchOrganization), guarded...)
 	e.POST("/logout", h.signOut, guarded...)
 }

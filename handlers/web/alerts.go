@@ -18,7 +18,7 @@ type Alerts struct {
 }
 
 // Register adds the routes.
-func (h Alerts) Register(pages *echo.Group) {
+func (h Alerts) Register(pages, unlocked *echo.Group) {
 	pages.GET(alerts.Path, h.list)
 	pages.GET(alerts.DeliveriesPath, h.deliveries)
 	pages.GET(alerts.DestinationsPath, h.showDestinations, auth.Admin)
@@ -27,7 +27,7 @@ func (h Alerts) Register(pages *echo.Group) {
 	pages.POST(alerts.EditPath, withForm(h.edit), auth.Admin)
 	pages.POST(alerts.SecretPath, withForm(h.replaceSecret), auth.Admin)
 	pages.POST(alerts.RemovePath, withForm(h.remove), auth.Admin)
-	pages.POST(alerts.TestPath, withForm(h.sendTest), auth.Admin)
+	unlocked.POST(alerts.TestPath, withForm(h.sendTest), auth.Admin)
 }
 
 func alertsFrame(c echo.Context) alerts.Frame {

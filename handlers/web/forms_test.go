@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 	"testing"
@@ -11,6 +12,8 @@ import (
 	"autopilot/cmd/autopilot/app/apptest"
 	"autopilot/db"
 	"autopilot/domain/account"
+	"autopilot/domain/idempotency"
+	"autopilot/views/alerts"
 )
 
 func TestAFormThatIsNotEncodedClearsNothing(t *testing.T) {
@@ -120,6 +123,22 @@ func TestAFormThatFailsAfterItsWriteDoesNotActAgain(t *testing.T) {
 	exec(`DELETE FROM invitations WHERE expires_at = 'never'`)
 
 	require.Contains(t, owner.Post(action, values).Page(http.StatusConflict).Text(), "may have been saved")
+}
+
+func TestAnUnlockedFormDoesNotWaitForTheOrganizationsOthers(t *testing.T) {
+	server := apptest.New(t)
+	owner := server.SignedIn(account.Owner)
+	orgID := server.Caller(apptest.Org, account.Owner).Org.ID
+
+	slowForm := idempotency.Request{Key: idempotency.NewKey("slow"), Lock: orgID, Timeout: 10 * time.Second}
+	_, err := server.Requests.Do(t.Context(), slowForm, func(ctx context.Context) ([]byte, error) {
+		require.Equal(t, http.StatusNotFound, owner.Post(alerts.TestPath, url.Values{"name": {"none"}}).Status)
+		require.Equal(t, http.StatusUnprocessableEntity, owner.Post("/settings/account", url.Values{"password": {"short"}}).Status)
+		require.Equal(t, http.StatusSeeOther, owner.Post("/switch", url.Values{"org_id": {orgID}}).Status)
+		require.Equal(t, http.StatusSeeOther, owner.Post("/logout", nil).Status)
+		return nil, ctx.Err()
+	})
+	require.NoError(t, err, "the slow form still had its turn")
 }
 
 func TestANumberInAnotherUnitIsRefused(t *testing.T) {

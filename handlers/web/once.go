@@ -9,14 +9,12 @@ import (
 	"log/slog"
 	"maps"
 	"net/http"
-	"slices"
 
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain"
 	"autopilot/domain/idempotency"
 	"autopilot/handlers/auth"
-	"autopilot/views/alerts"
 	"autopilot/views/ui"
 )
 
@@ -25,11 +23,25 @@ import (
 // A form is read whole before anything acts on it. It then acts once, and a repeat gets the first response again. The forms
 // of one organization run one at a time, so that no other form comes between a handler's Merge and its save.
 func (s Site) Guarded(guard echo.MiddlewareFunc) []echo.MiddlewareFunc {
-	return []echo.MiddlewareFunc{s.replayIfRefused, guard, s.actOnce(guard)}
+	return []echo.MiddlewareFunc{s.replayIfRefused, guard, s.actOnce(guard, organizationLock)}
 }
 
-// unlockedRoutes change nothing that another form shows, so they neither wait for the organization's forms nor hold them up.
-var unlockedRoutes = []string{"/switch", "/logout", accountPath, alerts.TestPath}
+// GuardedUnlocked is Guarded for forms that change nothing that another form shows. They neither wait for the organization's
+// forms nor hold them up.
+func (s Site) GuardedUnlocked(guard echo.MiddlewareFunc) []echo.MiddlewareFunc {
+	return []echo.MiddlewareFunc{s.replayIfRefused, guard, s.actOnce(guard, ownLock)}
+}
+
+// formLock names the lock that a form holds while it acts.
+type formLock func(echo.Context) string
+
+func organizationLock(c echo.Context) string {
+	return cmp.Or(auth.Caller(c).Org.ID, ownLock(c)) // an invitation or setup link has no caller yet
+}
+
+func ownLock(echo.Context) string {
+	return rand.Text()
+}
 
 // submissionKey identifies one sending of a form. The same page with other values typed in is another.
 func submissionKey(c echo.Context, form ui.Form) idempotency.Key {
@@ -38,30 +50,25 @@ func submissionKey(c echo.Context, form ui.Form) idempotency.Key {
 	return idempotency.NewKey(token + " " + c.Request().URL.Path + " " + form.Values.Encode())
 }
 
-func (s Site) actOnce(guard echo.MiddlewareFunc) echo.MiddlewareFunc {
+func (s Site) actOnce(guard echo.MiddlewareFunc, lock formLock) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			if c.Request().Method != http.MethodPost {
 				return next(c)
 			}
 			// The guard runs again, since the caller's role or organization may have changed while the form waited its turn.
-			return s.submit(c, guard(next))
+			return s.submit(c, lock(c), guard(next))
 		}
 	}
 }
 
-func (s Site) submit(c echo.Context, handle echo.HandlerFunc) error {
+func (s Site) submit(c echo.Context, lock string, handle echo.HandlerFunc) error {
 	request := c.Request()
 	form, err := postedForm(c)
 	if err != nil {
 		return err
 	}
 
-	lock := auth.Caller(c).Org.ID
-	// An invitation or setup link has no caller yet.
-	if lock == "" || slices.Contains(unlockedRoutes, c.Path()) {
-		lock = rand.Text()
-	}
 	submission := idempotency.Request{Key: submissionKey(c, form), Lock: lock, Timeout: s.FormTimeout}
 	earlier, err := s.Requests.Do(request.Context(), submission, func(ctx context.Context) ([]byte, error) {
 		c.SetRequest(request.WithContext(ctx))
