@@ -2,6 +2,7 @@ package budgetstore
 
 import (
 	"context"
+	"time"
 
 	"autopilot/db"
 	"autopilot/domain"
@@ -36,4 +37,8 @@ func (s *Store) Refusals(ctx context.Context, orgID string, period domain.Period
 		counts[row.Key] = row.Refused
 	}
 	return counts, err
+}
+
+func (s *Store) DeleteRefusalsBefore(ctx context.Context, before time.Time) error {
+	return db.Exec(ctx, s.db, "delete old refusals", `DELETE FROM budget_refusals WHERE starts_at < ?`, db.UnixMillis(before))
 }

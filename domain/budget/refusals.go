@@ -8,14 +8,20 @@ import (
 	"autopilot/domain"
 )
 
-// refusalBucket divides every time zone's day.
-const refusalBucket = 15 * time.Minute
+const (
+	// refusalBucket divides every time zone's day.
+	refusalBucket = 15 * time.Minute
+	// refusalRetention outlasts the longest month in any zone. Only a present period's count is shown, but a budget's period
+	// and its organization's zone can both be changed.
+	refusalRetention = 32 * 24 * time.Hour
+)
 
 // RefusalStore counts the creates that budgets have refused.
 type RefusalStore interface {
 	AddRefusals(ctx context.Context, counts map[Refusal]int64) error
 	// Refusals returns a period's counts by the budget's key.
 	Refusals(ctx context.Context, orgID string, period domain.Period) (map[string]int64, error)
+	DeleteRefusalsBefore(ctx context.Context, before time.Time) error
 }
 
 // Refusal is what refused creates are counted by.
@@ -71,4 +77,9 @@ func (s *Service) addRefusals(ctx context.Context, orgID string, statuses []Stat
 		statuses[i].Refused = counts[status.Period][status.Key()]
 	}
 	return nil
+}
+
+// PruneRefusals deletes the counts that no budget's present period can include.
+func (s *Service) PruneRefusals(ctx context.Context) error {
+	return s.store.DeleteRefusalsBefore(ctx, s.now().Add(-refusalRetention))
 }

@@ -6,6 +6,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"autopilot/cmd/autopilot/app/apptest"
+	"autopilot/db/budgetstore"
+	"autopilot/domain"
+	"autopilot/domain/account"
+	"autopilot/domain/budget"
 	"autopilot/domain/pricing"
 )
 
@@ -184,6 +189,26 @@ func TestStopsListsWhatRunsUnderAnExceededStopBudget(t *testing.T) {
 		want := []any{map[string]any{"provider": flat, "sandbox_id": "runaway", "budget_name": "each"}}
 		require.Equal(t, want, m.key.Get(stopsPath).Data()["sandboxes"])
 		require.Empty(t, m.rival().key.Get(stopsPath).Data()["sandboxes"])
+	})
+}
+
+func TestRefusalsAreKeptUntilNoPeriodCanShowThem(t *testing.T) {
+	onEachBudgetTeam(t, func(t *testing.T, m budgetTeam) {
+		first := time.Date(2026, time.December, 1, 0, 0, 0, 0, time.UTC)
+		store := budgetstore.New(m.DB)
+		orgID := m.Caller(apptest.Org, account.Owner).Org.ID
+		m.setBudget("cap", "period", "month", "limit_usd", 1)
+		require.NoError(t, store.AddRefusals(t.Context(), map[budget.Refusal]int64{
+			{OrgID: orgID, BudgetKey: "cap", StartsAt: first.AddDate(0, 0, -2)}: 10,
+			{OrgID: orgID, BudgetKey: "cap", StartsAt: first}:                   1,
+		}))
+
+		m.SetNow(first.AddDate(0, 1, 0).Add(-time.Millisecond))
+		require.NoError(t, m.Budgets.PruneRefusals(t.Context()))
+		require.Equal(t, 1, m.budgets()["cap"].Refused)
+		kept, err := store.Refusals(t.Context(), orgID, domain.Period{From: first.AddDate(-1, 0, 0), To: m.Now()})
+		require.NoError(t, err)
+		require.Equal(t, map[string]int64{"cap": 1}, kept)
 	})
 }
 

@@ -3,6 +3,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"time"
 
@@ -127,7 +128,9 @@ func (a *App) Start() {
 	for kind, run := range a.Monitors.Tasks() {
 		a.Tasks.Every(monitor.Interval, kind, run)
 	}
-	a.Tasks.Every(time.Hour, monitor.PruneTask, a.Monitors.Prune)
+	a.Tasks.Every(time.Hour, monitor.PruneTask, func(ctx context.Context) error {
+		return errors.Join(a.Monitors.Prune(ctx), a.Budgets.PruneRefusals(ctx))
+	})
 	a.Tasks.Every(time.Hour, "account.delete_expired", func(ctx context.Context) error {
 		return accountstore.New(a.DB).DeleteExpired(ctx, a.Now())
 	})
