@@ -73,7 +73,7 @@ func TestAReservationIsHeldUntilItsRunEndsFailsOrNeverStarts(t *testing.T) {
 func TestFailuresOfOneInstantEachGiveTheirReservationBack(t *testing.T) {
 	for _, class := range []string{"aborted", "capacity"} {
 		t.Run(class, func(t *testing.T) {
-			onEachBudgetTeam(t, func(t *testing.T, m budgetTeam) {
+			onEachBudgetTeam(t, func(_ *testing.T, m budgetTeam) {
 				m.setBudget("cap", "max_running", 4)
 				failure := fields{"type": "failed", "provider": flat, "at": noon, "decision_id": "same", "failure_class": class}
 				var failures []fields
