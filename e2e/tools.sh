@@ -1,4 +1,4 @@
-# Finds or installs the browser and PostgreSQL that the tests need. Sourced by e2e/check.
+# Finds or installs the browser, PostgreSQL and the Python tools that the tests need. Sourced by e2e/check.
 
 install_packages() {
   local apt=(apt-get)
@@ -58,4 +58,25 @@ start_postgres() {
 stop_postgres() {
   as_postgres pg_ctl --pgdata data --mode immediate stop >/dev/null || true
   rm -rf "$postgres_dir"
+}
+
+# need_python_tools puts the Python client's tools on PATH. They are installed once for each list of versions.
+need_python_tools() {
+  local tools=(ruff==0.16.9 mypy==2.3.0 pytest==9.1.1 hatchling==1.32.4)
+  local build_version=1.6.1
+  local dir
+  dir=${XDG_CACHE_HOME:-$HOME/.cache}/autopilot/python-tools-$(echo "${tools[*]} $build_version" | cksum | cut -d' ' -f1)
+
+  if [ ! -e "$dir/installed" ]; then
+    rm -rf "$dir"
+    mkdir -p "$(dirname "$dir")"
+    if command -v micromamba >/dev/null; then
+      micromamba create -q -y -p "$dir" --override-channels -c conda-forge python=3.11 pip "${tools[@]}" "python-build==$build_version"
+    else
+      python3 -m venv "$dir"
+      "$dir/bin/pip" install -q "${tools[@]}" "build==$build_version"
+    fi
+    touch "$dir/installed"
+  fi
+  export PATH="$dir/bin:$PATH"
 }
