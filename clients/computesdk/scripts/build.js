@@ -9,7 +9,7 @@ const { devDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 function compile(flags) {
   // --no-dry-run: `npm pack --dry-run` hands its flag down, and the compiler would not be fetched.
   const npmExec = `npm exec --yes --no-dry-run --prefer-offline --package typescript@${devDependencies.typescript}`;
-  execSync(`${npmExec} -- tsc --noCheck ${flags}`, { stdio: 'inherit' });
+  execSync(`${npmExec} -- tsc --project tsconfig.build.json --noCheck ${flags}`, { stdio: 'inherit' });
 }
 
 rmSync('dist', { recursive: true, force: true });

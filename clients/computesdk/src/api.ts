@@ -4,18 +4,30 @@ import { field, errorMessage, textField } from './values.js';
 
 export const REQUEST_TIMEOUT_MS = 5_000;
 
+/** The statuses by which AutoPilot refuses a request that it would refuse again. */
+const REFUSALS = [400, 401, 403, 413, 415, 422];
+
 export type ApiResult = { ok: true; data: unknown } | Failure;
 
 export interface Failure {
   ok: false;
   problem: string;
   retryable: boolean;
+  status?: number;
   retryAfterMs?: number;
   cause?: unknown;
 }
 
-/** Calls AutoPilot's sandbox API. It settles within timeoutMs and never rejects, whatever fetch does. */
 export function post(settings: Settings, path: 'route' | 'events', body: object, timeoutMs: number): Promise<ApiResult> {
+  return call(settings, path, body, timeoutMs);
+}
+
+export function get(settings: Settings, path: 'stops', timeoutMs: number): Promise<ApiResult> {
+  return call(settings, path, undefined, timeoutMs);
+}
+
+/** Calls AutoPilot's sandbox API. It settles within timeoutMs and never rejects, whatever fetch does. */
+function call(settings: Settings, path: string, body: object | undefined, timeoutMs: number): Promise<ApiResult> {
   const url = `${settings.baseUrl}/api/v1/tenant/sandboxes/${path}`;
   return new Promise((resolve) => {
     const controller = new AbortController();
@@ -33,15 +45,15 @@ export function post(settings: Settings, path: 'route' | 'events', body: object,
   });
 }
 
-async function send({ fetch, apiKey, tenantId }: Settings, url: string, body: object, signal: AbortSignal): Promise<ApiResult> {
+async function send({ fetch, apiKey, tenantId }: Settings, url: string, body: object | undefined, signal: AbortSignal): Promise<ApiResult> {
   const response = await fetch(url, {
-    method: 'POST',
+    method: body ? 'POST' : 'GET',
     headers: {
       'Content-Type': 'application/json',
       'X-API-Key': apiKey,
       ...(tenantId && { 'X-CostGraph-Tenant-ID': tenantId }),
     },
-    body: JSON.stringify(body),
+    body: body && JSON.stringify(body),
     redirect: 'manual', // Following a redirect would send the key to another host.
     signal,
   });
@@ -53,7 +65,9 @@ async function send({ fetch, apiKey, tenantId }: Settings, url: string, body: ob
   return {
     ok: false,
     problem: `${url} answered ${status}: ${reason}`,
-    retryable: status === 429 || status >= 500,
+    // While the server is away, a proxy may answer in its place with a 404, a redirect or a page.
+    retryable: !REFUSALS.includes(status),
+    status,
     retryAfterMs: Number(response.headers.get('Retry-After')) * 1000 || 0,
   };
 }

@@ -17,6 +17,11 @@ export class BoundedMap<V> {
     this.#young.set(key, value);
   }
 
+  /** Whether any value passes the test. */
+  some(test: (value: V) => boolean): boolean {
+    return [...this.#young.values()].some(test) || [...this.#old].some(([key, value]) => !this.#young.has(key) && test(value));
+  }
+
   delete(key: string): void {
     this.#young.delete(key);
     this.#old.delete(key);

@@ -2,8 +2,15 @@ export type CostGraphErrorCode =
   | 'bad_option'
   | 'route_slow'
   | 'route_failed'
+  | 'move_skipped'
+  | 'option_lost'
   | 'report_rejected'
+  | 'report_incomplete'
+  | 'reports_delayed'
   | 'reports_dropped'
+  | 'spool_failed'
+  | 'sandbox_stopped'
+  | 'stop_failed'
   | 'list_failed';
 
 /** What onError receives. It is never thrown to the caller of a sandbox method. */
@@ -14,6 +21,20 @@ export class CostGraphError extends Error {
   constructor(code: CostGraphErrorCode, message: string, cause?: unknown) {
     super(message, cause === undefined ? undefined : { cause });
     this.code = code;
+  }
+}
+
+/** Thrown by a create that a budget refuses. It is the only error of AutoPilot's that reaches the caller. */
+export class BudgetExceededError extends Error {
+  override readonly name = 'BudgetExceededError';
+  readonly code = 'budget_exceeded';
+  /** Tells ComputeSDK not to try another provider. */
+  readonly fallback = false;
+  readonly budgetName: string;
+
+  constructor(budgetName: string) {
+    super(`The budget "${budgetName}" has no room for this sandbox.`);
+    this.budgetName = budgetName;
   }
 }
 

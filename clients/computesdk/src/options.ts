@@ -1,7 +1,11 @@
 import { readConnection, type Connection } from './connection.js';
 import { notifier, type CostGraphError, type Notify } from './errors.js';
 import type { Provider } from './provider.js';
+import type { Spool } from './reports/spool.js';
 import { MAX_TIMER_MS } from './time.js';
+import { field, positive } from './values.js';
+
+const DEFAULT_QUEUED_REPORTS = 10_000;
 
 export interface CostGraphOptions<P extends Provider = Provider> {
   /** A key with the `sandbox:route` scope. With none, nothing is routed or reported. */
@@ -22,6 +26,14 @@ export interface CostGraphOptions<P extends Provider = Provider> {
   onError?: ((error: CostGraphError) => unknown) | undefined;
   /** Whether an unsized create that fails may go on to the next provider. Default: true. */
   fallbackOnError?: boolean | undefined;
+  /** The names of create options that your sandboxes can do without, and that therefore never keep one from moving. */
+  safeToLose?: readonly string[] | undefined;
+  /** Keeps reports through a crash. See `fileSpool` in `@costgraph/computesdk/node`. */
+  spool?: Spool | undefined;
+  /** How many reports may wait in memory. Default: 10,000. */
+  maxQueuedReports?: number | undefined;
+  /** Whether to destroy this process's sandboxes when a budget with the action `stop` is exceeded. Default: false. */
+  stopOverBudget?: boolean | undefined;
 }
 
 export interface Settings extends Connection {
@@ -30,6 +42,10 @@ export interface Settings extends Connection {
   fetch: NonNullable<CostGraphOptions['fetch']>;
   notify: Notify;
   fallbackOnError: boolean;
+  safeToLose: string[];
+  spool: Spool | undefined;
+  maxQueuedReports: number;
+  stopOverBudget: boolean;
 }
 
 /** Fills in the defaults. A bad value is reported, not thrown, so that it cannot stop an app from starting. */
@@ -43,12 +59,46 @@ export function readSettings(options: CostGraphOptions): Settings {
     fetch: options.fetch ?? ((url, init) => fetch(url, init)),
     notify,
     fallbackOnError: options.fallbackOnError !== false,
+    safeToLose: readNames(options.safeToLose, notify),
+    spool: readSpool(options.spool, notify),
+    maxQueuedReports: readQueueLimit(options.maxQueuedReports, notify),
+    stopOverBudget: readSwitch('stopOverBudget', options.stopOverBudget, notify),
   };
+}
+
+/** Also accepts the names in one string, since the value may come from an environment variable. */
+function readNames(given: unknown, notify: Notify): string[] {
+  const names: unknown = typeof given === 'string' ? given.split(/[\s,]+/) : (given ?? []);
+  if (Array.isArray(names) && names.every((name) => typeof name === 'string')) return names.map((name) => name.trim());
+  notify('bad_option', 'safeToLose must be a list of names of create options. Using none.');
+  return [];
+}
+
+function readSpool(given: unknown, notify: Notify): Spool | undefined {
+  if (!given || typeof field(given, 'open') === 'function') return (given || undefined) as Spool | undefined;
+  notify('bad_option', 'spool must be fileSpool(folder), from @costgraph/computesdk/node. Reports are kept only in memory.');
+  return undefined;
+}
+
+function readQueueLimit(given: unknown, notify: Notify): number {
+  const limit = positive(isUnset(given) ? DEFAULT_QUEUED_REPORTS : given);
+  if (!limit) notify('bad_option', `maxQueuedReports must be a number above zero. Using ${DEFAULT_QUEUED_REPORTS}.`);
+  return Math.ceil(limit ?? DEFAULT_QUEUED_REPORTS);
+}
+
+/** Text such as "false" would be truthy, and this switch destroys sandboxes, so only a boolean is taken. */
+function readSwitch(name: string, given: unknown, notify: Notify): boolean {
+  if (!isUnset(given) && typeof given !== 'boolean') notify('bad_option', `${name} must be true or false. Using false.`);
+  return given === true;
+}
+
+function isUnset(given: unknown): boolean {
+  return given === undefined || given === null || given === '';
 }
 
 /** Also accepts a numeric string, since the value may come from an environment variable. */
 export function readDuration(name: string, given: unknown, fallback: number, notify: Notify): number {
-  if (given === undefined || given === null || given === '') return fallback;
+  if (isUnset(given)) return fallback;
   const ms = typeof given === 'number' || typeof given === 'string' ? Number(given) : NaN;
   if (ms >= 0) return ms;
   notify('bad_option', `${name} must be a number of milliseconds, zero or more. Using ${fallback}.`);

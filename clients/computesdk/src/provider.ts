@@ -2,6 +2,7 @@
 import type { CreateSandboxOptions } from 'computesdk';
 import type { SizeClass } from './sizes/classes.js';
 import type { Sizes } from './sizes/resolution.js';
+import { invoke } from './values.js';
 
 export interface CreateOptions extends CreateSandboxOptions {
   /** A standard size. Only a create that has one is routed. */
@@ -68,7 +69,8 @@ export interface Provider {
 
 /** Kept out of the options' type, so that a provider which types these members its own way still compiles. */
 export interface FullProvider extends Provider {
-  readonly sizes?: Pick<Sizes, 'resolve'>;
+  /** A provider may use this name for something else, so the contract must be checked. */
+  readonly sizes?: Partial<Sizes>;
   readonly snapshot?: SnapshotManager;
   readonly volume?: VolumeManager;
   readonly template?: TemplateManager;
@@ -83,4 +85,9 @@ export type SandboxOf<P> = P extends { instances: { create(): Promise<infer S> }
 
 export function idOf(sandbox: Sandbox): string | undefined {
   return sandbox.instanceId ?? sandbox.sandboxId;
+}
+
+/** The object of the vendor's own SDK, if the sandbox gives one. */
+export function instanceOf(sandbox: Sandbox): unknown {
+  return invoke(sandbox, 'getInstance');
 }

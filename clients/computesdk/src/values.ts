@@ -22,3 +22,15 @@ export function normalize(name: string): string {
 export function errorMessage(error: unknown): string {
   return typeof error === 'string' ? error : textField(error, 'message') || 'no reason given';
 }
+
+/** A finite number above zero, which may be given as text. */
+export function positive(value: unknown): number | undefined {
+  const number = typeof value === 'number' || typeof value === 'string' ? Number(value) : NaN;
+  return number > 0 && number < Infinity ? number : undefined;
+}
+
+/** Calls a method of a value of unknown shape, if it has one of that name. */
+export function invoke(value: unknown, name: string): unknown {
+  const method = field(value, name);
+  return typeof method === 'function' ? Reflect.apply(method, value, []) : undefined;
+}

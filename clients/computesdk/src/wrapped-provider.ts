@@ -1,5 +1,8 @@
 import type { FullProvider, Provider, SandboxManager } from './provider.js';
 import { field, normalize, textField } from './values.js';
+import { VENDORS } from './vendors/index.js';
+import { unknownVendor } from './vendors/unknown.js';
+import type { Vendor } from './vendors/vendor.js';
 
 export const WRAPPER_NAME = 'costgraph';
 
@@ -11,6 +14,9 @@ export interface WrappedProvider {
   readonly key: string;
   readonly provider: FullProvider;
   readonly sandboxes: SandboxManager;
+  readonly vendor: Vendor;
+  /** What the provider's factory was given, as in e2b({ timeout }). Only its manager shows that. */
+  readonly config: unknown;
 }
 
 /** Validates the providers option, and throws if it is empty or has an invalid or repeated provider. */
@@ -31,7 +37,8 @@ function wrapProvider(provider: Provider | undefined, index: number): WrappedPro
   }
   const name = textField(provider, 'name');
   if (!normalize(name)) throw new TypeError(`costgraph: providers[${index}] has no name.`);
-  return { name, key: normalize(name), provider, sandboxes };
+  const key = normalize(name);
+  return { name, key, provider, sandboxes, vendor: VENDORS.get(key) ?? unknownVendor, config: field(sandboxes, 'config') };
 }
 
 /** Returns the provider that a call's `provider` option names, if it names one. */

@@ -4,6 +4,8 @@ import { compute } from 'computesdk';
 import { fakeAssets, fakeProvider } from './support/provider.js';
 import { mockClock, never, wrap } from './support/wrapper.js';
 
+const routed = (routeCalls) => routeCalls.filter(({ providers }) => providers.length > 1);
+
 /** Beam has no assets. Left to routing, a create would go to Northflank, which has none either. */
 function wrapWith(kind, heldByRunloop) {
   return wrap([
@@ -29,7 +31,7 @@ test("a snapshot is made, used and deleted at its sandbox's provider", async () 
   assert.equal((await sdk.sandbox.create({ snapshotId: snapshot.id, sizeClass: 'md' })).sandboxId, 'runloop-2');
   assert.equal((await sdk.sandbox.create({ templateId: snapshot.id })).sandboxId, 'runloop-3');
   await sdk.snapshot.delete(snapshot.id);
-  assert.deepEqual([routeCalls, modal.snapshot.deleted, runloop.snapshot.deleted], [[], [], [snapshot.id]]);
+  assert.deepEqual([routed(routeCalls), modal.snapshot.deleted, runloop.snapshot.deleted], [[], [], [snapshot.id]]);
 });
 
 test('a snapshot of a sandbox that cannot have one is an error', async () => {
@@ -53,7 +55,7 @@ test('a snapshot that no list shows goes, unrouted, to the first provider with s
   await advance(2_000);
   assert.equal((await creating).sandboxId, 'modal-1');
   assert.equal((await create({ snapshotId: 'unlisted' })).sandboxId, 'modal-2');
-  assert.deepEqual([routeCalls, list.mock.callCount()], [[], 1]);
+  assert.deepEqual([routed(routeCalls), list.mock.callCount()], [[], 1]);
 });
 
 test('a list that comes as a page, as on Daytona, is read', async () => {
@@ -69,7 +71,7 @@ test('a volume draws creates to its provider, however it is written', async () =
   for (const volume of [made, made.id, 'data', { id: made.id }, { name: 'data' }]) {
     await create({ sizeClass: 'md', volumes: [{ volume }] });
   }
-  assert.deepEqual([runloop.creates.length, routeCalls], [5, []]);
+  assert.deepEqual([runloop.creates.length, routed(routeCalls)], [5, []]);
 });
 
 test('a volume is known once listed or fetched, and until then the list order holds', async () => {

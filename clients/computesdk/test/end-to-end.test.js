@@ -110,7 +110,7 @@ test('with a server that answers nonsense, a create succeeds in list order', asy
     const { url } = await serve(t, () => ({ body }));
     const { cg, sdk, errors } = await setUp(t, { apiKey: 'key', baseUrl: url, ...patient });
     assert.equal((await sdk.sandbox.create(md)).provider, 'daytona');
-    await cg.flush();
+    await cg.flush(50);
     assert.equal(errors[0].code, 'route_failed');
   }
 });

@@ -25,7 +25,7 @@ before(() => {
   const filter = (path) => !['node_modules', 'dist'].includes(basename(path));
   cpSync(here, join(clone, 'clients/computesdk'), { recursive: true, filter });
   const tarball = run(clone, 'npm', 'pack', './clients/computesdk').split('\n').at(-1);
-  assert.equal(tarball, 'costgraph-computesdk-0.1.0.tgz');
+  assert.equal(tarball, 'costgraph-computesdk-0.2.0.tgz');
 
   mkdirSync(app);
   writeFileSync(join(app, 'package.json'), '{}');
@@ -42,12 +42,18 @@ test('the package holds the build and its papers, and depends on nothing', () =>
 
 const USE = `
   const sandbox = { create: async (options) => ({ sandboxId: options.deploymentPlan }), getById() {}, destroy() {} };
-  compute.setConfig({ provider: costgraph({ apiKey: '', providers: [{ name: 'northflank', sandbox }] }) });
+  compute.setConfig({ provider: costgraph({ apiKey: '', spool: fileSpool('unused'), providers: [{ name: 'northflank', sandbox }] }) });
   compute.sandbox.create({ sizeClass: 'lg' }).then(({ sandboxId }) => console.log(sandboxId));`;
 
 for (const [file, imports] of Object.entries({
-  'app.mjs': "import { costgraph } from '@costgraph/computesdk'; import { compute } from 'computesdk';",
-  'app.cjs': "const { costgraph } = require('@costgraph/computesdk'); const { compute } = require('computesdk');",
+  'app.mjs': `
+    import { costgraph } from '@costgraph/computesdk';
+    import { fileSpool } from '@costgraph/computesdk/node';
+    import { compute } from 'computesdk';`,
+  'app.cjs': `
+    const { costgraph } = require('@costgraph/computesdk');
+    const { fileSpool } = require('@costgraph/computesdk/node');
+    const { compute } = require('computesdk');`,
 })) {
   test(`it works from ${file}`, () => {
     writeFileSync(join(app, file), imports + USE);
@@ -57,10 +63,12 @@ for (const [file, imports] of Object.entries({
 
 const TYPED_USE = `
   import { costgraph, InstanceSizeError, type SizeClass } from '@costgraph/computesdk';
+  import { fileSpool } from '@costgraph/computesdk/node';
   import { compute, type ExplicitComputeConfig } from 'computesdk';
 
   declare const provider: NonNullable<ExplicitComputeConfig['provider']>;
   const cg = costgraph({ apiKey: undefined, providers: [provider], fetch, onError: (error) => console.log(error.code) });
+  costgraph({ apiKey: '', providers: [provider], spool: fileSpool('spool'), safeToLose: ['envs'], stopOverBudget: true });
   compute.setConfig({ provider: cg });
 
   export async function use(sizeClass: SizeClass): Promise<string> {

@@ -9,13 +9,13 @@ import { realDaytona, realNorthflank, VENDOR_KEYS } from './support/vendors.js';
 import { DECISION_ID } from './support/wrapper.js';
 
 const DOCUMENTED = {
-  route: ['providers', 'size_class', 'vcpus', 'memory_mib'],
+  route: ['providers', 'size_class', 'vcpus', 'memory_mib', 'gpu', 'metadata'],
   started: [
     'type', 'provider', 'sandbox_id', 'at', 'create_requested_at', 'expires_at',
-    'decision_id', 'size_class', 'vcpus', 'memory_mib', 'metadata',
+    'decision_id', 'reservation_id', 'size_class', 'vcpus', 'memory_mib', 'gpu', 'metadata',
   ],
   stopped: ['type', 'provider', 'sandbox_id', 'at'],
-  failed: ['type', 'provider', 'at', 'decision_id', 'failure_class'],
+  failed: ['type', 'provider', 'at', 'decision_id', 'reservation_id', 'failure_class'],
 };
 const HEADERS_OF_FETCH = [
   'accept', 'accept-encoding', 'accept-language', 'connection', 'content-length', 'host', 'sec-fetch-mode', 'user-agent',
@@ -55,8 +55,9 @@ test('AutoPilot receives the documented fields and nothing else, and vendors nev
   assert.doesNotMatch(JSON.stringify(autopilot.requests), /secret/);
   assert.deepEqual(ports, new Set([daytona.port, northflank.port, autopilot.port]));
 
-  const [route, ...batches] = autopilot.requests;
-  assert.deepEqual(undocumented(route.body, DOCUMENTED.route), []);
+  const routes = autopilot.requests.filter(({ path }) => path.endsWith('/route'));
+  const batches = autopilot.requests.filter((request) => !routes.includes(request));
+  assert.deepEqual(routes.flatMap(({ body }) => undocumented(body, DOCUMENTED.route)), []);
   for (const { body } of batches) assert.deepEqual(Object.keys(body), ['events']);
   const events = batches.flatMap(({ body }) => body.events);
   assert.deepEqual(events.map(({ type }) => type), ['started', 'stopped', 'failed', 'started', 'stopped']);
@@ -71,9 +72,10 @@ test('the key does not follow a redirect', async (t) => {
   const elsewhere = await serve(t, () => ({}));
   const autopilot = await serve(t, () => ({ status: 307, headers: { Location: elsewhere.url } }));
   const errors = [];
-  const cg = costgraph({ apiKey: 'key', baseUrl: autopilot.url, providers: [fakeProvider('e2b')], onError: (error) => errors.push(error) });
+  const options = { apiKey: 'key', baseUrl: autopilot.url, routeTimeoutMs: 30_000 };
+  const cg = costgraph({ ...options, providers: [fakeProvider('e2b')], onError: (error) => errors.push(error) });
   await cg.instances.create();
-  await cg.flush();
-  assert.deepEqual([autopilot.requests.length, elsewhere.requests.length], [1, 0]);
+  await cg.flush(50);
+  assert.equal(elsewhere.requests.length, 0);
   assert.match(errors[0].message, /307.*baseUrl/);
 });

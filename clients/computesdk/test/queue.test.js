@@ -4,9 +4,9 @@ import { accepted, failure, mockClock, never, flushPromises, START, success, wra
 
 const lengths = (batches) => batches.map(({ length }) => length);
 
-function setUp(t) {
+function setUp(t, options) {
   const advance = mockClock(t);
-  const wrapper = wrap(['e2b']);
+  const wrapper = wrap(['e2b'], options);
   const createMany = async (count) => {
     for (let made = 0; made < count; made++) await wrapper.create();
   };
@@ -60,19 +60,57 @@ for (const [fault, answer] of Object.entries({
   });
 }
 
-for (const [fault, answer, tries] of [
-  ['500', () => failure(500), 4],
-  ['silence', never, 4],
-  ['401', () => failure(401), 1],
-  ['413', () => failure(413), 1],
-  ['a web page', () => new Response('<html>'), 1],
-]) {
-  test(`a batch that meets ${fault} is dropped after ${tries} in all, and later ones still go`, async (t) => {
-    const { advance, createMany, server, batches, errors, reports } = setUp(t);
+for (const [fault, answer] of Object.entries({
+  500: () => failure(500),
+  silence: never,
+  "a proxy's 404": () => new Response('no such route', { status: 404 }),
+  'a web page': () => new Response('<html>'),
+})) {
+  test(`reports outlast an hour of ${fault}, with backoff and one notice`, async (t) => {
+    const { advance, createMany, server, batches, errors } = setUp(t);
     server.events = answer;
+    await createMany(150);
+    for (let step = 0; step < 720; step++) await advance(5_000);
+    assert.ok(batches.length > 100 && batches.length < 330, `${batches.length} tries`);
+    assert.deepEqual(errors.map(({ code }) => code), ['reports_delayed']);
+
+    batches.length = 0;
+    server.events = accepted;
+    for (let step = 0; step < 5; step++) await advance(5_000);
+    assert.deepEqual(lengths(batches), [100, 50]);
+  });
+}
+
+test('a flush during a long outage tries again within a second', async (t) => {
+  const { advance, createMany, cg, server } = setUp(t);
+  server.events = () => failure(503);
+  await createMany(1);
+  for (let step = 0; step < 6; step++) await advance(20_000);
+  server.events = accepted;
+  const flush = watchFlush(cg);
+  await advance(1_000);
+  assert.equal(flush.done, true);
+});
+
+test('a batch that always fails makes room once the queue is full', async (t) => {
+  const { advance, createMany, server, errors, reports } = setUp(t, { maxQueuedReports: 3 });
+  server.events = (body) => (body.events[0].sandbox_id === 'e2b-1' ? failure(500) : accepted(body));
+  await createMany(1);
+  await advance(2_000);
+  await createMany(3);
+  await advance(250);
+  await advance(1_000);
+  assert.deepEqual((await reports()).slice(-3).map((start) => start.sandbox_id), ['e2b-2', 'e2b-3', 'e2b-4']);
+  assert.match(errors[0].message, /Dropped 1 report: more than 3/);
+});
+
+for (const status of [400, 401, 413]) {
+  test(`a batch that is refused with ${status} is dropped, and later ones still go`, async (t) => {
+    const { advance, createMany, server, batches, errors, reports } = setUp(t);
+    server.events = () => failure(status);
     await createMany(3);
     for (let second = 0; second < 40; second++) await advance(1_000);
-    assert.equal(batches.length, tries);
+    assert.equal(batches.length, 1);
     assert.deepEqual(errors.map(({ code }) => code), ['reports_dropped']);
     assert.match(errors[0].message, /Dropped 3 reports/);
 
@@ -100,6 +138,15 @@ test('a rejected report goes to onError by name, and is not sent again', async (
   assert.equal((await reports()).length, 2);
   assert.deepEqual(errors.map(({ code }) => code), ['report_rejected']);
   assert.match(errors[0].message, /e2b-2: check the clock/);
+});
+
+test('a field that the server left out goes to onError', async (t) => {
+  const { createMany, server, errors, reports } = setUp(t);
+  server.events = () => success({ accepted: 1, warnings: [{ index: 0, field: 'gpu', message: 'gpu: unreadable' }] });
+  await createMany(1);
+  await reports();
+  assert.deepEqual(errors.map(({ code }) => code), ['report_incomplete']);
+  assert.match(errors[0].message, /e2b-1: gpu: unreadable/);
 });
 
 test('past 10,000 the oldest are dropped, and onError hears of them together', async (t) => {

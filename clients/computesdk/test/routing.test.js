@@ -12,17 +12,18 @@ test('a sized create goes to the head of the order, among providers that have th
   assert.equal((await reports())[0].decision_id, DECISION_ID);
 });
 
-test('an unsized create stays on the first provider, with no routing call', async () => {
+test('an unsized create stays on the first provider, and asks only about that one', async () => {
   const { create, routeCalls, modal } = wrap(['modal', 'beam']);
   await create();
+  await create();
   await create({ sizeClass: undefined, cpu: 2 });
-  assert.deepEqual(modal.creates, [{}, { cpu: 2 }]);
-  assert.deepEqual(routeCalls, []);
+  assert.deepEqual(modal.creates, [{}, {}, { cpu: 2 }]);
+  assert.deepEqual(routeCalls, [{ providers: ['modal'] }, { providers: ['modal'], vcpus: 4, memory_mib: 128 }]);
 });
 
 test('an answer is reused for its size and provider list, for five minutes', async (t) => {
   const advance = mockClock(t);
-  const { create, routeCalls } = wrap(['modal', 'daytona']);
+  const { create, routeCalls } = wrap(['northflank', 'daytona']);
   await create(md);
   await create({ sizeClass: 'lg' });
   await create({ ...md, image: 'node:22' });
@@ -132,7 +133,7 @@ test('a named provider is used without routing, and is still reported', async ()
   const { create, beam, routeCalls, reports } = wrap(['modal', 'beam']);
   await create({ ...md, provider: ' Beam ' });
   assert.deepEqual(beam.creates, [{ cpu: 2, memory: 4096 }]);
-  assert.deepEqual(routeCalls, []);
+  assert.deepEqual(routeCalls, [{ providers: ['beam'], size_class: 'md' }]);
   const [start] = await reports();
   assert.deepEqual([start.provider, start.size_class, start.decision_id], ['beam', 'md', undefined]);
 });

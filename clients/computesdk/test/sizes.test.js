@@ -104,8 +104,16 @@ test('the mapping stands in for a native answer of unknown, and for no other', a
   await assert.rejects(unmapped.create({ sizeClass: 'md' }), sizeError('unknown'));
 });
 
+test('a member named sizes that is not of the contract is ignored', async () => {
+  for (const sizes of [['small', 'large'], { resolve: () => assert.fail('unrelated') }, { ...nativeSizes('unsupported'), contract: 'v2' }]) {
+    const { create, beam } = wrap([fakeProvider('beam', { sizes })]);
+    await create({ sizeClass: 'md' });
+    assert.deepEqual(beam.creates, [{ cpu: 2, memory: 4096 }]);
+  }
+});
+
 test('a provider whose sizes member throws does not stop the others', async () => {
-  const { create } = wrap(['modal', fakeProvider('archil', { sizes: { resolve: () => assert.fail('broken') } })]);
+  const { create } = wrap(['modal', fakeProvider('archil', { sizes: { ...nativeSizes(), resolve: () => assert.fail('broken') } })]);
   assert.equal((await create({ sizeClass: 'md' })).sandboxId, 'modal-1');
 });
 

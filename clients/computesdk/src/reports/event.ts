@@ -1,26 +1,32 @@
 // Every field that a report can carry. Nothing else about a sandbox leaves the process.
+import type { MachineFields } from '../machine.js';
 
-export type FailureClass = 'quota' | 'capacity' | 'auth' | 'timeout' | 'other';
+/** `aborted` only gives back a reservation, and does not count against the provider. */
+export type FailureClass = 'quota' | 'capacity' | 'auth' | 'timeout' | 'other' | 'aborted';
 
 interface Base {
   provider: string;
   at: string;
 }
 
-interface Started extends Base {
+export interface Started extends Base, MachineFields {
   type: 'started';
   sandbox_id: string;
   create_requested_at: string;
   decision_id?: string;
-  size_class?: string;
-  vcpus?: number;
-  memory_mib?: number;
+  reservation_id?: string;
   metadata?: Record<string, string>;
   expires_at?: string;
 }
 
-interface Stopped extends Base {
-  type: 'stopped';
+interface Alive extends Base {
+  type: 'extended' | 'resumed';
+  sandbox_id: string;
+  expires_at?: string;
+}
+
+interface Closed extends Base {
+  type: 'stopped' | 'paused';
   sandbox_id: string;
 }
 
@@ -28,6 +34,11 @@ interface Failed extends Base {
   type: 'failed';
   failure_class: FailureClass;
   decision_id?: string;
+  reservation_id?: string;
 }
 
-export type SandboxEvent = Started | Stopped | Failed;
+export type SandboxEvent = Started | Alive | Closed | Failed;
+
+export function timestamp(ms: number): string {
+  return new Date(ms).toISOString();
+}

@@ -1,117 +1,201 @@
 import { post, REQUEST_TIMEOUT_MS, type Failure } from '../api.js';
 import type { Settings } from '../options.js';
 import { backgroundTimer, isWithin, withTimeout, type Timer } from '../time.js';
-import { field, listField, textField } from '../values.js';
+import { describeAnswer } from './answer.js';
 import type { SandboxEvent } from './event.js';
 
-const CAPACITY = 10_000;
 const BATCH_SIZE = 100;
 const SEND_INTERVAL_MS = 2_000;
-const RETRY_DELAYS_MS = [250, 1_000, 4_000];
-const MAX_RETRY_DELAY_MS = 30_000;
+const RETRY_DELAYS_MS = [250, 1_000, 4_000, 8_000];
+const LAST_RETRY_DELAY_MS = 15_000;
+const FLUSH_RETRY_DELAY_MS = 1_000;
+const MAX_RETRY_AFTER_MS = 60_000;
+
+/** A short outage is not worth a line in the app's log. */
+const FAILURES_BEFORE_NOTICE = 3;
+
+export interface Report {
+  event: SandboxEvent;
+  /** Its name in the spool, if it is there. */
+  name: string | undefined;
+  /** Whether it has left the waiting line, after which it can no longer be changed. */
+  isTaken: boolean;
+}
+
+/** Why a report left the queue. Only an answer, which may be a rejection, means that it need not be sent again. */
+export type Outcome = 'answered' | 'key_refused' | 'overflowed';
 
 interface Batch {
-  readonly events: SandboxEvent[];
+  readonly reports: Report[];
   /** The position of the batch's first report, counted from the first report ever queued. */
   readonly position: number;
   readonly firstSentAt: number;
-  retries: number;
+  /** Set while the batch waits for a retry: the earliest time at which a flush may try it. */
+  retryableAt?: number | undefined;
 }
 
-interface Flush {
-  /** The flush waits for the reports before this position. */
+interface Waiter {
+  /** It waits for the reports before this position. */
   readonly position: number;
+  /** Whether a caller is waiting, for whom retries come sooner. */
+  readonly isFlush: boolean;
   done(): void;
 }
 
-/** Sends reports in the background, one batch at a time, in bounded memory. */
+/** Sends reports in the background, one batch at a time, and retries for as long as its bounded memory has room. */
 export class ReportQueue {
   readonly #settings: Settings;
-  readonly #waiting: SandboxEvent[] = [];
-  readonly #flushes = new Set<Flush>();
+  readonly #isUrgent: () => boolean;
+  readonly #settled: (report: Report, outcome: Outcome) => void;
+  readonly #waiting: Report[] = [];
+  readonly #waiters = new Set<Waiter>();
   #added = 0;
-  #overflowed = 0;
+  /** Reports that overflowed with no copy in a spool, and that onError has not heard of. */
+  #lost = 0;
+  #failures = 0;
   /** The batch that is being sent or is waiting for a retry. */
   #batch: Batch | undefined;
   /** The timer of the next send. While a request is in flight, it fires when the request should be considered lost. */
   #nextSend: { timer: Timer; setAt: number; ms: number } | undefined;
 
-  constructor(settings: Settings) {
+  constructor(settings: Settings, isUrgent: () => boolean, settled: (report: Report, outcome: Outcome) => void) {
     this.#settings = settings;
+    this.#isUrgent = isUrgent;
+    this.#settled = settled;
   }
 
-  add(event: SandboxEvent): void {
-    if (!this.#settings.apiKey) return;
-    if (this.#waiting.length === CAPACITY) {
-      this.#waiting.shift();
-      this.#overflowed++;
-    }
-    this.#waiting.push(event);
+  get isEmpty(): boolean {
+    return this.#oldestPosition() === this.#added;
+  }
+
+  add(report: Report): void {
+    const oldest = this.#waiting.length >= this.#settings.maxQueuedReports ? this.#waiting.shift() : undefined;
+    if (oldest) this.#overflow(oldest);
+    this.#waiting.push(report);
     this.#added++;
 
     // Even a full batch is sent from a timer, so that sending never delays a create.
-    if (!this.#nextSend) this.#sendIn(SEND_INTERVAL_MS);
-    else if (this.#timerWasLost() || (!this.#batch && this.#waiting.length === BATCH_SIZE)) this.#sendIn(0);
+    const isDue = !this.#batch && this.#isDue() && this.#nextSend?.ms !== 0;
+    if (isDue || this.#timerWasLost()) this.#sendIn(0);
+    else if (!this.#nextSend) this.#sendIn(SEND_INTERVAL_MS);
   }
 
-  async flush(ms: number): Promise<void> {
-    const position = this.#added;
-    if (this.#oldestPosition() === position) return;
-
-    const flush: Flush = { position, done: () => undefined };
-    const finished = new Promise<void>((resolve) => {
-      flush.done = resolve;
-    });
-    this.#flushes.add(flush);
-    if (!this.#batch || this.#timerWasLost()) void this.#send();
+  /** Waits at most ms for the reports queued so far, and returns whether they have all left the queue. */
+  async flush(ms: number): Promise<boolean> {
+    const { waiter, finished } = this.#wait(true);
     await withTimeout(ms, finished);
-    this.#flushes.delete(flush);
-    this.#reportOverflow();
+    const timedOut = this.#waiters.delete(waiter);
+    this.#reportLosses();
+    return !timedOut;
+  }
+
+  /** Waits for the reports queued so far, with no limit, and without keeping the process alive. */
+  drain(): Promise<void> {
+    return this.#wait(false).finished;
+  }
+
+  #wait(isFlush: boolean): { waiter: Waiter; finished: Promise<void> } {
+    const waiter: Waiter = { position: this.#added, isFlush, done: () => undefined };
+    if (this.isEmpty) return { waiter, finished: Promise.resolve() };
+
+    const finished = new Promise<void>((resolve) => {
+      waiter.done = resolve;
+    });
+    this.#waiters.add(waiter);
+    const retryableAt = isFlush ? this.#batch?.retryableAt : undefined;
+    if (!this.#batch || this.#timerWasLost()) void this.#send();
+    else if (retryableAt !== undefined) this.#sendIn(Math.max(0, retryableAt - Date.now()));
+    return { waiter, finished };
   }
 
   async #send(): Promise<void> {
     this.#batch ??= this.#takeBatch();
     const batch = this.#batch;
+    batch.retryableAt = undefined;
     this.#sendIn(2 * REQUEST_TIMEOUT_MS);
     const nextSend = this.#nextSend;
-    const result = await post(this.#settings, 'events', { events: batch.events }, REQUEST_TIMEOUT_MS);
+    const events = batch.reports.map(({ event }) => event);
+    const result = await post(this.#settings, 'events', { events }, REQUEST_TIMEOUT_MS);
     if (this.#nextSend !== nextSend) return; // A later send has taken over. The server ignores repeats.
 
-    const retryIn = result.ok ? undefined : retryDelay(result, batch.retries);
-    if (!result.ok) batch.retries++;
-    if (retryIn === undefined) this.#finish(batch);
-    else this.#sendIn(retryIn);
-
-    // onError comes last, as it may call back into this queue.
-    this.#reportOverflow();
-    if (result.ok) this.#reportRejections(batch, result.data);
-    else if (retryIn === undefined) this.#reportDrop(batch.events.length, result.problem, result.cause);
+    // In each case onError comes last, as it may call back into this queue.
+    if (result.ok) {
+      this.#finish(batch, 'answered');
+      for (const [code, message] of describeAnswer(events, result.data)) this.#settings.notify(code, message);
+    } else if (result.retryable) {
+      this.#retry(batch, result);
+    } else {
+      this.#giveUp(batch, result);
+    }
+    this.#reportLosses();
   }
 
   #takeBatch(): Batch {
     const position = this.#oldestPosition();
-    return { position, events: this.#waiting.splice(0, BATCH_SIZE), firstSentAt: Date.now(), retries: 0 };
+    const reports = this.#waiting.splice(0, BATCH_SIZE);
+    for (const report of reports) report.isTaken = true;
+    return { position, reports, firstSentAt: Date.now() };
   }
 
-  #finish({ firstSentAt }: Batch): void {
+  #retry(batch: Batch, { retryAfterMs = 0, problem, cause }: Failure): void {
+    // The jitter keeps many processes from retrying at the same moment.
+    const backoffMs = (RETRY_DELAYS_MS[this.#failures++] ?? LAST_RETRY_DELAY_MS) * (0.75 + Math.random() / 4);
+    const atLeast = (ms: number) => Math.max(ms, Math.min(retryAfterMs, MAX_RETRY_AFTER_MS));
+    const soonestMs = atLeast(Math.min(backoffMs, FLUSH_RETRY_DELAY_MS));
+
+    // A batch that the server can never take must not hold the queue for good, so in a full queue it is the oldest that makes room.
+    const isFull = this.#waiting.length >= this.#settings.maxQueuedReports;
+    if (isFull) {
+      for (const report of batch.reports) this.#overflow(report);
+      this.#batch = undefined;
+    }
+    this.#batch ??= this.#takeBatch();
+    this.#batch.retryableAt = Date.now() + soonestMs;
+    this.#sendIn([...this.#waiters].some(({ isFlush }) => isFlush) ? soonestMs : atLeast(backoffMs));
+
+    if (this.#failures !== FAILURES_BEFORE_NOTICE) return;
+    this.#settings.notify('reports_delayed', `Reports are waiting, and will be sent again until they arrive: ${problem}`, cause);
+  }
+
+  #giveUp(batch: Batch, { status, problem, cause }: Failure): void {
+    const outcome = status === 401 || status === 403 ? 'key_refused' : 'answered';
+    this.#finish(batch, outcome);
+    const lost = batch.reports.filter(({ name }) => outcome === 'answered' || !name).length;
+    if (lost > 0) this.#reportDrop(lost, problem, cause);
+    else this.#settings.notify('reports_delayed', `Reports are waiting in the spool: ${problem}`, cause);
+  }
+
+  #finish({ reports, firstSentAt }: Batch, outcome: Outcome): void {
     this.#batch = undefined;
+    this.#failures = 0;
     clearTimeout(this.#nextSend?.timer);
     this.#nextSend = undefined;
+    for (const report of reports) this.#settled(report, outcome);
 
     const oldest = this.#oldestPosition();
-    for (const flush of this.#flushes) {
-      if (flush.position > oldest) continue;
-      this.#flushes.delete(flush);
-      flush.done();
+    for (const waiter of this.#waiters) {
+      if (waiter.position > oldest) continue;
+      this.#waiters.delete(waiter);
+      waiter.done();
     }
-    if (this.#waiting.length === 0) return;
+    // A report may have been added by an onError that one of the calls above led to.
+    if (this.#waiting.length === 0 || (this.#batch as Batch | undefined)) return;
 
-    const due = this.#waiting.length >= BATCH_SIZE || this.#flushes.size > 0 || !isWithin(SEND_INTERVAL_MS, firstSentAt);
-    if (due) void this.#send();
+    if (this.#isDue() || this.#waiters.size > 0 || !isWithin(SEND_INTERVAL_MS, firstSentAt)) void this.#send();
     else this.#sendIn(firstSentAt + SEND_INTERVAL_MS - Date.now());
   }
 
-  /** The position of the oldest report that is neither sent nor dropped. */
+  #isDue(): boolean {
+    return this.#waiting.length >= Math.min(BATCH_SIZE, this.#settings.maxQueuedReports) || this.#isUrgent();
+  }
+
+  #overflow(report: Report): void {
+    report.isTaken = true;
+    if (!report.name) this.#lost++;
+    this.#settled(report, 'overflowed');
+  }
+
+  /** The position of the oldest report that is still in the queue. */
   #oldestPosition(): number {
     return this.#batch?.position ?? this.#added - this.#waiting.length;
   }
@@ -126,30 +210,14 @@ export class ReportQueue {
     return this.#nextSend !== undefined && !isWithin(this.#nextSend.ms + SEND_INTERVAL_MS, this.#nextSend.setAt);
   }
 
-  #reportRejections({ events }: Batch, data: unknown): void {
-    for (const rejection of listField(data, 'rejected').slice(0, events.length)) {
-      const index = field(rejection, 'index');
-      const event = typeof index === 'number' ? events[index] : undefined;
-      const subject = event ? `the "${event.type}" report for ${event.provider} ${textField(event, 'sandbox_id')}` : 'a report';
-      this.#settings.notify('report_rejected', `AutoPilot rejected ${subject.trim()}: ${textField(rejection, 'message')}`);
-    }
-  }
-
   /** Overflows are reported as one count, so that an outage does not log a line for every sandbox. */
-  #reportOverflow(): void {
-    const count = this.#overflowed;
-    this.#overflowed = 0;
-    if (count > 0) this.#reportDrop(count, `more than ${CAPACITY} were waiting, so the oldest made room`);
+  #reportLosses(): void {
+    const count = this.#lost;
+    this.#lost = 0;
+    if (count > 0) this.#reportDrop(count, `more than ${this.#settings.maxQueuedReports} were waiting, so the oldest made room`);
   }
 
   #reportDrop(count: number, problem: string, cause?: unknown): void {
     this.#settings.notify('reports_dropped', `Dropped ${count} ${count === 1 ? 'report' : 'reports'}: ${problem}`, cause);
   }
-}
-
-/** Returns undefined when the batch should be dropped. The jitter keeps many processes from retrying at the same moment. */
-function retryDelay({ retryable, retryAfterMs = 0 }: Failure, retries: number): number | undefined {
-  const delay = retryable ? RETRY_DELAYS_MS[retries] : undefined;
-  if (delay === undefined) return undefined;
-  return Math.min(Math.max(delay * (0.75 + Math.random() / 4), retryAfterMs), MAX_RETRY_DELAY_MS);
 }

@@ -1,79 +1,140 @@
 import type { Notify } from '../errors.js';
-import type { WrappedProvider } from '../wrapped-provider.js';
-import { idOf, type CreateOptions, type Sandbox } from '../provider.js';
-import type { SizeFields } from '../sizes/classes.js';
+import { machineFields, type Machine } from '../machine.js';
+import { idOf, instanceOf, type CreateOptions, type Sandbox } from '../provider.js';
+import type { SizeClass } from '../sizes/classes.js';
 import { errorMessage } from '../values.js';
+import type { WrappedProvider } from '../wrapped-provider.js';
+import { timestamp, type FailureClass, type Started } from './event.js';
 import { classifyFailure } from './failure.js';
-import { lifetimeMs } from './lifetime.js';
-import type { ReportQueue } from './queue.js';
+import { Lifecycle, timestampIfAny, type LifecycleSink } from './lifecycle.js';
+import type { Outbox } from './outbox.js';
 import { tagsFrom, type Tags } from './tags.js';
+import { TemplateSizes } from './template-sizes.js';
 
 const MAX_FAILURE_DRIFT_MS = 10_000;
+const SIZE_WAIT_MS = 2_000;
 
 /** One attempt to create a sandbox on one provider. */
 export interface Attempt {
   member: WrappedProvider;
   options: CreateOptions;
   tags: Tags | undefined;
-  size?: SizeFields;
-  decisionId?: string;
+  machine: Machine;
+  sizeClass?: SizeClass;
+  decisionId?: string | undefined;
+  reservationId?: string | undefined;
 }
 
 export interface Outcome {
-  started(sandbox: Sandbox): void;
+  /** Returns undefined for a sandbox that cannot be reported. */
+  started(sandbox: Sandbox): Lifecycle | undefined;
   failed(error: unknown): void;
 }
 
-const timestamp = (ms: number) => new Date(ms).toISOString();
-
 /** Turns what happens to sandboxes into reports. None of its methods throws. */
 export class Recorder {
-  readonly #queue: ReportQueue;
+  readonly #outbox: Outbox;
   readonly #notify: Notify;
+  readonly #sink: LifecycleSink;
+  readonly #templateSizes = new TemplateSizes();
   #lastFailureAt = 0;
 
-  constructor(queue: ReportQueue, notify: Notify) {
-    this.#queue = queue;
+  constructor(outbox: Outbox, notify: Notify) {
+    this.#outbox = outbox;
     this.#notify = notify;
+    this.#sink = { send: (event) => void outbox.add(event), unreported: new Set() };
   }
 
   /** Call before any wait, since the caller may reuse the metadata object for its next create. */
   readTags(options: CreateOptions): Tags | undefined {
-    return this.#guard(() => tagsFrom(options.metadata));
+    return this.guard(() => tagsFrom(options.metadata));
+  }
+
+  /** The machine that a create asks a provider for, as far as that can be told beforehand. */
+  readMachine(member: WrappedProvider, options: CreateOptions): Machine {
+    const { vendor, config } = member;
+    return this.guard(() => (vendor.lookUpSize ? { size: this.#templateSizes.known(member, options) } : vendor.machine?.(options, config))) ?? {};
   }
 
   /** Call just before the provider's create, so that the wait for routing is not counted as its start time. */
-  begin({ member, options, tags, size, decisionId }: Attempt): Outcome {
+  begin(attempt: Attempt): Outcome {
     const requestedAt = Date.now();
-    const common = { provider: member.name, decision_id: decisionId };
+    const { member, options, decisionId, reservationId } = attempt;
     return {
-      started: (sandbox) =>
-        this.#guard(() => {
-          const id = idOf(sandbox);
-          if (!id) throw new Error(`${member.name} returned a sandbox with no id`);
-          const at = Date.now();
-          const lifetime = lifetimeMs(member, options);
-          this.#queue.add({
-            type: 'started',
-            ...common,
-            ...size,
-            sandbox_id: id,
-            at: timestamp(at),
-            create_requested_at: timestamp(requestedAt),
-            expires_at: lifetime === undefined ? undefined : timestamp(at + lifetime),
-            metadata: tags,
-          });
-        }),
-      failed: (error) =>
-        this.#guard(() => {
-          const failureClass = classifyFailure(error, options.signal);
-          if (failureClass) this.#queue.add({ type: 'failed', ...common, at: this.#failureTime(), failure_class: failureClass });
-        }),
+      started: (sandbox) => this.guard(() => this.#started(attempt, sandbox, requestedAt)),
+      failed: (error) => {
+        const failureClass = this.guard(() => classifyFailure(error, options.signal));
+        if (failureClass) this.#failed(member.name, failureClass, reservationId, decisionId);
+        else this.release(member.name, reservationId);
+      },
     };
   }
 
-  stopped(member: WrappedProvider, id: string): void {
-    this.#guard(() => this.#queue.add({ type: 'stopped', provider: member.name, sandbox_id: id, at: timestamp(Date.now()) }));
+  /** Gives back the room in a budget that no sandbox will use. */
+  release(provider: string, reservationId: string | undefined): void {
+    if (reservationId) this.#failed(provider, 'aborted', reservationId);
+  }
+
+  /** Begins to follow a sandbox that this process did not start. */
+  adopt({ name, vendor }: WrappedProvider, id: string, sandbox?: Sandbox): Lifecycle {
+    const shown = this.guard(() => sandbox && vendor.read?.(instanceOf(sandbox)));
+    const lifecycle = new Lifecycle(this.#sink, name, id, shown?.limits ?? (vendor.limits ? undefined : {}));
+    if (shown?.isStopped) lifecycle.foundStopped();
+    return lifecycle;
+  }
+
+  /** Reports what is being held back, and waits at most ms for all reports to arrive. */
+  async flush(ms: number): Promise<void> {
+    const deadline = Date.now() + ms;
+    for (const lifecycle of this.#sink.unreported) lifecycle.report();
+    if (!this.#templateSizes.isIdle) await this.#templateSizes.settle(Math.min(ms / 2, SIZE_WAIT_MS));
+    await this.#outbox.flush(Math.max(0, deadline - Date.now()));
+  }
+
+  /** Runs code that reads the app's or a provider's objects, whose getters may throw. */
+  guard<T>(work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      this.#notify('reports_dropped', `Could not write a report in full: ${errorMessage(error)}`, error);
+      return undefined;
+    }
+  }
+
+  #started(attempt: Attempt, sandbox: Sandbox, requestedAt: number): Lifecycle {
+    const { member, options } = attempt;
+    const { name, vendor, config } = member;
+    const id = idOf(sandbox);
+    if (!id) throw new Error(`${name} returned a sandbox with no id`);
+
+    const at = Date.now();
+    const instance = this.guard(() => instanceOf(sandbox));
+    const shown = this.guard(() => vendor.read?.(instance));
+    const lifecycle = new Lifecycle(this.#sink, name, id, shown?.limits ?? vendor.limits?.(options, config) ?? {}, at);
+    const machine = mergeMachines(attempt.machine, shown?.machine);
+    const event: Started = {
+      type: 'started',
+      provider: name,
+      sandbox_id: id,
+      at: timestamp(at),
+      create_requested_at: timestamp(requestedAt),
+      expires_at: timestampIfAny(lifecycle.expiry),
+      decision_id: attempt.decisionId,
+      reservation_id: attempt.reservationId,
+      ...machineFields(machine, attempt.sizeClass),
+      metadata: attempt.tags,
+    };
+    const report = this.#outbox.add(event);
+
+    if (!machine.size && instance && this.#outbox.isEnabled) {
+      this.#templateSizes.lookUp(member, options, instance, (size) => this.#outbox.revise(report, { ...event, ...machineFields({ size }) }));
+    }
+    return lifecycle;
+  }
+
+  #failed(provider: string, failureClass: FailureClass, reservationId?: string, decisionId?: string): void {
+    const at = this.#failureTime();
+    this.#outbox.add({ type: 'failed', provider, at, failure_class: failureClass, decision_id: decisionId, reservation_id: reservationId });
   }
 
   /** The server treats failures with the same time as duplicates, so failures in a burst are spaced a millisecond apart. */
@@ -83,13 +144,10 @@ export class Recorder {
     this.#lastFailureAt = next > now && next - now < MAX_FAILURE_DRIFT_MS ? next : now;
     return timestamp(this.#lastFailureAt);
   }
+}
 
-  #guard<T>(work: () => T): T | undefined {
-    try {
-      return work();
-    } catch (error) {
-      this.#notify('reports_dropped', `Could not write a report in full: ${errorMessage(error)}`, error);
-      return undefined;
-    }
-  }
+/** What the sandbox shows is believed, except that a bare count of GPUs says less than the type that was asked for. */
+function mergeMachines(asked: Machine, shown: Machine = {}): Machine {
+  const gpu = typeof shown.gpu === 'number' && typeof asked.gpu === 'string' ? asked.gpu : (shown.gpu ?? asked.gpu);
+  return { size: shown.size ?? asked.size, gpu };
 }

@@ -19,11 +19,3 @@ export const SIZE_CLASSES = Object.keys(SHAPES) as readonly SizeClass[];
 export function sameShape(a: Shape, b: Shape): boolean {
   return a.vcpus === b.vcpus && a.memoryMiB === b.memoryMiB;
 }
-
-/** A size as AutoPilot's API takes it. */
-export type SizeFields = { size_class: SizeClass } | { vcpus: number; memory_mib: number };
-
-/** Returns the class or the real shape but never both, because the server would prefer the class. */
-export function sizeFields(requested: SizeClass, real: Shape): SizeFields {
-  return sameShape(SHAPES[requested], real) ? { size_class: requested } : { vcpus: real.vcpus, memory_mib: real.memoryMiB };
-}

@@ -3,7 +3,7 @@ import type { CreateOptions } from '../provider.js';
 import { SHAPES, SIZE_CLASSES, type SizeClass } from './classes.js';
 import { offersFor } from './offers.js';
 import { checkSize } from './request.js';
-import type { SizeResolution, Sizes } from './resolution.js';
+import { SIZES_CONTRACT, type SizeResolution, type Sizes } from './resolution.js';
 
 /** The wrapper's `sizes` member. From 4.1.15, compute refuses every sized create to a provider that lacks one. */
 export function sizesContract(membersFor: (options: CreateOptions) => readonly WrappedProvider[]): Sizes {
@@ -21,7 +21,7 @@ export function sizesContract(membersFor: (options: CreateOptions) => readonly W
     };
   };
   return {
-    contract: 'computesdk.instance-sizes.v1',
+    contract: SIZES_CONTRACT,
     resolve,
     list: (options) => SIZE_CLASSES.map((size) => resolve(size, options)),
   };

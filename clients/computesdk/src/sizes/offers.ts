@@ -2,8 +2,8 @@ import { omit, type WrappedProvider } from '../wrapped-provider.js';
 import type { CreateOptions } from '../provider.js';
 import { field, errorMessage } from '../values.js';
 import { sameShape, SHAPES, type Shape, type SizeClass } from './classes.js';
-import { MAPPINGS, sizeCreated } from './mappings.js';
-import type { RefusalStatus, RefusedSize } from './resolution.js';
+import { sizeCreated } from './mapping.js';
+import { SIZES_CONTRACT, type RefusalStatus, type RefusedSize } from './resolution.js';
 
 /** A provider that can create the size, and how to ask it. */
 export interface Offer {
@@ -13,6 +13,7 @@ export interface Offer {
   options: CreateOptions;
   /** Our mapping had to raise the size, so this offer is used only if no other is exact. */
   lastResort: boolean;
+  isExact: boolean;
 }
 
 interface Decline {
@@ -23,20 +24,24 @@ interface Decline {
 
 export type Offers = [Offer, ...Offer[]];
 
-/** The providers that take part in a sized create, in list order, or why none can. */
+/** The providers that can create a size, in list order, or why none can. */
 export function offersFor(
   members: readonly WrappedProvider[],
   size: SizeClass,
   options: CreateOptions,
 ): { offers: Offers } | { refusal: RefusedSize } {
   const results = members.map((member) => offerFrom(member, size, options));
-  const offers = results.filter((result) => 'shape' in result);
-  const anyExact = offers.some(({ shape }) => sameShape(shape, SHAPES[size]));
-  const [first, ...rest] = offers.filter(({ lastResort }) => !(lastResort && anyExact));
+  const [first, ...rest] = results.filter((result) => 'shape' in result);
   if (first) return { offers: [first, ...rest] };
 
   const declines = results.filter((result) => 'status' in result);
   return { refusal: refusal(size, declines) };
+}
+
+/** Leaves out the last resorts, if any offer is exact. */
+export function preferExact(offers: Offers): Offers {
+  const [first, ...rest] = offers.filter(({ lastResort }) => !lastResort);
+  return first && offers.some(({ isExact }) => isExact) ? [first, ...rest] : offers;
 }
 
 /** The shape to compare prices at. A saving counts only for a sandbox of the shape that was routed. */
@@ -54,19 +59,20 @@ function offerFrom(member: WrappedProvider, size: SizeClass, options: CreateOpti
 
 function nativeOffer(member: WrappedProvider, size: SizeClass, given: CreateOptions): Offer | Decline | undefined {
   const { sizes } = member.provider;
-  if (!sizes) return undefined;
+  if (sizes?.contract !== SIZES_CONTRACT || !sizes.resolve) return undefined;
   const options = { ...given, sizeClass: size };
   try {
     const resolution = sizes.resolve(size, options);
     if (resolution.status !== 'supported') return { member, status: resolution.status, reason: resolution.reason };
-    return { member, shape: { ...SHAPES[size], ...resolution.resolved }, options, lastResort: false };
+    const shape = { ...SHAPES[size], ...resolution.resolved };
+    return { member, shape, options, lastResort: false, isExact: sameShape(shape, SHAPES[size]) };
   } catch (error) {
     return { member, status: 'unavailable', reason: errorMessage(error) };
   }
 }
 
 function mappedOffer(member: WrappedProvider, size: SizeClass, given: CreateOptions): Offer | Decline | undefined {
-  const mapping = MAPPINGS.get(member.key);
+  const mapping = member.vendor.sizing;
   if (!mapping) return undefined;
   const created = sizeCreated(mapping, size);
   if (!created) return { member, status: 'unsupported', reason: 'has no size that large' };
@@ -75,7 +81,7 @@ function mappedOffer(member: WrappedProvider, size: SizeClass, given: CreateOpti
 
   const shape = SHAPES[created];
   const options = { ...omit(given, 'sizeClass'), ...mapping.options(shape, created) };
-  return { member, shape, options, lastResort: created !== size };
+  return { member, shape, options, lastResort: created !== size, isExact: created === size };
 }
 
 function refusal(size: SizeClass, declines: Decline[]): RefusedSize {

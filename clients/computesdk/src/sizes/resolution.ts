@@ -1,6 +1,8 @@
 // The types of ComputeSDK's size contract, which computesdk 4.1.4 does not export.
 import type { Shape, SizeClass } from './classes.js';
 
+export const SIZES_CONTRACT = 'computesdk.instance-sizes.v1';
+
 export type RefusalStatus = 'unknown' | 'unsupported' | 'unconfigured' | 'unavailable' | 'requires-build';
 
 interface Resolution {
@@ -22,7 +24,7 @@ export interface RefusedSize extends Resolution {
 export type SizeResolution = SupportedSize | RefusedSize;
 
 export interface Sizes {
-  readonly contract: 'computesdk.instance-sizes.v1';
+  readonly contract: typeof SIZES_CONTRACT;
   resolve(sizeClass: SizeClass, options?: object): SizeResolution;
   list(options?: object): SizeResolution[];
 }

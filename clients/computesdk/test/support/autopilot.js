@@ -27,18 +27,23 @@ export async function startAutoPilot(t) {
   execFileSync(binary, ['user', 'add', ...owner, '--role', 'owner'], { input: PASSWORD });
   const apiKey = execFileSync(binary, ['key', 'create', ...owner, '--scopes', 'sandbox:route'], { encoding: 'utf8' });
 
-  const child = spawn(binary, ['serve', ...db, '--addr', '127.0.0.1:0'], { stdio: ['ignore', 'pipe', 'inherit'] });
-  const exited = once(child, 'exit');
+  let child;
+  let exited;
+  const serve = (address) => {
+    child = spawn(binary, ['serve', ...db, '--addr', address], { stdio: ['ignore', 'pipe', 'inherit'] });
+    exited = once(child, 'exit');
+    return listeningAddress(child);
+  };
   const stop = () => {
     child.kill('SIGKILL');
     return exited;
   };
   t.after(stop);
-  const baseUrl = await listeningAddress(child);
+  const baseUrl = await serve('127.0.0.1:0');
   const cookie = await signIn(baseUrl);
 
   async function call(method, path, body) {
-    const url = `${baseUrl}/api/v1/tenant/sandboxes/autopilot/${path}`;
+    const url = `${baseUrl}/api/v1/tenant/${path}`;
     const response = await fetch(url, { method, headers: { cookie }, body: JSON.stringify(body) });
     const answer = await response.json();
     assert.equal(response.status, 200, answer.message);
@@ -48,13 +53,15 @@ export async function startAutoPilot(t) {
   return {
     // The key keeps the newline that the command prints, as it does when an app reads it from a file.
     connection: { apiKey, baseUrl },
-    enableRouting: () => call('PUT', 'settings', { enabled: true }),
-    history: async () => (await call('GET', 'history?limit=1000')).sandboxes,
-    totals: async () => (await call('GET', 'report')).totals,
+    enableRouting: () => call('PUT', 'sandboxes/autopilot/settings', { enabled: true }),
+    history: async () => (await call('GET', 'sandboxes/autopilot/history?limit=1000')).sandboxes,
+    totals: async () => (await call('GET', 'sandboxes/autopilot/report')).totals,
+    setBudget: (budget) => call('PUT', 'budgets', { period: 'month', action: 'block', ...budget }),
     page: async (path) => (await fetch(baseUrl + path, { headers: { cookie } })).text(),
     freeze: () => child.kill('SIGSTOP'),
     thaw: () => child.kill('SIGCONT'),
     stop,
+    restart: () => serve(new URL(baseUrl).host),
   };
 }
 

@@ -8,7 +8,14 @@ class Sandbox {
     this[provider.idName] = id;
   }
 
+  filesystem = { exists: async () => this.#provider.isAlive };
+
+  getInstance() {
+    return this.#provider.instance;
+  }
+
   async runCommand(command) {
+    if (!this.#provider.isAlive) return { stdout: '', stderr: 'sandbox not found', exitCode: 127 };
     return { stdout: `${this.#provider.name} ran ${command}` };
   }
 
@@ -28,6 +35,10 @@ export function fakeProvider(name, { modern = false, ...members } = {}) {
     destroyed: [],
     /** Set to make every create throw it. */
     createError: undefined,
+    /** Unset to make every sandbox answer as one that its vendor has ended. */
+    isAlive: true,
+    /** Stands for the object of the vendor's own SDK. */
+    instance: undefined,
     async remove(id) {
       provider.destroyed.push(id);
       live.delete(id);

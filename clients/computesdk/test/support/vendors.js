@@ -10,6 +10,8 @@ export const VENDOR_KEYS = {
   e2b: `e2b_${'5ec2e7'.repeat(6)}5ec2`,
 };
 
+const E2B_TEMPLATES = { md: { cpuCount: 2, memoryMB: 4096 }, big: { cpuCount: 8, memoryMB: 8192 } };
+
 const notFound = { status: 404, body: { message: 'not found', error: { status: 404, message: 'not found' } } };
 
 /** Keeps a vendor's sandboxes. Setting `refusal` on the result makes it answer creates with that. */
@@ -33,11 +35,12 @@ async function fakeVendor(t, { createPath, itemPath, describe, envelope = (item)
   return Object.assign(vendor, server);
 }
 
-export async function realDaytona(t) {
+/** `shown` is what the vendor says of each sandbox, beyond its id and state. */
+export async function realDaytona(t, shown) {
   const vendor = await fakeVendor(t, {
     createPath: '/sandbox',
     itemPath: /^\/sandbox\/([^/?]+)/,
-    describe: ({ labels }, url) => ({ id: randomUUID(), state: 'started', labels, toolboxProxyUrl: `${url}/toolbox` }),
+    describe: ({ labels }, url) => ({ id: randomUUID(), state: 'started', labels, toolboxProxyUrl: `${url}/toolbox`, ...shown }),
     other: ({ path }) => (path.endsWith('/process/execute') ? { body: { exitCode: 0, result: 'secret-output' } } : notFound),
   });
   process.env.DAYTONA_API_URL = vendor.url;
@@ -60,8 +63,8 @@ export async function realE2B(t, config) {
   const vendor = await fakeVendor(t, {
     createPath: '/v2/sandboxes',
     itemPath: /^(?:\/v2)?\/sandboxes\/([^/?]+)/,
-    describe: () => ({ id: randomUUID() }),
-    envelope: ({ id }) => ({ sandboxID: id, envdVersion: '0.4.0' }),
+    describe: ({ templateID, timeout }) => ({ id: randomUUID(), templateID, endAt: new Date(Date.now() + timeout * 1000) }),
+    envelope: ({ id, templateID, endAt }) => ({ sandboxID: id, envdVersion: '0.4.0', endAt, ...E2B_TEMPLATES[templateID] }),
   });
   process.env.E2B_API_URL = process.env.E2B_SANDBOX_URL = vendor.url;
   const { e2b } = await import('@computesdk/e2b');

@@ -14,10 +14,10 @@ export const accepted = ({ events }) => success({ accepted: events.length, dupli
 
 /**
  * Wraps providers (or fakes of those names), with a fetch that stands in for AutoPilot.
- * A test changes the answers by assigning server.route and server.events.
+ * A test changes the answers by assigning server.route, server.events and server.stops.
  */
 export function wrap(providers, options = {}) {
-  const server = { route: reversed, events: accepted };
+  const server = { route: reversed, events: accepted, stops: () => success({ sandboxes: [] }) };
   const requests = [];
   const routeCalls = [];
   const batches = [];
@@ -29,8 +29,9 @@ export function wrap(providers, options = {}) {
     routeTimeoutMs: 30_000, // A busy machine must not decide a test.
     onError: (error) => errors.push(error),
     fetch(url, init) {
-      const body = JSON.parse(init.body);
       requests.push({ url, ...init });
+      if (url.endsWith('/stops')) return server.stops();
+      const body = JSON.parse(init.body);
       if (url.endsWith('/route')) {
         routeCalls.push(body);
         return server.route(body);
@@ -61,6 +62,8 @@ export function wrap(providers, options = {}) {
 export async function flushPromises() {
   for (let turn = 0; turn < 3; turn++) await setImmediate();
 }
+
+export const codes = (errors) => errors.map(({ code }) => code);
 
 export const START = Date.parse('2026-06-01T12:00:00Z');
 

@@ -1,0 +1,1 @@
+export { fileSpool } from './file-spool.js';
