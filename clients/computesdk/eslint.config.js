@@ -6,7 +6,7 @@ import typescript from 'typescript-eslint';
 export default defineConfig(
   { ignores: ['dist/'] },
   js.configs.recommended,
-  { files: ['**/*.js'], languageOptions: { globals: globals.nodeBuiltin } },
+  { files: ['**/*.js', '**/*.mjs'], languageOptions: { globals: globals.nodeBuiltin } },
   { files: ['test/**/*.ts'], extends: [typescript.configs.strict] },
   {
     files: ['src/**/*.ts'],

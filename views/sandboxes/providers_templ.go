@@ -153,7 +153,7 @@ func measurements(t Tab, rows []sandbox.Measurement) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "Send <code>create_requested_at</code> with each start, and <code>failed</code> events. The ComputeSDK wrapper does both.")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "Send <code>create_requested_at</code> with each start, and <code>failed</code> events. The ComputeSDK wrapper and the Python package do both.")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

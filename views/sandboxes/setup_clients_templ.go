@@ -29,7 +29,7 @@ curl -sS -w '\n' "{server}/api/v1/tenant/sandboxes/events" \
     {"type":"stopped","provider":"modal","sandbox_id":"hello","at":"'$now'"}]}'`
 
 	installSnippet = `npm pack "$AUTOPILOT_SOURCE/clients/computesdk"
-npm install ./costgraph-computesdk-0.1.0.tgz computesdk @computesdk/daytona`
+npm install ./costgraph-computesdk-0.2.0.tgz computesdk @computesdk/daytona`
 
 	wrapSnippet = `import { daytona } from '@computesdk/daytona';
 import { costgraph } from '@costgraph/computesdk';
@@ -42,7 +42,8 @@ const cg = costgraph({
   providers: [daytona({ apiKey: process.env.DAYTONA_API_KEY })],
   onError: (error) => console.warn(error.message),
 });
-compute.setConfig({ provider: cg });
+// The wrapper falls back by itself, and this lets its errors keep their class.
+compute.setConfig({ provider: cg, fallbackOnError: false });
 
 const sandbox = await compute.sandbox.create({
   sizeClass: 'md',
@@ -51,9 +52,24 @@ const sandbox = await compute.sandbox.create({
 });
 await sandbox.destroy();
 await cg.flush(); // reports wait in memory until they are sent`
+
+	pythonInstallSnippet = `pip install "$AUTOPILOT_SOURCE/clients/python"`
+
+	pythonSnippet = `import uuid
+
+from costgraph import AutoPilot
+
+pilot = AutoPilot(base_url="{server}")
+
+# List the providers that you use today, your usual one first.
+with pilot.track(["modal", "daytona"], size="md", tags={"customer": "acme"}) as run:
+    # Create the sandbox on run.provider here, with any SDK, and give its id.
+    run.started(f"hello-{uuid.uuid4()}")
+    print("working on", run.provider)
+    # Destroy it here. Leaving the block reports its stop.`
 )
 
-// clientSteps is the two ways in which an app can report its own sandboxes.
+// clientSteps is the ways in which an app can report its own sandboxes.
 func clientSteps(server string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -106,7 +122,7 @@ func clientSteps(server string) templ.Component {
 				var templ_7745c5c3_Var4 string
 				templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Href(ctx, "/settings/keys?name=Sandboxes&scopes=sandbox:route")).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `sandboxes/setup_clients.templ`, Line: 53, Col: 81}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `sandboxes/setup_clients.templ`, Line: 69, Col: 81}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 				if templ_7745c5c3_Err != nil {
@@ -167,7 +183,7 @@ func clientSteps(server string) templ.Component {
 				var templ_7745c5c3_Var7 string
 				templ_7745c5c3_Var7, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Href(ctx, HistoryPath)).ResolveURL(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `sandboxes/setup_clients.templ`, Line: 62, Col: 55}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `sandboxes/setup_clients.templ`, Line: 78, Col: 55}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var7)
 				if templ_7745c5c3_Err != nil {
@@ -189,7 +205,7 @@ func clientSteps(server string) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Card("Plain HTTP", "Report from any language, for any provider. Your sandboxes stay on your first provider until you turn routing on.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Card("Plain HTTP", "Report from any language, for any provider. Until you turn routing on, the answer is the first provider that you list.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -247,7 +263,7 @@ func clientSteps(server string) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<p class=\"hint\">With <code>COSTGRAPH_API_KEY</code> and <code>DAYTONA_API_KEY</code> set, save this as <code>hello.mjs</code> and run <code>node hello.mjs</code>. It is valid TypeScript too.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<p class=\"hint\">With <code>COSTGRAPH_API_KEY</code> and <code>DAYTONA_API_KEY</code> set, save this as <code>hello.mjs</code> and run <code>node hello.mjs</code>. It is valid TypeScript too.</p><p class=\"hint\">Until you turn routing on, a sandbox starts on the first provider that can create it. E2B takes no <code>sizeClass</code>, so a create with one passes over E2B.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -267,7 +283,85 @@ func clientSteps(server string) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Card("ComputeSDK wrapper", "For JavaScript and TypeScript. It routes and reports for you, with the same kind of key as plain HTTP.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Card("ComputeSDK wrapper", "For JavaScript and TypeScript. It routes, checks budgets and reports for you, with the same kind of key as plain HTTP.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Var11 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
+			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
+			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
+			if !templ_7745c5c3_IsBuffer {
+				defer func() {
+					templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err == nil {
+						templ_7745c5c3_Err = templ_7745c5c3_BufErr
+					}
+				}()
+			}
+			ctx = templ.InitializeContext(ctx)
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<ol class=\"card-body max-w-4xl space-y-6 pt-2\">")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Var12 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
+				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
+				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
+				if !templ_7745c5c3_IsBuffer {
+					defer func() {
+						templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
+						if templ_7745c5c3_Err == nil {
+							templ_7745c5c3_Err = templ_7745c5c3_BufErr
+						}
+					}()
+				}
+				ctx = templ.InitializeContext(ctx)
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<p class=\"hint\">Set <code>AUTOPILOT_SOURCE</code> to the folder of your AutoPilot clone. The package needs Python 3.10 or later, and is on no registry.</p>")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				templ_7745c5c3_Err = ui.Snippet("Install for Python", pythonInstallSnippet).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				return nil
+			})
+			templ_7745c5c3_Err = ui.Step(1, "Install it").Render(templ.WithChildren(ctx, templ_7745c5c3_Var12), templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Var13 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
+				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
+				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
+				if !templ_7745c5c3_IsBuffer {
+					defer func() {
+						templ_7745c5c3_BufErr := templruntime.ReleaseBuffer(templ_7745c5c3_Buffer)
+						if templ_7745c5c3_Err == nil {
+							templ_7745c5c3_Err = templ_7745c5c3_BufErr
+						}
+					}()
+				}
+				ctx = templ.InitializeContext(ctx)
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<p class=\"hint\">With <code>COSTGRAPH_API_KEY</code> set, save this as <code>hello.py</code> and run <code>python hello.py</code>. <code>clients/python/README.md</code> has examples for E2B, Daytona and Modal.</p>")
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				templ_7745c5c3_Err = ui.Snippet("hello.py", strings.ReplaceAll(pythonSnippet, "{server}", server)).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+				return nil
+			})
+			templ_7745c5c3_Err = ui.Step(2, "Track a sandbox").Render(templ.WithChildren(ctx, templ_7745c5c3_Var13), templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "</ol>")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			return nil
+		})
+		templ_7745c5c3_Err = ui.Card("Python", "For any sandbox SDK, in sync or async code. It routes, checks budgets and reports, with the same kind of key as plain HTTP.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

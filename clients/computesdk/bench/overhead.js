@@ -1,6 +1,10 @@
 // The time that the wrapper adds to a create whose routing answer is cached.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { costgraph } from '@costgraph/computesdk';
+import { fileSpool } from '@costgraph/computesdk/node';
 import { createOptions, instantProvider, startServer } from './workload.js';
 
 const WARM_UP = 2_000;
@@ -24,7 +28,13 @@ async function measure(provider, count) {
 
 const { baseUrl, received, stop } = await startServer();
 const providers = ['modal', 'vercel', 'northflank'].map(instantProvider);
-const subjects = { 'provider alone': providers[0], wrapped: costgraph({ apiKey: 'key', baseUrl, providers, onError: console.error }) };
+const options = { apiKey: 'key', baseUrl, providers, onError: console.error };
+const folder = mkdtempSync(join(tmpdir(), 'costgraph-bench-'));
+const subjects = {
+  'provider alone': providers[0],
+  wrapped: costgraph(options),
+  'with a spool': costgraph({ ...options, spool: fileSpool(folder) }),
+};
 
 console.log(`Milliseconds, over ${CREATES} creates:`);
 for (const [name, provider] of Object.entries(subjects)) {
@@ -32,5 +42,6 @@ for (const [name, provider] of Object.entries(subjects)) {
   const figures = Object.entries(await measure(provider, CREATES)).map(([label, ms]) => `${label} ${ms.toFixed(4)}`);
   console.log(`  ${name.padEnd(16)}${figures.join('   ')}`);
 }
-console.log(`  The server had ${received.routeCalls} routing call and ${received.reports} of ${WARM_UP + CREATES} reports.`);
+console.log(`  The server had ${received.routeCalls} routing calls and ${received.reports} reports, for ${2 * (WARM_UP + CREATES)} creates.`);
 await stop();
+rmSync(folder, { recursive: true });

@@ -43,7 +43,7 @@ export class BudgetStops {
     const id = textField(listed, 'sandbox_id');
     const subject = `${provider} sandbox ${id}, which is over the budget "${textField(listed, 'budget_name')}"`;
     try {
-      if (await this.#sandboxes.destroyOwn(provider, id)) this.#settings.notify('sandbox_stopped', `Destroyed ${subject}.`);
+      if (await this.#sandboxes.destroyOwn(provider, id)) this.#settings.notify('budget_stop', `Destroyed ${subject}.`);
     } catch (error) {
       this.#settings.notify('stop_failed', `Could not destroy ${subject}: ${errorMessage(error)}`, error);
     }

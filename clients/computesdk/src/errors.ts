@@ -5,11 +5,11 @@ export type CostGraphErrorCode =
   | 'move_skipped'
   | 'option_lost'
   | 'report_rejected'
-  | 'report_incomplete'
+  | 'report_warning'
   | 'reports_delayed'
   | 'reports_dropped'
   | 'spool_failed'
-  | 'sandbox_stopped'
+  | 'budget_stop'
   | 'stop_failed'
   | 'list_failed';
 

@@ -125,12 +125,15 @@ export class Router {
   }
 
   #fail({ problem, cause, status }: { problem: string; cause?: unknown; status?: number }): void {
-    // A 400 is about one create's input, and must not switch off the routing and budgets of the others.
-    if (status === 400) return this.#settings.notify('route_failed', `Using the list order for this create: ${problem}`);
-    if (isWithin(PAUSE_AFTER_FAILURE_MS, this.#failedAt)) return;
-    this.#failedAt = Date.now();
-    const pause = `Using the list order for ${PAUSE_AFTER_FAILURE_MS / 1000} s, with no check of budgets`;
-    this.#settings.notify('route_failed', `${pause}, because routing failed: ${problem}`, cause);
+    const { notify } = this.#settings;
+    if (status === 400) {
+      // A 400 is about one create's input, and must not switch off the routing and budgets of the others.
+      notify('route_failed', `Using the list order for this create: ${problem}`);
+    } else if (!isWithin(PAUSE_AFTER_FAILURE_MS, this.#failedAt)) {
+      this.#failedAt = Date.now();
+      const pause = `Using the list order for ${PAUSE_AFTER_FAILURE_MS / 1000} s, with no check of budgets`;
+      notify('route_failed', `${pause}, because routing failed: ${problem}`, cause);
+    }
   }
 }
 

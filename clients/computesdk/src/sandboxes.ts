@@ -2,7 +2,7 @@ import { BoundedMap } from './bounded-map.js';
 import type { Notify } from './errors.js';
 import { findFirst, listAll } from './fan-out.js';
 import { followSandbox } from './intercept.js';
-import { idOf, instanceOf, type Sandbox } from './provider.js';
+import { idOf, type Sandbox } from './provider.js';
 import type { Lifecycle } from './reports/lifecycle.js';
 import type { Recorder } from './reports/recorder.js';
 import { field, normalize } from './values.js';
@@ -51,9 +51,7 @@ export class Sandboxes {
     if (!found) return null;
 
     const { member, value } = found;
-    const { lifecycle } = this.#entryFor(member, id, value);
-    const instance = member.vendor.fetched && this.#recorder.guard(() => instanceOf(value));
-    if (instance) Promise.resolve(member.vendor.fetched?.(instance, lifecycle)).catch(() => undefined);
+    this.#recorder.fetched(member, value, this.#entryFor(member, id, value).lifecycle);
     return this.#track(member, value);
   }
 

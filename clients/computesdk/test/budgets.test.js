@@ -127,7 +127,7 @@ test('with stopOverBudget, only the listed sandboxes that this process created a
   server.stops = listed('modal-mine', 'modal-theirs');
   await advance(10_000);
   await advance(10_000);
-  assert.deepEqual([Modal.destroyed, codes(errors)], [['modal-mine'], ['sandbox_stopped']]);
+  assert.deepEqual([Modal.destroyed, codes(errors)], [['modal-mine'], ['budget_stop']]);
 
   await spared.destroy();
   for (let step = 0; step < 5; step++) await advance(10_000);
@@ -142,7 +142,7 @@ test('a destroy that fails is told, and tried again at the next poll', async (t)
   t.mock.method(modal, 'remove', () => Promise.reject(new Error('vendor busy')), { times: 1 });
   await advance(10_000);
   await advance(10_000);
-  assert.deepEqual([modal.destroyed, codes(errors)], [['modal-1'], ['stop_failed', 'sandbox_stopped']]);
+  assert.deepEqual([modal.destroyed, codes(errors)], [['modal-1'], ['stop_failed', 'budget_stop']]);
 });
 
 for (const stopOverBudget of [undefined, 'false']) {

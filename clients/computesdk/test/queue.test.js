@@ -145,7 +145,7 @@ test('a field that the server left out goes to onError', async (t) => {
   server.events = () => success({ accepted: 1, warnings: [{ index: 0, field: 'gpu', message: 'gpu: unreadable' }] });
   await createMany(1);
   await reports();
-  assert.deepEqual(errors.map(({ code }) => code), ['report_incomplete']);
+  assert.deepEqual(errors.map(({ code }) => code), ['report_warning']);
   assert.match(errors[0].message, /e2b-1: gpu: unreadable/);
 });
 

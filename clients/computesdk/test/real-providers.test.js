@@ -31,6 +31,16 @@ test('a destroy by id reaches the owner, though the providers before it would cl
   assert.deepEqual((await reports()).map(({ type, provider }) => [type, provider]), [['stopped', 'northflank']]);
 });
 
+test("another process's E2B sandbox is reported as resumed by getById, with the end that the vendor gives", async (t) => {
+  const e2b = await realE2B(t);
+  const { sandboxId } = await e2b.provider.sandbox.create({ timeout: 3_600_000 });
+  const { cg, reports } = wrap([e2b.provider]);
+  await cg.instances.getById(sandboxId);
+  const [resumed] = await reports();
+  assert.equal(resumed.type, 'resumed');
+  assert.ok(Math.abs(Date.parse(resumed.expires_at) - e2b.live.get(sandboxId).endAt) < 1_000);
+});
+
 test("the packages' own errors are classed", async (t) => {
   const daytona = await realDaytona(t);
   const northflank = await realNorthflank(t);

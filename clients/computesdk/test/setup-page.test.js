@@ -8,7 +8,7 @@ import { realDaytona, VENDOR_KEYS } from './support/vendors.js';
 test("the program in the dashboard's setup steps runs as pasted", async (t) => {
   const autopilot = await startAutoPilot(t);
   const daytona = await realDaytona(t);
-  const [, escaped] = /<code>(import [^<]+)<\/code>/.exec(await autopilot.page('/autopilot/sandboxes'));
+  const [, escaped] = /<code>(import \{[^<]+)<\/code>/.exec(await autopilot.page('/autopilot/sandboxes'));
   const program = escaped.replaceAll('&#39;', "'").replaceAll('&gt;', '>');
 
   await promisify(execFile)(process.execPath, ['--input-type=module', '--eval', program], {

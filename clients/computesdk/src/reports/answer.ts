@@ -8,7 +8,7 @@ export function describeAnswer(events: SandboxEvent[], answer: unknown): [CostGr
     listField(answer, list)
       .slice(0, events.length)
       .map((item): [CostGraphErrorCode, string] => [code, `AutoPilot ${verb} ${subject(events, item)}: ${textField(item, 'message')}`]);
-  return [...describe('rejected', 'report_rejected', 'rejected'), ...describe('warnings', 'report_incomplete', 'left a field out of')];
+  return [...describe('rejected', 'report_rejected', 'rejected'), ...describe('warnings', 'report_warning', 'left a field out of')];
 }
 
 function subject(events: SandboxEvent[], item: unknown): string {

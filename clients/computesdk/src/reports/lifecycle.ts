@@ -56,10 +56,6 @@ export class Lifecycle {
     return this.#state === 'stopped';
   }
 
-  get isRunning(): boolean {
-    return this.#state === 'running' && Date.now() <= this.expiry;
-  }
-
   /** When the provider ends the sandbox, or Infinity. A use after that time shows that it lived at least so long. */
   get expiry(): number {
     const expiry = Math.min(this.#endsAt, after(this.#aliveAt, this.#limits?.idleMs));
@@ -69,7 +65,10 @@ export class Lifecycle {
   /** Records a call that began at the given time and has just succeeded. */
   use(beganAt: number): void {
     if (this.#state === 'stopped' || beganAt <= this.#pausedAt) return;
-    if (this.#state === 'paused' || (this.#limits?.wakesOnUse && beganAt > this.expiry)) return this.resume();
+    if (this.#state === 'paused' || (this.#limits?.wakesOnUse && beganAt > this.expiry)) {
+      this.resume();
+      return;
+    }
 
     const now = Date.now();
     this.#aliveAt = now;
@@ -109,15 +108,17 @@ export class Lifecycle {
   resume(ms?: number): void {
     if (this.#state === 'stopped') return;
     const now = Date.now();
-    const wasRunning = this.#aliveAt !== undefined && this.isRunning;
-    if (wasRunning && (ms === undefined || now + ms <= this.#endsAt)) return this.use(now);
+    if (this.#state === 'running' && this.#aliveAt !== undefined && now <= this.expiry) {
+      if (ms !== undefined) this.#endsAt = Math.max(this.#endsAt, after(now, ms));
+      this.use(now);
+      return;
+    }
 
+    // The last use of the run before decides where that run ends.
+    if (this.#timer !== undefined) this.report();
     const lifetimeMs = ms ?? this.#limits?.lifetimeMs;
     this.#limits ??= { lifetimeMs };
     this.#endsAt = after(now, lifetimeMs);
-    if (wasRunning) return this.use(now);
-
-    if (this.#timer !== undefined) this.report();
     this.#state = 'running';
     this.#aliveAt = now;
     this.report('resumed');

@@ -2,6 +2,7 @@ import type { Notify } from '../errors.js';
 import { machineFields, type Machine } from '../machine.js';
 import { idOf, instanceOf, type CreateOptions, type Sandbox } from '../provider.js';
 import type { SizeClass } from '../sizes/classes.js';
+import { withTimeout } from '../time.js';
 import { errorMessage } from '../values.js';
 import type { WrappedProvider } from '../wrapped-provider.js';
 import { timestamp, type FailureClass, type Started } from './event.js';
@@ -12,7 +13,7 @@ import { tagsFrom, type Tags } from './tags.js';
 import { TemplateSizes } from './template-sizes.js';
 
 const MAX_FAILURE_DRIFT_MS = 10_000;
-const SIZE_WAIT_MS = 2_000;
+const LOOK_UP_WAIT_MS = 2_000;
 
 /** One attempt to create a sandbox on one provider. */
 export interface Attempt {
@@ -37,6 +38,8 @@ export class Recorder {
   readonly #notify: Notify;
   readonly #sink: LifecycleSink;
   readonly #templateSizes = new TemplateSizes();
+  /** The calls to vendors that may still add to a report. */
+  readonly #lookUps = new Set<Promise<unknown>>();
   #lastFailureAt = 0;
 
   constructor(outbox: Outbox, notify: Notify) {
@@ -83,11 +86,17 @@ export class Recorder {
     return lifecycle;
   }
 
+  /** Call after getById, which on some providers changes the sandbox. */
+  fetched({ vendor }: WrappedProvider, sandbox: Sandbox, lifecycle: Lifecycle): void {
+    const instance = vendor.fetched && this.guard(() => instanceOf(sandbox));
+    if (instance) this.#inBackground(async () => vendor.fetched?.(instance, lifecycle));
+  }
+
   /** Reports what is being held back, and waits at most ms for all reports to arrive. */
   async flush(ms: number): Promise<void> {
     const deadline = Date.now() + ms;
     for (const lifecycle of this.#sink.unreported) lifecycle.report();
-    if (!this.#templateSizes.isIdle) await this.#templateSizes.settle(Math.min(ms / 2, SIZE_WAIT_MS));
+    if (this.#lookUps.size > 0) await withTimeout(Math.min(ms / 2, LOOK_UP_WAIT_MS), Promise.all(this.#lookUps));
     await this.#outbox.flush(Math.max(0, deadline - Date.now()));
   }
 
@@ -126,10 +135,21 @@ export class Recorder {
     };
     const report = this.#outbox.add(event);
 
-    if (!machine.size && instance && this.#outbox.isEnabled) {
-      this.#templateSizes.lookUp(member, options, instance, (size) => this.#outbox.revise(report, { ...event, ...machineFields({ size }) }));
+    if (vendor.lookUpSize && instance && !machine.size) {
+      this.#inBackground(async () => {
+        const size = await this.#templateSizes.lookUp(member, options, instance);
+        if (size) this.#outbox.revise(report, { ...event, ...machineFields({ size }) });
+      });
     }
     return lifecycle;
+  }
+
+  /** A vendor that does not answer leaves a report as it was, so its error is of no use to the app. */
+  #inBackground(lookUp: () => Promise<void>): void {
+    if (!this.#outbox.isEnabled) return;
+    const forget = () => this.#lookUps.delete(pending);
+    const pending: Promise<unknown> = lookUp().then(forget, forget);
+    this.#lookUps.add(pending);
   }
 
   #failed(provider: string, failureClass: FailureClass, reservationId?: string, decisionId?: string): void {

@@ -1,7 +1,7 @@
 import { BoundedMap } from '../bounded-map.js';
 import type { Machine } from '../machine.js';
 import type { CreateOptions } from '../provider.js';
-import { isWithin, withTimeout } from '../time.js';
+import { isWithin } from '../time.js';
 import type { WrappedProvider } from '../wrapped-provider.js';
 
 /** A template can be rebuilt at another size under the same name. */
@@ -17,40 +17,23 @@ interface Entry {
 /** Finds the sizes that templates set, with one call to the vendor for all of a template's sandboxes. */
 export class TemplateSizes {
   readonly #entries = new BoundedMap<Entry>();
-  readonly #lookUps = new Set<Promise<unknown>>();
 
   known(member: WrappedProvider, options: CreateOptions): Machine['size'] {
     return this.#fresh(keyOf(member, options))?.known;
   }
 
-  /** Calls `found` in the background, unless the vendor does not say. */
-  lookUp(member: WrappedProvider, options: CreateOptions, instance: unknown, found: (size: Machine['size']) => void): void {
-    const { vendor } = member;
-    if (!vendor.lookUpSize) return;
-    const ask = async () => vendor.lookUpSize?.(instance).catch(() => undefined);
-
+  /** Returns undefined if the vendor does not say. It never rejects. */
+  async lookUp(member: WrappedProvider, options: CreateOptions, instance: unknown): Promise<Machine['size']> {
+    const ask = async () => member.vendor.lookUpSize?.(instance).catch(() => undefined);
     const key = keyOf(member, options);
     const shared = this.#fresh(key);
     const entry = shared ?? { at: Date.now(), size: ask() };
     this.#entries.set(key, entry);
 
     // The sandbox that was asked about may be gone already, in which case this one can still answer.
-    const size = shared ? shared.size.then((answer) => answer ?? ask()) : entry.size;
-    const lookUp = size.then((answer) => {
-      this.#lookUps.delete(lookUp);
-      entry.known ??= answer;
-      if (answer) found(answer);
-    });
-    this.#lookUps.add(lookUp);
-  }
-
-  /** Waits at most ms for the calls in flight. */
-  async settle(ms: number): Promise<void> {
-    await withTimeout(ms, Promise.all(this.#lookUps));
-  }
-
-  get isIdle(): boolean {
-    return this.#lookUps.size === 0;
+    const size = (await entry.size) ?? (shared && (await ask()));
+    entry.known ??= size;
+    return size;
   }
 
   #fresh(key: string): Entry | undefined {

@@ -18,9 +18,9 @@ export const e2b: Vendor = {
 
   // getById connects, which resumes a paused sandbox and gives it at least the default time.
   async fetched(instance, lifecycle) {
-    if (lifecycle.knowsLimits) return lifecycle.resume(DEFAULT_TIMEOUT_MS);
-    const endAt = field(await invoke(instance, 'getInfo'), 'endAt');
+    const endAt = lifecycle.knowsLimits ? undefined : field(await invoke(instance, 'getInfo'), 'endAt');
     if (endAt instanceof Date) lifecycle.resume(endAt.getTime() - Date.now());
+    else if (lifecycle.knowsLimits) lifecycle.resume(DEFAULT_TIMEOUT_MS);
   },
 
   follow(instance, lifecycle) {

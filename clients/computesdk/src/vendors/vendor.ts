@@ -17,7 +17,7 @@ export interface Vendor {
   /** Asks the vendor for the size, where the template sets it. */
   lookUpSize?(instance: unknown): Promise<Machine['size']>;
   /** Called after getById, where that changes the sandbox. */
-  fetched?(instance: unknown, lifecycle: Lifecycle): void | Promise<void>;
+  fetched?(instance: unknown, lifecycle: Lifecycle): Promise<void>;
   /** Follows the calls on an instance that use the sandbox or change its life. */
   follow?(instance: unknown, lifecycle: () => Lifecycle): void;
 }
