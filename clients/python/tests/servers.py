@@ -50,6 +50,10 @@ class RealServer:
         with self._admin.open(urllib.request.Request(f"{self.url}/api/v1/tenant/{path}", data, method=method)) as response:
             return json.load(response)["data"]
 
+    def page(self, path):
+        with self._admin.open(self.url + path) as response:
+            return response.read().decode()
+
     def enable_routing(self):
         self.call("PUT", "sandboxes/autopilot/settings", {"enabled": True})
 

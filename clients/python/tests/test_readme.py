@@ -1,3 +1,4 @@
+import html
 import re
 import sys
 from pathlib import Path
@@ -34,3 +35,12 @@ def test_the_examples_run_as_written(server, monkeypatch, caplog):
     assert all(row["tags"] == {"customer": "acme"} for row in rows)
     assert fake_sdks.destroyed == ["own-daytona", "e2b-1", "day-1", "modal-1", "own-e2b"]
     assert caplog.messages == []
+
+
+def test_the_program_on_the_setup_page_runs_as_pasted(server, run_app):
+    program = re.search(r"<code>(import uuid[^<]+)</code>", server.page("/autopilot/sandboxes"))[1]
+
+    assert run_app(server, html.unescape(program)).stdout == "working on modal\n"
+    assert [(row["provider"], row["state"], row["tags"]) for row in server.history()] == [
+        ("modal", "stopped", {"customer": "acme"})
+    ]
