@@ -65,8 +65,8 @@ async function send({ fetch, apiKey, tenantId }: Settings, url: string, body: ob
   return {
     ok: false,
     problem: `${url} answered ${status}: ${reason}`,
-    // While the server is away, a proxy may answer in its place with a 404, a redirect or a page.
-    retryable: !REFUSALS.includes(status),
+    // While the server is away, a proxy may answer in its place with any status, so only AutoPilot's own refusal is final.
+    retryable: !REFUSALS.includes(status) || field(envelope, 'status') !== 'error',
     status,
     retryAfterMs: Number(response.headers.get('Retry-After')) * 1000 || 0,
   };

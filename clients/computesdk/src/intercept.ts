@@ -22,7 +22,10 @@ export function afterCall(target: unknown, name: string, succeeded: (call: Call)
 
 /** Takes each successful call of the named methods, or of all that the target has, as a use of the sandbox. */
 export function followUses(target: unknown, lifecycle: () => Lifecycle, names: string[] = methodNames(target)): void {
-  for (const name of names) afterCall(target, name, asUse(lifecycle));
+  for (const name of names) {
+    const method = boundMethod(target, name);
+    if (method) override(target as object, name, asUse(method, lifecycle));
+  }
 }
 
 /** Returns the sandbox with its uses and its stop followed. `handedOut` gets the vendor's own object whenever the app asks for that. */
@@ -34,7 +37,7 @@ export function followSandbox(sandbox: Sandbox, lifecycle: () => Lifecycle, hand
     const method = boundMethod(sandbox, name);
     if (method) overrides.set(name, wrapper(method));
   };
-  wrap('runCommand', (method) => observed(method, asUse(lifecycle)));
+  wrap('runCommand', (method) => asUse(method, lifecycle));
   wrap('destroy', (method) => async (...args) => {
     const result = await method(...args);
     lifecycle().stop();
@@ -55,11 +58,16 @@ export function followSandbox(sandbox: Sandbox, lifecycle: () => Lifecycle, hand
   });
 }
 
-function asUse(lifecycle: () => Lifecycle): (call: Call) => void {
-  return ({ beganAt, result }) => {
+function asUse(method: Method, lifecycle: () => Lifecycle): Method {
+  const keepingBusy: Method = (...args) => {
+    const returned = method(...args);
+    if (returned instanceof Promise) lifecycle().busyUntil(returned);
+    return returned;
+  };
+  return observed(keepingBusy, ({ beganAt, result }) => {
     // Some packages also answer false to exists() when the sandbox is gone.
     if (result !== false && field(result, 'exitCode') !== EXIT_CODE_OF_FAILURE) lifecycle().use(beganAt);
-  };
+  });
 }
 
 /** A method that returns no promise has not reached the vendor, so it is not followed. */

@@ -41,10 +41,7 @@ export class Moves {
     const preferred = preferExact(offers);
     const keepsAll = ({ member }: Offer) => lostBetween(first, member, given).length === 0;
     const baseline = preferred.find(keepsAll) ?? offers.find(keepsAll) ?? preferred[0];
-    if (!keepsAll(baseline)) {
-      const lost = lostBetween(first, baseline.member, given).join(', ');
-      this.#tell('option_lost', `${first.name} cannot create this size, so it starts on ${baseline.member.name}, which is not known to honor ${lost}.`);
-    }
+    if (baseline.member !== first) this.#tellLost(first, baseline.member, given);
 
     const others = preferred.filter((offer) => offer !== baseline && this.#mayRoute(baseline.member, offer.member, given, options));
     return [baseline, ...others];
@@ -69,7 +66,7 @@ export class Moves {
       if (names.length > 0) return { names, reason: notHonored(member, names) };
     }
 
-    const local = namesOf(given.filter(([name, value]) => LOCAL_OPTIONS.includes(name) || (name === 'image' && typeof value !== 'string')));
+    const local = namesOf(given.filter(isLocal));
     if (local.length > 0) return { names: local, reason: `its ${local.join(', ')} would mean something else there` };
 
     const unset = (name: string) => !this.#ignored.has(name) && !isSet(options[name]);
@@ -84,6 +81,14 @@ export class Moves {
 
   #given(options: CreateOptions): Option[] {
     return Object.entries<unknown>(options).filter(([name, value]) => !this.#ignored.has(name) && isSet(value));
+  }
+
+  #tellLost(first: WrappedProvider, baseline: WrappedProvider, given: Option[]): void {
+    const outcome = `${first.name} cannot create this size, so it starts on ${baseline.name}`;
+    const lost = lostBetween(first, baseline, given);
+    const local = namesOf(given.filter((option) => isLocal(option) && honors(first, option) && honors(baseline, option)));
+    if (lost.length > 0) this.#tell('option_lost', `${outcome}, which is not known to honor ${lost.join(', ')}.`);
+    if (local.length > 0) this.#tell('option_lost', `${outcome}, where its ${local.join(', ')} must name one of ${baseline.name}'s own.`);
   }
 
   #tellKept(outcome: string, reason: string, names: string[]): void {
@@ -107,6 +112,10 @@ function lostBetween(from: WrappedProvider, to: WrappedProvider, given: Option[]
 function honors({ vendor }: WrappedProvider, [name, value]: Option): boolean {
   const rule = Object.hasOwn(vendor.honors, name) && vendor.honors[name];
   return typeof rule === 'function' ? rule(value) : rule === true;
+}
+
+function isLocal([name, value]: Option): boolean {
+  return LOCAL_OPTIONS.includes(name) || (name === 'image' && typeof value !== 'string');
 }
 
 function hasDefault(member: WrappedProvider, name: string): boolean {

@@ -20,7 +20,7 @@ export interface Decision {
   id: string | undefined;
   /** One of the names that were asked about. */
   provider: string;
-  /** A decision under a blocking budget belongs to the one create that asked for it. */
+  /** An admission under a blocking budget belongs to the one create that asked for it. */
   isBudgeted: boolean;
   reservationId: string | undefined;
   /** The name of the budget that has no room. */
@@ -29,6 +29,7 @@ export interface Decision {
 
 interface Call {
   startedAt: number;
+  tags: Tags | undefined;
   decision: Promise<Decision | undefined>;
   overdue: boolean;
 }
@@ -75,10 +76,12 @@ export class Router {
     if (shared && isWithin(this.#requestTimeoutMs, shared.startedAt)) {
       // Creates that share a call share its deadline too, so a slow server delays only the first few.
       const decision = await this.#waitFor(shared, shared.startedAt + routeTimeoutMs, signal);
-      if (!decision?.isBudgeted) return decision;
+      // A refusal reserves nothing, so it holds for any create with the same tags, which may have no time left to ask for itself.
+      const isRefusedToo = decision?.refusedBy !== undefined && JSON.stringify(shared.tags) === JSON.stringify(question.tags);
+      if (!decision?.isBudgeted || isRefusedToo) return decision;
     }
 
-    const call = { startedAt: Date.now(), decision: this.#request(key, question), overdue: false };
+    const call = { startedAt: Date.now(), tags: question.tags, decision: this.#request(key, question), overdue: false };
     if (!this.#isBudgeted) this.#sharedCalls.set(key, call);
     const decision = await this.#waitFor(call, deadline, signal);
     if (!decision) void call.decision.then((late) => late && this.#unused(late));

@@ -5,8 +5,12 @@ import { followSandbox } from './intercept.js';
 import { idOf, type Sandbox } from './provider.js';
 import type { Lifecycle } from './reports/lifecycle.js';
 import type { Recorder } from './reports/recorder.js';
+import { withTimeout } from './time.js';
 import { field, normalize } from './values.js';
 import type { WrappedProvider } from './wrapped-provider.js';
+
+/** How long a destroy may wait for a look-up that only its report needs. */
+const LOOK_UP_MS = 2_000;
 
 interface Entry {
   readonly owner: WrappedProvider;
@@ -98,13 +102,15 @@ export class Sandboxes {
   /** A sandbox that its provider has ended must get no stop, which would be later than its real end. */
   async #findAt(member: WrappedProvider, id: string): Promise<Entry | undefined> {
     if (!member.vendor.limits) return this.#entryFor(member, id);
-    return this.#find(id).catch(() => this.#entryFor(member, id));
+    const answer = await withTimeout(LOOK_UP_MS, this.#find(id).then((entry) => ({ entry })));
+    return answer ? answer.entry : this.#entryFor(member, id);
   }
 
   #track(owner: WrappedProvider, sandbox: Sandbox): Sandbox {
     const id = idOf(sandbox);
     if (!id) return sandbox;
     const { lifecycle } = this.#entryFor(owner, id, sandbox);
+    this.#recorder.seen(owner, sandbox, lifecycle);
     if (typeof field(sandbox, 'destroy') !== 'function') return sandbox;
 
     const watch = this.#watched.get(sandbox) ?? this.#watch(owner, sandbox, lifecycle);

@@ -32,6 +32,14 @@ test('under a budget no answer is shared, even by creates that began before it w
   assert.deepEqual((await reports()).map((start) => start.metadata.customer + start.reservation_id), ['ar1', 'br2', 'cr3', 'dr4']);
 });
 
+test('a burst of creates that shares its first call is refused by that call, unless its tags differ', async () => {
+  const { create, server, modal, routeCalls } = wrap(['modal']);
+  server.route = (body) => (body.metadata.customer === 'a' ? refusal(body) : admitting()(body));
+  const results = await Promise.allSettled(['a', 'a', 'a', 'b'].map((customer) => create({ metadata: { customer } })));
+  assert.deepEqual(results.map(({ status }) => status), ['rejected', 'rejected', 'rejected', 'fulfilled']);
+  assert.deepEqual([routeCalls.length, modal.creates.length], [2, 1]);
+});
+
 test('news of a budget empties the cache, and its removal fills it again', async () => {
   const { create, server, routeCalls } = wrap(['modal']);
   await create(md);

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { fakeProvider } from './support/provider.js';
-import { mockClock, START, wrap } from './support/wrapper.js';
+import { mockClock, never, START, wrap } from './support/wrapper.js';
 
 const minutesIn = (time) => (Date.parse(time) - START) / 60_000;
 const resolves = (...names) => Object.fromEntries(names.map((name) => [name, async () => {}]));
@@ -113,6 +113,58 @@ test("E2B's getById lengthens a sandbox's life, and resumes one that is paused",
   await wait(52);
   await cg.instances.getById('e2b-1');
   assert.deepEqual(await timeline(), ['started 0-5', 'extended 4-9', 'paused 8', 'resumed 60-65']);
+});
+
+test("E2B's getById takes the expiry that another process has set", async (t) => {
+  const instance = { getInfo: async () => ({ endAt: new Date(START + 62 * 60_000) }) };
+  const { cg, wait, timeline } = await setUp(t, 'e2b', { instance });
+  await wait(2);
+  await cg.instances.getById('e2b-1');
+  await wait(0);
+  assert.deepEqual(await timeline(), ['started 0-5', 'extended 2-62']);
+});
+
+test('an E2B sandbox that resumes by itself has a new run when it is used after its timeout', async (t) => {
+  const { sandbox, wait, timeline } = await setUp(t, 'e2b', { lifecycle: { onTimeout: 'pause', autoResume: true } });
+  await wait(180);
+  await sandbox.runCommand('ls');
+  await wait(2);
+  await sandbox.destroy();
+  assert.deepEqual(await timeline(), ['started 0-5', 'resumed 180-185', 'stopped 182']);
+});
+
+test('a sandbox is not idle while a command runs in it, but still ends with its lifetime', async (t) => {
+  const instance = { sandbox: { exec: never } };
+  for (const [minutes, last] of [[30, 'stopped 30'], [90, 'stopped 60']]) {
+    await t.test(`destroyed after ${minutes} minutes`, async (t) => {
+      const { sandbox, wait, timeline } = await setUp(t, 'modal', { instance, timeout: 3_600_000, idleTimeoutMs: 180_000 });
+      void sandbox.getInstance().sandbox.exec('train');
+      for (let minute = 0; minute < minutes; minute++) await wait(1);
+      await sandbox.destroy();
+      const reports = await timeline();
+      assert.deepEqual([reports[1], reports.at(-1)], ['extended 1-4', last]);
+    });
+  }
+});
+
+test('a sandbox that its provider shows as running after its idle limit was kept alive by someone else', async (t) => {
+  const { cg, wait, timeline } = await setUp(t, 'daytona', { instance: { state: 'started', autoStopInterval: 15 } });
+  await wait(10);
+  await cg.instances.list();
+  await wait(170);
+  await (await cg.instances.getById('daytona-1')).destroy();
+  assert.deepEqual(await timeline(), ['started 0-15', 'extended 180-195', 'stopped 180']);
+});
+
+test("a look-up that hangs does not hold up the destroy of another process's sandbox", async (t) => {
+  const advance = mockClock(t);
+  const provider = fakeProvider('e2b');
+  provider.sandbox.getById = never;
+  const { cg, reports } = wrap([provider]);
+  const destroyed = cg.instances.destroy('theirs');
+  await advance(2_000);
+  await destroyed;
+  assert.deepEqual((await reports()).map(({ type }) => type), ['stopped']);
 });
 
 test("Vercel's extendTimeout adds to the lifetime", async (t) => {

@@ -88,6 +88,12 @@ test('when the first provider cannot create the size, the baseline is the first 
   assert.match(errors[0].message, /e2b cannot create this size.*northflank.*timeout/);
 });
 
+test("a template that may be the first provider's is not sent to another without a word", async () => {
+  const { provider, errors } = await place(['e2b', 'modal'], { templateId: 'mine' });
+  assert.deepEqual([provider, codes(errors)], ['modal', ['option_lost']]);
+  assert.match(errors[0].message, /templateId must name one of modal's own/);
+});
+
 test('each reason is told once', async () => {
   const { create, errors } = wrap(['modal', 'northflank']);
   for (const timeout of [1_000, 2_000]) await create({ sizeClass: 'md', timeout });

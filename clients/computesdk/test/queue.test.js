@@ -64,6 +64,8 @@ for (const [fault, answer] of Object.entries({
   500: () => failure(500),
   silence: never,
   "a proxy's 404": () => new Response('no such route', { status: 404 }),
+  "a proxy's 400": () => new Response('<html>', { status: 400 }),
+  "a firewall's 403": () => Response.json({ message: 'Forbidden' }, { status: 403 }),
   'a web page': () => new Response('<html>'),
 })) {
   test(`reports outlast an hour of ${fault}, with backoff and one notice`, async (t) => {

@@ -75,16 +75,36 @@ export class Lifecycle {
     // Without the limits, a sign of life could erase the expiry that the sandbox's own process reported.
     if (!this.#limits) return;
 
-    // The server needs a sign of life only daily. A moved expiry must reach it well before the old one passes.
+    // The server needs a sign of life only daily, unless the expiry has moved.
     const hasMoved = this.expiry !== this.#reportedExpiry;
-    const idleMs = this.#limits.idleMs ?? 3 * MINUTE_MS;
-    const dueAt = this.#reportedAt + (hasMoved ? Math.min(idleMs / 3, 5 * MINUTE_MS) : HOUR_MS);
+    const dueAt = this.#reportedAt + (hasMoved ? reportInterval(this.#limits.idleMs ?? 3 * MINUTE_MS) : HOUR_MS);
     if (dueAt <= now) {
       this.report();
     } else if (hasMoved && this.#timer === undefined) {
       this.#timer = backgroundTimer(dueAt - now, () => this.report());
       this.#sink.unreported.add(this);
     }
+  }
+
+  /** A sandbox is not idle while a call is running in it, which may be for longer than its idle limit. */
+  busyUntil(call: Promise<unknown>): void {
+    const idleMs = this.#limits?.idleMs;
+    if (idleMs === undefined) return;
+    const beganAt = Date.now();
+    const stillBusy = () => {
+      if (this.#state !== 'running' || Date.now() > this.expiry) return;
+      this.use(beganAt);
+      timer = backgroundTimer(reportInterval(idleMs), stillBusy);
+    };
+    let timer = backgroundTimer(Math.min(reportInterval(idleMs), (this.expiry - beganAt) / 2), stillBusy);
+    const done = () => clearTimeout(timer);
+    call.then(done, done);
+  }
+
+  /** Records that the provider shows the sandbox as running. That does not put off its idle limit, unless that has passed. */
+  seenRunning(): void {
+    const now = Date.now();
+    if (now > this.expiry) this.use(now);
   }
 
   /** Records that the sandbox was given a new lifetime, counted from now. */
@@ -174,6 +194,11 @@ export class Lifecycle {
 
 export function timestampIfAny(ms: number): string | undefined {
   return ms === Infinity ? undefined : timestamp(ms);
+}
+
+/** A moved expiry must reach the server well before the old one passes. */
+function reportInterval(idleMs: number): number {
+  return Math.min(idleMs / 3, 5 * MINUTE_MS);
 }
 
 /** A limit of over a year is a way of saying that there is none. */

@@ -86,6 +86,11 @@ export class Recorder {
     return lifecycle;
   }
 
+  /** Call with a sandbox that its provider has just returned or listed. Someone else may have kept it alive. */
+  seen({ vendor }: WrappedProvider, sandbox: Sandbox, lifecycle: Lifecycle): void {
+    if (this.guard(() => vendor.read?.(instanceOf(sandbox)))?.isRunning) lifecycle.seenRunning();
+  }
+
   /** Call after getById, which on some providers changes the sandbox. */
   fetched({ vendor }: WrappedProvider, sandbox: Sandbox, lifecycle: Lifecycle): void {
     const instance = vendor.fetched && this.guard(() => instanceOf(sandbox));

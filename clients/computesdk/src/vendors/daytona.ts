@@ -40,6 +40,7 @@ export const daytona: Vendor = {
       machine: { size: sizeInGiB(field(instance, 'cpu'), field(instance, 'memory')), gpu: gpuOf(field(instance, 'gpuType'), field(instance, 'gpu')) },
       limits: typeof interval === 'number' ? idleLimit(interval) : undefined,
       isStopped: STOPPED_STATES.includes(textField(instance, 'state')),
+      isRunning: textField(instance, 'state') === 'started',
     };
   },
 

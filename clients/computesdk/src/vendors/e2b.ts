@@ -9,16 +9,19 @@ const DEFAULT_TIMEOUT_MS = 5 * MINUTE_MS;
 export const e2b: Vendor = {
   honors: { envs: true, templateId: true, timeout: true },
 
-  limits: (options, config) => ({ lifetimeMs: positive(options.timeoutMs ?? options.timeout ?? field(config, 'timeout') ?? DEFAULT_TIMEOUT_MS) }),
+  limits: (options, config) => ({
+    lifetimeMs: positive(options.timeoutMs ?? options.timeout ?? field(config, 'timeout') ?? DEFAULT_TIMEOUT_MS),
+    wakesOnUse: field(options.lifecycle, 'autoResume') === true,
+  }),
 
   async lookUpSize(instance) {
     const info = await invoke(instance, 'getInfo');
     return shapeOf(field(info, 'cpuCount'), field(info, 'memoryMB'));
   },
 
-  // getById connects, which resumes a paused sandbox and gives it at least the default time.
+  // getById connects, which resumes a paused sandbox and gives it at least the default time. Another process may have given it more.
   async fetched(instance, lifecycle) {
-    const endAt = lifecycle.knowsLimits ? undefined : field(await invoke(instance, 'getInfo'), 'endAt');
+    const endAt = field(await Promise.resolve(invoke(instance, 'getInfo')).catch(() => undefined), 'endAt');
     if (endAt instanceof Date) lifecycle.resume(endAt.getTime() - Date.now());
     else if (lifecycle.knowsLimits) lifecycle.resume(DEFAULT_TIMEOUT_MS);
   },

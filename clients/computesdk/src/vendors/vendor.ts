@@ -26,6 +26,7 @@ export interface Shown {
   machine?: Machine | undefined;
   limits?: Limits | undefined;
   isStopped?: boolean;
+  isRunning?: boolean;
 }
 
 export const MINUTE_MS = 60_000;
