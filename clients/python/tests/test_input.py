@@ -1,5 +1,6 @@
 import enum
 import uuid
+from datetime import datetime, timezone
 from decimal import Decimal
 
 import pytest
@@ -110,3 +111,42 @@ def test_odd_values_cost_only_themselves(server, connect, errors):
     assert sorted(b["tags"]) == [f"k{n:02}" for n in range(20)]
     assert (a["size_class"], b["size_class"], c["estimated_cost_usd"], d["estimated_cost_usd"]) == ("md", "md", None, None)
     assert set(errors.codes()) == {"bad_option", "report_rejected", "reports_dropped"}
+
+
+@pytest.mark.parametrize(
+    ("values", "is_on", "codes"),
+    [
+        ([True, 1, "true", " TRUE\n", "1", "Yes", "on"], True, []),
+        ([False, 0, None, "", " ", "false", " False ", "0", "no", "OFF"], False, []),
+        (["maybe", 2, [False]], False, ["bad_option"] * 3),
+    ],
+)
+def test_only_a_clear_yes_lets_budgets_destroy(stand_in, connect, errors, values, is_on, codes):
+    assert {connect(stand_in, stop_over_budget=value)._backend.get().stops is not None for value in values} == {is_on}
+    assert errors.codes() == codes
+
+
+EXPIRY = datetime(2025, 3, 4, 5, 6, 7, 120_000, timezone.utc)
+
+
+def test_an_expiry_is_read_as_apps_store_it(stand_in, connect, errors):
+    pilot = connect(stand_in)
+    texts = ["2025-03-04T05:06:07.12Z", "2025-03-04 06:06:07.120000000+01", " 2025-03-04T01:36:07.120-0330\n"]
+    for value in [EXPIRY, EXPIRY.isoformat(), str(EXPIRY), EXPIRY.timestamp(), str(EXPIRY.timestamp()), *texts]:
+        assert pilot.attach("e2b", "sb", expires_at=value).expires_at == EXPIRY
+    assert pilot.attach("e2b", "sb", expires_at="2025-03-04T05:06:07Z").expires_at == EXPIRY.replace(microsecond=0)
+    assert errors == []
+
+
+@pytest.mark.parametrize(
+    "value", [EXPIRY.replace(tzinfo=None), "2025-03-04T05:06:07", "2025-03-04", "soon", 300, 1741064767120, float("nan"), True]
+)
+def test_an_ambiguous_expiry_is_told(stand_in, connect, errors, value):
+    assert connect(stand_in).attach("e2b", "sb", expires_at=value).expires_at is None
+    assert errors.codes() == ["bad_option"]
+
+
+def test_providers_are_split_at_commas_and_an_unknown_size_is_told(stand_in, connect, errors):
+    connect(stand_in).choose("modal, daytona,", size="medium")
+    assert stand_in.bodies("route")[0]["providers"] == ["modal", "daytona"]
+    assert ["'medium'" in str(error) for error in errors] == [True]

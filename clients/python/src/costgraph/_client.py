@@ -4,14 +4,26 @@ import dataclasses
 import os
 import time
 from collections.abc import Callable, Iterable
-from datetime import datetime
 
 from ._backend import Backend, ConnectedBackend, Settings
 from ._block import Block
 from ._concurrency import PerProcess, Steps, arun, run, state_lock
 from ._connection import Connection, read_connection
 from ._errors import AutoPilotError, Notifier
-from ._fields import Duration, Gpu, SizeLike, Tags, normalize, read_expiry_ms, read_gpu, read_seconds, read_size, read_tags
+from ._fields import (
+    Duration,
+    Gpu,
+    Moment,
+    SizeLike,
+    Tags,
+    read_expiry_ms,
+    read_gpu,
+    read_providers,
+    read_seconds,
+    read_size,
+    read_switch,
+    read_tags,
+)
 from ._router import Choice, Request
 from ._spool import spool_folder
 from ._tracker import Destroy, Tracker
@@ -39,7 +51,7 @@ class AutoPilot:
         tenant_id: str | None = None,
         spool: str | os.PathLike[str] | None = None,
         on_error: Callable[[AutoPilotError], object] | None = None,
-        stop_over_budget: bool = False,
+        stop_over_budget: bool | str = False,
         stop_poll_interval: Duration = _STOP_POLL_INTERVAL,
         route_timeout: Duration = _ROUTE_TIMEOUT,
         cache_ttl: Duration = _CACHE_TTL,
@@ -58,7 +70,7 @@ class AutoPilot:
             route_timeout=read_seconds("route_timeout", route_timeout, _ROUTE_TIMEOUT, notify),
             cache_ttl=read_seconds("cache_ttl", cache_ttl, _CACHE_TTL, notify),
             queue_size=_read_queue_size(queue_size, notify),
-            stop_poll_interval=poll_interval if stop_over_budget else None,
+            stop_poll_interval=poll_interval if read_switch("stop_over_budget", stop_over_budget, False, notify) else None,
         )
         self._backend = PerProcess(lambda: ConnectedBackend(settings, notify))
         self._backend.get().start()
@@ -100,7 +112,7 @@ class AutoPilot:
         sandbox_id: str,
         *,
         destroy: Destroy | None = None,
-        expires_at: datetime | None = None,
+        expires_at: Moment | None = None,
         idle_timeout: Duration | None = None,
         size: SizeLike = None,
         gpu: Gpu = None,
@@ -149,16 +161,9 @@ class AutoPilot:
         return again
 
     def _read_request(self, providers: str | Iterable[str], size: SizeLike, gpu: Gpu, tags: Tags) -> Request:
-        names: dict[str, str] = {}
-        for name in [providers] if isinstance(providers, str) else providers:
-            if isinstance(name, str) and name.strip():
-                names.setdefault(normalize(name), name)
-            else:
-                self._notify.sparingly("bad_option", "A provider was left out: its name is empty or not a string.")
-        if not names:
-            raise ValueError("providers must name at least one provider")
+        names = read_providers(providers, self._notify)
         machine = read_size(size, self._notify) | read_gpu(gpu, self._notify)
-        return Request(tuple(names.values()), machine, read_tags(tags, self._notify))
+        return Request(names, machine, read_tags(tags, self._notify))
 
 
 def _read_spool(root: str | os.PathLike[str] | None, connection: Connection, notify: Notifier) -> str | None:

@@ -4,8 +4,9 @@ import contextlib
 import json
 import math
 import numbers
+import re
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta, timezone
 from decimal import Decimal
 from enum import Enum
@@ -19,6 +20,9 @@ _MAX_TAGS = 20
 _MAX_NAME_BYTES = 64
 _MAX_TAG_VALUE_BYTES = 256
 _YEAR_SECONDS = 365 * 24 * 3600
+_SIZE_CLASSES = ("xs", "sm", "md", "lg", "xl", "2xl")
+_SWITCH = {"true": True, "1": True, "yes": True, "on": True, "false": False, "0": False, "no": False, "off": False}
+_ZONED_TIME = re.compile(r"(.+[T ]\d\d:\d\d(?::\d\d)?)(?:[.,](\d+))? ?(?:Z|([+-]\d\d):?(\d\d)?)", re.IGNORECASE)
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 
 
@@ -33,6 +37,7 @@ SizeLike: TypeAlias = str | tuple[float, float] | None
 Gpu: TypeAlias = str | int | None
 Tags: TypeAlias = Mapping[str, object] | None
 Duration: TypeAlias = float | timedelta
+Moment: TypeAlias = datetime | str | float
 
 
 def now_ms() -> int:
@@ -49,6 +54,28 @@ def timestamp(ms: int) -> str:
 
 def normalize(name: str) -> str:
     return name.strip().lower()
+
+
+def read_switch(name: str, value: object, default: bool, notify: Notifier) -> bool:
+    """A setting often comes from the environment, and the text "false" is true to Python."""
+    word = "" if value is None else normalize(str(value))
+    if word and word not in _SWITCH:
+        notify("bad_option", f"{name} was ignored: it must be true or false.")
+    return _SWITCH.get(word, default)
+
+
+def read_providers(providers: str | Iterable[str], notify: Notifier) -> tuple[str, ...]:
+    names: dict[str, str] = {}
+    for entry in [providers] if isinstance(providers, str) else providers:
+        if not isinstance(entry, str) or not entry.strip():
+            notify.sparingly("bad_option", "A provider was left out: its name is empty or not a string.")
+            continue
+        # A list that comes from the environment is one string.
+        for name in filter(None, map(str.strip, entry.split(","))) if "," in entry else [entry]:
+            names.setdefault(normalize(name), name)
+    if not names:
+        raise ValueError("providers must name at least one provider")
+    return tuple(names.values())
 
 
 def read_seconds(name: str, value: Any, default: float, notify: Notifier) -> float:
@@ -69,11 +96,30 @@ def read_lifetime_ms(name: str, value: Duration | None, notify: Notifier) -> int
 
 
 def read_expiry_ms(value: object, notify: Notifier) -> int | None:
-    if isinstance(value, datetime) and value.utcoffset() is not None:
-        ms = (value - _EPOCH) // timedelta(milliseconds=1)
-        return ms if 0 < ms < now_ms() + _YEAR_SECONDS * 1000 else None
-    if value is not None:
-        notify.sparingly("bad_option", "expires_at was ignored: it must be a datetime with a time zone.")
+    if value is None or value == "":
+        return None
+    moment = _to_moment(value)
+    if moment is None or moment.utcoffset() is None:
+        notify.sparingly(
+            "bad_option", "expires_at was ignored: it must be a datetime or ISO 8601 text with a time zone, or Unix seconds."
+        )
+        return None
+    ms = (moment - _EPOCH) // timedelta(milliseconds=1)
+    return ms if 0 < ms < now_ms() + _YEAR_SECONDS * 1000 else None
+
+
+def _to_moment(value: Any) -> datetime | None:
+    if isinstance(value, datetime):
+        return value
+    with contextlib.suppress(TypeError, ValueError, OverflowError):
+        if isinstance(value, str) and (match := _ZONED_TIME.fullmatch(value.strip())):
+            # Python 3.10 reads no Z, no short offset, and only fractions of three or six digits.
+            time_of_day, fraction, hours, minutes = match.groups()
+            whole = datetime.fromisoformat(f"{time_of_day}{hours or '+00'}:{minutes or '00'}")
+            return whole + timedelta(seconds=float(f"0.{fraction or 0}"))
+        # A number that does not have ten digits is a duration, or is in another unit.
+        if 1e9 <= float(value) < 1e10:
+            return to_datetime(round(float(value) * 1000))
     return None
 
 
@@ -82,6 +128,8 @@ def read_size(size: Any, notify: Notifier) -> Json:
         return {}
     if isinstance(size, str):
         name = _clean(normalize(size), _MAX_NAME_BYTES)
+        if name and name not in _SIZE_CLASSES:
+            notify.sparingly("bad_option", f"The size {name!r} is none of {', '.join(_SIZE_CLASSES)}. The run is unpriced.")
         return {"size_class": name} if name else {}
     with contextlib.suppress(TypeError, ValueError, OverflowError):
         vcpus, memory_mib = map(float, size)
