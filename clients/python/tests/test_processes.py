@@ -98,3 +98,12 @@ def test_a_child_that_leaves_its_parents_block_stops_nothing(stand_in, run_app):
     """
     assert run_app(stand_in, app(script)).stdout == "destroyed by parent\n"
     assert stand_in.types() == ["started", "stopped"]
+
+
+def test_exit_does_not_wait_out_an_outage_for_spooled_reports(stand_in, run_app, tmp_path):
+    stand_in.on_events = lambda _: error(503)
+    script = 'pilot = AutoPilot(spool="spool"); create("kept")'
+    result = run_app(stand_in, app(script, before="import costgraph._exit; costgraph._exit.EXIT_TIMEOUT = 3600"))
+    assert stand_in.bodies("events")
+    assert len(list(tmp_path.glob("spool/*/*"))) == 2
+    assert "Dropped" not in result.stderr

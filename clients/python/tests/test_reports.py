@@ -3,11 +3,12 @@ import json
 import os
 import threading
 import time
+from types import SimpleNamespace
 
 import pytest
 from servers import error, eventually, routed, success
 
-from costgraph import _outbox, _spool
+from costgraph import _backoff, _outbox, _recovery, _spool
 
 
 def report_stops(pilot, count):
@@ -105,7 +106,7 @@ def test_reports_wait_unless_there_is_a_budget(stand_in, connect, monkeypatch):
     "answer", [error(408), error(429), error(503), (404, b"nginx"), (302, b"", {"Location": "/"}), (200, b"<html>"), (200, {})]
 )
 def test_passing_trouble_is_retried_and_told_once(stand_in, connect, errors, monkeypatch, answer):
-    monkeypatch.setattr(_outbox, "_FIRST_RETRY_DELAY", 0.001)
+    monkeypatch.setattr(_backoff, "_FIRST_DELAY", 0.001)
     stand_in.on_events = lambda body: answer if len(stand_in.requests) < 6 else stand_in.accept(body)
     pilot = connect(stand_in)
     report_stops(pilot, 3)
@@ -124,7 +125,7 @@ def test_a_refused_batch_is_dropped(stand_in, connect, errors, status):
 
 
 def test_retry_after_is_obeyed_until_a_flush(stand_in, connect, errors, monkeypatch):
-    monkeypatch.setattr(_outbox, "_FIRST_RETRY_DELAY", 0.001)
+    monkeypatch.setattr(_backoff, "_FIRST_DELAY", 0.001)
     stand_in.on_events = lambda _: error(429, headers={"Retry-After": "600"})
     pilot = connect(stand_in)
     report_stops(pilot, 100)
@@ -181,7 +182,7 @@ def test_spooled_reports_outlast_a_refused_key(stand_in, connect, spool, errors)
 
 
 def test_files_of_others_are_picked_up_and_only_old_broken_ones_removed(stand_in, connect, spool, errors, monkeypatch):
-    monkeypatch.setattr(_outbox, "SCAN_INTERVAL", 0.02)
+    monkeypatch.setattr(_recovery, "SCAN_INTERVAL", 0.02)
     assert connect(stand_in, spool=spool).flush()
     folder = spool / hashlib.sha256(b"ap_secret").hexdigest()[:16]
     folder.mkdir(parents=True)
@@ -212,3 +213,22 @@ def test_a_full_spool_takes_no_more(stand_in, connect, spool, errors, monkeypatc
     assert (len(files(spool)), errors.codes()) == (5, ["spool_failed"])
     assert pilot.flush()
     assert len(sent(stand_in)) == 8
+
+
+@pytest.mark.parametrize("status", [400, 403, 405, 410, 413])
+def test_a_proxys_refusal_loses_nothing(stand_in, connect, spool, errors, status):
+    stand_in.on_events = lambda _: (status, b"<html>nginx</html>")
+    pilot = connect(stand_in, spool=spool)
+    report_stops(pilot, 100)
+    eventually(lambda: errors)
+    assert len(files(spool)) == 100
+    stand_in.on_events = stand_in.accept
+    assert pilot.flush()
+    assert (len(sent(stand_in)), errors.codes()) == (100, ["reports_delayed"])
+
+
+def test_retry_after_is_capped_at_a_minute(monkeypatch):
+    monkeypatch.setattr(_backoff, "time", SimpleNamespace(monotonic=lambda: 0))
+    backoff = _backoff.Backoff()
+    backoff.failed(retry_after=3600)
+    assert backoff.retry_at == 60

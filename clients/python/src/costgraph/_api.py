@@ -35,10 +35,8 @@ class Failure:
 
     @property
     def retryable(self) -> bool:
-        """A proxy may answer 404, a redirect or a page of its own while the server is away."""
-        if self.status == 404:
-            return not self.from_autopilot
-        return self.status in (408, 429) or not 400 <= self.status < 500
+        """Only AutoPilot's own refusal is final. A proxy may answer with any status while the server is away."""
+        return not self.from_autopilot or self.status in (408, 429) or not 400 <= self.status < 500
 
 
 def objects(data: Json, name: str) -> list[Json]:

@@ -1,25 +1,23 @@
 """Queues reports, and sends them in batches from a thread that lives only while there is work."""
 
 import math
-import random
 import threading
 import time
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Future
 from typing import NamedTuple
 
 from ._api import REQUEST_TIMEOUT, Api, Failure, Json, objects, text
+from ._backoff import Backoff
 from ._concurrency import Steps, run, start_thread
 from ._errors import Notifier
 from ._exit import flush_on_exit
+from ._recovery import Recovery
 from ._spool import MAX_REPORT_BYTES, Spool, encode
 
 BATCH_SIZE = 100
 SEND_INTERVAL = 2.0
-SCAN_INTERVAL = 30.0
-_FIRST_RETRY_DELAY = 0.25
-_MAX_RETRY_DELAY = 30.0
-_MAX_RETRY_AFTER = 3600.0
 
 
 class _Report(NamedTuple):
@@ -27,6 +25,11 @@ class _Report(NamedTuple):
     body: bytes
     file: str | None
     subject: str
+
+
+class _Flush(NamedTuple):
+    number: int  # It waits for the reports up to this one.
+    trusts_spool: bool  # It gives up after a failed try, if every report is on disk.
 
 
 class Outbox:
@@ -39,19 +42,14 @@ class Outbox:
         self._changed = threading.Condition()
         self._queue: deque[_Report] = deque()
         self._sending: list[_Report] = []
-        self._flushes: dict[Future[None], int] = {}  # Each waits for the reports up to a number.
+        self._flushes: dict[Future[bool], _Flush] = {}
         self._last_number = 0
         self._overflowed = 0
         self._has_sender = False
         self._is_closed = False
-
         self._send_at = math.inf
-        self._retry_at = 0.0
-        self._retry_delay = _FIRST_RETRY_DELAY
-        self._is_delayed = False
-        self._scan_at = 0.0 if spool else math.inf
-        self._has_backlog = spool is not None  # The spool may hold reports that memory does not.
-        self._is_key_refused = False
+        self._backoff = Backoff()
+        self._recovery = Recovery(has_spool=spool is not None)
 
         # The number of the latest report that gives room in a budget back.
         self.last_release = 0
@@ -88,16 +86,15 @@ class Outbox:
             waiting = self._sending or self._queue
             return waiting[0].number if waiting else self._last_number + 1
 
-    def flush(self, deadline: float, *, may_block: bool = False) -> Steps[bool]:
+    def flush(self, deadline: float, *, may_block: bool = False, trusts_spool: bool = False) -> Steps[bool]:
         """Retries at once, and waits for every report so far. With may_block, it sends them itself if no thread can start."""
-        done: Future[None] = Future()
+        done: Future[bool] = Future()
         with self._changed:
-            self._has_backlog = self._has_backlog or self._is_key_refused
+            self._recovery.retry_refused()
             if self._is_settled(self._last_number):
                 return True
-            self._flushes[done] = self._last_number
-            self._retry_at = 0
-            self._retry_delay = _FIRST_RETRY_DELAY
+            self._flushes[done] = _Flush(self._last_number, trusts_spool)
+            self._backoff.hurry()
             self._wake_sender()
             sends_here = may_block and not self._has_sender
             self._has_sender = self._has_sender or sends_here
@@ -109,12 +106,12 @@ class Outbox:
             with self._changed:
                 self._flushes.pop(done, None)
         self._report_overflow()
-        return done.done() and not self._is_key_refused
+        return done.done() and done.result() and not self._recovery.is_key_refused
 
     def flush_at_exit(self, timeout: float) -> None:
         if self._is_closed and not self._queue:
             return
-        run(self.flush(time.monotonic() + timeout, may_block=True))
+        run(self.flush(time.monotonic() + timeout, may_block=True, trusts_spool=True))
         self._report_abandoned("the process is exiting")
 
     def close(self) -> None:
@@ -123,8 +120,7 @@ class Outbox:
         with self._changed:
             self._is_closed = True
             self._queue.clear()
-            self._has_backlog = False
-            self._scan_at = math.inf
+            self._recovery.close()
             self._changed.notify()
 
     def _wake_sender(self) -> None:
@@ -135,14 +131,14 @@ class Outbox:
     def _trim(self) -> None:
         while len(self._queue) > self._capacity:
             if self._queue.popleft().file:
-                self._has_backlog = True
+                self._recovery.overflowed()
             else:
                 self._overflowed += 1
 
     def _is_settled(self, number: int) -> bool:
-        return not self._has_backlog and self.oldest_unsent() > number
+        return not self._recovery.is_pending and self.oldest_unsent() > number
 
-    def _send_until(self, deadline: float = math.inf, done: Future[None] | None = None) -> None:
+    def _send_until(self, deadline: float = math.inf, done: Future[bool] | None = None) -> None:
         while self._wait_for_work(deadline, done):
             try:
                 if self._spool and time.monotonic() >= self._next_scan():
@@ -154,15 +150,11 @@ class Outbox:
                 self._has_sender = False
                 raise
 
-    def _wait_for_work(self, deadline: float, done: Future[None] | None) -> bool:
+    def _wait_for_work(self, deadline: float, done: Future[bool] | None) -> bool:
         """Returns False when the sender should end."""
         with self._changed:
             while True:
-                for flush, number in list(self._flushes.items()):
-                    if self._is_settled(number):
-                        del self._flushes[flush]
-                        flush.set_result(None)
-
+                self._end_flushes(lambda flush: self._is_settled(flush.number), result=True)
                 now = time.monotonic()
                 due = min(self._next_scan(), self._next_send())
                 if due == math.inf or now >= deadline or (done and done.done()):
@@ -172,33 +164,32 @@ class Outbox:
                     return True
                 self._changed.wait(min(due, deadline) - now)
 
+    def _end_flushes(self, is_over: Callable[[_Flush], bool], *, result: bool) -> None:
+        for done, flush in list(self._flushes.items()):
+            if is_over(flush):
+                del self._flushes[done]
+                done.set_result(result)
+
     def _next_scan(self) -> float:
-        has_room = len(self._queue) <= self._capacity // 2
-        return 0 if self._has_backlog and has_room else self._scan_at
+        return self._recovery.next_scan(has_room=len(self._queue) <= self._capacity // 2)
 
     def _next_send(self) -> float:
         if not self._queue:
             return math.inf
-        return max(self._retry_at, 0 if self._flushes else self._send_at)
+        return max(self._backoff.retry_at, 0 if self._flushes else self._send_at)
 
     def _scan(self, spool: Spool) -> None:
         with self._changed:
             queued = {report.file for report in self._queue}
             room = self._capacity - len(self._queue)
-            self._has_backlog = False
-            # A flush must not take the spool for empty while it is being read.
-            self._sending = [_Report(0, b"", None, "")]
+            self._recovery.scan_began()
         found, has_more = spool.load(room, skip=queued)
         with self._changed:
-            self._sending = []
             self._queue.extendleft(_Report(0, body, name, f"the spooled report {name}") for name, body in reversed(found))
-            self._has_backlog = self._has_backlog or has_more
+            self._recovery.scan_ended(has_more=has_more, is_all_sent=not self._queue)
             self._trim()
-            self._scan_at = math.inf if self._is_closed else time.monotonic() + SCAN_INTERVAL
             if found:
                 self._send_at = 0
-            elif not self._queue:
-                self._is_key_refused = False
 
     def _send_batch(self, timeout: float) -> None:
         with self._changed:
@@ -221,41 +212,32 @@ class Outbox:
             self._finish(batch)
 
     def _finish(self, batch: list[_Report]) -> None:
-        is_stuck = self._spool and not self._spool.remove(report.file for report in batch if report.file)
+        removed_all = self._spool is None or self._spool.remove(report.file for report in batch if report.file)
         with self._changed:
             self._sending = []
-            self._retry_delay = _FIRST_RETRY_DELAY
-            self._is_delayed = False
-            if self._is_key_refused:
-                self._is_key_refused = False
-                self._has_backlog = True
-            if is_stuck:
-                self._has_backlog = False  # Reading on would find the same files, without end.
+            self._backoff.succeeded()
+            self._recovery.batch_answered(left_files=not removed_all)
 
     def _retry_later(self, batch: list[_Report], failure: Failure) -> None:
-        if not self._is_delayed:
-            self._is_delayed = True
+        if not self._backoff.is_failing:
             self._notify("reports_delayed", f"Reports are delayed, and will be retried: {failure.problem}")
         with self._changed:
             self._sending = []
             self._queue.extendleft(reversed(batch))
             self._trim()
-            # The jitter keeps many processes from retrying at the same moment.
-            delay = max(self._retry_delay * random.uniform(0.5, 1), min(failure.retry_after, _MAX_RETRY_AFTER))
-            self._retry_delay = min(self._retry_delay * 2, _MAX_RETRY_DELAY)
-            self._retry_at = time.monotonic() + delay
+            self._backoff.failed(failure.retry_after)
             self._send_at = 0
+            if all(report.file for report in self._queue):
+                self._end_flushes(lambda flush: flush.trusts_spool, result=False)
 
     def _leave_on_disk(self, batch: list[_Report], failure: Failure) -> None:
-        """The key may yet be put right. The next scan tries again."""
-        if not self._is_key_refused:
+        if not self._recovery.is_key_refused:
             self._notify("reports_delayed", f"Reports stay in the spool until the key is accepted: {failure.problem}")
         self._report_drop(sum(not report.file for report in batch), failure.problem)
         with self._changed:
             self._sending = []
             self._queue = deque(report for report in self._queue if not report.file)
-            self._is_key_refused = True
-            self._has_backlog = False
+            self._recovery.key_refused()
 
     def _report_problems(self, batch: list[_Report], answer: Json) -> None:
         def subject(item: Json) -> str:
@@ -276,7 +258,7 @@ class Outbox:
 
     def _report_abandoned(self, cause: str) -> None:
         with self._changed:
-            count = sum(report.number > 0 and not report.file for report in [*self._sending, *self._queue])
+            count = sum(not report.file for report in [*self._sending, *self._queue])
         self._report_drop(count, f"{cause}, and the server has not taken them")
 
     def _report_drop(self, count: int, cause: str) -> None:
