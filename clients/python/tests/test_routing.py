@@ -1,4 +1,5 @@
 import asyncio
+import contextlib
 import socket
 import threading
 import time
@@ -197,3 +198,39 @@ def test_a_refusal_is_asked_again_once_our_own_stop_has_arrived(stand_in, connec
         run.started("sb")
     stand_in.on_route = lambda body: routed(body, reason="disabled" if "stopped" in stand_in.types() else "budget_exceeded")
     assert pilot.choose("e2b").reason == "disabled"
+
+
+@pytest.mark.parametrize(("busy_asks", "room_at", "asks"), [(0, None, 1), (2, None, 3), (9, None, 5), (9, 4, 4)])
+def test_a_refusal_is_asked_again_while_other_workers_report(stand_in, connect, busy_asks, room_at, asks):
+    pilot = connect(stand_in)
+
+    def answer(body):
+        count = len(stand_in.bodies("route"))
+        if count <= busy_asks:
+            pilot.attach("e2b", f"sb-{count}").stopped()
+        return routed(body, reason="disabled" if count == room_at else "budget_exceeded")
+
+    stand_in.on_route = answer
+    with contextlib.nullcontext() if room_at else pytest.raises(BudgetExceededError):
+        pilot.choose("e2b")
+    assert len(stand_in.bodies("route")) == asks
+
+
+def test_a_shared_refusal_holds_for_the_same_tags_when_their_own_calls_get_no_answer(stand_in, connect):
+    pilot = connect(stand_in)
+    gate = threading.Event()
+
+    def answer(body):
+        if len(stand_in.requests) > 1:
+            return error(503)
+        gate.wait(30)
+        return routed(body, reason="budget_exceeded")
+
+    async def main():
+        tasks = [asyncio.create_task(pilot.achoose("e2b", tags={"customer": name})) for name in "aaab"]
+        await asyncio.sleep(0)
+        gate.set()
+        return await asyncio.gather(*tasks, return_exceptions=True)
+
+    stand_in.on_route = answer
+    assert [isinstance(outcome, BudgetExceededError) for outcome in asyncio.run(main())] == [True, True, True, False]

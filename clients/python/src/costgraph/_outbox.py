@@ -51,9 +51,6 @@ class Outbox:
         self._backoff = Backoff()
         self._recovery = Recovery(has_spool=spool is not None)
 
-        # The number of the latest report that gives room in a budget back.
-        self.last_release = 0
-
     def start(self) -> None:
         """Starts on the reports that other processes have left."""
         if self._spool:
@@ -72,8 +69,6 @@ class Outbox:
         with self._changed:
             self._last_number += 1
             self._queue.append(_Report(self._last_number, body, file, subject))
-            if event["type"] in ("stopped", "paused", "failed"):
-                self.last_release = self._last_number
             self._trim()
             send_at = 0 if urgent or len(self._queue) >= BATCH_SIZE else time.monotonic() + SEND_INTERVAL
             if send_at < self._send_at or not self._has_sender:
@@ -85,6 +80,10 @@ class Outbox:
         with self._changed:
             waiting = self._sending or self._queue
             return waiting[0].number if waiting else self._last_number + 1
+
+    def has_queued(self, number: int) -> bool:
+        """Given an earlier `oldest_unsent()`, says whether any report was unsent then or has been added since."""
+        return self._last_number >= number
 
     def flush(self, deadline: float, *, may_block: bool = False, trusts_spool: bool = False) -> Steps[bool]:
         """Retries at once, and waits for every report so far. With may_block, it sends them itself if no thread can start."""

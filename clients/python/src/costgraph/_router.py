@@ -16,6 +16,9 @@ from ._spool import encode
 PAUSE_AFTER_FAILURE = 30.0
 MAX_CACHED = 1000
 _MAX_ID_LENGTH = 256
+_MAX_ASKS = 5
+# A refused create would fail anyway, so it may wait for longer than the routing timeout.
+_REFUSAL_TIMEOUT = 1.0
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,8 @@ class _Answer:
 
 
 class _Call:
-    def __init__(self, reservation: Reservation) -> None:
+    def __init__(self, tags: Json, reservation: Reservation) -> None:
+        self.tags = tags
         self.started_at = time.monotonic()
         self.reservation = reservation
         self.future: Future[_Answer | None] = Future()
@@ -88,16 +92,24 @@ class Router:
         self.is_enforced = False
 
     def choose(self, request: Request) -> Steps[Choice]:
-        deadline = time.monotonic() + self._timeout
+        began = time.monotonic()
         oldest_unsent = self._outbox.oldest_unsent()
-        answer, reservation = yield from self._ask(request, deadline)
+        answer, reservation = yield from self._ask(request, began + self._timeout)
 
-        if answer and answer.refused_by is not None and self._outbox.last_release >= max(oldest_unsent, 1):
-            # The room may be held by a sandbox that has just ended here, which the server had not heard of.
+        # The room may be held by a sandbox that has ended here, which the server had not heard of.
+        # One more ask is not enough, since another worker can take the freed place while its own stop is unsent.
+        deadline = began + max(self._timeout, _REFUSAL_TIMEOUT)
+        for _ in range(_MAX_ASKS - 1):
+            if answer is None or answer.refused_by is None or not self._outbox.has_queued(oldest_unsent):
+                break
             yield from self._outbox.flush(deadline)
-            if time.monotonic() < deadline:
-                second_answer, reservation = yield from self._ask(request, deadline)
-                answer = second_answer or answer
+            if time.monotonic() >= deadline:
+                break
+            oldest_unsent = self._outbox.oldest_unsent()
+            next_answer, reservation = yield from self._ask(request, deadline)
+            if next_answer is None:
+                break
+            answer = next_answer
 
         if answer is None:
             return unanswered(request, reservation)
@@ -116,15 +128,18 @@ class Router:
                 return cached, reservation
             if now < self._paused_until:
                 return None, reservation
-            call = _Call(reservation)
+            call = _Call(request.tags, reservation)
             shared = call if self.is_enforced else self._shared_calls.setdefault(key, call)
 
+        refusal = None
         if shared is not call:
             # Creates that share a call share its deadline too, so a slow server delays only the first few.
             yield shared.future, shared.started_at + self._timeout
             answer = shared.answer()
             if answer is None or not answer.is_enforced:
                 return answer, reservation
+            if answer.refused_by is not None and shared.tags == request.tags:
+                refusal = answer  # It stands unless this create's own call, which may have little time left, says otherwise.
 
         if not start_thread("route", lambda: self._make(call, request)):
             self._settle(call, request, Failure("Python could not start a thread"))
@@ -133,9 +148,9 @@ class Router:
         except GeneratorExit:  # The create was cancelled or interrupted.
             reservation.release()
             raise
-        if not call.future.done():
+        if not call.future.done() and refusal is None:
             self._notify.sparingly("route_slow", f"No routing answer within {self._timeout * 1000:g} ms, so it was not used.")
-        return call.answer(), reservation
+        return call.answer() or refusal, reservation
 
     def _make(self, call: _Call, request: Request) -> None:
         body = encode({"providers": request.providers, **request.machine, **request.tags})
