@@ -153,7 +153,7 @@ func Setup(t Tab, v SetupView) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = sourceRow(t, "Clients and plain HTTP", templ.NopComponent, v.ClientDeliveredAt).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = sourceRow(t, "Clients and plain HTTP", clientLinks(), v.ClientDeliveredAt).Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

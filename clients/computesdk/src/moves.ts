@@ -49,9 +49,13 @@ export class Moves {
 
   /** The app listed its fallbacks itself, so one is passed over only if we know that it would lose an option. */
   mayFallBack(from: WrappedProvider, to: WrappedProvider, options: CreateOptions): boolean {
-    const lost = to.vendor === unknownVendor ? [] : lostBetween(from, to, this.#given(options));
-    if (lost.length > 0) this.#tellKept(`A failed create does not fall back from ${from.name} to ${to.name}`, notHonored(to, lost), lost);
-    return lost.length === 0;
+    const lost = lostBetween(from, to, this.#given(options));
+    if (lost.length === 0) return true;
+
+    const isUnknown = to.vendor === unknownVendor;
+    if (isUnknown) this.#tell('option_lost', `A failed create falls back from ${from.name}, though ${notHonored(to, lost)}.`);
+    else this.#tellKept(`A failed create does not fall back from ${from.name} to ${to.name}`, notHonored(to, lost), lost);
+    return isUnknown;
   }
 
   #mayRoute(from: WrappedProvider, to: WrappedProvider, given: Option[], options: CreateOptions): boolean {
@@ -63,13 +67,13 @@ export class Moves {
   #obstacle(from: WrappedProvider, to: WrappedProvider, given: Option[], options: CreateOptions) {
     for (const member of [to, from]) {
       const names = namesOf(given.filter((option) => !honors(member, option)));
-      if (names.length > 0) return { names, reason: notHonored(member, names) };
+      if (names.length > 0) return { names, reason: notHonored(member, names) + (member === from ? ', even without a move' : '') };
     }
 
     const local = namesOf(given.filter(isLocal));
     if (local.length > 0) return { names: local, reason: `its ${local.join(', ')} would mean something else there` };
 
-    const unset = (name: string) => !this.#ignored.has(name) && !isSet(options[name]);
+    const unset = (name: string) => !this.#ignored.has(name) && !isSet(name, options[name]);
     const configured = FACTORY_OPTIONS.filter((name) => unset(name) && hasDefault(from, name) && !hasDefault(to, name));
     if (configured.length > 0) return { names: configured, reason: `only ${from.name} was set up with ${configured.join(', ')}` };
 
@@ -80,7 +84,7 @@ export class Moves {
   }
 
   #given(options: CreateOptions): Option[] {
-    return Object.entries<unknown>(options).filter(([name, value]) => !this.#ignored.has(name) && isSet(value));
+    return Object.entries<unknown>(options).filter(([name, value]) => !this.#ignored.has(name) && isSet(name, value));
   }
 
   #tellLost(first: WrappedProvider, baseline: WrappedProvider, given: Option[]): void {
@@ -120,18 +124,17 @@ function isLocal([name, value]: Option): boolean {
 
 function hasDefault(member: WrappedProvider, name: string): boolean {
   const value = field(member.config, name);
-  return isSet(value) && honors(member, [name, value]);
+  return isSet(name, value) && honors(member, [name, value]);
 }
 
 function lifetimeMs({ vendor, config }: WrappedProvider): number {
   return vendor.limits?.({}, config).lifetimeMs ?? Infinity;
 }
 
-/** An empty list or object asks for nothing. False does ask for something, as in allowInternetAccess: false. */
-function isSet(value: unknown): boolean {
+/** An empty `envs` or `ports` asks for nothing. Any other empty value may, as an allowlist with nothing on it closes the network. */
+function isSet(name: string, value: unknown): boolean {
   if (value === undefined || value === null) return false;
-  const isPlain = Array.isArray(value) || Object.getPrototypeOf(value) === Object.prototype;
-  return !isPlain || Object.keys(value).length > 0;
+  return !['envs', 'ports'].includes(name) || Object.keys(value).length > 0 || typeof value !== 'object';
 }
 
 function namesOf(options: Option[]): string[] {

@@ -3,7 +3,7 @@ import { notifier, type CostGraphError, type Notify } from './errors.js';
 import type { Provider } from './provider.js';
 import type { Spool } from './reports/spool.js';
 import { MAX_TIMER_MS } from './time.js';
-import { field, positive } from './values.js';
+import { field, normalize, positive } from './values.js';
 
 const DEFAULT_QUEUED_REPORTS = 10_000;
 
@@ -51,19 +51,21 @@ export interface Settings extends Connection {
 /** Fills in the defaults. A bad value is reported, not thrown, so that it cannot stop an app from starting. */
 export function readSettings(options: CostGraphOptions): Settings {
   const notify = notifier(options.onError);
-  return {
+  const settings: Settings = {
     ...readConnection(options, notify),
     routeTimeoutMs: Math.min(readDuration('routeTimeoutMs', options.routeTimeoutMs, 300, notify), MAX_TIMER_MS),
     cacheTtlMs: readDuration('cacheTtlMs', options.cacheTtlMs, 300_000, notify),
     // The global is looked up at each call, since tracing libraries replace it after start-up.
     fetch: options.fetch ?? ((url, init) => fetch(url, init)),
     notify,
-    fallbackOnError: options.fallbackOnError !== false,
+    fallbackOnError: readSwitch('fallbackOnError', options.fallbackOnError, true, notify),
     safeToLose: readNames(options.safeToLose, notify),
     spool: readSpool(options.spool, notify),
     maxQueuedReports: readQueueLimit(options.maxQueuedReports, notify),
-    stopOverBudget: readSwitch('stopOverBudget', options.stopOverBudget, notify),
+    stopOverBudget: readSwitch('stopOverBudget', options.stopOverBudget, false, notify),
   };
+  checkSpelling(options, settings);
+  return settings;
 }
 
 /** Also accepts the names in one string, since the value may come from an environment variable. */
@@ -86,10 +88,23 @@ function readQueueLimit(given: unknown, notify: Notify): number {
   return Math.ceil(limit ?? DEFAULT_QUEUED_REPORTS);
 }
 
-/** Text such as "false" would be truthy, and this switch destroys sandboxes, so only a boolean is taken. */
-function readSwitch(name: string, given: unknown, notify: Notify): boolean {
-  if (!isUnset(given) && typeof given !== 'boolean') notify('bad_option', `${name} must be true or false. Using false.`);
-  return given === true;
+/** Also accepts text, since the value may come from an environment variable, where "false" would be truthy. */
+function readSwitch(name: string, given: unknown, fallback: boolean, notify: Notify): boolean {
+  if (isUnset(given)) return fallback;
+  const text = normalize(String(given));
+  if (['true', '1', 'yes', 'on'].includes(text)) return true;
+  if (['false', '0', 'no', 'off'].includes(text)) return false;
+  notify('bad_option', `${name} must be true or false. Using ${String(fallback)}.`);
+  return fallback;
+}
+
+/** A setting whose name is in the wrong case, such as baseURL, would otherwise be ignored without a word. */
+function checkSpelling(options: object, settings: Settings): void {
+  const names = Object.keys(settings);
+  for (const given of Object.keys(options)) {
+    const meant = names.find((name) => name !== given && normalize(name) === normalize(given));
+    if (meant) settings.notify('bad_option', `${given} is ignored. It is spelled ${meant}.`);
+  }
 }
 
 function isUnset(given: unknown): boolean {

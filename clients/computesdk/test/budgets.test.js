@@ -40,6 +40,25 @@ test('a burst of creates that shares its first call is refused by that call, unl
   assert.deepEqual([routeCalls.length, modal.creates.length], [2, 1]);
 });
 
+test("a refused create asks again while other sandboxes' stops are on their way, and then gives up", async () => {
+  for (const [stops, asks, outcome] of [[0, 1, 'rejected'], [2, 3, 'fulfilled'], [6, 5, 'rejected']]) {
+    const { cg, create, server, routeCalls } = wrap(['modal']);
+    server.route = admitting();
+    const running = [];
+    while (running.length < stops) running.push(await create({}));
+    await cg.flush();
+
+    routeCalls.length = 0;
+    server.route = async (body) => {
+      const ending = running.pop();
+      await ending?.destroy();
+      return ending || stops === 0 ? refusal(body) : admitting()(body);
+    };
+    const [{ status }] = await Promise.allSettled([create({})]);
+    assert.deepEqual([routeCalls.length, status], [asks, outcome]);
+  }
+});
+
 test('news of a budget empties the cache, and its removal fills it again', async () => {
   const { create, server, routeCalls } = wrap(['modal']);
   await create(md);
@@ -126,7 +145,7 @@ const polls = (requests) => requests.filter(({ url }) => url.endsWith('/stops'))
 
 test('with stopOverBudget, only the listed sandboxes that this process created are destroyed, and then polling ends', async (t) => {
   const advance = mockClock(t);
-  const { cg, create, server, Modal, requests, errors } = wrap(['Modal'], { stopOverBudget: true });
+  const { cg, create, server, Modal, requests, errors } = wrap(['Modal'], { stopOverBudget: 'true' });
   await create({ name: 'modal-mine' });
   const spared = await create({ name: 'modal-spared' });
   await Modal.sandbox.create({ name: 'modal-theirs' });
@@ -153,7 +172,7 @@ test('a destroy that fails is told, and tried again at the next poll', async (t)
   assert.deepEqual([modal.destroyed, codes(errors)], [['modal-1'], ['stop_failed', 'budget_stop']]);
 });
 
-for (const stopOverBudget of [undefined, 'false']) {
+for (const stopOverBudget of [undefined, ' False ', 'maybe']) {
   test(`with stopOverBudget ${stopOverBudget}, nothing is polled`, async (t) => {
     const advance = mockClock(t);
     const { create, requests } = wrap(['modal'], { stopOverBudget });

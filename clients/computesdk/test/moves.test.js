@@ -24,6 +24,8 @@ for (const [providers, options, reason] of [
   [['modal', 'northflank'], { blockNetwork: true }, /honor blockNetwork/],
   [['modal', 'northflank'], { timeout: 60_000 }, /honor timeout/],
   [['modal', 'northflank'], { allowInternetAccess: false }, /honor allowInternetAccess/],
+  [['modal', 'northflank'], { outboundCidrAllowlist: [] }, /honor outboundCidrAllowlist/],
+  [['vercel', 'northflank'], { networkPolicy: {} }, /honor networkPolicy/],
   [['modal', 'northflank'], { constructor: 1 }, /honor constructor/],
   [['modal', 'northflank'], { image }, /modal is not known to honor image/],
   [['modal', 'northflank'], { runtime: 'python' }, /modal is not known to honor runtime/],

@@ -120,3 +120,10 @@ for (const [kind, handler] of Object.entries({
     assert.equal(onError.mock.callCount(), 2);
   });
 }
+
+test('a switch may be text, and a name in the wrong case is told', async () => {
+  const { create, modal, beam, errors } = wrap(['modal', 'beam'], { fallbackOnError: '0', stopOverbudget: true });
+  modal.createError = new Error('down');
+  await assert.rejects(create({}), /down/);
+  assert.deepEqual([beam.creates, errors.map(({ message }) => message)], [[], ['stopOverbudget is ignored. It is spelled stopOverBudget.']]);
+});

@@ -94,6 +94,15 @@ test('a flush during a long outage tries again within a second', async (t) => {
   assert.equal(flush.done, true);
 });
 
+test('a flush that runs out of time says what is at stake', async (t) => {
+  const { advance, createMany, cg, server, errors } = setUp(t);
+  server.events = never;
+  await createMany(2);
+  void cg.flush(100);
+  await advance(100);
+  assert.match(errors[0].message, /2 of the reports unsent. They are lost if the process exits/);
+});
+
 test('a batch that always fails makes room once the queue is full', async (t) => {
   const { advance, createMany, server, errors, reports } = setUp(t, { maxQueuedReports: 3 });
   server.events = (body) => (body.events[0].sandbox_id === 'e2b-1' ? failure(500) : accepted(body));

@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { mkdirSync, unlinkSync, writeFileSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
+import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Notify } from '../errors.js';
@@ -15,7 +16,7 @@ const WRITE_GRACE_MS = 60_000;
 
 /** Keeps each report in a folder until the server has it. Any number of processes may share the folder. */
 export function fileSpool(folder: string | URL | undefined): Spool {
-  const path = (folder instanceof URL ? fileURLToPath(folder) : (folder ?? '')).trim();
+  const path = (folder instanceof URL ? fileURLToPath(folder) : (folder ?? '')).trim().replace(/^~(?=$|[/\\])/, homedir);
   return {
     open(owner, notify) {
       if (path) return new FileStore(resolve(path, createHash('sha256').update(owner).digest('hex').slice(0, 16)), notify);

@@ -1,3 +1,4 @@
+import type { Notify } from '../errors.js';
 import type { Settings } from '../options.js';
 import { backgroundTimer, withTimeout } from '../time.js';
 import type { SandboxEvent } from './event.js';
@@ -14,12 +15,14 @@ export class Outbox {
   /** The names of the stored reports that are in the queue. */
   readonly #queued = new Set<string>();
   readonly #chunkSize: number;
+  readonly #notify: Notify;
   #recovery: Promise<void> | undefined;
   #wasKeyRefused = false;
 
   /** isUrgent says whether reports should leave at once, without waiting to share a batch. */
   constructor(settings: Settings, isUrgent: () => boolean) {
     const { apiKey, tenantId, spool, notify } = settings;
+    this.#notify = notify;
     this.#chunkSize = Math.min(RECOVERY_CHUNK, settings.maxQueuedReports);
     if (!apiKey) return;
     this.#queue = new ReportQueue(settings, isUrgent, (report, outcome) => this.#settle(report, outcome));
@@ -31,8 +34,14 @@ export class Outbox {
     return this.#queue !== undefined;
   }
 
-  get hasUnsent(): boolean {
-    return this.#queue?.isEmpty === false;
+  /** How many reports have ever been queued. */
+  get added(): number {
+    return this.#queue?.added ?? 0;
+  }
+
+  /** How many of those have left the queue. */
+  get heard(): number {
+    return this.#queue?.oldestPosition ?? 0;
   }
 
   add(event: SandboxEvent): Report {
@@ -60,7 +69,12 @@ export class Outbox {
 
   async flush(ms: number): Promise<void> {
     const deadline = Date.now() + ms;
-    if (!(await this.flushQueue(ms)) || !this.#store) return;
+    if (!(await this.flushQueue(ms))) {
+      const fate = this.#store ? 'They are in the spool' : 'They are lost if the process exits now';
+      this.#notify('reports_delayed', `flush() ran out of time with ${this.added - this.heard} of the reports unsent. ${fate}.`);
+      return;
+    }
+    if (!this.#store) return;
     // A pass that is under way may have listed the spool before the latest reports overflowed into it.
     const recovered = Promise.resolve(this.#recovery).then(() => this.#recover());
     await withTimeout(Math.max(0, deadline - Date.now()), recovered);

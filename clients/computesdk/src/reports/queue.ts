@@ -64,8 +64,13 @@ export class ReportQueue {
     this.#settled = settled;
   }
 
-  get isEmpty(): boolean {
-    return this.#oldestPosition() === this.#added;
+  get added(): number {
+    return this.#added;
+  }
+
+  /** The position of the oldest report that is still in the queue. */
+  get oldestPosition(): number {
+    return this.#batch?.position ?? this.#added - this.#waiting.length;
   }
 
   add(report: Report): void {
@@ -96,7 +101,7 @@ export class ReportQueue {
 
   #wait(isFlush: boolean): { waiter: Waiter; finished: Promise<void> } {
     const waiter: Waiter = { position: this.#added, isFlush, done: () => undefined };
-    if (this.isEmpty) return { waiter, finished: Promise.resolve() };
+    if (this.oldestPosition === this.#added) return { waiter, finished: Promise.resolve() };
 
     const finished = new Promise<void>((resolve) => {
       waiter.done = resolve;
@@ -131,7 +136,7 @@ export class ReportQueue {
   }
 
   #takeBatch(): Batch {
-    const position = this.#oldestPosition();
+    const position = this.oldestPosition;
     const reports = this.#waiting.splice(0, BATCH_SIZE);
     for (const report of reports) report.isTaken = true;
     return { position, reports, firstSentAt: Date.now() };
@@ -172,7 +177,7 @@ export class ReportQueue {
     this.#nextSend = undefined;
     for (const report of reports) this.#settled(report, outcome);
 
-    const oldest = this.#oldestPosition();
+    const oldest = this.oldestPosition;
     for (const waiter of this.#waiters) {
       if (waiter.position > oldest) continue;
       this.#waiters.delete(waiter);
@@ -193,11 +198,6 @@ export class ReportQueue {
     report.isTaken = true;
     if (!report.name) this.#lost++;
     this.#settled(report, 'overflowed');
-  }
-
-  /** The position of the oldest report that is still in the queue. */
-  #oldestPosition(): number {
-    return this.#batch?.position ?? this.#added - this.#waiting.length;
   }
 
   #sendIn(ms: number): void {
