@@ -115,3 +115,16 @@ def test_a_stop_budget_destroys_only_our_sandboxes_that_it_lists(server, connect
     assert pilot.flush()
     assert sorted(destroyed) == ["async", "plain", "stubborn"]
     assert [row["sandbox_id"] for row in server.history() if row["state"] == "running"] == ["not opted in", "within budget"]
+
+
+def test_an_attached_sandbox_with_a_future_expiry_has_its_place_already(server, connect):
+    server.set_budget(max_running=1)
+    pilot = connect(server)
+    with pilot.track("e2b") as run:
+        run.started("sb", timeout=600)
+        run.detach()
+    assert pilot.flush()
+    with pilot.attach("e2b", "sb", expires_at=run.expires_at) as attached, attached.resuming():
+        pass
+    assert pilot.flush()
+    assert [row["state"] for row in server.history()] == ["stopped"]

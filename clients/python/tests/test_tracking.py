@@ -230,3 +230,49 @@ def test_a_plain_block_awaits_an_async_destroy(stand_in, connect):
         run.started("sb", destroy=lambda: asyncio.sleep(0))
     assert pilot.flush()
     assert stand_in.types() == ["started", "stopped"]
+
+
+def test_describe_reaches_a_sandbox_that_never_resumes(server, connect, errors):
+    pilot = connect(server)
+    with pilot.track("e2b") as run:
+        run.started("sb")
+        run.paused()
+        assert pilot.flush()
+        run.describe(size=Size(8, 8192))
+    assert pilot.flush()
+    assert ([row["vcpus"] for row in server.history()], errors) == ([8], [])
+
+
+def test_a_resume_defaults_to_the_timeout_of_the_start(stand_in, connect, clock):
+    pilot = connect(stand_in)
+    with pilot.track("e2b") as run:
+        run.started("sb", timeout=3600)
+        for timeout in (60, None):
+            run.paused()
+            with run.resuming(timeout=timeout):
+                pass
+    assert pilot.flush()
+    assert [expiry for kind, _, expiry in timeline(stand_in, clock) if kind == "resumed"] == [60, 3600]
+
+
+@pytest.mark.parametrize("is_used", [False, True])
+def test_a_resume_that_is_not_entered_is_told(stand_in, connect, errors, is_used):
+    with connect(stand_in).track("e2b") as run:
+        run.started("sb")
+        run.paused()
+        run.resuming()
+        if is_used:
+            run.used()
+        assert len(errors) == is_used
+    assert errors.codes() == ["bad_option"]
+
+
+def test_a_block_is_entered_once_at_a_time(stand_in, connect):
+    block = connect(stand_in).track("e2b")
+    destroyed = []
+    for name in "ab":
+        with block as run:
+            run.started(name, destroy=lambda name=name: destroyed.append(name))
+            with pytest.raises(RuntimeError, match="already entered"), block:
+                pass
+    assert destroyed == ["a", "b"]

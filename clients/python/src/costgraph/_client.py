@@ -9,6 +9,7 @@ from ._backend import Backend, ConnectedBackend, Settings
 from ._block import Block
 from ._concurrency import PerProcess, Steps, arun, run, state_lock
 from ._connection import Connection, read_connection
+from ._ending import Destroy
 from ._errors import AutoPilotError, Notifier
 from ._fields import (
     Duration,
@@ -26,7 +27,7 @@ from ._fields import (
 )
 from ._router import Choice, Request
 from ._spool import spool_folder
-from ._tracker import Destroy, Tracker
+from ._tracker import Tracker
 
 _ROUTE_TIMEOUT = 0.3
 _CACHE_TTL = 300

@@ -50,6 +50,13 @@ async def _wait(future: concurrent.futures.Future[Any], deadline: float) -> None
     await asyncio.wait([done], timeout=max(0, deadline - time.monotonic()))
 
 
+def running_loop() -> asyncio.AbstractEventLoop | None:
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None
+
+
 def start_thread(name: str, work: Callable[[], object]) -> bool:
     """Returns False if Python can start no thread, as when it is exiting."""
     try:

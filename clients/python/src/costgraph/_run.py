@@ -9,7 +9,7 @@ _HEARTBEAT_MS = 3_600_000
 
 @dataclass
 class Run:
-    opening: tuple[str, int] | None  # The type and time of the event that opened it, if this process sent one.
+    is_certain: bool  # False for a sandbox that was attached with no expiry, which may be paused.
     last_use: int
     deadline: int | None
     idle_timeout: int | None

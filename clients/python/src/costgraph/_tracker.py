@@ -4,24 +4,23 @@ import asyncio
 import contextlib
 import inspect
 import os
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from types import TracebackType
-from typing import TypeAlias
 
 from ._api import Json
 from ._backend import Backend
 from ._block import Block
-from ._concurrency import PerProcess, Steps, start_thread, state_lock
+from ._concurrency import PerProcess, Steps, running_loop, start_thread, state_lock
+from ._ending import Destroy, Ending
 from ._errors import Notifier
 from ._failures import classify
 from ._fields import Duration, Gpu, SizeLike, now_ms, read_gpu, read_lifetime_ms, read_size, timestamp, to_datetime
 from ._router import Choice, Request
 from ._run import Run
 
-Destroy: TypeAlias = Callable[[], object]
-
 _SIZE_FIELDS = ("size_class", "vcpus", "memory_mib")
+_NEEDS_ASYNC_WITH = "A plain `with` in a coroutine cannot wait for a sandbox to be destroyed. Write `async with`."
 
 
 class Tracker:
@@ -51,14 +50,13 @@ class Tracker:
 
         self._run: Run | None = None
         self._last_event_at = 0
+        self._last_edge: tuple[str, int] | None = None  # The type and time of the latest event that opened or closed a run.
         self._timeout: int | None = None
         self._idle_timeout: int | None = None
-        self._destroy: Destroy | None = None
-        self._loop: asyncio.AbstractEventLoop | None = None
-        self._destroy_task: object = None
+        self._ending = Ending(self.stopped)
         self._is_detached = False
-        self._is_ending = False
-        self._is_stopped = False
+        self._is_in_async_block = False
+        self._has_unentered_resume = False
 
     def __repr__(self) -> str:
         return f"<Tracker {self.provider} {self.sandbox_id or 'not started'}>"
@@ -93,10 +91,12 @@ class Tracker:
             self._notify.sparingly("bad_option", "started() was ignored. Each sandbox needs a track() block of its own.")
             return
         self._adopt(sandbox_id, destroy, timeout, idle_timeout)
+        if inspect.iscoroutinefunction(destroy) and running_loop() and not self._is_in_async_block:
+            self._notify.sparingly("bad_option", _NEEDS_ASYNC_WITH)
         if size_fields := read_size(size, self._notify):
             self._machine = {name: value for name, value in self._machine.items() if name not in _SIZE_FIELDS} | size_fields
         self._machine = self._machine | read_gpu(gpu, self._notify)
-        self._open("started", choice, decision_id=choice.decision_id)
+        self._open("started", choice, self._timeout, decision_id=choice.decision_id)
 
     def describe(self, *, size: SizeLike = None, gpu: Gpu = None) -> None:
         """Adds a size or GPU that was not known at the start. It cannot change one that was."""
@@ -106,12 +106,12 @@ class Tracker:
         if any(name not in new and self._machine.get(name) != value for name, value in fields.items()):
             self._notify.sparingly("bad_option", "describe() cannot change a size or GPU. Give the real one to started().")
         self._machine = self._machine | new
-        current = self._run
-        if new and current and current.opening:
-            self._backend.get().report(self._event(*current.opening) | self._machine)
+        if new and (edge := self._last_edge):
+            self._backend.get().report(self._event(*edge) | self._machine)
 
     def used(self) -> None:
         """Says that the sandbox has just done something, which restarts its idle timeout. Few calls cause a report."""
+        self._tell_of_unentered_resume()
         with state_lock.get():
             current = self._run
             if current is None:
@@ -146,12 +146,13 @@ class Tracker:
 
         The resume is reported if the block succeeds. `timeout` defaults to the one that the sandbox started with.
         """
+        self._has_unentered_resume = True
         return Block(lambda: self._admit_resume(timeout))
 
     def stopped(self, *, active_cpu_ms: float | None = None) -> None:
         """Says that you have ended the sandbox yourself. Leaving the block then does nothing more."""
         if self.sandbox_id is not None:
-            self._is_stopped = True
+            self._ending.is_over = True
             self._close("stopped", active_cpu_ms)
 
     def detach(self) -> None:
@@ -169,42 +170,52 @@ class Tracker:
     def __enter__(self) -> "Tracker":
         self._owner = os.getpid()
         self._is_detached = False
+        self._is_in_async_block = False
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        if pending := self._leave(error):
-            self._await_from_sync(pending)
+        with self._sparing(error):
+            if task := self._leave(error):
+                task.add_done_callback(self._tell_if_failed)
+                self._notify.sparingly("bad_option", _NEEDS_ASYNC_WITH)
 
     async def __aenter__(self) -> "Tracker":
-        self._loop = asyncio.get_running_loop()
-        return self.__enter__()
+        self.__enter__()
+        self._ending.loop = asyncio.get_running_loop()
+        self._is_in_async_block = True
+        return self
 
     async def __aexit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        if pending := self._leave(error):
-            await self._await_shielded(pending)
+        with self._sparing(error):
+            if task := self._leave(error):
+                try:
+                    await asyncio.shield(task)  # A cancellation must not leave the sandbox running.
+                except asyncio.CancelledError:
+                    task.add_done_callback(self._tell_if_failed)
+                    raise
 
     def _adopt(self, sandbox_id: object, destroy: Destroy | None, timeout: Duration | None, idle: Duration | None) -> None:
         self.sandbox_id = "" if sandbox_id is None else str(sandbox_id)
         self._timeout = read_lifetime_ms("timeout", timeout, self._notify)
         self._idle_timeout = read_lifetime_ms("idle_timeout", idle, self._notify)
         if destroy is None or callable(destroy):
-            self._destroy = destroy
+            self._ending.destroy = destroy
         else:
             self._notify.sparingly("bad_option", "destroy was ignored: it must be a function, such as sandbox.kill.")
-        with contextlib.suppress(RuntimeError):
-            self._loop = asyncio.get_running_loop()
+        self._ending.loop = running_loop() or self._ending.loop
 
     def _attach(self, expiry: int | None) -> None:
         if self._idle_timeout is None:
-            self._run = Run(None, last_use=0, deadline=expiry, idle_timeout=None)
+            self._run = Run(expiry is not None, last_use=0, deadline=expiry, idle_timeout=None)
         else:
             last_use = now_ms() if expiry is None else min(now_ms(), expiry - self._idle_timeout)
-            self._run = Run(None, last_use, deadline=None, idle_timeout=self._idle_timeout)
+            self._run = Run(expiry is not None, last_use, deadline=None, idle_timeout=self._idle_timeout)
         self._watch()
 
     def _admit_resume(self, timeout: Duration | None) -> Steps[contextlib.AbstractContextManager[None]]:
+        self._has_unentered_resume = False
         current = self._run
-        if current and current.opening and not current.has_expired(now_ms()):
+        if current and current.is_certain and not current.has_expired(now_ms()):
             return self._reconnect(current, timeout)
         choice = yield from self._backend.get().choose(Request((self.provider,), self._machine, self._tags))
         return self._resume(choice, timeout)
@@ -226,19 +237,25 @@ class Tracker:
         except BaseException as error:
             self._report_failure(choice, error)
             raise
-        if timeout is not None:
-            self._timeout = read_lifetime_ms("timeout", timeout, self._notify)
+        lifetime = self._timeout if timeout is None else read_lifetime_ms("timeout", timeout, self._notify)
         if self._run and self._run.has_expired(now_ms()):
             self._close("paused", None)  # The provider paused it by itself.
-        self._open("resumed", choice)
+        self._open("resumed", choice, lifetime)
 
-    def _open(self, kind: str, choice: Choice, decision_id: str | None = None) -> None:
+    def _tell_of_unentered_resume(self) -> None:
+        if self._has_unentered_resume:
+            self._has_unentered_resume = False
+            self._notify.sparingly(
+                "bad_option", "resuming() was not entered, so nothing was metered. Write `with run.resuming():`."
+            )
+
+    def _open(self, kind: str, choice: Choice, lifetime: int | None, decision_id: str | None = None) -> None:
         with state_lock.get():
             at = self._next_time(now_ms())
-            deadline = None if self._timeout is None else at + self._timeout
-            current = self._run = Run((kind, at), at, deadline, self._idle_timeout)
-            self._is_stopped = False
-            self._is_ending = False
+            deadline = None if lifetime is None else at + lifetime
+            current = self._run = Run(True, at, deadline, self._idle_timeout)
+            self._last_edge = kind, at
+            self._ending.is_over = False
             event = self._event(kind, at) | self._sign_of_life(current, at, current.expiry())
         event |= self._machine | self._tags | {"decision_id": decision_id, "reservation_id": choice._reservation.take()}
         if kind == "started":
@@ -256,12 +273,14 @@ class Tracker:
         return {} if expiry is None else {"expires_at": timestamp(max(expiry, at))}
 
     def _close(self, kind: str, active_cpu_ms: float | None) -> None:
+        self._tell_of_unentered_resume()
         with state_lock.get():
             current = self._run
             self._run = None
             if current is None:
                 return
             self._last_event_at = max(current.end(now_ms()), self._last_event_at)
+            self._last_edge = kind, self._last_event_at
             event = self._event(kind, self._last_event_at) | self._machine
         if active_cpu_ms is not None:
             event["active_cpu_ms"] = str(active_cpu_ms)[:64]  # The server reads a quoted number, and warns of anything else.
@@ -293,10 +312,11 @@ class Tracker:
         current = self._run
         return current is not None and not current.has_expired(now_ms())
 
-    def _leave(self, error: BaseException | None) -> Awaitable[object] | None:
-        """Returns what must still be awaited, if `destroy` is async."""
+    def _leave(self, error: BaseException | None) -> asyncio.Task[None] | None:
+        """On an event loop, it returns a task if the ending is not over yet."""
         if self._owner != os.getpid():
             return None  # A forked child is unwinding its parent's block.
+        self._tell_of_unentered_resume()
         with state_lock.get():
             choice = self._choice
             self._choice = None
@@ -305,71 +325,50 @@ class Tracker:
             if error is None:
                 self._notify.sparingly("bad_option", "A track() block ended with no call to started(), so nothing was metered.")
             return None
-        return self._end() if not self._is_detached and self._claim_ending() else None
+        return self._ending.leave(should_destroy=not self._is_detached)
 
-    def _claim_ending(self) -> bool:
-        """The app and a budget may both want the sandbox destroyed, and only one may do it."""
-        with state_lock.get():
-            if self._is_ending or self._is_stopped:
-                return False
-            self._is_ending = True
-            return True
-
-    def _end(self) -> Awaitable[object] | None:
-        """If `destroy` raises, no stop is reported, since the sandbox may still be running."""
+    @contextlib.contextmanager
+    def _sparing(self, error: BaseException | None) -> Iterator[None]:
+        """The app's handlers expect the block's own error, so one from `destroy` must not take its place."""
         try:
-            result = self._destroy() if self._destroy else None
-        except BaseException:
-            self._is_ending = False
-            raise
-        if inspect.isawaitable(result):
-            return self._finish_ending(result)
-        self.stopped()
-        return None
+            yield
+        except Exception as failure:
+            if error is None:
+                raise
+            self._tell_not_destroyed(type(failure).__name__)
 
-    async def _finish_ending(self, destroying: Awaitable[object]) -> None:
-        try:
-            await destroying
-        except BaseException:
-            self._is_ending = False
-            raise
-        self.stopped()
+    def _tell_if_failed(self, task: asyncio.Task[None]) -> None:
+        if task.cancelled():
+            self._tell_not_destroyed("its task was cancelled")
+        elif failure := task.exception():
+            self._tell_not_destroyed(type(failure).__name__)
 
-    async def _await_shielded(self, pending: Awaitable[object]) -> None:
-        """A cancellation must not leave the sandbox running. The loop holds a task only weakly, so this holds it too."""
-        self._destroy_task = task = asyncio.ensure_future(pending)
-        await asyncio.shield(task)
-
-    def _await_from_sync(self, pending: Awaitable[object]) -> None:
-        try:
-            running = asyncio.get_running_loop()
-        except RuntimeError:
-            running = None
-        waiting = self._await_shielded(pending)
-        if running:
-            self._destroy_task = running.create_task(waiting)  # A plain `with` in a coroutine cannot wait.
-        elif self._loop and self._loop.is_running():
-            # An async SDK's connections belong to the loop that made them.
-            asyncio.run_coroutine_threadsafe(waiting, self._loop).result()
-        else:
-            asyncio.run(waiting)
+    def _tell_not_destroyed(self, cause: str) -> None:
+        self._notify("stop_failed", f"Could not destroy {self.provider} {self.sandbox_id}: {cause}. It may still be running.")
 
     def _stop_for_budget(self, budget_name: str) -> None:
         subject = f'{self.provider} {self.sandbox_id}, which the budget "{budget_name}" wants stopped'
+        if self._ending.destroy is None:
+            self._notify.sparingly("stop_failed", f"Cannot destroy {subject}: it was given no destroy function.")
+            return
+        attempt = self._ending.claim()
+        if attempt is None:
+            return
 
         def stop() -> None:
-            self.stopped_by = budget_name
-            try:
-                if pending := self._end():
-                    self._await_from_sync(pending)
-            except Exception as error:
-                self.stopped_by = None
-                self._notify.sparingly("stop_failed", f"Could not destroy {subject}: {type(error).__name__}. It will be retried.")
+            failure = None
+            with contextlib.closing(attempt):
+                self.stopped_by = budget_name
+                try:
+                    self._ending.carry_out(attempt)
+                except Exception as error:
+                    self.stopped_by = None
+                    failure = type(error).__name__
+            if failure:
+                self._notify.sparingly("stop_failed", f"Could not destroy {subject}: {failure}. It will be retried.")
             else:
                 self._notify("budget_stop", f"Destroyed {subject}.")
 
-        if self._destroy is None:
-            self._notify.sparingly("stop_failed", f"Cannot destroy {subject}: it was given no destroy function.")
         # Each has a thread, so that a destroy that hangs holds up no other.
-        elif self._claim_ending() and not start_thread("destroy", stop):
-            self._is_ending = False
+        if not start_thread("destroy", stop):
+            attempt.close()
