@@ -25,6 +25,8 @@ type Run struct {
 
 	RepositoryID int64     // left out if 0
 	UpdatedAt    time.Time // left out if zero
+	Commit       string    // left out if empty, with the Branch
+	Branch       string
 }
 
 // Job is the whole life of a job. Each of its deliveries tells only what was known by then.
@@ -46,6 +48,10 @@ type object = map[string]any
 
 func (r Run) delivery(event, action string, subject object) Delivery {
 	subject["run_attempt"] = r.Attempt
+	if r.Commit != "" {
+		subject["head_sha"] = r.Commit
+		subject["head_branch"] = r.Branch
+	}
 	repository := object{"full_name": r.Repository, "private": !r.Public}
 	if r.RepositoryID != 0 {
 		repository["id"] = r.RepositoryID

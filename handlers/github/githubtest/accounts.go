@@ -1,0 +1,110 @@
+package githubtest
+
+import (
+	"cmp"
+	"hash/crc32"
+	"maps"
+	"strings"
+)
+
+// account is a user or an organization.
+type account struct {
+	login    string
+	id       int64
+	personal bool
+}
+
+func (a account) is(login string) bool {
+	return strings.EqualFold(a.login, login)
+}
+
+func (a account) isOrganization(login string) bool {
+	return !a.personal && a.is(login)
+}
+
+func (a account) kind() string {
+	if a.personal {
+		return "User"
+	}
+	return "Organization"
+}
+
+func (s *Server) viewer(r *request) account {
+	if s.owner.is(r.token.User) {
+		return s.owner
+	}
+	return account{login: r.token.User, id: int64(crc32.ChecksumIEEE([]byte(r.token.User))), personal: true}
+}
+
+func (s *Server) getViewer(r *request) answer {
+	return ok(s.viewer(r).profile(r.site))
+}
+
+func (s *Server) getUser(r *request) answer {
+	for _, a := range []account{s.owner, s.viewer(r)} {
+		if a.is(r.PathValue("username")) {
+			return ok(a.profile(r.site))
+		}
+	}
+	return notFound()
+}
+
+func (s *Server) getOrganization(r *request) answer {
+	if !s.owner.isOrganization(r.PathValue("org")) {
+		return notFound()
+	}
+	return ok(with(s.owner.organization(r.site), object{
+		"type": s.owner.kind(), "html_url": r.web + "/" + s.owner.login,
+		"has_organization_projects": false, "has_repository_projects": false,
+		"public_repos": 0, "public_gists": 0, "followers": 0, "following": 0,
+		"created_at": longAgo, "updated_at": longAgo, "archived_at": nil,
+	}))
+}
+
+func (s *Server) getMembership(r *request) answer {
+	if !s.owner.isOrganization(r.PathValue("org")) || r.token.Role == "none" {
+		return notFound()
+	}
+	url := r.api + "/orgs/" + s.owner.login
+	return ok(object{
+		"state": "active", "role": cmp.Or(r.token.Role, "admin"),
+		"url": url + "/memberships/" + r.token.User, "organization_url": url,
+		"organization": s.owner.organization(r.site), "user": s.viewer(r).summary(r.site),
+	})
+}
+
+// summary is how an account appears inside other things.
+func (a account) summary(at site) object {
+	url := at.api + "/users/" + a.login
+	user := object{
+		"login": a.login, "id": a.id, "node_id": nodeID("U", a.id), "type": a.kind(), "site_admin": false,
+		"url": url, "html_url": at.web + "/" + a.login, "gravatar_id": "",
+	}
+	return withLinks(user, url, "avatar events followers following gists organizations received_events repos starred subscriptions")
+}
+
+func (a account) profile(at site) object {
+	return with(a.summary(at), object{
+		"user_view_type": "public", "name": nil, "bio": nil, "blog": "", "company": nil, "email": nil, "hireable": nil, "location": nil,
+		"followers": 0, "following": 0, "public_gists": 0, "public_repos": 0, "created_at": longAgo, "updated_at": longAgo,
+	})
+}
+
+func (a account) organization(at site) object {
+	url := at.api + "/orgs/" + a.login
+	organization := object{"login": a.login, "id": a.id, "node_id": nodeID("O", a.id), "url": url, "description": nil}
+	return withLinks(organization, url, "avatar events hooks issues members public_members repos")
+}
+
+func with(base, more object) object {
+	maps.Copy(base, more)
+	return base
+}
+
+// withLinks adds the many addresses that GitHub's answers must have and that AutoPilot never follows.
+func withLinks(base object, url, names string) object {
+	for name := range strings.FieldsSeq(names) {
+		base[name+"_url"] = url + "/" + name
+	}
+	return base
+}
