@@ -28,6 +28,8 @@ type Config struct {
 	Metrics        prometheus.Registerer       // nil for none
 	// AllowPrivateDestinations lets alerts be sent to addresses that are not public.
 	AllowPrivateDestinations bool
+	// GitHubAPIURL is the API that organizations connect to. If it is empty, none can.
+	GitHubAPIURL string
 }
 
 // New returns the whole site.

@@ -36,6 +36,7 @@ var repositoryKeyedTables = []repositoryKeyed{
 	{table: "ci_pins", key: []string{"workflow_path", "job_key"}, copied: []string{}},
 	{table: "ci_assignments", key: []string{"workflow_path", "job"}, copied: []string{"job_key"}},
 	{table: "ci_seen_levels", key: []string{"workflow_path"}},
+	{table: "ci_workflow_files", key: []string{"workflow_path"}},
 	{table: "ci_decisions"},
 	{table: "ci_runs", key: []string{"run_id"}, merge: orgTx.mergeRuns},
 	// Jobs come before their rollup, since dropping a duplicate job changes the rollup of the name that it is under.

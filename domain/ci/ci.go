@@ -1,12 +1,13 @@
 // Package ci picks a runner for each GitHub Actions job, and accounts for what jobs cost.
 //
-// The work is done by five packages, each of which imports only those above it:
+// The work is done by these packages, each of which imports only those above it:
 //
 //   - repositories knows which repository a name stands for, and follows renames.
 //   - runners is the catalog: which machine a label names, and what it costs.
 //   - settings is what an organization allows, at each level from the organization down to a workflow.
 //   - routing chooses runners, and records what became of each job.
 //   - reports reads costs, savings and past decisions.
+//   - connection links an organization to GitHub, and imports its jobs.
 //
 // This package only builds their services. None of them knows GitHub's payloads, which handlers/github translates.
 package ci
@@ -14,6 +15,7 @@ package ci
 import (
 	"autopilot/domain"
 	"autopilot/domain/background"
+	"autopilot/domain/ci/connection"
 	"autopilot/domain/ci/reports"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/ci/runners"
@@ -23,27 +25,30 @@ import (
 
 // Stores is the storage that each service needs.
 type Stores struct {
-	Runners  runners.Store
-	Settings settings.Store
-	Routing  routing.Store
-	Reports  reports.Store
+	Runners    runners.Store
+	Settings   settings.Store
+	Routing    routing.Store
+	Reports    reports.Store
+	Connection connection.Store
 }
 
 // Services is the CI use cases, by subject.
 type Services struct {
-	Runners  *runners.Service
-	Settings *settings.Service
-	Routing  *routing.Service
-	Reports  *reports.Service
+	Runners    *runners.Service
+	Settings   *settings.Service
+	Routing    *routing.Service
+	Reports    *reports.Service
+	Connection *connection.Service
 }
 
 // NewServices builds every CI service.
 func NewServices(stores Stores, prices *pricing.Service, workers *background.Group, now domain.Clock) Services {
 	routingService := routing.NewService(stores.Routing, prices, workers, now)
 	return Services{
-		Runners:  runners.NewService(stores.Runners, prices, routingService, now),
-		Settings: settings.NewService(stores.Settings, prices, now),
-		Routing:  routingService,
-		Reports:  reports.NewService(stores.Reports, now),
+		Runners:    runners.NewService(stores.Runners, prices, routingService, now),
+		Settings:   settings.NewService(stores.Settings, prices, now),
+		Routing:    routingService,
+		Connection: connection.NewService(stores.Connection, now),
+		Reports:    reports.NewService(stores.Reports, now),
 	}
 }

@@ -1,0 +1,200 @@
+package connection
+
+import (
+	"context"
+	"crypto/rand"
+	"time"
+
+	"autopilot/domain"
+	"autopilot/domain/account"
+	"autopilot/domain/audit"
+	"autopilot/domain/ci/internal/storage"
+	"autopilot/domain/task"
+)
+
+// SyncTask reads an organization's jobs from GitHub. It stays in the queue for as long as the organization is connected.
+const SyncTask task.Kind = "ci.github_sync"
+
+// ImportPeriod is how far back the import goes, which is how long GitHub keeps runs by default.
+const ImportPeriod = 90 * 24 * time.Hour
+
+// AuditSubject is the subject of the connection's changes in the audit log.
+const AuditSubject = "GitHub connection"
+
+var (
+	errNotConnected = domain.Errorf(domain.CodeNotFound, "GitHub is not connected. Connect it under CI › Setup.")
+	errNoGitHub     = domain.Errorf(domain.CodeConflict, "This server cannot connect to GitHub. Use one that was started with autopilot serve.")
+)
+
+// Service manages organizations' connections.
+type Service struct {
+	store  Store
+	github GitHub // nil until UseGitHub
+	now    domain.Clock
+}
+
+// NewService returns a Service over store. It can reach no GitHub until UseGitHub gives it one.
+func NewService(store Store, now domain.Clock) *Service {
+	return &Service{store: store, now: storage.Clock(now)}
+}
+
+// UseGitHub sets the GitHub that this server talks to. Call it before serving.
+func (s *Service) UseGitHub(github GitHub) {
+	s.github = github
+}
+
+func (s *Service) apiURL() string {
+	if s.github == nil {
+		return ""
+	}
+	return s.github.APIURL()
+}
+
+// ConnectToken checks a token with GitHub, and then replaces any connection with it and starts the import.
+func (s *Service) ConnectToken(ctx context.Context, caller account.Caller, in TokenInput) error {
+	if err := caller.RequireAdmin(); err != nil {
+		return err
+	}
+	var problems domain.FieldErrors
+	login := ParseOwner(in.Owner, &problems)
+	token := parseToken(in.Token, &problems)
+	if err := problems.Err(); err != nil {
+		return err
+	}
+	if s.github == nil {
+		return errNoGitHub
+	}
+
+	owner, err := s.github.VerifyToken(ctx, login, token)
+	if err != nil {
+		return tokenError(err)
+	}
+	return s.store.Update(ctx, caller.Org.ID, func(tx Tx) error {
+		return s.connect(ctx, tx, caller, Connection{Owner: owner, Token: token})
+	})
+}
+
+// tokenError blames a refusal on the field that caused it.
+func tokenError(err error) error {
+	problem, ok := asProblem(err)
+	switch {
+	case !ok:
+		return err
+	case problem.IsTemporary():
+		return domain.Errorf(domain.CodeUnavailable, "%s The token could not be checked, so nothing was changed. Try again later.", problem.Message)
+	case problem.Kind == NotFound:
+		return domain.Invalid("owner", "is not an account that this token can see on GitHub; check its spelling")
+	case problem.Kind == TokenRefused, problem.Kind == TokenExpired:
+		return domain.Invalid("token", "was refused by GitHub; check that it is complete, and has not expired or been revoked")
+	default:
+		return domain.Invalid("token", "was refused. %v", problem)
+	}
+}
+
+// connect saves a connection that GitHub has accepted, and starts its import. Of c, it needs the Owner, and the Token or the App.
+// New credentials for the same owner carry on from where the old ones had got.
+func (s *Service) connect(ctx context.Context, tx Tx, caller account.Caller, c Connection) error {
+	before, existed, err := tx.Connection(ctx)
+	if err != nil {
+		return err
+	}
+
+	c.OrgID = caller.Org.ID
+	c.ID = rand.Text()
+	c.APIURL = s.apiURL()
+	c.ConnectedAt = s.now()
+	c.ConnectedBy = caller.User.Email
+	if existed && before.APIURL == c.APIURL && before.Owner.ID == c.Owner.ID {
+		c.Progress = before.Progress.restarted()
+		err = tx.RetrySkipped(ctx)
+	} else {
+		c.Progress = Progress{Since: c.ConnectedAt.Add(-ImportPeriod)}
+		err = tx.ForgetImport(ctx)
+	}
+	if err != nil {
+		return err
+	}
+
+	if err := tx.SaveConnection(ctx, c); err != nil {
+		return err
+	}
+	if err := tx.EnqueueSync(ctx); err != nil {
+		return err
+	}
+
+	after := c.auditView()
+	if c.Token != "" && c.Token != before.Token {
+		after["token"] = "a new one"
+	}
+	return s.audit(ctx, tx, caller, before.auditView(), after)
+}
+
+// restarted returns the progress with its problems forgotten, and with everything that depends on access due again.
+func (p Progress) restarted() Progress {
+	return Progress{Since: p.Since, Jobs: p.Jobs, CheckedAt: p.CheckedAt}
+}
+
+// Disconnect forgets the credentials, and any App that is waiting to be installed. Imported jobs stay.
+func (s *Service) Disconnect(ctx context.Context, caller account.Caller) error {
+	if err := caller.RequireAdmin(); err != nil {
+		return err
+	}
+	return s.store.Update(ctx, caller.Org.ID, func(tx Tx) error {
+		before, _, err := tx.Connection(ctx)
+		if err != nil {
+			return err
+		}
+		if err := tx.DeletePendingApp(ctx); err != nil {
+			return err
+		}
+		if err := tx.ForgetImport(ctx); err != nil {
+			return err
+		}
+		if err := tx.DeleteConnection(ctx); err != nil {
+			return err
+		}
+		return s.audit(ctx, tx, caller, before.auditView(), nil)
+	})
+}
+
+// Retry asks GitHub again at once, for whatever it had refused too.
+func (s *Service) Retry(ctx context.Context, caller account.Caller) error {
+	if err := caller.RequireAdmin(); err != nil {
+		return err
+	}
+	return s.store.Update(ctx, caller.Org.ID, func(tx Tx) error {
+		c, found, err := tx.Connection(ctx)
+		if err != nil {
+			return err
+		}
+		if !found {
+			return errNotConnected
+		}
+
+		c.Progress = c.Progress.restarted()
+		if err := tx.SaveConnection(ctx, c); err != nil {
+			return err
+		}
+		if err := tx.RetrySkipped(ctx); err != nil {
+			return err
+		}
+		return tx.EnqueueSync(ctx)
+	})
+}
+
+// auditView returns the fields that the audit log shows. The zero Connection has none.
+func (c Connection) auditView() map[string]string {
+	if c.ID == "" {
+		return nil
+	}
+	view := map[string]string{"owner": c.Owner.Login, "method": string(c.Method()), "api_url": c.APIURL}
+	if c.App != nil {
+		view["app"] = c.App.Slug
+		view["access"] = string(c.App.Access)
+	}
+	return view
+}
+
+func (s *Service) audit(ctx context.Context, tx Tx, caller account.Caller, before, after any) error {
+	return storage.Audit(ctx, tx, audit.Edit{Caller: caller, Area: audit.CI, At: s.now(), Subject: AuditSubject}, before, after)
+}
