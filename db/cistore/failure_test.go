@@ -30,10 +30,10 @@ func TestADecisionThatCannotBeSavedIsLogged(t *testing.T) {
 		defer slog.SetDefault(slog.Default())
 		slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
 
-		// Routing only writes to this table, so it fails after the decision is made.
-		require.NoError(t, db.Exec(t.Context(), database, "break the rollup", `DROP TABLE ci_job_sums`))
+		// Routing uses this table only to store its decision.
+		require.NoError(t, db.Exec(t.Context(), database, "break the rollup", `DROP TABLE ci_charges`))
 		_, err = service.Route(t.Context(), owner, request)
-		require.ErrorContains(t, err, "write ci_job_sums")
+		require.ErrorContains(t, err, "ci_charges")
 		require.Contains(t, log.String(), "could not save a CI routing decision")
 		require.Contains(t, log.String(), "repository=acme/api run_id=7")
 	})

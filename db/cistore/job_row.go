@@ -1,6 +1,8 @@
 package cistore
 
 import (
+	"time"
+
 	"autopilot/db"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/pricing"
@@ -17,6 +19,8 @@ type jobRow struct {
 	Label        string                      `db:"label"`
 	AllLabels    string                      `db:"all_labels"`
 	RunnerName   string                      `db:"runner_name"`
+	Commit       string                      `db:"commit_sha"`
+	Branch       string                      `db:"branch"`
 	Stage        routing.Stage               `db:"stage"`
 	Gated        bool                        `db:"gated"`
 	HadRunner    bool                        `db:"had_runner"`
@@ -42,9 +46,22 @@ type jobRow struct {
 	IsRouting    bool                        `db:"routing_job"`
 	Baselines    db.JSON[[]routing.Baseline] `db:"baselines"`
 	Reserved     pricing.Money               `db:"reserved"`
+	IncrementMS  int64                       `db:"increment_ms"`
 	Provisional  bool                        `db:"provisional"` // no longer used, but dropping it would rewrite the table
 	WaitMS       *int64                      `db:"wait_ms"`     // Job.Wait, stored so that it can be indexed
 	totalsColumns
+}
+
+// totalsColumns is a routing.Totals in a row. The two convert to each other.
+type totalsColumns struct {
+	Jobs      int64         `db:"jobs"`
+	Routed    int64         `db:"routed"`
+	Unpriced  int64         `db:"unpriced"`
+	Estimated int64         `db:"estimated"`
+	RunMS     int64         `db:"run_ms"`
+	Cost      pricing.Money `db:"cost"`
+	Saved     pricing.Money `db:"saved"`
+	Overhead  pricing.Money `db:"overhead"`
 }
 
 func newJobRow(orgID string, job routing.Job) jobRow {
@@ -70,6 +87,8 @@ func newJobRow(orgID string, job routing.Job) jobRow {
 		Group:         job.Group,
 		RunnerName:    job.Report.RunnerName,
 		AllLabels:     job.Report.AllLabels,
+		Commit:        job.Report.Commit,
+		Branch:        job.Report.Branch,
 		Provider:      job.Provider,
 		Runner:        job.Runner,
 		CountedAt:     db.UnixMillis(job.At),
@@ -84,6 +103,7 @@ func newJobRow(orgID string, job routing.Job) jobRow {
 		IsRouting:     job.IsRouting,
 		Baselines:     db.AsJSON(job.Baselines),
 		Reserved:      job.Reserved,
+		IncrementMS:   job.Increment.Milliseconds(),
 		totalsColumns: totalsColumns(job.Totals),
 	}
 	if wait, known := job.Wait(); known {
@@ -103,6 +123,8 @@ func (row jobRow) toJob() routing.Job {
 			Label:      row.Label,
 			RunnerName: row.RunnerName,
 			AllLabels:  row.AllLabels,
+			Commit:     row.Commit,
+			Branch:     row.Branch,
 			Stage:      row.Stage,
 			Gated:      row.Gated,
 			HadRunner:  row.HadRunner,
@@ -128,6 +150,7 @@ func (row jobRow) toJob() routing.Job {
 		IsRouting:    row.IsRouting,
 		Baselines:    row.Baselines.V,
 		Reserved:     row.Reserved,
+		Increment:    time.Duration(row.IncrementMS) * time.Millisecond,
 		Totals:       routing.Totals(row.totalsColumns),
 	}
 }

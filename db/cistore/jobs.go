@@ -16,7 +16,7 @@ var (
 
 func (o orgTx) ApplyJobChanges(ctx context.Context, changes []routing.JobChange) error {
 	var rows []jobRow
-	deltas := newRollupDeltas()
+	deltas := rollupDeltas{}
 	for _, change := range changes {
 		deltas.add(change.Before, -1)
 		deltas.add(change.After, 1)
@@ -29,6 +29,9 @@ func (o orgTx) ApplyJobChanges(ctx context.Context, changes []routing.JobChange)
 	}
 
 	if err := jobTable.Upsert(ctx, o.tx, rows...); err != nil {
+		return err
+	}
+	if err := o.updateCharges(ctx, o.newFacetsIndex(), changes); err != nil {
 		return err
 	}
 	return o.updateRollups(ctx, deltas)

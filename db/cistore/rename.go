@@ -39,9 +39,9 @@ var repositoryKeyedTables = []repositoryKeyed{
 	{table: "ci_workflow_files", key: []string{"workflow_path"}},
 	{table: "ci_decisions"},
 	{table: "ci_runs", key: []string{"run_id"}, merge: orgTx.mergeRuns},
-	// Jobs come before their rollup, since dropping a duplicate job changes the rollup of the name that it is under.
+	// Jobs come before their facets, since a duplicate job's charge is found under the name that it has now.
 	{table: "ci_jobs", merge: orgTx.dropDuplicateJobs},
-	{table: "ci_job_sums", merge: orgTx.moveRollups},
+	{table: "ci_facets"},
 	// A history is only a sample of recent results, so the larger of two is enough.
 	{table: "ci_job_histories", key: []string{"workflow", "name", "runner"}, oldWins: "length(o.results) > length(n.results)"},
 	{table: "ci_provider_starts", key: []string{"provider"}, oldWins: "o.started_at > n.started_at"},
@@ -157,17 +157,4 @@ func (o orgTx) dropDuplicateJobs(ctx context.Context, from, to string) error {
 		return err
 	}
 	return o.ApplyJobChanges(ctx, domain.Map(rows, func(row jobRow) routing.JobChange { return routing.JobChange{Before: row.toJob()} }))
-}
-
-func (o orgTx) moveRollups(ctx context.Context, from, to string) error {
-	rows, err := db.Select[groupRollupRow](ctx, o.tx, "take a repository's rollups",
-		`DELETE FROM ci_job_sums`+whereRepository+`RETURNING `+groupRollupTable.Columns(), o.orgID, from)
-	if err != nil {
-		return err
-	}
-
-	for i := range rows {
-		rows[i].Repository = to
-	}
-	return groupRollupTable.Increment(ctx, o.tx, rows...)
 }

@@ -2,6 +2,7 @@ package cistore
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"autopilot/db"
@@ -11,16 +12,72 @@ import (
 	"autopilot/domain/pricing"
 )
 
-const sumTotals = `sum(jobs) AS jobs, sum(routed) AS routed, sum(unpriced) AS unpriced, sum(estimated) AS estimated,
-	sum(run_ms) AS run_ms, sum(cost) AS cost, sum(saved) AS saved, sum(overhead) AS overhead`
+func (o orgTx) Charges(ctx context.Context, period domain.Period, filter reports.Filter) (reports.Charges, error) {
+	facets, ids, err := o.facetsIn(ctx, period, filter)
+	if err != nil || len(ids) == 0 {
+		return reports.Charges{Each: func(func(int, *reports.Charge)) error { return nil }}, err
+	}
 
-type reportRow struct {
-	groupColumns
-	totalsColumns
+	// An organization's ids count up from 1, so a slice can map them. It holds each index plus 1, and 0 for the ids to pass over.
+	positions := make([]int32, slices.Max(ids)+1)
+	for i, id := range ids {
+		positions[id] = int32(i + 1)
+	}
+	isWanted := func(id int64) bool { return id < int64(len(positions)) && positions[id] > 0 }
+	each := func(visit func(int, *reports.Charge)) error {
+		return o.eachCharge(ctx, period, isWanted, func(id int64, c *reports.Charge) { visit(int(positions[id]-1), c) })
+	}
+	return reports.Charges{Facets: facets, Each: each}, nil
 }
 
-func (row reportRow) toRow() reports.Row {
-	return reports.Row{Group: row.toGroup(), Totals: routing.Totals(row.totalsColumns)}
+// eachCharge visits the charges of a period that have the wanted facets.
+func (o orgTx) eachCharge(ctx context.Context, period domain.Period, isWanted func(id int64) bool, visit func(id int64, c *reports.Charge)) error {
+	span := db.SpanOf(period)
+	var c reports.Charge
+	return db.Each(ctx, o.tx, "read CI charges", func(chunk chunkRow) (err error) {
+		for rest := chunk.Charges; len(rest) > 0; {
+			var r record
+			if r, rest, err = cutRecord(rest); err != nil {
+				return err
+			}
+			if !isWanted(r.facets) {
+				continue
+			}
+			if err := unpackCharge(r.payload, chunk.StartAt, &c); err != nil {
+				return err
+			}
+			if c.AtMS >= span.From && c.AtMS < span.To {
+				visit(r.facets, &c)
+			}
+		}
+		return nil
+	}, `SELECT start_at, charges FROM ci_charges WHERE org_id = ? AND start_at >= ? AND start_at < ? ORDER BY start_at`,
+		o.orgID, db.FloorTo(span.From, quarter.Milliseconds()), span.To)
+}
+
+func anyFacets(int64) bool { return true }
+
+func (o orgTx) Rows(ctx context.Context, period domain.Period) ([]reports.Row, error) {
+	charges, err := o.Charges(ctx, period, reports.Filter{})
+	if err != nil {
+		return nil, err
+	}
+	rows := domain.Map(charges.Facets, func(f reports.Facets) reports.Row { return reports.Row{Group: f.Group} })
+	err = charges.Each(func(facets int, c *reports.Charge) { rows[facets].Totals = rows[facets].Plus(c.Totals, 1) })
+	return slices.DeleteFunc(rows, func(row reports.Row) bool { return row.Totals == routing.Totals{} }), err
+}
+
+func (o orgTx) Totals(ctx context.Context, period domain.Period, filter reports.Filter) (totals routing.Totals, err error) {
+	if filter == (reports.Filter{}) {
+		err = o.eachCharge(ctx, period, anyFacets, func(_ int64, c *reports.Charge) { totals = totals.Plus(c.Totals, 1) })
+		return totals, err
+	}
+
+	charges, err := o.Charges(ctx, period, filter)
+	if err == nil {
+		err = charges.Each(func(_ int, c *reports.Charge) { totals = totals.Plus(c.Totals, 1) })
+	}
+	return totals, err
 }
 
 type costRow struct {
@@ -29,109 +86,26 @@ type costRow struct {
 	Cost     pricing.Money `db:"cost"`
 }
 
-// fromSpan returns the FROM and WHERE clauses, and their arguments, for the jobs in part of a period that match a filter.
-// Whole days come from the rollup, and the rest from the jobs.
-func (o orgTx) fromSpan(span db.Span, filter reports.Filter) (clauses string, args []any) {
-	clauses = ` FROM ci_jobs` + o.tx.IndexedBy("ci_jobs_by_time") + `WHERE org_id = ? AND counted_at >= ? AND counted_at < ? `
-	if span.Width > 0 {
-		clauses = ` FROM ci_job_sums WHERE org_id = ? AND start_at >= ? AND start_at < ? `
-	}
-	args = []any{o.orgID, span.From, span.To}
-
-	if filter.Level.Repository != "" {
-		clauses += `AND repository = ? `
-		args = append(args, filter.Level.Repository)
-	}
-	if filter.Level.WorkflowPath != "" {
-		clauses += `AND workflow_path = ? `
-		args = append(args, filter.Level.WorkflowPath)
-	}
-	return clauses, args
-}
-
-func (o orgTx) Rows(ctx context.Context, period domain.Period, filter reports.Filter) ([]reports.Row, error) {
-	var rows []reportRow
-	for _, span := range db.SpanOf(period).Cover(day.Milliseconds()) {
-		workflowName := `workflow_name`
-		if span.Width == 0 {
-			// This does for the jobs what reports.GroupOf has already done for the rollup.
-			workflowName = `CASE WHEN workflow_path = '' THEN workflow_name ELSE '' END`
-		}
-
-		from, args := o.fromSpan(span, filter)
-		more, err := db.Select[reportRow](ctx, o.tx, "sum CI jobs by group", `
-			SELECT provider, repository, workflow_path, `+workflowName+` AS workflow_name, job_key, `+sumTotals+from+`
-			GROUP BY provider, repository, workflow_path, `+workflowName+`, job_key`, args...)
-		if err != nil {
-			return nil, err
-		}
-		rows = append(rows, more...)
-	}
-	return domain.Map(rows, reportRow.toRow), nil
-}
-
-func (o orgTx) Totals(ctx context.Context, period domain.Period, filter reports.Filter) (routing.Totals, error) {
-	var totals routing.Totals
-	for _, span := range db.SpanOf(period).Cover(day.Milliseconds()) {
-		from, args := o.fromSpan(span, filter)
-		// HAVING leaves an empty span with no row, instead of a row of NULLs.
-		sum, _, err := db.Find[totalsColumns](ctx, o.tx, "sum CI jobs", `SELECT `+sumTotals+from+`HAVING count(*) > 0`, args...)
-		if err != nil {
-			return routing.Totals{}, err
-		}
-		totals = totals.Plus(routing.Totals(sum), 1)
-	}
-	return totals, nil
-}
-
-func (o orgTx) EachCost(
-	ctx context.Context,
-	period domain.Period,
-	filter reports.Filter,
-	visit func(time.Time, string, pricing.Money),
-) error {
+func (o orgTx) EachCost(ctx context.Context, period domain.Period, visit func(time.Time, string, pricing.Money)) error {
 	visitRow := func(row costRow) error {
 		visit(row.At.Time(), row.Provider, row.Cost)
 		return nil
 	}
 
-	for _, span := range costSpans(period, filter) {
-		query, args := o.costQuery(span, filter)
+	for _, span := range db.SpanOf(period).Cover(quarter.Milliseconds()) {
+		query := `SELECT counted_at AS at, provider, cost FROM ci_jobs` + o.tx.IndexedBy("ci_jobs_by_time") +
+			`WHERE org_id = ? AND counted_at >= ? AND counted_at < ? AND cost <> 0`
+		args := []any{o.orgID, span.From, span.To}
+		if span.Width > 0 {
+			query = `SELECT start_at AS at, provider, cost FROM ci_provider_sums
+				WHERE org_id = ? AND start_at >= ? AND start_at < ? AND span_ms = ? AND cost <> 0`
+			args = append(args, span.Width)
+		}
 		if err := db.Each(ctx, o.tx, "list CI costs over time", visitRow, query, args...); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// costSpans cuts a period into the spans from which its series is read. The rollup by quarter of an hour knows only
-// providers, so a filtered series takes the UTC days that fit in each bucket, and reads what is left from the jobs.
-func costSpans(period domain.Period, filter reports.Filter) []db.Span {
-	if filter == (reports.Filter{}) {
-		return db.SpanOf(period).Cover(quarter.Milliseconds())
-	}
-
-	var spans []db.Span
-	for _, bucket := range period.Buckets() {
-		spans = append(spans, db.SpanOf(bucket).Cover(day.Milliseconds())...)
-	}
-	return spans
-}
-
-// costQuery returns the query for one of costSpans.
-func (o orgTx) costQuery(span db.Span, filter reports.Filter) (query string, args []any) {
-	if span.Width == quarter.Milliseconds() {
-		query = `SELECT start_at AS at, provider, cost FROM ci_provider_sums
-			WHERE org_id = ? AND start_at >= ? AND start_at < ? AND span_ms = ? AND cost <> 0`
-		return query, []any{o.orgID, span.From, span.To, span.Width}
-	}
-
-	from, args := o.fromSpan(span, filter)
-	if span.Width > 0 {
-		// A span of days lies within one bucket, so it can be summed whole.
-		return `SELECT min(start_at) AS at, provider, sum(cost) AS cost` + from + `AND cost <> 0 GROUP BY provider`, args
-	}
-	return `SELECT counted_at AS at, provider, cost` + from + `AND cost <> 0`, args
 }
 
 func (o orgTx) FirstJobAt(ctx context.Context) (time.Time, error) {

@@ -43,7 +43,7 @@ func (t Terms) Cost(run time.Duration) Money {
 	if t.Hourly == 0 {
 		return 0
 	}
-	return bill(t.Hourly, t.billed(run), 0, 0)
+	return bill(t.Hourly, t.Billed(run), 0, 0)
 }
 
 // CostWithCPU is Cost for a run whose CPU time, summed over all vCPUs, is known.
@@ -51,10 +51,11 @@ func (t Terms) CostWithCPU(run, activeCPU time.Duration) Money {
 	if t.BusyCPUHourly == 0 {
 		return t.Cost(run)
 	}
-	return bill(t.IdleHourly, t.billed(run), t.BusyCPUHourly, activeCPU)
+	return bill(t.IdleHourly, t.Billed(run), t.BusyCPUHourly, activeCPU)
 }
 
-func (t Terms) billed(run time.Duration) time.Duration {
+// Billed returns the time that is charged for a run. The Increment must be set.
+func (t Terms) Billed(run time.Duration) time.Duration {
 	return max((run+t.Increment-1)/t.Increment*t.Increment, t.Minimum)
 }
 

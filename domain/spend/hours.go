@@ -50,7 +50,7 @@ func (r *Reader) adjacentCosts(ctx context.Context, product Product, periods []d
 	costs := make([]pricing.Money, len(periods))
 	if product == CI {
 		return costs, r.CI(ctx, func(ci reports.Reader) error {
-			return ci.EachCost(ctx, whole, reports.Filter{}, func(at time.Time, _ string, cost pricing.Money) {
+			return ci.EachCost(ctx, whole, func(at time.Time, _ string, cost pricing.Money) {
 				costs[sort.Search(len(periods), func(i int) bool { return periods[i].To.After(at) })] += cost
 			})
 		})

@@ -129,7 +129,7 @@ func (r *Reader) ByValue(ctx context.Context, provider, tagKey string, period do
 func (r *Reader) CIRows(ctx context.Context, period domain.Period) ([]reports.Row, error) {
 	return remember(r.ciRows, spanOf(period), func() (rows []reports.Row, err error) {
 		err = r.CI(ctx, func(ci reports.Reader) (err error) {
-			rows, err = ci.Rows(ctx, period, reports.Filter{})
+			rows, err = ci.Rows(ctx, period)
 			return err
 		})
 		return rows, err

@@ -127,10 +127,10 @@ func (r *Reader) Breakdown(ctx context.Context, period domain.Period) (Report, e
 	// The rows and the series come from one snapshot, so that they agree while jobs are arriving.
 	var jobs []reports.Row
 	err = r.CI(ctx, func(ci reports.Reader) (err error) {
-		if jobs, err = ci.Rows(ctx, period, reports.Filter{}); err != nil {
+		if jobs, err = ci.Rows(ctx, period); err != nil {
 			return err
 		}
-		return ci.EachCost(ctx, period, reports.Filter{}, func(at time.Time, provider string, cost pricing.Money) {
+		return ci.EachCost(ctx, period, func(at time.Time, provider string, cost pricing.Money) {
 			point := &series[sort.Search(len(buckets), func(i int) bool { return at.Before(buckets[i].To) })]
 			point.ByProvider[provider] += cost
 			point.CI += cost

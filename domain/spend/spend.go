@@ -100,6 +100,6 @@ func (v *View) RunLog(ctx context.Context, orgID string, after int64) ([]sandbox
 func (v *View) CIByProvider(ctx context.Context, orgID string, period domain.Period) (map[string]pricing.Money, error) {
 	costs := map[string]pricing.Money{}
 	return costs, v.ci.View(ctx, orgID, func(ci reports.Reader) error {
-		return ci.EachCost(ctx, period, reports.Filter{}, func(_ time.Time, provider string, cost pricing.Money) { costs[provider] += cost })
+		return ci.EachCost(ctx, period, func(_ time.Time, provider string, cost pricing.Money) { costs[provider] += cost })
 	})
 }

@@ -23,45 +23,96 @@ func toWorkflowJSON(repository string, workflow routing.Workflow) workflowJSON {
 	return workflowJSON{Repository: repository, Path: domain.OrNil(workflow.Path), Name: domain.OrNil(workflow.Name)}
 }
 
+// maxJobRows cuts by_job, which can have a row for every job of every workflow.
+const maxJobRows = 50
+
+// ciStatsJSON has null for what no job has shown.
+type ciStatsJSON struct {
+	BilledMinutes float64  `json:"billed_minutes"`
+	Failed        int64    `json:"failed"`
+	FailureRate   *float64 `json:"failure_rate"`
+	MedianRun     *float64 `json:"median_run_seconds"`
+	P95Run        *float64 `json:"p95_run_seconds"`
+	MedianWait    *float64 `json:"median_wait_seconds"`
+	P95Wait       *float64 `json:"p95_wait_seconds"`
+}
+
+func toCIStatsJSON(s reports.Stats) ciStatsJSON {
+	j := ciStatsJSON{BilledMinutes: s.Billed.Minutes(), Failed: s.Failed}
+	if rate, known := s.FailureRate(); known {
+		j.FailureRate = &rate
+	}
+	if s.Run.Count > 0 {
+		j.MedianRun = new(s.Run.Median.Seconds())
+		j.P95Run = new(s.Run.P95.Seconds())
+	}
+	if s.Wait.Count > 0 {
+		j.MedianWait = new(s.Wait.Median.Seconds())
+		j.P95Wait = new(s.Wait.P95.Seconds())
+	}
+	return j
+}
+
 type (
+	ciFiguresJSON struct {
+		routing.Totals
+		ciStatsJSON
+	}
 	ciProviderRowJSON struct {
 		Provider string `json:"provider"`
-		routing.Totals
+		ciFiguresJSON
 	}
 	repositoryRowJSON struct {
 		Repository string `json:"repository"`
-		routing.Totals
+		ciFiguresJSON
 	}
 	workflowRowJSON struct {
 		workflowJSON
-		routing.Totals
+		ciFiguresJSON
 	}
 	jobRowJSON struct {
 		workflowJSON
 		Job string `json:"job"`
-		routing.Totals
+		ciFiguresJSON
+	}
+	trendPointJSON struct {
+		Start time.Time `json:"start"`
+		ciStatsJSON
 	}
 )
 
+func toCIFiguresJSON(r reports.Row) ciFiguresJSON {
+	return ciFiguresJSON{Totals: r.Totals, ciStatsJSON: toCIStatsJSON(r.Stats)}
+}
+
+// CIReportQuery reads a report's period and filter.
+func CIReportQuery(c echo.Context) reports.Query {
+	filter := reports.Filter{Level: LevelQuery(c), WorkflowName: c.QueryParam("workflow"), Job: c.QueryParam("job"), Provider: c.QueryParam("provider")}
+	return reports.Query{Period: periodQuery(c), Filter: filter}
+}
+
 func (h CI) report(c echo.Context) error {
-	query := reports.Query{Period: periodQuery(c), Filter: reports.Filter{Level: LevelQuery(c)}}
-	report, err := h.Reports.Report(c.Request().Context(), auth.Caller(c), query)
+	report, err := h.Reports.Report(c.Request().Context(), auth.Caller(c), CIReportQuery(c))
 	if err != nil {
 		return err
 	}
 	return ok(c, map[string]any{
-		"from": report.Period.From, "to": report.Period.To, "totals": report.Totals, "series": report.Series,
+		"from": report.Period.From, "to": report.Period.To, "series": report.Series,
+		"totals": toCIFiguresJSON(reports.Row{Totals: report.Totals, Stats: report.Stats}),
+		"trend": domain.Map(report.Trend, func(p reports.TrendPoint) any {
+			return trendPointJSON{Start: p.Start, ciStatsJSON: toCIStatsJSON(p.Stats)}
+		}),
 		"by_provider": domain.Map(report.ByProvider, func(r reports.Row) any {
-			return ciProviderRowJSON{Provider: r.Provider, Totals: r.Totals}
+			return ciProviderRowJSON{Provider: r.Provider, ciFiguresJSON: toCIFiguresJSON(r)}
 		}),
 		"by_repository": domain.Map(report.ByRepository, func(r reports.Row) any {
-			return repositoryRowJSON{Repository: r.Repository, Totals: r.Totals}
+			return repositoryRowJSON{Repository: r.Repository, ciFiguresJSON: toCIFiguresJSON(r)}
 		}),
 		"by_workflow": domain.Map(report.ByWorkflow, func(r reports.Row) any {
-			return workflowRowJSON{workflowJSON: toWorkflowJSON(r.Repository, r.Workflow), Totals: r.Totals}
+			return workflowRowJSON{workflowJSON: toWorkflowJSON(r.Repository, r.Workflow), ciFiguresJSON: toCIFiguresJSON(r)}
 		}),
-		"by_job": domain.Map(report.ByJob, func(r reports.Row) any {
-			return jobRowJSON{workflowJSON: toWorkflowJSON(r.Repository, r.Workflow), Job: r.Job, Totals: r.Totals}
+		"by_job": domain.Map(report.ByJob[:min(len(report.ByJob), maxJobRows)], func(r reports.Row) any {
+			return jobRowJSON{workflowJSON: toWorkflowJSON(r.Repository, r.Workflow), Job: r.Job, ciFiguresJSON: toCIFiguresJSON(r)}
 		}),
 	})
 }

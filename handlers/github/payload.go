@@ -35,6 +35,8 @@ type workflowJob struct {
 	RunAttempt   int       `json:"run_attempt"`
 	Name         string    `json:"name"`
 	WorkflowName string    `json:"workflow_name"`
+	HeadSHA      string    `json:"head_sha"`
+	HeadBranch   string    `json:"head_branch"`
 	Labels       []string  `json:"labels"`
 	Status       string    `json:"status"`
 	Conclusion   string    `json:"conclusion"`
@@ -98,6 +100,8 @@ func (j workflowJob) toEvent(action string) *routing.JobEvent {
 		Attempt:      j.RunAttempt,
 		Name:         j.Name,
 		WorkflowName: j.WorkflowName,
+		Commit:       j.HeadSHA,
+		Branch:       j.HeadBranch,
 		Labels:       j.Labels,
 		RunnerName:   j.RunnerName,
 		RunnerGroup:  j.RunnerGroup,

@@ -62,6 +62,10 @@ type App struct {
 
 // New builds the services. Close the App before its database.
 func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
+	if err := cistore.FinishUpgrade(ctx, database); err != nil {
+		return nil, err
+	}
+
 	workers := background.NewGroup()
 	prices, err := pricing.NewService(ctx, pricestore.New(database), workers, now)
 	if err != nil {

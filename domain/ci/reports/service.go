@@ -32,12 +32,12 @@ type CostReader interface {
 	HasJobs(ctx context.Context) (bool, error)
 	// FirstJobAt is zero if there is no job.
 	FirstJobAt(ctx context.Context) (time.Time, error)
-	// Rows returns the period's jobs that match the filter, summed by group. A group may come more than once.
-	Rows(ctx context.Context, period domain.Period, filter Filter) ([]Row, error)
-	// Totals returns the sum of Rows, for much less work.
+	Charges(ctx context.Context, period domain.Period, filter Filter) (Charges, error)
+	// Rows returns all of the period's jobs, summed by group, without Stats. A group may come more than once.
+	Rows(ctx context.Context, period domain.Period) ([]Row, error)
 	Totals(ctx context.Context, period domain.Period, filter Filter) (routing.Totals, error)
-	// EachCost visits the period's cost in pieces, each of which lies within one of the period's buckets.
-	EachCost(ctx context.Context, period domain.Period, filter Filter, visit func(at time.Time, provider string, cost pricing.Money)) error
+	// EachCost visits the period's cost in pieces, none of which crosses a quarter of an hour.
+	EachCost(ctx context.Context, period domain.Period, visit func(at time.Time, provider string, cost pricing.Money)) error
 }
 
 // DecisionReader reads past decisions, and the runs that they were made for.

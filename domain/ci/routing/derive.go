@@ -146,7 +146,7 @@ func (m *runMatcher) countAgainstProvider(job *Job, d *Decision) {
 	job.RoutedAt = d.At
 	job.Moved = 1
 	// Re-running failed jobs asks for no new decision, and may be done days after the first.
-	if report.ranInAttempt() > d.RunAttempt && report.Created.After(d.At) {
+	if report.RanInAttempt() > d.RunAttempt && report.Created.After(d.At) {
 		job.RoutedAt = report.Created
 	}
 	if report.Stage != Completed && !m.run.isOverFor(*job) {

@@ -15,6 +15,7 @@ import (
 
 const (
 	maxConclusionBytes = 32
+	maxCommitBytes     = 64
 	// maxDisplayNameBytes holds the names of several nested reusable workflows, each of which GitHub cuts at 100 characters.
 	maxDisplayNameBytes = 1024
 )
@@ -38,6 +39,8 @@ type JobEvent struct {
 	Attempt      int
 	Name         string
 	WorkflowName string
+	Commit       string
+	Branch       string
 	Labels       []string
 	RunnerName   string // empty unless a runner has taken it
 	RunnerGroup  string
@@ -100,6 +103,8 @@ func (e Event) jobReport(catalog *runners.Catalog) namedReport {
 		Name:       domain.Truncate(job.Name, maxDisplayNameBytes),
 		Label:      catalog.Identify(runner),
 		RunnerName: domain.Truncate(strings.TrimSpace(job.RunnerName), maxFieldBytes),
+		Commit:     domain.Truncate(domain.Normalize(job.Commit), maxCommitBytes),
+		Branch:     domain.Truncate(job.Branch, storage.MaxNameBytes),
 		Stage:      job.Stage,
 		Gated:      job.Gated,
 		HadRunner:  job.RunnerName != "",

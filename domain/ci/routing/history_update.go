@@ -41,24 +41,11 @@ func (j Job) historyEntry() historyEntry {
 	case report.skipped():
 		entry.result.Outcome = Skipped
 	case report.Ran():
-		entry.result.Outcome = report.outcome()
+		entry.result.Outcome = report.Outcome()
 		entry.result.AtMS = report.Completed.UnixMilli()
 		entry.result.RunMS = j.RunMS
 	}
 	return entry
-}
-
-func (r JobReport) outcome() Outcome {
-	switch {
-	case r.passed():
-		return Passed
-	case r.failed():
-		return Failed
-	case r.cancelled():
-		return Cancelled
-	default:
-		return NoOutcome
-	}
 }
 
 // fitOf returns the keys that a job could belong to, by its name or its runner, whatever the other jobs of its run are.

@@ -31,6 +31,8 @@ type JobReport struct {
 	// AllLabels is kept, one on each line, if there are several and none is known. An admin may yet define any of them.
 	AllLabels  string
 	RunnerName string
+	Commit     string // empty if the source did not say
+	Branch     string
 	Stage      Stage
 	Gated      bool // it was held for approval, which is not the runner's wait
 	HadRunner  bool
@@ -48,6 +50,8 @@ func (r JobReport) merge(other JobReport) JobReport {
 	}
 	r.Gated = r.Gated || other.Gated
 	r.Label = cmp.Or(r.Label, other.Label)
+	r.Commit = cmp.Or(r.Commit, other.Commit)
+	r.Branch = cmp.Or(r.Branch, other.Branch)
 	return r
 }
 
@@ -60,6 +64,20 @@ func (r JobReport) failed() bool { return r.Conclusion == "failure" || r.Conclus
 func (r JobReport) cancelled() bool { return r.Conclusion == "cancelled" }
 
 func (r JobReport) skipped() bool { return r.Conclusion == "skipped" }
+
+// Outcome returns how the job ended, if it ran.
+func (r JobReport) Outcome() Outcome {
+	switch {
+	case r.passed():
+		return Passed
+	case r.failed():
+		return Failed
+	case r.cancelled():
+		return Cancelled
+	default:
+		return NoOutcome
+	}
+}
 
 // Ran reports whether the job has finished, and used a runner. One that was skipped, cancelled,
 // or failed at an approval gate may have times all the same.
@@ -83,9 +101,9 @@ func (r JobReport) runTime() time.Duration {
 	return min(r.Completed.Sub(r.Started), maxRunTime)
 }
 
-// ranInAttempt returns the latest attempt in which the job can have run. A re-run reports the jobs that it does not repeat
+// RanInAttempt returns the latest attempt in which the job can have run. A re-run reports the jobs that it does not repeat
 // as its own, with times from before it was created.
-func (r JobReport) ranInAttempt() int {
+func (r JobReport) RanInAttempt() int {
 	if r.Attempt > 1 && r.Ran() && r.Started.Before(r.Created) && !r.Completed.After(r.Created) {
 		return r.Attempt - 1
 	}
@@ -120,6 +138,7 @@ type Job struct {
 	// WaitingSince is when a moved job was queued, while no runner has taken it.
 	WaitingSince time.Time
 
+	Increment time.Duration // the step in which its time was billed
 	Totals
 }
 
@@ -138,6 +157,14 @@ func (j Job) Wait() (wait time.Duration, known bool) {
 		return 0, false
 	}
 	return min(r.Started.Sub(r.Created), maxRunTime), true
+}
+
+// BilledTime returns the time that the job's Cost is for. It is zero for an estimate, and for a job that is free or has no price.
+func (j Job) BilledTime() time.Duration {
+	if j.Cost == 0 || j.Increment == 0 || !j.isBilled() {
+		return 0
+	}
+	return pricing.Terms{Increment: j.Increment, Minimum: j.Increment}.Billed(time.Duration(j.RunMS) * time.Millisecond)
 }
 
 // isBilled reports whether the job has finished, and is the one report of its time on a runner that counts.

@@ -35,6 +35,7 @@ func (b Baseline) Cost(run time.Duration) pricing.Money {
 func (j *Job) price(b basis, stored Job, catalog *runners.Catalog) {
 	j.Totals = Totals{Jobs: 1, RunMS: j.Report.runTime().Milliseconds()}
 	if stored.isBilled() && stored.Runner == j.Runner && stored.Workflow.isFree() == j.Workflow.isFree() {
+		j.Increment = stored.Increment
 		j.setCost(stored.Cost, stored.Unpriced == 0)
 	} else {
 		j.setListCost(catalog)
@@ -58,6 +59,7 @@ func (j *Job) price(b basis, stored Job, catalog *runners.Catalog) {
 
 func (j *Job) setListCost(catalog *runners.Catalog) {
 	runner, _ := catalog.Find(j.Report.Label)
+	j.Increment = runner.Increment
 	// GitHub's own workflows get for nothing the same runners that public repositories do.
 	j.setCost(runner.Cost(j.Report.runTime(), j.Report.Public || j.Workflow.isFree()), runner.Priced())
 }

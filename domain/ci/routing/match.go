@@ -60,7 +60,7 @@ func (m *runMatcher) targetsOf(attempt int) *attemptTargets {
 func (m *runMatcher) match(job Job) match {
 	report := job.Report
 	name := jobname.Parse(report.Name)
-	result := match{group: name.Group(), attempt: m.targetsOf(report.ranInAttempt())}
+	result := match{group: name.Group(), attempt: m.targetsOf(report.RanInAttempt())}
 	if result.attempt == nil {
 		return result
 	}
@@ -124,7 +124,7 @@ func (m *runMatcher) decisionMadeBy(job Job, name jobname.Name) (made *Decision)
 		d := &m.run.Decisions[i]
 		known, found := m.evidence.RoutingJobs[d.ID]
 		switch {
-		case d.RunAttempt > job.Report.ranInAttempt():
+		case d.RunAttempt > job.Report.RanInAttempt():
 		case found && known.Name == job.Report.Name, !found && name.EndsIn(d.RouteJob) && !m.isPlacedBy(d, job):
 			made = d
 		}

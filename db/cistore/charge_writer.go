@@ -1,0 +1,153 @@
+package cistore
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"autopilot/db"
+	"autopilot/domain/ci/reports"
+	"autopilot/domain/ci/routing"
+)
+
+// maxChunkBytes bounds what a job's report rewrites, however busy its quarter of an hour is. A row then fits one page of SQLite.
+const maxChunkBytes = 3800
+
+type chunkRow struct {
+	OrgID   string `db:"org_id"`
+	StartAt int64  `db:"start_at"`
+	Chunk   int64  `db:"chunk"`
+	Charges []byte `db:"charges"`
+}
+
+var chunkTable = db.NewTable[chunkRow]("ci_charges", "org_id", "start_at", "chunk")
+
+// bucketChange is the records to take from one quarter of an hour, and those to add to it.
+type bucketChange struct {
+	removed []storedRecord
+	added   []record
+}
+
+// storedRecord is a record whose facets may be under any of several ids.
+type storedRecord struct {
+	facets  []facetsRow
+	payload []byte
+}
+
+func (s storedRecord) is(r record) bool {
+	return bytes.Equal(s.payload, r.payload) && slices.ContainsFunc(s.facets, func(row facetsRow) bool { return row.ID == r.facets })
+}
+
+func bucketOf(c reports.Charge) int64 {
+	return db.FloorTo(c.AtMS, quarter.Milliseconds())
+}
+
+// updateCharges keeps ci_charges in step with changes to ci_jobs. A record has no id: equal records are interchangeable.
+func (o orgTx) updateCharges(ctx context.Context, index facetsIndex, changes []routing.JobChange) error {
+	buckets := map[int64]*bucketChange{}
+	bucket := func(c reports.Charge) *bucketChange {
+		if buckets[bucketOf(c)] == nil {
+			buckets[bucketOf(c)] = &bucketChange{}
+		}
+		return buckets[bucketOf(c)]
+	}
+
+	for _, change := range changes {
+		before, hadCharge := reports.ChargeOf(change.Before)
+		after, hasCharge := reports.ChargeOf(change.After)
+		if before == after && reports.FacetsOf(change.Before) == reports.FacetsOf(change.After) {
+			continue
+		}
+		if hadCharge {
+			rows, err := index.rowsOf(ctx, reports.FacetsOf(change.Before))
+			if err != nil {
+				return err
+			}
+			bucket(before).removed = append(bucket(before).removed, storedRecord{facets: rows, payload: packCharge(before, bucketOf(before))})
+		}
+		if hasCharge {
+			id, err := index.use(ctx, reports.FacetsOf(change.After), change.After.At)
+			if err != nil {
+				return err
+			}
+			bucket(after).added = append(bucket(after).added, record{facets: id, payload: packCharge(after, bucketOf(after))})
+		}
+	}
+
+	var changed []chunkRow
+	for _, startAt := range slices.Sorted(maps.Keys(buckets)) {
+		chunks, err := o.changeBucket(ctx, startAt, buckets[startAt])
+		if err != nil {
+			return err
+		}
+		changed = append(changed, chunks...)
+	}
+	return chunkTable.Upsert(ctx, o.tx, changed...)
+}
+
+// changeBucket returns the chunks to write. It reads the newest first, since a charge that changes is usually a recent one.
+func (o orgTx) changeBucket(ctx context.Context, startAt int64, change *bucketChange) (changed []chunkRow, err error) {
+	errEnough := errors.New("no more chunks are needed")
+	last := chunkRow{OrgID: o.orgID, StartAt: startAt, Charges: []byte{}}
+	isLast := true
+	err = db.Each(ctx, o.tx, "read CI charges", func(chunk chunkRow) (err error) {
+		size := len(chunk.Charges)
+		if chunk.Charges, err = change.removeFrom(chunk.Charges); err != nil {
+			return err
+		}
+		if isLast {
+			last = chunk
+			isLast = false
+		} else if len(chunk.Charges) != size {
+			changed = append(changed, chunk)
+		}
+		if len(change.removed) == 0 {
+			return errEnough
+		}
+		return nil
+	}, `SELECT `+chunkTable.Columns()+` FROM ci_charges WHERE org_id = ? AND start_at = ? ORDER BY chunk DESC`+change.limit(), o.orgID, startAt)
+	if err != nil && !errors.Is(err, errEnough) {
+		return nil, err
+	}
+	if len(change.removed) > 0 {
+		return nil, fmt.Errorf("ci_charges lacks %d of the charges of ci_jobs at %d", len(change.removed), startAt)
+	}
+
+	for _, r := range change.added {
+		if len(last.Charges)+len(r.payload) > maxChunkBytes {
+			changed = append(changed, last)
+			last = chunkRow{OrgID: o.orgID, StartAt: startAt, Chunk: last.Chunk + 1}
+		}
+		last.Charges = r.appendTo(last.Charges)
+	}
+	return append(changed, last), nil
+}
+
+// limit spares PostgreSQL from sending chunks that will not be read.
+func (b *bucketChange) limit() string {
+	if len(b.removed) == 0 {
+		return ` LIMIT 1`
+	}
+	return ``
+}
+
+// removeFrom returns a chunk without the records to remove that it holds, and takes those off the list.
+func (b *bucketChange) removeFrom(chunk []byte) ([]byte, error) {
+	kept := make([]byte, 0, len(chunk))
+	for len(chunk) > 0 && len(b.removed) > 0 {
+		r, rest, err := cutRecord(chunk)
+		if err != nil {
+			return nil, err
+		}
+		if i := slices.IndexFunc(b.removed, func(s storedRecord) bool { return s.is(r) }); i >= 0 {
+			b.removed = slices.Delete(b.removed, i, i+1)
+		} else {
+			kept = r.appendTo(kept)
+		}
+		chunk = rest
+	}
+	return append(kept, chunk...), nil
+}
