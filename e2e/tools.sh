@@ -80,3 +80,19 @@ need_python_tools() {
   fi
   export PATH="$dir/bin:$PATH"
 }
+
+# need_github_description installs GitHub's OpenAPI description, which the stand-in for GitHub is checked against.
+# Its package unpacks to 400 MB, so only the one file is kept.
+need_github_description() {
+  local version=24.0.0
+  local member=package/generated/api.github.com.json
+  local file=${XDG_CACHE_HOME:-$HOME/.cache}/autopilot/github-openapi-$version.json
+
+  if [ ! -e "$file" ]; then
+    mkdir -p "$(dirname "$file")"
+    (cd "$scratch" && tar -xzf "$(npm pack --silent "@octokit/openapi@$version")" "$member")
+    mv "$scratch/$member" "$file.$$"
+    mv "$file.$$" "$file"
+  fi
+  export AUTOPILOT_TEST_GITHUB_OPENAPI=$file
+}
