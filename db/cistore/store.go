@@ -19,11 +19,12 @@ import (
 func New(database *db.DB) ci.Stores {
 	shared := store{db: database}
 	return ci.Stores{
-		Runners:    runnerStore{store: shared},
-		Settings:   settingsStore{store: shared},
-		Routing:    routingStore{store: shared},
-		Reports:    reportStore{store: shared},
-		Connection: connectionStore{store: shared},
+		Runners:       runnerStore{store: shared},
+		Settings:      settingsStore{store: shared},
+		Routing:       routingStore{store: shared},
+		Reports:       reportStore{store: shared},
+		Opportunities: opportunityStore{store: shared},
+		Connection:    connectionStore{store: shared},
 	}
 }
 

@@ -7,6 +7,7 @@
 //   - settings is what an organization allows, at each level from the organization down to a workflow.
 //   - routing chooses runners, and records what became of each job.
 //   - reports reads costs, savings and past decisions.
+//   - opportunities works out what routing would save, and what is wasted.
 //   - connection links an organization to GitHub, and imports its jobs.
 //
 // This package only builds their services. None of them knows GitHub's payloads, which handlers/github translates.
@@ -16,6 +17,7 @@ import (
 	"autopilot/domain"
 	"autopilot/domain/background"
 	"autopilot/domain/ci/connection"
+	"autopilot/domain/ci/opportunities"
 	"autopilot/domain/ci/reports"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/ci/runners"
@@ -25,30 +27,33 @@ import (
 
 // Stores is the storage that each service needs.
 type Stores struct {
-	Runners    runners.Store
-	Settings   settings.Store
-	Routing    routing.Store
-	Reports    reports.Store
-	Connection connection.Store
+	Runners       runners.Store
+	Settings      settings.Store
+	Routing       routing.Store
+	Reports       reports.Store
+	Opportunities opportunities.Store
+	Connection    connection.Store
 }
 
 // Services is the CI use cases, by subject.
 type Services struct {
-	Runners    *runners.Service
-	Settings   *settings.Service
-	Routing    *routing.Service
-	Reports    *reports.Service
-	Connection *connection.Service
+	Runners       *runners.Service
+	Settings      *settings.Service
+	Routing       *routing.Service
+	Reports       *reports.Service
+	Opportunities *opportunities.Service
+	Connection    *connection.Service
 }
 
 // NewServices builds every CI service.
 func NewServices(stores Stores, prices *pricing.Service, workers *background.Group, now domain.Clock) Services {
 	routingService := routing.NewService(stores.Routing, prices, workers, now)
 	return Services{
-		Runners:    runners.NewService(stores.Runners, prices, routingService, now),
-		Settings:   settings.NewService(stores.Settings, prices, now),
-		Routing:    routingService,
-		Connection: connection.NewService(stores.Connection, now),
-		Reports:    reports.NewService(stores.Reports, now),
+		Runners:       runners.NewService(stores.Runners, prices, routingService, now),
+		Settings:      settings.NewService(stores.Settings, prices, now),
+		Routing:       routingService,
+		Connection:    connection.NewService(stores.Connection, now),
+		Reports:       reports.NewService(stores.Reports, now),
+		Opportunities: opportunities.NewService(stores.Opportunities, prices, now),
 	}
 }

@@ -50,6 +50,7 @@ func (h CI) Register(g *echo.Group) {
 	g.PUT("/autopilot/github", h.setSecret, auth.Admin)
 	g.GET("/autopilot/decisions", h.decisions)
 	g.GET("/autopilot/report", h.report)
+	g.GET("/autopilot/opportunities", h.opportunities)
 }
 
 // LevelQuery reads repository and workflow_path.

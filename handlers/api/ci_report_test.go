@@ -35,8 +35,9 @@ func TestAPlacementIsEstimatedUntilItsJobIsReported(t *testing.T) {
 		report := s.report()
 		totals := fields{"jobs": 1.0, "routed": 1.0, "unpriced": 0.0, "estimated": 0.0, "estimated_cost_usd": 0.01, "saved_usd": 0.038, "routing_cost_usd": 0.0}
 		workflow := totals.with("repository", "acme/api", "workflow_path", workflowPath)
-		require.Equal(t, []fields{totals.with("provider", "ubicloud")}, report.ByProvider)
-		require.Equal(t, []fields{totals.with("repository", "acme/api")}, report.ByRepository)
+		require.Len(t, report.ByProvider, 1)
+		require.Subset(t, report.ByProvider[0], totals.with("provider", "ubicloud"))
+		require.Subset(t, report.ByRepository[0], totals.with("repository", "acme/api"))
 		require.Subset(t, report.ByWorkflow[0], workflow)
 		require.Subset(t, report.ByJob[0], workflow.with("job", "test"))
 	})

@@ -98,7 +98,7 @@ func finishedRuns(jobs []*jobHistory, defaultRunner string) (onDefault, moved []
 			}
 
 			// A moved job that has never passed may be timing out, and only a run on its default can tell.
-			timedOut := r.Outcome == Cancelled && (usual > 0 || key.provider != "") && isTimeout(r.runTime(), usual)
+			timedOut := r.Outcome == Cancelled && (usual > 0 || key.provider != "") && IsTimeout(r.runTime(), usual)
 			run := runs[key]
 			run.attemptKey = key.attemptKey
 			run.provider = key.provider

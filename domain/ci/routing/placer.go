@@ -121,7 +121,7 @@ func (p *Placer) place(job JobRequest, used Allowances, draw func(int) int) Plac
 	case placement.Reason != "":
 	case p.observed.Jobs.IsPinned(job.Name):
 		placement.Reason = ReasonPinned
-	case job.DefaultSpec != nil || !defaultRunner.Priced() || defaultRunner.HasOptions || !defaultRunner.Sendable():
+	case job.DefaultSpec != nil || !isReplaceable(defaultRunner):
 		placement.Reason = ReasonUnknownDefault
 	case !p.resolved.Effective.Admits(defaultRunner.Machine):
 		placement.Reason = ReasonDefaultExceedsLimits

@@ -28,9 +28,9 @@ type Success struct {
 	RunMS int64
 }
 
-// isTimeout reports whether a cancelled job ran a quarter longer than it usually does. GitHub reports a job that passes its
-// time limit as cancelled.
-func isTimeout(run, usual time.Duration) bool {
+// IsTimeout reports whether a cancelled job ran a quarter longer than its successes usually do. GitHub reports a job that passes
+// its time limit as cancelled.
+func IsTimeout(run, usual time.Duration) bool {
 	return 4*run >= 5*usual
 }
 
@@ -86,7 +86,7 @@ func (c savingsCalculator) savingAgainst(ctx context.Context, job Job, baseline 
 	switch {
 	case err != nil, baseline.Runner == job.Runner:
 		return 0, err
-	case report.failed(), report.cancelled() && usual > 0 && isTimeout(report.runTime(), usual):
+	case report.failed(), report.cancelled() && usual > 0 && IsTimeout(report.runTime(), usual):
 		return min(atSameSpeed, 0), nil
 	case isMeasured && (report.passed() || report.runTime() > usual):
 		return baseline.Cost(usual) - job.Cost, nil
