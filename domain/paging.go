@@ -39,6 +39,9 @@ func (c Cursor) String() string {
 	return base64.RawURLEncoding.EncodeToString(raw)
 }
 
+// ErrBadCursor refuses a cursor that no page gave.
+var ErrBadCursor = Invalid("cursor", "must be the next_cursor of an earlier page, unchanged")
+
 // ParseCursor reads a cursor that has the given number of keys. Empty text gives nil: the first page.
 func ParseCursor(text string, keys int) (*Cursor, error) {
 	text = strings.TrimSpace(text)
@@ -52,7 +55,7 @@ func ParseCursor(text string, keys int) (*Cursor, error) {
 		err = json.Unmarshal(raw, &cursor)
 	}
 	if err != nil || len(cursor.Keys) != keys || !IsValidText(strings.Join(cursor.Keys, "")) {
-		return nil, Invalid("cursor", "must be the next_cursor of an earlier page, unchanged")
+		return nil, ErrBadCursor
 	}
 	return &cursor, nil
 }

@@ -48,6 +48,8 @@ func (h CI) Register(g *echo.Group) {
 	g.DELETE("/autopilot/suggestions", h.dismissSuggestion, auth.Admin)
 	g.GET("/autopilot/github", h.webhook)
 	g.PUT("/autopilot/github", h.setSecret, auth.Admin)
+	g.GET("/autopilot/jobs", h.jobs)
+	g.GET("/autopilot/export.csv", h.export)
 	g.GET("/autopilot/decisions", h.decisions)
 	g.GET("/autopilot/report", h.report)
 	g.GET("/autopilot/opportunities", h.opportunities)

@@ -23,6 +23,7 @@ type Store interface {
 // Reader reads one snapshot of an organization.
 type Reader interface {
 	CostReader
+	JobReader
 	DecisionReader
 	repositories.Reader
 }
@@ -43,6 +44,8 @@ type CostReader interface {
 // DecisionReader reads past decisions, and the runs that they were made for.
 type DecisionReader interface {
 	routing.RunReader
+	// Run returns a run with its decisions, which lack their candidates.
+	Run(ctx context.Context, key routing.RunKey) (routing.Run, error)
 	// EachDecision visits decisions, newest first, until visit returns false.
 	EachDecision(ctx context.Context, filter DecisionFilter, visit func(routing.Decision) (more bool)) error
 	// Decision fails with CodeNotFound if there is none.

@@ -150,6 +150,11 @@ func (j Job) Spend() pricing.Money {
 	return j.Cost + j.Reserved
 }
 
+// RunnerLabel returns the label that the job asked for or, for a placeholder, the runner that it was given.
+func (j Job) RunnerLabel() string {
+	return cmp.Or(j.Report.Label, j.Runner)
+}
+
 // Wait returns how long the job waited for its runner, if that is known.
 func (j Job) Wait() (wait time.Duration, known bool) {
 	r := j.Report

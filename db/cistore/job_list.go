@@ -1,0 +1,95 @@
+package cistore
+
+import (
+	"context"
+	"strings"
+
+	"autopilot/db"
+	"autopilot/domain/ci/reports"
+	"autopilot/domain/ci/routing"
+)
+
+var flagConditions = map[reports.Flag]string{
+	// This is JobReport.RanInAttempt() > 1.
+	reports.FlagRerun:      `attempt > 2 OR attempt = 2 AND NOT coalesce(started_at < created_at AND completed_at <= created_at, FALSE)`,
+	reports.FlagUnpriced:   `unpriced > 0`,
+	reports.FlagEstimated:  `estimated > 0`,
+	reports.FlagRouted:     `routed > 0`,
+	reports.FlagRoutingJob: `routing_job`,
+}
+
+// conditions is the parts of a WHERE clause, and their arguments.
+type conditions struct {
+	parts []string
+	args  []any
+}
+
+func (c *conditions) add(part string, args ...any) {
+	c.parts = append(c.parts, "("+part+")")
+	c.args = append(c.args, args...)
+}
+
+// addIfSet adds a condition that has one argument, unless that is empty.
+func (c *conditions) addIfSet(part, value string) {
+	if value != "" {
+		c.add(part, value)
+	}
+}
+
+func (c *conditions) String() string {
+	return strings.Join(c.parts, " AND ")
+}
+
+func (o orgTx) ListJobs(ctx context.Context, filter reports.JobFilter, page reports.JobPage) ([]routing.Job, error) {
+	where := o.jobConditions(filter)
+	span := db.SpanOf(filter.Period)
+	order := `counted_at DESC, repository DESC, run_id DESC, id DESC`
+	if page.ByCost {
+		order = `cost DESC, ` + order
+	}
+
+	switch after := page.After; {
+	case after == nil:
+	case page.ByCost:
+		where.add(`(cost, counted_at, repository, run_id, id) < (?, ?, ?, ?, ?)`, after.Cost, after.AtMS, after.Run.Repository, after.Run.ID, after.ID)
+	default:
+		where.add(`counted_at < ? OR (repository, run_id, id) < (?, ?, ?)`, after.AtMS, after.Run.Repository, after.Run.ID, after.ID)
+		// The index scan starts at this bound, so lowering it skips the earlier pages.
+		span.To = min(span.To-1, after.AtMS) + 1
+	}
+	where.add(`counted_at >= ? AND counted_at < ?`, span.From, span.To)
+
+	// The inner query needs only the index, so whole rows are read just for the page.
+	return o.selectJobs(ctx, "list CI jobs", `
+		WHERE (org_id, repository, run_id, id) IN (
+			SELECT org_id, repository, run_id, id FROM ci_jobs`+o.tx.IndexedBy("ci_jobs_listed")+`
+			WHERE `+where.String()+` ORDER BY `+order+` LIMIT ?
+		) ORDER BY `+order, append(where.args, page.Limit)...)
+}
+
+// jobConditions returns all of a filter but its period.
+func (o orgTx) jobConditions(filter reports.JobFilter) (where conditions) {
+	where.add(`org_id = ? AND jobs > 0`, o.orgID)
+	where.addIfSet(`repository = ?`, filter.Level.Repository)
+	where.addIfSet(`workflow_path = ?`, filter.Level.WorkflowPath)
+	where.addIfSet(`workflow_path = '' AND workflow_name = ?`, filter.WorkflowName)
+	where.addIfSet(`job_key = ?`, filter.Job)
+	where.addIfSet(`provider = ?`, filter.Provider)
+	where.addIfSet(`run_id = ?`, filter.RunID)
+
+	if len(filter.Conclusions) > 0 {
+		var values []any
+		for _, conclusion := range filter.Conclusions {
+			values = append(values, conclusion)
+		}
+		where.add(`conclusion IN (`+db.Placeholders(len(values))+`)`, values...)
+	}
+	for _, flag := range reports.Flags {
+		if wanted, isSet := filter.Flags[flag]; wanted {
+			where.add(flagConditions[flag])
+		} else if isSet {
+			where.add(`NOT (` + flagConditions[flag] + `)`)
+		}
+	}
+	return where
+}
