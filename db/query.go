@@ -154,6 +154,13 @@ func Placeholders(n int) string {
 	return strings.Repeat(",?", n)[1:]
 }
 
+var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
+
+// LikeContaining returns the pattern for LIKE ? ESCAPE '\' that matches whatever contains text.
+func LikeContaining(text string) string {
+	return "%" + likeEscaper.Replace(text) + "%"
+}
+
 func wrap(op string, err error) error {
 	if err == nil {
 		return nil

@@ -213,6 +213,7 @@ func TestTheDemoFillsTheCITab(t *testing.T) {
 
 	tab.ClickIn(tab.Page.Locator("main"), "Overview")
 	tab.ClickTile("Unpriced")
+	tab.Click("Price their runners")
 	tab.Click("gpu-pool")
 	tab.Holds("Runner label", "gpu-pool")
 }

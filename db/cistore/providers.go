@@ -49,7 +49,7 @@ func (o orgTx) RemoveProviderSettings(ctx context.Context, provider string) erro
 }
 
 func (o orgTx) RemoveAllowedProvider(ctx context.Context, provider string) ([]runners.ProviderListChange, error) {
-	levels, err := o.Levels(ctx)
+	levels, err := o.SetLevels(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -34,12 +34,6 @@ type labelSettingRow struct {
 	Enabled bool   `db:"enabled"`
 }
 
-type knownLevelRow struct {
-	levelColumns
-	Values db.JSON[settings.Values] `db:"settings"`
-	Labels int                      `db:"labels"`
-}
-
 var (
 	settingsTable     = db.NewTable[settingsRow]("ci_settings", "org_id", "repository", "workflow_path")
 	labelSettingTable = db.NewTable[labelSettingRow]("ci_labels")
@@ -106,16 +100,4 @@ func (o orgTx) SaveLabels(ctx context.Context, level settings.Level, labels []se
 		return labelSettingRow{OrgID: o.orgID, levelColumns: levelColumns(level), Label: setting.Label, Enabled: setting.Enabled}
 	})
 	return labelSettingTable.Insert(ctx, o.tx, rows...)
-}
-
-func (o orgTx) Levels(ctx context.Context) ([]settings.KnownLevel, error) {
-	rows, err := db.Select[knownLevelRow](ctx, o.tx, "list CI levels", `
-		SELECT repository, workflow_path, coalesce(max(settings), '{}') AS settings, sum(labels) AS labels FROM (
-			SELECT repository, workflow_path, settings, 0 AS labels FROM ci_settings WHERE org_id = ?
-			UNION ALL SELECT repository, workflow_path, NULL, 1 FROM ci_labels WHERE org_id = ?
-			UNION ALL SELECT repository, workflow_path, NULL, 0 FROM ci_seen_levels WHERE org_id = ?
-		) AS known GROUP BY repository, workflow_path ORDER BY repository, workflow_path`, o.orgID, o.orgID, o.orgID)
-	return domain.Map(rows, func(row knownLevelRow) settings.KnownLevel {
-		return settings.KnownLevel{Level: settings.Level(row.levelColumns), Own: row.Values.V, Labels: row.Labels}
-	}), err
 }

@@ -48,8 +48,6 @@ func sumsOf(columns ...string) string {
 	}), ", ")
 }
 
-var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
-
 // containing is the condition that a column holds some text. Like LOWER in both databases, it ignores the case of ASCII letters only.
 func containing(column, text string) fragment {
 	lower := strings.Map(func(r rune) rune {
@@ -58,5 +56,5 @@ func containing(column, text string) fragment {
 		}
 		return unicode.ToLower(r)
 	}, text)
-	return sql(`LOWER(`+column+`) LIKE ? ESCAPE '\'`, "%"+likeEscaper.Replace(lower)+"%")
+	return sql(`LOWER(`+column+`) LIKE ? ESCAPE '\'`, db.LikeContaining(lower))
 }

@@ -24,6 +24,8 @@ type CI struct {
 // Register adds the routes.
 func (h CI) Register(pages *echo.Group) {
 	pages.GET(citab.OverviewPath, h.orSetup(citab.OverviewPath, h.overview))
+	pages.GET(citab.JobsPath, h.orSetup(citab.JobsPath, h.jobs))
+	pages.GET(citab.RunPath, h.run)
 	pages.GET(citab.HistoryPath, h.orSetup(citab.HistoryPath, h.history))
 	pages.GET(citab.HistoryPath+"/:id", h.decision)
 	pages.POST(citab.HistoryPath+"/:id/pins", withForm(h.pinInDecision), auth.Admin)
@@ -81,7 +83,8 @@ func (h CI) tabForLevel(c echo.Context, path string) (citab.Tab, error) {
 	}
 	tab.Here = tab.Here.With("repository", level.Repository, "workflow_path", level.WorkflowPath, "cursor", c.QueryParam("cursor"))
 	tab.LevelForm = ui.Form{ID: "level"}
-	tab.Levels, err = h.Settings.Levels(c.Request().Context(), auth.Caller(c))
+	search := c.QueryParam(citab.RepositorySearchParam)
+	tab.Choices, err = h.Settings.LevelChoices(c.Request().Context(), auth.Caller(c), tab.Resolved.Level, search)
 	return tab, err
 }
 

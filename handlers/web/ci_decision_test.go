@@ -42,7 +42,7 @@ func TestADecisionSaysWhyAMovedJobSavedNothing(t *testing.T) {
 
 	cost := m.page(decision).Find(`section[aria-label="What the run cost"]`)
 	for _, job := range jobs {
-		name := cost.Find(`tbody th > span:contains("` + job.key + `")`)
+		name := cost.Find(`tbody th .font-medium:contains("` + job.key + `")`)
 		require.Equal(t, 1, name.Length(), job.key)
 		require.Equal(t, job.note, shown(name.SiblingsFiltered("p")), job.key)
 	}

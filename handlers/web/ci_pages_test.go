@@ -157,7 +157,7 @@ func TestAnInvalidLevelShowsNothingAndChangesNothing(t *testing.T) {
 		"/runners/own":    {"label": {"ubuntu-latest"}, "usd_per_minute": {"0.001"}},
 	}
 	for _, level := range []string{"?repository=api", "?workflow_path=ci.yml", "?repository=acme/api&workflow_path=CI"} {
-		for _, view := range []string{"", "/settings", "/runners", "/history"} {
+		for _, view := range []string{"", "/jobs", "/settings", "/runners", "/history"} {
 			page := m.Get(ciOverview + view + level).Page(http.StatusUnprocessableEntity)
 			require.Equal(t, 1, page.Find(`[aria-invalid="true"]`).Length(), view+level)
 			require.Zero(t, page.Find("main form[method=post], main table, [data-figure]").Length(), view+level)
@@ -216,7 +216,7 @@ func TestARepositoryLeadsToItsJobsAndIsComparedWithItsOwnPast(t *testing.T) {
 	require.Contains(t, shown(page.Find("#by-job")), "test")
 	require.NotContains(t, shown(page.Find("#by-job")), "bundle")
 
-	page = m.follow(page.Find("#by-workflow tbody a"))
+	page = m.follow(page.Find("#by-workflow tbody th a"))
 	history := page.Find(`a:contains("See this workflow's decisions")`).AttrOr("href", "")
 	require.Equal(t, ciOverview+"/history?range=today&repository=acme%2Fapi&workflow_path=.github%2Fworkflows%2Fci.yml", withoutOrganization(history))
 }
@@ -227,7 +227,9 @@ func TestUnpricedJobsLeadToWhereAPriceIsSet(t *testing.T) {
 	decision, _ := m.route(run, map[string]any{"train": "gpu-pool"})
 	m.finish(run, "train", "gpu-pool", time.Minute, "success")
 
-	require.Equal(t, 1, m.follow(m.page(ciOverview).Find(`#by-job a:contains("1 unpriced")`)).Find("#own-runners").Length())
+	jobs := m.follow(m.page(ciOverview).Find(`#by-job a:contains("1 unpriced")`))
+	require.Equal(t, 1, m.follow(jobs.Find(`a:contains("Price their runners")`)).Find("#own-runners").Length())
+	require.Equal(t, "gpu-pool", m.follow(jobs.Find(`tbody a:contains("unpriced")`)).Find("#own-label").AttrOr("value", ""))
 	require.Equal(t, "gpu-pool", m.follow(m.page(decision).Find(`a:contains("unpriced")`)).Find("#own-label").AttrOr("value", ""))
 }
 
@@ -243,9 +245,9 @@ func TestALargeRunIsPagedAndSearched(t *testing.T) {
 	page := m.server.SignedIn(account.Member).Get(decision).Page(http.StatusOK)
 	require.Zero(t, page.Find("main details[open]").Length())
 	require.Contains(t, shown(page.Find(section+" > summary")), "60 jobs reported · cost $0.075")
-	require.Equal(t, 50, page.Find(section+" tbody tr").Length())
-	require.Equal(t, 10, m.follow(page.Find("a[rel=next]")).Find(section+"[open] tbody tr").Length())
-	require.Equal(t, 1, m.page(decision+"?q=+shard+59").Find(section+"[open] tbody tr").Length())
+	require.Equal(t, 50, page.Find(section+" tbody th").Length())
+	require.Equal(t, 10, m.follow(page.Find("a[rel=next]")).Find(section+"[open] tbody th").Length())
+	require.Equal(t, 1, m.page(decision+"?q=+shard+59").Find(section+"[open] tbody th").Length())
 
 	page = m.follow(page.Find(`[data-job=lint] a:contains("See every runner weighed")`))
 	require.Equal(t, []string{"lint"}, attributes(page.Find("[data-job][open]"), "data-job"))

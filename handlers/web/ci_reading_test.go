@@ -14,7 +14,7 @@ import (
 	"autopilot/handlers/github"
 )
 
-var ciViews = []string{"", "/history", "/runners", "/providers", "/settings", "/setup"}
+var ciViews = []string{"", "/jobs", "/history", "/runners", "/providers", "/settings", "/setup"}
 
 func textsOf(elements *goquery.Selection) []string {
 	return elements.Map(func(_ int, element *goquery.Selection) string { return shown(element) })
@@ -129,7 +129,7 @@ func TestTheDecisionOfAReRunSaysWhichAttemptEachJobIsFrom(t *testing.T) {
 
 	cost := m.page(second).Find(`section[aria-label="What the run cost"]`)
 	require.Contains(t, shown(cost.Find("summary")), "All attempts: 2 jobs reported")
-	rows := textsOf(cost.Find("tbody tr"))
+	rows := textsOf(cost.Find("tbody tr:not(.narrow)"))
 	require.Len(t, rows, 4)
 	for i, pattern := range []string{"^Attempt 2 This decision.*1 job reported", "success", "^Attempt 1 1 job reported", "timed out"} {
 		require.Regexp(t, pattern, rows[i])
@@ -159,5 +159,5 @@ func TestTheHeaderOfCISaysHowRoutingStandsAtTheLevel(t *testing.T) {
 	for repository, status := range map[string]string{"": "Routing: balanced", "acme/off": "Routing is off", "acme/paused": "Routing is paused"} {
 		require.Equal(t, status, shown(m.page(ciSettings+"?repository="+repository).Find("#routing-status")))
 	}
-	require.Equal(t, []string{"Overview", "History", "Runners", "Providers", "Settings", "Setup"}, textsOf(m.page(ciSettings).Find("nav.tabs a")))
+	require.Equal(t, []string{"Overview", "Jobs", "History", "Runners", "Providers", "Settings", "Setup"}, textsOf(m.page(ciSettings).Find("nav.tabs a")))
 }

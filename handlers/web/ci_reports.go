@@ -1,10 +1,16 @@
 package web
 
 import (
+	"maps"
+	"net/url"
+	"strconv"
+
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain/ci/reports"
+	"autopilot/domain/ci/routing"
 	"autopilot/domain/ci/settings"
+	"autopilot/handlers/api"
 	"autopilot/handlers/auth"
 	"autopilot/views/citab"
 )
@@ -21,9 +27,16 @@ func (h CI) overview(c echo.Context) error {
 	}
 
 	var view citab.OverviewView
-	query := reports.Query{Period: tab.Range.Query(), Filter: reports.Filter{Level: tab.Resolved.Level}}
+	query := reportQuery(c, tab)
 	if view.Report, err = h.Reports.Report(ctx, caller, query); err != nil {
 		return err
+	}
+	if view.Report.Filter.Job != "" {
+		latest, err := h.Reports.Jobs(ctx, caller, reports.JobQuery{Query: query, Params: url.Values{"limit": {strconv.Itoa(citab.LatestJobsShown)}}})
+		if err != nil {
+			return err
+		}
+		view.Latest = latest.Jobs
 	}
 	if view.Previous, err = h.Reports.PreviousTotals(ctx, caller, view.Report); err != nil {
 		return err
@@ -35,6 +48,43 @@ func (h CI) overview(c echo.Context) error {
 		return err
 	}
 	return h.page(c, "CI", citab.Overview(tab, view))
+}
+
+// reportQuery reads the filter as the API does, and takes the period that the page shows.
+func reportQuery(c echo.Context, tab citab.Tab) reports.Query {
+	return reports.Query{Period: tab.Range.Query(), Filter: api.CIReportQuery(c).Filter}
+}
+
+func (h CI) jobs(c echo.Context) error {
+	tab, err := h.tabForLevel(c, citab.JobsPath)
+	if err != nil {
+		return err
+	}
+	if tab.LevelForm.Failed() {
+		return h.page(c, "CI jobs", citab.InvalidLevel(tab), tab.LevelForm)
+	}
+
+	// The page keeps its own size, whatever the address says.
+	query := reports.JobQuery{Query: reportQuery(c, tab), Params: maps.Clone(c.QueryParams())}
+	query.Params.Del("limit")
+	list, err := h.Reports.Jobs(c.Request().Context(), auth.Caller(c), query)
+	if err != nil {
+		return err
+	}
+	return h.page(c, "CI jobs", citab.Jobs(tab, list))
+}
+
+func (h CI) run(c echo.Context) error {
+	key := routing.RunKey{Repository: c.QueryParam("repository"), ID: c.QueryParam("run_id")}
+	run, err := h.Reports.Run(c.Request().Context(), auth.Caller(c), key)
+	if err != nil {
+		return err
+	}
+	tab, err := h.tab(c, citab.RunPath)
+	if err != nil {
+		return err
+	}
+	return h.page(c, "CI run", citab.Run(tab, run))
 }
 
 func (h CI) history(c echo.Context) error {

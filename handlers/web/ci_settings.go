@@ -37,6 +37,9 @@ func (h CI) settings(c echo.Context, view citab.SettingsView) error {
 	if err := h.loadJobSettings(c, tab.Resolved.Level, &view.Jobs); err != nil {
 		return err
 	}
+	if view.SetLevels, err = h.Settings.SetLevels(c.Request().Context(), auth.Caller(c)); err != nil {
+		return err
+	}
 	if view.Changes, err = recentChanges(c, h.Audit, audit.CI, ""); err != nil {
 		return err
 	}

@@ -16,6 +16,8 @@ import (
 // NotRouted is the choice that assigns a job to no key. It is needed because the empty choice means that none was made.
 const NotRouted = "(not routed)"
 
+const jobSettingsPerPage = 20
+
 // JobSettingsView is what the Settings view shows of single jobs, at its level or below it.
 type JobSettingsView struct {
 	Workflows []settings.JobSettings
@@ -75,9 +77,13 @@ func (v JobSettingsView) recentKeys() []string {
 	return distinct(keys)
 }
 
+// jobListing pages one of the view's lists of jobs. The level picker is their search.
+func (t Tab) jobListing(name string) ui.Listing {
+	return ui.Listing{Name: name, Noun: name + " jobs", Here: t.Here, PageSize: jobSettingsPerPage}
+}
+
 // assignForm returns the form of the ambiguous job at an index: the rejected one if it was for that job, or else an empty one.
-func (v JobSettingsView) assignForm(index int) ui.Form {
-	job := v.Ambiguous[index]
+func (v JobSettingsView) assignForm(index int, job routing.AmbiguousJob) ui.Form {
 	form := v.AssignForm
 	if form.Get("job") != job.Job || form.Get("repository") != job.Repository || form.Get("workflow_path") != job.Workflow.Path {
 		form = ui.Form{}

@@ -30,14 +30,14 @@ type runPage struct {
 	search   string
 	jobs     []routing.Job // by attempt, and then the most expensive first
 	columns  costColumns
-	attempt  int // the one that the decision was made for, which is listed first
+	attempt  int // the one that the decision in view was made for, which is listed first; 0 on the run's own page
 	attempts map[int]runTotals
 	next     string // the cursor of the next page, if there is one
 }
 
 // newRunPage returns the page that an address asks for. The run is already in memory, so its cursor is a plain offset.
 func newRunPage(all []routing.Job, attempt int, here ui.Link) runPage {
-	page := runPage{search: here.Query.Get("q"), attempt: max(attempt, 1), attempts: map[int]runTotals{}}
+	page := runPage{search: here.Query.Get("q"), attempt: attempt, attempts: map[int]runTotals{}}
 	search := domain.Normalize(page.search)
 
 	var matching []routing.Job
@@ -95,7 +95,7 @@ func (p runPage) startsAttempt(i int) bool {
 
 // summary gives the whole run's figures in a line.
 func (p runPage) summary() string {
-	if p.hasOtherAttempts() {
+	if len(p.attempts) > 1 || p.attempt > 0 && p.hasOtherAttempts() {
 		return "All attempts: " + p.whole.summary()
 	}
 	return p.whole.summary()

@@ -13,6 +13,8 @@ import (
 // The tab's addresses.
 const (
 	OverviewPath  = "/autopilot/ci"
+	JobsPath      = OverviewPath + "/jobs"
+	RunPath       = JobsPath + "/run"
 	SettingsPath  = OverviewPath + "/settings"
 	RunnersPath   = OverviewPath + "/runners"
 	ProvidersPath = OverviewPath + "/providers"
@@ -23,6 +25,7 @@ const (
 var (
 	views = []ui.Tab{
 		{Label: "Overview", Path: OverviewPath, Dated: true},
+		{Label: "Jobs", Path: JobsPath, Dated: true},
 		{Label: "History", Path: HistoryPath, Dated: true},
 		{Label: "Runners", Path: RunnersPath},
 		{Label: "Providers", Path: ProvidersPath},
@@ -42,7 +45,7 @@ type Tab struct {
 	Now       time.Time
 	Resolved  settings.Resolved // of the level in the address, or of the organization on a view that has none
 	LevelForm ui.Form           // a level that was typed and rejected
-	Levels    []settings.KnownLevel
+	Choices   settings.LevelChoices
 	ReadOnly  bool
 }
 
@@ -109,9 +112,9 @@ func (t Tab) shared() ui.Link {
 	return t.Here.Only(slices.Concat(ui.RangeParams, levelParams)...)
 }
 
-// withoutLevel is the address of this view for the whole organization.
+// withoutLevel is the address of this view for the whole organization, without what belongs to a narrower level.
 func (t Tab) withoutLevel() ui.Link {
-	return t.Here.With("repository", "", "workflow_path", "")
+	return t.Here.With("repository", "", "workflow_path", "", "workflow", "", "job", "", "run_id", "", RepositorySearchParam, "").WithoutListings()
 }
 
 // at returns the address of a view at a level.
@@ -122,24 +125,6 @@ func (t Tab) at(path string, level settings.Level) string {
 // formAction returns the address that a form posts to, such that the response is this view again.
 func (t Tab) formAction(suffix string) string {
 	return t.Here.At(t.Here.Path + suffix).String()
-}
-
-func (t Tab) repositoryOptions() []ui.Option {
-	names := []string{t.Resolved.Repository}
-	for _, level := range t.Levels {
-		names = append(names, level.Repository)
-	}
-	return optionsOf("Whole organization", distinct(names), func(name string) string { return name })
-}
-
-func (t Tab) workflowOptions() []ui.Option {
-	paths := []string{t.Resolved.WorkflowPath}
-	for _, level := range t.Levels {
-		if level.Repository == t.Resolved.Repository {
-			paths = append(paths, level.WorkflowPath)
-		}
-	}
-	return optionsOf("All workflows", distinct(paths), func(path string) string { return settings.Level{WorkflowPath: path}.File() })
 }
 
 // distinct sorts names, and drops repeats and the empty one.

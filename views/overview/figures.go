@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"autopilot/domain/ci/reports"
 	"autopilot/domain/pricing"
 	"autopilot/domain/spend"
 	"autopilot/views/citab"
@@ -142,7 +143,7 @@ func (v View) rightNowTile() ui.Tile {
 func (v View) recentTile() ui.Tile {
 	const label = "Last 30 days"
 	if isWhollyUnpriced(v.Recent.Totals) {
-		return unpricedTile(label, citab.OverviewPath)
+		return unpricedTile(label, jobsLink(reports.FlagUnpriced).String())
 	}
 	hint := format.Plural(v.Recent.CI.Jobs, "job", "jobs") + without(v.Recent.Unpriced())
 	return ui.MoneyTile(label, v.Recent.Cost(), 0, hint, citab.OverviewPath)
@@ -180,10 +181,10 @@ func (v View) caveats() (caveats []caveat) {
 	}
 	runs := v.ThisMonth.Sandboxes
 	add(runs.AllUnpriced(), "unpriced run", "left out", runsLink("unpriced", "true"))
-	add(v.ThisMonth.CI.Unpriced, "unpriced job", "left out", productLink(spend.CI))
+	add(v.ThisMonth.CI.Unpriced, "unpriced job", "left out", jobsLink(reports.FlagUnpriced))
 	add(runs.Capped, "run", "capped at 24 hours", runsLink("capped", "true"))
 	add(runs.DefaultSize, "run", "at a default size", runsLink("default_size", "true"))
 	add(runs.CostCeilings, "run", "at a fully busy CPU", productLink(spend.Sandboxes))
-	add(v.ThisMonth.CI.Estimated, "job", "at an estimate", productLink(spend.CI))
+	add(v.ThisMonth.CI.Estimated, "job", "at an estimate", jobsLink(reports.FlagEstimated))
 	return caveats
 }

@@ -4,6 +4,7 @@ package overview
 import (
 	"autopilot/domain"
 	"autopilot/domain/alert"
+	"autopilot/domain/ci/reports"
 	"autopilot/domain/overview"
 	"autopilot/domain/spend"
 	"autopilot/views/citab"
@@ -74,6 +75,18 @@ func periodLink(product spend.Product, period domain.Period) ui.Link {
 // runsLink leads to a list of runs, with filters as names and values in pairs.
 func runsLink(filters ...string) ui.Link {
 	return ui.Link{Path: sandboxes.HistoryPath}.With(filters...)
+}
+
+// jobsLink leads to the CI jobs that have a flag.
+func jobsLink(flag reports.Flag) ui.Link {
+	return citab.JobsLink(reports.Filter{}).With(string(flag), "true")
+}
+
+func unpricedLink(product spend.Product) ui.Link {
+	if product == spend.CI {
+		return jobsLink(reports.FlagUnpriced)
+	}
+	return runsLink("unpriced", "true")
 }
 
 func runningLink(filters ...string) ui.Link {

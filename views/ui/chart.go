@@ -15,6 +15,13 @@ const (
 	otherProviders = "Other providers"
 )
 
+// stepLayouts writes the start of a bucket on the axis, and in full.
+var stepLayouts = map[domain.Step]struct{ label, title string }{
+	domain.StepHour:  {label: "15:04", title: "Jan 2, 15:04"},
+	domain.StepDay:   {label: "Jan 2", title: "Mon, Jan 2, 2006"},
+	domain.StepMonth: {label: "Jan 2006", title: "January 2006"},
+}
+
 // Chart is cost over time, stacked by provider.
 type Chart struct {
 	Step      domain.Step
@@ -47,14 +54,10 @@ func (c Chart) legend() []string {
 
 // plot returns the columns, and the cost from one grid line to the next.
 func (c Chart) plot() (columns []column, gridStep pricing.Money) {
-	layouts := map[domain.Step][2]string{
-		domain.StepHour:  {"15:04", "Jan 2, 15:04"},
-		domain.StepDay:   {"Jan 2", "Mon, Jan 2, 2006"},
-		domain.StepMonth: {"Jan 2006", "January 2006"},
-	}[c.Step]
+	layouts := stepLayouts[c.Step]
 	var tallest pricing.Money
 	for _, point := range c.Points {
-		col := column{label: point.Start.Format(layouts[0]), title: point.Start.Format(layouts[1])}
+		col := column{label: point.Start.Format(layouts.label), title: point.Start.Format(layouts.title)}
 		for _, cost := range point.ByProvider {
 			col.total += cost
 		}
@@ -123,10 +126,10 @@ func (col column) describe(names Names, money format.MoneyColumn) string {
 }
 
 // xPosition returns the position, as a percentage, of a point that is at columns from the left.
-func xPosition(columns []column, at float64) string {
-	return percent(at / float64(len(columns)))
+func xPosition(columns int, at float64) string {
+	return percent(at / float64(columns))
 }
 
-func labelEvery(columns []column) int {
-	return (len(columns) + maxAxisLabels - 1) / maxAxisLabels
+func labelEvery(columns, maxLabels int) int {
+	return (columns + maxLabels - 1) / maxLabels
 }

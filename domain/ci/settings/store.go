@@ -30,7 +30,7 @@ type Reader interface {
 	// JobSettingsUnder returns the settings of each workflow that has any, at a level or below it, in order of name.
 	JobSettingsUnder(ctx context.Context, level Level) ([]JobSettings, error)
 	repositories.Reader
-	Levels(ctx context.Context) ([]KnownLevel, error)
+	LevelReader
 	Suggestions(ctx context.Context) ([]Suggestion, error)
 	WebhookStatus(ctx context.Context) (WebhookStatus, error)
 }
