@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+
+	"autopilot/handlers/github"
 )
 
 // origin is a flag that holds a scheme and a host.
@@ -22,6 +24,18 @@ func (o *origin) UnmarshalText(text []byte) error {
 	}
 	*o = origin(trimmed)
 	return nil
+}
+
+// githubAPIURL is a flag that holds the address of a GitHub's API.
+type githubAPIURL string
+
+func (u *githubAPIURL) UnmarshalText(text []byte) error {
+	if strings.TrimSpace(string(text)) == "" {
+		return nil
+	}
+	parsed, err := github.ParseAPIURL(string(text))
+	*u = githubAPIURL(parsed)
+	return err
 }
 
 // network is a flag that holds a CIDR range, or one address.

@@ -13,6 +13,7 @@ import (
 	"autopilot/cmd/autopilot/app"
 	"autopilot/domain/background"
 	"autopilot/handlers"
+	"autopilot/handlers/github"
 )
 
 const (
@@ -37,6 +38,8 @@ type serveCommand struct {
 	MetricsAddr    string        `help:"Serve Prometheus metrics at this address, such as 127.0.0.1:9090. Off by default." placeholder:"ADDR"`
 	RequestTimeout time.Duration `help:"How long a request may take before it gets 503. A download may take longer." default:"${request_timeout}"`
 
+	GitHubAPIURL githubAPIURL `name:"github-api-url" help:"The API of the GitHub that organizations connect to. For Enterprise Server, https://HOST/api/v3." default:"https://api.github.com" placeholder:"URL"`
+
 	AllowPrivateDestinations bool `help:"Let alerts go to loopback, private and link-local addresses, and follow redirects. Any admin can then make the server post to your network."`
 	logFlags
 }
@@ -56,6 +59,7 @@ func (cmd serveCommand) Run(ctx context.Context) error {
 	}
 
 	config := handlers.Config{PublicURL: string(cmd.PublicURL), RequestTimeout: cmd.RequestTimeout, AllowPrivateDestinations: cmd.AllowPrivateDestinations}
+	config.GitHubAPIURL = cmp.Or(string(cmd.GitHubAPIURL), github.DefaultAPIURL)
 	for _, proxy := range cmd.TrustedProxy {
 		config.TrustedProxies = append(config.TrustedProxies, proxy.IPNet)
 	}

@@ -25,16 +25,18 @@ CREATE TABLE ci_github_repositories (
     org_id    TEXT NOT NULL REFERENCES organizations (id),
     id        BIGINT NOT NULL,
     name      TEXT NOT NULL,
+    host      TEXT NOT NULL,
     private   BOOLEAN NOT NULL,
-    pushed_at BIGINT NOT NULL,
+    pushed_at BIGINT,
     poll_at   BIGINT NOT NULL,
     polled    BOOLEAN NOT NULL,
     scan_to   BIGINT,           -- the end of the newest period whose runs have yet to be listed
     imported  BOOLEAN NOT NULL,
-    failures  INTEGER NOT NULL, -- while above 0, the repository is only polled
-    skipped   BOOLEAN NOT NULL,
+    failures  INTEGER NOT NULL,
+    blocked   BOOLEAN NOT NULL, -- it has a problem, and is only polled
+    skipped   BOOLEAN NOT NULL, -- the import no longer waits for it
     problem   TEXT NOT NULL,    -- JSON
-    position  TEXT NOT NULL,    -- JSON
+    listing   TEXT NOT NULL,    -- JSON
     PRIMARY KEY (org_id, id)
 );
 CREATE INDEX ci_github_repositories_by_poll ON ci_github_repositories (org_id, poll_at);

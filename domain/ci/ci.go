@@ -48,11 +48,12 @@ type Services struct {
 // NewServices builds every CI service.
 func NewServices(stores Stores, prices *pricing.Service, workers *background.Group, now domain.Clock) Services {
 	routingService := routing.NewService(stores.Routing, prices, workers, now)
+	runnerService := runners.NewService(stores.Runners, prices, routingService, now)
 	return Services{
-		Runners:       runners.NewService(stores.Runners, prices, routingService, now),
+		Runners:       runnerService,
 		Settings:      settings.NewService(stores.Settings, prices, now),
 		Routing:       routingService,
-		Connection:    connection.NewService(stores.Connection, now),
+		Connection:    connection.NewService(stores.Connection, routingService, runnerService, now),
 		Reports:       reports.NewService(stores.Reports, now),
 		Opportunities: opportunities.NewService(stores.Opportunities, prices, now),
 	}

@@ -60,6 +60,11 @@ type CIProviders interface {
 	ProviderLoads(ctx context.Context, org account.Organization) ([]routing.ProviderLoad, error)
 }
 
+// CIImports tells whether CI jobs are still being imported.
+type CIImports interface {
+	IsImportingSince(ctx context.Context, orgID string, since time.Time) (bool, error)
+}
+
 // Message is a finding in plain words, and the address of the page with the rows behind it.
 type Message struct {
 	Title, Text, Path string
@@ -81,6 +86,7 @@ type Dependencies struct {
 	Forgotten *ForgottenFinder
 	Attempts  AttemptStore
 	CI        CIProviders
+	Imports   CIImports
 	Alerts    alert.Raiser
 	Wording   Wording
 	Now       domain.Clock

@@ -42,9 +42,19 @@ type spikeHour struct {
 // CheckSpikes raises spend.spike. It reads nothing later than the clock, so it can replay the past.
 // Each product is judged by itself, or the larger would hide a spike in the smaller, and a new one would look like a spike.
 func (s *Service) CheckSpikes(ctx context.Context, org account.Organization) error {
+	// An import brings the newest jobs first, which would look like a spike until the weeks before them have come too.
+	importing, err := s.deps.Imports.IsImportingSince(ctx, org.ID, s.deps.Now().Add(-historyWeeks*week-day))
+	if err != nil {
+		return err
+	}
+	products := []spend.Product{spend.Sandboxes}
+	if !importing {
+		products = append(products, spend.CI)
+	}
+
 	var conditions []condition
-	err := s.deps.Spend.Read(ctx, org.ID, func(r *spend.Reader) error {
-		for _, product := range []spend.Product{spend.Sandboxes, spend.CI} {
+	err = s.deps.Spend.Read(ctx, org.ID, func(r *spend.Reader) error {
+		for _, product := range products {
 			spike, found, err := s.findSpike(ctx, r, org, product)
 			if err != nil {
 				return err

@@ -9,11 +9,14 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"autopilot/handlers/github/githubtest"
 )
 
 const (
@@ -62,6 +65,8 @@ var plainBinary = sync.OnceValues(func() (string, error) {
 type Installation struct {
 	Dir string
 	Env []string // added to every command's environment
+	// GitHub is the stand-in that servers connect to unless a test names another, so that none can reach the real one.
+	GitHub *githubtest.Server
 
 	t          testing.TB
 	raceBinary string // empty if the plain binary is used
@@ -72,6 +77,7 @@ type Installation struct {
 func Install(t testing.TB) *Installation {
 	t.Helper()
 	installation := &Installation{Dir: t.TempDir(), t: t, raceBinary: os.Getenv(raceBinaryEnv), raceLogDir: t.TempDir()}
+	installation.GitHub = githubtest.Start(t, githubtest.Options{})
 
 	// Cleanups run in reverse order, so this one runs after the installation's servers have stopped.
 	t.Cleanup(installation.failOnRaceReports)
@@ -120,7 +126,7 @@ func (i *Installation) Command(args ...string) *exec.Cmd {
 	i.t.Helper()
 	command := exec.CommandContext(context.Background(), i.binary(), args...)
 	command.Dir = i.Dir
-	command.Env = append(os.Environ(), i.Env...)
+	command.Env = slices.Concat(os.Environ(), []string{"AUTOPILOT_GITHUB_API_URL=" + i.GitHub.APIURL}, i.Env)
 
 	// Race reports go to files, so that one is not lost when a test kills the process or ignores its output.
 	command.Env = append(command.Env, fmt.Sprintf("GORACE=atexit_sleep_ms=0 log_path=%q", filepath.Join(i.raceLogDir, "race")))

@@ -55,6 +55,7 @@ func ownRunnerFields(names ui.Names) []ui.ChangeField {
 		{Name: "memory_gib", Label: "Memory", Empty: "Unknown", Format: ui.FormatAs(memorySize)},
 		{Name: "gpu", Label: "Has a GPU", Empty: "No", Format: ui.FormatAs(ui.YesNo)},
 		{Name: "group", Label: "Is a runner group", Empty: "No", Format: ui.FormatAs(ui.YesNo)},
+		{Name: "from_github", Label: "Read from GitHub", Empty: "No", Format: ui.FormatAs(ui.YesNo)},
 		{Name: "reprice_since", Label: "Repriced since"},
 	}
 }

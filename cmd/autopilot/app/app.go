@@ -28,6 +28,7 @@ import (
 	"autopilot/domain/background"
 	"autopilot/domain/budget"
 	"autopilot/domain/ci"
+	"autopilot/domain/ci/connection"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/feed"
 	"autopilot/domain/idempotency"
@@ -39,6 +40,7 @@ import (
 	"autopilot/domain/task"
 	"autopilot/handlers"
 	"autopilot/handlers/feeds"
+	"autopilot/handlers/github"
 	"autopilot/handlers/notify"
 	"autopilot/views/alerttext"
 	"autopilot/views/budgets"
@@ -101,7 +103,7 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 	a.Overview.Forgotten = monitor.NewForgottenFinder(spendView, sandboxStore)
 	a.Monitors = monitor.NewService(monitor.Dependencies{
 		Store: monitorstore.New(database), Spend: spendView, Forgotten: a.Overview.Forgotten,
-		Attempts: sandboxStore, CI: a.CI.Routing, Alerts: a.Alerts, Wording: alerttext.Wording{}, Now: now,
+		Attempts: sandboxStore, CI: a.CI.Routing, Imports: a.CI.Connection, Alerts: a.Alerts, Wording: alerttext.Wording{}, Now: now,
 	})
 	return a, nil
 }
@@ -115,6 +117,9 @@ func (a *App) Handler(ctx context.Context, config handlers.Config) (*echo.Echo, 
 	config.CookieSecret = secret
 	config.Ping = a.DB.Ping
 	a.Alerts.SendWith(notify.NewSender(config.AllowPrivateDestinations), config.PublicURL)
+	if config.GitHubAPIURL != "" {
+		a.CI.Connection.UseGitHub(github.NewClient(config.GitHubAPIURL, a.Now))
+	}
 	return handlers.New(config, a.Services)
 }
 
@@ -128,6 +133,7 @@ func (a *App) Start() {
 	a.Tasks.Every(time.Minute, sandbox.FinalizeTask, a.Sandboxes.Finalize)
 	a.Tasks.Handle(routing.RepriceTask, func(ctx context.Context, t task.Task) error { return a.CI.Routing.Reprice(ctx, t.OrgID, t.Key) })
 	a.Tasks.Every(time.Hour, routing.ExpireTask, a.CI.Routing.ExpirePlacements)
+	a.Tasks.HandleInPool(connection.SyncConcurrency, connection.SyncTask, a.CI.Connection.Sync)
 	a.Tasks.Every(budget.MonitorInterval, budget.MonitorTask, a.BudgetMonitor.Run)
 	for kind, run := range a.Monitors.Tasks() {
 		a.Tasks.Every(monitor.Interval, kind, run)

@@ -41,6 +41,7 @@ func TestThePlantedSpikeIsTheOnlyOneOfTheMonth(t *testing.T) {
 	clock := func() time.Time { return now }
 	found := firstFindings{}
 	monitors := monitor.NewService(monitor.Dependencies{
+		Imports: a.CI.Connection,
 		Store:   monitorstore.New(database),
 		Spend:   spend.NewView(sandboxstore.New(database), cistore.New(database).Reports, clock),
 		Alerts:  found,

@@ -91,11 +91,13 @@ func (c Connection) Method() Method {
 
 // Progress is the part of a connection that Sync writes. It is stored as this JSON.
 type Progress struct {
-	Since time.Time `json:"since"` // runs created earlier are not imported
-	Jobs  int64     `json:"jobs"`
+	Since        time.Time `json:"since"` // runs created earlier are not imported
+	Jobs         int64     `json:"jobs"`
+	Repositories int       `json:"repositories"`
 
 	RepositoriesListedAt time.Time `json:"repositories_listed_at,omitzero"`
-	RunnersReadAt        time.Time `json:"runners_read_at,omitzero"`
+	RunnersDueAt         time.Time `json:"runners_due_at,omitzero"`
+	TokenExpiresAt       time.Time `json:"token_expires_at,omitzero"`
 	CheckedAt            time.Time `json:"checked_at,omitzero"`
 
 	// Problem stops all work until ResumeAt. Failures counts the steps in a row that it has ended.

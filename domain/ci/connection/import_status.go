@@ -1,7 +1,157 @@
 package connection
 
-import "context"
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
 
-func (s *Service) importStatus(_ context.Context, _ Reader, c Connection) (Import, error) {
-	return Import{State: Running, Message: "Looking for repositories.", Jobs: c.Progress.Jobs, Since: c.Progress.Since}, nil
+	"autopilot/domain"
+)
+
+const (
+	maxSkippedListed = 50
+	maxSkippedNamed  = 3
+)
+
+var (
+	apiURLChanged = Problem{
+		Kind:    APIURLChanged,
+		Message: "This server's --github-api-url is not the one that the connection was made with, so its credentials are not used.",
+		Fix:     "Start the server with the earlier address, or connect again.",
+	}
+	noRepositories = Problem{
+		Kind:    NoRepositories,
+		Message: "The connection can see no repository.",
+		Fix:     "On GitHub, give it access to the repositories to import. An organization may have to approve a token first.",
+	}
+	runsUnreadable = Problem{
+		Kind:    Unreachable,
+		Message: "GitHub keeps failing to give the jobs of some of its runs, which are still being tried.",
+	}
+	runnersUnreadable = Problem{
+		Kind:    RunnersUnreadable,
+		Message: "The sizes of larger runners cannot be read, so their jobs may have no price.",
+		Fix:     "Grant read access to the organization's Administration, or define those runners yourself.",
+	}
+	workflowsUnreadable = Problem{
+		Kind:    WorkflowsUnreadable,
+		Message: "Workflow files cannot be read, so display names are not tied to keys, and waits may include approvals.",
+		Fix:     "Grant read access to Contents.",
+	}
+)
+
+// Tally counts a connection's repositories.
+type Tally struct {
+	Repositories int
+	Done         int // imported or skipped
+	Unreadable   int // skipped as a whole
+	Incomplete   int // unreadable, or with runs that keep failing
+}
+
+func (s *Service) importStatus(ctx context.Context, r Reader, c Connection) (Import, error) {
+	tally, err := r.Tally(ctx)
+	if err != nil {
+		return Import{}, err
+	}
+	incomplete, err := r.IncompleteRepositories(ctx, maxSkippedListed)
+	if err != nil {
+		return Import{}, err
+	}
+
+	p := c.Progress
+	status := Import{
+		RepositoriesDone:    tally.Done,
+		Repositories:        tally.Repositories,
+		Jobs:                p.Jobs,
+		Since:               p.Since,
+		CheckedAt:           p.CheckedAt,
+		Problem:             p.Problem,
+		ResumeAt:            p.ResumeAt,
+		RepositoriesSkipped: tally.Incomplete,
+		Skipped:             domain.Map(incomplete, asSkipped),
+		Notices:             p.notices(),
+	}
+	switch {
+	case c.APIURL != s.apiURL():
+		status.Problem = new(apiURLChanged)
+		status.ResumeAt = time.Time{}
+	case p.Problem != nil:
+	case tally.Repositories == 0 && !p.RepositoriesListedAt.IsZero():
+		status.Problem = new(noRepositories)
+	case tally.Repositories > 0 && tally.Unreadable == tally.Repositories:
+		problem := status.Skipped[0].Problem
+		problem.Message = "No repository can be read. " + problem.Message
+		status.Problem = &problem
+	}
+
+	status.State, status.Message = status.describe(p)
+	return status, nil
+}
+
+func asSkipped(repository TrackedRepository) SkippedRepository {
+	if repository.IsSkipped() {
+		return SkippedRepository{Name: repository.Name, Problem: *repository.Problem}
+	}
+	return SkippedRepository{Name: repository.Name, Problem: runsUnreadable}
+}
+
+func (p Progress) notices() (notices []Problem) {
+	if p.RunnersDenied {
+		notices = append(notices, runnersUnreadable)
+	}
+	if p.WorkflowFilesDenied {
+		notices = append(notices, workflowsUnreadable)
+	}
+	return notices
+}
+
+func (i Import) describe(p Progress) (State, string) {
+	switch {
+	case i.Problem != nil && i.Problem.IsTemporary():
+		return Waiting, i.Problem.Error() + " The import carries on by itself."
+	case i.Problem != nil:
+		return Failed, i.Problem.Error()
+	case p.RepositoriesListedAt.IsZero():
+		return Running, "Looking for repositories."
+	case i.RepositoriesDone < i.Repositories:
+		return Running, "Importing jobs, newest first." + i.describeSkipped()
+	default:
+		return Done, "The import is done, and new runs are checked for every few minutes." + i.describeSkipped()
+	}
+}
+
+// describeSkipped names the first few skipped repositories, and gives the reason and the fix for the first.
+func (i Import) describeSkipped() string {
+	if len(i.Skipped) == 0 {
+		return ""
+	}
+	first := i.Skipped[0].Problem
+	alike := slices.DeleteFunc(slices.Clone(i.Skipped), func(r SkippedRepository) bool { return r.Problem != first })
+	names := domain.Map(alike[:min(len(alike), maxSkippedNamed)], func(r SkippedRepository) string { return r.Name })
+
+	text := fmt.Sprintf(" Could not read %s. %v", strings.Join(names, ", "), &first)
+	if others := i.RepositoriesSkipped - len(names); others > 0 {
+		text += fmt.Sprintf(" %d more could not be read either.", others)
+	}
+	return text
+}
+
+// IsImportingSince reports whether jobs from some time or later have yet to be imported for the first time, so that sums since
+// then are too low. It checks no caller, because it serves background work.
+func (s *Service) IsImportingSince(ctx context.Context, orgID string, since time.Time) (importing bool, err error) {
+	err = s.store.View(ctx, orgID, func(r Reader) error {
+		c, found, err := r.Connection(ctx)
+		if err != nil || !found || c.APIURL != s.apiURL() {
+			return err
+		}
+		// An import that has failed may never go on, and must not be waited for.
+		if problem := c.Progress.Problem; problem != nil && !problem.IsTemporary() {
+			return nil
+		}
+		importing, err = r.HasImportSince(ctx, since)
+		return err
+	})
+	return importing, err
 }

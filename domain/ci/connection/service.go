@@ -9,6 +9,8 @@ import (
 	"autopilot/domain/account"
 	"autopilot/domain/audit"
 	"autopilot/domain/ci/internal/storage"
+	"autopilot/domain/ci/routing"
+	"autopilot/domain/ci/runners"
 	"autopilot/domain/task"
 )
 
@@ -28,14 +30,16 @@ var (
 
 // Service manages organizations' connections.
 type Service struct {
-	store  Store
-	github GitHub // nil until UseGitHub
-	now    domain.Clock
+	store   Store
+	routing *routing.Service
+	runners *runners.Service
+	github  GitHub // nil until UseGitHub
+	now     domain.Clock
 }
 
 // NewService returns a Service over store. It can reach no GitHub until UseGitHub gives it one.
-func NewService(store Store, now domain.Clock) *Service {
-	return &Service{store: store, now: storage.Clock(now)}
+func NewService(store Store, routing *routing.Service, runners *runners.Service, now domain.Clock) *Service {
+	return &Service{store: store, routing: routing, runners: runners, now: storage.Clock(now)}
 }
 
 // UseGitHub sets the GitHub that this server talks to. Call it before serving.
@@ -131,7 +135,7 @@ func (s *Service) connect(ctx context.Context, tx Tx, caller account.Caller, c C
 
 // restarted returns the progress with its problems forgotten, and with everything that depends on access due again.
 func (p Progress) restarted() Progress {
-	return Progress{Since: p.Since, Jobs: p.Jobs, CheckedAt: p.CheckedAt}
+	return Progress{Since: p.Since, Jobs: p.Jobs, Repositories: p.Repositories, CheckedAt: p.CheckedAt}
 }
 
 // Disconnect forgets the credentials, and any App that is waiting to be installed. Imported jobs stay.
@@ -171,7 +175,9 @@ func (s *Service) Retry(ctx context.Context, caller account.Caller) error {
 			return errNotConnected
 		}
 
+		expiry := c.Progress.TokenExpiresAt
 		c.Progress = c.Progress.restarted()
+		c.Progress.TokenExpiresAt = expiry
 		if err := tx.SaveConnection(ctx, c); err != nil {
 			return err
 		}

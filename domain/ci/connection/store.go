@@ -2,8 +2,11 @@ package connection
 
 import (
 	"context"
+	"time"
 
 	"autopilot/domain/audit"
+	"autopilot/domain/ci/routing"
+	"autopilot/domain/ci/settings"
 )
 
 // Store keeps each organization's connection, and how far its import has got.
@@ -17,6 +20,28 @@ type Store interface {
 type Reader interface {
 	Connection(ctx context.Context) (c Connection, found bool, err error)
 	PendingApp(ctx context.Context) (app PendingApp, found bool, err error)
+	routing.WorkflowFileReader
+
+	TrackedRepositories(ctx context.Context) ([]TrackedRepository, error)
+	TrackedRepository(ctx context.Context, id int64) (TrackedRepository, error)
+	// RepositoriesToPoll returns those that are due, the longest overdue first and then the most recently pushed to.
+	RepositoriesToPoll(ctx context.Context, now time.Time, limit int) ([]TrackedRepository, error)
+
+	// These leave out repositories that have a problem, and their runs.
+
+	HasUnpolledRepository(ctx context.Context) (bool, error)
+	// RepositoryToScan returns the one whose unlisted windows end last, if that is after some time.
+	RepositoryToScan(ctx context.Context, after time.Time) (r TrackedRepository, found bool, err error)
+	// DueRuns returns the newest first.
+	DueRuns(ctx context.Context, now, createdAfter time.Time, limit int) ([]TrackedRun, error)
+
+	// NextDue returns when the next poll or run is due, or the zero time if none ever is.
+	NextDue(ctx context.Context) (time.Time, error)
+	Tally(ctx context.Context) (Tally, error)
+	// IncompleteRepositories returns, by name, those that are skipped or have a run that has failed MaxFailures times.
+	IncompleteRepositories(ctx context.Context, limit int) ([]TrackedRepository, error)
+	// HasImportSince reports whether a repository that is neither imported nor skipped may have unread runs from some time on.
+	HasImportSince(ctx context.Context, since time.Time) (bool, error)
 }
 
 // Tx changes one organization's connection.
@@ -28,9 +53,20 @@ type Tx interface {
 	DeletePendingApp(ctx context.Context) error
 	// ForgetImport drops what Sync knows of repositories and runs. Their jobs stay.
 	ForgetImport(ctx context.Context) error
-	// RetrySkipped makes every repository and run that could not be read due at once.
+	// RetrySkipped makes every poll due at once, and every run that could not be read. Workflow files are read again with their next run.
 	RetrySkipped(ctx context.Context) error
 	// EnqueueSync makes the organization's SyncTask due at once.
 	EnqueueSync(ctx context.Context) error
 	Audit(ctx context.Context, changes []audit.Change) error
+
+	SaveTrackedRepositories(ctx context.Context, repositories ...TrackedRepository) error
+	DeleteTrackedRepository(ctx context.Context, id int64) error
+	// MarkImported marks each repository that has been polled, and has no window to list and no run to wait for.
+	MarkImported(ctx context.Context) error
+	// NoteRuns makes due those of some distinct runs that are new or have changed.
+	NoteRuns(ctx context.Context, repositoryID int64, runs []Run, now time.Time) error
+	SaveTrackedRuns(ctx context.Context, runs []TrackedRun) error
+	// ForgetRuns drops some of the runs that were created before a time and are no longer due.
+	ForgetRuns(ctx context.Context, repositoryID int64, before time.Time) error
+	SaveWorkflowFile(ctx context.Context, workflow settings.Level, file routing.WorkflowFile) error
 }

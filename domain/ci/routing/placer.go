@@ -10,10 +10,11 @@ import (
 
 // Observations is what past jobs have shown that matters to a request.
 type Observations struct {
-	JobStats map[string]JobStats      // by the job's name as it was asked
-	Waits    map[string]time.Duration // by runner key, for those with enough jobs
-	Stalls   map[string]time.Time     // by provider
-	Jobs     settings.JobSettings
+	JobStats  map[string]JobStats      // by the job's name as it was asked
+	Waits     map[string]time.Duration // by runner key, for those with enough jobs
+	Stalls    map[string]time.Time     // by provider
+	Jobs      settings.JobSettings
+	FileNames map[string]string // the display names in the workflow's file, by normalized key
 }
 
 // Allowances is what earlier decisions have used up. It must be read under the same lock as a decision is stored.
@@ -107,7 +108,7 @@ func (p *Placer) place(job JobRequest, used Allowances, draw func(int) int) Plac
 	defaultCandidate := e.estimate(defaultRunner, defaultRunner)
 	placement := Placement{
 		Name:        job.Name,
-		DisplayName: job.DisplayName,
+		DisplayName: p.observed.displayName(job),
 		Default:     job.Default,
 		DefaultSpec: job.DefaultSpec,
 		Runner:      job.Default,

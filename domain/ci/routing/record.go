@@ -20,7 +20,7 @@ var commitLimits = groupcommit.Limits{CommitWeight: 100, QueuedWeight: 20_000, C
 
 var errOverloaded = domain.Errorf(domain.CodeUnavailable, "Too many job reports are waiting to be stored. Deliver this one again shortly.")
 
-// Record stores an event before it returns. It is the only way in for jobs, and it is idempotent.
+// Record stores an event before it returns. It is idempotent and, with RecordPolled, the only way in for jobs.
 // It reports false for an event that identifies no job or run, of which only the Delivery is kept.
 //
 // GitHub never sends a delivery again, so the event is stored even if ctx ends first.

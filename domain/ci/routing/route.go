@@ -177,10 +177,6 @@ func observe(ctx context.Context, r Reader, request Request, now time.Time) (obs
 		return observed, err
 	}
 	resolver := keyResolver{assignments: observed.Jobs.Assignments, routeJob: request.RouteJob}
-	for _, job := range request.Jobs {
-		resolver.keys = append(resolver.keys, jobname.Key{Name: job.Name, DisplayName: job.DisplayName})
-	}
-
 	if request.RunID != "" && request.RunnerName != "" {
 		// The routing job started before it asked, so GitHub has usually reported it by now.
 		name, err := r.RunningJobName(ctx, request.RunKey(), request.RunnerName)
@@ -188,6 +184,16 @@ func observe(ctx context.Context, r Reader, request Request, now time.Time) (obs
 			return observed, err
 		}
 		resolver.caller = jobname.Parse(name).Caller()
+	}
+
+	// A routing job that has a caller is in a reusable workflow, so its keys are not those of the run's file.
+	if resolver.caller == "" {
+		if observed.FileNames, err = namesFromFile(ctx, r, request); err != nil {
+			return observed, err
+		}
+	}
+	for _, job := range request.Jobs {
+		resolver.keys = append(resolver.keys, jobname.Key{Name: job.Name, DisplayName: observed.displayName(job)})
 	}
 
 	histories, err := r.Histories(ctx, request.Repository, Workflow{Path: request.WorkflowPath, Name: request.Workflow})

@@ -25,6 +25,7 @@ type Store interface {
 
 // Reader reads what a decision is based on.
 type Reader interface {
+	WorkflowFileReader
 	repositories.Reader
 	settings.ConfigReader
 	settings.JobSettingsReader

@@ -29,6 +29,8 @@ type OwnRunner struct {
 	MemoryGiB    float64 `json:"memory_gib"`
 	USDPerMinute float64 `json:"usd_per_minute"`
 	Group        bool    `json:"group,omitempty"` // Label is the name of a runner group
+	// FromGitHub marks a larger runner that the connection to GitHub found, and keeps up to date until an admin saves it.
+	FromGitHub bool `json:"from_github,omitempty"`
 }
 
 // OwnRunnerInput is an OwnRunner as a caller writes it. A field that is left out is taken from the label, if the label is

@@ -350,6 +350,7 @@ components:
               memory_gib: {type: number}
               usd_per_minute: {type: number}
               group: {type: boolean, description: "Present if the label is the name of a runner group."}
+              from_github: {type: boolean, description: "Present for a larger runner that the connection to GitHub found."}
     CIProviders:
       type: object
       additionalProperties: false

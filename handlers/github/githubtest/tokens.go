@@ -115,6 +115,9 @@ func (s *Server) authenticate(need authentication, r *request) (refusal answer, 
 		return failure(http.StatusUnauthorized, "Bad credentials"), true
 	}
 	r.token = t
+	if t.installation == nil && !t.ExpiresAt.IsZero() {
+		r.header.Set("GitHub-Authentication-Token-Expiration", t.ExpiresAt.UTC().Format("2006-01-02 15:04:05 MST"))
+	}
 	return answer{}, false
 }
 

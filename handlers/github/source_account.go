@@ -1,0 +1,162 @@
+package github
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/url"
+	"strings"
+	"time"
+
+	"autopilot/domain"
+	"autopilot/domain/ci/connection"
+	"autopilot/domain/ci/runners"
+	"autopilot/domain/pricing"
+)
+
+const (
+	// verifyTimeout leaves time to answer the admin who is waiting.
+	verifyTimeout = 12 * time.Second
+	maxTextBytes  = 1024
+)
+
+type apiAccount struct {
+	ID    int64  `json:"id"`
+	Login string `json:"login"`
+	Type  string `json:"type"`
+}
+
+func (a apiAccount) toAccount() connection.Account {
+	return connection.Account{ID: a.ID, Login: domain.Truncate(a.Login, maxTextBytes), Organization: a.Type == "Organization"}
+}
+
+type apiRepository struct {
+	repository
+	HTMLURL  string    `json:"html_url"`
+	PushedAt time.Time `json:"pushed_at"`
+}
+
+// VerifyToken checks that a token can list an owner's repositories, and returns that owner.
+func (c *Client) VerifyToken(ctx context.Context, login string, token connection.Secret) (connection.Account, error) {
+	ctx, cancel := context.WithTimeout(ctx, verifyTimeout)
+	defer cancel()
+
+	s := &source{client: c, connection: connection.Connection{Token: token}}
+	owner, err := s.findAccount(ctx, login)
+	if err == nil {
+		s.connection.Owner = owner
+		err = s.Ping(ctx)
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return owner, unreachable(err)
+	}
+	return owner, err
+}
+
+func (s *source) findAccount(ctx context.Context, login string) (connection.Account, error) {
+	found := apiAccount{Login: login, Type: "Organization"}
+	_, err := s.get(ctx, call{path: "/orgs/" + url.PathEscape(login)}, &found)
+	if kindOf(err) == connection.NotFound {
+		found.Type = "User"
+		_, err = s.get(ctx, call{path: "/users/" + url.PathEscape(login)}, &found)
+	}
+	return found.toAccount(), err
+}
+
+// repositoriesPath returns the list that has the owner's private repositories.
+func (s *source) repositoriesPath() string {
+	switch {
+	case s.connection.App != nil:
+		return "/installation/repositories"
+	case s.connection.Owner.Organization:
+		return "/orgs/" + url.PathEscape(s.connection.Owner.Login) + "/repos"
+	default:
+		return "/user/repos"
+	}
+}
+
+func (s *source) Ping(ctx context.Context) error {
+	_, err := s.get(ctx, call{path: s.repositoriesPath(), query: url.Values{"per_page": {"1"}}}, nil)
+	return err
+}
+
+func (s *source) Repositories(ctx context.Context) (repositories []connection.Repository, err error) {
+	owner := s.connection.Owner
+	// A user's list has other owners' repositories too.
+	isMixed := s.connection.App == nil && !owner.Organization
+	add := func(page []apiRepository) bool {
+		for _, r := range page {
+			if !isMixed || strings.HasPrefix(strings.ToLower(r.FullName), strings.ToLower(owner.Login)+"/") {
+				repositories = append(repositories, s.toRepository(r))
+			}
+		}
+		return true
+	}
+
+	switch {
+	case s.connection.App != nil:
+		type page struct {
+			Repositories []apiRepository `json:"repositories"`
+		}
+		err = eachPage(ctx, s, s.repositoriesPath(), url.Values{}, func(p page) bool { return add(p.Repositories) })
+	case isMixed:
+		err = eachPage(ctx, s, s.repositoriesPath(), url.Values{"affiliation": {"owner,collaborator"}}, add)
+		if err == nil && len(repositories) == 0 {
+			// The token is a stranger's, which can still read what is public.
+			err = eachPage(ctx, s, "/users/"+url.PathEscape(owner.Login)+"/repos", url.Values{}, add)
+		}
+	default:
+		err = eachPage(ctx, s, s.repositoriesPath(), url.Values{}, add)
+	}
+	return distinct(repositories, func(r connection.Repository) int64 { return r.ID }), err
+}
+
+func (s *source) toRepository(r apiRepository) connection.Repository {
+	repository := connection.Repository{
+		ID:   r.ID,
+		Name: domain.Truncate(r.FullName, maxTextBytes),
+		// The address of its page has GitHub's own name for itself, even if the API is reached through a proxy or an alias.
+		Host:    deliveryHost(cmp.Or(r.HTMLURL, s.client.apiURL)),
+		Private: r.Private == nil || *r.Private,
+	}
+	if !r.PushedAt.IsZero() {
+		repository.PushedAt = r.PushedAt.UTC().Truncate(time.Second)
+	}
+	return repository
+}
+
+type apiHostedRunner struct {
+	Name     string `json:"name"`
+	Platform string `json:"platform"`
+	Size     struct {
+		ID       string  `json:"id"`
+		Cores    int     `json:"cpu_cores"`
+		MemoryGB float64 `json:"memory_gb"`
+	} `json:"machine_size_details"`
+}
+
+var machineByPlatform = map[string]runners.Machine{
+	"linux-x64":   {OS: pricing.Linux, Arch: pricing.X64},
+	"linux-arm64": {OS: pricing.Linux, Arch: pricing.ARM64},
+	"win-x64":     {OS: pricing.Windows, Arch: pricing.X64},
+	"win-arm64":   {OS: pricing.Windows, Arch: pricing.ARM64},
+}
+
+func (s *source) HostedRunners(ctx context.Context) (hosted []runners.HostedRunner, err error) {
+	type page struct {
+		Runners []apiHostedRunner `json:"runners"`
+	}
+	path := "/orgs/" + url.PathEscape(s.connection.Owner.Login) + "/actions/hosted-runners"
+	err = eachPage(ctx, s, path, url.Values{}, func(p page) bool {
+		for _, r := range p.Runners {
+			if machine, known := machineByPlatform[strings.Replace(r.Platform, "windows-", "win-", 1)]; known {
+				machine.Provider = runners.GitHub
+				machine.VCPUs = r.Size.Cores
+				machine.GPU = strings.Contains(strings.ToLower(r.Size.ID), "gpu")
+				hosted = append(hosted, runners.HostedRunner{Label: r.Name, Machine: machine, MemoryGiB: r.Size.MemoryGB})
+			}
+		}
+		return true
+	})
+	return hosted, err
+}
