@@ -102,7 +102,7 @@ func TestARoutedJobShowsItsCostAndSaving(t *testing.T) {
 	t.Parallel()
 	g, tab := followSetupSteps(t)
 	tab.Audit("ci-setup")
-	tab.ClickIn(tab.Card("Set up CI"), "Providers")
+	tab.ClickIn(tab.Card("Route your jobs"), "Providers")
 	tab.ClickIn(tab.Card("Ubicloud"), "Connect")
 
 	outputs := g.route(map[string]string{"default": "ubuntu-latest", "jobs": "test: ubuntu-latest", "policy": "cheapest"})

@@ -22,7 +22,7 @@ var (
 		"HEAD /healthz", "HEAD /readyz", "HEAD /login",
 		// These carry their own proof: a one-time token, or a webhook's signature.
 		"GET /setup/:token", "POST /setup/:token", "GET /invitations/:token", "POST /invitations/:token",
-		"POST /api/v1/webhooks/github/:tenant_id",
+		"POST /api/v1/webhooks/github/:tenant_id", "POST /api/v1/webhooks/github-app/:tenant_id",
 		"POST /api/v1/webhooks/e2b/:tenant_id", "POST /api/v1/webhooks/daytona/:tenant_id", "POST /api/v1/webhooks/vercel/:tenant_id",
 	}
 	postScopes = map[string]account.Scope{
@@ -38,7 +38,10 @@ var (
 		"/logout", "/switch", "/settings/account", "/settings/keys", "/settings/keys/:id/revoke",
 		"/api/v1/tenant/ci/autopilot/suggestions", "/autopilot/ci/providers/suggestions",
 	}
-	adminsRead = []string{"/api/v1/tenant/alerts/destinations", "/autopilot/alerts/destinations", "/autopilot/alerts/destinations/edit"}
+	adminsRead = []string{
+		"/api/v1/tenant/alerts/destinations", "/autopilot/alerts/destinations", "/autopilot/alerts/destinations/edit",
+		"/autopilot/ci/setup/github/created/:org_id", "/autopilot/ci/setup/github/installed/:org_id",
+	}
 	ownersOnly = []string{"/settings/members/:id/role", "/settings/members/:id/remove"}
 
 	pathParam = regexp.MustCompile(`:(\w+)`)

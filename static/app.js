@@ -97,3 +97,9 @@ document.addEventListener('change', ({ target }) => {
     for (const box of boxes) /** @type {HTMLInputElement} */ (box).checked = target.checked;
   }
 });
+
+// Only a form can carry a request to another site. Sent while the page loads, it takes that page's place in the history.
+addEventListener('load', () => {
+  const form = document.querySelector('[data-submit-on-load]');
+  if (form instanceof HTMLFormElement) form.submit();
+});

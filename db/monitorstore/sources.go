@@ -19,6 +19,7 @@ type sourceRow struct {
 	AcceptedAt   db.UnixMillis      `db:"accepted_at"`
 	RefusedAt    db.UnixMillis      `db:"refused_at"`
 	RefusedCause string             `db:"refused_cause"`
+	Polled       bool               `db:"polled"`
 	LastHour     db.UnixMillis      `db:"last_hour"`
 	LastRefusal  db.UnixMillis      `db:"last_refusal"`
 }
@@ -33,16 +34,19 @@ func (row sourceRow) source() monitor.Source {
 		AcceptedAt:   row.AcceptedAt.Time(),
 		RefusedAt:    row.RefusedAt.Time(),
 		RefusedCause: row.RefusedCause,
+		Polled:       row.Polled,
 		LastHour:     row.LastHour.Time(),
 		LastRefusal:  row.LastRefusal.Time(),
 	}
 }
 
-// Sources is one statement over four areas' tables, because it runs for every organization several times a minute.
+// Sources is one statement over several areas' tables, because it runs for every organization several times a minute.
 func (s *Store) Sources(ctx context.Context, orgID string) ([]monitor.Source, error) {
 	const latest = `SELECT MAX(starts_at) FROM source_activity a WHERE a.org_id = ? AND a.source = s.kind || ':' || s.id AND a.refused = `
 	rows, err := db.Select[sourceRow](ctx, s.db, "list the sources of reports", `
-		SELECT s.*, (`+latest+`FALSE) AS last_hour, (`+latest+`TRUE) AS last_refusal FROM (
+		SELECT s.*, (`+latest+`FALSE) AS last_hour, (`+latest+`TRUE) AS last_refusal,
+			s.kind = 'github_webhook' AND EXISTS (SELECT 1 FROM ci_github_connections WHERE org_id = ?) AS polled
+		FROM (
 			SELECT 'key' AS kind, k.id, k.name, u.email AS owner,
 				CASE WHEN k.scopes NOT LIKE '%ci:route%' THEN 'sandboxes' WHEN k.scopes NOT LIKE '%sandbox:route%' THEN 'ci' ELSE 'all' END AS product,
 				k.last_used_at AS accepted_at, CAST(NULL AS BIGINT) AS refused_at, '' AS refused_cause
@@ -54,7 +58,7 @@ func (s *Store) Sources(ctx context.Context, orgID string) ([]monitor.Source, er
 			UNION ALL
 			SELECT 'clients', '', '', '', 'sandboxes', (SELECT MAX(started_at) FROM sandbox_runs WHERE org_id = ?), received_at, message
 			FROM (SELECT received_at, message FROM sandbox_notices WHERE org_id = ? AND rejected = TRUE ORDER BY id DESC LIMIT 1) AS rejection
-		) AS s ORDER BY s.kind, s.id`, orgID, orgID, orgID, orgID, orgID, orgID, orgID)
+		) AS s ORDER BY s.kind, s.id`, orgID, orgID, orgID, orgID, orgID, orgID, orgID, orgID)
 	return domain.Map(rows, sourceRow.source), err
 }
 

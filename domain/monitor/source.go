@@ -40,6 +40,8 @@ type Source struct {
 	AcceptedAt   time.Time
 	RefusedAt    time.Time
 	RefusedCause string
+	// Polled is set for the webhook of an organization that is also connected to GitHub, and so has its jobs read from there.
+	Polled bool
 	// LastHour and LastRefusal are its latest recorded Activity.
 	LastHour, LastRefusal time.Time
 }

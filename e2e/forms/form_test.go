@@ -115,6 +115,8 @@ func typedExamples(kind string, input *goquery.Selection) []string {
 	switch {
 	case input.Is("[readonly]"):
 		return nil
+	case input.Is("[name=token]"):
+		return []string{hubToken}
 	case kind == "password":
 		return []string{apptest.Password, "another long password"}
 	case input.Is("[name=email]"):

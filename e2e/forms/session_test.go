@@ -44,7 +44,7 @@ func (s *site) serve(t *testing.T, database string) *session {
 	path := dbtest.SQLitePath(t)
 	require.NoError(t, os.WriteFile(path, contents, 0o600))
 
-	server := harness.InstallOn(t, path).WithoutRaceDetector().Serve()
+	server := harness.InstallOn(t, path).WithoutRaceDetector().Serve("--github-api-url", hub.APIURL)
 	client := apptest.NewClient(t, server.URL).With("Cookie", s.cookie.Name+"="+s.cookie.Value)
 	return &session{site: s, t: t, server: server, client: client, path: path, db: dbtest.Open(t, path)}
 }
@@ -132,8 +132,12 @@ func (s *session) openTab(p *page) {
 		}
 		assert.NoError(s.t, route.Fulfill(playwright.RouteFulfillOptions{Body: p.html, ContentType: new("text/html")}))
 	}))
+	// An answer with no content keeps the browser on a page that sends it on to GitHub.
+	require.NoError(s.t, s.tab.Page.Route(hub.URL+"/**", func(route playwright.Route) {
+		assert.NoError(s.t, route.Fulfill(playwright.RouteFulfillOptions{Status: new(http.StatusNoContent)}))
+	}))
 	s.tab.Page.OnResponse(func(response playwright.Response) {
-		if response.Request().Method() == http.MethodPost {
+		if response.Request().Method() == http.MethodPost && strings.HasPrefix(response.URL(), s.server.URL+"/") {
 			s.sent <- response
 		}
 	})

@@ -14,7 +14,10 @@ import (
 	"autopilot/db/dbtest"
 	"autopilot/domain/account"
 	"autopilot/domain/ci/citest"
+	"autopilot/domain/ci/connection"
+	"autopilot/handlers"
 	"autopilot/handlers/github"
+	"autopilot/handlers/github/githubtest"
 )
 
 const (
@@ -41,7 +44,7 @@ type site struct {
 
 func newSite(t *testing.T) *site {
 	source := dbtest.SQLitePath(t)
-	server := apptest.On(t, dbtest.Open(t, source))
+	server := apptest.Configured(t, dbtest.Open(t, source), handlers.Config{GitHubAPIURL: hub.APIURL})
 	walker := server.Caller(apptest.Org, account.Owner)
 	s := &site{router: router{echo: server.Echo}, userID: walker.User.ID, otherOrg: server.Caller("Rival", account.Owner).Org.ID}
 	for _, route := range server.Echo.Routes() {
@@ -63,10 +66,10 @@ func newSite(t *testing.T) *site {
 
 	require.Equal(t, http.StatusSeeOther, client.Post("/switch", url.Values{"org_id": {s.otherOrg}}).Status)
 
-	// A periodic task that ran during the walk would change rows that no form did.
+	// A periodic task or a poll of GitHub that ran during the walk would change rows that no form did.
 	server.Close()
 	require.NoError(t, db.Exec(t.Context(), server.DB, "postpone the periodic tasks",
-		`UPDATE tasks SET run_at = ? WHERE org_id = ''`, db.UnixMillis(time.Now().Add(24*time.Hour))))
+		`UPDATE tasks SET run_at = ? WHERE org_id = '' OR kind = ?`, db.UnixMillis(time.Now().Add(24*time.Hour)), connection.SyncTask))
 	s.database = dbtest.SQLitePath(t)
 	require.NoError(t, db.Backup(t.Context(), source, s.database))
 	return s
@@ -99,6 +102,7 @@ func seed(t *testing.T, server *apptest.Server, owner *apptest.Client) []string 
 	invite(owner, "invited@acme.example")
 	seedSandboxes(owner, key)
 	seedCI(t, owner, key)
+	seedGitHub(t, server)
 	owner.Put("/api/v1/tenant/alerts/destinations", fields{"name": "Pager", "kind": "webhook", "url": receiverURL}).Data()
 	owner.Put("/api/v1/tenant/budgets", fields{"name": "Everything", "product": "all", "period": "month", "limit_usd": 500}).Data()
 	return []string{"/autopilot/sandboxes/history?state=voided", "/autopilot/ci/settings?repository=acme/api&workflow_path=ci.yml"}
@@ -155,4 +159,22 @@ func seedCI(t *testing.T, owner, key *apptest.Client) {
 	owner.Put(ciAPI+"/autopilot/assignments", workflow(fields{"job": "Docs", "key": ""})).Data()
 	owner.Put(ciAPI+"/autopilot/pins", workflow(fields{"job": "api"})).Data()
 	owner.Put(ciAPI+"/autopilot/settings", workflow(fields{"policy": "cheapest", "paused_until": at.Add(time.Hour).Truncate(time.Minute)})).Data()
+}
+
+// seedGitHub connects by token, and leaves an App waiting to be installed.
+func seedGitHub(t *testing.T, server *apptest.Server) {
+	ctx := t.Context()
+	service := server.CI.Connection
+	owner := server.Caller(apptest.Org, account.Owner)
+	require.NoError(t, service.ConnectToken(ctx, owner, connection.TokenInput{Owner: "acme", Token: hubToken}))
+
+	plan, err := service.BeginApp(ctx, owner, connection.AppInput{Owner: "acme", Access: connection.ReadAccess})
+	require.NoError(t, err)
+	_, err = service.FinishApp(ctx, owner, plan.State, connection.Secret(hub.CreateApp(githubtest.Manifest{}).Code))
+	require.NoError(t, err)
+
+	require.Eventually(t, func() bool {
+		status, err := service.Status(ctx, owner)
+		return err == nil && status.Import.State == connection.Done
+	}, time.Minute, 10*time.Millisecond, "the import never finished")
 }

@@ -16,6 +16,7 @@ import (
 
 	"autopilot/db/dbtest"
 	"autopilot/e2e/harness"
+	"autopilot/handlers/github/githubtest"
 )
 
 // formless lists the routes that take a form which the walk cannot meet, with the reason.
@@ -28,7 +29,20 @@ var formless = map[string]string{
 // receiverURL is the only address that the walk gives a server to post to.
 var receiverURL string
 
+// hub is the only GitHub that the walk's servers call, and hubToken is a token that it accepts.
+var (
+	hub      *githubtest.Server
+	hubToken string
+)
+
 func TestMain(m *testing.M) {
+	hub = githubtest.New(githubtest.Options{})
+	defer hub.Close()
+	hub.AddRepository(githubtest.Repository{Name: "docs"})
+	// A repository that cannot be read makes the button for trying again appear.
+	hub.Deny("private", http.StatusNotFound)
+	hubToken = hub.NewToken(githubtest.Grant{})
+
 	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer receiver.Close()
 	receiverURL = receiver.URL

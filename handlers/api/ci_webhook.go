@@ -8,11 +8,15 @@ import (
 	"autopilot/handlers/github"
 )
 
-const githubWebhookPath = WebhookPath + "/github/"
+const (
+	githubWebhookPath = WebhookPath + "/github/"
+	appWebhookPath    = WebhookPath + "/github-app/"
+)
 
-// RegisterWebhook adds the route that GitHub calls, which its signature alone authenticates.
+// RegisterWebhook adds the routes that GitHub calls, which a signature alone authenticates.
 func (h CI) RegisterWebhook(e *echo.Echo) {
 	e.POST(githubWebhookPath+":tenant_id", h.receive)
+	e.POST(appWebhookPath+":tenant_id", h.receiveFromApp)
 }
 
 // Webhook returns the address that GitHub should deliver the caller's organization's reports to.
@@ -22,6 +26,20 @@ func (u PublicURL) Webhook(c echo.Context) string {
 
 func (h CI) receive(c echo.Context) error {
 	webhook := github.Webhook{Secrets: h.Settings, Recorder: h.Routing}
+	recorded, err := webhook.Receive(c.Param("tenant_id"), c.Request())
+	if err != nil {
+		return err
+	}
+	return ok(c, map[string]bool{"recorded": recorded})
+}
+
+// AppWebhook is Webhook for the organization's GitHub App.
+func (u PublicURL) AppWebhook(c echo.Context) string {
+	return u.For(c) + appWebhookPath + auth.Caller(c).Org.ID
+}
+
+func (h CI) receiveFromApp(c echo.Context) error {
+	webhook := github.AppWebhook{Apps: h.Connection, Recorder: h.Routing}
 	recorded, err := webhook.Receive(c.Param("tenant_id"), c.Request())
 	if err != nil {
 		return err

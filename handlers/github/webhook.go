@@ -46,12 +46,17 @@ func (w Webhook) Receive(orgID string, request *http.Request) (recorded bool, er
 		return false, err
 	}
 
-	event, err := ParseDelivery(request.Header.Get("X-GitHub-Event"), body)
+	event, err := readEvent(request, body)
 	if err != nil {
 		return false, err
 	}
-	event.Host = cmp.Or(request.Header.Get("X-GitHub-Enterprise-Host"), "github.com")
 	return w.Recorder.Record(request.Context(), orgID, event)
+}
+
+func readEvent(request *http.Request, body []byte) (routing.Event, error) {
+	event, err := ParseDelivery(request.Header.Get("X-GitHub-Event"), body)
+	event.Host = cmp.Or(request.Header.Get("X-GitHub-Enterprise-Host"), "github.com")
+	return event, err
 }
 
 // readSignedBody looks the secret up first, so that no body is read for an organization that has none.
@@ -69,19 +74,26 @@ func (w Webhook) readSignedBody(orgID string, request *http.Request) ([]byte, er
 		return nil, err
 	}
 
-	signature := domain.Normalize(request.Header.Get("X-Hub-Signature-256"))
-	if hmac.Equal([]byte(signature), []byte(Sign(webhook.Secret, body))) {
+	if isSigned(request, webhook.Secret, body) {
 		return body, nil
 	}
 
 	cause := settings.WrongSignature
-	if signature == "" {
+	if signatureOf(request) == "" {
 		cause = settings.Unsigned
 	}
 	if err := w.Secrets.RejectDelivery(request.Context(), webhook, cause); err != nil {
 		slog.WarnContext(request.Context(), "could not note a rejected delivery", "error", err)
 	}
 	return nil, errBadSignature
+}
+
+func signatureOf(request *http.Request) string {
+	return domain.Normalize(request.Header.Get("X-Hub-Signature-256"))
+}
+
+func isSigned(request *http.Request, secret string, body []byte) bool {
+	return hmac.Equal([]byte(signatureOf(request)), []byte(Sign(secret, body)))
 }
 
 // Sign returns the X-Hub-Signature-256 of a body.

@@ -29,8 +29,9 @@ func (h CI) Register(pages *echo.Group) {
 	pages.GET(citab.HistoryPath, h.orSetup(citab.HistoryPath, h.history))
 	pages.GET(citab.HistoryPath+"/:id", h.decision)
 	pages.POST(citab.HistoryPath+"/:id/pins", withForm(h.pinInDecision), auth.Admin)
-	pages.GET(citab.SetupPath, func(c echo.Context) error { return h.setup(c, citab.SetupPath, "") })
+	pages.GET(citab.SetupPath, func(c echo.Context) error { return h.setup(c, citab.SetupPath, citab.SetupView{}) })
 	pages.POST(citab.SetupPath, withForm(h.generateSecret), auth.Admin)
+	h.registerGitHub(pages)
 
 	pages.GET(citab.SettingsPath, func(c echo.Context) error { return h.settings(c, citab.SettingsView{}) })
 	pages.POST(citab.SettingsPath, withForm(h.saveSettings), auth.Admin, requireValidLevel)
@@ -91,6 +92,9 @@ func (h CI) tabForLevel(c echo.Context, path string) (citab.Tab, error) {
 func (h CI) tabAt(c echo.Context, path string, level settings.Level) (tab citab.Tab, err error) {
 	caller := auth.Caller(c)
 	tab = citab.Tab{Here: currentLink(c).At(path), Range: h.dateRange(c), Now: h.Now().In(caller.Org.Zone), ReadOnly: !caller.IsAdmin()}
+	if tab.GitHub, err = h.Connection.Status(c.Request().Context(), caller); err != nil {
+		return tab, err
+	}
 	tab.Resolved, err = h.Settings.Resolve(c.Request().Context(), caller, level)
 	return tab, err
 }
@@ -113,20 +117,21 @@ func (h CI) orSetup(path string, view echo.HandlerFunc) echo.HandlerFunc {
 		if started {
 			return view(c)
 		}
-		return h.setup(c, path, "")
+		return h.setup(c, path, citab.SetupView{})
 	}
 }
 
-func (h CI) setup(c echo.Context, path, newSecret string) error {
+func (h CI) setup(c echo.Context, path string, view citab.SetupView) error {
 	tab, err := h.tab(c, path)
 	if err != nil {
 		return err
 	}
-	view := citab.SetupView{Server: h.PublicURL.For(c), WebhookURL: h.PublicURL.Webhook(c), NewSecret: newSecret}
+	view.Server = h.PublicURL.For(c)
+	view.WebhookURL = h.PublicURL.Webhook(c)
 	if view.Webhook, err = h.Settings.WebhookStatus(c.Request().Context(), auth.Caller(c)); err != nil {
 		return err
 	}
-	return h.page(c, "Set up CI", citab.Setup(tab, view))
+	return h.page(c, "Set up CI", citab.Setup(tab, view), view.AppForm, view.TokenForm)
 }
 
 // generateSecret renders the page directly, because a redirect would have to carry the secret in a cookie.
@@ -143,5 +148,5 @@ func (h CI) generateSecret(c echo.Context, form ui.Form) error {
 	if err := h.Settings.SetWebhookSecret(c.Request().Context(), auth.Caller(c), secret); err != nil {
 		return err
 	}
-	return h.setup(c, citab.SetupPath, secret)
+	return h.setup(c, citab.SetupPath, citab.SetupView{NewSecret: secret})
 }

@@ -51,7 +51,7 @@ func TestNoPageAsksForAWebhookThatHasPinged(t *testing.T) {
 	m := newCITeam(t)
 	m.Post("/api/v1/tenant/ci/route", `{"repository":"acme/api","default":"ubuntu-24.04"}`).Data()
 	for _, view := range []string{"", "/providers", "/setup"} {
-		require.Contains(t, shown(m.page(ciOverview+view).Selection), "Add the webhook", view)
+		require.Contains(t, shown(m.page(ciOverview+view).Selection), "Connect GitHub", view)
 	}
 
 	m.deliver(citest.Delivery{Event: "ping", Body: []byte("{}")})

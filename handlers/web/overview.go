@@ -49,6 +49,9 @@ func (h Overview) whole(c echo.Context) (err error) {
 	if view.Summary, err = h.Service.Summary(ctx, caller); err != nil {
 		return err
 	}
+	if view.GitHub, err = h.Service.CI.Connection.Status(ctx, caller); err != nil {
+		return err
+	}
 	if view.Names, err = h.names(c); err != nil {
 		return err
 	}

@@ -56,7 +56,11 @@ func (Wording) Silence(s monitor.Silence) monitor.Message {
 		sentences = append(sentences, "It was last heard from on "+since+", and has since missed hours in which it usually reports.")
 	}
 
-	sentences = append(sentences, "Spend that is not reported is missing from reports and budgets.")
+	if s.Polled {
+		sentences = append(sentences, "Jobs are still read through the connection to GitHub, for as long as CI › Setup shows it working.")
+	} else {
+		sentences = append(sentences, "Spend that is not reported is missing from reports and budgets.")
+	}
 	if s.DayBefore > 0 {
 		sentences = append(sentences, fmt.Sprintf("In the 24 hours before, %s cost %s.", spender, format.Money(s.DayBefore)))
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"autopilot/domain/audit"
+	"autopilot/domain/ci/connection"
 	"autopilot/domain/ci/settings"
 	"autopilot/domain/pricing"
 	"autopilot/views/format"
@@ -12,7 +13,15 @@ import (
 )
 
 var (
-	webhookFields  = []ui.ChangeField{{Name: "secret", Label: "Secret", Format: ui.FormatAs(format.Capital)}}
+	webhookFields    = []ui.ChangeField{{Name: "secret", Label: "Secret", Format: ui.FormatAs(format.Capital)}}
+	connectionFields = []ui.ChangeField{
+		{Name: "owner", Label: "Account"},
+		{Name: "method", Label: "Method", Format: ui.FormatAs(format.Capital)},
+		{Name: "app", Label: "App"},
+		{Name: "access", Label: "Access", Format: ui.FormatAs(format.Capital)},
+		{Name: "token", Label: "Token", Format: ui.FormatAs(format.Capital)},
+		{Name: "api_url", Label: "API"},
+	}
 	providerFields = []ui.ChangeField{
 		{Name: "connected", Label: "Connected"},
 		{Name: "max_concurrent", Label: "Maximum jobs at once", Empty: noLimit},
@@ -34,6 +43,8 @@ func (t Tab) changeSubject(subject string) ui.ChangeSubject {
 	switch {
 	case strings.HasPrefix(subject, "Runner "):
 		return ui.ChangeSubject{Title: subject, Fields: ownRunnerFields(names), Required: "label"}
+	case subject == connection.AuditSubject, subject == connection.AppAuditSubject:
+		return ui.ChangeSubject{Title: subject, Fields: connectionFields}
 	case subject == "GitHub webhook":
 		return ui.ChangeSubject{Title: subject, Fields: webhookFields}
 	case subject == settings.Level{}.String():

@@ -677,7 +677,7 @@ func assumedPrivate() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 46, "<p id=\"assumed-private\" class=\"hint\"><strong class=\"font-medium text-ink\">Assumed to be private:</strong> neither the request nor the webhook had said. In a public repository, GitHub's standard runners are free.</p>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 46, "<p id=\"assumed-private\" class=\"hint\"><strong class=\"font-medium text-ink\">Assumed to be private:</strong> neither the request nor GitHub had said. In a public repository, GitHub's standard runners are free.</p>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -157,7 +157,7 @@ func Overview(t Tab, v OverviewView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = estimateNotice(v).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = estimateNotice(t, v).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -425,7 +425,7 @@ func noJobs(t Tab, filter reports.Filter) templ.Component {
 }
 
 // estimateNotice says how many of the jobs count at an estimate, and why.
-func estimateNotice(v OverviewView) templ.Component {
+func estimateNotice(t Tab, v OverviewView) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -443,7 +443,7 @@ func estimateNotice(v OverviewView) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		estimated := v.Report.Totals.Estimated
-		if v.Webhook.ReportedAt.IsZero() || estimated > 0 {
+		if t.lacksReports(v.Webhook) || estimated > 0 {
 			templ_7745c5c3_Var17 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -479,8 +479,8 @@ func estimateNotice(v OverviewView) templ.Component {
 						return templ_7745c5c3_Err
 					}
 				}
-				if v.Webhook.ReportedAt.IsZero() {
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "GitHub has reported no job yet, so every job is estimated at five minutes.")
+				if t.lacksReports(v.Webhook) {
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "No reports of jobs are coming from GitHub. Without them, every job is estimated at five minutes.")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"autopilot/domain/ci/connection"
 	"autopilot/domain/ci/runners"
 	"autopilot/domain/ci/settings"
 	"autopilot/views/ui"
@@ -47,6 +48,9 @@ type Tab struct {
 	LevelForm ui.Form           // a level that was typed and rejected
 	Choices   settings.LevelChoices
 	ReadOnly  bool
+	GitHub    connection.Status
+
+	showsImport bool // the view itself does, so the frame does not
 }
 
 func (t Tab) area() ui.Area {

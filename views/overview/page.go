@@ -4,6 +4,7 @@ package overview
 import (
 	"autopilot/domain"
 	"autopilot/domain/alert"
+	"autopilot/domain/ci/connection"
 	"autopilot/domain/ci/reports"
 	"autopilot/domain/overview"
 	"autopilot/domain/spend"
@@ -35,6 +36,7 @@ type View struct {
 	overview.Summary
 	Names   ui.Names
 	IsAdmin bool
+	GitHub  connection.Status
 	// Slow is nil unless the address asks for the whole page.
 	Slow *SlowParts
 }
@@ -112,4 +114,12 @@ func (v View) chart() ui.Chart {
 		}
 	}
 	return chart
+}
+
+// ciAdvice is what to say while there is no CI cost to show, and the name of the link to CI's setup.
+func (v View) ciAdvice() (advice, link string) {
+	if v.GitHub.Connected {
+		return "GitHub is connected, and what your CI costs will show here as its jobs are imported.", "See the import"
+	}
+	return "Connect GitHub to see what your last 90 days of Actions jobs cost, by repository and workflow.", "Set up CI"
 }

@@ -42,6 +42,7 @@ type AppInfo struct {
 	HTMLURL        string  `json:"html_url"`
 	Owner          Account `json:"owner"`
 	Access         Access  `json:"access"`
+	Webhook        bool    `json:"webhook"`         // false if GitHub could not reach the server when it was created
 	InstallationID int64   `json:"installation_id"` // 0 until it is installed
 }
 
@@ -55,7 +56,8 @@ type App struct {
 // PendingApp is an App that has been created but not yet installed. Until it is, any earlier connection stays in use.
 type PendingApp struct {
 	App
-	APIURL string `json:"api_url"` // the only address that its key may be used with
+	APIURL    string `json:"api_url"` // the only address that its key may be used with
+	CreatedBy string `json:"created_by"`
 }
 
 // Method is how a connection authenticates.

@@ -11,6 +11,7 @@ import (
 
 // GitHub is the API of one GitHub. What it refuses, or fails to answer, comes back as a *Problem.
 type GitHub interface {
+	GitHubApps
 	APIURL() string
 	// VerifyToken checks that a token can list an owner's repositories, and returns that owner.
 	VerifyToken(ctx context.Context, owner string, token Secret) (Account, error)

@@ -18,6 +18,7 @@ var (
 	// hostPrefix matches an address up to the account's name. A name has no dot, which tells it from a host.
 	hostPrefix   = regexp.MustCompile(`^(?:[a-z]+://[^/]+/|[^/]+\.[^/:]+(?::\d+/|[:/]))(?:(?:orgs|organizations|users)/)?`)
 	tokenPattern = regexp.MustCompile(`^[!-~]+$`)
+	tokenPrefix  = regexp.MustCompile(`(?i)\b(?:gh[pousr]|github_pat)_`)
 	schemePrefix = regexp.MustCompile(`(?i)^(?:bearer|token)\s+`)
 )
 
@@ -39,10 +40,15 @@ func ParseOwner(text string, problems *domain.FieldErrors) string {
 	switch {
 	case strings.TrimSpace(text) == "":
 		problems.Add("owner", "is needed: the name of an organization or a personal account on GitHub, such as acme")
-	case !loginPattern.MatchString(owner) || strings.HasPrefix(owner, "ghp_") || strings.HasPrefix(owner, "github_pat_"):
+	case !loginPattern.MatchString(owner) || HoldsToken(owner):
 		problems.Add("owner", "must be the name of an organization or a personal account on GitHub, as in github.com/acme")
 	}
 	return owner
+}
+
+// HoldsToken reports whether text that was typed for something else has a GitHub token in it, and so must not be shown again.
+func HoldsToken(text string) bool {
+	return tokenPrefix.MatchString(text)
 }
 
 func parseToken(text string, problems *domain.FieldErrors) Secret {

@@ -166,26 +166,28 @@ func (s *Service) Retry(ctx context.Context, caller account.Caller) error {
 	if err := caller.RequireAdmin(); err != nil {
 		return err
 	}
-	return s.store.Update(ctx, caller.Org.ID, func(tx Tx) error {
-		c, found, err := tx.Connection(ctx)
-		if err != nil {
-			return err
-		}
-		if !found {
-			return errNotConnected
-		}
+	return s.store.Update(ctx, caller.Org.ID, func(tx Tx) error { return s.retry(ctx, tx) })
+}
 
-		expiry := c.Progress.TokenExpiresAt
-		c.Progress = c.Progress.restarted()
-		c.Progress.TokenExpiresAt = expiry
-		if err := tx.SaveConnection(ctx, c); err != nil {
-			return err
-		}
-		if err := tx.RetrySkipped(ctx); err != nil {
-			return err
-		}
-		return tx.EnqueueSync(ctx)
-	})
+func (s *Service) retry(ctx context.Context, tx Tx) error {
+	c, found, err := tx.Connection(ctx)
+	if err != nil {
+		return err
+	}
+	if !found {
+		return errNotConnected
+	}
+
+	expiry := c.Progress.TokenExpiresAt
+	c.Progress = c.Progress.restarted()
+	c.Progress.TokenExpiresAt = expiry
+	if err := tx.SaveConnection(ctx, c); err != nil {
+		return err
+	}
+	if err := tx.RetrySkipped(ctx); err != nil {
+		return err
+	}
+	return tx.EnqueueSync(ctx)
 }
 
 // auditView returns the fields that the audit log shows. The zero Connection has none.

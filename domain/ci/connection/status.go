@@ -25,14 +25,15 @@ type Status struct {
 	PendingApp *AppInfo // created, but not yet installed
 
 	// The rest is zero unless Connected.
-	Connected   bool
-	Version     string // changes with the credentials
-	Method      Method
-	Owner       Account
-	App         *AppInfo
-	ConnectedAt time.Time
-	ConnectedBy string
-	Import      Import
+	Connected      bool
+	Version        string // changes with the credentials
+	Method         Method
+	Owner          Account
+	App            *AppInfo
+	AppDeliveredAt time.Time // to the minute; zero until the App's webhook has delivered
+	ConnectedAt    time.Time
+	ConnectedBy    string
+	Import         Import
 }
 
 // Import is how far the reading of jobs has got.
@@ -84,6 +85,9 @@ func (s *Service) Status(ctx context.Context, caller account.Caller) (Status, er
 		status.ConnectedBy = c.ConnectedBy
 		if c.App != nil {
 			status.App = &c.App.AppInfo
+			if status.AppDeliveredAt, err = r.AppDeliveredAt(ctx, c.App.ID); err != nil {
+				return Status{}, err
+			}
 		}
 		status.Import, err = s.importStatus(ctx, r, c)
 		return status, err

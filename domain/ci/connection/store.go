@@ -20,6 +20,7 @@ type Store interface {
 type Reader interface {
 	Connection(ctx context.Context) (c Connection, found bool, err error)
 	PendingApp(ctx context.Context) (app PendingApp, found bool, err error)
+	AppReader
 	routing.WorkflowFileReader
 
 	TrackedRepositories(ctx context.Context) ([]TrackedRepository, error)
@@ -47,6 +48,7 @@ type Reader interface {
 // Tx changes one organization's connection.
 type Tx interface {
 	Reader
+	AppWriter
 	SaveConnection(ctx context.Context, c Connection) error
 	DeleteConnection(ctx context.Context) error
 	SavePendingApp(ctx context.Context, app PendingApp) error

@@ -86,7 +86,7 @@ components:
       type: object
       nullable: true
       additionalProperties: false
-      required: [id, slug, html_url, owner, access, installation_id]
+      required: [id, slug, html_url, owner, access, webhook, installation_id]
       properties:
         id: {type: integer, format: int64}
         slug: {type: string}
@@ -99,6 +99,7 @@ components:
             login: {type: string}
             organization: {type: boolean}
         access: {type: string, enum: [read, write]}
+        webhook: {type: boolean, description: "False if GitHub could not reach the server when the App was created."}
         installation_id: {type: integer, format: int64, description: "0 for a pending App, which is created but not yet installed."}
     CIImport:
       type: object

@@ -158,6 +158,44 @@ paths:
                     properties:
                       recorded: {type: boolean, description: False for an event of no interest.}
         default: {$ref: "#/components/responses/Failure"}
+  /api/v1/webhooks/github-app/{tenant_id}:
+    post:
+      operationId: receiveGitHubAppEvent
+      tags: [CI]
+      summary: Take a delivery from the organization's GitHub App
+      description: "Like the plain webhook, but signed with the App's own secret. `installation` and `installation_repositories` make the server ask GitHub how the App is installed."
+      security: []
+      parameters:
+        - {name: tenant_id, in: path, required: true, schema: {type: string}}
+        - {name: X-GitHub-Event, in: header, schema: {type: string}}
+        - {name: X-Hub-Signature-256, in: header, required: true, schema: {type: string}}
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {type: object}}
+          application/x-www-form-urlencoded:
+            schema:
+              type: object
+              required: [payload]
+              properties:
+                payload: {type: string, description: "The same JSON, as text."}
+      responses:
+        "200":
+          description: The answer.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [status, data]
+                properties:
+                  status: {$ref: "#/components/schemas/Success"}
+                  data:
+                    type: object
+                    additionalProperties: false
+                    required: [recorded]
+                    properties:
+                      recorded: {type: boolean, description: False for an event of no interest.}
+        default: {$ref: "#/components/responses/Failure"}
 components:
   schemas:
     CIRequest:
