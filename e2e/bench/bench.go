@@ -42,22 +42,31 @@ func (b *bench) cleanup() {
 	}
 }
 
-func (b *bench) start(ctx context.Context) (err error) {
+// build makes the temporary folder, and builds the binary in it.
+func (b *bench) build(ctx context.Context) (binary string, err error) {
 	b.folder, err = os.MkdirTemp("", "autopilot-bench-")
 	if err != nil {
-		return err
+		return "", err
 	}
 	b.onCleanup(func() error { return os.RemoveAll(b.folder) })
-	binary := filepath.Join(b.folder, "autopilot")
+	binary = filepath.Join(b.folder, "autopilot")
 	output, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "autopilot/cmd/autopilot").CombinedOutput()
 	if err != nil {
-		return fmt.Errorf("%w: %s", err, output)
+		return "", fmt.Errorf("%w: %s", err, output)
 	}
-	b.large, err = b.install(ctx, binary, "large")
+	return binary, nil
+}
+
+func (b *bench) start(ctx context.Context) error {
+	binary, err := b.build(ctx)
 	if err != nil {
 		return err
 	}
-	b.small, err = b.install(ctx, binary, "small")
+	b.large, err = b.install(ctx, binary, filepath.Join(b.folder, "large.db"))
+	if err != nil {
+		return err
+	}
+	b.small, err = b.install(ctx, binary, filepath.Join(b.folder, "small.db"))
 	if err != nil {
 		return err
 	}
@@ -71,15 +80,17 @@ func (b *bench) start(ctx context.Context) (err error) {
 	return nil
 }
 
-func (b *bench) install(ctx context.Context, binary, name string) (_ *server, err error) {
-	s := &server{binary: binary, database: filepath.Join(b.folder, name+".db")}
+// install serves a SQLite file, or with --postgres a new database there.
+func (b *bench) install(ctx context.Context, binary, file string, flags ...string) (_ *server, err error) {
+	s := &server{binary: binary, database: file}
 	if b.Postgres != "" {
 		s.database, err = b.newPostgresDatabase(ctx)
 		if err != nil {
 			return nil, err
 		}
 	}
-	s.process, err = startProcess(exec.CommandContext(ctx, binary, "serve", "--addr", "127.0.0.1:0", "--db", s.database))
+	args := append([]string{"serve", "--addr", "127.0.0.1:0", "--db", s.database}, flags...)
+	s.process, err = startProcess(exec.CommandContext(ctx, binary, args...))
 	if err != nil {
 		return nil, err
 	}

@@ -16,15 +16,22 @@ import (
 
 type options struct {
 	Sandboxes int           `help:"How many to load. The targets are set for the default." default:"1000000"`
+	CI        bool          `help:"Measure an import from GitHub and the CI pages, in place of sandboxes."`
+	Jobs      int           `help:"About how many CI jobs to import, with a repository for every 250. The targets are set for the default." default:"500000"`
+	Keep      string        `help:"With --ci, use this new SQLite file and keep it." placeholder:"FILE"`
 	Traffic   time.Duration `help:"How long each routing measure runs." default:"12s"`
 	Timeout   time.Duration `help:"Give up after this long." default:"15m"`
 	Postgres  string        `help:"Measure on throwaway databases of this PostgreSQL server. The baselines stay on SQLite." placeholder:"URL"`
 	Bare      bool          `help:"Be the bare server." hidden:""`
+	StandIn   bool          `help:"Be the stand-in for GitHub." hidden:""`
 }
 
 func (o options) Validate() error {
-	if o.Sandboxes < 1000 || o.Traffic < time.Second {
-		return errors.New("--sandboxes must be at least 1000, and --traffic at least 1s")
+	if o.Sandboxes < 1000 || o.Jobs < 1000 || o.Traffic < time.Second {
+		return errors.New("--sandboxes and --jobs must be at least 1000, and --traffic at least 1s")
+	}
+	if o.Keep != "" && (!o.CI || o.Postgres != "") {
+		return errors.New("--keep needs --ci, and cannot go with --postgres")
 	}
 	return nil
 }
@@ -34,24 +41,47 @@ func main() {
 	command := kong.Parse(&o, kong.Name("bench"),
 		kong.Description("Measures AutoPilot against its speed targets. Run it in the repository, on Linux."))
 	log.SetFlags(log.Ltime)
-	if o.Bare {
+	switch {
+	case o.Bare:
 		command.FatalIfErrorf(serveBare())
+	case o.StandIn:
+		command.FatalIfErrorf(serveGitHub(o))
+	default:
+		command.FatalIfErrorf(run(o))
 	}
-	command.FatalIfErrorf(run(o))
 }
 
 func run(o options) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	ctx, cancel := context.WithTimeoutCause(ctx, o.Timeout, fmt.Errorf("gave up after %v; raise --timeout or lower --sandboxes", o.Timeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, o.Timeout, fmt.Errorf("gave up after %v; raise --timeout or lower the size", o.Timeout))
 	defer cancel()
 
 	b := &bench{options: o}
 	defer b.cleanup()
-	for _, step := range []struct {
-		name string
-		run  func(context.Context) error
-	}{
+	steps, size := b.sandboxSteps(), english.Sprintf("%d sandboxes", o.Sandboxes)
+	if o.CI {
+		steps, size = (&ciBench{bench: b}).steps(), english.Sprintf("%d repositories", o.Jobs/jobsPerRepository)
+	}
+	for _, step := range steps {
+		log.Println(step.name)
+		err = step.run(ctx)
+		if err != nil {
+			err = fmt.Errorf("%s: %w", step.name, errors.Join(context.Cause(ctx), err))
+			break
+		}
+	}
+	b.results.print(os.Stdout, size)
+	return err
+}
+
+type step struct {
+	name string
+	run  func(context.Context) error
+}
+
+func (b *bench) sandboxSteps() []step {
+	return []step{
 		{name: "building and starting the servers", run: b.start},
 		{name: "loading events, and the plain tables", run: b.measureEvents},
 		{name: "running reports", run: b.measureReports},
@@ -60,14 +90,5 @@ func run(o options) (err error) {
 		{name: "routing while events load and reports run", run: b.measureBusyRouting},
 		{name: "exporting, and asking what if", run: b.measureMemory},
 		{name: "routing under budgets while events load", run: b.measureBudgetedRouting},
-	} {
-		log.Println(step.name)
-		err = step.run(ctx)
-		if err != nil {
-			err = fmt.Errorf("%s: %w", step.name, errors.Join(context.Cause(ctx), err))
-			break
-		}
 	}
-	b.results.print(os.Stdout, o.Sandboxes)
-	return err
 }

@@ -53,16 +53,45 @@ func (r *results) under(measure string, value, target float64, unit string) {
 	})
 }
 
+func (r *results) slowdown(measure string, busy, idle time.Duration, target float64) {
+	slowed := ratio(busy, idle)
+	*r = append(*r, result{
+		measure:  measure,
+		measured: millis(busy),
+		baseline: "idle: " + millis(idle),
+		ratio:    times(slowed),
+		target:   fmt.Sprintf("at most %v×", target),
+		met:      slowed <= target,
+	})
+}
+
+func (r *results) page(name string, took time.Duration, bytes int) {
+	*r = append(*r, result{
+		measure:  name,
+		measured: english.Sprintf("%s, %d KB", millis(took), bytes/1000),
+		target:   fmt.Sprintf("under %d ms and %d KB", pageTarget.Milliseconds(), pageTargetKB),
+		met:      took < pageTarget && bytes < pageTargetKB*1000,
+	})
+}
+
+// note adds a figure that has no target.
+func (r *results) note(measure, measured string) {
+	*r = append(*r, result{measure: measure, measured: measured})
+}
+
 // print writes a Markdown table.
-func (r *results) print(out io.Writer, sandboxes int) {
-	fmt.Fprint(out, english.Sprintf("\n%d sandboxes, %d cores, %s\n\n", sandboxes, runtime.NumCPU(), runtime.Version()))
+func (r *results) print(out io.Writer, size string) {
+	fmt.Fprintf(out, "\n%s, %d cores, %s\n\n", size, runtime.NumCPU(), runtime.Version())
 	table := tabwriter.NewWriter(out, 0, 0, 1, ' ', 0)
 	row := func(cells ...any) { fmt.Fprintf(table, "| %s\t| %s\t| %s\t| %s\t| %s\t| %s\t|\n", cells...) }
 	row("Measure", "Measured", "Baseline", "Ratio", "Target", "Result")
 	row(slices.Repeat([]any{"---"}, 6)...)
 	for _, r := range *r {
 		verdict := "MISSED"
-		if r.met {
+		switch {
+		case r.target == "":
+			verdict = ""
+		case r.met:
 			verdict = "met"
 		}
 		row(r.measure, r.measured, r.baseline, r.ratio, r.target, verdict)

@@ -81,29 +81,34 @@ func (b *bench) measureLatency(ctx context.Context, measure string, route func(c
 		others.Go(func() error { return load(busy) })
 	}
 
-	latencies, err := callAtFixedRate(ctx, b.Traffic, route)
+	latencies, err := callAtFixedRate(ctx, b.Traffic, routeInterval, route)
 	stopLoad()
 	loadErr := others.Wait()
 	if err != nil || !errors.Is(loadErr, context.Canceled) {
 		return errors.Join(err, loadErr)
 	}
-	slices.Sort(latencies)
+	p99 := p99Of(latencies)
 	median := latencies[len(latencies)/2]
-	p99 := latencies[len(latencies)*99/100]
 	slowest := latencies[len(latencies)-1]
 	log.Printf("of %d routing calls, the median took %s and the slowest %s", len(latencies), millis(median), millis(slowest))
 	b.results.under(measure, p99.Seconds()*1000, p99TargetMS, "ms")
 	return nil
 }
 
+// p99Of sorts the latencies.
+func p99Of(latencies []time.Duration) time.Duration {
+	slices.Sort(latencies)
+	return latencies[len(latencies)*99/100]
+}
+
 // callAtFixedRate calls on a fixed schedule. It times each call from when it was due, to avoid coordinated omission:
 // a stall counts against every call that it delays.
-func callAtFixedRate(ctx context.Context, length time.Duration, call func(context.Context, int) error) ([]time.Duration, error) {
-	latencies := make([]time.Duration, length/routeInterval)
+func callAtFixedRate(ctx context.Context, length, interval time.Duration, call func(context.Context, int) error) ([]time.Duration, error) {
+	latencies := make([]time.Duration, length/interval)
 	start := time.Now()
 	calls, ctx := errgroup.WithContext(ctx)
 	for i := 0; i < len(latencies) && ctx.Err() == nil; i++ {
-		due := start.Add(time.Duration(i) * routeInterval)
+		due := start.Add(time.Duration(i) * interval)
 		time.Sleep(time.Until(due))
 		calls.Go(func() error {
 			err := call(ctx, i)

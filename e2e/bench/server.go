@@ -18,6 +18,9 @@ import (
 const (
 	tenantPath    = "/api/v1/tenant"
 	sandboxesPath = tenantPath + "/sandboxes"
+
+	ownerEmail    = "owner@example.com"
+	ownerPassword = "a benchmark's password"
 )
 
 // server is an installation of the real binary.
@@ -31,11 +34,7 @@ type server struct {
 
 // setUp adds an owner, turns routing on and makes the key that later calls use.
 func (s *server) setUp(ctx context.Context) error {
-	const (
-		email    = "owner@example.com"
-		password = "a benchmark's password"
-	)
-	if _, err := s.command(ctx, password, "user", "add", "--email", email, "--org", "Bench", "--role", "owner"); err != nil {
+	if _, err := s.command(ctx, ownerPassword, "user", "add", "--email", ownerEmail, "--org", "Bench", "--role", "owner"); err != nil {
 		return err
 	}
 	jar, err := cookiejar.New(nil)
@@ -44,7 +43,7 @@ func (s *server) setUp(ctx context.Context) error {
 	}
 	s.client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
 	s.owner = &http.Client{Jar: jar}
-	signedIn, err := s.owner.PostForm("http://"+s.host+"/login", url.Values{"email": {email}, "password": {password}})
+	signedIn, err := s.owner.PostForm("http://"+s.host+"/login", url.Values{"email": {ownerEmail}, "password": {ownerPassword}})
 	if err != nil {
 		return err
 	}
@@ -52,7 +51,7 @@ func (s *server) setUp(ctx context.Context) error {
 	if err := s.send(ctx, s.owner, http.MethodPut, sandboxesPath+"/autopilot/settings", []byte(`{"enabled":true}`), io.Discard); err != nil {
 		return err
 	}
-	s.key, err = s.command(ctx, "", "key", "create", "--email", email, "--org", "Bench", "--scopes", "sandbox:route,ci:route,focus:read")
+	s.key, err = s.command(ctx, "", "key", "create", "--email", ownerEmail, "--org", "Bench", "--scopes", "sandbox:route,ci:route,focus:read")
 	return err
 }
 
