@@ -9,6 +9,9 @@ import (
 	"autopilot/domain/ci/routing"
 )
 
+// maxJobsToSort is about as many whole rows as can be read in the time that it takes to scan an index of 500,000.
+const maxJobsToSort = 10_000
+
 var flagConditions = map[reports.Flag]string{
 	// This is JobReport.RanInAttempt() > 1.
 	reports.FlagRerun:      `attempt > 2 OR attempt = 2 AND NOT coalesce(started_at < created_at AND completed_at <= created_at, FALSE)`,
@@ -41,6 +44,10 @@ func (c *conditions) String() string {
 }
 
 func (o orgTx) ListJobs(ctx context.Context, filter reports.JobFilter, page reports.JobPage) ([]routing.Job, error) {
+	index, err := o.indexForJobs(ctx, filter)
+	if err != nil {
+		return nil, err
+	}
 	where := o.jobConditions(filter)
 	span := db.SpanOf(filter.Period)
 	order := `counted_at DESC, repository DESC, run_id DESC, id DESC`
@@ -62,9 +69,27 @@ func (o orgTx) ListJobs(ctx context.Context, filter reports.JobFilter, page repo
 	// The inner query needs only the index, so whole rows are read just for the page.
 	return o.selectJobs(ctx, "list CI jobs", `
 		WHERE (org_id, repository, run_id, id) IN (
-			SELECT org_id, repository, run_id, id FROM ci_jobs`+o.tx.IndexedBy("ci_jobs_listed")+`
+			SELECT org_id, repository, run_id, id FROM ci_jobs`+o.tx.IndexedBy(index)+`
 			WHERE `+where.String()+` ORDER BY `+order+` LIMIT ?
 		) ORDER BY `+order, append(where.args, page.Limit)...)
+}
+
+// indexForJobs chooses for SQLite, which has no statistics. A run or a small repository is quickest read whole by its key and sorted.
+func (o orgTx) indexForJobs(ctx context.Context, filter reports.JobFilter) (string, error) {
+	const byTime, byKey = "ci_jobs_listed", "sqlite_autoindex_ci_jobs_1"
+	switch {
+	case o.tx.Dialect() != db.SQLite || filter.Level.Repository == "":
+		return byTime, nil
+	case filter.RunID != "":
+		return byKey, nil
+	}
+
+	_, isLarge, err := db.Find[int](ctx, o.tx, "check whether a repository has many CI jobs",
+		`SELECT 1 FROM ci_jobs`+o.tx.IndexedBy(byKey)+whereRepository+`LIMIT 1 OFFSET ?`, o.orgID, filter.Level.Repository, maxJobsToSort)
+	if isLarge {
+		return byTime, err
+	}
+	return byKey, err
 }
 
 // jobConditions returns all of a filter but its period.

@@ -10,6 +10,7 @@ import (
 	"github.com/PuerkitoBio/goquery"
 	"github.com/stretchr/testify/require"
 
+	"autopilot/cmd/autopilot/app/apptest"
 	"autopilot/domain/account"
 	"autopilot/domain/ci/citest"
 	"autopilot/handlers/github"
@@ -32,7 +33,13 @@ type ciTeam struct {
 }
 
 func newCITeam(t *testing.T) *ciTeam {
-	m := &ciTeam{sandboxTeam: newSandboxTeam(t), now: time.Date(2026, time.November, 20, 12, 0, 0, 0, time.UTC)}
+	return newCITeamOn(t, apptest.New(t))
+}
+
+func newCITeamOn(t *testing.T, server *apptest.Server) *ciTeam {
+	now := time.Date(2026, time.November, 20, 12, 0, 0, 0, time.UTC)
+	server.SetNow(now)
+	m := &ciTeam{sandboxTeam: sandboxTeam{Client: server.SignedIn(account.Owner), server: server, t: t}, now: now}
 	webhookURL := m.Put(ciAPI+"/github", map[string]any{"secret": ciSecret}).Data()["webhook_url"].(string)
 	m.webhookPath = webhookURL[len(m.server.URL):]
 	m.Put(ciAPI+"/providers", `{"provider":"ubicloud","connected":true}`).Data()
