@@ -12,8 +12,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"autopilot/db"
+	"autopilot/db/cistore"
 	"autopilot/domain/account"
 	"autopilot/domain/alert"
+	"autopilot/domain/ci/connection"
 	"autopilot/domain/feed"
 )
 
@@ -142,6 +144,26 @@ func TestAWebhookThatKeepsBeingRefused(t *testing.T) {
 		assert.Contains(t, a.Text, "No delivery has been accepted. The latest was refused because its signature does not match the saved secret.")
 		assert.Contains(t, page, "signature")
 		assert.Len(t, w.raised, 1)
+	})
+}
+
+func TestARefusedWebhookLosesNoSpendWhileGitHubIsConnected(t *testing.T) {
+	onEachServer(t, func(t *testing.T, w *watched) {
+		require.NoError(t, cistore.New(w.DB).Connection.Update(t.Context(), w.owner.Org.ID, func(tx connection.Tx) error {
+			return tx.SaveConnection(t.Context(), connection.Connection{ID: "connected", Token: "a token", ConnectedAt: tuesday})
+		}))
+		address := w.SignedIn(account.Owner).Put("/api/v1/tenant/ci/autopilot/github", fields{"secret": "the right secret"}).Data()["webhook_url"].(string)
+		github := w.Anonymous().WithoutRequestValidation().With("X-GitHub-Event", "ping")
+		var open []alert.Alert
+		for minute := range 3 {
+			w.SetNow(tuesday.Add(time.Duration(minute) * time.Minute))
+			github.Post(address[len(w.URL):], fields{}).Refused(http.StatusUnauthorized)
+			open = w.checkAt(w.Now(), w.Monitors.CheckSources)
+		}
+
+		a, _ := w.only(open)
+		assert.Contains(t, a.Text, "Jobs are still read through the connection to GitHub")
+		assert.NotContains(t, a.Text, "missing from reports")
 	})
 }
 

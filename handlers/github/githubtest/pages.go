@@ -26,6 +26,8 @@ func (s *Server) registerPages(mux *http.ServeMux) {
 	mux.HandleFunc("POST /settings/apps/new", s.serveManifestPage)
 	mux.HandleFunc("POST /organizations/{org}/settings/apps/new", s.serveManifestPage)
 	mux.HandleFunc("/apps/{slug}/installations/new", s.serveInstallPage)
+	// A browser logs an error for a missing icon, and that fails its test.
+	mux.HandleFunc("GET /favicon.ico", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) })
 }
 
 func (s *Server) serveManifestPage(w http.ResponseWriter, r *http.Request) {
