@@ -94,8 +94,6 @@ func TestAGitHubTokenImportsUntilItIsRevoked(t *testing.T) {
 	hub.Revoke(token)
 	tab.Click("Try again")
 	tab.Sees("Stopped", "Create a new token")
-	expand(tab, tab.Card("GitHub connection"), "Replace or disconnect")
-	tab.Audit("ci-connection-broken")
 
 	tab.Click("See what your jobs cost")
 	tab.Sees("The connection to GitHub is broken")
@@ -103,7 +101,7 @@ func TestAGitHubTokenImportsUntilItIsRevoked(t *testing.T) {
 	tab.Audit("ci-overview-partial")
 
 	tab.Click("See how to fix it")
-	expand(tab, tab.Card("GitHub connection"), "Replace or disconnect")
+	tab.Audit("ci-connection-broken")
 	tab.Click("Disconnect")
 	tab.Sees("Connect GitHub")
 }

@@ -308,6 +308,7 @@ func TestPagesSayWhenTheImportLeavesFiguresPartial(t *testing.T) {
 	}
 	token := c.connectToken(githubtest.Grant{})
 	c.waitFor(connection.Done)
+	assert.Contains(t, c.setup().Text(), "Generate the secret", "a token can have a plain webhook beside it")
 	assert.Empty(t, c.text(citab.OverviewPath, "#import-notice"))
 	assert.Empty(t, c.text(citab.OverviewPath, "#estimated-jobs"))
 	assert.NotContains(t, c.text(citab.ProvidersPath, "main"), "No reports of jobs")

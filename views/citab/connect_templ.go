@@ -116,7 +116,7 @@ func connectCard(t Tab, v SetupView) templ.Component {
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = foldedSection("Replace or disconnect", "", v.AppForm.Failed() || v.TokenForm.Failed()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = foldedSection("Replace or disconnect", "", t.GitHub.Import.State == connection.Failed || v.AppForm.Failed() || v.TokenForm.Failed()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

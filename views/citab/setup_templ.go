@@ -75,7 +75,7 @@ func Setup(t Tab, v SetupView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if !t.GitHub.Connected || v.Webhook.HasSecret {
+			if app := t.GitHub.App; app == nil || !app.Webhook || v.Webhook.HasSecret {
 				templ_7745c5c3_Err = webhookCard(t, v).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
