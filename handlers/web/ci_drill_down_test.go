@@ -62,7 +62,12 @@ func TestEveryRowLeadsToExactlyItsOwnJobs(t *testing.T) {
 		}
 		require.ElementsMatch(t, []string{"Analyze", names[0]}, listedJobs(m.follow(overview.Find("#tile-failure-rate"))))
 		require.Len(t, listedJobs(m.follow(overview.Find("#tile-unpriced"))), 2)
-		require.Len(t, listedJobs(m.followLink(m.page("/autopilot/overview").Find("main"), "2 unpriced jobs left out")), 2)
+
+		home := m.page("/autopilot/overview")
+		require.Len(t, listedJobs(m.followLink(home.Find("main"), "2 unpriced jobs left out")), 2)
+		repositories := home.Find(`[aria-label="Most expensive repositories"]`)
+		require.Len(t, listedJobs(m.followLink(repositories, "2 unpriced")), 2)
+		require.Equal(t, "7", tileFigure(m.follow(repositories.Find(`a:contains("acme/api")`)), "jobs"))
 	})
 }
 
