@@ -14,6 +14,7 @@ import (
 	"autopilot/db/monitorstore"
 	"autopilot/db/sandboxstore"
 	"autopilot/domain/alert"
+	"autopilot/domain/ci/connection"
 	"autopilot/domain/monitor"
 	"autopilot/domain/spend"
 	"autopilot/views/alerttext"
@@ -41,7 +42,7 @@ func TestThePlantedSpikeIsTheOnlyOneOfTheMonth(t *testing.T) {
 	clock := func() time.Time { return now }
 	found := firstFindings{}
 	monitors := monitor.NewService(monitor.Dependencies{
-		Imports: a.CI.Connection,
+		Imports: connection.NewService(cistore.New(database).Connection, nil, nil, clock),
 		Store:   monitorstore.New(database),
 		Spend:   spend.NewView(sandboxstore.New(database), cistore.New(database).Reports, clock),
 		Alerts:  found,
