@@ -57,14 +57,15 @@ var (
 )
 
 func (w workflowPlan) file() string {
-	file := "name: " + w.name + "\non: push\njobs:\n"
+	var file strings.Builder
+	fmt.Fprintf(&file, "name: %s\non: push\njobs:\n", w.name)
 	for _, job := range w.jobs {
-		file += fmt.Sprintf("  %s:\n    runs-on: %s\n    steps: [{run: make}]\n", job.key, job.label)
+		fmt.Fprintf(&file, "  %s:\n    runs-on: %s\n    steps: [{run: make}]\n", job.key, job.label)
 		if job.legs != nil {
-			file += "    strategy: {matrix: {leg: [" + strings.Join(job.legs, ", ") + "]}}\n"
+			fmt.Fprintf(&file, "    strategy: {matrix: {leg: [%s]}}\n", strings.Join(job.legs, ", "))
 		}
 	}
-	return file
+	return file.String()
 }
 
 func (j jobPlan) names() (names []string) {

@@ -3,6 +3,7 @@ package githubtest
 import (
 	"encoding/json"
 	"html/template"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -82,9 +83,7 @@ func redirect(w http.ResponseWriter, r *http.Request, address string, parameters
 	if state := r.URL.Query().Get("state"); state != "" {
 		parameters.Set("state", state)
 	}
-	for name, values := range target.Query() {
-		parameters[name] = values
-	}
+	maps.Copy(parameters, target.Query())
 	target.RawQuery = parameters.Encode()
 	http.Redirect(w, r, target.String(), http.StatusFound)
 }
