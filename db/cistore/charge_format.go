@@ -9,115 +9,143 @@ import (
 	"autopilot/domain/pricing"
 )
 
-// A chunk of ci_charges is a sequence of records. A record is the id of its facets as a uvarint, the length of its payload in
-// one byte, and the payload, so that a filter can pass over it unread.
+// A chunk of ci_charges is a sequence of records, each a reports.Charge and the id of its facets. The fields have fixed places,
+// which makes a record several times quicker to read than varints would. To change the format, write a migration that fills
+// ci_unpacked_organizations again.
 //
-// A payload is the numbers of a reports.Charge as uvarints, in the order that packCharge writes them. To change the format,
-// write a migration that fills ci_unpacked_organizations again.
-
-var errCorruptChunk = errors.New("a chunk of ci_charges is corrupt")
-
-// The flags of a payload. Each says that some fields follow, which are otherwise zero.
+// These are the offsets of the fields, which are little-endian. Lengths of time are at most 35 days, and so fit 32 bits.
 const (
-	hasUnusualTotals = 1 << iota
-	hasRun
+	facetsAt     = 0
+	flagsAt      = 4
+	outcomeAt    = 5
+	attemptAt    = 6
+	timeAt       = 8 // since the start of the quarter hour
+	runMSAt      = 12
+	roundingMSAt = 16
+	waitMSAt     = 20
+	nameAt       = 24
+	runAt        = 28
+	commitAt     = 36
+	costAt       = 44
+	shortRecord  = 52
+
+	// Only a job that was routed, or is unusual in some other way, has the rest of its totals.
+	jobsAt      = 52
+	routedAt    = 56
+	unpricedAt  = 60
+	estimatedAt = 64
+	savedAt     = 68
+	overheadAt  = 76
+	longRecord  = 84
 )
 
-type record struct {
-	facets  int64
-	payload []byte
-}
+const (
+	flagLong = 1 << iota
+	flagRan
+	flagBilled
+	flagWaited
+)
 
-func (r record) appendTo(chunk []byte) []byte {
-	chunk = binary.AppendUvarint(chunk, uint64(r.facets))
-	chunk = append(chunk, byte(len(r.payload)))
-	return append(chunk, r.payload...)
-}
+var (
+	order           = binary.LittleEndian
+	errCorruptChunk = errors.New("a chunk of ci_charges ends within a record")
+)
+
+type record []byte
 
 // cutRecord returns the first record of a chunk, and what follows it.
 func cutRecord(chunk []byte) (first record, rest []byte, err error) {
-	facets, n := binary.Uvarint(chunk)
-	if n <= 0 || n == len(chunk) || n+1+int(chunk[n]) > len(chunk) {
-		return record{}, nil, errCorruptChunk
+	size := shortRecord
+	if len(chunk) > flagsAt && chunk[flagsAt]&flagLong != 0 {
+		size = longRecord
 	}
-	end := n + 1 + int(chunk[n])
-	return record{facets: int64(facets), payload: chunk[n+1 : end]}, chunk[end:], nil
+	if len(chunk) < size {
+		return nil, nil, errCorruptChunk
+	}
+	return chunk[:size], chunk[size:], nil
 }
 
-// packCharge returns the payload of a charge in the bucket that starts at a time.
-func packCharge(c reports.Charge, startAt int64) (payload []byte) {
-	put := func(numbers ...int64) {
-		for _, number := range numbers {
-			payload = binary.AppendUvarint(payload, uint64(number))
-		}
-	}
+func (r record) facets() int64 {
+	return int64(order.Uint32(r[facetsAt:]))
+}
 
-	var flags int64
-	if c.Totals != (routing.Totals{Jobs: c.Jobs, RunMS: c.RunMS, Cost: c.Cost}) {
-		flags |= hasUnusualTotals
-	}
+// packCharge returns the record of a charge, for the bucket that it counts in.
+func packCharge(facets int64, c reports.Charge) record {
+	r := make(record, longRecord)
+	order.PutUint32(r[facetsAt:], uint32(facets))
+	r[outcomeAt] = byte(c.Outcome)
+	order.PutUint16(r[attemptAt:], uint16(c.Attempt))
+	order.PutUint32(r[timeAt:], uint32(c.AtMS-bucketOf(c)))
+	order.PutUint32(r[runMSAt:], uint32(c.RunMS))
+	order.PutUint32(r[nameAt:], c.Name)
+	order.PutUint64(r[runAt:], c.Run)
+	order.PutUint64(r[commitAt:], c.Commit)
+	order.PutUint64(r[costAt:], uint64(c.Cost))
 	if c.Ran {
-		flags |= hasRun
+		r[flagsAt] |= flagRan
 	}
-	put(c.AtMS-startAt, flags, int64(c.Run), c.Jobs, c.RunMS, int64(c.Cost))
-	if flags&hasUnusualTotals != 0 {
-		put(c.Routed, c.Unpriced, c.Estimated, int64(c.Saved), int64(c.Overhead))
+	if c.BilledMS > 0 {
+		r[flagsAt] |= flagBilled
+		order.PutUint32(r[roundingMSAt:], uint32(c.BilledMS-c.RunMS))
 	}
-	if c.Ran {
-		put(c.BilledMS, c.WaitMS-reports.NoWait, int64(c.Outcome), int64(c.Attempt))
-		payload = binary.LittleEndian.AppendUint32(payload, c.Name)
-		payload = binary.LittleEndian.AppendUint64(payload, c.Commit)
+	if c.WaitMS != reports.NoWait {
+		r[flagsAt] |= flagWaited
+		order.PutUint32(r[waitMSAt:], uint32(c.WaitMS))
 	}
-	return payload
+	if c.Totals == (routing.Totals{Jobs: r.usualJobs(), RunMS: c.RunMS, Cost: c.Cost}) {
+		return r[:shortRecord]
+	}
+
+	r[flagsAt] |= flagLong
+	order.PutUint32(r[jobsAt:], uint32(c.Jobs))
+	order.PutUint32(r[routedAt:], uint32(c.Routed))
+	order.PutUint32(r[unpricedAt:], uint32(c.Unpriced))
+	order.PutUint32(r[estimatedAt:], uint32(c.Estimated))
+	order.PutUint64(r[savedAt:], uint64(c.Saved))
+	order.PutUint64(r[overheadAt:], uint64(c.Overhead))
+	return r
 }
 
-// unpackCharge reverses packCharge.
-func unpackCharge(payload []byte, startAt int64, c *reports.Charge) error {
-	const hashBytes = 4 + 8
-	r := numberReader{data: payload}
-	*c = reports.Charge{AtMS: startAt + r.next(), WaitMS: reports.NoWait}
-	flags := r.next()
-	c.Run = uint64(r.next())
-	c.Jobs = r.next()
-	c.RunMS = r.next()
-	c.Cost = pricing.Money(r.next())
-	if flags&hasUnusualTotals != 0 {
-		c.Routed = r.next()
-		c.Unpriced = r.next()
-		c.Estimated = r.next()
-		c.Saved = pricing.Money(r.next())
-		c.Overhead = pricing.Money(r.next())
-	}
-	if flags&hasRun != 0 {
-		c.Ran = true
-		c.BilledMS = r.next()
-		c.WaitMS += r.next()
-		c.Outcome = routing.Outcome(r.next())
-		c.Attempt = int(r.next())
-		if len(payload)-r.read != hashBytes {
-			return errCorruptChunk
-		}
-		c.Name = binary.LittleEndian.Uint32(payload[r.read:])
-		c.Commit = binary.LittleEndian.Uint64(payload[r.read+4:])
-	}
-	if r.failed {
-		return errCorruptChunk
-	}
-	return nil
-}
-
-type numberReader struct {
-	data   []byte
-	read   int
-	failed bool
-}
-
-func (r *numberReader) next() int64 {
-	number, n := binary.Uvarint(r.data[r.read:])
-	if n <= 0 {
-		r.failed = true
+func (r record) usualJobs() int64 {
+	if r[flagsAt]&flagRan == 0 {
 		return 0
 	}
-	r.read += n
-	return int64(number)
+	return 1
+}
+
+// unpack reverses packCharge, for a record in the bucket that starts at a time.
+func (r record) unpack(startAt int64, c *reports.Charge) {
+	flags := r[flagsAt]
+	c.Totals = routing.Totals{Jobs: r.usualJobs(), RunMS: r.number(runMSAt), Cost: r.money(costAt)}
+	c.AtMS = startAt + r.number(timeAt)
+	c.Ran = flags&flagRan != 0
+	c.Outcome = routing.Outcome(r[outcomeAt])
+	c.Attempt = int(order.Uint16(r[attemptAt:]))
+	c.Name = order.Uint32(r[nameAt:])
+	c.Run = order.Uint64(r[runAt:])
+	c.Commit = order.Uint64(r[commitAt:])
+	c.BilledMS = 0
+	if flags&flagBilled != 0 {
+		c.BilledMS = c.RunMS + r.number(roundingMSAt)
+	}
+	c.WaitMS = reports.NoWait
+	if flags&flagWaited != 0 {
+		c.WaitMS = r.number(waitMSAt)
+	}
+	if flags&flagLong != 0 {
+		c.Jobs = r.number(jobsAt)
+		c.Routed = r.number(routedAt)
+		c.Unpriced = r.number(unpricedAt)
+		c.Estimated = r.number(estimatedAt)
+		c.Saved = r.money(savedAt)
+		c.Overhead = r.money(overheadAt)
+	}
+}
+
+func (r record) number(at int) int64 {
+	return int64(order.Uint32(r[at:]))
+}
+
+func (r record) money(at int) pricing.Money {
+	return pricing.Money(order.Uint64(r[at:]))
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"autopilot/db"
+	"autopilot/domain"
 	"autopilot/domain/ci/reports"
 	"autopilot/domain/ci/routing"
 )
@@ -31,14 +32,11 @@ type bucketChange struct {
 	added   []record
 }
 
-// storedRecord is a record whose facets may be under any of several ids.
-type storedRecord struct {
-	facets  []facetsRow
-	payload []byte
-}
+// storedRecord is a record in each form that it may have been stored in: one for each id of its facets.
+type storedRecord []record
 
 func (s storedRecord) is(r record) bool {
-	return bytes.Equal(s.payload, r.payload) && slices.ContainsFunc(s.facets, func(row facetsRow) bool { return row.ID == r.facets })
+	return slices.ContainsFunc(s, func(form record) bool { return bytes.Equal(form, r) })
 }
 
 func bucketOf(c reports.Charge) int64 {
@@ -66,14 +64,14 @@ func (o orgTx) updateCharges(ctx context.Context, index facetsIndex, changes []r
 			if err != nil {
 				return err
 			}
-			bucket(before).removed = append(bucket(before).removed, storedRecord{facets: rows, payload: packCharge(before, bucketOf(before))})
+			bucket(before).removed = append(bucket(before).removed, domain.Map(rows, func(row facetsRow) record { return packCharge(row.ID, before) }))
 		}
 		if hasCharge {
 			id, err := index.use(ctx, reports.FacetsOf(change.After), change.After.At)
 			if err != nil {
 				return err
 			}
-			bucket(after).added = append(bucket(after).added, record{facets: id, payload: packCharge(after, bucketOf(after))})
+			bucket(after).added = append(bucket(after).added, packCharge(id, after))
 		}
 	}
 
@@ -117,11 +115,11 @@ func (o orgTx) changeBucket(ctx context.Context, startAt int64, change *bucketCh
 	}
 
 	for _, r := range change.added {
-		if len(last.Charges)+len(r.payload) > maxChunkBytes {
+		if len(last.Charges)+len(r) > maxChunkBytes {
 			changed = append(changed, last)
 			last = chunkRow{OrgID: o.orgID, StartAt: startAt, Chunk: last.Chunk + 1}
 		}
-		last.Charges = r.appendTo(last.Charges)
+		last.Charges = append(last.Charges, r...)
 	}
 	return append(changed, last), nil
 }
@@ -145,7 +143,7 @@ func (b *bucketChange) removeFrom(chunk []byte) ([]byte, error) {
 		if i := slices.IndexFunc(b.removed, func(s storedRecord) bool { return s.is(r) }); i >= 0 {
 			b.removed = slices.Delete(b.removed, i, i+1)
 		} else {
-			kept = r.appendTo(kept)
+			kept = append(kept, r...)
 		}
 		chunk = rest
 	}

@@ -121,7 +121,7 @@ func (o orgTx) facetsIn(ctx context.Context, period domain.Period, filter report
 		}
 	}
 
-	err = db.Each(ctx, o.tx, "list the facets of CI jobs", func(row facetsRow) error {
+	err = db.Each(withoutRowChecks(ctx), o.tx, "list the facets of CI jobs", func(row facetsRow) error {
 		facets = append(facets, row.toFacets())
 		ids = append(ids, row.ID)
 		return nil

@@ -2,6 +2,7 @@ package cistore
 
 import (
 	"context"
+	"database/sql"
 	"slices"
 	"time"
 
@@ -34,25 +35,32 @@ func (o orgTx) Charges(ctx context.Context, period domain.Period, filter reports
 func (o orgTx) eachCharge(ctx context.Context, period domain.Period, isWanted func(id int64) bool, visit func(id int64, c *reports.Charge)) error {
 	span := db.SpanOf(period)
 	var c reports.Charge
-	return db.Each(ctx, o.tx, "read CI charges", func(chunk chunkRow) (err error) {
-		for rest := chunk.Charges; len(rest) > 0; {
+	type borrowedChunk struct {
+		StartAt int64        `db:"start_at"`
+		Charges sql.RawBytes `db:"charges"`
+	}
+	return db.Each(withoutRowChecks(ctx), o.tx, "read CI charges", func(chunk borrowedChunk) (err error) {
+		for rest := []byte(chunk.Charges); len(rest) > 0; {
 			var r record
 			if r, rest, err = cutRecord(rest); err != nil {
 				return err
 			}
-			if !isWanted(r.facets) {
-				continue
-			}
-			if err := unpackCharge(r.payload, chunk.StartAt, &c); err != nil {
-				return err
-			}
-			if c.AtMS >= span.From && c.AtMS < span.To {
-				visit(r.facets, &c)
+			if isWanted(r.facets()) {
+				r.unpack(chunk.StartAt, &c)
+				if c.AtMS >= span.From && c.AtMS < span.To {
+					visit(r.facets(), &c)
+				}
 			}
 		}
 		return nil
 	}, `SELECT start_at, charges FROM ci_charges WHERE org_id = ? AND start_at >= ? AND start_at < ? ORDER BY start_at`,
 		o.orgID, db.FloorTo(span.From, quarter.Milliseconds()), span.To)
+}
+
+// withoutRowChecks spares SQLite's driver the work that it does for each row under a cancelable context. It suits a query whose
+// every row comes quickly, which is still canceled with its transaction.
+func withoutRowChecks(ctx context.Context) context.Context {
+	return context.WithoutCancel(ctx)
 }
 
 func anyFacets(int64) bool { return true }

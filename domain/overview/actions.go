@@ -28,6 +28,7 @@ const (
 	ConnectRunners  Kind = "connect_runners"
 	ConvertWorkflow Kind = "convert_workflow"
 	ReviewWorkflow  Kind = "review_workflow"
+	FixFlakyJob     Kind = "fix_flaky_job"
 	SetBudget       Kind = "set_budget"
 	AddDestination  Kind = "add_destination"
 )
@@ -57,6 +58,8 @@ type Action struct {
 	Count    int64
 	Unpriced int64 // what the Amount leaves out
 	Workflow settings.Level
+	Job      string
+	Provider string      // as it is displayed
 	Sandbox  sandbox.Key // the most expensive, if there are several
 }
 
@@ -89,8 +92,7 @@ var sources = []func(*Service, context.Context, facts) ([]Action, error){
 	(*Service).firstDestination,
 	(*Service).missingPrices,
 	(*Service).cappedRuns,
-	(*Service).runnerProviders,
-	(*Service).unroutedWorkflows,
+	(*Service).ciOpportunities,
 	(*Service).losingWorkflows,
 }
 

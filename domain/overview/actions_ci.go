@@ -3,11 +3,12 @@ package overview
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
+	"autopilot/domain/ci/opportunities"
 	"autopilot/domain/ci/reports"
 	"autopilot/domain/ci/routing"
-	"autopilot/domain/ci/runners"
 	"autopilot/domain/ci/settings"
 	"autopilot/domain/pricing"
 )
@@ -16,83 +17,85 @@ const (
 	// minCIAmount is the least that is worth editing a workflow for.
 	minCIAmount     = pricing.Dollar
 	workflowsListed = 2
-	// workflowsChecked bounds the look-ups of workflows that may turn out to be routed already.
-	workflowsChecked = 10
 )
 
-// runnerProviders suggests connecting one, if jobs have nowhere to go but GitHub.
-func (s *Service) runnerProviders(ctx context.Context, f facts) ([]Action, error) {
-	action := Action{Kind: ConnectRunners, Measure: Spent}
-	for _, row := range f.jobs {
-		if row.Provider == runners.GitHub {
-			action.Amount += row.Cost
-			action.Unpriced += row.Unpriced
-		}
-	}
-	if action.Amount < minCIAmount {
+// ciOpportunities turns the largest of CI's opportunities into actions.
+func (s *Service) ciOpportunities(ctx context.Context, f facts) ([]Action, error) {
+	if len(f.jobs) == 0 {
 		return nil, nil
 	}
-
-	providers, err := s.CI.Routing.ProviderStatuses(ctx, f.caller)
-	takesJobs := func(p routing.ProviderStatus) bool {
-		return p.Name != runners.GitHub && (p.Connected || len(p.ProvenLabels) > 0)
-	}
-	if err != nil || slices.ContainsFunc(providers, takesJobs) {
+	report, err := s.CI.Opportunities.Find(ctx, f.caller, opportunities.Query{Period: f.period})
+	if err != nil {
 		return nil, err
 	}
-	return []Action{action}, nil
+
+	actions := slices.Concat(providerToConnect(report), workflowsToRoute(report), flakiestJob(report))
+	return slices.DeleteFunc(actions, func(a Action) bool { return a.Amount < minCIAmount }), nil
 }
 
-// unroutedWorkflows finds the most expensive workflows on GitHub's runners that have not asked where to run.
-func (s *Service) unroutedWorkflows(ctx context.Context, f facts) (actions []Action, err error) {
-	onGitHub := slices.DeleteFunc(slices.Clone(f.jobs), func(row reports.Row) bool { return row.Provider != runners.GitHub })
-	workflows := slices.DeleteFunc(byWorkflow(onGitHub), func(w workflowTotals) bool { return w.Cost < minCIAmount || w.Overhead > 0 })
-
-	for _, w := range workflows[:min(len(workflows), workflowsChecked)] {
-		decisions, _, err := s.CI.Reports.Decisions(ctx, f.caller, reports.DecisionQuery{Period: f.period, Level: w.level, Limit: "1", OmitCandidates: true})
-		if err != nil {
-			return nil, err
-		}
-		if len(decisions) == 0 {
-			actions = append(actions, Action{Kind: ConvertWorkflow, Measure: Spent, Amount: w.Cost, Unpriced: w.Unpriced, Workflow: w.level})
-		}
-		if len(actions) == workflowsListed {
-			break
+// providerToConnect finds the provider that the most saving waits for.
+func providerToConnect(report opportunities.Report) []Action {
+	byProvider := map[string]*Action{}
+	best := &Action{}
+	for _, w := range report.WorthRouting() {
+		for provider, saving := range w.SavingToConnect() {
+			if byProvider[provider] == nil {
+				byProvider[provider] = &Action{Kind: ConnectRunners, Measure: Saving, Provider: provider}
+			}
+			byProvider[provider].Amount += saving
+			byProvider[provider].Count++
 		}
 	}
-	return actions, nil
+	for _, provider := range slices.Sorted(maps.Keys(byProvider)) {
+		if byProvider[provider].Amount > best.Amount {
+			best = byProvider[provider]
+		}
+	}
+	best.Provider = report.ProviderNames[best.Provider]
+	return []Action{*best}
+}
+
+func workflowsToRoute(report opportunities.Report) (actions []Action) {
+	for _, w := range report.WorthRouting() {
+		if level, hasFile := fileOf(w.Group); hasFile && !w.Routed && len(actions) < workflowsListed {
+			provider := report.ProviderNames[w.Provider()]
+			actions = append(actions, Action{Kind: ConvertWorkflow, Measure: Saving, Amount: w.Saving, Unpriced: w.Totals.Unpriced, Workflow: level, Provider: provider})
+		}
+	}
+	return actions
+}
+
+func flakiestJob(report opportunities.Report) []Action {
+	for _, job := range report.Flaky.Causes {
+		if level, hasFile := fileOf(job.Group); hasFile {
+			return []Action{{Kind: FixFlakyJob, Measure: Saving, Amount: job.Cost, Count: job.Count, Workflow: level, Job: job.Job}}
+		}
+	}
+	return nil
+}
+
+// fileOf returns a group's workflow, or false if its file is unknown.
+func fileOf(g reports.Group) (settings.Level, bool) {
+	level, err := settings.ParseLevel(settings.Level{Repository: g.Repository, WorkflowPath: g.Workflow.Path})
+	return level, err == nil && level.Tier() == settings.TierWorkflow
 }
 
 // losingWorkflows finds those in which routing costs more than it saves.
 func (*Service) losingWorkflows(_ context.Context, f facts) (actions []Action, _ error) {
-	for _, w := range byWorkflow(f.jobs) {
-		if -w.Saved >= minCIAmount {
-			actions = append(actions, Action{Kind: ReviewWorkflow, Measure: Saving, Amount: -w.Saved, Unpriced: w.Unpriced, Workflow: w.level})
+	sums := map[reports.Group]routing.Totals{}
+	for _, row := range f.jobs {
+		sums[row.OfWorkflow()] = sums[row.OfWorkflow()].Plus(row.Totals, 1)
+	}
+	for workflow, totals := range sums {
+		if -totals.Saved < minCIAmount {
+			continue
+		}
+		if level, hasFile := fileOf(workflow); hasFile {
+			actions = append(actions, Action{Kind: ReviewWorkflow, Measure: Saving, Amount: -totals.Saved, Unpriced: totals.Unpriced, Workflow: level})
 		}
 	}
-	slices.SortStableFunc(actions, Action.compare)
-	return actions[:min(len(actions), workflowsListed)], nil
-}
-
-type workflowTotals struct {
-	level settings.Level
-	routing.Totals
-}
-
-// byWorkflow sums rows, the most expensive first. It leaves out workflows that have no file to edit, or whose file is unknown.
-func byWorkflow(rows []reports.Row) (workflows []workflowTotals) {
-	sums := map[settings.Level]routing.Totals{}
-	for _, row := range rows {
-		level := settings.Level{Repository: row.Repository, WorkflowPath: row.Workflow.Path}
-		sums[level] = sums[level].Plus(row.Totals, 1)
-	}
-	for reported, totals := range sums {
-		if level, err := settings.ParseLevel(reported); err == nil && level.Tier() == settings.TierWorkflow {
-			workflows = append(workflows, workflowTotals{level: level, Totals: totals})
-		}
-	}
-	slices.SortFunc(workflows, func(a, b workflowTotals) int {
-		return cmp.Or(cmp.Compare(b.Cost, a.Cost), cmp.Compare(a.level.String(), b.level.String()))
+	slices.SortFunc(actions, func(a, b Action) int {
+		return cmp.Or(a.compare(b), cmp.Compare(a.Workflow.String(), b.Workflow.String()))
 	})
-	return workflows
+	return actions[:min(len(actions), workflowsListed)], nil
 }

@@ -111,7 +111,7 @@ func TestPotentialSavingsKeepToTheSettings(t *testing.T) {
 		"no secrets": {
 			set: func(s ciServer) {
 				s.configure("allowed_providers", []string{"ubicloud"})
-				s.setProvider("ubicloud", "no_secrets", true)
+				s.setProvider("ubicloud", "allow_secrets", false)
 			},
 		},
 		"too few cores": {set: func(s ciServer) { s.configure("max_cores", 1) }},

@@ -24,6 +24,7 @@ type CI struct {
 // Register adds the routes.
 func (h CI) Register(pages *echo.Group) {
 	pages.GET(citab.OverviewPath, h.orSetup(citab.OverviewPath, h.overview))
+	pages.GET(citab.OpportunitiesPath, h.orSetup(citab.OpportunitiesPath, h.opportunities))
 	pages.GET(citab.JobsPath, h.orSetup(citab.JobsPath, h.jobs))
 	pages.GET(citab.RunPath, h.run)
 	pages.GET(citab.HistoryPath, h.orSetup(citab.HistoryPath, h.history))

@@ -13,19 +13,21 @@ import (
 
 // The tab's addresses.
 const (
-	OverviewPath  = "/autopilot/ci"
-	JobsPath      = OverviewPath + "/jobs"
-	RunPath       = JobsPath + "/run"
-	SettingsPath  = OverviewPath + "/settings"
-	RunnersPath   = OverviewPath + "/runners"
-	ProvidersPath = OverviewPath + "/providers"
-	HistoryPath   = OverviewPath + "/history"
-	SetupPath     = OverviewPath + "/setup"
+	OverviewPath      = "/autopilot/ci"
+	OpportunitiesPath = OverviewPath + "/opportunities"
+	JobsPath          = OverviewPath + "/jobs"
+	RunPath           = JobsPath + "/run"
+	SettingsPath      = OverviewPath + "/settings"
+	RunnersPath       = OverviewPath + "/runners"
+	ProvidersPath     = OverviewPath + "/providers"
+	HistoryPath       = OverviewPath + "/history"
+	SetupPath         = OverviewPath + "/setup"
 )
 
 var (
 	views = []ui.Tab{
 		{Label: "Overview", Path: OverviewPath, Dated: true},
+		{Label: "Opportunities", Path: OpportunitiesPath, Dated: true},
 		{Label: "Jobs", Path: JobsPath, Dated: true},
 		{Label: "History", Path: HistoryPath, Dated: true},
 		{Label: "Runners", Path: RunnersPath},

@@ -64,18 +64,26 @@ var wordings = map[overview.Kind]func(overview.Action) wording{
 			button: "Price runners", path: citab.RunnersPath + "#own-runners",
 		}
 	},
-	overview.ConnectRunners: func(overview.Action) wording {
+	overview.ConnectRunners: func(a overview.Action) wording {
 		return wording{
-			title:  "Connect a cheaper runner provider",
-			reason: "Until you do, routing has only GitHub's own runners to choose from.",
-			button: "Connect", path: citab.ProvidersPath, rows: citab.OverviewPath + "#by-provider",
+			title:  "Connect " + a.Provider,
+			reason: "It has the cheapest runners for " + format.Plural(a.Count, "workflow", "workflows") + ", if routed and no slower there.",
+			button: "Connect", path: citab.ProvidersPath, rows: productLink(spend.CI).At(citab.OpportunitiesPath).String(),
 		}
 	},
 	overview.ConvertWorkflow: func(a overview.Action) wording {
 		return wording{
 			title:  "Route " + a.Workflow.Repository + " › " + a.Workflow.File(),
-			reason: "It runs on GitHub's runners, and never asks for a cheaper one.",
-			button: "Convert", path: citab.SetupPath, rows: atWorkflow(citab.OverviewPath, a),
+			reason: "It would cost less on " + a.Provider + ", at the same speed.",
+			button: "See how", path: atWorkflow(citab.OpportunitiesPath, a), rows: atWorkflow(citab.OpportunitiesPath, a),
+		}
+	},
+	overview.FixFlakyJob: func(a overview.Action) wording {
+		rows := atWorkflow(citab.OpportunitiesPath, a) + "#flaky"
+		return wording{
+			title:  "Fix the flaky job " + a.Workflow.String() + " › " + a.Job,
+			reason: "It failed " + format.Plural(a.Count, "time", "times") + " on a commit that it then passed on.",
+			button: "Review", path: rows, rows: rows,
 		}
 	},
 	overview.ReviewWorkflow: func(a overview.Action) wording {

@@ -25,6 +25,7 @@ type job struct {
 	run         time.Duration
 	matrix      []string
 	failsOn     string // a provider
+	flaky       bool   // it often fails, and then passes in a re-run
 }
 
 // The earlier ones run more often.
@@ -45,7 +46,7 @@ var workflows = []workflow{
 		policy:     "cheapest",
 		jobs: []job{
 			{key: "build", label: "ubuntu-latest-4-cores", run: 19 * time.Minute},
-			{key: "browser-tests", displayName: "Browser tests", label: "ubuntu-latest-16-cores", run: 95 * time.Minute},
+			{key: "browser-tests", displayName: "Browser tests", label: "ubuntu-latest-16-cores", run: 95 * time.Minute, flaky: true},
 		},
 	},
 	{
@@ -53,7 +54,10 @@ var workflows = []workflow{
 		file:       "integration.yml",
 		name:       "Integration",
 		unrouted:   true,
-		jobs:       []job{{key: "relevance", label: "ubuntu-latest-16-cores", run: 170 * time.Minute}},
+		jobs: []job{
+			{key: "relevance", label: "ubuntu-latest-16-cores", run: 170 * time.Minute},
+			{key: "index", label: "ubuntu-latest", run: 20 * time.Second, matrix: []string{"de", "en", "fr", "ja"}},
+		},
 	},
 	{
 		repository: "sample/api",

@@ -3,6 +3,8 @@ package demo
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"strings"
 	"time"
 
@@ -16,11 +18,12 @@ var speeds = map[string]float64{"ubicloud": 0.95, "blacksmith": 0.85, "depot": 0
 type run struct {
 	*generator
 	workflow
-	id int64
+	id      int64
+	attempt int
 }
 
 func (g *generator) workflowRun(ctx context.Context, w workflow, at time.Time, routed bool) error {
-	r := run{generator: g, workflow: w, id: at.Unix()}
+	r := run{generator: g, workflow: w, id: at.Unix(), attempt: 1}
 	g.setClock(at)
 	chosen := map[string]string{}
 	if routed {
@@ -31,7 +34,7 @@ func (g *generator) workflowRun(ctx context.Context, w workflow, at time.Time, r
 		for _, placed := range decision.Jobs {
 			chosen[placed.Name] = placed.Runner
 		}
-		err = r.job(ctx, "route", "ubuntu-slim", at, g.around(4*time.Second, 0.2), true)
+		err = r.job(ctx, "route", "ubuntu-slim", at, g.around(4*time.Second, 0.2), "success")
 		if err != nil {
 			return err
 		}
@@ -43,13 +46,34 @@ func (g *generator) workflowRun(ctx context.Context, w workflow, at time.Time, r
 		label := cmp.Or(chosen[j.key], j.label)
 		provider, _, _ := strings.Cut(label, "-")
 		for _, name := range j.names() {
-			length := g.around(time.Duration(float64(j.run)*cmp.Or(speeds[provider], 1)), 0.08)
-			if err := r.job(ctx, name, label, at.Add(10*time.Second), length, provider != j.failsOn && g.IntN(25) > 0); err != nil {
+			usual := time.Duration(float64(j.run) * cmp.Or(speeds[provider], 1))
+			if err := r.attempts(ctx, j, name, label, at.Add(10*time.Second), usual, provider == j.failsOn); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// attempts runs a job, which now and then goes wrong.
+func (r run) attempts(ctx context.Context, j job, name, label string, queued time.Time, usual time.Duration, mustFail bool) error {
+	length := r.around(usual, 0.08)
+	switch luck := r.IntN(25); {
+	case mustFail, luck == 0:
+		return r.job(ctx, name, label, queued, length, "failure")
+	case luck == 1:
+		return r.job(ctx, name, label, queued, length/3, "cancelled")
+	case luck < 6 && j.flaky:
+		if err := r.job(ctx, name, label, queued, length/2, "failure"); err != nil {
+			return err
+		}
+		queued = queued.Add(length/2 + 5*time.Minute)
+		r.attempt++
+	}
+	if queued.After(r.end) {
+		return nil
+	}
+	return r.job(ctx, name, label, queued, length, "success")
 }
 
 func (j job) names() (names []string) {
@@ -83,12 +107,14 @@ func (r run) route(ctx context.Context) (routing.Decision, error) {
 }
 
 // job records the latest event that GitHub would have sent by the end of the month.
-func (r run) job(ctx context.Context, name, label string, queued time.Time, length time.Duration, passes bool) error {
+func (r run) job(ctx context.Context, name, label string, queued time.Time, length time.Duration, conclusion string) error {
 	queued = queued.Truncate(time.Second)
 	started := queued.Add(r.around(6*time.Second, 0.4)).Truncate(time.Second)
 	job := routing.JobEvent{
 		ID:           r.Int64N(1 << 40),
-		Attempt:      1,
+		Attempt:      r.attempt,
+		Commit:       fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, r.id)))[:40],
+		Branch:       "main",
 		Name:         name,
 		WorkflowName: r.name,
 		Labels:       []string{label},
@@ -102,10 +128,7 @@ func (r run) job(ctx context.Context, name, label string, queued time.Time, leng
 	if !ended.After(r.end) {
 		job.Stage = routing.Completed
 		job.Completed = ended
-		job.Conclusion = "failure"
-		if passes {
-			job.Conclusion = "success"
-		}
+		job.Conclusion = conclusion
 	}
 	return r.record(ctx, routing.Event{Job: &job, Delivery: &routing.Delivery{EventName: "workflow_job"}})
 }

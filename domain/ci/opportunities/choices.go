@@ -83,6 +83,14 @@ func loadChoices(ctx context.Context, r Reader, book *pricing.Book, level settin
 	return c, err
 }
 
+func (c *choices) providerNames() map[string]string {
+	names := map[string]string{}
+	for _, provider := range settings.Resolve(c.book, c.org, settings.Level{}, c.now).Catalog.Providers {
+		names[provider.Name] = provider.DisplayName
+	}
+	return names
+}
+
 func levelOf(g reports.Group) settings.Level {
 	return settings.Level{Repository: g.Repository, WorkflowPath: g.Workflow.Path}
 }
@@ -142,7 +150,7 @@ func (m *menu) routingJobCost() pricing.Money {
 	return runner.Cost(time.Second, m.Config.Public)
 }
 
-func (m *menu) offerFor(jobs *similarJobs) offer {
+func (m *menu) offerFor(jobs similarJobs) offer {
 	key := offerKey{label: jobs.Label, defaultRunner: jobs.Default}
 	if known, found := m.offers[key]; found {
 		return known

@@ -86,6 +86,18 @@ func (w Workflow) Provider() (best string) {
 	return best
 }
 
+// SavingToConnect returns what the moves to each provider that is not connected would save. None exceeds the workflow's own
+// saving, which the routing jobs have been taken off.
+func (w Workflow) SavingToConnect() map[string]pricing.Money {
+	byProvider := map[string]pricing.Money{}
+	for _, move := range w.Moves {
+		if !move.Connected {
+			byProvider[move.Provider] = min(byProvider[move.Provider]+move.Saving, w.Saving)
+		}
+	}
+	return byProvider
+}
+
 // BreakEvenSlowdown returns the most whole percent by which every moved job could be slower, with some saving left. It returns
 // false if there is no saving, or if no slowdown would end it.
 func (w Workflow) BreakEvenSlowdown() (percent int, found bool) {
@@ -110,30 +122,15 @@ func (w Workflow) BreakEvenSlowdown() (percent int, found bool) {
 	return 0, false
 }
 
-func findSavings(ctx context.Context, workflows []workflowJobs, c *choices) ([]Workflow, error) {
-	var savings []*Workflow
-	for i := range workflows {
-		if workflows[i].totals.Jobs == 0 || isManagedByGitHub(workflows[i].Workflow) {
-			continue
-		}
-		w, err := workflows[i].saving(ctx, c)
-		if err != nil {
-			return nil, err
-		}
-		savings = append(savings, &w)
+func compareWorkflows(a, b Workflow) int {
+	if byFigures := cmp.Or(cmp.Compare(b.Saving, a.Saving), cmp.Compare(b.Totals.Cost, a.Totals.Cost)); byFigures != 0 {
+		return byFigures
 	}
-
-	slices.SortFunc(savings, func(a, b *Workflow) int {
-		if byFigures := cmp.Or(cmp.Compare(b.Saving, a.Saving), cmp.Compare(b.Totals.Cost, a.Totals.Cost)); byFigures != 0 {
-			return byFigures
-		}
-		return a.Compare(b.Group)
-	})
-	return domain.Map(savings, func(w *Workflow) Workflow { return *w }), nil
+	return a.Compare(b.Group)
 }
 
-func (w *workflowJobs) saving(ctx context.Context, c *choices) (Workflow, error) {
-	result := Workflow{Group: w.Group, Totals: w.totals, Routed: w.isRouted()}
+func findSaving(ctx context.Context, w workflowJobs, c *choices) (Workflow, error) {
+	result := Workflow{Group: w.Group, Totals: w.totals, Routed: w.isRouted}
 	// Once a workflow is routed, its earlier runs show a saving that is already being made.
 	counts := func(run uint64) bool { return !result.Routed || w.runs[run] }
 
@@ -176,7 +173,7 @@ func (w *workflowJobs) saving(ctx context.Context, c *choices) (Workflow, error)
 	return result, nil
 }
 
-func (w *Workflow) addCheapestMove(jobs *similarJobs, offer offer, counts func(run uint64) bool) {
+func (w *Workflow) addCheapestMove(jobs similarJobs, offer offer, counts func(run uint64) bool) {
 	if offer.terms.Hourly == 0 || len(offer.alternatives) == 0 {
 		return
 	}
@@ -208,13 +205,20 @@ func (w *Workflow) addCheapestMove(jobs *similarJobs, offer offer, counts func(r
 	w.Moves[i].batches = append(w.Moves[i].batches, best.batches...)
 }
 
-func runTimesOf(jobs *similarJobs, counts func(run uint64) bool) runTimes {
-	usual := usualRunTimes(jobs.executions)
+func runTimesOf(jobs similarJobs, counts func(run uint64) bool) runTimes {
+	usual := map[uint32]time.Duration{}
+	isTimeout := func(e *execution) bool {
+		if _, known := usual[e.name]; !known {
+			usual[e.name] = usualRunTime(jobs.executions, e.name)
+		}
+		return usual[e.name] > 0 && routing.IsTimeout(e.runTime(), usual[e.name])
+	}
+
 	runs := runTimes{credited: make([]time.Duration, 0, len(jobs.executions))}
-	for _, e := range jobs.executions {
-		switch {
+	for i := range jobs.executions {
+		switch e := &jobs.executions[i]; {
 		case !counts(e.run):
-		case e.is(routing.Failed), e.is(routing.Cancelled) && usual[e.name] > 0 && routing.IsTimeout(e.runTime(), usual[e.name]):
+		case e.is(routing.Failed), e.is(routing.Cancelled) && isTimeout(e):
 			runs.failed = append(runs.failed, e.runTime())
 		default:
 			runs.credited = append(runs.credited, e.runTime())
@@ -223,28 +227,16 @@ func runTimesOf(jobs *similarJobs, counts func(run uint64) bool) runTimes {
 	return runs
 }
 
-// usualRunTimes returns the median success of each leg that was ever cancelled, which tells a timeout from a cancellation.
-func usualRunTimes(executions []execution) map[uint32]time.Duration {
-	successes := map[uint32][]int64{}
-	for _, e := range executions {
-		if e.is(routing.Cancelled) {
-			successes[e.name] = nil
+// usualRunTime returns the median success of one leg, or 0 if it has had none.
+func usualRunTime(executions []execution, name uint32) time.Duration {
+	var successes []int64
+	for i := range executions {
+		if e := &executions[i]; e.name == name && e.is(routing.Passed) {
+			successes = append(successes, int64(e.runMS))
 		}
 	}
 	if len(successes) == 0 {
-		return nil
+		return 0
 	}
-
-	for _, e := range executions {
-		if times, wasCancelled := successes[e.name]; wasCancelled && e.is(routing.Passed) {
-			successes[e.name] = append(times, int64(e.runMS))
-		}
-	}
-	usual := map[uint32]time.Duration{}
-	for name, times := range successes {
-		if len(times) > 0 {
-			usual[name] = domain.MedianDuration(times)
-		}
-	}
-	return usual
+	return domain.MedianDuration(successes)
 }

@@ -6,6 +6,7 @@ package opportunities
 
 import (
 	"context"
+	"slices"
 
 	"autopilot/domain"
 	"autopilot/domain/account"
@@ -56,6 +57,8 @@ type Report struct {
 	Workflows []Workflow // the largest saving first
 	Waste     Waste
 	Flaky     Loss
+	// ProviderNames has each provider's display name.
+	ProviderNames map[string]string
 }
 
 // WorthRouting returns the workflows that have a saving.
@@ -93,23 +96,32 @@ func (s *Service) Find(ctx context.Context, caller account.Caller, query Query) 
 		if err != nil {
 			return Report{}, err
 		}
-		workflows, err := readWorkflows(charges)
-		if err != nil {
-			return Report{}, err
-		}
 		choices, err := loadChoices(ctx, r, book, filter.Level, now)
 		if err != nil {
 			return Report{}, err
 		}
-
-		report := Report{Period: period, Level: filter.Level, Waste: findWaste(workflows), Flaky: findFlaky(workflows)}
-		for _, w := range workflows {
-			report.Totals = report.Totals.Plus(w.totals, 1)
-		}
-		report.Workflows, err = findSavings(ctx, workflows, choices)
-		for _, w := range report.WorthRouting() {
-			report.Saving += w.Saving
-		}
-		return report, err
+		report := Report{Period: period, Level: filter.Level, ProviderNames: choices.providerNames()}
+		return report.with(ctx, charges, choices)
 	})
+}
+
+// with returns the report filled in from its period's charges.
+func (r Report) with(ctx context.Context, charges reports.Charges, c *choices) (Report, error) {
+	var lost losses
+	err := eachWorkflow(charges, func(w workflowJobs) error {
+		r.Totals = r.Totals.Plus(w.totals, 1)
+		lost.add(w)
+		if isManagedByGitHub(w.Workflow) {
+			return nil
+		}
+		workflow, err := findSaving(ctx, w, c)
+		r.Workflows = append(r.Workflows, workflow)
+		r.Saving += max(workflow.Saving, 0)
+		return err
+	})
+
+	slices.SortFunc(r.Workflows, compareWorkflows)
+	r.Waste = Waste{Failed: lost.failed, Cancelled: lost.cancelled, Rerun: lost.rerun, Rounding: lost.rounding}
+	r.Flaky = lost.flaky
+	return r, err
 }

@@ -33,9 +33,9 @@ type Amount struct {
 	Cost  pricing.Money
 }
 
-func (a *Amount) add(other Amount) {
-	a.Count += other.Count
-	a.Cost += other.Cost
+func (a *Amount) add(cost pricing.Money) {
+	a.Count++
+	a.Cost += cost
 }
 
 // Cause is one job's part of a Loss.
@@ -45,107 +45,73 @@ type Cause struct {
 	Of int64 // how many times the job ran
 }
 
-func findWaste(workflows []workflowJobs) Waste {
-	costIf := func(test func(execution) bool) func(*workflowJobs) lossRule {
-		return sameRule(func(e execution) (pricing.Money, bool) { return e.cost, test(e) })
-	}
-	return Waste{
-		Failed:    findLoss(workflows, costIf(func(e execution) bool { return e.is(routing.Failed) })),
-		Cancelled: findLoss(workflows, costIf(func(e execution) bool { return e.is(routing.Cancelled) })),
-		Rerun:     findLoss(workflows, costIf(func(e execution) bool { return e.is(routing.Passed) && e.attempt > 1 })),
-		Rounding:  findLoss(workflows, sameRule(rounding)),
-	}
+// losses sums each kind of loss, one workflow at a time.
+type losses struct {
+	failed, cancelled, rerun, rounding, flaky Loss
 }
 
-func rounding(e execution) (pricing.Money, bool) {
-	if e.roundedMS == 0 {
-		return 0, false
-	}
-	share := float64(e.roundedMS) / (float64(e.runMS) + float64(e.roundedMS))
-	return pricing.Money(math.Round(float64(e.cost) * share)), true
+// jobLosses is what one job has lost in each way.
+type jobLosses struct {
+	runs                                      int64
+	failed, cancelled, rerun, rounding, flaky Amount
 }
 
-// findFlaky counts the failures of a job that then passed on the same commit. The pass was needed anyway, so it is no loss.
-func findFlaky(workflows []workflowJobs) Loss {
-	type jobOnCommit struct {
-		name   uint32
-		commit uint64
-	}
-	return findLoss(workflows, func(w *workflowJobs) lossRule {
-		lastPass := map[jobOnCommit]execution{}
-		w.each(routing.Failed, func(e execution) { lastPass[jobOnCommit{e.name, e.commit}] = execution{} })
-		if len(lastPass) > 0 {
-			w.each(routing.Passed, func(e execution) {
-				key := jobOnCommit{e.name, e.commit}
-				if last, hasFailed := lastPass[key]; hasFailed && e.endedAtMS > last.endedAtMS {
-					lastPass[key] = e
-				}
-			})
-		}
-
-		return func(e execution) (pricing.Money, bool) {
-			if !e.is(routing.Failed) {
-				return 0, false
-			}
-			// Within one attempt, a pass under the same name is another leg, whose name GitHub has cut to the same text.
-			pass := lastPass[jobOnCommit{e.name, e.commit}]
-			return e.cost, pass.endedAtMS > e.endedAtMS && (pass.run != e.run || pass.attempt != e.attempt)
-		}
-	})
-}
-
-func (w *workflowJobs) each(outcome routing.Outcome, visit func(execution)) {
+func (l *losses) add(w workflowJobs) {
+	passes := lastPassesAfterFailures(w)
+	byJob := map[string]jobLosses{}
 	for _, jobs := range w.jobs {
-		for _, e := range jobs.executions {
-			if e.is(outcome) {
-				visit(e)
-			}
+		lost := byJob[jobs.Job]
+		for i := range jobs.executions {
+			lost.add(&jobs.executions[i], passes)
 		}
+		byJob[jobs.Job] = lost
+	}
+
+	for job, lost := range byJob {
+		cause := Cause{Group: reports.Group{Repository: w.Repository, Workflow: w.Workflow, Job: job}, Of: lost.runs}
+		l.failed.add(cause, lost.failed)
+		l.cancelled.add(cause, lost.cancelled)
+		l.rerun.add(cause, lost.rerun)
+		l.rounding.add(cause, lost.rounding)
+		l.flaky.add(cause, lost.flaky)
 	}
 }
 
-// lossRule returns what an execution lost, and whether it counts at all. One that was free can count and lose nothing.
-type lossRule func(execution) (lost pricing.Money, counts bool)
-
-func sameRule(rule lossRule) func(*workflowJobs) lossRule {
-	return func(*workflowJobs) lossRule { return rule }
+func (j *jobLosses) add(e *execution, passes lastPasses) {
+	j.runs++
+	switch {
+	case e.is(routing.Failed):
+		j.failed.add(e.cost)
+		// The pass was needed anyway, so only the failure is a loss.
+		if passes.follows(e) {
+			j.flaky.add(e.cost)
+		}
+	case e.is(routing.Cancelled):
+		j.cancelled.add(e.cost)
+	case e.is(routing.Passed) && e.attempt > 1:
+		j.rerun.add(e.cost)
+	}
+	if e.roundingMS > 0 {
+		share := float64(e.roundingMS) / (float64(e.runMS) + float64(e.roundingMS))
+		j.rounding.add(pricing.Money(math.Round(float64(e.cost) * share)))
+	}
 }
 
-func findLoss(workflows []workflowJobs, ruleFor func(*workflowJobs) lossRule) (loss Loss) {
-	var causes []*Cause
-	byJob := map[string]*Cause{}
-	for i := range workflows {
-		w := &workflows[i]
-		rule := ruleFor(w)
-		clear(byJob)
-		for _, jobs := range w.jobs {
-			if byJob[jobs.Job] == nil {
-				byJob[jobs.Job] = &Cause{Group: jobs.OfJob()}
-			}
-			cause := byJob[jobs.Job]
-			cause.Of += int64(len(jobs.executions))
-			for _, e := range jobs.executions {
-				if lost, counts := rule(e); counts {
-					cause.add(Amount{Count: 1, Cost: lost})
-				}
-			}
-		}
-		for _, cause := range byJob {
-			if cause.Count > 0 {
-				loss.add(cause.Amount)
-				causes = append(causes, cause)
-			}
-		}
+// add keeps the Causes in order, and no more of them than are listed.
+func (l *Loss) add(cause Cause, amount Amount) {
+	if amount.Count == 0 {
+		return
+	}
+	l.Count += amount.Count
+	l.Cost += amount.Cost
+	if len(l.Causes) == causesKept && amount.Cost < l.Causes[causesKept-1].Cost {
+		return
 	}
 
-	slices.SortFunc(causes, func(a, b *Cause) int {
-		if byFigures := cmp.Or(cmp.Compare(b.Cost, a.Cost), cmp.Compare(b.Count, a.Count)); byFigures != 0 {
-			return byFigures
-		}
-		return a.Compare(b.Group)
+	cause.Amount = amount
+	i, _ := slices.BinarySearchFunc(l.Causes, cause, func(a, b Cause) int {
+		return cmp.Or(cmp.Compare(b.Cost, a.Cost), cmp.Compare(b.Count, a.Count), a.Compare(b.Group))
 	})
-	for _, cause := range causes[:min(len(causes), causesKept)] {
-		loss.Causes = append(loss.Causes, *cause)
-	}
-	return loss
+	l.Causes = slices.Insert(l.Causes, i, cause)
+	l.Causes = l.Causes[:min(len(l.Causes), causesKept)]
 }

@@ -2,6 +2,7 @@ package reports
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"autopilot/domain/ci/routing"
@@ -97,6 +98,14 @@ type sample struct {
 	ms     uint32
 	facets int32
 	bucket int32
+}
+
+// appendSample doubles a full slice. append grows a large one by a quarter, and would allocate five times its final size.
+func appendSample(samples []sample, s sample) []sample {
+	if len(samples) == cap(samples) {
+		samples = slices.Grow(samples, len(samples))
+	}
+	return append(samples, s)
 }
 
 // sortSamples returns the samples in ascending order. It is a radix sort, since a sort by comparison would take most of a report's time.

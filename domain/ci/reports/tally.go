@@ -72,9 +72,9 @@ func (t *tally) add(facets, bucket int, c *Charge) {
 	} else {
 		t.trend[bucket].Stats.Billed += millis(c.BilledMS)
 	}
-	t.runs = append(t.runs, sample{ms: uint32(c.RunMS), facets: int32(facets), bucket: int32(bucket)})
+	t.runs = appendSample(t.runs, sample{ms: uint32(c.RunMS), facets: int32(facets), bucket: int32(bucket)})
 	if c.WaitMS != NoWait {
-		t.waits = append(t.waits, sample{ms: uint32(c.WaitMS), facets: int32(facets), bucket: int32(bucket)})
+		t.waits = appendSample(t.waits, sample{ms: uint32(c.WaitMS), facets: int32(facets), bucket: int32(bucket)})
 	}
 }
 
