@@ -176,12 +176,13 @@ func TestTheOverviewOfCIAlone(t *testing.T) {
 	require.Contains(t, shown(page.Find(`[aria-label="Most expensive repositories"]`)), "acme/api")
 	require.Equal(t, []string{"connect_runners", "convert_workflow", "set_budget"}, actionsOn(page)[:3])
 	require.Contains(t, actionsOn(page), "price_runners")
-	require.Regexp(t, `acme/api › ci.yml.*\$1.80 ?spent`, shown(page.Find(`[data-action="convert_workflow"]`)))
+	require.Regexp(t, `acme/api › ci.yml.*on Ubicloud.*\$1.42 ?to save`, shown(page.Find(`[data-action="convert_workflow"]`)))
+	require.Regexp(t, `Connect Ubicloud.*1 workflow.*\$1.42 ?to save`, shown(page.Find(`[data-action="connect_runners"]`)))
 	m.requireLinksWork(page)
 	require.NotContains(t, actionsOn(m.server.SignedIn(account.Member).Get(wholeOverview).Page(http.StatusOK)), "set_budget")
 
 	m.Put(ciAPI+"/providers", `{"provider":"ubicloud","connected":true}`).Data()
-	m.Post("/api/v1/tenant/ci/route", `{"repository":"acme/api","workflow_path":"ci.yml","default":"ubuntu-24.04"}`).Data()
+	m.Post("/api/v1/tenant/ci/route", `{"repository":"acme/api","workflow_path":"ci.yml","run_id":3,"default":"ubuntu-24.04"}`).Data()
 	m.Put("/api/v1/tenant/budgets", `{"name":"CI","product":"ci","period":"month","limit_usd":100}`).Data()
 	for _, done := range []string{"connect_runners", "convert_workflow", "set_budget"} {
 		require.NotContains(t, actionsOn(m.page(wholeOverview)), done)

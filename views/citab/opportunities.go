@@ -1,6 +1,7 @@
 package citab
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -45,7 +46,7 @@ func lossKinds(r opportunities.Report) []lossKind {
 			jobParams: []string{"conclusion", "success", string(reports.FlagRerun), "true"},
 		},
 		{
-			Loss: r.Waste.Cancelled, id: "canceled", title: "Canceled", counted: "canceled, or stopped at a time limit",
+			Loss: r.Waste.Cancelled, id: "canceled", title: "Canceled", counted: "canceled or stopped at a time limit",
 			nextStep:  "Give a job that hangs a timeout-minutes near its usual time. If newer pushes cancel it, skip it on draft pull requests.",
 			jobParams: []string{"conclusion", "cancelled"},
 		},
@@ -54,6 +55,11 @@ func lossKinds(r opportunities.Report) []lossKind {
 			nextStep: "Merge short jobs into one, move them to ubuntu-slim, or use a provider that bills by the second.",
 		},
 	}
+}
+
+func largestFirst(kinds []lossKind) []lossKind {
+	slices.SortStableFunc(kinds, func(a, b lossKind) int { return cmp.Compare(b.Cost, a.Cost) })
+	return kinds
 }
 
 func opportunityTiles(r opportunities.Report) []ui.Tile {

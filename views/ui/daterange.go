@@ -32,6 +32,7 @@ var presets = []preset{
 	{name: "today", label: "Today", start: days(0), end: days(1)},
 	{name: "7d", label: "7 days", start: days(-6), end: days(1)},
 	{name: defaultPreset, label: "30 days", start: days(-29), end: days(1)},
+	{name: "90d", label: "90 days", start: days(-89), end: days(1)},
 	{name: "this-month", label: "This month", start: months(0), end: months(1)},
 	{name: "last-month", label: "Last month", start: months(-1), end: months(0)},
 }
