@@ -23,7 +23,7 @@ func TestOpportunitiesLeadFromTheSavingToItsSteps(t *testing.T) {
 	page := m.page(ciOpportunities)
 	require.Contains(t, shown(page.Find("#tile-routing-could-save")), "$1.42")
 	require.Contains(t, shown(page.Find("#left-out")), "1 job ran on a runner with no price")
-	require.Regexp(t, `Connect Ubicloud, then add the routing job.*\$3.00.*\$1.42.*Ubicloud.*379%.*2 other workflows`, shown(page.Find("#savings")))
+	require.Regexp(t, `Add the routing job.*\$3.00.*\$1.42.*Ubicloud.*379%.*2 other workflows`, shown(page.Find("#savings")))
 	require.Regexp(t, `<b>test</b>.*1 of 2.*\$1.20`, shown(page.Find("#flaky")))
 	require.Contains(t, shown(page.Find("#assumptions")), "premium runners")
 	for _, address := range attributes(page.Find(`main a[href^="/"]`), "href") {
@@ -31,9 +31,11 @@ func TestOpportunitiesLeadFromTheSavingToItsSteps(t *testing.T) {
 	}
 
 	reruns := m.page(page.Find("#reruns tbody a").AttrOr("href", ""))
-	require.Equal(t, 1, reruns.Find("main tbody tr").Length())
+	require.Equal(t, 1, reruns.Find("main tbody a").Length())
 	require.Contains(t, shown(reruns.Find("main tbody")), "$1.80")
 
+	m.Put(ciAPI+"/providers", `{"provider":"ubicloud","connected":false}`).Data()
+	require.Contains(t, shown(m.page(ciOpportunities).Find("#savings")), "Connect Ubicloud, then add the routing job")
 	plan := shown(m.page(page.Find("#savings tbody a.link").AttrOr("href", "")).Find("#savings"))
 	require.Regexp(t, `ubicloud-standard-2-ubuntu-2404 ?instead of ubuntu-24.04.*\$1.425.*The routing job.*\$0.002.*Open an account with Ubicloud`, plan)
 

@@ -14,7 +14,7 @@ import (
 	"autopilot/handlers/github"
 )
 
-var ciViews = []string{"", "/jobs", "/history", "/runners", "/providers", "/settings", "/setup"}
+var ciViews = []string{"", "/opportunities", "/jobs", "/history", "/runners", "/providers", "/settings", "/setup"}
 
 func textsOf(elements *goquery.Selection) []string {
 	return elements.Map(func(_ int, element *goquery.Selection) string { return shown(element) })

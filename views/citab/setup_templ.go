@@ -304,7 +304,7 @@ func routingJobStep(v SetupView) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<p class=\"hint\">Route a job once it has succeeded three times. Without its run time on the runner that it uses today, a slower provider cannot be noticed.</p><p class=\"hint\">Replace <code>OWNER</code> with the GitHub account that holds your copy of AutoPilot's repository.</p>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<p id=\"routing-job\" class=\"hint scroll-mt-12\">Route a job once it has succeeded three times. Without its run time on the runner that it uses today, a slower provider cannot be noticed.</p><p class=\"hint\">Replace <code>OWNER</code> with the GitHub account that holds your copy of AutoPilot's repository.</p>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -18,8 +18,27 @@ type execution struct {
 	name        uint32
 	attempt     uint16
 	outcome     uint8
-	// ran is false for an estimate or a skipped job, which only shows that its run took place.
-	ran bool
+	state       state
+}
+
+// state tells a job that ran from the two kinds that only show that their run took place.
+type state uint8
+
+const (
+	skipped state = iota
+	estimated
+	ran
+)
+
+func stateOf(c *reports.Charge) state {
+	switch {
+	case c.Ran:
+		return ran
+	case c.Estimated > 0:
+		return estimated
+	default:
+		return skipped
+	}
 }
 
 func newExecution(c *reports.Charge) execution {
@@ -33,7 +52,7 @@ func newExecution(c *reports.Charge) execution {
 		name:       c.Name,
 		attempt:    uint16(c.Attempt),
 		outcome:    uint8(c.Outcome),
-		ran:        c.Ran,
+		state:      stateOf(c),
 	}
 }
 
@@ -74,21 +93,21 @@ func newWorkflowJobs(group reports.Group, all []similarJobs) workflowJobs {
 	var latestAtMS int64
 	for i, jobs := range all {
 		w.totals = w.totals.Plus(jobs.totals, 1)
-		isRouted := jobs.IsRouting || jobs.isPlaced()
-		ran := jobs.executions[:0]
+		kept := jobs.executions[:0]
 		for _, e := range jobs.executions {
+			isRouted := jobs.IsRouting || jobs.isPlaced() || e.state == estimated
 			if _, known := w.runs[e.run]; isRouted || !known {
 				w.runs[e.run] = isRouted
 			}
-			if startedAtMS := e.endedAtMS - int64(e.runMS); (e.ran || isRouted) && startedAtMS >= latestAtMS {
+			if startedAtMS := e.endedAtMS - int64(e.runMS); (e.state == ran || isRouted) && startedAtMS >= latestAtMS {
 				latestRun = e.run
 				latestAtMS = startedAtMS
 			}
-			if e.ran {
-				ran = append(ran, e)
+			if e.state == ran {
+				kept = append(kept, e)
 			}
 		}
-		all[i].executions = ran
+		all[i].executions = kept
 	}
 	w.isRouted = w.runs[latestRun]
 	return w

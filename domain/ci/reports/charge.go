@@ -46,7 +46,8 @@ type Facets struct {
 
 // FacetsOf returns a job's facets.
 func FacetsOf(j routing.Job) Facets {
-	return Facets{Group: GroupOf(j), Label: j.Report.Label, Default: j.Default, Public: j.Report.Public, IsRouting: j.IsRouting}
+	isRouting := j.IsRouting || j.Overhead > 0 // release 0.1 stored only the second
+	return Facets{Group: GroupOf(j), Label: j.Report.Label, Default: j.Default, Public: j.Report.Public, IsRouting: isRouting}
 }
 
 // Charge is what one job adds to reports, besides its Facets. It holds only numbers, so that half a million can be read in
