@@ -16,7 +16,7 @@ import (
 
 func TestParseAPIURL(t *testing.T) {
 	for typed, want := range map[string]string{
-		" HTTPS://API.GitHub.com/ ":       "https://api.github.com",
+		"'HTTPS://API.GitHub.com/'":       "https://api.github.com",
 		"github.com/acme":                 "https://api.github.com",
 		"acme.ghe.com":                    "https://api.acme.ghe.com",
 		"git.example.com":                 "https://git.example.com/api/v3",

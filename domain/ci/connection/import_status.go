@@ -1,6 +1,7 @@
 package connection
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -67,27 +68,33 @@ func (s *Service) importStatus(ctx context.Context, r Reader, c Connection) (Imp
 		Jobs:                p.Jobs,
 		Since:               p.Since,
 		CheckedAt:           p.CheckedAt,
-		Problem:             p.Problem,
 		ResumeAt:            p.ResumeAt,
 		RepositoriesSkipped: tally.Incomplete,
 		Skipped:             domain.Map(incomplete, asSkipped),
 		Notices:             p.notices(),
 	}
-	switch {
-	case c.APIURL != s.apiURL():
+	status.Problem = cmp.Or(p.Problem, tally.problem(p, status.Skipped))
+	if c.APIURL != s.apiURL() {
 		status.Problem = new(apiURLChanged)
 		status.ResumeAt = time.Time{}
-	case p.Problem != nil:
-	case tally.Repositories == 0 && !p.RepositoriesListedAt.IsZero():
-		status.Problem = new(noRepositories)
-	case tally.Repositories > 0 && tally.Unreadable == tally.Repositories:
-		problem := status.Skipped[0].Problem
-		problem.Message = "No repository can be read. " + problem.Message
-		status.Problem = &problem
 	}
 
 	status.State, status.Message = status.describe(p)
 	return status, nil
+}
+
+// problem returns why there is nothing at all to import, or nil if there is something.
+func (t Tally) problem(p Progress, skipped []SkippedRepository) *Problem {
+	switch {
+	case t.Repositories == 0 && !p.RepositoriesListedAt.IsZero():
+		return new(noRepositories)
+	case t.Repositories > 0 && t.Unreadable == t.Repositories:
+		problem := skipped[0].Problem
+		problem.Message = "No repository can be read. " + problem.Message
+		return &problem
+	default:
+		return nil
+	}
 }
 
 func asSkipped(repository TrackedRepository) SkippedRepository {

@@ -58,7 +58,7 @@ func TestPollingFindsARerunOfAnOldRun(t *testing.T) {
 }
 
 func TestAnAppFillsTheGapOfALongOutage(t *testing.T) {
-	each(t, func(t *testing.T, f *fixture) {
+	each(t, func(_ *testing.T, f *fixture) {
 		f.addRuns("api", 5, 15*day)
 		f.connectApp()
 		f.sync()

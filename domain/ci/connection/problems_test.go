@@ -78,7 +78,7 @@ func TestAPrimaryLimitThatOthersHaveSpentIsWaitedOut(t *testing.T) {
 }
 
 func TestABriefFailureIsRetriedAtOnce(t *testing.T) {
-	each(t, func(t *testing.T, f *fixture) {
+	each(t, func(_ *testing.T, f *fixture) {
 		f.addRuns("api", 3, day)
 		f.hub.Inject(githubtest.Fault{Path: "/jobs", Times: 2, Status: http.StatusBadGateway})
 		f.connect(githubtest.Grant{})
@@ -142,7 +142,7 @@ func TestWhatKeepsFailingIsNamedAndHoldsUpNothingElse(t *testing.T) {
 }
 
 func TestARevokedTokenFailsUntilItIsReplaced(t *testing.T) {
-	each(t, func(t *testing.T, f *fixture) {
+	each(t, func(_ *testing.T, f *fixture) {
 		f.addRuns("api", 30, day)
 		token := f.connect(githubtest.Grant{})
 		f.step()
