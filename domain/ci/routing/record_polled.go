@@ -6,7 +6,7 @@ import (
 )
 
 // polledPerCommit is less than a group commit of deliveries, since nobody waits for these and routing waits for the same lock.
-const polledPerCommit = 50
+const polledPerCommit = 20
 
 // RecordPolled is Record for many events that were read from GitHub, and did not come by webhook. It stores them in order,
 // in short transactions, so after an error some may be stored.
