@@ -2,6 +2,7 @@ package cistore
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"autopilot/db"
@@ -108,6 +109,7 @@ func (o orgTx) facetsIn(ctx context.Context, period domain.Period, filter report
 	}
 	query += ` WHERE org_id = ? AND used_until > ?`
 	args := []any{o.orgID, period.From.UnixMilli()}
+	var conditions strings.Builder
 	for _, condition := range [][2]string{
 		{"repository", filter.Level.Repository},
 		{"workflow_path", filter.Level.WorkflowPath},
@@ -116,7 +118,7 @@ func (o orgTx) facetsIn(ctx context.Context, period domain.Period, filter report
 		{"provider", filter.Provider},
 	} {
 		if column, value := condition[0], condition[1]; value != "" {
-			query += ` AND ` + column + ` = ?`
+			conditions.WriteString(` AND ` + column + ` = ?`)
 			args = append(args, value)
 		}
 	}
@@ -125,6 +127,6 @@ func (o orgTx) facetsIn(ctx context.Context, period domain.Period, filter report
 		facets = append(facets, row.toFacets())
 		ids = append(ids, row.ID)
 		return nil
-	}, query, args...)
+	}, query+conditions.String(), args...)
 	return facets, ids, err
 }

@@ -2,9 +2,12 @@ package opportunities
 
 import "autopilot/domain/ci/routing"
 
-type jobOnCommit struct {
-	name   uint32
-	commit uint64
+// jobOnCommit is a hash of a job's name and its commit.
+type jobOnCommit uint64
+
+func (e *execution) jobOnCommit() jobOnCommit {
+	const oddMultiplier = 0x9e3779b97f4a7c15 // spreads the name over all 64 bits
+	return jobOnCommit(e.commit ^ uint64(e.name)*oddMultiplier)
 }
 
 // lastPasses has, for each job that failed on a commit, its last pass there or else nil.
@@ -12,13 +15,13 @@ type lastPasses map[jobOnCommit]*execution
 
 func lastPassesAfterFailures(w workflowJobs) lastPasses {
 	passes := lastPasses{}
-	w.each(routing.Failed, func(e *execution) { passes[jobOnCommit{name: e.name, commit: e.commit}] = nil })
+	w.each(routing.Failed, func(e *execution) { passes[e.jobOnCommit()] = nil })
 	if len(passes) == 0 {
 		return nil
 	}
 
 	w.each(routing.Passed, func(e *execution) {
-		key := jobOnCommit{name: e.name, commit: e.commit}
+		key := e.jobOnCommit()
 		if last, hasFailed := passes[key]; hasFailed && (last == nil || e.endedAtMS > last.endedAtMS) {
 			passes[key] = e
 		}
@@ -28,7 +31,7 @@ func lastPassesAfterFailures(w workflowJobs) lastPasses {
 
 // follows reports whether a job passed after a failure, on the same commit.
 func (p lastPasses) follows(failure *execution) bool {
-	pass := p[jobOnCommit{name: failure.name, commit: failure.commit}]
+	pass := p[failure.jobOnCommit()]
 	// Within one attempt, a pass under the same name is another leg, whose name GitHub has cut to the same text.
 	return pass != nil && pass.endedAtMS > failure.endedAtMS && (pass.run != failure.run || pass.attempt != failure.attempt)
 }

@@ -95,10 +95,20 @@ func (f *spreadFiller) record(value time.Duration) {
 
 // sample is one job's run time or wait. No job runs or waits for more than 35 days, which fits.
 type sample struct {
-	ms     uint32
-	facets int32
-	bucket int32
+	ms    uint32
+	place uint32 // the index of its facets, and in the lowest bits that of its bucket of time
 }
+
+// bucketBits suffice because no period has more than 93 buckets.
+const bucketBits = 7
+
+func newSample(ms int64, facets, bucket int) sample {
+	return sample{ms: uint32(ms), place: uint32(facets<<bucketBits | bucket)}
+}
+
+func (s sample) facets() uint32 { return s.place >> bucketBits }
+
+func (s sample) bucket() uint32 { return s.place % (1 << bucketBits) }
 
 // appendSample doubles a full slice. append grows a large one by a quarter, and would allocate five times its final size.
 func appendSample(samples []sample, s sample) []sample {

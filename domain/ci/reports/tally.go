@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"autopilot/domain"
+	"autopilot/domain/ci/routing"
 	"autopilot/domain/pricing"
 )
 
 // tally is a period's charges, read once and ready to be grouped in any way.
 type tally struct {
 	facets []Facets
-	sums   []Row // for each of the facets, without percentiles
+	sums   []sum // for each of the facets
 	// timed is false for the routing jobs, unless the report is about them. At a few seconds each, they would pull down every median.
 	timed       []bool
 	runs, waits []sample // ascending
@@ -20,8 +21,14 @@ type tally struct {
 	trend       []TrendPoint
 }
 
+// sum is a Row without its group and its percentiles.
+type sum struct {
+	routing.Totals
+	Stats Stats
+}
+
 func newTally(charges Charges, period domain.Period, filter Filter) (*tally, error) {
-	t := &tally{facets: charges.Facets, sums: make([]Row, len(charges.Facets))}
+	t := &tally{facets: charges.Facets, sums: make([]sum, len(charges.Facets))}
 	t.timed = domain.Map(t.facets, func(f Facets) bool { return !f.IsRouting || filter.Job != "" })
 	providers, providerOf := Index(t.facets, func(f Facets) string { return f.Provider })
 	buckets := period.Buckets()
@@ -72,9 +79,9 @@ func (t *tally) add(facets, bucket int, c *Charge) {
 	} else {
 		t.trend[bucket].Stats.Billed += millis(c.BilledMS)
 	}
-	t.runs = appendSample(t.runs, sample{ms: uint32(c.RunMS), facets: int32(facets), bucket: int32(bucket)})
+	t.runs = appendSample(t.runs, newSample(c.RunMS, facets, bucket))
 	if c.WaitMS != NoWait {
-		t.waits = appendSample(t.waits, sample{ms: uint32(c.WaitMS), facets: int32(facets), bucket: int32(bucket)})
+		t.waits = appendSample(t.waits, newSample(c.WaitMS, facets, bucket))
 	}
 }
 
@@ -87,8 +94,8 @@ func (t *tally) fillTrend() {
 	}
 	fill := func(fillers []spreadFiller, samples []sample) {
 		for _, s := range samples {
-			if t.timed[s.facets] {
-				fillers[s.bucket].take(s.ms)
+			if t.timed[s.facets()] {
+				fillers[s.bucket()].take(s.ms)
 			}
 		}
 	}
@@ -121,7 +128,7 @@ func (t *tally) rows(coarsen func(Group) Group) []Row {
 	}
 	fill := func(fillers []spreadFiller, samples []sample) {
 		for _, s := range samples {
-			if row := rowOf[s.facets]; row != untimed {
+			if row := rowOf[s.facets()]; row != untimed {
 				fillers[row].take(s.ms)
 			}
 		}
