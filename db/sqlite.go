@@ -32,6 +32,16 @@ func sqlitePools(path string) (readers, writers *sql.DB, err error) {
 	return withPoolSize(readers, readConnections), withPoolSize(writers, 1), nil
 }
 
+// Checkpoint copies SQLite's log into the database, without holding up writers. Bulk work should call it often. Otherwise the
+// commit that fills the log does the copying, and every other write waits for a few hundred milliseconds.
+func (d *DB) Checkpoint(ctx context.Context) error {
+	if d.dialect != SQLite {
+		return nil
+	}
+	_, err := d.readers.ExecContext(ctx, `PRAGMA wal_checkpoint(PASSIVE)`)
+	return wrap("checkpoint the log", err)
+}
+
 func isPath(target string) bool {
 	return target != "" && !strings.Contains(target, "://") && !strings.Contains(target, "password=")
 }

@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
+	"log/slog"
 	"maps"
 	"slices"
+	"time"
 
 	"autopilot/db"
 	"autopilot/domain"
@@ -23,6 +24,8 @@ type chunkRow struct {
 	Chunk   int64  `db:"chunk"`
 	Charges []byte `db:"charges"`
 }
+
+var errChargeMissing = errors.New("ci_charges lacks the charge of a stored job")
 
 var chunkTable = db.NewTable[chunkRow]("ci_charges", "org_id", "start_at", "chunk")
 
@@ -43,7 +46,7 @@ func bucketOf(c reports.Charge) int64 {
 	return db.FloorTo(c.AtMS, quarter.Milliseconds())
 }
 
-// updateCharges keeps ci_charges in step with changes to ci_jobs. A record has no id: equal records are interchangeable.
+// updateCharges keeps ci_charges in step with changes that ci_jobs already has. A record has no id: equal records are interchangeable.
 func (o orgTx) updateCharges(ctx context.Context, index facetsIndex, changes []routing.JobChange) error {
 	buckets := map[int64]*bucketChange{}
 	bucket := func(c reports.Charge) *bucketChange {
@@ -78,6 +81,11 @@ func (o orgTx) updateCharges(ctx context.Context, index facetsIndex, changes []r
 	var changed []chunkRow
 	for _, startAt := range slices.Sorted(maps.Keys(buckets)) {
 		chunks, err := o.changeBucket(ctx, startAt, buckets[startAt])
+		if errors.Is(err, errChargeMissing) || errors.Is(err, errCorruptChunk) {
+			// The jobs are the truth, and a fault in their copy must not refuse a delivery.
+			slog.ErrorContext(ctx, "packing a quarter hour of CI jobs again", "org", o.orgID, "start", time.UnixMilli(startAt), "error", err)
+			err = o.repackSpan(ctx, index, db.Span{From: startAt, To: startAt + quarter.Milliseconds()})
+		}
 		if err != nil {
 			return err
 		}
@@ -111,7 +119,7 @@ func (o orgTx) changeBucket(ctx context.Context, startAt int64, change *bucketCh
 		return nil, err
 	}
 	if len(change.removed) > 0 {
-		return nil, fmt.Errorf("ci_charges lacks %d of the charges of ci_jobs at %d", len(change.removed), startAt)
+		return nil, errChargeMissing
 	}
 
 	for _, r := range change.added {

@@ -2,6 +2,7 @@ package cistore_test
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -72,6 +73,16 @@ func TestABusyQuarterHourStaysExactThroughChangesAndARepacking(t *testing.T) {
 
 		require.NoError(t, db.Exec(t.Context(), database, "ask for a repacking", `INSERT INTO ci_unpacked_organizations VALUES (?)`, owner.Org.ID))
 		require.NoError(t, cistore.FinishUpgrade(t.Context(), database))
+		requireExact()
+
+		// A job whose charge is missing can still be changed, which repairs its quarter hour.
+		require.NoError(t, db.Exec(t.Context(), database, "lose charges", `DELETE FROM ci_charges WHERE start_at = ?`, epoch.Truncate(15*time.Minute).UnixMilli()))
+		before := jobs[slices.Min(slices.Collect(maps.Keys(jobs)))]
+		after := before
+		after.Group = "renamed"
+		require.NoError(t, stores.Routing.Update(t.Context(), owner.Org.ID, func(tx routing.Tx) error {
+			return tx.ApplyJobChanges(t.Context(), []routing.JobChange{{Before: before, After: after}})
+		}))
 		requireExact()
 	})
 }

@@ -38,6 +38,7 @@ type jobRow struct {
 	Duplicate    bool                        `db:"is_repeat"`
 	DecisionID   string                      `db:"decision_id"`
 	Default      string                      `db:"default_runner"`
+	Restricted   bool                        `db:"restricted"`
 	RoutedAt     db.UnixMillis               `db:"routed_at"`
 	Moved        int64                       `db:"moved"`
 	Concurrent   int64                       `db:"holds"`
@@ -95,6 +96,7 @@ func newJobRow(orgID string, job routing.Job) jobRow {
 		Duplicate:     job.Duplicate,
 		DecisionID:    job.DecisionID,
 		Default:       job.Default,
+		Restricted:    job.Restricted,
 		RoutedAt:      db.UnixMillis(job.RoutedAt),
 		Moved:         job.Moved,
 		Concurrent:    job.Concurrent,
@@ -142,6 +144,7 @@ func (row jobRow) toJob() routing.Job {
 		Duplicate:    row.Duplicate,
 		DecisionID:   row.DecisionID,
 		Default:      row.Default,
+		Restricted:   row.Restricted,
 		RoutedAt:     row.RoutedAt.Time(),
 		Moved:        row.Moved,
 		Concurrent:   row.Concurrent,

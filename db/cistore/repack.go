@@ -36,19 +36,30 @@ func (o orgTx) repack(ctx context.Context) error {
 	}
 
 	index := o.newFacetsIndex()
-	from := o.tx.IndexedBy("ci_jobs_by_time") + `WHERE org_id = ? AND counted_at >= ? `
-	for next := int64(math.MinInt64); ; {
-		first, found, err := db.Find[int64](ctx, o.tx, "find the next CI job", `SELECT counted_at FROM ci_jobs`+from+`ORDER BY counted_at LIMIT 1`, o.orgID, next)
+	for span := (db.Span{To: math.MinInt64}); ; {
+		first, found, err := db.Find[int64](ctx, o.tx, "find the next CI job", `SELECT counted_at FROM ci_jobs`+o.tx.IndexedBy("ci_jobs_by_time")+
+			`WHERE org_id = ? AND counted_at >= ? ORDER BY counted_at LIMIT 1`, o.orgID, span.To)
 		if err != nil || !found {
 			return err
 		}
-		next = first + time.Hour.Milliseconds()
-		jobs, err := o.selectJobs(ctx, "list CI jobs to pack", from+`AND counted_at < ?`, o.orgID, first, next)
-		if err != nil {
-			return err
-		}
-		if err := o.updateCharges(ctx, index, domain.Map(jobs, func(job routing.Job) routing.JobChange { return routing.JobChange{After: job} })); err != nil {
+		span.From = db.FloorTo(first, quarter.Milliseconds())
+		span.To = span.From + time.Hour.Milliseconds()
+		if err := o.repackSpan(ctx, index, span); err != nil {
 			return err
 		}
 	}
+}
+
+// repackSpan replaces the charges of some whole quarter hours with those of their jobs.
+func (o orgTx) repackSpan(ctx context.Context, index facetsIndex, span db.Span) error {
+	err := db.Exec(ctx, o.tx, "delete CI charges", `DELETE FROM ci_charges WHERE org_id = ? AND start_at >= ? AND start_at < ?`, o.orgID, span.From, span.To)
+	if err != nil {
+		return err
+	}
+	jobs, err := o.selectJobs(ctx, "list CI jobs to pack",
+		o.tx.IndexedBy("ci_jobs_by_time")+`WHERE org_id = ? AND counted_at >= ? AND counted_at < ?`, o.orgID, span.From, span.To)
+	if err != nil {
+		return err
+	}
+	return o.updateCharges(ctx, index, domain.Map(jobs, func(job routing.Job) routing.JobChange { return routing.JobChange{After: job} }))
 }

@@ -75,7 +75,7 @@ func (o orgTx) RepositoriesNamed(ctx context.Context, name string) ([]repositori
 
 func (o orgTx) RepositoriesWithID(ctx context.Context, id int64) ([]repositories.Repository, error) {
 	rows, err := db.Select[repositoryRow](ctx, o.tx, "find repositories by id",
-		selectRepositories+`WHERE org_id = ? AND github_id = ? ORDER BY host`, o.orgID, id)
+		selectRepositories+o.tx.IndexedBy("ci_repositories_by_id")+`WHERE org_id = ? AND github_id = ? ORDER BY host`, o.orgID, id)
 	return domain.Map(rows, repositoryRow.toRepository), err
 }
 

@@ -83,6 +83,10 @@ func (s routingStore) Update(ctx context.Context, orgID string, change func(rout
 	return s.update(ctx, orgID, func(o orgTx) error { return change(o) })
 }
 
+func (s routingStore) Checkpoint(ctx context.Context) error {
+	return s.db.Checkpoint(ctx)
+}
+
 func (s reportStore) View(ctx context.Context, orgID string, read func(reports.Reader) error) error {
 	return s.view(ctx, orgID, func(o orgTx) error { return read(o) })
 }

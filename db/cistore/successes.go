@@ -44,6 +44,15 @@ func (o orgTx) Successes(ctx context.Context, job routing.JobOnRunner, endedBy t
 }
 
 func (o orgTx) MovedJobsAfter(ctx context.Context, success routing.JobOnRunner, ended time.Time, few int) ([]routing.Job, error) {
+	// Nearly always there is none, which this finds out for a fraction of the work.
+	_, found, err := db.Find[int](ctx, o.tx, "check for CI jobs that were moved after a success", `
+		SELECT 1 FROM ci_jobs`+o.tx.IndexedBy("ci_jobs_savings")+`
+		WHERE moved > 0 AND stage = 3 AND NOT legacy AND org_id = ? AND repository = ? AND name = ? AND started_at >= ? LIMIT 1`,
+		o.orgID, success.Repository, success.Name, db.UnixMillis(ended))
+	if err != nil || !found {
+		return nil, err
+	}
+
 	// Once that many later successes have ended, no job counts this one. They must be visible to the very same jobs.
 	from, args := o.fromSuccesses(success)
 	supersededAt, found, err := db.Find[int64](ctx, o.tx, "find when a CI job's success stops counting", `

@@ -2,6 +2,10 @@
 
 ALTER TABLE ci_jobs ADD COLUMN commit_sha TEXT NOT NULL DEFAULT '';
 ALTER TABLE ci_jobs ADD COLUMN branch TEXT NOT NULL DEFAULT '';
+ALTER TABLE ci_jobs ADD COLUMN restricted BOOLEAN NOT NULL DEFAULT FALSE;
+
+-- Release 0.1 marked a routing job only by its cost.
+UPDATE ci_jobs SET routing_job = TRUE WHERE overhead > 0 AND NOT routing_job;
 
 -- The step in which a job's time was billed. Every released price book has Depot bill by the second, and the rest by the minute.
 ALTER TABLE ci_jobs ADD COLUMN increment_ms BIGINT NOT NULL DEFAULT 60000;
@@ -18,6 +22,7 @@ CREATE TABLE ci_facets (
     job_key        TEXT NOT NULL,
     label          TEXT NOT NULL,
     default_runner TEXT NOT NULL,
+    restricted     BOOLEAN NOT NULL,
     public         BOOLEAN NOT NULL,
     routing_job    BOOLEAN NOT NULL,
     used_until     BIGINT NOT NULL, -- no job with these facets counts from this time on

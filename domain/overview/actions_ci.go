@@ -38,11 +38,11 @@ func providerToConnect(report opportunities.Report) []Action {
 	byProvider := map[string]*Action{}
 	best := &Action{}
 	for _, w := range report.WorthRouting() {
-		for provider, saving := range w.SavingToConnect() {
+		for _, provider := range w.ProvidersToConnect() {
 			if byProvider[provider] == nil {
 				byProvider[provider] = &Action{Kind: ConnectRunners, Measure: Saving, Provider: provider}
 			}
-			byProvider[provider].Amount += saving
+			byProvider[provider].Amount += w.GainFromConnecting(provider)
 			byProvider[provider].Count++
 		}
 	}

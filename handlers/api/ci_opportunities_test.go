@@ -166,8 +166,44 @@ func TestARoutedWorkflowOffersOnlyWhatAnotherProviderWouldAdd(t *testing.T) {
 	require.Equal(t, 1, w.Runs)
 	require.Equal(t, pricing.USD(0.04-0.0125), w.Saving)
 
+	keyless := s.newRun()
+	keyless.play("route", "ubuntu-slim", 5*time.Second, "success")
+	keyless.play("test", hosted, 10*time.Minute, "success")
+	require.Equal(t, w.Saving, s.opportunities().Saving, "a fork's run has the routing job, and cannot be routed")
+
 	s.connect("ubicloud")
 	require.Zero(t, s.opportunities().Saving, "routing will take it from here")
+}
+
+func TestATrialCallDoesNotMakeAWorkflowRouted(t *testing.T) {
+	t.Parallel()
+	s := newCIServer(t, dbtest.SQLite(t))
+	s.playRuns(10, hosted, 210*time.Second)
+	s.route()
+	s.newRun().route()
+	require.False(t, s.opportunities().Workflows[0].Routed)
+	require.Equal(t, pricing.USD(0.17), s.opportunities().Saving)
+}
+
+func TestNothingIsPromisedForAJobThatRoutingWouldKeepFromTheRunner(t *testing.T) {
+	t.Parallel()
+	server := newCIServer(t, dbtest.SQLite(t))
+	for name, request := range map[string][]any{
+		"free":          {},
+		"pinned":        {},
+		"providers":     {"providers", []string{"github"}},
+		"its-providers": {"jobs", fields{"test": fields{"providers": []string{"github"}}}},
+		"needs":         {"ram_gb", 7},
+	} {
+		s := server.forOrg(name)
+		if name == "pinned" {
+			s.admin.Put(ciPinsPath, fields{"repository": "acme/api", "workflow_path": workflowPath, "job": "test"}).Data()
+		}
+		run := s.newRun()
+		run.route(append(request, "names", fields{"test": "Backend checks"})...)
+		run.play("Backend checks", hosted, 10*time.Minute, "success")
+		require.Equal(t, name == "free", s.opportunities().Saving > 0, name)
+	}
 }
 
 // plannedJob is a job whose every success takes the same time.
@@ -244,13 +280,8 @@ func TestThePotentialSavingIsWhatTheReportShowsOnceTheSameRunsAreRouted(t *testi
 		}
 		potential := s.opportunities().Workflows[0]
 
-		// The runners that Opportunities names are allowed, and no others. Routing must then choose them by itself.
-		s.configure("policy", "cheapest", "allowed_providers", []string{"github", "ubicloud", "blacksmith", "warpbuild", "depot", "namespace"})
-		allowed := []fields{}
-		for _, move := range potential.Moves {
-			allowed = append(allowed, fields{"label": move.To, "enabled": true})
-		}
-		s.admin.Put(labelsPath, fields{"labels": distinctBy(allowed, "label")}).Data()
+		s.connect("ubicloud", "blacksmith", "warpbuild", "depot", "namespace")
+		s.configure("release", true) // which takes the best runner, where routing would draw among near equals
 		for _, planned := range runs {
 			r := s.newRun()
 			answer := r.route("jobs", defaults)
@@ -264,18 +295,6 @@ func TestThePotentialSavingIsWhatTheReportShowsOnceTheSameRunsAreRouted(t *testi
 		}
 	}
 	require.Greater(t, saving, 6, "most of the workflows have a saving to compare")
-}
-
-func distinctBy(items []fields, name string) []fields {
-	distinct := []fields{}
-	seen := map[any]bool{}
-	for _, item := range items {
-		if !seen[item[name]] {
-			seen[item[name]] = true
-			distinct = append(distinct, item)
-		}
-	}
-	return distinct
 }
 
 func TestWasteIsFailuresCancellationsRerunsAndRounding(t *testing.T) {

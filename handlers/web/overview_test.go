@@ -38,7 +38,7 @@ func (m sandboxTeam) ranFlat(started string, hours time.Duration) {
 
 // ranCIJob reports a job of 5 hours on 19 November, which on ubuntu-24.04 costs $1.80.
 func (m sandboxTeam) ranCIJob(id int64, file, label string) {
-	at := time.Date(2026, time.November, 19, 1, 0, 0, 0, time.UTC)
+	at := time.Date(2026, time.November, 19, 1, int(id), 0, 0, time.UTC)
 	job := routing.JobEvent{
 		ID: id, Attempt: 1, Name: "test", WorkflowName: file, Labels: []string{label}, RunnerName: "runner",
 		Stage: routing.Completed, Conclusion: "success", Created: at, Started: at, Completed: at.Add(5 * time.Hour),
@@ -181,8 +181,12 @@ func TestTheOverviewOfCIAlone(t *testing.T) {
 	m.requireLinksWork(page)
 	require.NotContains(t, actionsOn(m.server.SignedIn(account.Member).Get(wholeOverview).Page(http.StatusOK)), "set_budget")
 
+	m.Put(ciAPI+"/providers", `{"provider":"blacksmith","connected":true}`).Data()
+	require.NotContains(t, actionsOn(m.page(wholeOverview)), "connect_runners", "Ubicloud would add only $0.83 to that")
+
 	m.Put(ciAPI+"/providers", `{"provider":"ubicloud","connected":true}`).Data()
 	m.Post("/api/v1/tenant/ci/route", `{"repository":"acme/api","workflow_path":"ci.yml","run_id":3,"default":"ubuntu-24.04"}`).Data()
+	m.ranCIJob(3, "ci.yml", "ubicloud-standard-2-ubuntu-2404")
 	m.Put("/api/v1/tenant/budgets", `{"name":"CI","product":"ci","period":"month","limit_usd":100}`).Data()
 	for _, done := range []string{"connect_runners", "convert_workflow", "set_budget"} {
 		require.NotContains(t, actionsOn(m.page(wholeOverview)), done)

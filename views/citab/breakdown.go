@@ -163,7 +163,7 @@ func (b breakdown) links(row *reports.Row) rowLinks {
 		links.report = t.reportLink(filter).String()
 	}
 	if row.Stats.Failed > 0 {
-		links.failures = t.failuresLink(filter, row.Totals).String()
+		links.failures = t.failuresLink(filter).String()
 	}
 	return links
 }

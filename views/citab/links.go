@@ -64,9 +64,9 @@ func (t Tab) runLink(run routing.RunKey) ui.Link {
 }
 
 // failuresLink leads to the jobs that a failure rate counts. Only a job's own rate counts routing jobs.
-func (t Tab) failuresLink(filter reports.Filter, totals routing.Totals) ui.Link {
+func (t Tab) failuresLink(filter reports.Filter) ui.Link {
 	link := t.jobsLink(filter, "conclusion", reports.ConclusionFailed)
-	if filter.Job == "" && totals.Overhead > 0 {
+	if filter.Job == "" {
 		return link.With(string(reports.FlagRoutingJob), "false")
 	}
 	return link

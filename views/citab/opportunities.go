@@ -2,7 +2,6 @@ package citab
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -38,7 +37,8 @@ func lossKinds(r opportunities.Report) []lossKind {
 		},
 		{
 			Loss: r.Flaky, id: "flaky", title: "Flaky jobs", counted: "failed, then passed on the same commit",
-			nextStep: "Open a job's failures on GitHub, and fix or quarantine the test that differs. A retry inside the job costs less than a re-run.",
+			nextStep:  "Open a job's failures on GitHub, and fix or quarantine the test that differs. A retry inside the job costs less than a re-run.",
+			jobParams: []string{"conclusion", reports.ConclusionFailed},
 		},
 		{
 			Loss: r.Waste.Rerun, id: "reruns", title: "Re-runs", counted: "passed in a later attempt",
@@ -76,15 +76,10 @@ func opportunityTiles(r opportunities.Report) []ui.Tile {
 	return tiles
 }
 
-// toConnect returns the providers that a workflow's saving needs, and that routing may not use yet.
-func toConnect(w opportunities.Workflow) []string {
-	return slices.Sorted(maps.Keys(w.SavingToConnect()))
-}
-
 // nextStep sums up what stands between a workflow and its saving.
 func (t Tab) nextStep(w opportunities.Workflow) string {
 	var steps []string
-	for _, provider := range toConnect(w) {
+	for _, provider := range w.ProvidersToConnect() {
 		steps = append(steps, "connect "+t.names().Of(provider))
 	}
 	if !w.Routed {
@@ -125,9 +120,22 @@ func hasPlans(r opportunities.Report, w opportunities.Workflow) bool {
 	return r.Level.Tier() == settings.TierWorkflow || r.Level.Tier() == settings.TierRepository && w.Workflow.Path == ""
 }
 
+// causeLink is empty where no filter selects just that job.
 func (t Tab) causeLink(kind lossKind, cause opportunities.Cause) string {
-	filter, _ := reports.Filter{}.Narrow(reports.ByJob, cause.Group)
+	filter, exact := reports.Filter{}.Narrow(reports.ByJob, cause.Group)
+	if !exact {
+		return ""
+	}
 	return t.jobsLink(filter, kind.jobParams...).String()
+}
+
+// workflowLink is empty where no filter selects just that workflow.
+func (t Tab) workflowLink(w opportunities.Workflow) string {
+	filter, exact := reports.Filter{}.Narrow(reports.ByWorkflow, w.Group)
+	if !exact {
+		return ""
+	}
+	return t.reportLink(filter).String()
 }
 
 // providersUsed returns the listings of the providers that the savings rest on.

@@ -42,7 +42,7 @@ func (v OverviewView) tiles(t Tab) []ui.Tile {
 			Label: "Failure rate",
 			Value: failureRate(stats),
 			Hint:  format.Count(stats.Failed) + " of " + format.Count(stats.Finished) + " that passed or failed",
-			Href:  t.failuresLink(filter, now).String(),
+			Href:  t.failuresLink(filter).String(),
 		},
 		spreadTile("Median run", stats.Run, jobs()),
 		spreadTile("Median wait", stats.Wait, jobs()),

@@ -3,6 +3,7 @@ package opportunities
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -55,6 +56,7 @@ type offerKey struct {
 type offer struct {
 	terms        pricing.Terms
 	alternatives []settings.RunnerStatus
+	connected    []pricing.Terms // of the cheapest alternatives that need no connecting
 }
 
 func loadChoices(ctx context.Context, r Reader, book *pricing.Book, level settings.Level, now time.Time) (c *choices, err error) {
@@ -77,10 +79,34 @@ func loadChoices(ctx context.Context, r Reader, book *pricing.Book, level settin
 	}
 
 	jobSettings, err := r.JobSettingsUnder(ctx, level)
-	for _, s := range jobSettings {
-		c.pins[s.Level] = jobname.NewMatcher(domain.Map(s.Pins, func(key string) jobname.Key { return jobname.Key{Name: key} }), s.Assignments)
+	if err != nil {
+		return nil, err
 	}
-	return c, err
+	for _, s := range jobSettings {
+		if c.pins[s.Level], err = pinMatcher(ctx, r, s); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+// pinMatcher knows the pinned keys by the display names that routing knows them by.
+func pinMatcher(ctx context.Context, r Reader, s settings.JobSettings) (*jobname.Matcher, error) {
+	file, err := r.WorkflowFile(ctx, s.Level)
+	if err != nil {
+		return nil, err
+	}
+	decisions, err := r.LatestDecisions(ctx, s.Level)
+	names := map[string]string{}
+	maps.Copy(names, file.Jobs.DisplayNames("", s.Pins))
+	for _, d := range decisions {
+		for _, p := range d.Jobs {
+			key := domain.Normalize(p.Name)
+			names[key] = cmp.Or(p.DisplayName, names[key])
+		}
+	}
+	keys := domain.Map(s.Pins, func(key string) jobname.Key { return jobname.Key{Name: key, DisplayName: names[key]} })
+	return jobname.NewMatcher(keys, s.Assignments), err
 }
 
 func (c *choices) providerNames() map[string]string {
@@ -159,11 +185,19 @@ func (m *menu) offerFor(jobs similarJobs) offer {
 	current, _ := m.Catalog.Find(jobs.Label)
 	defaultRunner, _ := m.Catalog.Find(cmp.Or(jobs.Default, jobs.Label))
 	alternatives := routing.Alternatives(m.Resolved, m.statuses, defaultRunner)
+	isConnected := func(r settings.RunnerStatus) bool { return r.Source != "" }
 	if jobs.isPlaced() && m.Effective.Enabled {
-		// Routing has weighed the listed runners already, and knows how the job really does on them.
-		alternatives = slices.DeleteFunc(alternatives, func(r settings.RunnerStatus) bool { return r.Source != "" })
+		// Routing has weighed the connected runners already, and knows how the job really does on them.
+		alternatives = slices.DeleteFunc(alternatives, isConnected)
 	}
-	m.offers[key] = offer{terms: current.Terms(m.Config.Public), alternatives: cheapestByIncrement(alternatives, m.Config.Public)}
+
+	public := m.Config.Public
+	connected := slices.DeleteFunc(slices.Clone(alternatives), func(r settings.RunnerStatus) bool { return !isConnected(r) })
+	m.offers[key] = offer{
+		terms:        current.Terms(public),
+		alternatives: cheapestByIncrement(alternatives, public),
+		connected:    domain.Map(cheapestByIncrement(connected, public), func(r settings.RunnerStatus) pricing.Terms { return r.Terms(public) }),
+	}
 	return m.offers[key]
 }
 

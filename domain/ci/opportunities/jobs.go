@@ -1,6 +1,7 @@
 package opportunities
 
 import (
+	"slices"
 	"time"
 
 	"autopilot/domain/ci/reports"
@@ -18,27 +19,8 @@ type execution struct {
 	name        uint32
 	attempt     uint16
 	outcome     uint8
-	state       state
-}
-
-// state tells a job that ran from the two kinds that only show that their run took place.
-type state uint8
-
-const (
-	skipped state = iota
-	estimated
-	ran
-)
-
-func stateOf(c *reports.Charge) state {
-	switch {
-	case c.Ran:
-		return ran
-	case c.Estimated > 0:
-		return estimated
-	default:
-		return skipped
-	}
+	// ran is false for an estimate or a skipped job, which only shows that its run took place.
+	ran bool
 }
 
 func newExecution(c *reports.Charge) execution {
@@ -52,7 +34,7 @@ func newExecution(c *reports.Charge) execution {
 		name:       c.Name,
 		attempt:    uint16(c.Attempt),
 		outcome:    uint8(c.Outcome),
-		state:      stateOf(c),
+		ran:        c.Ran,
 	}
 }
 
@@ -80,37 +62,71 @@ type workflowJobs struct {
 	reports.Group
 	totals routing.Totals
 	jobs   []similarJobs
-	// runs tells, for each run, whether it asked AutoPilot where to go. A run whose jobs were all skipped is here too, since
-	// it would still have a routing job.
-	runs map[uint64]bool
+	// runs includes those whose jobs were all skipped, since they would still have a routing job.
+	runs map[uint64]runKind
 	// isRouted means that the workflow had its routing job by the end of the period.
 	isRouted bool
 }
 
+// runKind is how far a run got with routing. Of two kinds that its jobs suggest, the later one holds.
+type runKind uint8
+
+const (
+	unrouted runKind = iota + 1
+	// unanswered had its routing job, but no decision. It had no key, as a fork's run has none, or AutoPilot was down.
+	unanswered
+	routed
+)
+
 func newWorkflowJobs(group reports.Group, all []similarJobs) workflowJobs {
-	w := workflowJobs{Group: group, jobs: all, runs: map[uint64]bool{}}
+	w := workflowJobs{Group: group, jobs: all, runs: map[uint64]runKind{}}
+	var routingJobs []string
+	for _, jobs := range all {
+		if jobs.IsRouting {
+			routingJobs = append(routingJobs, jobs.Job)
+		}
+	}
+
 	var latestRun uint64
 	var latestAtMS int64
 	for i, jobs := range all {
 		w.totals = w.totals.Plus(jobs.totals, 1)
-		kept := jobs.executions[:0]
+		kind := kindShownBy(jobs, routingJobs)
+		ran := jobs.executions[:0]
 		for _, e := range jobs.executions {
-			isRouted := jobs.IsRouting || jobs.isPlaced() || e.state == estimated
-			if _, known := w.runs[e.run]; isRouted || !known {
-				w.runs[e.run] = isRouted
+			if e.run != 0 && kind > w.runs[e.run] {
+				w.runs[e.run] = kind
 			}
-			if startedAtMS := e.endedAtMS - int64(e.runMS); (e.state == ran || isRouted) && startedAtMS >= latestAtMS {
+			if !e.ran {
+				continue
+			}
+			ran = append(ran, e)
+			if startedAtMS := e.endedAtMS - int64(e.runMS); startedAtMS >= latestAtMS {
 				latestRun = e.run
 				latestAtMS = startedAtMS
 			}
-			if e.state == ran {
-				kept = append(kept, e)
-			}
 		}
-		all[i].executions = kept
+		all[i].executions = ran
 	}
-	w.isRouted = w.runs[latestRun]
+	w.isRouted = w.runs[latestRun] > unrouted
 	return w
+}
+
+func kindShownBy(jobs similarJobs, routingJobs []string) runKind {
+	switch {
+	case jobs.IsRouting || jobs.isPlaced() || jobs.totals.Estimated > 0:
+		return routed
+	case slices.Contains(routingJobs, jobs.Job):
+		return unanswered
+	default:
+		return unrouted
+	}
+}
+
+// counts reports whether a run is part of the potential saving. Once a workflow is routed, its earlier runs would show a saving
+// that is already being made, and its unanswered ones a saving that cannot be.
+func (w workflowJobs) counts(run uint64) bool {
+	return w.runs[run] == routed || w.runs[run] == unrouted && !w.isRouted
 }
 
 // eachWorkflow reads the charges, and visits each workflow that has jobs. The executions are valid only during the visit.

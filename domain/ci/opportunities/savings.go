@@ -49,8 +49,9 @@ type Move struct {
 
 // batch is some run times, at two prices.
 type batch struct {
-	from, to pricing.Terms
-	runs     runTimes
+	from, to  pricing.Terms
+	runs      runTimes
+	connected []pricing.Terms // the cheapest that are open to it today
 }
 
 // runTimes is the lengths of some jobs, split as savings are credited.
@@ -74,6 +75,14 @@ func (b batch) saving(slowerPercent int) (saving pricing.Money) {
 	return saving
 }
 
+func (b batch) savingOnConnected() (best pricing.Money) {
+	for _, terms := range b.connected {
+		b.to = terms
+		best = max(best, b.saving(0))
+	}
+	return best
+}
+
 // Provider returns the one that gives most of the saving, or "" if no job has a cheaper runner.
 func (w Workflow) Provider() (best string) {
 	byProvider := map[string]pricing.Money{}
@@ -86,16 +95,29 @@ func (w Workflow) Provider() (best string) {
 	return best
 }
 
-// SavingToConnect returns what the moves to each provider that is not connected would save. None exceeds the workflow's own
-// saving, which the routing jobs have been taken off.
-func (w Workflow) SavingToConnect() map[string]pricing.Money {
-	byProvider := map[string]pricing.Money{}
+// ProvidersToConnect returns those that the moves need, and that routing may not use yet.
+func (w Workflow) ProvidersToConnect() (providers []string) {
 	for _, move := range w.Moves {
-		if !move.Connected {
-			byProvider[move.Provider] = min(byProvider[move.Provider]+move.Saving, w.Saving)
+		if !move.Connected && !slices.Contains(providers, move.Provider) {
+			providers = append(providers, move.Provider)
 		}
 	}
-	return byProvider
+	return providers
+}
+
+// GainFromConnecting returns what a provider adds to the saving, over the best of the runners that are connected.
+func (w Workflow) GainFromConnecting(provider string) pricing.Money {
+	var gain pricing.Money
+	for _, move := range w.Moves {
+		if move.Provider == provider && !move.Connected {
+			gain += move.Saving
+			for _, b := range move.batches {
+				gain -= b.savingOnConnected()
+			}
+		}
+	}
+	// Without the provider, the workflow may not be worth its routing jobs at all.
+	return min(gain, w.Saving)
 }
 
 // BreakEvenSlowdown returns the most whole percent by which every moved job could be slower, with some saving left. It returns
@@ -131,9 +153,6 @@ func compareWorkflows(a, b Workflow) int {
 
 func findSaving(ctx context.Context, w workflowJobs, c *choices) (Workflow, error) {
 	result := Workflow{Group: w.Group, Totals: w.totals, Routed: w.isRouted}
-	// Once a workflow is routed, its earlier runs show a saving that is already being made.
-	counts := func(run uint64) bool { return !result.Routed || w.runs[run] }
-
 	var latest *menu
 	var latestAtMS int64
 	for _, jobs := range w.jobs {
@@ -148,8 +167,8 @@ func findSaving(ctx context.Context, w workflowJobs, c *choices) (Workflow, erro
 			latest = m
 			latestAtMS = at
 		}
-		if !jobs.IsRouting && !c.isPinned(jobs.Group) {
-			result.addCheapestMove(jobs, m.offerFor(jobs), counts)
+		if !jobs.IsRouting && !jobs.Restricted && !c.isPinned(jobs.Group) {
+			result.addCheapestMove(jobs, m.offerFor(jobs), w.counts)
 		}
 	}
 	if latest == nil {
@@ -158,10 +177,10 @@ func findSaving(ctx context.Context, w workflowJobs, c *choices) (Workflow, erro
 
 	result.RoutingOff = !latest.Effective.Enabled
 	routingJobCost := latest.routingJobCost()
-	for run, isRouted := range w.runs {
-		if counts(run) {
+	for run, kind := range w.runs {
+		if w.counts(run) {
 			result.Runs++
-			if !isRouted {
+			if kind == unrouted {
 				result.RoutingCost += routingJobCost
 			}
 		}
@@ -181,7 +200,7 @@ func (w *Workflow) addCheapestMove(jobs similarJobs, offer offer, counts func(ru
 	runs := runTimesOf(jobs, counts)
 	best := Move{Job: jobs.Job, From: jobs.Label, Jobs: int64(len(runs.credited) + len(runs.failed))}
 	for _, r := range offer.alternatives {
-		b := batch{from: offer.terms, to: r.Terms(jobs.Public), runs: runs}
+		b := batch{from: offer.terms, to: r.Terms(jobs.Public), runs: runs, connected: offer.connected}
 		if saving := b.saving(0); saving > best.Saving {
 			best.To = r.Label
 			best.Provider = r.Provider
@@ -206,13 +225,8 @@ func (w *Workflow) addCheapestMove(jobs similarJobs, offer offer, counts func(ru
 }
 
 func runTimesOf(jobs similarJobs, counts func(run uint64) bool) runTimes {
-	usual := map[uint32]time.Duration{}
-	isTimeout := func(e *execution) bool {
-		if _, known := usual[e.name]; !known {
-			usual[e.name] = usualRunTime(jobs.executions, e.name)
-		}
-		return usual[e.name] > 0 && routing.IsTimeout(e.runTime(), usual[e.name])
-	}
+	usual := usualRunTimes(jobs.executions)
+	isTimeout := func(e *execution) bool { return usual[e.name] > 0 && routing.IsTimeout(e.runTime(), usual[e.name]) }
 
 	runs := runTimes{credited: make([]time.Duration, 0, len(jobs.executions))}
 	for i := range jobs.executions {
@@ -227,16 +241,29 @@ func runTimesOf(jobs similarJobs, counts func(run uint64) bool) runTimes {
 	return runs
 }
 
-// usualRunTime returns the median success of one leg, or 0 if it has had none.
-func usualRunTime(executions []execution, name uint32) time.Duration {
-	var successes []int64
+// usualRunTimes returns the median success of each leg that was ever cancelled, which tells a timeout from a cancellation.
+func usualRunTimes(executions []execution) map[uint32]time.Duration {
+	successes := map[uint32][]int64{}
 	for i := range executions {
-		if e := &executions[i]; e.name == name && e.is(routing.Passed) {
-			successes = append(successes, int64(e.runMS))
+		if e := &executions[i]; e.is(routing.Cancelled) {
+			successes[e.name] = nil
 		}
 	}
 	if len(successes) == 0 {
-		return 0
+		return nil
 	}
-	return domain.MedianDuration(successes)
+
+	for i := range executions {
+		e := &executions[i]
+		if times, wasCancelled := successes[e.name]; wasCancelled && e.is(routing.Passed) {
+			successes[e.name] = append(times, int64(e.runMS))
+		}
+	}
+	usual := map[uint32]time.Duration{}
+	for name, times := range successes {
+		if len(times) > 0 {
+			usual[name] = domain.MedianDuration(times)
+		}
+	}
+	return usual
 }

@@ -27,6 +27,8 @@ type Store interface {
 type Reader interface {
 	repositories.Reader
 	settings.ConfigReader
+	routing.WorkflowFileReader
+	LatestDecisions(ctx context.Context, workflow settings.Level) ([]routing.Decision, error)
 	Charges(ctx context.Context, period domain.Period, filter reports.Filter) (reports.Charges, error)
 	JobSettingsUnder(ctx context.Context, level settings.Level) ([]settings.JobSettings, error)
 	// AllLevelSettings returns what each level sets, for the levels that set anything.

@@ -38,16 +38,16 @@ func (g Group) OfJob() Group {
 // Facets is the attributes that many jobs share, and that reports group and filter them by.
 type Facets struct {
 	Group
-	Label     string // as GitHub reported it
-	Default   string // a runner key; empty unless the job was placed
-	Public    bool
-	IsRouting bool
+	Label      string // as GitHub reported it
+	Default    string // a runner key; empty unless the job was placed
+	Restricted bool   // its workflow file limited where it could go
+	Public     bool
+	IsRouting  bool
 }
 
 // FacetsOf returns a job's facets.
 func FacetsOf(j routing.Job) Facets {
-	isRouting := j.IsRouting || j.Overhead > 0 // release 0.1 stored only the second
-	return Facets{Group: GroupOf(j), Label: j.Report.Label, Default: j.Default, Public: j.Report.Public, IsRouting: isRouting}
+	return Facets{Group: GroupOf(j), Label: j.Report.Label, Default: j.Default, Restricted: j.Restricted, Public: j.Report.Public, IsRouting: j.IsRouting}
 }
 
 // Charge is what one job adds to reports, besides its Facets. It holds only numbers, so that half a million can be read in
@@ -71,7 +71,8 @@ type Charge struct {
 // NoWait is the WaitMS of a job whose wait is not known.
 const NoWait = -1
 
-// ChargeOf returns a job's charge, or false if it has none.
+// ChargeOf returns a job's charge, or false if it has none. Charges are stored, so a change to what this or FacetsOf gives for
+// a stored job needs a migration that has them packed again.
 func ChargeOf(j routing.Job) (Charge, bool) {
 	if j.Totals == (routing.Totals{}) && (j.Duplicate || j.Report.Stage != routing.Completed) {
 		return Charge{}, false

@@ -24,7 +24,7 @@ type TrendPoint struct {
 	Stats Stats
 }
 
-// Report is what a period's jobs cost. Each list has the most expensive row first, and adds up to Totals.
+// Report is what a period's jobs cost. Each list has the most expensive row first, and its rows' Totals add up to the report's.
 type Report struct {
 	Period       domain.Period
 	Filter       Filter

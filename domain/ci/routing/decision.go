@@ -62,18 +62,20 @@ type Decision struct {
 
 // Placement is where one job runs, and why.
 type Placement struct {
-	Name        string         `json:"name"` // the job's key
-	DisplayName string         `json:"display_name,omitempty"`
-	Default     string         `json:"default"`
-	DefaultSpec *RunnerSpec    `json:"default_spec,omitempty"` // set if the default is a list or a group, which is always kept
-	Runner      string         `json:"runner"`
-	Provider    string         `json:"provider"`
-	Reason      Reason         `json:"reason"`
-	Moved       bool           `json:"moved"`
-	Trial       bool           `json:"trial,omitempty"`    // the provider has been too slow for the job, and is being tried again
-	TooSlow     bool           `json:"too_slow,omitempty"` // it stays on its default, and some provider is ruled out as too slow
-	Count       int64          `json:"count"`              // more than 1 for a matrix
-	Cost        *pricing.Money `json:"cost"`               // of each, on average; nil if unpriced
+	Name        string      `json:"name"` // the job's key
+	DisplayName string      `json:"display_name,omitempty"`
+	Default     string      `json:"default"`
+	DefaultSpec *RunnerSpec `json:"default_spec,omitempty"` // set if the default is a list or a group, which is always kept
+	Runner      string      `json:"runner"`
+	Provider    string      `json:"provider"`
+	Reason      Reason      `json:"reason"`
+	Moved       bool        `json:"moved"`
+	Trial       bool        `json:"trial,omitempty"`    // the provider has been too slow for the job, and is being tried again
+	TooSlow     bool        `json:"too_slow,omitempty"` // it stays on its default, and some provider is ruled out as too slow
+	// Restricted means that the workflow file says what the job needs, or limits where it may go.
+	Restricted  bool           `json:"restricted,omitempty"`
+	Count       int64          `json:"count"` // more than 1 for a matrix
+	Cost        *pricing.Money `json:"cost"`  // of each, on average; nil if unpriced
 	DefaultCost *pricing.Money `json:"default_cost"`
 	Candidates  []Candidate    `json:"-"` // the chosen one, the default, then the cheapest first
 }

@@ -11,10 +11,11 @@ import (
 
 // basis is all that a job's figures take from the placements that may be its own.
 type basis struct {
-	decision *Decision
-	defaults []string // runner keys, in order
-	moved    bool     // the job followed a placement that may have moved it
-	estimate Totals   // with the smallest saving among the placements
+	decision   *Decision
+	defaults   []string // runner keys, in order
+	moved      bool     // the job followed a placement that may have moved it
+	restricted bool
+	estimate   Totals // with the smallest saving among the placements
 }
 
 func basisOf(targets []*target, followed bool) (b basis) {
@@ -26,6 +27,7 @@ func basisOf(targets []*target, followed bool) (b basis) {
 			b.estimate = estimate
 		}
 		b.moved = b.moved || moved
+		b.restricted = b.restricted || t.Restricted
 		b.defaults = append(b.defaults, t.defaultRunner)
 	}
 	slices.Sort(b.defaults)
@@ -34,7 +36,8 @@ func basisOf(targets []*target, followed bool) (b basis) {
 }
 
 func (b basis) equal(other basis) bool {
-	return b.decision == other.decision && b.moved == other.moved && b.estimate == other.estimate && slices.Equal(b.defaults, other.defaults)
+	return b.decision == other.decision && b.moved == other.moved && b.restricted == other.restricted && b.estimate == other.estimate &&
+		slices.Equal(b.defaults, other.defaults)
 }
 
 // attemptRunner is the jobs of one attempt that no key names, on one runner.
@@ -105,6 +108,7 @@ func (m *runMatcher) derive(job, stored Job, catalog *runners.Catalog) Job {
 	case b.decision != nil:
 		derived.DecisionID = b.decision.ID
 		derived.Default = b.defaults[0]
+		derived.Restricted = b.restricted
 	}
 
 	switch {

@@ -128,6 +128,7 @@ type Job struct {
 	DecisionID string
 	IsRouting  bool   // it is the job that asked for the decision
 	Default    string // a runner key; empty unless it was placed
+	Restricted bool   // as its placement was
 	// Baselines is what a moved job's saving is measured against. There are several if it fits keys with different defaults.
 	Baselines []Baseline
 

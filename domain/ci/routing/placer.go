@@ -114,6 +114,7 @@ func (p *Placer) place(job JobRequest, used Allowances, draw func(int) int) Plac
 		Runner:      job.Default,
 		Provider:    defaultRunner.Provider,
 		Reason:      p.haltReason(),
+		Restricted:  job.Providers != nil || job.Needs.over(p.request.Needs) != Needs{} || p.request.File.LimitsRunners(),
 		Count:       e.stats.jobCount(),
 		Cost:        defaultCandidate.Cost,
 		DefaultCost: defaultCandidate.Cost,

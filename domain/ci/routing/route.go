@@ -25,6 +25,8 @@ func (s *Service) Route(ctx context.Context, caller account.Caller, request Requ
 		return decision, err
 	}
 
+	s.routing.Add(1)
+	defer s.routing.Add(-1)
 	decision, err = s.route(ctx, caller.Org, request)
 	if err != nil && domain.CodeOf(err) != domain.CodeInvalid && s.failureLog.Allow() {
 		// The action gives up after a few seconds, and errors are not otherwise logged once the caller has left.

@@ -13,6 +13,7 @@
 package routing
 
 import (
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -32,6 +33,7 @@ type Service struct {
 	now       domain.Clock
 	busyWaits *cache.Cache[string, map[string]time.Duration] // by organization, then by runner key
 	events    *groupcommit.Batcher[*submission]
+	routing   atomic.Int32 // the calls to Route that are under way
 	// failureLog limits logging, because an outage fails every request and a line for each could fill the disk.
 	failureLog *rate.Limiter
 }

@@ -29,8 +29,12 @@ func (s Values) IsZero() bool {
 
 // AffectsRunnerChoice reports whether a policy or a limit on runners is set.
 func (s Values) AffectsRunnerChoice() bool {
-	return s.Policy != nil || s.AllowedProviders != nil || s.MaxCores != nil || s.AllowedOS != nil || s.AllowedArch != nil ||
-		s.AllowGPU != nil
+	return s.Policy != nil || s.LimitsRunners()
+}
+
+// LimitsRunners reports whether any limit on runners is set.
+func (s Values) LimitsRunners() bool {
+	return s.AllowedProviders != nil || s.MaxCores != nil || s.AllowedOS != nil || s.AllowedArch != nil || s.AllowGPU != nil
 }
 
 // Effective is what holds once the levels are combined. A nil list allows everything.
