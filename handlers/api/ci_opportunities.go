@@ -21,6 +21,15 @@ type workflowSavingJSON struct {
 	BreakEven   *int          `json:"break_even_slowdown_percent"`
 	Routed      bool          `json:"already_routed"`
 	Moves       []moveJSON    `json:"moves"`
+	Stays       []stayJSON    `json:"stays"`
+}
+
+type stayJSON struct {
+	Job    string               `json:"job"`
+	Label  string               `json:"runner"`
+	Reason opportunities.Reason `json:"reason"`
+	Jobs   int64                `json:"jobs"`
+	Cost   pricing.Money        `json:"estimated_cost_usd"`
 }
 
 type moveJSON struct {
@@ -47,6 +56,7 @@ func toWorkflowSavingJSON(w opportunities.Workflow) workflowSavingJSON {
 		Moves: domain.Map(w.Moves, func(m opportunities.Move) moveJSON {
 			return moveJSON{Job: m.Job, From: m.From, To: m.To, Provider: m.Provider, Connected: m.Connected, Jobs: m.Jobs, Saving: m.Saving}
 		}),
+		Stays: domain.Map(w.Stays, func(s opportunities.Stay) stayJSON { return stayJSON(s) }),
 	}
 	if percent, found := w.BreakEvenSlowdown(); found {
 		j.BreakEven = &percent
@@ -56,19 +66,26 @@ func toWorkflowSavingJSON(w opportunities.Workflow) workflowSavingJSON {
 
 type causeJSON struct {
 	workflowJSON
-	Job   string        `json:"job"`
-	Count int64         `json:"count"`
-	Of    int64         `json:"jobs"`
-	Cost  pricing.Money `json:"cost_usd"`
+	Job      string        `json:"job"`
+	Count    int64         `json:"count"`
+	Of       int64         `json:"jobs"`
+	Unpriced int64         `json:"unpriced"`
+	Cost     pricing.Money `json:"cost_usd"`
 }
 
 func toCausesJSON(loss opportunities.Loss) []causeJSON {
 	return domain.Map(loss.Causes, func(c opportunities.Cause) causeJSON {
-		return causeJSON{workflowJSON: toWorkflowJSON(c.Repository, c.Workflow), Job: c.Job, Count: c.Count, Of: c.Of, Cost: c.Cost}
+		return causeJSON{workflowJSON: toWorkflowJSON(c.Repository, c.Workflow), Job: c.Job, Count: c.Count, Of: c.Of, Unpriced: c.Unpriced, Cost: c.Cost}
 	})
 }
 
 func (h CI) opportunities(c echo.Context) error {
+	// The report takes these too, and ignoring one would give amounts that are too large.
+	for _, name := range []string{"job", "provider", "workflow"} {
+		if c.QueryParam(name) != "" {
+			return domain.Invalid(name, "cannot narrow opportunities; use repository and workflow_path")
+		}
+	}
 	report, err := h.Opportunities.Find(c.Request().Context(), auth.Caller(c), opportunities.Query{Period: periodQuery(c), Level: LevelQuery(c)})
 	if err != nil {
 		return err

@@ -43,6 +43,25 @@ func TestOpportunitiesLeadFromTheSavingToItsSteps(t *testing.T) {
 	require.Regexp(t, `acme/api › ci.yml › <b>test</b>.*\$1.20`, shown(m.page(wholeOverview).Find(`[data-action="fix_flaky_job"]`)))
 }
 
+func TestOpportunitiesSayWhyAJobCannotBeCompared(t *testing.T) {
+	m := newCITeam(t)
+	runner := `{"label":"big-8","provider":"github","os":"linux","arch":"x64","vcpus":8,"memory_gib":32,"usd_per_minute":0.022`
+	m.Put(ciAPI+"/own-runners", runner+`}`).Data()
+	m.finish(m.startRun("acme/api", ciWorkflow), "image", "big-8", 10*time.Minute, "success")
+	m.finish(m.startRun("acme/models", ciWorkflow), "train", "gpu-pool", time.Minute, "failure")
+
+	page := m.page(ciOpportunities + "?repository=acme/api&workflow_path=ci.yml")
+	require.Contains(t, shown(page.Find("#left-out")), "1 job that cost $0.22 cannot be compared")
+	require.Regexp(t, `image.*image is not known.*big-8.*\$0.22`, shown(page.Find("#savings")))
+
+	page = m.page(ciOpportunities + "?repository=acme/models")
+	require.Contains(t, shown(page.Find("#tile-failures")), "No job has a price")
+	require.Contains(t, shown(page.Find("#failed tbody")), "unpriced")
+
+	m.Put(ciAPI+"/own-runners", runner+`,"image":"ubuntu-24.04"}`).Data()
+	require.Contains(t, shown(m.page(ciOpportunities).Find("#savings")), "Ubicloud")
+}
+
 func TestManyOpportunitiesArePagedAndSearched(t *testing.T) {
 	m := newCITeam(t)
 	for i := range 12 {

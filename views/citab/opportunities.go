@@ -42,7 +42,7 @@ func lossKinds(r opportunities.Report) []lossKind {
 		},
 		{
 			Loss: r.Waste.Rerun, id: "reruns", title: "Re-runs", counted: "passed in a later attempt",
-			nextStep:  "Choose “Re-run failed jobs” over “Re-run all jobs”, which pays again for those that had passed.",
+			nextStep:  "Where the job is flaky, fix that. Where it had passed already, choose “Re-run failed jobs” over “Re-run all jobs”.",
 			jobParams: []string{"conclusion", "success", string(reports.FlagRerun), "true"},
 		},
 		{
@@ -62,8 +62,25 @@ func largestFirst(kinds []lossKind) []lossKind {
 	return kinds
 }
 
+func isWhollyUnpriced(r opportunities.Report) bool {
+	return r.Totals.Unpriced == r.Totals.Jobs
+}
+
+var stayReasons = map[opportunities.Reason]string{
+	opportunities.Pinned:       "An admin has pinned it",
+	opportunities.Restricted:   "Its workflow file limits where it may go",
+	opportunities.Unpriced:     "Its runner has no price",
+	opportunities.Free:         "It is free",
+	opportunities.FixedRunner:  "A runner group, or a label with options, is always kept",
+	opportunities.UnknownImage: "Its runner's image is not known",
+	opportunities.NoCheaper:    "No cheaper runner fits and is allowed",
+}
+
 func opportunityTiles(r opportunities.Report) []ui.Tile {
 	tile := func(label string, amount pricing.Money, href string) ui.Tile {
+		if isWhollyUnpriced(r) {
+			return ui.Tile{Label: label, Value: format.None, Hint: "No job has a price", Href: href}
+		}
 		return ui.MoneyTile(label, amount, 0, format.Percent(ui.Share(amount, r.Totals.Cost))+" of the cost", href)
 	}
 	tiles := []ui.Tile{tile("Routing could save", r.Saving, "#savings")}
@@ -97,9 +114,9 @@ func (t Tab) nextStep(w opportunities.Workflow) string {
 func slowdownAllowed(w opportunities.Workflow) string {
 	percent, found := w.BreakEvenSlowdown()
 	if !found {
-		return "Any"
+		return "at any speed"
 	}
-	return format.Count(percent) + "%"
+	return "up to " + format.Count(percent) + "% slower"
 }
 
 func workflowTitle(g reports.Group) string {
@@ -115,8 +132,8 @@ func (t Tab) planLink(w opportunities.Workflow) string {
 	return t.at(OpportunitiesPath, level)
 }
 
-// hasPlans reports whether the level in view is narrow enough to show each workflow's moves and steps.
-func hasPlans(r opportunities.Report, w opportunities.Workflow) bool {
+// hasPlan reports whether the level in view is narrow enough to show a workflow's jobs and steps.
+func hasPlan(r opportunities.Report, w opportunities.Workflow) bool {
 	return r.Level.Tier() == settings.TierWorkflow || r.Level.Tier() == settings.TierRepository && w.Workflow.Path == ""
 }
 

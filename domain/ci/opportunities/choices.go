@@ -55,6 +55,7 @@ type offerKey struct {
 // offer is what jobs pay where they are, and the runners that may be cheaper.
 type offer struct {
 	terms        pricing.Terms
+	obstacle     Reason
 	alternatives []settings.RunnerStatus
 	connected    []pricing.Terms // of the cheapest alternatives that need no connecting
 }
@@ -195,6 +196,7 @@ func (m *menu) offerFor(jobs similarJobs) offer {
 	connected := slices.DeleteFunc(slices.Clone(alternatives), func(r settings.RunnerStatus) bool { return !isConnected(r) })
 	m.offers[key] = offer{
 		terms:        current.Terms(public),
+		obstacle:     obstacleOf(current, defaultRunner, public),
 		alternatives: cheapestByIncrement(alternatives, public),
 		connected:    domain.Map(cheapestByIncrement(connected, public), func(r settings.RunnerStatus) pricing.Terms { return r.Terms(public) }),
 	}

@@ -66,6 +66,8 @@ type workflowJobs struct {
 	runs map[uint64]runKind
 	// isRouted means that the workflow had its routing job by the end of the period.
 	isRouted bool
+	// hasRoutedRun is false if every run is unrouted, which then needs no looking up.
+	hasRoutedRun bool
 }
 
 // runKind is how far a run got with routing. Of two kinds that its jobs suggest, the later one holds.
@@ -92,6 +94,7 @@ func newWorkflowJobs(group reports.Group, all []similarJobs) workflowJobs {
 	for i, jobs := range all {
 		w.totals = w.totals.Plus(jobs.totals, 1)
 		kind := kindShownBy(jobs, routingJobs)
+		w.hasRoutedRun = w.hasRoutedRun || kind > unrouted
 		ran := jobs.executions[:0]
 		for _, e := range jobs.executions {
 			if e.run != 0 && kind > w.runs[e.run] {
@@ -126,7 +129,11 @@ func kindShownBy(jobs similarJobs, routingJobs []string) runKind {
 // counts reports whether a run is part of the potential saving. Once a workflow is routed, its earlier runs would show a saving
 // that is already being made, and its unanswered ones a saving that cannot be.
 func (w workflowJobs) counts(run uint64) bool {
-	return w.runs[run] == routed || w.runs[run] == unrouted && !w.isRouted
+	if !w.hasRoutedRun {
+		return run != 0
+	}
+	kind := w.runs[run]
+	return kind == routed || kind == unrouted && !w.isRouted
 }
 
 // eachWorkflow reads the charges, and visits each workflow that has jobs. The executions are valid only during the visit.

@@ -32,6 +32,7 @@ type Workflow struct {
 	// Saving is that of the Moves, less the RoutingCost. It can be negative.
 	Saving pricing.Money
 	Moves  []Move // the largest saving first
+	Stays  []Stay // the most expensive first
 }
 
 // Move is one job on a cheaper runner.
@@ -167,8 +168,16 @@ func findSaving(ctx context.Context, w workflowJobs, c *choices) (Workflow, erro
 			latest = m
 			latestAtMS = at
 		}
-		if !jobs.IsRouting && !jobs.Restricted && !c.isPinned(jobs.Group) {
-			result.addCheapestMove(jobs, m.offerFor(jobs), w.counts)
+		switch offer := m.offerFor(jobs); {
+		case jobs.IsRouting:
+		case c.isPinned(jobs.Group):
+			result.addStay(jobs, Pinned, w.counts)
+		case jobs.Restricted:
+			result.addStay(jobs, Restricted, w.counts)
+		case offer.obstacle != "":
+			result.addStay(jobs, offer.obstacle, w.counts)
+		default:
+			result.addCheapestMove(jobs, offer, w.counts)
 		}
 	}
 	if latest == nil {
@@ -189,14 +198,13 @@ func findSaving(ctx context.Context, w workflowJobs, c *choices) (Workflow, erro
 	slices.SortFunc(result.Moves, func(a, b Move) int {
 		return cmp.Or(cmp.Compare(b.Saving, a.Saving), strings.Compare(a.Job, b.Job), strings.Compare(a.From, b.From))
 	})
+	slices.SortFunc(result.Stays, func(a, b Stay) int {
+		return cmp.Or(cmp.Compare(b.Cost, a.Cost), strings.Compare(a.Job, b.Job), strings.Compare(a.Label, b.Label))
+	})
 	return result, nil
 }
 
 func (w *Workflow) addCheapestMove(jobs similarJobs, offer offer, counts func(run uint64) bool) {
-	if offer.terms.Hourly == 0 || len(offer.alternatives) == 0 {
-		return
-	}
-
 	runs := runTimesOf(jobs, counts)
 	best := Move{Job: jobs.Job, From: jobs.Label, Jobs: int64(len(runs.credited) + len(runs.failed))}
 	for _, r := range offer.alternatives {
@@ -210,6 +218,7 @@ func (w *Workflow) addCheapestMove(jobs similarJobs, offer offer, counts func(ru
 		}
 	}
 	if best.Saving == 0 {
+		w.addStay(jobs, NoCheaper, counts)
 		return
 	}
 

@@ -42,7 +42,8 @@ func (a *Amount) add(cost pricing.Money) {
 type Cause struct {
 	reports.Group
 	Amount
-	Of int64 // how many times the job ran
+	Of       int64 // how many times the job ran
+	Unpriced int64 // how many of those have no price
 }
 
 // losses sums each kind of loss, one workflow at a time.
@@ -52,7 +53,7 @@ type losses struct {
 
 // jobLosses is what one job has lost in each way.
 type jobLosses struct {
-	runs                                      int64
+	runs, unpriced                            int64
 	failed, cancelled, rerun, rounding, flaky Amount
 }
 
@@ -64,11 +65,12 @@ func (l *losses) add(w workflowJobs) {
 		for i := range jobs.executions {
 			lost.add(&jobs.executions[i], passes)
 		}
+		lost.unpriced += jobs.totals.Unpriced
 		byJob[jobs.Job] = lost
 	}
 
 	for job, lost := range byJob {
-		cause := Cause{Group: reports.Group{Repository: w.Repository, Workflow: w.Workflow, Job: job}, Of: lost.runs}
+		cause := Cause{Group: reports.Group{Repository: w.Repository, Workflow: w.Workflow, Job: job}, Of: lost.runs, Unpriced: lost.unpriced}
 		l.failed.add(cause, lost.failed)
 		l.cancelled.add(cause, lost.cancelled)
 		l.rerun.add(cause, lost.rerun)

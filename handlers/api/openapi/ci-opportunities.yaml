@@ -56,7 +56,7 @@ components:
     CIWorkflowSaving:
       type: object
       additionalProperties: false
-      required: [repository, workflow_path, workflow, jobs, unpriced, estimated_cost_usd, potential_saving_usd, runs, added_routing_cost_usd, provider, break_even_slowdown_percent, already_routed, moves]
+      required: [repository, workflow_path, workflow, jobs, unpriced, estimated_cost_usd, potential_saving_usd, runs, added_routing_cost_usd, provider, break_even_slowdown_percent, already_routed, moves, stays]
       properties:
         repository: {type: string}
         workflow_path: {type: string, nullable: true}
@@ -87,13 +87,25 @@ components:
               connected: {type: boolean, description: Whether routing may already use the runner.}
               jobs: {type: integer}
               saving_usd: {type: number}
+        stays:
+          type: array
+          items:
+            type: object
+            additionalProperties: false
+            required: [job, runner, reason, jobs, estimated_cost_usd]
+            properties:
+              job: {type: string}
+              runner: {type: string}
+              reason: {type: string, enum: [pinned, restricted, unpriced, free, fixed_runner, unknown_image, no_cheaper_runner]}
+              jobs: {type: integer}
+              estimated_cost_usd: {type: number}
     CICauses:
       type: array
       description: The 50 jobs that lost the most.
       items:
         type: object
         additionalProperties: false
-        required: [repository, workflow_path, workflow, job, count, jobs, cost_usd]
+        required: [repository, workflow_path, workflow, job, count, jobs, unpriced, cost_usd]
         properties:
           repository: {type: string}
           workflow_path: {type: string, nullable: true}
@@ -101,4 +113,5 @@ components:
           job: {type: string}
           count: {type: integer, description: How many of its runs lost something in this way.}
           jobs: {type: integer, description: How many times it ran.}
+          unpriced: {type: integer, description: How many of those have no price.}
           cost_usd: {type: number}
