@@ -102,14 +102,16 @@ func (o orgTx) ForgetImport(ctx context.Context) error {
 
 func (o orgTx) RetrySkipped(ctx context.Context) error {
 	err := db.Exec(ctx, o.tx, "retry skipped repositories",
-		`UPDATE ci_github_repositories SET poll_at = 0, failures = 0, blocked = FALSE, skipped = FALSE, problem = 'null' WHERE org_id = ?`, o.orgID)
+		`UPDATE ci_github_repositories SET poll_at = 0, failures = 0, blocked = FALSE, skipped = FALSE, problem = 'null'
+		WHERE org_id = ? AND blocked`, o.orgID)
 	if err != nil {
 		return err
 	}
-	err = db.Exec(ctx, o.tx, "retry workflow files", `UPDATE ci_workflow_files SET read_at = 0 WHERE org_id = ?`, o.orgID)
+	err = db.Exec(ctx, o.tx, "retry workflow files", `UPDATE ci_workflow_files SET read_at = 0 WHERE org_id = ? AND denied`, o.orgID)
 	if err != nil {
 		return err
 	}
 	return db.Exec(ctx, o.tx, "retry skipped runs",
-		`UPDATE ci_github_runs SET due_at = 0, failures = 0 WHERE org_id = ? AND NOT fetched AND failures > 0`, o.orgID)
+		`UPDATE ci_github_runs SET due_at = 0, failures = 0, failing_since = NULL, skipped = FALSE
+		WHERE org_id = ? AND failures > 0`, o.orgID)
 }

@@ -23,6 +23,8 @@ type jobRow struct {
 	Branch       string                      `db:"branch"`
 	Stage        routing.Stage               `db:"stage"`
 	Gated        bool                        `db:"gated"`
+	Deploys      bool                        `db:"deploys"`
+	SeenQueued   bool                        `db:"seen_queued"`
 	HadRunner    bool                        `db:"had_runner"`
 	Public       bool                        `db:"public"`
 	Conclusion   string                      `db:"conclusion"`
@@ -77,6 +79,8 @@ func newJobRow(orgID string, job routing.Job) jobRow {
 		Label:         job.Report.Label,
 		Stage:         job.Report.Stage,
 		Gated:         job.Report.Gated,
+		Deploys:       job.Report.Deploys,
+		SeenQueued:    job.Report.SeenQueued,
 		HadRunner:     job.Report.HadRunner,
 		Public:        job.Report.Public,
 		Conclusion:    job.Report.Conclusion,
@@ -129,6 +133,8 @@ func (row jobRow) toJob() routing.Job {
 			Branch:     row.Branch,
 			Stage:      row.Stage,
 			Gated:      row.Gated,
+			Deploys:    row.Deploys,
+			SeenQueued: row.SeenQueued,
 			HadRunner:  row.HadRunner,
 			Public:     row.Public,
 			Conclusion: row.Conclusion,

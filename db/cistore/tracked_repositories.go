@@ -15,6 +15,7 @@ type trackedRepositoryRow struct {
 	Name     string                       `db:"name"`
 	Host     string                       `db:"host"`
 	Private  bool                         `db:"private"`
+	Archived bool                         `db:"archived"`
 	PushedAt db.UnixMillis                `db:"pushed_at"`
 	PollAt   db.UnixMillis                `db:"poll_at"`
 	Imported bool                         `db:"imported"`
@@ -33,12 +34,19 @@ var trackedRepositoryTable = db.NewTable[trackedRepositoryRow]("ci_github_reposi
 
 func (row trackedRepositoryRow) toRepository() connection.TrackedRepository {
 	return connection.TrackedRepository{
-		Repository: connection.Repository{ID: row.ID, Name: row.Name, Host: row.Host, Private: row.Private, PushedAt: row.PushedAt.Time()},
-		Position:   row.Position.V,
-		PollAt:     row.PollAt.Time(),
-		Imported:   row.Imported,
-		Problem:    row.Problem.V,
-		Failures:   row.Failures,
+		Repository: connection.Repository{
+			ID:       row.ID,
+			Name:     row.Name,
+			Host:     row.Host,
+			Private:  row.Private,
+			Archived: row.Archived,
+			PushedAt: row.PushedAt.Time(),
+		},
+		Position: row.Position.V,
+		PollAt:   row.PollAt.Time(),
+		Imported: row.Imported,
+		Problem:  row.Problem.V,
+		Failures: row.Failures,
 	}
 }
 
@@ -50,6 +58,7 @@ func (o orgTx) SaveTrackedRepositories(ctx context.Context, repositories ...conn
 			Name:     r.Name,
 			Host:     r.Host,
 			Private:  r.Private,
+			Archived: r.Archived,
 			PushedAt: db.UnixMillis(r.PushedAt),
 			PollAt:   db.UnixMillis(r.PollAt),
 			Imported: r.Imported,
@@ -114,16 +123,15 @@ func (o orgTx) hasUnfetchedRun(condition string) string {
 func (o orgTx) MarkImported(ctx context.Context) error {
 	return db.Exec(ctx, o.tx, "mark repositories as imported", `
 		UPDATE ci_github_repositories AS r SET imported = TRUE
-		WHERE org_id = ? AND NOT imported AND polled AND scan_to IS NULL AND NOT`+o.hasUnfetchedRun("u.failures < ?"),
-		o.orgID, connection.MaxFailures)
+		WHERE org_id = ? AND NOT imported AND polled AND scan_to IS NULL AND NOT`+o.hasUnfetchedRun("NOT u.skipped"), o.orgID)
 }
 
 func (o orgTx) HasImportSince(ctx context.Context, since time.Time) (bool, error) {
 	return db.Get[bool](ctx, o.tx, "look for jobs that are yet to be imported", `
 		SELECT EXISTS (
 			SELECT 1 FROM ci_github_repositories r WHERE org_id = ? AND NOT imported AND NOT skipped
-			AND (NOT polled OR scan_to >= ? OR`+o.hasUnfetchedRun("u.failures < ? AND u.created_at >= ?")+`)
-		)`, o.orgID, db.UnixMillis(since), connection.MaxFailures, db.UnixMillis(since))
+			AND (NOT polled OR scan_to >= ? OR`+o.hasUnfetchedRun("NOT u.skipped AND u.created_at >= ?")+`)
+		)`, o.orgID, db.UnixMillis(since), db.UnixMillis(since))
 }
 
 type tallyRow struct {
@@ -138,12 +146,12 @@ func (o orgTx) Tally(ctx context.Context) (connection.Tally, error) {
 		SELECT count(*) AS repositories,
 			count(*) FILTER (WHERE imported OR skipped) AS done,
 			count(*) FILTER (WHERE skipped) AS unreadable,
-			count(*) FILTER (WHERE skipped OR`+o.hasUnfetchedRun("u.failures >= ?")+`) AS incomplete
-		FROM ci_github_repositories r WHERE org_id = ?`, connection.MaxFailures, o.orgID)
+			count(*) FILTER (WHERE skipped OR`+o.hasUnfetchedRun("u.skipped")+`) AS incomplete
+		FROM ci_github_repositories r WHERE org_id = ?`, o.orgID)
 	return connection.Tally(row), err
 }
 
 func (o orgTx) IncompleteRepositories(ctx context.Context, limit int) ([]connection.TrackedRepository, error) {
 	return o.selectTracked(ctx, "list repositories that cannot be read",
-		`AND (skipped OR`+o.hasUnfetchedRun("u.failures >= ?")+`) ORDER BY name LIMIT ?`, connection.MaxFailures, limit)
+		`AND (skipped OR`+o.hasUnfetchedRun("u.skipped")+`) ORDER BY name LIMIT ?`, limit)
 }

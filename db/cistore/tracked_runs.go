@@ -2,6 +2,7 @@ package cistore
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"autopilot/db"
@@ -23,7 +24,11 @@ type trackedRunRow struct {
 	UpdatedAt    db.UnixMillis `db:"updated_at"`
 	DueAt        db.UnixMillis `db:"due_at"`
 	Fetched      bool          `db:"fetched"`
+	Followed     bool          `db:"followed"`
+	Idle         bool          `db:"idle"`
 	Failures     int           `db:"failures"`
+	FailingSince db.UnixMillis `db:"failing_since"`
+	Skipped      bool          `db:"skipped"`
 	Jobs         int           `db:"jobs"`
 }
 
@@ -41,7 +46,11 @@ func (o orgTx) toTrackedRunRow(run connection.TrackedRun) trackedRunRow {
 		UpdatedAt:    db.UnixMillis(run.UpdatedAt),
 		DueAt:        db.UnixMillis(run.DueAt),
 		Fetched:      run.Fetched,
+		Followed:     run.Followed,
+		Idle:         run.Idle,
 		Failures:     run.Failures,
+		FailingSince: db.UnixMillis(run.FailingSince),
+		Skipped:      run.Skipped,
 		Jobs:         run.Jobs,
 	}
 }
@@ -59,7 +68,11 @@ func (row trackedRunRow) toRun() connection.TrackedRun {
 		RepositoryID: row.RepositoryID,
 		DueAt:        row.DueAt.Time(),
 		Fetched:      row.Fetched,
+		Followed:     row.Followed,
+		Idle:         row.Idle,
 		Failures:     row.Failures,
+		FailingSince: row.FailingSince.Time(),
+		Skipped:      row.Skipped,
 		Jobs:         row.Jobs,
 	}
 }
@@ -71,7 +84,7 @@ func (o orgTx) NoteRuns(ctx context.Context, repositoryID int64, runs []connecti
 	_, err := trackedRunTable.InsertOr(ctx, o.tx, `
 		ON CONFLICT (org_id, repository_id, id) DO UPDATE
 		SET attempt = excluded.attempt, completed = excluded.completed, updated_at = excluded.updated_at,
-			due_at = excluded.due_at, fetched = FALSE, failures = 0
+			due_at = excluded.due_at, fetched = FALSE, failures = 0, failing_since = NULL, skipped = FALSE
 		WHERE (excluded.attempt, excluded.completed, excluded.updated_at)
 			<> (ci_github_runs.attempt, ci_github_runs.completed, ci_github_runs.updated_at)`, rows...)
 	return err
@@ -82,7 +95,8 @@ func (o orgTx) SaveTrackedRuns(ctx context.Context, runs []connection.TrackedRun
 	_, err := trackedRunTable.InsertOr(ctx, o.tx, `
 		ON CONFLICT (org_id, repository_id, id) DO UPDATE
 		SET attempt = excluded.attempt, completed = excluded.completed, updated_at = excluded.updated_at,
-			failures = excluded.failures, jobs = excluded.jobs, fetched = excluded.fetched,
+			failures = excluded.failures, failing_since = excluded.failing_since, skipped = excluded.skipped,
+			jobs = excluded.jobs, fetched = excluded.fetched, followed = excluded.followed, idle = excluded.idle,
 			due_at = CASE WHEN ci_github_runs.updated_at > excluded.updated_at THEN coalesce(excluded.due_at, ci_github_runs.due_at)
 				ELSE excluded.due_at END`, domain.Map(runs, o.toTrackedRunRow)...)
 	return err
@@ -101,10 +115,18 @@ func (o orgTx) fromDueRuns() string {
 		AND EXISTS (SELECT 1 FROM ci_github_repositories r WHERE r.org_id = u.org_id AND r.id = u.repository_id AND NOT r.blocked) `
 }
 
-func (o orgTx) DueRuns(ctx context.Context, now, createdAfter time.Time, limit int) ([]connection.TrackedRun, error) {
-	rows, err := db.Select[trackedRunRow](ctx, o.tx, "list due runs",
-		`SELECT `+trackedRunTable.Columns()+o.fromDueRuns()+`AND due_at <= ? AND created_at > ? ORDER BY created_at DESC LIMIT ?`,
-		o.orgID, db.UnixMillis(now), db.UnixMillis(createdAfter), limit)
+func (o orgTx) UnreadRuns(ctx context.Context, now, createdAfter time.Time, limit int) ([]connection.TrackedRun, error) {
+	return o.selectDueRuns(ctx, "list unread runs", `followed = FALSE AND created_at > ?`, now, limit, db.UnixMillis(createdAfter))
+}
+
+func (o orgTx) RunsToFollow(ctx context.Context, now time.Time, limit int) ([]connection.TrackedRun, error) {
+	return o.selectDueRuns(ctx, "list runs to follow", `followed = TRUE`, now, limit)
+}
+
+func (o orgTx) selectDueRuns(ctx context.Context, op, condition string, now time.Time, limit int, args ...any) ([]connection.TrackedRun, error) {
+	rows, err := db.Select[trackedRunRow](ctx, o.tx, op,
+		`SELECT `+trackedRunTable.Columns()+o.fromDueRuns()+`AND due_at <= ? AND `+condition+` ORDER BY created_at DESC LIMIT ?`,
+		slices.Concat([]any{o.orgID, db.UnixMillis(now)}, args, []any{limit})...)
 	return domain.Map(rows, trackedRunRow.toRun), err
 }
 

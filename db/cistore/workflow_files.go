@@ -15,14 +15,15 @@ type workflowFileRow struct {
 	WorkflowPath string                `db:"workflow_path"`
 	Jobs         db.JSON[jobname.File] `db:"jobs"`
 	ReadAt       db.UnixMillis         `db:"read_at"`
+	Denied       bool                  `db:"denied"`
 }
 
 var workflowFileTable = db.NewTable[workflowFileRow]("ci_workflow_files", "org_id", "repository", "workflow_path")
 
 func (o orgTx) WorkflowFile(ctx context.Context, workflow settings.Level) (routing.WorkflowFile, error) {
 	row, _, err := db.Find[workflowFileRow](ctx, o.tx, "get a workflow file",
-		`SELECT jobs, read_at FROM ci_workflow_files`+whereRepository+`AND workflow_path = ?`, o.orgID, workflow.Repository, workflow.WorkflowPath)
-	return routing.WorkflowFile{Jobs: row.Jobs.V, ReadAt: row.ReadAt.Time()}, err
+		`SELECT jobs, read_at, denied FROM ci_workflow_files`+whereRepository+`AND workflow_path = ?`, o.orgID, workflow.Repository, workflow.WorkflowPath)
+	return routing.WorkflowFile{Jobs: row.Jobs.V, ReadAt: row.ReadAt.Time(), Denied: row.Denied}, err
 }
 
 func (o orgTx) SaveWorkflowFile(ctx context.Context, workflow settings.Level, file routing.WorkflowFile) error {
@@ -32,5 +33,6 @@ func (o orgTx) SaveWorkflowFile(ctx context.Context, workflow settings.Level, fi
 		WorkflowPath: workflow.WorkflowPath,
 		Jobs:         db.AsJSON(file.Jobs),
 		ReadAt:       db.UnixMillis(file.ReadAt),
+		Denied:       file.Denied,
 	})
 }

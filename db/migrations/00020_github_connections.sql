@@ -27,6 +27,7 @@ CREATE TABLE ci_github_repositories (
     name      TEXT NOT NULL,
     host      TEXT NOT NULL,
     private   BOOLEAN NOT NULL,
+    archived  BOOLEAN NOT NULL,
     pushed_at BIGINT,
     poll_at   BIGINT NOT NULL,
     polled    BOOLEAN NOT NULL,
@@ -54,12 +55,16 @@ CREATE TABLE ci_github_runs (
     updated_at    BIGINT NOT NULL,
     due_at        BIGINT,
     fetched       BOOLEAN NOT NULL, -- its jobs were read after it was last seen to change
+    followed      BOOLEAN NOT NULL, -- they have been read at least once
+    idle          BOOLEAN NOT NULL, -- they will not change unless it does
     failures      INTEGER NOT NULL,
+    failing_since BIGINT,
+    skipped       BOOLEAN NOT NULL, -- the import no longer waits for it
     jobs          INTEGER NOT NULL,
     PRIMARY KEY (org_id, repository_id, id)
 );
-CREATE INDEX ci_github_runs_due ON ci_github_runs (org_id, created_at) WHERE due_at IS NOT NULL;
-CREATE INDEX ci_github_runs_unfetched ON ci_github_runs (org_id, repository_id, failures) WHERE NOT fetched;
+CREATE INDEX ci_github_runs_due ON ci_github_runs (org_id, followed, created_at) WHERE due_at IS NOT NULL;
+CREATE INDEX ci_github_runs_unfetched ON ci_github_runs (org_id, repository_id, skipped) WHERE NOT fetched;
 
 -- What a workflow's file says about its jobs.
 CREATE TABLE ci_workflow_files (
@@ -68,5 +73,10 @@ CREATE TABLE ci_workflow_files (
     workflow_path TEXT NOT NULL,
     jobs          TEXT NOT NULL, -- JSON
     read_at       BIGINT NOT NULL,
+    denied        BOOLEAN NOT NULL,
     PRIMARY KEY (org_id, repository, workflow_path)
 );
+
+-- Every job so far came by webhook, which tells of an approval, so none is in doubt.
+ALTER TABLE ci_jobs ADD COLUMN deploys BOOLEAN NOT NULL DEFAULT FALSE;
+ALTER TABLE ci_jobs ADD COLUMN seen_queued BOOLEAN NOT NULL DEFAULT TRUE;

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	pageSize = 100
+	pageSize      = 100
+	smallPageSize = 10
 	// maxPages ends a list that never does.
 	maxPages = 1000
 
@@ -74,7 +75,9 @@ func (s *source) getOnce(ctx context.Context, call call, result any) (a answer, 
 
 // eachPage passes the pages of a list to visit, until that reports false.
 func eachPage[Page any](ctx context.Context, s *source, path string, query url.Values, visit func(Page) bool) error {
-	query.Set("per_page", strconv.Itoa(pageSize))
+	if !query.Has("per_page") {
+		query.Set("per_page", strconv.Itoa(pageSize))
+	}
 	for range maxPages {
 		var page Page
 		a, err := s.get(ctx, call{path: path, query: query}, &page)

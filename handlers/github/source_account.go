@@ -34,6 +34,7 @@ type apiRepository struct {
 	repository
 	HTMLURL  string    `json:"html_url"`
 	PushedAt time.Time `json:"pushed_at"`
+	Archived bool      `json:"archived"`
 }
 
 // VerifyToken checks that a token can list an owner's repositories, and returns that owner.
@@ -116,8 +117,9 @@ func (s *source) toRepository(r apiRepository) connection.Repository {
 		ID:   r.ID,
 		Name: domain.Truncate(r.FullName, maxTextBytes),
 		// The address of its page has GitHub's own name for itself, even if the API is reached through a proxy or an alias.
-		Host:    deliveryHost(cmp.Or(r.HTMLURL, s.client.apiURL)),
-		Private: r.Private == nil || *r.Private,
+		Host:     deliveryHost(cmp.Or(r.HTMLURL, s.client.apiURL)),
+		Private:  r.Private == nil || *r.Private,
+		Archived: r.Archived,
 	}
 	if !r.PushedAt.IsZero() {
 		repository.PushedAt = r.PushedAt.UTC().Truncate(time.Second)

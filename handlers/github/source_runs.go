@@ -3,6 +3,7 @@ package github
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -64,6 +65,7 @@ func repositoryPath(repository connection.Repository, rest string) string {
 
 func (s *source) LatestRuns(ctx context.Context, repository connection.Repository, etag string) (connection.RunPage, error) {
 	// With no filter the address never changes, so a quiet repository answers 304, which the rate limit does not count.
+	// An ETag holds only for the token that it was given to.
 	query := url.Values{"per_page": {strconv.Itoa(pageSize)}, "exclude_pull_requests": {"true"}}
 	var page runsPage
 	a, err := s.get(ctx, call{path: repositoryPath(repository, "/actions/runs"), query: query, etag: etag}, &page)
@@ -117,12 +119,21 @@ func (s *source) Run(ctx context.Context, repository connection.Repository, runI
 	return runs[0], nil
 }
 
-func (s *source) Jobs(ctx context.Context, repository connection.Repository, runID int64) (jobs []routing.JobEvent, err error) {
+func (s *source) Jobs(ctx context.Context, repository connection.Repository, runID int64) ([]routing.JobEvent, error) {
+	jobs, err := s.listJobs(ctx, repository, runID, pageSize)
+	// GitHub can run out of time on a full page of jobs that have many steps, however often it is asked.
+	if problem, ok := errors.AsType[*connection.Problem](err); ok && problem.Kind == connection.Unreachable && problem.RetryAfter == 0 {
+		return s.listJobs(ctx, repository, runID, smallPageSize)
+	}
+	return jobs, err
+}
+
+func (s *source) listJobs(ctx context.Context, repository connection.Repository, runID int64, perPage int) (jobs []routing.JobEvent, err error) {
 	type page struct {
 		Jobs []workflowJob `json:"jobs"`
 	}
 	path := repositoryPath(repository, fmt.Sprintf("/actions/runs/%d/jobs", runID))
-	err = eachPage(ctx, s, path, url.Values{"filter": {"all"}}, func(p page) bool {
+	err = eachPage(ctx, s, path, url.Values{"filter": {"all"}, "per_page": {strconv.Itoa(perPage)}}, func(p page) bool {
 		for _, job := range p.Jobs {
 			// A status has the name of the delivery that announces it. A job that is only requested or pending has had none.
 			if _, isAnnounced := stageByAction[job.Status]; isAnnounced {

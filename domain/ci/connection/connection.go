@@ -106,6 +106,8 @@ type Progress struct {
 	Problem  *Problem  `json:"problem,omitempty"`
 	ResumeAt time.Time `json:"resume_at,omitzero"`
 	Failures int       `json:"failures,omitempty"`
+	// FailedRuns counts the different runs that GitHub has failed to give since it last gave one.
+	FailedRuns int `json:"failed_runs,omitempty"`
 
 	RunnersDenied       bool `json:"runners_denied,omitempty"`
 	WorkflowFilesDenied bool `json:"workflow_files_denied,omitempty"`

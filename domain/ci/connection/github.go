@@ -49,6 +49,7 @@ type Repository struct {
 	Name     string // with its owner
 	Host     string // as its deliveries name it; empty if that is not certain
 	Private  bool
+	Archived bool
 	PushedAt time.Time
 }
 

@@ -74,6 +74,14 @@ func (s *Service) importStatus(ctx context.Context, r Reader, c Connection) (Imp
 		Notices:             p.notices(),
 	}
 	status.Problem = cmp.Or(p.Problem, tally.problem(p, status.Skipped))
+	if p.Problem == nil && status.Problem != nil {
+		// The repositories are tried one by one.
+		due, err := r.NextDue(ctx)
+		if err != nil {
+			return Import{}, err
+		}
+		status.ResumeAt = later(due, s.now())
+	}
 	if c.APIURL != s.apiURL() {
 		status.Problem = new(apiURLChanged)
 		status.ResumeAt = time.Time{}
@@ -145,8 +153,8 @@ func (i Import) describeSkipped() string {
 	return text
 }
 
-// IsImportingSince reports whether jobs from some time or later have yet to be imported for the first time, so that sums since
-// then are too low. It checks no caller, because it serves background work.
+// IsImportingSince reports whether jobs from some time or later have yet to be imported, at first or after an outage, so that sums
+// since then are too low. It checks no caller, because it serves background work.
 func (s *Service) IsImportingSince(ctx context.Context, orgID string, since time.Time) (importing bool, err error) {
 	err = s.store.View(ctx, orgID, func(r Reader) error {
 		c, found, err := r.Connection(ctx)

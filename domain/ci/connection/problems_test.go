@@ -1,6 +1,7 @@
 package connection_test
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 	"time"
@@ -114,9 +115,10 @@ func TestAnOutageIsWaitedOutAndBlamesNoRepository(t *testing.T) {
 
 func TestWhatKeepsFailingIsNamedAndHoldsUpNothingElse(t *testing.T) {
 	for name, test := range map[string]struct {
-		path string
-		jobs int64
-	}{"a run": {"/runs/1/jobs", 4}, "a repository": {"/acme/api/", 2}} {
+		path     string
+		jobs     int64
+		patience time.Duration
+	}{"a run": {"/runs/1/jobs", 4, time.Hour}, "a repository": {"/acme/api/", 2, 0}} {
 		t.Run(name, func(t *testing.T) {
 			each(t, func(t *testing.T, f *fixture) {
 				f.addRuns("api", 3, day)
@@ -127,6 +129,7 @@ func TestWhatKeepsFailingIsNamedAndHoldsUpNothingElse(t *testing.T) {
 				require.Equal(t, connection.Running, f.status().State)
 				require.Equal(t, test.jobs, f.status().Jobs)
 
+				f.advance(test.patience)
 				f.syncFor(20 * time.Second)
 				f.requireDone(test.jobs)
 				require.Contains(t, f.status().Message, "acme/api")
@@ -139,6 +142,89 @@ func TestWhatKeepsFailingIsNamedAndHoldsUpNothingElse(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAnOutageOfJobsAlonePausesTheImport(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		f.addRuns("api", 10, day)
+		end := f.hub.Inject(githubtest.Fault{Path: "/jobs", Status: http.StatusBadGateway, RetryAfter: time.Second})
+		f.connect(githubtest.Grant{})
+		for _, wait := range []time.Duration{5 * time.Second, 10 * time.Second, 20 * time.Second} {
+			require.Equal(t, wait, f.sync())
+			f.requireProblem(connection.Waiting, connection.Unreachable)
+			require.Empty(t, f.status().Skipped)
+			f.advance(wait)
+		}
+
+		end()
+		f.sync()
+		f.requireDone(10)
+	})
+}
+
+func TestAFewBrokenRunsPauseTheImportOnlyOnce(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		f.addRuns("api", 5, day)
+		for _, path := range []string{"/runs/1/jobs", "/runs/2/jobs", "/runs/3/jobs"} {
+			f.hub.Inject(githubtest.Fault{Path: path, Status: http.StatusBadGateway, RetryAfter: time.Second})
+		}
+		f.connect(githubtest.Grant{})
+		f.syncFor(time.Minute)
+		require.Equal(t, connection.Running, f.status().State)
+		require.EqualValues(t, 2, f.status().Jobs)
+	})
+}
+
+func TestAnOutageOfEveryRepositorySaysWhenItIsNextTried(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		f.addRuns("api", 1, day)
+		f.hub.Inject(githubtest.Fault{Path: "/actions/runs", Status: http.StatusBadGateway, RetryAfter: time.Second})
+		f.connect(githubtest.Grant{})
+		f.syncFor(15 * time.Second)
+		f.requireProblem(connection.Waiting, connection.Unreachable)
+		require.WithinDuration(t, f.now().Add(20*time.Second), f.status().ResumeAt, 0)
+	})
+}
+
+func TestJobsThatGitHubCannotListAtOnceAreListedInSmallPages(t *testing.T) {
+	each(t, func(_ *testing.T, f *fixture) {
+		job := f.job("api", day)
+		for i := range 25 {
+			job.JobID, job.Name = int64(100+i), fmt.Sprint("test ", i)
+			f.hub.AddJobs(job)
+		}
+		f.hub.Inject(githubtest.Fault{Path: "/jobs?filter=all&per_page=100", Status: http.StatusBadGateway})
+		f.connect(githubtest.Grant{})
+		f.sync()
+		f.requireDone(25)
+	})
+}
+
+func TestRetryWaitsForARateLimitAndRepeatsNothingThatWorked(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		f.hub.AddJobs(f.job("api", 20*day))
+		f.hub.SetFile("api", workflowPath, deployingWorkflow)
+		f.connect(githubtest.Grant{})
+		f.sync()
+		f.advance(2 * time.Minute)
+		f.hub.Inject(githubtest.Fault{SecondaryLimit: true, RetryAfter: 10 * time.Minute, Times: 1})
+		f.sync()
+
+		calls := len(f.hub.Calls(""))
+		f.advance(time.Minute)
+		require.NoError(t, f.CI.Connection.Retry(t.Context(), f.admin))
+		require.Equal(t, 9*time.Minute, f.sync())
+		f.requireProblem(connection.Waiting, connection.RateLimited)
+		require.Len(t, f.hub.Calls(""), calls)
+
+		f.advance(9 * time.Minute)
+		f.sync()
+		require.Len(t, f.hub.Calls(""), calls+1, "only the list of repositories")
+		f.addRuns("api", 1, day)
+		f.syncFor(time.Minute)
+		f.requireDone(2)
+		require.Len(t, f.hub.Calls("/contents/"), 1)
+	})
 }
 
 func TestARevokedTokenFailsUntilItIsReplaced(t *testing.T) {

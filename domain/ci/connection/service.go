@@ -138,6 +138,26 @@ func (p Progress) restarted() Progress {
 	return Progress{Since: p.Since, Jobs: p.Jobs, Repositories: p.Repositories, CheckedAt: p.CheckedAt}
 }
 
+// retried returns the progress with the list of repositories due, and whatever had a problem. A rate limit stays, since
+// GitHub may ban a client that calls during one.
+func (p Progress) retried() Progress {
+	next := p.restarted()
+	next.TokenExpiresAt = p.TokenExpiresAt
+	if !p.RunnersDenied {
+		next.RunnersDueAt = p.RunnersDueAt
+	}
+	if p.isRateLimited() {
+		next.Problem = p.Problem
+		next.ResumeAt = p.ResumeAt
+		next.Failures = p.Failures
+	}
+	return next
+}
+
+func (p Progress) isRateLimited() bool {
+	return p.Problem != nil && p.Problem.Kind == RateLimited
+}
+
 // Disconnect forgets the credentials, and any App that is waiting to be installed. Imported jobs stay.
 func (s *Service) Disconnect(ctx context.Context, caller account.Caller) error {
 	if err := caller.RequireAdmin(); err != nil {
@@ -161,7 +181,7 @@ func (s *Service) Disconnect(ctx context.Context, caller account.Caller) error {
 	})
 }
 
-// Retry asks GitHub again at once, for whatever it had refused too.
+// Retry asks GitHub again for its repositories and for whatever could not be read, as soon as any rate limit allows.
 func (s *Service) Retry(ctx context.Context, caller account.Caller) error {
 	if err := caller.RequireAdmin(); err != nil {
 		return err
@@ -178,9 +198,7 @@ func (s *Service) retry(ctx context.Context, tx Tx) error {
 		return errNotConnected
 	}
 
-	expiry := c.Progress.TokenExpiresAt
-	c.Progress = c.Progress.restarted()
-	c.Progress.TokenExpiresAt = expiry
+	c.Progress = c.Progress.retried()
 	if err := tx.SaveConnection(ctx, c); err != nil {
 		return err
 	}

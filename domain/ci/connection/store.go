@@ -33,13 +33,15 @@ type Reader interface {
 	HasUnpolledRepository(ctx context.Context) (bool, error)
 	// RepositoryToScan returns the one whose unlisted windows end last, if that is after some time.
 	RepositoryToScan(ctx context.Context, after time.Time) (r TrackedRepository, found bool, err error)
-	// DueRuns returns the newest first.
-	DueRuns(ctx context.Context, now, createdAfter time.Time, limit int) ([]TrackedRun, error)
+	// UnreadRuns returns the due runs that have never been read, newest first.
+	UnreadRuns(ctx context.Context, now, createdAfter time.Time, limit int) ([]TrackedRun, error)
+	// RunsToFollow returns the other due runs, newest first.
+	RunsToFollow(ctx context.Context, now time.Time, limit int) ([]TrackedRun, error)
 
 	// NextDue returns when the next poll or run is due, or the zero time if none ever is.
 	NextDue(ctx context.Context) (time.Time, error)
 	Tally(ctx context.Context) (Tally, error)
-	// IncompleteRepositories returns, by name, those that are skipped or have a run that has failed MaxFailures times.
+	// IncompleteRepositories returns, by name, those that are skipped or have a run that is.
 	IncompleteRepositories(ctx context.Context, limit int) ([]TrackedRepository, error)
 	// HasImportSince reports whether a repository that is neither imported nor skipped may have unread runs from some time on.
 	HasImportSince(ctx context.Context, since time.Time) (bool, error)
@@ -55,7 +57,7 @@ type Tx interface {
 	DeletePendingApp(ctx context.Context) error
 	// ForgetImport drops what Sync knows of repositories and runs. Their jobs stay.
 	ForgetImport(ctx context.Context) error
-	// RetrySkipped makes every poll due at once, and every run that could not be read. Workflow files are read again with their next run.
+	// RetrySkipped makes due the repositories and runs that could not be read. A denied workflow file is read again with its next run.
 	RetrySkipped(ctx context.Context) error
 	// EnqueueSync makes the organization's SyncTask due at once.
 	EnqueueSync(ctx context.Context) error

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"autopilot/domain/ci/settings"
 	"autopilot/domain/task"
 )
 
@@ -14,9 +15,10 @@ const SyncConcurrency = 4
 
 const (
 	// A step does a little of each kind of work, so that none starves, and a crash repeats only that much.
-	pollsPerStep = 10
-	scansPerStep = 5
-	runsPerStep  = 25
+	pollsPerStep    = 10
+	scansPerStep    = 5
+	runsPerStep     = 25
+	followedPerStep = 10
 
 	maxIdle          = time.Minute
 	maxOutageDelay   = 5 * time.Minute
@@ -41,8 +43,11 @@ func (s *Service) Sync(ctx context.Context, t task.Task) error {
 		// The task is kept for a server that has the connection's address.
 		return task.RunAfter(maxIdle)
 	}
+	if wait := c.Progress.ResumeAt.Sub(s.now()); wait > 0 && c.Progress.isRateLimited() {
+		return task.RunAfter(wait)
+	}
 
-	step := &syncStep{Service: s, connection: c, source: s.github.Open(c)}
+	step := &syncStep{Service: s, connection: c, source: s.github.Open(c), failedFiles: map[settings.Level]bool{}}
 	delay, err := step.run(ctx)
 	switch {
 	case errors.Is(err, errReplaced):
@@ -60,6 +65,8 @@ type syncStep struct {
 	connection Connection
 	source     Source
 	hasRead    bool // GitHub has answered something, and that was saved
+	// failedFiles are the workflow files that got no answer, and are not asked for again in this step.
+	failedFiles map[settings.Level]bool
 }
 
 // run returns how long to wait before the next step.
@@ -94,7 +101,8 @@ func (s *syncStep) run(ctx context.Context) (time.Duration, error) {
 
 func (s *syncStep) work(ctx context.Context) error {
 	// Runners come before jobs, so that those are priced as they arrive.
-	for _, part := range []func(context.Context) error{s.resume, s.listRepositories, s.readRunners, s.pollRepositories, s.readNewest} {
+	parts := []func(context.Context) error{s.resume, s.listRepositories, s.readRunners, s.pollRepositories, s.readNewest, s.followRuns}
+	for _, part := range parts {
 		if err := part(ctx); err != nil {
 			return err
 		}

@@ -4,35 +4,31 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strings"
-	"time"
 
-	"autopilot/domain"
 	"autopilot/domain/ci/jobname"
 	"autopilot/domain/ci/routing"
-	"autopilot/domain/ci/settings"
 )
 
 const (
 	// eventsPerStep ends a step early if its runs are large, which bounds its memory.
 	eventsPerStep = 2000
-	// workflowFileMaxAge is how long a workflow's file is trusted for before a new run has it read again.
-	workflowFileMaxAge = time.Hour
-	workflowFolder     = ".github/workflows/"
+	// outageRuns is how many different runs must fail in a row for the fault to be taken as GitHub's, and not theirs.
+	outageRuns = 3
 )
 
 var errRepositorySkipped = errors.New("the run's repository has been set aside")
 
 // runBatch is what has been read of some runs, and is yet to be stored.
 type runBatch struct {
-	runs    []TrackedRun
-	events  []routing.Event
-	newJobs int
+	runs       []TrackedRun
+	events     []routing.Event
+	newJobs    int
+	failedRuns int // the new Progress.FailedRuns
 }
 
 // readRuns records the jobs of some runs. If GitHub stops answering, it records those that it has.
 func (s *syncStep) readRuns(ctx context.Context, runs []TrackedRun) error {
-	var batch runBatch
+	batch := runBatch{failedRuns: s.connection.Progress.FailedRuns}
 	var stopped error
 	for _, run := range runs {
 		if stopped = cmp.Or(s.readRun(ctx, run, &batch), s.source.Pause()); stopped != nil || len(batch.events) >= eventsPerStep {
@@ -57,6 +53,7 @@ func (s *syncStep) record(ctx context.Context, batch runBatch) error {
 	s.hasRead = true
 	return s.save(ctx, func(tx Tx, p *Progress) error {
 		p.Jobs += int64(batch.newJobs)
+		p.FailedRuns = batch.failedRuns
 		return tx.SaveTrackedRuns(ctx, batch.runs)
 	})
 }
@@ -77,16 +74,29 @@ func (s *syncStep) readRun(ctx context.Context, run TrackedRun, batch *runBatch)
 		return err
 	}
 
-	current, jobs, err := s.fetchRun(ctx, repository.Repository, run)
-	if err != nil {
-		if run, err = s.skipRun(ctx, repository, run, err); err == nil {
-			batch.runs = append(batch.runs, run)
+	// The run is read before its jobs, so that it is never seen to be over while they are not.
+	current := run.Run
+	if run.Fetched {
+		if current, err = s.source.Run(ctx, repository.Repository, run.ID); err != nil {
+			return s.skipRun(ctx, repository, run, err, batch)
 		}
+	}
+	if run.isStillIdle(current) {
+		batch.runs = append(batch.runs, run.fetched(nil, s.connection.Progress, s.now()))
+		return nil
+	}
+
+	file, failed, err := s.workflowFile(ctx, repository.Repository, current)
+	if err != nil {
 		return err
 	}
-	file, err := s.workflowFile(ctx, repository.Repository, current)
+	if failed && !run.hasFailedFor(workflowFilePatience, s.now()) {
+		batch.runs = append(batch.runs, run.failed(s.now()))
+		return nil
+	}
+	jobs, err := s.source.Jobs(ctx, repository.Repository, run.ID)
 	if err != nil {
-		return err
+		return s.skipRun(ctx, repository, run, err, batch)
 	}
 
 	run.Run = current
@@ -94,43 +104,45 @@ func (s *syncStep) readRun(ctx context.Context, run TrackedRun, batch *runBatch)
 	batch.runs = append(batch.runs, after)
 	batch.events = append(batch.events, eventsOf(repository.Repository, current, jobs, file)...)
 	batch.newJobs += after.Jobs - run.Jobs
+	batch.failedRuns = 0
 	return nil
 }
 
-// fetchRun reads the run before its jobs, so that it is never seen to be over while they are not.
-func (s *syncStep) fetchRun(ctx context.Context, repository Repository, tracked TrackedRun) (run Run, jobs []routing.JobEvent, err error) {
-	run = tracked.Run
-	if tracked.Fetched {
-		if run, err = s.source.Run(ctx, repository, run.ID); err != nil {
-			return run, nil, err
-		}
-	}
-	jobs, err = s.source.Jobs(ctx, repository, run.ID)
-	return run, jobs, err
-}
-
-// skipRun returns a run that could not be read, put off for a while or given up as deleted.
+// skipRun adds a run that could not be read to a batch, put off for a while or given up as deleted.
 // It returns an error if the cause is wider than that run.
-func (s *syncStep) skipRun(ctx context.Context, repository TrackedRepository, run TrackedRun, cause error) (TrackedRun, error) {
+func (s *syncStep) skipRun(ctx context.Context, repository TrackedRepository, run TrackedRun, cause error, batch *runBatch) error {
 	problem, err := s.localProblem(ctx, cause)
 	if err != nil {
-		return run, err
+		return err
 	}
 	readable, err := s.poll(ctx, repository)
 	if err != nil || !readable {
-		return run, cmp.Or(err, errRepositorySkipped)
+		return cmp.Or(err, errRepositorySkipped)
 	}
 
 	if problem.Kind == NotFound {
 		_, err := s.source.Run(ctx, repository.Repository, run.ID)
-		if problem, err = s.localProblem(ctx, err); err != nil {
-			return run, err
+		again, err := s.localProblem(ctx, err)
+		if err != nil {
+			return err
 		}
-		if problem != nil && problem.Kind == NotFound {
-			return run.deleted(), nil
+		if again != nil && again.Kind == NotFound {
+			batch.runs = append(batch.runs, run.settled())
+			return nil
 		}
 	}
-	return run.failed(s.now()), nil
+	batch.runs = append(batch.runs, run.failed(s.now()))
+
+	// Only a run's first failure counts, so that a few broken runs cannot keep the others waiting.
+	if problem.Kind != Unreachable || run.Failures > 0 {
+		return nil
+	}
+	batch.failedRuns++
+	if batch.failedRuns < outageRuns {
+		return nil
+	}
+	problem.RetryAfter = max(problem.RetryAfter, backoff(firstRetry, batch.failedRuns-outageRuns+1, maxOutageDelay))
+	return problem
 }
 
 // eventsOf returns the events that a run's last deliveries would have been.
@@ -154,8 +166,7 @@ func eventsOf(repository Repository, run Run, jobs []routing.JobEvent, file jobn
 	events := []routing.Event{about(&routing.RunEvent{Attempt: run.Attempt, WorkflowPath: run.WorkflowPath, Updated: run.UpdatedAt}, nil)}
 	deploys := file.DeploymentMatcher()
 	for _, job := range jobs {
-		// Once a job has started, GitHub no longer says that it waited for an approval. Only one with an environment can have.
-		job.Gated = job.Gated || deploys(job.Name)
+		job.Deploys = deploys(job.Name)
 		events = append(events, about(nil, &job))
 	}
 	if !run.Completed && run.Attempt > 1 {
@@ -164,40 +175,4 @@ func eventsOf(repository Repository, run Run, jobs []routing.JobEvent, file jobn
 		state.Completed = true
 	}
 	return append(events, about(&state, nil))
-}
-
-// workflowFile returns what a run's workflow file says, and reads it if that is not known or may be out of date.
-// A file that cannot be read stays as it was last known.
-func (s *syncStep) workflowFile(ctx context.Context, repository Repository, run Run) (jobname.File, error) {
-	path, _, _ := strings.Cut(run.WorkflowPath, "@")
-	if !strings.HasPrefix(path, workflowFolder) {
-		return nil, nil // one of GitHub's own, or required from another repository
-	}
-
-	level := settings.Level{Repository: settings.CleanRepository(domain.Normalize(repository.Name)), WorkflowPath: settings.ReportedWorkflowPath(path)}
-	var stored routing.WorkflowFile
-	err := s.view(ctx, func(r Reader) (err error) {
-		stored, err = r.WorkflowFile(ctx, level)
-		return err
-	})
-	if err != nil || run.UpdatedAt.Sub(stored.ReadAt) < workflowFileMaxAge {
-		return stored.Jobs, err
-	}
-
-	jobs, err := s.source.WorkflowJobs(ctx, repository, path)
-	problem, err := s.localProblem(ctx, err)
-	if err != nil {
-		return nil, err
-	}
-	if problem != nil {
-		jobs = stored.Jobs
-	}
-	return jobs, s.save(ctx, func(tx Tx, p *Progress) error {
-		if problem != nil && problem.Kind == MissingPermission {
-			p.WorkflowFilesDenied = true
-		} else if problem == nil && repository.Private {
-			p.WorkflowFilesDenied = false
-		}
-		return tx.SaveWorkflowFile(ctx, level, routing.WorkflowFile{Jobs: jobs, ReadAt: s.now()})
-	})
 }

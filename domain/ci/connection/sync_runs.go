@@ -56,7 +56,7 @@ func (s *syncStep) poll(ctx context.Context, before TrackedRepository) (readable
 	})
 }
 
-// readNewest reads the jobs of the newest runs that are due, in any repository. It first lists any window that may hold newer ones.
+// readNewest reads the jobs of the newest runs that have never been read, in any repository. It first lists any window that may hold newer ones.
 func (s *syncStep) readNewest(ctx context.Context) error {
 	for range scansPerStep {
 		runs, toScan, err := s.newestWork(ctx)
@@ -79,7 +79,21 @@ func (s *syncStep) readNewest(ctx context.Context) error {
 	return nil
 }
 
-// newestWork returns the due runs that nothing unlisted can be newer than, and the repository that has the newest unlisted window.
+// followRuns reads again some runs that have changed or are unfinished. They have their own share of a step, so that however
+// many they are, they cannot hold up the import.
+func (s *syncStep) followRuns(ctx context.Context) error {
+	var runs []TrackedRun
+	err := s.view(ctx, func(r Reader) (err error) {
+		runs, err = r.RunsToFollow(ctx, s.now(), followedPerStep)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return s.readRuns(ctx, runs)
+}
+
+// newestWork returns the unread runs that nothing unlisted can be newer than, and the repository that has the newest unlisted window.
 func (s *syncStep) newestWork(ctx context.Context) (runs []TrackedRun, toScan *TrackedRepository, err error) {
 	now := s.now()
 	err = s.view(ctx, func(r Reader) error {
@@ -100,7 +114,7 @@ func (s *syncStep) newestWork(ctx context.Context) (runs []TrackedRun, toScan *T
 			toScan = &repository
 			oldest = repository.Position.Unlisted.End()
 		}
-		runs, err = r.DueRuns(ctx, now, oldest, runsPerStep)
+		runs, err = r.UnreadRuns(ctx, now, oldest, runsPerStep)
 		return err
 	})
 	return runs, toScan, err

@@ -15,6 +15,11 @@ const (
 	// What has been quiet for a while is next looked at after that time divided by quietDivisor, and within maxDelay.
 	quietDivisor = 12
 	maxDelay     = time.Hour
+	// Where nothing is expected, the limit is maxIdleDelay. A repository is dormant once even a monthly schedule would have run.
+	maxIdleDelay = 24 * time.Hour
+	dormantAfter = 35 * 24 * time.Hour
+	// A poll that is longGap late, and finds runs, reopens its repository's import.
+	longGap = time.Hour
 
 	// pollOverlap allows for a run that GitHub lists late, and for clocks that differ.
 	pollOverlap = 10 * time.Minute
@@ -25,10 +30,13 @@ const (
 	maxRunTime = 35 * 24 * time.Hour
 	// jobLag is how long after a run's end its jobs may still be listed as unfinished.
 	jobLag = time.Hour
+	// maxQueueTime is how long GitHub lets a job wait for a runner. One that is listed as queued for longer is stuck.
+	maxQueueTime = 24 * time.Hour
 
 	firstRetry = 5 * time.Second
-	// MaxFailures is how many times in a row something may fail before the import reports it, and no longer waits for it.
-	MaxFailures = 3
+	// The import reports a repository, and no longer waits for it, after maxFailures in a row. It gives a run runPatience.
+	maxFailures = 3
+	runPatience = time.Hour
 )
 
 // interval returns how often the list of repositories, and each active one, is polled.
@@ -37,8 +45,8 @@ func (p Progress) interval() time.Duration {
 }
 
 // nextCheck returns when to look again at something that last changed at activeAt.
-func (p Progress) nextCheck(activeAt, now time.Time) time.Time {
-	return now.Add(min(max(now.Sub(activeAt)/quietDivisor, p.interval()), maxDelay))
+func (p Progress) nextCheck(activeAt, now time.Time, limit time.Duration) time.Time {
+	return now.Add(min(max(now.Sub(activeAt)/quietDivisor, p.interval()), limit))
 }
 
 // backoff returns the delay after so many failures in a row, which doubles with each.
@@ -52,7 +60,7 @@ type TrackedRepository struct {
 	Repository
 	Position Position
 	PollAt   time.Time
-	Imported bool // every run that it had at first has been read
+	Imported bool // every run that it had at first, or after an outage, has been read
 
 	// While there is a Problem, nothing but a poll is tried.
 	Problem  *Problem
@@ -64,6 +72,8 @@ type Position struct {
 	PolledAt time.Time `json:"polled_at,omitzero"`
 	SweptAt  time.Time `json:"swept_at,omitzero"`
 	ActiveAt time.Time `json:"active_at,omitzero"` // when one of its newest runs last changed
+	// PlannedAt is when the last poll meant the next to be. A push or a failure moves PollAt, but not this.
+	PlannedAt time.Time `json:"planned_at,omitzero"`
 
 	// Version and PageStart are of the last page of newest runs. PageStart is zero if no run is older than the page.
 	Version   string    `json:"version,omitempty"`
@@ -74,16 +84,17 @@ type Position struct {
 
 // IsSkipped reports whether the import has stopped waiting for the repository. It is still tried now and then.
 func (r TrackedRepository) IsSkipped() bool {
-	return r.Problem != nil && (r.Problem.isDenial() || r.Failures >= MaxFailures)
+	return r.Problem != nil && (r.Problem.isDenial() || r.Failures >= maxFailures)
 }
 
-// listedAs returns the repository with what a new listing says of it. A push or a new name makes its poll due.
+// listedAs returns the repository with what a new listing says of it. A push, a new name or leaving the archive
+// makes its poll due.
 func (r TrackedRepository) listedAs(listed Repository, now time.Time) TrackedRepository {
 	if listed.Name != r.Name {
 		r.Problem = nil
 		r.Failures = 0
 	}
-	if r.Problem == nil && (listed.Name != r.Name || listed.PushedAt.After(r.PushedAt)) {
+	if r.Problem == nil && (listed.Name != r.Name || listed.PushedAt.After(r.PushedAt) || r.Archived && !listed.Archived) {
 		r.PollAt = now
 	}
 	r.Repository = listed
@@ -99,6 +110,10 @@ func (r TrackedRepository) remembersFrom(p Progress) time.Time {
 // the whole period at first, and later the time since the last poll, however long ago that was.
 func (r TrackedRepository) polled(page RunPage, p Progress, now time.Time) TrackedRepository {
 	at := &r.Position
+	if now.Sub(at.PlannedAt) > longGap && slices.ContainsFunc(page.Runs, func(run Run) bool { return run.UpdatedAt.After(at.PolledAt) }) {
+		r.Imported = false
+	}
+
 	from := now
 	if !page.Unchanged {
 		from = at.PolledAt.Add(-pollOverlap)
@@ -124,8 +139,18 @@ func (r TrackedRepository) polled(page RunPage, p Progress, now time.Time) Track
 
 	at.PolledAt = now
 	r.Problem = nil
-	r.PollAt = p.nextCheck(later(at.ActiveAt, r.PushedAt), now)
+	r.PollAt = r.nextPoll(p, now)
+	at.PlannedAt = r.PollAt
 	return r
+}
+
+// nextPoll spares the rate limit, which counts even an unchanged answer once the token has changed, as an App's does hourly.
+func (r TrackedRepository) nextPoll(p Progress, now time.Time) time.Time {
+	activeAt := later(r.Position.ActiveAt, r.PushedAt)
+	if r.Archived || now.Sub(activeAt) >= dormantAfter {
+		return now.Add(maxIdleDelay)
+	}
+	return p.nextCheck(activeAt, now, maxDelay)
 }
 
 func (r TrackedRepository) failed(problem *Problem, p Progress, now time.Time) TrackedRepository {
@@ -145,34 +170,57 @@ type TrackedRun struct {
 	RepositoryID int64
 	DueAt        time.Time // when its jobs are to be read; zero once nothing more is expected of them
 	Fetched      bool      // they have been read since the run was last listed as changed
+	Followed     bool      // they have been read at least once
+	Idle         bool      // they were not going to change unless the run did
+	Jobs         int       // how many of them Progress.Jobs counts
+
 	Failures     int
-	Jobs         int // how many of them Progress.Jobs counts
+	FailingSince time.Time
+	Skipped      bool // the import has stopped waiting for it, but it is still tried now and then
 }
 
 // fetched returns the run after its jobs have been read. It stays due for as long as any of them may yet change.
 func (r TrackedRun) fetched(jobs []routing.JobEvent, p Progress, now time.Time) TrackedRun {
-	r.Fetched = true
-	r.Failures = 0
+	r = r.settled()
 	r.Jobs = max(r.Jobs, len(jobs))
-	r.DueAt = time.Time{}
 
+	// A job can start or end with no change to its run. An approval does change it.
 	quiet := now.Sub(r.UpdatedAt)
+	r.Idle = quiet >= jobLag && !slices.ContainsFunc(jobs, func(job routing.JobEvent) bool {
+		return job.Stage == routing.InProgress || job.Stage == routing.Queued && !job.Gated && now.Sub(job.Created) < maxQueueTime
+	})
+
 	hasUnfinishedJob := slices.ContainsFunc(jobs, func(job routing.JobEvent) bool { return job.Stage != routing.Completed })
 	if !r.Completed && quiet < maxRunTime || hasUnfinishedJob && quiet < jobLag {
-		r.DueAt = p.nextCheck(r.UpdatedAt, now)
+		limit := maxDelay
+		if r.Idle {
+			limit = maxIdleDelay
+		}
+		r.DueAt = p.nextCheck(r.UpdatedAt, now, limit)
 	}
 	return r
 }
 
+// isStillIdle reports whether the run's current state shows that its jobs are as they were last read.
+func (r TrackedRun) isStillIdle(current Run) bool {
+	return r.Fetched && r.Idle && current.Attempt == r.Attempt && current.Completed == r.Completed && current.UpdatedAt.Equal(r.UpdatedAt)
+}
+
 func (r TrackedRun) failed(now time.Time) TrackedRun {
+	if r.Failures == 0 {
+		r.FailingSince = now
+	}
 	r.Failures++
+	r.Skipped = r.hasFailedFor(runPatience, now)
 	r.DueAt = now.Add(backoff(firstRetry, r.Failures, maxDelay))
 	return r
 }
 
-func (r TrackedRun) deleted() TrackedRun {
-	r.Fetched = true
-	r.Failures = 0
-	r.DueAt = time.Time{}
-	return r
+func (r TrackedRun) hasFailedFor(d time.Duration, now time.Time) bool {
+	return r.Failures > 0 && now.Sub(r.FailingSince) >= d
+}
+
+// settled returns the run with nothing left to read, and its failures forgotten.
+func (r TrackedRun) settled() TrackedRun {
+	return TrackedRun{Run: r.Run, RepositoryID: r.RepositoryID, Fetched: true, Followed: true, Jobs: r.Jobs}
 }

@@ -162,7 +162,7 @@ func (m *runMatcher) countAgainstProvider(job *Job, d *Decision) {
 func (m *runMatcher) isWaiting(job Job) bool {
 	report := job.Report
 	switch {
-	case report.started() || report.Gated || report.skipped():
+	case report.started() || report.mayHaveAwaitedApproval() || report.skipped():
 		return false
 	case report.Stage == Completed:
 		return report.Completed.Sub(report.Created) >= stallAfter

@@ -46,6 +46,7 @@ type JobEvent struct {
 	RunnerGroup  string
 	Stage        Stage
 	Gated        bool // it is waiting for an approval
+	Deploys      bool // its workflow's file gives it an environment, which may ask for one
 	Conclusion   string
 	Created      time.Time
 	Started      time.Time
@@ -107,6 +108,8 @@ func (e Event) jobReport(catalog *runners.Catalog) namedReport {
 		Branch:     domain.Truncate(job.Branch, storage.MaxNameBytes),
 		Stage:      job.Stage,
 		Gated:      job.Gated,
+		Deploys:    job.Deploys,
+		SeenQueued: job.Stage == Queued,
 		HadRunner:  job.RunnerName != "",
 		Public:     e.Private != nil && !*e.Private,
 		Created:    storage.Timestamp(job.Created),

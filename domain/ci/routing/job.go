@@ -35,6 +35,8 @@ type JobReport struct {
 	Branch     string
 	Stage      Stage
 	Gated      bool // it was held for approval, which is not the runner's wait
+	Deploys    bool // it has an environment, so it could have been
+	SeenQueued bool // some report is from before it started
 	HadRunner  bool
 	Public     bool
 	Conclusion string
@@ -49,10 +51,18 @@ func (r JobReport) merge(other JobReport) JobReport {
 		r, other = other, r
 	}
 	r.Gated = r.Gated || other.Gated
+	r.Deploys = r.Deploys || other.Deploys
+	r.SeenQueued = r.SeenQueued || other.SeenQueued
 	r.Label = cmp.Or(r.Label, other.Label)
 	r.Commit = cmp.Or(r.Commit, other.Commit)
 	r.Branch = cmp.Or(r.Branch, other.Branch)
 	return r
+}
+
+// mayHaveAwaitedApproval reports whether the time before the job's start may not be its runner's wait. GitHub tells of an
+// approval only until the job starts, so one that deploys is in doubt unless it was seen before then.
+func (r JobReport) mayHaveAwaitedApproval() bool {
+	return r.Gated || r.Deploys && !r.SeenQueued
 }
 
 func (r JobReport) jobID() string { return strconv.FormatInt(r.ID, 10) }
@@ -159,7 +169,7 @@ func (j Job) RunnerLabel() string {
 // Wait returns how long the job waited for its runner, if that is known.
 func (j Job) Wait() (wait time.Duration, known bool) {
 	r := j.Report
-	if j.Duplicate || r.Gated || !r.started() || r.Created.IsZero() || r.Started.Before(r.Created) {
+	if j.Duplicate || r.mayHaveAwaitedApproval() || !r.started() || r.Created.IsZero() || r.Started.Before(r.Created) {
 		return 0, false
 	}
 	return min(r.Started.Sub(r.Created), maxRunTime), true

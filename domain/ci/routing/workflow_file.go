@@ -14,6 +14,7 @@ import (
 type WorkflowFile struct {
 	Jobs   jobname.File
 	ReadAt time.Time
+	Denied bool // GitHub refused it at ReadAt, so Jobs is from before
 }
 
 // WorkflowFileReader reads the workflow files that a connection to GitHub has stored.

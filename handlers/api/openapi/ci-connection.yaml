@@ -47,8 +47,8 @@ paths:
     post:
       operationId: retryCIConnection
       tags: [CI]
-      summary: Check GitHub now, and ask again for whatever it refused
-      description: Needs a signed-in admin or owner. It answers 404 if nothing is connected.
+      summary: List the repositories again, and ask again for whatever could not be read
+      description: Needs a signed-in admin or owner. A rate limit is still waited out. It answers 404 if nothing is connected.
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       responses:

@@ -100,7 +100,8 @@ func (s *Server) respond(e endpoint, r *request, fault *Fault) (status int, body
 	}
 	status, body = r.encode(result)
 	if status == http.StatusOK {
-		etag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(body))
+		// As on GitHub, another credential gets another ETag.
+		etag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(append([]byte(r.Header.Get("Authorization")), body...)))
 		r.header.Set("ETag", etag)
 		if r.Header.Get("If-None-Match") == etag {
 			return http.StatusNotModified, nil
