@@ -243,7 +243,7 @@ func TestARevokedTokenFailsUntilItIsReplaced(t *testing.T) {
 }
 
 func TestAnExpiredTokenSaysSo(t *testing.T) {
-	each(t, func(t *testing.T, f *fixture) {
+	each(t, func(_ *testing.T, f *fixture) {
 		f.addRuns("api", 1, day)
 		f.connect(githubtest.Grant{ExpiresAt: start.Add(time.Hour)})
 		f.sync()
@@ -254,7 +254,7 @@ func TestAnExpiredTokenSaysSo(t *testing.T) {
 }
 
 func TestAMissingPermissionFailsUntilItIsGranted(t *testing.T) {
-	each(t, func(t *testing.T, f *fixture) {
+	each(t, func(_ *testing.T, f *fixture) {
 		f.addRuns("api", 2, day)
 		token := f.connect(githubtest.Grant{Lacks: []string{githubtest.Actions}})
 		f.sync()
@@ -294,7 +294,7 @@ func TestAnInstallationsTokenIsRenewed(t *testing.T) {
 }
 
 func TestAnInstallationRecoversByItself(t *testing.T) {
-	each(t, func(t *testing.T, f *fixture) {
+	each(t, func(_ *testing.T, f *fixture) {
 		f.addRuns("api", 1, day)
 		app := f.connectApp()
 		f.sync()
