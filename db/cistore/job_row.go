@@ -27,6 +27,7 @@ type jobRow struct {
 	SeenQueued   bool                        `db:"seen_queued"`
 	HadRunner    bool                        `db:"had_runner"`
 	Public       bool                        `db:"public"`
+	Historic     bool                        `db:"historic"`
 	Conclusion   string                      `db:"conclusion"`
 	CreatedAt    db.UnixMillis               `db:"created_at"`
 	StartedAt    db.UnixMillis               `db:"started_at"`
@@ -83,6 +84,7 @@ func newJobRow(orgID string, job routing.Job) jobRow {
 		SeenQueued:    job.Report.SeenQueued,
 		HadRunner:     job.Report.HadRunner,
 		Public:        job.Report.Public,
+		Historic:      job.Report.Historic,
 		Conclusion:    job.Report.Conclusion,
 		CreatedAt:     db.UnixMillis(job.Report.Created),
 		StartedAt:     db.UnixMillis(job.Report.Started),
@@ -137,6 +139,7 @@ func (row jobRow) toJob() routing.Job {
 			SeenQueued: row.SeenQueued,
 			HadRunner:  row.HadRunner,
 			Public:     row.Public,
+			Historic:   row.Historic,
 			Conclusion: row.Conclusion,
 			Created:    row.CreatedAt.Time(),
 			Started:    row.StartedAt.Time(),

@@ -19,15 +19,17 @@ type trackedRepositoryRow struct {
 	PushedAt db.UnixMillis                `db:"pushed_at"`
 	PollAt   db.UnixMillis                `db:"poll_at"`
 	Imported bool                         `db:"imported"`
+	Gone     bool                         `db:"gone"`
 	Failures int                          `db:"failures"`
 	Problem  db.JSON[*connection.Problem] `db:"problem"`
 	Position db.JSON[connection.Position] `db:"listing"`
 
 	// These repeat parts of the JSON, for queries.
-	Polled  bool          `db:"polled"`
-	ScanTo  db.UnixMillis `db:"scan_to"`
-	Blocked bool          `db:"blocked"`
-	Skipped bool          `db:"skipped"`
+	Polled   bool          `db:"polled"`
+	ScanTo   db.UnixMillis `db:"scan_to"`
+	ActiveAt db.UnixMillis `db:"active_at"`
+	Blocked  bool          `db:"blocked"`
+	Skipped  bool          `db:"skipped"`
 }
 
 var trackedRepositoryTable = db.NewTable[trackedRepositoryRow]("ci_github_repositories", "org_id", "id")
@@ -45,6 +47,7 @@ func (row trackedRepositoryRow) toRepository() connection.TrackedRepository {
 		Position: row.Position.V,
 		PollAt:   row.PollAt.Time(),
 		Imported: row.Imported,
+		Gone:     row.Gone,
 		Problem:  row.Problem.V,
 		Failures: row.Failures,
 	}
@@ -62,20 +65,17 @@ func (o orgTx) SaveTrackedRepositories(ctx context.Context, repositories ...conn
 			PushedAt: db.UnixMillis(r.PushedAt),
 			PollAt:   db.UnixMillis(r.PollAt),
 			Imported: r.Imported,
+			Gone:     r.Gone,
 			Failures: r.Failures,
 			Problem:  db.AsJSON(r.Problem),
 			Position: db.AsJSON(r.Position),
 			Polled:   !r.Position.PolledAt.IsZero(),
 			ScanTo:   db.UnixMillis(r.Position.Unlisted.End()),
+			ActiveAt: db.UnixMillis(r.Position.ActiveAt),
 			Blocked:  r.Problem != nil,
 			Skipped:  r.IsSkipped(),
 		}
 	})...)
-}
-
-// DeleteTrackedRepository keeps the repository's runs, so that they are not counted again if it comes back.
-func (o orgTx) DeleteTrackedRepository(ctx context.Context, id int64) error {
-	return db.Exec(ctx, o.tx, "stop tracking a repository", `DELETE FROM ci_github_repositories WHERE org_id = ? AND id = ?`, o.orgID, id)
 }
 
 // selectTracked lists the organization's repositories, which rest may refer to as r.
@@ -95,14 +95,18 @@ func (o orgTx) TrackedRepository(ctx context.Context, id int64) (connection.Trac
 	return row.toRepository(), err
 }
 
+func (o orgTx) GoneRepositories(ctx context.Context, activeAfter time.Time) ([]connection.TrackedRepository, error) {
+	return o.selectTracked(ctx, "list repositories that are gone", `AND gone AND active_at > ? ORDER BY name`, db.UnixMillis(activeAfter))
+}
+
 func (o orgTx) RepositoriesToPoll(ctx context.Context, now time.Time, limit int) ([]connection.TrackedRepository, error) {
 	return o.selectTracked(ctx, "list repositories to poll",
-		`AND poll_at <= ? ORDER BY poll_at, pushed_at DESC NULLS LAST, id LIMIT ?`, db.UnixMillis(now), limit)
+		`AND NOT gone AND poll_at <= ? ORDER BY poll_at, pushed_at DESC NULLS LAST, id LIMIT ?`, db.UnixMillis(now), limit)
 }
 
 func (o orgTx) RepositoryToScan(ctx context.Context, after time.Time) (connection.TrackedRepository, bool, error) {
 	found, err := o.selectTracked(ctx, "find a repository to scan",
-		`AND scan_to > ? AND NOT blocked ORDER BY scan_to DESC LIMIT 1`, db.UnixMillis(after))
+		`AND scan_to > ? AND NOT blocked AND NOT gone ORDER BY scan_to DESC LIMIT 1`, db.UnixMillis(after))
 	if len(found) == 0 {
 		return connection.TrackedRepository{}, false, err
 	}
@@ -111,7 +115,7 @@ func (o orgTx) RepositoryToScan(ctx context.Context, after time.Time) (connectio
 
 func (o orgTx) HasUnpolledRepository(ctx context.Context) (bool, error) {
 	return db.Get[bool](ctx, o.tx, "look for an unpolled repository",
-		`SELECT EXISTS (SELECT 1 FROM ci_github_repositories WHERE org_id = ? AND NOT polled AND NOT blocked)`, o.orgID)
+		`SELECT EXISTS (SELECT 1 FROM ci_github_repositories WHERE org_id = ? AND NOT polled AND NOT blocked AND NOT gone)`, o.orgID)
 }
 
 // hasUnfetchedRun returns the condition that the repository r has a run whose jobs are yet to be read, and that meets another.
@@ -129,7 +133,7 @@ func (o orgTx) MarkImported(ctx context.Context) error {
 func (o orgTx) HasImportSince(ctx context.Context, since time.Time) (bool, error) {
 	return db.Get[bool](ctx, o.tx, "look for jobs that are yet to be imported", `
 		SELECT EXISTS (
-			SELECT 1 FROM ci_github_repositories r WHERE org_id = ? AND NOT imported AND NOT skipped
+			SELECT 1 FROM ci_github_repositories r WHERE org_id = ? AND NOT imported AND NOT skipped AND NOT gone
 			AND (NOT polled OR scan_to >= ? OR`+o.hasUnfetchedRun("NOT u.skipped AND u.created_at >= ?")+`)
 		)`, o.orgID, db.UnixMillis(since), db.UnixMillis(since))
 }
@@ -147,11 +151,11 @@ func (o orgTx) Tally(ctx context.Context) (connection.Tally, error) {
 			count(*) FILTER (WHERE imported OR skipped) AS done,
 			count(*) FILTER (WHERE skipped) AS unreadable,
 			count(*) FILTER (WHERE skipped OR`+o.hasUnfetchedRun("u.skipped")+`) AS incomplete
-		FROM ci_github_repositories r WHERE org_id = ?`, o.orgID)
+		FROM ci_github_repositories r WHERE org_id = ? AND NOT gone`, o.orgID)
 	return connection.Tally(row), err
 }
 
 func (o orgTx) IncompleteRepositories(ctx context.Context, limit int) ([]connection.TrackedRepository, error) {
 	return o.selectTracked(ctx, "list repositories that cannot be read",
-		`AND (skipped OR`+o.hasUnfetchedRun("u.skipped")+`) ORDER BY name LIMIT ?`, limit)
+		`AND NOT gone AND (skipped OR`+o.hasUnfetchedRun("u.skipped")+`) ORDER BY name LIMIT ?`, limit)
 }

@@ -112,7 +112,7 @@ func (o orgTx) ForgetRuns(ctx context.Context, repositoryID int64, before time.T
 // fromDueRuns selects the runs that have a due_at, and whose repositories can be read.
 func (o orgTx) fromDueRuns() string {
 	return ` FROM ci_github_runs u` + o.tx.IndexedBy("ci_github_runs_due") + `WHERE org_id = ? AND due_at IS NOT NULL
-		AND EXISTS (SELECT 1 FROM ci_github_repositories r WHERE r.org_id = u.org_id AND r.id = u.repository_id AND NOT r.blocked) `
+		AND EXISTS (SELECT 1 FROM ci_github_repositories r WHERE r.org_id = u.org_id AND r.id = u.repository_id AND NOT r.blocked AND NOT r.gone) `
 }
 
 func (o orgTx) UnreadRuns(ctx context.Context, now, createdAfter time.Time, limit int) ([]connection.TrackedRun, error) {
@@ -133,7 +133,7 @@ func (o orgTx) selectDueRuns(ctx context.Context, op, condition string, now time
 func (o orgTx) NextDue(ctx context.Context) (time.Time, error) {
 	due, err := db.Get[db.UnixMillis](ctx, o.tx, "find when GitHub is next read", `
 		SELECT min(due) FROM (
-			SELECT min(poll_at) AS due FROM ci_github_repositories WHERE org_id = ?
+			SELECT min(poll_at) AS due FROM ci_github_repositories WHERE org_id = ? AND NOT gone
 			UNION ALL SELECT min(due_at)`+o.fromDueRuns()+`
 		) AS earliest`, o.orgID, o.orgID)
 	return due.Time(), err

@@ -20,7 +20,7 @@ CREATE TABLE ci_github_pending_apps (
     app    TEXT NOT NULL -- JSON
 );
 
--- The repositories that a connection can see. This table and the next go by GitHub's ids, so a rename does not touch them.
+-- The repositories that a connection has seen. This table and the next go by GitHub's ids, so a rename does not touch them.
 CREATE TABLE ci_github_repositories (
     org_id    TEXT NOT NULL REFERENCES organizations (id),
     id        BIGINT NOT NULL,
@@ -32,7 +32,9 @@ CREATE TABLE ci_github_repositories (
     poll_at   BIGINT NOT NULL,
     polled    BOOLEAN NOT NULL,
     scan_to   BIGINT,           -- the end of the newest period whose runs have yet to be listed
+    active_at BIGINT,           -- when one of its newest runs last changed
     imported  BOOLEAN NOT NULL,
+    gone      BOOLEAN NOT NULL, -- GitHub no longer lists it, and it is left alone
     failures  INTEGER NOT NULL,
     blocked   BOOLEAN NOT NULL, -- it has a problem, and is only polled
     skipped   BOOLEAN NOT NULL, -- the import no longer waits for it
@@ -80,3 +82,6 @@ CREATE TABLE ci_workflow_files (
 -- Every job so far came by webhook, which tells of an approval, so none is in doubt.
 ALTER TABLE ci_jobs ADD COLUMN deploys BOOLEAN NOT NULL DEFAULT FALSE;
 ALTER TABLE ci_jobs ADD COLUMN seen_queued BOOLEAN NOT NULL DEFAULT TRUE;
+
+-- A job that was imported long after it ended does not prove its label.
+ALTER TABLE ci_jobs ADD COLUMN historic BOOLEAN NOT NULL DEFAULT FALSE;

@@ -12,6 +12,7 @@ import (
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/alert"
+	"autopilot/domain/ci/connection"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
@@ -60,9 +61,10 @@ type CIProviders interface {
 	ProviderLoads(ctx context.Context, org account.Organization) ([]routing.ProviderLoad, error)
 }
 
-// CIImports tells whether CI jobs are still being imported.
+// CIImports tells whether CI jobs are still being imported, and whether they cannot be.
 type CIImports interface {
 	IsImportingSince(ctx context.Context, orgID string, since time.Time) (bool, error)
+	Breakage(ctx context.Context, orgID string) (problem *connection.Problem, readAt time.Time, err error)
 }
 
 // Message is a finding in plain words, and the address of the page with the rows behind it.

@@ -23,6 +23,8 @@ const (
 	APIKey        SourceKind = "key"
 	Feed          SourceKind = "feed"
 	GitHubWebhook SourceKind = "github_webhook"
+	// GitHubConnection is read from, and so has no rhythm: it says itself when it is broken.
+	GitHubConnection SourceKind = "github_connection"
 	// Clients is all senders of sandbox events together, since a rejected event is not traced to its key.
 	Clients SourceKind = "clients"
 )
@@ -112,7 +114,26 @@ func (s *Service) CheckSources(ctx context.Context, org account.Organization) er
 			conditions = append(conditions, s.silenceCondition(silence))
 		}
 	}
+
+	silence, found, err := s.findBrokenConnection(ctx, org)
+	if err != nil {
+		return err
+	}
+	if found {
+		conditions = append(conditions, s.silenceCondition(silence))
+	}
 	return s.raise(ctx, org.ID, conditions)
+}
+
+func (s *Service) findBrokenConnection(ctx context.Context, org account.Organization) (silence Silence, found bool, err error) {
+	problem, readAt, err := s.deps.Imports.Breakage(ctx, org.ID)
+	if err != nil || problem == nil {
+		return silence, false, err
+	}
+	source := Source{Kind: GitHubConnection, Product: spend.CI, RefusedCause: problem.Error()}
+	silence = Silence{Source: source, Refused: true, Since: readAt.In(org.Zone)}
+	silence.DayBefore, err = s.costOfDayBefore(ctx, org.ID, silence)
+	return silence, true, err
 }
 
 func (s *Service) findSilence(ctx context.Context, org account.Organization, source Source, now time.Time) (silence Silence, found bool, err error) {

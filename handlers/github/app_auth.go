@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 
 	"autopilot/domain/ci/connection"
@@ -30,6 +31,11 @@ var (
 		Message: "GitHub refuses the App's key. The App or its key was deleted, or this server's clock is wrong.",
 		Fix:     "Check the clock, or create a new App.",
 	}
+	appDenied = connection.Problem{
+		Kind:    connection.AppDenied,
+		Message: "GitHub denies the App access.",
+		Fix:     "If the account has an IP allow list, add this server's address to it. Otherwise check its policies for Apps, and any proxy.",
+	}
 	installationRemoved = connection.Problem{
 		Kind:    connection.InstallationRemoved,
 		Message: "The App is not installed on the account.",
@@ -45,51 +51,54 @@ var (
 type installationToken struct {
 	Token     connection.Secret `json:"token"`
 	ExpiresAt time.Time         `json:"expires_at"`
+
+	installationID int64
 }
 
 // installationToken returns the token of a connection's App, and gets a new one if that is about to expire.
-func (c *Client) installationToken(ctx context.Context, conn connection.Connection) (connection.Secret, error) {
+func (c *Client) installationToken(ctx context.Context, conn connection.Connection) (installationToken, error) {
 	if token, found := c.tokens.Get(conn.ID); found && token.ExpiresAt.Sub(c.now()) > tokenMargin {
-		return token.Token, nil
+		return token, nil
 	}
 
 	var token installationToken
 	create := func(installationID int64) (answer, error) {
+		token.installationID = installationID
 		path := fmt.Sprintf("/app/installations/%d/access_tokens", installationID)
 		return c.doAsApp(ctx, *conn.App, call{method: http.MethodPost, path: path}, &token)
 	}
 	a, err := create(conn.App.InstallationID)
 	if a.status == http.StatusNotFound {
 		// An App that is installed again has a new installation.
-		var id int64
-		if id, err = c.installationOn(ctx, *conn.App, conn.Owner); err == nil {
-			_, err = create(id)
+		var installation connection.Installation
+		if installation, err = c.installationOn(ctx, *conn.App, conn.Owner); err == nil {
+			_, err = create(installation.ID)
 		}
 	}
 	if err != nil {
-		return "", err
+		return installationToken{}, err
 	}
 	c.tokens.Add(conn.ID, token)
-	return token.Token, nil
+	return token, nil
 }
 
-// installationOn returns the id of an App's installation on an account.
-func (c *Client) installationOn(ctx context.Context, app connection.App, owner connection.Account) (int64, error) {
-	kind := "/users/"
-	if owner.Organization {
-		kind = "/orgs/"
-	}
-	var installation struct {
+// installationOn returns an App's installation on an account. It goes by the account's id, since its name can change hands.
+// A private App can have no other installation, so one page is enough.
+func (c *Client) installationOn(ctx context.Context, app connection.App, owner connection.Account) (connection.Installation, error) {
+	var installations []struct {
 		ID      int64      `json:"id"`
 		Account apiAccount `json:"account"`
 	}
-	if _, err := c.doAsApp(ctx, app, call{path: kind + url.PathEscape(owner.Login) + "/installation"}, &installation); err != nil {
-		return 0, err
+	list := call{path: "/app/installations", query: url.Values{"per_page": {strconv.Itoa(pageSize)}}}
+	if _, err := c.doAsApp(ctx, app, list, &installations); err != nil {
+		return connection.Installation{}, err
 	}
-	if installation.Account.ID != owner.ID {
-		return 0, new(installationRemoved) // the name has passed to another account
+	for _, installation := range installations {
+		if account := installation.Account.toAccount(); account.ID == owner.ID {
+			return connection.Installation{ID: installation.ID, Login: account.Login}, nil
+		}
 	}
-	return installation.ID, nil
+	return connection.Installation{}, new(installationRemoved)
 }
 
 // doAsApp is do for a call about an App's installation, which takes the App's own credentials.
@@ -104,7 +113,7 @@ func (c *Client) doAsApp(ctx context.Context, app connection.App, call call, res
 	case connection.NotFound:
 		return a, new(installationRemoved)
 	case connection.MissingPermission:
-		return a, new(installationSuspended)
+		return a, new(appDenied)
 	default:
 		return a, err
 	}

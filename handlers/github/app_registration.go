@@ -46,10 +46,10 @@ func (c *Client) ConvertManifest(ctx context.Context, code connection.Secret) (c
 }
 
 // FindInstallation signs its call with the App's key.
-func (c *Client) FindInstallation(ctx context.Context, app connection.App) (id int64, found bool, err error) {
-	id, err = c.installationOn(ctx, app, app.Owner)
+func (c *Client) FindInstallation(ctx context.Context, app connection.App) (installation connection.Installation, found bool, err error) {
+	installation, err = c.installationOn(ctx, app, app.Owner)
 	if kindOf(err) == connection.InstallationRemoved {
-		return 0, false, nil
+		return installation, false, nil
 	}
-	return id, err == nil, err
+	return installation, err == nil, err
 }

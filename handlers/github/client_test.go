@@ -43,7 +43,7 @@ func TestCredentialsFollowNoLinkOrRedirect(t *testing.T) {
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { calls.Add(1) }))
 	t.Cleanup(elsewhere.Close)
 
-	repositories, err := openSource(t, func(w http.ResponseWriter, r *http.Request) {
+	listing, err := openSource(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Query().Get("page") == "2" {
 			fmt.Fprint(w, `[{"id": 2, "full_name": "acme/b", "html_url": "https://git.example.com/acme/b"}]`)
 			return
@@ -55,7 +55,7 @@ func TestCredentialsFollowNoLinkOrRedirect(t *testing.T) {
 	require.Equal(t, []connection.Repository{
 		{ID: 1, Name: "acme/a", Host: "github.com"},
 		{ID: 2, Name: "acme/b", Host: "git.example.com", Private: true},
-	}, repositories)
+	}, listing.Repositories)
 
 	err = openSource(t, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, elsewhere.URL, http.StatusFound) }).Ping(t.Context())
 	require.ErrorContains(t, err, "302")

@@ -30,6 +30,8 @@ type source struct {
 	connection connection.Connection
 	last       answer
 	expiresAt  time.Time
+	// installationID is of the token in use. It is not the connection's if the App has since been installed again.
+	installationID int64
 }
 
 // Open returns the Source of a connection, which must have been made with this Client's address.
@@ -58,9 +60,12 @@ func (s *source) get(ctx context.Context, call call, result any) (answer, error)
 func (s *source) getOnce(ctx context.Context, call call, result any) (a answer, err error) {
 	call.bearer = s.connection.Token
 	if s.connection.App != nil {
-		if call.bearer, err = s.client.installationToken(ctx, s.connection); err != nil {
+		token, err := s.client.installationToken(ctx, s.connection)
+		if err != nil {
 			return a, err
 		}
+		call.bearer = token.Token
+		s.installationID = token.installationID
 	}
 
 	a, err = s.client.do(ctx, call, result)

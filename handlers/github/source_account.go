@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -32,9 +34,10 @@ func (a apiAccount) toAccount() connection.Account {
 
 type apiRepository struct {
 	repository
-	HTMLURL  string    `json:"html_url"`
-	PushedAt time.Time `json:"pushed_at"`
-	Archived bool      `json:"archived"`
+	Owner    apiAccount `json:"owner"`
+	HTMLURL  string     `json:"html_url"`
+	PushedAt time.Time  `json:"pushed_at"`
+	Archived bool       `json:"archived"`
 }
 
 // VerifyToken checks that a token can list an owner's repositories, and returns that owner.
@@ -78,17 +81,57 @@ func (s *source) repositoriesPath() string {
 
 func (s *source) Ping(ctx context.Context) error {
 	_, err := s.get(ctx, call{path: s.repositoriesPath(), query: url.Values{"per_page": {"1"}}}, nil)
+	if kindOf(err) != connection.NotFound {
+		return err
+	}
+	// An answer under the owner's new name serves as well.
+	if renamed, renameErr := s.followRename(ctx); renamed || renameErr != nil {
+		return renameErr
+	}
 	return err
 }
 
-func (s *source) Repositories(ctx context.Context) (repositories []connection.Repository, err error) {
-	owner := s.connection.Owner
-	// A user's list has other owners' repositories too.
-	isMixed := s.connection.App == nil && !owner.Organization
+// followRename looks the owner up by its id, and reports whether its login has changed.
+func (s *source) followRename(ctx context.Context) (renamed bool, err error) {
+	owner := &s.connection.Owner
+	var found apiAccount
+	_, err = s.get(ctx, call{path: "/user/" + strconv.FormatInt(owner.ID, 10)}, &found)
+	if kind := kindOf(err); kind == connection.NotFound || kind == connection.MissingPermission {
+		return false, nil
+	}
+	login := found.toAccount().Login
+	if err != nil || found.ID != owner.ID || login == owner.Login {
+		return false, err
+	}
+	owner.Login = login
+	return true, nil
+}
+
+func (s *source) Repositories(ctx context.Context) (connection.Listing, error) {
+	listing, err := s.listRepositories(ctx)
+	// An old name is unknown to GitHub, or has passed to a stranger, none of whose repositories are kept.
+	if mayBeRenamed := kindOf(err) == connection.NotFound || err == nil && len(listing.Repositories) == 0; !mayBeRenamed {
+		return listing, err
+	}
+	switch renamed, renameErr := s.followRename(ctx); {
+	case renameErr != nil:
+		return listing, renameErr
+	case renamed:
+		return s.listRepositories(ctx)
+	default:
+		return listing, err
+	}
+}
+
+func (s *source) listRepositories(ctx context.Context) (listing connection.Listing, err error) {
+	owner := &s.connection.Owner
 	add := func(page []apiRepository) bool {
+		listing.LacksScope = listing.LacksScope || s.last.lacksRepoScope()
+		listing.LacksSSO = listing.LacksSSO || s.last.omitsForSSO(owner.ID)
 		for _, r := range page {
-			if !isMixed || strings.HasPrefix(strings.ToLower(r.FullName), strings.ToLower(owner.Login)+"/") {
-				repositories = append(repositories, s.toRepository(r))
+			if r.Owner.ID == owner.ID {
+				owner.Login = r.Owner.toAccount().Login
+				listing.Repositories = append(listing.Repositories, s.toRepository(r))
 			}
 		}
 		return true
@@ -100,16 +143,37 @@ func (s *source) Repositories(ctx context.Context) (repositories []connection.Re
 			Repositories []apiRepository `json:"repositories"`
 		}
 		err = eachPage(ctx, s, s.repositoriesPath(), url.Values{}, func(p page) bool { return add(p.Repositories) })
-	case isMixed:
+	case owner.Organization:
+		err = eachPage(ctx, s, s.repositoriesPath(), url.Values{}, add)
+	default:
 		err = eachPage(ctx, s, s.repositoriesPath(), url.Values{"affiliation": {"owner,collaborator"}}, add)
-		if err == nil && len(repositories) == 0 {
+		if err == nil && len(listing.Repositories) == 0 {
 			// The token is a stranger's, which can still read what is public.
 			err = eachPage(ctx, s, "/users/"+url.PathEscape(owner.Login)+"/repos", url.Values{}, add)
 		}
-	default:
-		err = eachPage(ctx, s, s.repositoriesPath(), url.Values{}, add)
 	}
-	return distinct(repositories, func(r connection.Repository) int64 { return r.ID }), err
+
+	listing.Repositories = distinct(listing.Repositories, func(r connection.Repository) int64 { return r.ID })
+	listing.Login = owner.Login
+	listing.InstallationID = s.installationID
+	return listing, err
+}
+
+// lacksRepoScope reports whether the answer is to a classic token without that scope. Only those get the header, which may be empty.
+func (a answer) lacksRepoScope() bool {
+	scopes := a.header.Values("X-OAuth-Scopes")
+	return len(scopes) > 0 && !listHas(scopes[0], "repo")
+}
+
+// omitsForSSO reports whether a list leaves out what belongs to an account, because the token is not authorized for it.
+func (a answer) omitsForSSO(accountID int64) bool {
+	header := a.header.Get("X-GitHub-SSO")
+	_, ids, isNamed := strings.Cut(header, "organizations=")
+	return strings.HasPrefix(header, "partial-results") && (!isNamed || listHas(ids, strconv.FormatInt(accountID, 10)))
+}
+
+func listHas(commaSeparated, item string) bool {
+	return slices.Contains(strings.Split(strings.ReplaceAll(commaSeparated, " ", ""), ","), item)
 }
 
 func (s *source) toRepository(r apiRepository) connection.Repository {

@@ -327,6 +327,14 @@ func TestPagesSayWhenTheImportLeavesFiguresPartial(t *testing.T) {
 	says("1 repository could not be read")
 	assert.Contains(t, c.text(citab.SetupPath, "#skipped"), "acme/web")
 
+	c.hub.AddRepository(githubtest.Repository{Name: "docs", Public: true})
+	c.hub.SetGrant(token, githubtest.Grant{Scopes: []string{"public_repo"}})
+	c.Post(citab.GitHubPath+"/retry", nil)
+	require.Eventually(t, func() bool { return c.status().Import.IsMissingRepositories() }, time.Minute, 5*time.Millisecond)
+	c.waitFor(connection.Done)
+	says("GitHub hides repositories from the token")
+	assert.Contains(t, c.text(citab.SetupPath, "#import"), "lacks the repo scope")
+
 	c.hub.Revoke(token)
 	c.Post(citab.GitHubPath+"/retry", nil)
 	c.waitFor(connection.Failed)

@@ -33,6 +33,8 @@ func (Wording) Silence(s monitor.Silence) monitor.Message {
 	case monitor.GitHubWebhook:
 		s.RefusedCause = webhookRefusals[settings.RejectionCause(s.RefusedCause)]
 		message.Path = citab.SetupPath
+	case monitor.GitHubConnection:
+		message.Path = citab.SetupPath
 	case monitor.Clients:
 	}
 
@@ -48,6 +50,9 @@ func (Wording) Silence(s monitor.Silence) monitor.Message {
 	case s.Kind == monitor.Clients:
 		message.Title = "Sandbox events are being rejected"
 		sentences = append(sentences, "No new sandbox has been recorded"+sinceIfEver+".", "The latest rejection says: "+cause+".")
+	case s.Kind == monitor.GitHubConnection:
+		message.Title = "The connection to GitHub is broken"
+		sentences = append(sentences, "It has been unable to read jobs"+sinceIfEver+".", cause+".")
 	case s.Refused:
 		message.Title = name + " is being refused"
 		sentences = append(sentences, "No delivery has been accepted"+sinceIfEver+".", "The latest was refused because "+cause+".")

@@ -1,6 +1,7 @@
 package citab
 
 import (
+	"slices"
 	"strconv"
 
 	"autopilot/domain"
@@ -110,4 +111,8 @@ func (t Tab) OwnRunnerVersion(label string) string {
 func (t Tab) imageOptions(chosen string) []ui.Option {
 	images := distinct(append(t.Resolved.Catalog.Images(), chosen))
 	return optionsOf("The label's image, or none", images, func(image string) string { return image })
+}
+
+func (t Tab) isFromGitHub(label string) bool {
+	return slices.ContainsFunc(t.Resolved.Config.OwnRunners, func(r runners.OwnRunner) bool { return r.FromGitHub && r.Label == label })
 }

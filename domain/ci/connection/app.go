@@ -32,7 +32,13 @@ type GitHubApps interface {
 	// ConvertManifest exchanges the code that GitHub gave the browser for the new App and its credentials. It works once.
 	ConvertManifest(ctx context.Context, code Secret) (App, error)
 	// FindInstallation asks, as the App, for its installation on the account that owns it.
-	FindInstallation(ctx context.Context, app App) (id int64, found bool, err error)
+	FindInstallation(ctx context.Context, app App) (installation Installation, found bool, err error)
+}
+
+// Installation is an App's installation on the account that owns it.
+type Installation struct {
+	ID    int64
+	Login string // the account's present one
 }
 
 // AppReader reads what an organization keeps about Apps, besides their credentials.

@@ -91,6 +91,17 @@ func (c Connection) Method() Method {
 	return ByToken
 }
 
+// identifiedAs returns the connection with the owner's present login and, if it is by an App, the present installation.
+func (c Connection) identifiedAs(login string, installationID int64) Connection {
+	c.Owner.Login = login
+	if c.App != nil {
+		c.App = new(*c.App)
+		c.App.Owner.Login = login
+		c.App.InstallationID = installationID
+	}
+	return c
+}
+
 // Progress is the part of a connection that Sync writes. It is stored as this JSON.
 type Progress struct {
 	Since        time.Time `json:"since"` // runs created earlier are not imported
@@ -108,6 +119,9 @@ type Progress struct {
 	Failures int       `json:"failures,omitempty"`
 	// FailedRuns counts the different runs that GitHub has failed to give since it last gave one.
 	FailedRuns int `json:"failed_runs,omitempty"`
+
+	// Hidden is why the last listing may have lacked repositories, or empty if nothing suggests that it did.
+	Hidden ProblemKind `json:"hidden,omitempty"`
 
 	RunnersDenied       bool `json:"runners_denied,omitempty"`
 	WorkflowFilesDenied bool `json:"workflow_files_denied,omitempty"`

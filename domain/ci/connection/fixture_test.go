@@ -87,7 +87,7 @@ func (f *fixture) connectApp() *githubtest.App {
 		APIURL: f.hub.APIURL,
 		Owner:  connection.Account{ID: 1000, Login: "acme", Organization: true},
 		App: &connection.App{
-			AppInfo:    connection.AppInfo{ID: created.ID, InstallationID: f.hub.Install(created)},
+			AppInfo:    connection.AppInfo{ID: created.ID, Owner: connection.Account{ID: 1000}, InstallationID: f.hub.Install(created)},
 			PrivateKey: connection.Secret(created.PEM),
 		},
 		ConnectedAt: f.now(),

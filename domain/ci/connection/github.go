@@ -23,7 +23,7 @@ type GitHub interface {
 type Source interface {
 	// Ping makes the cheapest call that needs the credentials.
 	Ping(ctx context.Context) error
-	Repositories(ctx context.Context) ([]Repository, error)
+	Repositories(ctx context.Context) (Listing, error)
 	HostedRunners(ctx context.Context) ([]runners.HostedRunner, error)
 
 	// LatestRuns returns a repository's newest runs, unless they are as they were when it returned version.
@@ -41,6 +41,15 @@ type Source interface {
 	Pause() error
 	// TokenExpiry returns when the answers so far say that a user's token expires, or the zero time.
 	TokenExpiry() time.Time
+}
+
+// Listing is the repositories of a connection's owner, and what GitHub told of the connection while it listed them.
+type Listing struct {
+	Repositories   []Repository
+	Login          string // the owner's present one
+	InstallationID int64  // an App's present one
+	LacksScope     bool   // the token is a classic one that cannot see private repositories
+	LacksSSO       bool   // GitHub left some out, because the token is not authorized for single sign-on
 }
 
 // Repository is a repository as GitHub lists it.

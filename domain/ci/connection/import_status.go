@@ -31,16 +31,6 @@ var (
 		Kind:    Unreachable,
 		Message: "GitHub keeps failing to give the jobs of some of its runs, which are still being tried.",
 	}
-	runnersUnreadable = Problem{
-		Kind:    RunnersUnreadable,
-		Message: "The sizes of larger runners cannot be read, so their jobs may have no price.",
-		Fix:     "Grant read access to the organization's Administration, or define those runners yourself.",
-	}
-	workflowsUnreadable = Problem{
-		Kind:    WorkflowsUnreadable,
-		Message: "Workflow files cannot be read, so display names are not tied to keys, and waits may include approvals.",
-		Fix:     "Grant read access to Contents.",
-	}
 )
 
 // Tally counts a connection's repositories.
@@ -61,6 +51,11 @@ func (s *Service) importStatus(ctx context.Context, r Reader, c Connection) (Imp
 		return Import{}, err
 	}
 
+	gone, err := r.GoneRepositories(ctx, s.now().Add(-goneNoticePeriod))
+	if err != nil {
+		return Import{}, err
+	}
+
 	p := c.Progress
 	status := Import{
 		RepositoriesDone:    tally.Done,
@@ -71,7 +66,7 @@ func (s *Service) importStatus(ctx context.Context, r Reader, c Connection) (Imp
 		ResumeAt:            p.ResumeAt,
 		RepositoriesSkipped: tally.Incomplete,
 		Skipped:             domain.Map(incomplete, asSkipped),
-		Notices:             p.notices(),
+		Notices:             c.notices(gone),
 	}
 	status.Problem = cmp.Or(p.Problem, tally.problem(p, status.Skipped))
 	if p.Problem == nil && status.Problem != nil {
@@ -110,16 +105,6 @@ func asSkipped(repository TrackedRepository) SkippedRepository {
 		return SkippedRepository{Name: repository.Name, Problem: *repository.Problem}
 	}
 	return SkippedRepository{Name: repository.Name, Problem: runsUnreadable}
-}
-
-func (p Progress) notices() (notices []Problem) {
-	if p.RunnersDenied {
-		notices = append(notices, runnersUnreadable)
-	}
-	if p.WorkflowFilesDenied {
-		notices = append(notices, workflowsUnreadable)
-	}
-	return notices
 }
 
 func (i Import) describe(p Progress) (State, string) {
@@ -169,4 +154,25 @@ func (s *Service) IsImportingSince(ctx context.Context, orgID string, since time
 		return err
 	})
 	return importing, err
+}
+
+// Breakage returns the problem that stops an organization's import until someone fixes it, or nil if there is none.
+// If it stops all reading, readAt is when GitHub was last read. It checks no caller, because it serves background work.
+func (s *Service) Breakage(ctx context.Context, orgID string) (problem *Problem, readAt time.Time, err error) {
+	err = s.store.View(ctx, orgID, func(r Reader) error {
+		c, found, err := r.Connection(ctx)
+		if err != nil || !found {
+			return err
+		}
+		status, err := s.importStatus(ctx, r, c)
+		if err != nil || status.State != Failed {
+			return err
+		}
+		problem = status.Problem
+		if c.Progress.Problem != nil {
+			readAt = status.CheckedAt
+		}
+		return nil
+	})
+	return problem, readAt, err
 }

@@ -49,10 +49,12 @@ func (s *Service) followInstallation(ctx context.Context, caller account.Caller,
 	if app.APIURL != s.apiURL() {
 		return false, domain.Errorf(domain.CodeConflict, "The App was created on %s, which this server no longer uses. Create another.", app.APIURL)
 	}
-	app.InstallationID, installed, err = s.github.FindInstallation(ctx, app.App)
+	installation, installed, err := s.github.FindInstallation(ctx, app.App)
 	if err != nil || !installed {
 		return false, installationError(err)
 	}
+	app.InstallationID = installation.ID
+	app.Owner.Login = installation.Login
 
 	err = s.store.Update(ctx, caller.Org.ID, func(tx Tx) error { return s.connectApp(ctx, tx, caller, app.App) })
 	return err == nil, err
@@ -77,6 +79,9 @@ func (s *Service) connectApp(ctx context.Context, tx Tx, caller account.Caller, 
 		}
 		return s.connect(ctx, tx, caller, Connection{Owner: app.Owner, App: &app})
 	case c.App != nil && c.App.ID == app.ID:
+		if err := tx.SaveConnection(ctx, c.identifiedAs(app.Owner.Login, app.InstallationID)); err != nil {
+			return err
+		}
 		return s.retry(ctx, tx)
 	default:
 		return errNoApp

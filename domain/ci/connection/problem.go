@@ -15,6 +15,7 @@ const (
 	TokenRefused          ProblemKind = "token_refused"
 	TokenExpired          ProblemKind = "token_expired"
 	AppRefused            ProblemKind = "app_refused"
+	AppDenied             ProblemKind = "app_denied"
 	InstallationRemoved   ProblemKind = "installation_removed"
 	InstallationSuspended ProblemKind = "installation_suspended"
 	MissingPermission     ProblemKind = "missing_permission"
@@ -22,6 +23,10 @@ const (
 	NotFound              ProblemKind = "not_found"
 	APIURLChanged         ProblemKind = "api_url_changed"
 	NoRepositories        ProblemKind = "no_repositories"
+	OnlyPublic            ProblemKind = "only_public_repositories"
+	MissingScope          ProblemKind = "missing_scope"
+	SSOPartial            ProblemKind = "sso_partial"
+	RepositoriesGone      ProblemKind = "repositories_gone"
 	RunnersUnreadable     ProblemKind = "runners_unreadable"
 	WorkflowsUnreadable   ProblemKind = "workflow_files_unreadable"
 )
@@ -45,6 +50,11 @@ func (p *Problem) Error() string {
 // IsTemporary reports whether the problem is expected to pass with nobody's help.
 func (p *Problem) IsTemporary() bool {
 	return p.Kind == RateLimited || p.Kind == Unreachable
+}
+
+// MayHideJobs reports whether a notice is about repositories that the connection does not see.
+func (p *Problem) MayHideJobs() bool {
+	return p.Kind == OnlyPublic || p.Kind == MissingScope || p.Kind == SSOPartial || p.Kind == RepositoriesGone
 }
 
 // isDenial reports whether GitHub accepted the credentials, but refused the one thing that was asked for.

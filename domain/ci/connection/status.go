@@ -51,7 +51,7 @@ type Import struct {
 
 	RepositoriesSkipped int
 	Skipped             []SkippedRepository // the first few of them, by name
-	// Notices are about optional things that could not be read, and do not stop the import.
+	// Notices are about repositories that are out of sight and optional things that could not be read. They do not stop the import.
 	Notices []Problem
 }
 

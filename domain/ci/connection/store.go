@@ -23,8 +23,13 @@ type Reader interface {
 	AppReader
 	routing.WorkflowFileReader
 
+	// These include repositories that are gone, which the methods after them leave out.
+
 	TrackedRepositories(ctx context.Context) ([]TrackedRepository, error)
 	TrackedRepository(ctx context.Context, id int64) (TrackedRepository, error)
+	// GoneRepositories returns, by name, those that are no longer listed and had a run after some time.
+	GoneRepositories(ctx context.Context, activeAfter time.Time) ([]TrackedRepository, error)
+
 	// RepositoriesToPoll returns those that are due, the longest overdue first and then the most recently pushed to.
 	RepositoriesToPoll(ctx context.Context, now time.Time, limit int) ([]TrackedRepository, error)
 
@@ -64,7 +69,6 @@ type Tx interface {
 	Audit(ctx context.Context, changes []audit.Change) error
 
 	SaveTrackedRepositories(ctx context.Context, repositories ...TrackedRepository) error
-	DeleteTrackedRepository(ctx context.Context, id int64) error
 	// MarkImported marks each repository that has been polled, and has no window to list and no run to wait for.
 	MarkImported(ctx context.Context) error
 	// NoteRuns makes due those of some distinct runs that are new or have changed.

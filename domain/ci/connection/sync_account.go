@@ -2,7 +2,6 @@ package connection
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 )
@@ -12,14 +11,17 @@ const (
 	repositoriesPerCommit = 200
 )
 
-// listRepositories starts to track new repositories, follows renames and pushes, and drops those that can no longer be seen.
+// listRepositories starts to track new repositories, follows renames and pushes, and marks those that can no longer be seen.
 func (s *syncStep) listRepositories(ctx context.Context) error {
 	now := s.now()
 	if p := s.connection.Progress; now.Sub(p.RepositoriesListedAt) < p.interval() {
 		return nil
 	}
-	listed, err := s.source.Repositories(ctx)
+	listing, err := s.source.Repositories(ctx)
 	if err != nil {
+		return err
+	}
+	if err := s.followAccount(ctx, listing); err != nil {
 		return err
 	}
 	var tracked []TrackedRepository
@@ -31,39 +33,56 @@ func (s *syncStep) listRepositories(ctx context.Context) error {
 		return err
 	}
 
-	changed, gone := compareRepositories(tracked, listed, now)
+	changed := changedRepositories(tracked, listing.Repositories, now)
 	for chunk := range slices.Chunk(changed, repositoriesPerCommit) {
 		if err := s.save(ctx, func(tx Tx, _ *Progress) error { return tx.SaveTrackedRepositories(ctx, chunk...) }); err != nil {
-			return err
-		}
-	}
-	for _, id := range gone {
-		if err := s.save(ctx, func(tx Tx, _ *Progress) error { return tx.DeleteTrackedRepository(ctx, id) }); err != nil {
 			return err
 		}
 	}
 
 	s.hasRead = true
 	return s.save(ctx, func(_ Tx, p *Progress) error {
-		p.Repositories = len(listed)
+		p.Repositories = len(listing.Repositories)
+		p.Hidden = listing.hidden()
 		p.RepositoriesListedAt = now
 		p.TokenExpiresAt = s.source.TokenExpiry()
 		return nil
 	})
 }
 
-func compareRepositories(tracked []TrackedRepository, listed []Repository, now time.Time) (changed []TrackedRepository, gone []int64) {
+// followAccount saves the owner's new login, and the new installation of an App that was installed again.
+func (s *syncStep) followAccount(ctx context.Context, listing Listing) error {
+	known := s.connection
+	if listing.Login == known.Owner.Login && (known.App == nil || listing.InstallationID == known.App.InstallationID) {
+		return nil
+	}
+	return s.save(ctx, func(tx Tx, _ *Progress) error {
+		c, _, err := tx.Connection(ctx)
+		if err != nil {
+			return err
+		}
+		return tx.SaveConnection(ctx, c.identifiedAs(listing.Login, listing.InstallationID))
+	})
+}
+
+func changedRepositories(tracked []TrackedRepository, listed []Repository, now time.Time) (changed []TrackedRepository) {
 	unseen := map[int64]TrackedRepository{}
 	for _, repository := range tracked {
 		unseen[repository.ID] = repository
 	}
 	for _, repository := range listed {
-		if before := unseen[repository.ID]; before.Repository != repository {
+		if before := unseen[repository.ID]; before.Repository != repository || before.Gone {
 			changed = append(changed, before.listedAs(repository, now))
 		}
 		delete(unseen, repository.ID)
 	}
-	return changed, slices.Collect(maps.Keys(unseen))
+	for _, repository := range unseen {
+		if !repository.Gone {
+			repository.Gone = true
+			changed = append(changed, repository)
+		}
+	}
+	return changed
 }
 
 // readRunners prices an organization's larger runners. The import does without them if they cannot be read.

@@ -61,6 +61,8 @@ type TrackedRepository struct {
 	Position Position
 	PollAt   time.Time
 	Imported bool // every run that it had at first, or after an outage, has been read
+	// Gone is set while GitHub does not list it. Its position is kept, so that no run is counted again if it comes back.
+	Gone bool
 
 	// While there is a Problem, nothing but a poll is tried.
 	Problem  *Problem
@@ -87,17 +89,19 @@ func (r TrackedRepository) IsSkipped() bool {
 	return r.Problem != nil && (r.Problem.isDenial() || r.Failures >= maxFailures)
 }
 
-// listedAs returns the repository with what a new listing says of it. A push, a new name or leaving the archive
+// listedAs returns the repository with what a new listing says of it. A push, a new name, a return or leaving the archive
 // makes its poll due.
 func (r TrackedRepository) listedAs(listed Repository, now time.Time) TrackedRepository {
-	if listed.Name != r.Name {
+	isNew := listed.Name != r.Name || r.Gone
+	if isNew {
 		r.Problem = nil
 		r.Failures = 0
 	}
-	if r.Problem == nil && (listed.Name != r.Name || listed.PushedAt.After(r.PushedAt) || r.Archived && !listed.Archived) {
+	if r.Problem == nil && (isNew || listed.PushedAt.After(r.PushedAt) || r.Archived && !listed.Archived) {
 		r.PollAt = now
 	}
 	r.Repository = listed
+	r.Gone = false
 	return r
 }
 

@@ -23,6 +23,8 @@ const (
 	// noAccessCooldown is for a repository in which a working provider has never started a job. It is as long as GitHub lets
 	// the job wait, since each further try would strand another run.
 	noAccessCooldown = 24 * time.Hour
+	// A polled job that ended more than historicAfter before it was read proves no label. It may be from a trial that is over.
+	historicAfter = 3 * 24 * time.Hour
 )
 
 // LabelUse is when a label last ran the jobs of one owner's repositories.
@@ -61,10 +63,11 @@ func recordAccess(ctx context.Context, tx AccessWriter, catalog *runners.Catalog
 		}
 		owner, _, _ := strings.Cut(job.Run.Repository, "/")
 		use := LabelUse{Owner: owner, SeenLabel: settings.SeenLabel{Label: report.Label, StartedAt: report.Started}}
-		if report.passed() {
+		isProof := report.passed() && !report.Historic
+		if isProof {
 			use.PassedAt = report.Completed
 		}
-		if report.passed() && report.Public {
+		if isProof && report.Public {
 			use.PassedInPublicAt = report.Completed
 		}
 		uses = append(uses, use)

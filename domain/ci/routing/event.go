@@ -47,6 +47,7 @@ type JobEvent struct {
 	Stage        Stage
 	Gated        bool // it is waiting for an approval
 	Deploys      bool // its workflow's file gives it an environment, which may ask for one
+	Historic     bool // set by RecordPolled; see JobReport
 	Conclusion   string
 	Created      time.Time
 	Started      time.Time
@@ -110,6 +111,7 @@ func (e Event) jobReport(catalog *runners.Catalog) namedReport {
 		Gated:      job.Gated,
 		Deploys:    job.Deploys,
 		SeenQueued: job.Stage == Queued,
+		Historic:   job.Historic,
 		HadRunner:  job.RunnerName != "",
 		Public:     e.Private != nil && !*e.Private,
 		Created:    storage.Timestamp(job.Created),

@@ -39,6 +39,8 @@ type JobReport struct {
 	SeenQueued bool // some report is from before it started
 	HadRunner  bool
 	Public     bool
+	// Historic means that it was first heard of as finished long after it ended, which is no sign that its runner still exists.
+	Historic   bool
 	Conclusion string
 	Created    time.Time
 	Started    time.Time
@@ -53,6 +55,9 @@ func (r JobReport) merge(other JobReport) JobReport {
 	r.Gated = r.Gated || other.Gated
 	r.Deploys = r.Deploys || other.Deploys
 	r.SeenQueued = r.SeenQueued || other.SeenQueued
+	if r.Stage == other.Stage {
+		r.Historic = r.Historic && other.Historic
+	}
 	r.Label = cmp.Or(r.Label, other.Label)
 	r.Commit = cmp.Or(r.Commit, other.Commit)
 	r.Branch = cmp.Or(r.Branch, other.Branch)

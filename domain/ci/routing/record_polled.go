@@ -27,6 +27,13 @@ func (s *Service) RecordPolled(ctx context.Context, orgID string, events []Event
 		_, isAboutRun := e.runKey()
 		return !isAboutRun || e.Job != nil && e.Job.Stage == Queued && !e.Job.Gated && now.Sub(e.Job.Created) < stallAfter
 	})
+	for i, e := range events {
+		if e.Job != nil && e.Job.Stage == Completed && now.Sub(e.Job.Completed) > historicAfter {
+			events[i].Job = new(*e.Job)
+			events[i].Job.Historic = true
+		}
+	}
+
 	for len(events) > 0 {
 		s.awaitRouting()
 		recorded, err := s.commitPolled(ctx, orgID, events[:min(len(events), polledPerCommit)])

@@ -144,6 +144,7 @@ components:
           type: string
           enum:
             [rate_limited, unreachable, token_refused, token_expired, app_refused, installation_removed, installation_suspended, missing_permission,
-             sso_required, not_found, api_url_changed, no_repositories, runners_unreadable, workflow_files_unreadable]
+             sso_required, not_found, api_url_changed, no_repositories, runners_unreadable, workflow_files_unreadable, app_denied,
+             only_public_repositories, missing_scope, sso_partial, repositories_gone]
         message: {type: string}
         fix: {type: string}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"hash/crc32"
 	"maps"
+	"strconv"
 	"strings"
 )
 
@@ -29,6 +30,20 @@ func (a account) kind() string {
 	return "Organization"
 }
 
+// RenameOwner keeps the account's id. Its old name then answers 404 or, if it is taken, lists a stranger's public repository.
+func (s *Server) RenameOwner(login string, isOldNameTaken bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	if isOldNameTaken {
+		s.stranger = account{login: s.owner.login, id: s.nextID()}
+	}
+	s.owner.login = login
+	for _, r := range s.repositories {
+		r.cached = nil
+	}
+}
+
 func (s *Server) viewer(r *request) account {
 	if s.owner.is(r.token.User) {
 		return s.owner
@@ -47,6 +62,13 @@ func (s *Server) getUser(r *request) answer {
 		}
 	}
 	return notFound()
+}
+
+func (s *Server) getAccountByID(r *request) answer {
+	if r.PathValue("account_id") != strconv.FormatInt(s.owner.id, 10) {
+		return notFound()
+	}
+	return ok(s.owner.profile(r.site))
 }
 
 func (s *Server) getOrganization(r *request) answer {

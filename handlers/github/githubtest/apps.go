@@ -195,14 +195,6 @@ func (s *Server) listInstallations(r *request) answer {
 	return ok([]object{s.describeInstallation(r.site, r.app)})
 }
 
-func (s *Server) getOwnerInstallation(r *request) answer {
-	asked := s.owner.isOrganization(r.PathValue("org")) || s.owner.is(r.PathValue("username"))
-	if !asked || !r.app.installed() {
-		return notFound()
-	}
-	return ok(s.describeInstallation(r.site, r.app))
-}
-
 func (s *Server) createAccessToken(r *request) answer {
 	if !r.app.installed() || r.PathValue("installation_id") != strconv.FormatInt(r.app.installation.id, 10) {
 		return notFound()

@@ -141,7 +141,7 @@ func TestAnswersMatchGitHubsDescription(t *testing.T) {
 
 	const repo = "GET /repos/acme/api"
 	reads := []string{
-		"GET /user", "GET /user/memberships/orgs/acme", "GET /users/acme", "GET /users/octocat", "GET /orgs/acme",
+		"GET /user", "GET /user/memberships/orgs/acme", "GET /user/1000", "GET /users/acme", "GET /users/octocat", "GET /orgs/acme",
 		"GET /orgs/acme/repos?per_page=1&page=1&sort=pushed", "GET /users/acme/repos", "GET /user/repos?affiliation=organization_member",
 		repo, repo + "/actions/runs", repo + "/actions/runs?created=2026-03-01..2026-03-10&status=completed", repo + "/actions/runs/1",
 		repo + "/actions/runs/1/jobs?filter=all", repo + "/actions/runs/2/jobs", repo + "/actions/runs/4/jobs",
@@ -165,11 +165,10 @@ func TestAnswersMatchGitHubsDescription(t *testing.T) {
 	signed := jwt(t, app, app, noon.Add(time.Minute))
 	c.expect(201, "POST /app-manifests/"+app.Code+"/conversions", "")
 	c.expect(404, "POST /app-manifests/"+app.Code+"/conversions", "")
-	c.expect(404, "GET /orgs/acme/installation", signed)
 	c.expect(404, "POST /app/installations/1/access_tokens", signed)
 
 	newToken := fmt.Sprintf("POST /app/installations/%d/access_tokens", hub.Install(app))
-	for _, read := range []string{"GET /app", "GET /app/installations", "GET /orgs/acme/installation", "GET /users/acme/installation"} {
+	for _, read := range []string{"GET /app", "GET /app/installations"} {
 		c.expect(200, read, signed)
 		c.expect(401, read, token)
 	}
@@ -177,7 +176,7 @@ func TestAnswersMatchGitHubsDescription(t *testing.T) {
 	c.expect(200, "GET /installation/repositories", decode[struct{ Token string }](t, c.expect(201, newToken, signed)).Token)
 	hub.Suspend(app)
 	c.expect(403, newToken, signed)
-	c.expect(200, "GET /orgs/acme/installation", signed)
+	c.expect(200, "GET /app/installations", signed)
 
 	for _, status := range []int{403, 429} {
 		hub.SetRateLimit(githubtest.RateLimit{Calls: 1, Status: status})

@@ -92,6 +92,10 @@ func (s *Server) repositoryNamed(name string) *repository {
 }
 
 func (s *Server) listOrganizationRepositories(r *request) answer {
+	if s.stranger.isOrganization(r.PathValue("org")) {
+		theirs := s.describeRepository(r, &repository{Repository: Repository{Name: "theirs", ID: 1, Public: true}, runs: &storedRuns{}})
+		return ok([]object{with(theirs, object{"owner": s.stranger.summary(r.site), "full_name": s.stranger.login + "/theirs"})})
+	}
 	if !s.owner.isOrganization(r.PathValue("org")) {
 		return notFound()
 	}
@@ -125,6 +129,9 @@ func (s *Server) getRepository(r *request) answer {
 }
 
 func (s *Server) visibleRepositories(r *request) []*repository {
+	if r.token.LacksSSO {
+		r.header.Set("X-GitHub-SSO", fmt.Sprint("partial-results; organizations=", s.owner.id))
+	}
 	visible := slices.DeleteFunc(slices.Clone(s.repositories), func(repo *repository) bool { return !r.token.sees(repo) })
 	if r.URL.Query().Get("sort") == "pushed" {
 		slices.SortStableFunc(visible, func(a, b *repository) int { return b.pushedAt(r.now).Compare(a.pushedAt(r.now)) })

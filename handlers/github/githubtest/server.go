@@ -32,13 +32,14 @@ type Server struct {
 	URL    string // of the pages
 	APIURL string
 
-	owner   account
 	now     func() time.Time
 	http    *httptest.Server
 	closing chan struct{}
 	close   sync.Once
 
 	mu            sync.Mutex
+	owner         account
+	stranger      account // has the owner's former name
 	lastID        int64
 	repositories  []*repository
 	byName        map[string]*repository
@@ -113,6 +114,7 @@ func (s *Server) endpoints() []endpoint {
 	return []endpoint{
 		{"GET /user", byUserToken, "", s.getViewer},
 		{"GET /user/memberships/orgs/{org}", byUserToken, "", s.getMembership},
+		{"GET /user/{account_id}", byToken, "", s.getAccountByID},
 		{"GET /users/{username}", byToken, "", s.getUser},
 		{"GET /orgs/{org}", byToken, "", s.getOrganization},
 
@@ -133,8 +135,6 @@ func (s *Server) endpoints() []endpoint {
 		{"POST /app-manifests/{code}/conversions", byAnyone, "", s.convertManifest},
 		{"GET /app", byApp, "", s.getApp},
 		{"GET /app/installations", byApp, "", s.listInstallations},
-		{"GET /orgs/{org}/installation", byApp, "", s.getOwnerInstallation},
-		{"GET /users/{username}/installation", byApp, "", s.getOwnerInstallation},
 		{"POST /app/installations/{installation_id}/access_tokens", byApp, "", s.createAccessToken},
 	}
 }

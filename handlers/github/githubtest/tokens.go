@@ -21,7 +21,9 @@ type Grant struct {
 	User      string    // if empty, the owner of a personal account, or else "octocat"
 	Role      string    // in the organization: "admin" if empty, "member", or "none" for an outsider
 	Lacks     []string  // permissions
-	Only      []string  // names of the repositories that it sees; all if nil
+	Only      []string  // names of the private repositories that it sees; all if nil
+	Scopes    []string  // makes it a classic token, which sees private repositories only with "repo"
+	LacksSSO  bool      // private repositories are left out of its lists, with a header that says so
 	ExpiresAt time.Time // never if zero
 }
 
@@ -39,7 +41,11 @@ func (t *token) holder() string {
 }
 
 func (t *token) sees(repository *repository) bool {
-	return t.Only == nil || slices.Contains(t.Only, repository.Name)
+	if repository.Public {
+		return true
+	}
+	hasScope := t.Scopes == nil || slices.Contains(t.Scopes, "repo")
+	return hasScope && !t.LacksSSO && (t.Only == nil || slices.Contains(t.Only, repository.Name))
 }
 
 // NewToken issues a personal access token.
@@ -115,6 +121,9 @@ func (s *Server) authenticate(need authentication, r *request) (refusal answer, 
 		return failure(http.StatusUnauthorized, "Bad credentials"), true
 	}
 	r.token = t
+	if t.Scopes != nil {
+		r.header.Set("X-OAuth-Scopes", strings.Join(t.Scopes, ", "))
+	}
 	if t.installation == nil && !t.ExpiresAt.IsZero() {
 		r.header.Set("GitHub-Authentication-Token-Expiration", t.ExpiresAt.UTC().Format("2006-01-02 15:04:05 MST"))
 	}
