@@ -152,7 +152,7 @@ func TestAnAppFollowsARenameAndAReinstall(t *testing.T) {
 }
 
 func TestAnAppThatIsDeniedIsNotCalledSuspended(t *testing.T) {
-	each(t, func(t *testing.T, f *fixture) {
+	each(t, func(_ *testing.T, f *fixture) {
 		f.hub.Inject(githubtest.Fault{Path: "/access_tokens", Status: http.StatusForbidden})
 		f.connectApp()
 		f.sync()
