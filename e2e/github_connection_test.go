@@ -91,6 +91,12 @@ func TestAGitHubTokenImportsUntilItIsRevoked(t *testing.T) {
 	tab.Click("Connect with the token")
 	tab.Sees("Connected to acme with a token", "Imported", "1 repository could not be read", "acme/web", "larger runners cannot be read")
 
+	hub.AddRepository(githubtest.Repository{Name: "docs", Public: true})
+	hub.SetGrant(token, githubtest.Grant{Only: []string{}})
+	tab.Click("Try again")
+	tab.Sees("Only public repositories are visible", "acme/api had recent runs")
+	tab.Audit("ci-connection-only-public")
+
 	hub.Revoke(token)
 	tab.Click("Try again")
 	tab.Sees("Stopped", "Create a new token")
