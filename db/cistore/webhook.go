@@ -71,3 +71,10 @@ func (o orgTx) TouchWebhook(ctx context.Context, event string, at time.Time, rep
 		`UPDATE ci_webhooks SET last_event = ?, delivered_at = ?, reported_at = coalesce(?, reported_at) WHERE org_id = ?`,
 		event, db.UnixMillis(at), db.UnixMillis(reportedAt), o.orgID)
 }
+
+func (o orgTx) HasJobsButNoWebhook(ctx context.Context) (bool, error) {
+	// Only a job that GitHub reported has a label.
+	return db.Get[bool](ctx, o.tx, "check for CI jobs without a webhook", `
+		SELECT NOT EXISTS (SELECT 1 FROM ci_webhooks WHERE org_id = ?) AND EXISTS (SELECT 1 FROM ci_facets WHERE org_id = ? AND label <> '')`,
+		o.orgID, o.orgID)
+}

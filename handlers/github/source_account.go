@@ -199,6 +199,19 @@ type apiHostedRunner struct {
 		Cores    int     `json:"cpu_cores"`
 		MemoryGB float64 `json:"memory_gb"`
 	} `json:"machine_size_details"`
+	Image struct {
+		ID          string `json:"id"`
+		DisplayName string `json:"display_name"`
+		Source      string `json:"source"`
+	} `json:"image_details"`
+}
+
+// imageNames returns nothing for a custom or a partner's image, which no other provider has, whatever it is called.
+func (r apiHostedRunner) imageNames() []string {
+	if r.Image.Source != "github" {
+		return nil
+	}
+	return []string{r.Image.ID, strings.Replace(r.Image.DisplayName, " Latest", "", 1)}
 }
 
 var machineByPlatform = map[string]runners.Machine{
@@ -219,7 +232,7 @@ func (s *source) HostedRunners(ctx context.Context) (hosted []runners.HostedRunn
 				machine.Provider = runners.GitHub
 				machine.VCPUs = r.Size.Cores
 				machine.GPU = strings.Contains(strings.ToLower(r.Size.ID), "gpu")
-				hosted = append(hosted, runners.HostedRunner{Label: r.Name, Machine: machine, MemoryGiB: r.Size.MemoryGB})
+				hosted = append(hosted, runners.HostedRunner{Label: r.Name, Machine: machine, MemoryGiB: r.Size.MemoryGB, ImageNames: r.imageNames()})
 			}
 		}
 		return true

@@ -159,5 +159,5 @@ func TestTheHeaderOfCISaysHowRoutingStandsAtTheLevel(t *testing.T) {
 	for repository, status := range map[string]string{"": "Routing: balanced", "acme/off": "Routing is off", "acme/paused": "Routing is paused"} {
 		require.Equal(t, status, shown(m.page(ciSettings+"?repository="+repository).Find("#routing-status")))
 	}
-	require.Equal(t, []string{"Overview", "Jobs", "History", "Runners", "Providers", "Settings", "Setup"}, textsOf(m.page(ciSettings).Find("nav.tabs a")))
+	require.Equal(t, []string{"Overview", "Opportunities", "Jobs", "History", "Runners", "Providers", "Settings", "Setup"}, textsOf(m.page(ciSettings).Find("nav.tabs a")))
 }

@@ -129,7 +129,7 @@ var obstacleTexts = map[runners.Obstacle]obstacleText{
 	runners.IsRetired:   {tone: ui.Warn, badge: "Retired", reason: "It is retired, so no job is moved to it."},
 	runners.HasOptions:  {tone: ui.Warn, badge: "Has options", reason: "No job is moved to a label with options."},
 	runners.NoPrice:     {tone: ui.Warn, badge: "No price", reason: "No job is moved to it until it has a price."},
-	runners.NoImage:     {tone: ui.Warn, badge: "No image", reason: "No job is moved to it until it has an image."},
+	runners.NoImage:     {tone: ui.Warn, badge: "No image", reason: "No job is moved to it or from it until it has an image."},
 	runners.UnusedImage: {tone: ui.Warn, badge: "Unused image", reason: "No job asks for its image, so none is moved to it."},
 	runners.NoMemory:    {tone: ui.Warn, badge: "No memory", reason: "Its memory is not known, so no job that needs any is moved to it."},
 

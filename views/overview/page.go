@@ -118,6 +118,9 @@ func (v View) chart() ui.Chart {
 
 // ciAdvice is what to say while there is no CI cost to show, and the name of the link to CI's setup.
 func (v View) ciAdvice() (advice, link string) {
+	if v.GitHub.Import.State == connection.Failed {
+		return "The connection to GitHub is broken, so no job can be imported.", "See how to fix it"
+	}
 	if v.GitHub.Connected {
 		return "GitHub is connected, and what your CI costs will show here as its jobs are imported.", "See the import"
 	}

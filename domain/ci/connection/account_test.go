@@ -186,3 +186,36 @@ func TestABrokenConnectionRaisesAnAlertUntilItRecovers(t *testing.T) {
 		require.Empty(t, openAfterAWhile())
 	})
 }
+
+func TestATokenThatCannotReadRunsDoesNotReplaceAWorkingApp(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		f.addRuns("api", 1, day)
+		f.connectApp()
+		f.sync()
+
+		token := f.hub.NewToken(githubtest.Grant{Lacks: []string{githubtest.Actions}})
+		err := f.CI.Connection.ConnectToken(t.Context(), f.admin, connection.TokenInput{Owner: "acme", Token: token})
+		require.Contains(t, domain.FieldErrorsOf(err).For("token"), "Actions")
+		require.NotNil(t, f.connection().App)
+	})
+}
+
+func TestJobsWithNothingToReportMoreAreCalledStale(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		isStale := func() bool {
+			status, err := f.CI.Connection.Status(t.Context(), f.admin)
+			require.NoError(t, err)
+			return status.Stale
+		}
+		require.False(t, isStale())
+		f.addRuns("api", 1, day)
+		f.connect(githubtest.Grant{})
+		f.sync()
+		require.False(t, isStale())
+
+		require.NoError(t, f.CI.Connection.Disconnect(t.Context(), f.admin))
+		require.True(t, isStale())
+		require.NoError(t, f.CI.Settings.SetWebhookSecret(t.Context(), f.admin, "a secret"))
+		require.False(t, isStale())
+	})
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"autopilot/db/dbtest"
+	"autopilot/domain"
 	"autopilot/domain/ci/citest"
 	"autopilot/domain/ci/connection"
 	"autopilot/domain/ci/routing"
@@ -218,7 +219,7 @@ func TestImportOfAPersonalAccount(t *testing.T) {
 func TestLargerRunnersArePricedFromTheBookOrNotAtAll(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
 		f.hub.AddHostedRunners(
-			githubtest.HostedRunner{Name: "Big-Box", Cores: 8},
+			githubtest.HostedRunner{Name: "Big-Box", Cores: 8, Image: "Ubuntu Latest (24.04)"},
 			githubtest.HostedRunner{Name: "negotiated", Cores: 16},
 			githubtest.HostedRunner{Name: "huge", Cores: 96},
 			githubtest.HostedRunner{Name: "trainer", Cores: 4, Size: "gpu-t4-4-core"},
@@ -239,7 +240,7 @@ func TestLargerRunnersArePricedFromTheBookOrNotAtAll(t *testing.T) {
 		require.EqualValues(t, 2, totals.Unpriced)
 		defined, err := f.CI.Runners.OwnRunners(t.Context(), f.admin)
 		require.NoError(t, err)
-		require.Len(t, defined, 2)
+		require.ElementsMatch(t, []string{"ubuntu-24.04", ""}, domain.Map(defined, func(r runners.OwnRunner) string { return r.Image }))
 	})
 }
 

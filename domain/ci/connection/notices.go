@@ -39,7 +39,7 @@ var (
 	}
 	workflowsUnreadable = Problem{
 		Kind:    WorkflowsUnreadable,
-		Message: "Workflow files cannot be read, so display names are not tied to keys, and waits may include approvals.",
+		Message: "Workflow files cannot be read, so a routed job that has a name of its own may not be recognized, and waits may include approvals.",
 		Fix:     "Grant read access to Contents.",
 	}
 )

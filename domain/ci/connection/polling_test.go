@@ -197,6 +197,10 @@ func TestARepositoryThatIsRenamedMidwayStaysOneRepository(t *testing.T) {
 		f.requireDone(30)
 		require.Len(t, f.report().ByRepository, 1)
 		require.Equal(t, "acme/backend", f.report().ByRepository[0].Repository)
+
+		f.hub.RenameRepository("backend", "server")
+		f.syncFor(2 * time.Minute)
+		require.Equal(t, "acme/server", f.report().ByRepository[0].Repository, "though it has had no run since")
 	})
 }
 

@@ -3,6 +3,7 @@ package connection
 import (
 	"context"
 	"crypto/rand"
+	"slices"
 	"time"
 
 	"autopilot/domain"
@@ -70,12 +71,44 @@ func (s *Service) ConnectToken(ctx context.Context, caller account.Caller, in To
 	}
 
 	owner, err := s.github.VerifyToken(ctx, login, token)
+	if err == nil {
+		err = s.checkReplacement(ctx, caller.Org.ID, Connection{OrgID: caller.Org.ID, APIURL: s.apiURL(), Owner: owner, Token: token})
+	}
 	if err != nil {
 		return tokenError(err)
 	}
 	return s.store.Update(ctx, caller.Org.ID, func(tx Tx) error {
 		return s.connect(ctx, tx, caller, Connection{Owner: owner, Token: token})
 	})
+}
+
+const repositoriesTried = 3
+
+// checkReplacement refuses a token that cannot read the runs of any of a few private repositories which the present connection
+// reads. Otherwise a slip would stop the figures, and an App cannot be brought back.
+func (s *Service) checkReplacement(ctx context.Context, orgID string, replacement Connection) error {
+	var readable []TrackedRepository
+	err := s.store.View(ctx, orgID, func(r Reader) error {
+		c, found, err := r.Connection(ctx)
+		if err != nil || !found || c.APIURL != replacement.APIURL || c.Owner.ID != replacement.Owner.ID {
+			return err
+		}
+		readable, err = r.TrackedRepositories(ctx)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+
+	readable = slices.DeleteFunc(readable, func(r TrackedRepository) bool { return !r.Private || r.Gone || r.Problem != nil })
+	source := s.github.Open(replacement)
+	for _, repository := range readable[:min(len(readable), repositoriesTried)] {
+		_, err = source.LatestRuns(ctx, repository.Repository, "")
+		if problem, ok := asProblem(err); !ok || problem.Kind != MissingPermission {
+			return nil
+		}
+	}
+	return err
 }
 
 // tokenError blames a refusal on the field that caused it.

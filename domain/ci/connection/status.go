@@ -23,6 +23,8 @@ const (
 type Status struct {
 	APIURL     string   // the server's, which is empty if it has none
 	PendingApp *AppInfo // created, but not yet installed
+	// Stale means that jobs have been reported, and that neither a connection nor a plain webhook is left to report more.
+	Stale bool
 
 	// The rest is zero unless Connected.
 	Connected      bool
@@ -74,7 +76,11 @@ func (s *Service) Status(ctx context.Context, caller account.Caller) (Status, er
 		}
 
 		c, found, err := r.Connection(ctx)
-		if err != nil || !found {
+		if err != nil {
+			return Status{}, err
+		}
+		if !found {
+			status.Stale, err = r.HasJobsButNoWebhook(ctx)
 			return status, err
 		}
 		status.Connected = true

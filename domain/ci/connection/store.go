@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"autopilot/domain/audit"
+	"autopilot/domain/ci/repositories"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/ci/settings"
 )
@@ -21,6 +21,8 @@ type Reader interface {
 	Connection(ctx context.Context) (c Connection, found bool, err error)
 	PendingApp(ctx context.Context) (app PendingApp, found bool, err error)
 	AppReader
+	// HasJobsButNoWebhook reports whether GitHub has reported jobs in the past, and the organization has no plain webhook.
+	HasJobsButNoWebhook(ctx context.Context) (bool, error)
 	routing.WorkflowFileReader
 
 	// These include repositories that are gone, which the methods after them leave out.
@@ -56,6 +58,7 @@ type Reader interface {
 type Tx interface {
 	Reader
 	AppWriter
+	repositories.Tx
 	SaveConnection(ctx context.Context, c Connection) error
 	DeleteConnection(ctx context.Context) error
 	SavePendingApp(ctx context.Context, app PendingApp) error
@@ -66,7 +69,6 @@ type Tx interface {
 	RetrySkipped(ctx context.Context) error
 	// EnqueueSync makes the organization's SyncTask due at once.
 	EnqueueSync(ctx context.Context) error
-	Audit(ctx context.Context, changes []audit.Change) error
 
 	SaveTrackedRepositories(ctx context.Context, repositories ...TrackedRepository) error
 	// MarkImported marks each repository that has been polled, and has no window to list and no run to wait for.

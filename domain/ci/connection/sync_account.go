@@ -4,6 +4,10 @@ import (
 	"context"
 	"slices"
 	"time"
+
+	"autopilot/domain"
+	"autopilot/domain/ci/repositories"
+	"autopilot/domain/ci/settings"
 )
 
 const (
@@ -35,7 +39,13 @@ func (s *syncStep) listRepositories(ctx context.Context) error {
 
 	changed := changedRepositories(tracked, listing.Repositories, now)
 	for chunk := range slices.Chunk(changed, repositoriesPerCommit) {
-		if err := s.save(ctx, func(tx Tx, _ *Progress) error { return tx.SaveTrackedRepositories(ctx, chunk...) }); err != nil {
+		err := s.save(ctx, func(tx Tx, _ *Progress) error {
+			if err := followRenames(ctx, tx, tracked, chunk, now); err != nil {
+				return err
+			}
+			return tx.SaveTrackedRepositories(ctx, chunk...)
+		})
+		if err != nil {
 			return err
 		}
 	}
@@ -48,6 +58,21 @@ func (s *syncStep) listRepositories(ctx context.Context) error {
 		p.TokenExpiresAt = s.source.TokenExpiry()
 		return nil
 	})
+}
+
+// followRenames moves the history of a renamed repository now, since its next run may be long in coming.
+func followRenames(ctx context.Context, tx Tx, before, changed []TrackedRepository, now time.Time) error {
+	for _, r := range changed {
+		name := settings.CleanRepository(domain.Normalize(r.Name))
+		if name == "" || !slices.ContainsFunc(before, func(old TrackedRepository) bool { return old.ID == r.ID && old.Name != r.Name }) {
+			continue
+		}
+		sighting := repositories.Sighting{Name: name, ID: r.ID, Host: domain.Normalize(r.Host), Private: &r.Private, At: now}
+		if _, err := repositories.Identify(ctx, tx, sighting, now); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // followAccount saves the owner's new login, and the new installation of an App that was installed again.

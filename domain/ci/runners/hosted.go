@@ -17,6 +17,8 @@ type HostedRunner struct {
 	Label     string
 	Machine   Machine
 	MemoryGiB float64
+	// ImageNames are what GitHub calls its image. The first that the price book knows is taken.
+	ImageNames []string
 }
 
 // SaveHostedRunners makes an own runner of each larger runner whose machine the price book has, and prices its unpriced jobs.
@@ -88,5 +90,11 @@ func (h HostedRunner) asOwnRunner(listed *Catalog) (runner OwnRunner, priced boo
 	if prices = slices.Compact(prices); len(prices) != 1 {
 		return runner, false
 	}
-	return OwnRunner{Label: h.Label, Machine: h.Machine, MemoryGiB: h.MemoryGiB, USDPerMinute: prices[0], FromGitHub: true}, true
+	runner = OwnRunner{Label: h.Label, Machine: h.Machine, MemoryGiB: h.MemoryGiB, USDPerMinute: prices[0], FromGitHub: true}
+	for _, name := range h.ImageNames {
+		if image := listed.imageName(name); runner.Image == "" && listed.listedImages[image] == h.Machine.OS {
+			runner.Image = image
+		}
+	}
+	return runner, true
 }

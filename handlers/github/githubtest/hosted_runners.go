@@ -12,6 +12,7 @@ type HostedRunner struct {
 	Cores    int
 	MemoryGB int    // four for each core if 0
 	Size     string // such as "8-core", which is made from Cores if empty
+	Image    string // the display name of one of GitHub's images, such as "Ubuntu 24.04"; none if empty
 
 	id int64
 }
@@ -35,9 +36,13 @@ func (s *Server) listHostedRunners(r *request) answer {
 }
 
 func (h HostedRunner) describe() object {
+	var image any
+	if h.Image != "" {
+		image = object{"id": "2295", "size_gb": 86, "display_name": h.Image, "source": "github"}
+	}
 	return object{
 		"id": h.id, "name": h.Name, "platform": cmp.Or(h.Platform, "linux-x64"), "status": "Ready",
-		"runner_group_id": 1, "maximum_runners": 50, "public_ip_enabled": false, "image_details": nil,
+		"runner_group_id": 1, "maximum_runners": 50, "public_ip_enabled": false, "image_details": image,
 		"machine_size_details": object{
 			"id":        cmp.Or(h.Size, fmt.Sprintf("%d-core", h.Cores)),
 			"cpu_cores": h.Cores, "memory_gb": cmp.Or(h.MemoryGB, 4*h.Cores), "storage_gb": 150,
