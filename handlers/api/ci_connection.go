@@ -30,6 +30,7 @@ type importJSON struct {
 	Jobs                int64                `json:"jobs"`
 	Message             string               `json:"message"`
 	Since               time.Time            `json:"since"`
+	ReachedAt           *time.Time           `json:"reached_at"`
 	CheckedAt           *time.Time           `json:"checked_at"`
 	Problem             *connection.Problem  `json:"problem"`
 	ResumeAt            *time.Time           `json:"resume_at"`
@@ -51,6 +52,7 @@ func toImportJSON(i connection.Import) *importJSON {
 		Jobs:                i.Jobs,
 		Message:             i.Message,
 		Since:               i.Since,
+		ReachedAt:           domain.OrNil(i.ReachedAt),
 		CheckedAt:           domain.OrNil(i.CheckedAt),
 		Problem:             i.Problem,
 		ResumeAt:            domain.OrNil(i.ResumeAt),

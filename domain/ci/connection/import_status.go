@@ -82,8 +82,32 @@ func (s *Service) importStatus(ctx context.Context, r Reader, c Connection) (Imp
 		status.ResumeAt = time.Time{}
 	}
 
+	if status.RepositoriesDone < status.Repositories {
+		if status.ReachedAt, err = s.reachedAt(ctx, r); err != nil {
+			return Import{}, err
+		}
+	}
 	status.State, status.Message = status.describe(p)
 	return status, nil
+}
+
+// reachedAt returns the time of the newest thing that is still to be read, or zero while some repository has not been looked at.
+func (s *Service) reachedAt(ctx context.Context, r Reader) (reached time.Time, err error) {
+	if unpolled, err := r.HasUnpolledRepository(ctx); err != nil || unpolled {
+		return reached, err
+	}
+	repository, found, err := r.RepositoryToScan(ctx, time.Unix(0, 0))
+	if err != nil {
+		return reached, err
+	}
+	if found {
+		reached = repository.Position.Unlisted.End()
+	}
+	runs, err := r.UnreadRuns(ctx, s.now(), time.Unix(0, 0), 1)
+	if len(runs) > 0 {
+		reached = later(reached, runs[0].CreatedAt)
+	}
+	return reached, err
 }
 
 // problem returns why there is nothing at all to import, or nil if there is something.

@@ -300,3 +300,18 @@ func TestImportCarriesOnPastARepositoryThatItCannotRead(t *testing.T) {
 		})
 	}
 }
+
+func TestProgressShowsHowFarBackTheImportHasGot(t *testing.T) {
+	each(t, func(t *testing.T, f *fixture) {
+		for age := range 60 {
+			f.hub.AddJobs(f.job("api", time.Duration(age+1)*day))
+		}
+		f.connect(githubtest.Grant{})
+		f.step()
+		require.Zero(t, f.status().RepositoriesDone)
+		require.WithinDuration(t, f.now().Add(-time.Duration(f.status().Jobs+1)*day), f.status().ReachedAt, time.Hour)
+
+		f.sync()
+		require.Zero(t, f.status().ReachedAt)
+	})
+}

@@ -46,7 +46,10 @@ type Import struct {
 	Repositories     int
 	Jobs             int64
 	Since            time.Time // the start of the imported period
-	CheckedAt        time.Time // when GitHub was last read; zero before that
+	// ReachedAt is how far back every repository has been read, while the import is under way. All are read side by side, so
+	// this moves long before RepositoriesDone does. It is zero at first.
+	ReachedAt time.Time
+	CheckedAt time.Time // when GitHub was last read; zero before that
 
 	Problem  *Problem  // set while Waiting or Failed
 	ResumeAt time.Time // when the next try is, while there is a Problem

@@ -11,7 +11,7 @@ import (
 const (
 	// A commit of polled events takes them a few at a time, and ends early if routing is waiting for its lock.
 	polledPerStep   = 8
-	polledPerCommit = 48
+	polledPerCommit = 24
 	// maxRoutingWait keeps routing that never pauses from stopping an import.
 	maxRoutingWait = 100 * time.Millisecond
 )

@@ -105,7 +105,7 @@ components:
       type: object
       nullable: true
       additionalProperties: false
-      required: [state, repositories_done, repositories, jobs, message, since, checked_at, problem, resume_at, repositories_skipped, skipped, notices]
+      required: [state, repositories_done, repositories, jobs, message, since, reached_at, checked_at, problem, resume_at, repositories_skipped, skipped, notices]
       properties:
         state:
           type: string
@@ -116,6 +116,7 @@ components:
         jobs: {type: integer, format: int64, description: "The jobs that have been read from GitHub, each once, skipped ones and re-runs' copies included."}
         message: {type: string}
         since: {type: string, format: date-time, description: The start of the imported period.}
+        reached_at: {type: string, format: date-time, nullable: true, description: "How far back every repository has been read, while the import is under way."}
         checked_at: {type: string, format: date-time, nullable: true}
         problem: {$ref: "#/components/schemas/CIConnectionProblem"}
         resume_at: {type: string, format: date-time, nullable: true}
