@@ -3,6 +3,7 @@ package cistore_test
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -92,4 +93,46 @@ func TestADeliveryTouchesOnlyItsOwnJob(t *testing.T) {
 		f.deliver(job.Event("completed"))
 	}
 	require.Equal(t, legs, touched)
+}
+
+// waitCountingStore counts the waits that are read.
+type waitCountingStore struct {
+	routing.Store
+	read *atomic.Int64
+}
+
+func (s waitCountingStore) Waits(ctx context.Context, orgID, runner string, since time.Time) ([]int64, error) {
+	waits, err := s.Store.Waits(ctx, orgID, runner, since)
+	s.read.Add(int64(len(waits)))
+	return waits, err
+}
+
+func TestARunnerThatHasJustBecomeBusyIsNotMeasuredForEveryRequest(t *testing.T) {
+	database := dbtest.SQLite(t)
+	prices, err := pricing.NewService(t.Context(), pricestore.New(database), backgroundtest.Group(t), time.Now)
+	require.NoError(t, err)
+	var read atomic.Int64
+	stores := cistore.New(database)
+	stores.Routing = waitCountingStore{Store: stores.Routing, read: &read}
+	f := &fixture{must: require.New(t), ctx: t.Context(), database: database, owner: dbtest.Owner(t, database)}
+	f.setNow(epoch.Add(time.Hour))
+	f.Services = ci.NewServices(stores, prices, backgroundtest.Group(t), f.now)
+	route := func() {
+		_, err := f.Routing.Route(f.ctx, f.owner, f.request(object{"repository": "acme/api", "default": "ubuntu-24.04"}))
+		require.NoError(t, err)
+	}
+
+	route()
+	var events []routing.Event
+	for id := range int64(200) {
+		events = append(events, routing.Event{Repository: "acme/api", RunID: 1, Job: &routing.JobEvent{
+			ID: id + 1, Name: "test", Labels: []string{"ubuntu-24.04"}, RunnerName: "runner", Stage: routing.Completed, Conclusion: "success",
+			Created: epoch, Started: epoch, Completed: epoch.Add(time.Minute),
+		}})
+	}
+	require.NoError(t, f.Routing.RecordPolled(f.ctx, f.owner.Org.ID, events))
+	route()
+	require.Positive(t, read.Swap(0))
+	route()
+	require.Zero(t, read.Load())
 }

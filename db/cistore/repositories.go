@@ -80,10 +80,12 @@ func (o orgTx) RepositoriesWithID(ctx context.Context, id int64) ([]repositories
 }
 
 func (o orgTx) FormerNames(ctx context.Context, name string) ([]repositories.FormerName, error) {
+	// CROSS JOIN makes SQLite start from the name, and not from all of the organization's repositories.
 	rows, err := db.Select[renamedRepositoryRow](ctx, o.tx, "find repositories by a former name", `
 		SELECT r.*, f.renamed_at FROM ci_former_names f
-		JOIN ci_repositories r ON r.org_id = f.org_id AND r.github_id = f.github_id AND r.host = f.host
-		WHERE f.org_id = ? AND f.name = ? ORDER BY f.renamed_at DESC, f.host, f.github_id DESC`, o.orgID, name)
+		CROSS JOIN ci_repositories r
+		WHERE f.org_id = ? AND f.name = ? AND r.org_id = f.org_id AND r.github_id = f.github_id AND r.host = f.host
+		ORDER BY f.renamed_at DESC, f.host, f.github_id DESC`, o.orgID, name)
 	return domain.Map(rows, func(row renamedRepositoryRow) repositories.FormerName {
 		return repositories.FormerName{Name: name, Repository: row.toRepository(), RenamedAt: row.RenamedAt.Time()}
 	}), err

@@ -23,7 +23,12 @@ func (s *Service) waits(ctx context.Context, orgID string, resolved settings.Res
 	if err != nil {
 		return nil, err
 	}
-	return s.measureWaits(ctx, orgID, resolved, minSamples, busy)
+	medians, mostJobs, err := s.measureWaits(ctx, orgID, resolved, minSamples, busy)
+	if mostJobs >= busyRunnerJobs {
+		// A runner has become busy, as an import makes it in seconds. Otherwise every call would measure it until the next refresh.
+		s.busyWaits.Reload(ctx, orgID)
+	}
+	return medians, err
 }
 
 func (s *Service) measureBusyWaits(ctx context.Context, orgID string) (map[string]time.Duration, error) {
@@ -35,19 +40,21 @@ func (s *Service) measureBusyWaits(ctx context.Context, orgID string) (map[strin
 	if err != nil {
 		return nil, err
 	}
-	return s.measureWaits(ctx, orgID, settings.Resolve(s.prices.Book(ctx), config, settings.Level{}, s.now()), busyRunnerJobs, nil)
+	medians, _, err := s.measureWaits(ctx, orgID, settings.Resolve(s.prices.Book(ctx), config, settings.Level{}, s.now()), busyRunnerJobs, nil)
+	return medians, err
 }
 
 // measureWaits returns the medians that are already known, and those of the other runners that have had minJobs.
+// mostJobs is the most that any of those others has had.
 func (s *Service) measureWaits(
 	ctx context.Context,
 	orgID string,
 	resolved settings.Resolved,
 	minJobs int,
 	known map[string]time.Duration,
-) (map[string]time.Duration, error) {
+) (medians map[string]time.Duration, mostJobs int, err error) {
 	since := resolved.Now.Add(-waitWindow)
-	medians := map[string]time.Duration{}
+	medians = map[string]time.Duration{}
 	maps.Copy(medians, known)
 	for _, seen := range resolved.Config.SeenLabels {
 		r, _ := resolved.Catalog.Find(seen.Label)
@@ -56,11 +63,12 @@ func (s *Service) measureWaits(
 		}
 		waits, err := s.store.Waits(ctx, orgID, r.Key(), since)
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
+		mostJobs = max(mostJobs, len(waits))
 		if len(waits) >= minJobs {
 			medians[r.Key()] = domain.MedianDuration(waits)
 		}
 	}
-	return medians, nil
+	return medians, mostJobs, nil
 }
