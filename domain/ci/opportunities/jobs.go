@@ -157,8 +157,12 @@ func eachWorkflow(charges reports.Charges, visit func(workflowJobs) error) error
 	positions := log.positionsByFacets()
 	var executions []execution
 	for workflow, group := range groups {
-		executions = executions[:0]
-		var jobs []similarJobs
+		count := 0
+		for _, facets := range facetsOf[workflow] {
+			count += len(positions[facets])
+		}
+		executions = slices.Grow(executions[:0], count)
+		jobs := make([]similarJobs, 0, len(facetsOf[workflow]))
 		for _, facets := range facetsOf[workflow] {
 			first := len(executions)
 			executions = log.appendAt(executions, positions[facets])

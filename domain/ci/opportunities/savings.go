@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"autopilot/domain"
 	"autopilot/domain/ci/reports"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/pricing"
@@ -55,23 +54,17 @@ type batch struct {
 	connected []pricing.Terms // the cheapest that are open to it today
 }
 
-// runTimes is the lengths of some jobs, split as savings are credited.
-type runTimes struct {
-	credited []time.Duration
-	// failed has the failures and the timeouts, which can lose money but save none.
-	failed []time.Duration
-}
-
 // saving returns what the batch saves if it takes some percent longer after the move.
 func (b batch) saving(slowerPercent int) (saving pricing.Money) {
-	difference := func(run time.Duration) pricing.Money {
-		return b.from.Cost(run) - b.to.Cost(run+run/100*time.Duration(slowerPercent))
+	difference := func(r runTime) pricing.Money {
+		run := r.length()
+		return pricing.Money(r.jobs) * (b.from.Cost(run) - b.to.Cost(run+run/100*time.Duration(slowerPercent)))
 	}
-	for _, run := range b.runs.credited {
-		saving += difference(run)
+	for _, r := range b.runs.credited {
+		saving += difference(r)
 	}
-	for _, run := range b.runs.failed {
-		saving += min(difference(run), 0)
+	for _, r := range b.runs.failed {
+		saving += min(difference(r), 0)
 	}
 	return saving
 }
@@ -152,7 +145,7 @@ func compareWorkflows(a, b Workflow) int {
 	return a.Compare(b.Group)
 }
 
-func findSaving(ctx context.Context, w workflowJobs, c *choices) (Workflow, error) {
+func findSaving(ctx context.Context, w workflowJobs, c *choices, counter *runTimeCounter) (Workflow, error) {
 	result := Workflow{Group: w.Group, Totals: w.totals, Routed: w.isRouted}
 	var latest *menu
 	var latestAtMS int64
@@ -177,7 +170,9 @@ func findSaving(ctx context.Context, w workflowJobs, c *choices) (Workflow, erro
 		case offer.obstacle != "":
 			result.addStay(jobs, offer.obstacle, w.counts)
 		default:
-			result.addCheapestMove(jobs, offer, w.counts)
+			if !result.addCheapestMove(jobs, offer, counter.runTimesOf(jobs.executions, w.counts)) {
+				result.addStay(jobs, NoCheaper, w.counts)
+			}
 		}
 	}
 	if latest == nil {
@@ -204,9 +199,9 @@ func findSaving(ctx context.Context, w workflowJobs, c *choices) (Workflow, erro
 	return result, nil
 }
 
-func (w *Workflow) addCheapestMove(jobs similarJobs, offer offer, counts func(run uint64) bool) {
-	runs := runTimesOf(jobs, counts)
-	best := Move{Job: jobs.Job, From: jobs.Label, Jobs: int64(len(runs.credited) + len(runs.failed))}
+// addCheapestMove reports false if no runner is cheaper for those run times.
+func (w *Workflow) addCheapestMove(jobs similarJobs, offer offer, runs runTimes) bool {
+	best := Move{Job: jobs.Job, From: jobs.Label, Jobs: runs.jobs}
 	for _, r := range offer.alternatives {
 		b := batch{from: offer.terms, to: r.Terms(jobs.Public), runs: runs, connected: offer.connected}
 		if saving := b.saving(0); saving > best.Saving {
@@ -218,61 +213,17 @@ func (w *Workflow) addCheapestMove(jobs similarJobs, offer offer, counts func(ru
 		}
 	}
 	if best.Saving == 0 {
-		w.addStay(jobs, NoCheaper, counts)
-		return
+		return false
 	}
 
 	w.Saving += best.Saving
 	i := slices.IndexFunc(w.Moves, func(other Move) bool { return other.Job == best.Job && other.From == best.From && other.To == best.To })
 	if i < 0 {
 		w.Moves = append(w.Moves, best)
-		return
+		return true
 	}
 	w.Moves[i].Jobs += best.Jobs
 	w.Moves[i].Saving += best.Saving
 	w.Moves[i].batches = append(w.Moves[i].batches, best.batches...)
-}
-
-func runTimesOf(jobs similarJobs, counts func(run uint64) bool) runTimes {
-	usual := usualRunTimes(jobs.executions)
-	isTimeout := func(e *execution) bool { return usual[e.name] > 0 && routing.IsTimeout(e.runTime(), usual[e.name]) }
-
-	runs := runTimes{credited: make([]time.Duration, 0, len(jobs.executions))}
-	for i := range jobs.executions {
-		switch e := &jobs.executions[i]; {
-		case !counts(e.run):
-		case e.is(routing.Failed), e.is(routing.Cancelled) && isTimeout(e):
-			runs.failed = append(runs.failed, e.runTime())
-		default:
-			runs.credited = append(runs.credited, e.runTime())
-		}
-	}
-	return runs
-}
-
-// usualRunTimes returns the median success of each leg that was ever cancelled, which tells a timeout from a cancellation.
-func usualRunTimes(executions []execution) map[uint32]time.Duration {
-	successes := map[uint32][]int64{}
-	for i := range executions {
-		if e := &executions[i]; e.is(routing.Cancelled) {
-			successes[e.name] = nil
-		}
-	}
-	if len(successes) == 0 {
-		return nil
-	}
-
-	for i := range executions {
-		e := &executions[i]
-		if times, wasCancelled := successes[e.name]; wasCancelled && e.is(routing.Passed) {
-			successes[e.name] = append(times, int64(e.runMS))
-		}
-	}
-	usual := map[uint32]time.Duration{}
-	for name, times := range successes {
-		if len(times) > 0 {
-			usual[name] = domain.MedianDuration(times)
-		}
-	}
-	return usual
+	return true
 }

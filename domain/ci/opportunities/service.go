@@ -110,13 +110,14 @@ func (s *Service) Find(ctx context.Context, caller account.Caller, query Query) 
 // with returns the report filled in from its period's charges.
 func (r Report) with(ctx context.Context, charges reports.Charges, c *choices) (Report, error) {
 	var lost losses
+	counter := new(runTimeCounter)
 	err := eachWorkflow(charges, func(w workflowJobs) error {
 		r.Totals = r.Totals.Plus(w.totals, 1)
 		lost.add(w)
 		if isManagedByGitHub(w.Workflow) {
 			return nil
 		}
-		workflow, err := findSaving(ctx, w, c)
+		workflow, err := findSaving(ctx, w, c, counter)
 		r.Workflows = append(r.Workflows, workflow)
 		r.Saving += max(workflow.Saving, 0)
 		return err
