@@ -549,7 +549,7 @@ func plan(t Tab, w opportunities.Workflow) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 35, "<ol class=\"card-body max-w-4xl list-decimal space-y-1.5 border-t border-line pt-3 pl-9 text-sm\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 35, "<ol class=\"card-body list-decimal space-y-1.5 border-t border-line pt-3 pl-9 text-sm\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
