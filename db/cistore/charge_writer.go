@@ -42,6 +42,10 @@ func (s storedRecord) is(r record) bool {
 	return slices.ContainsFunc(s, func(form record) bool { return bytes.Equal(form, r) })
 }
 
+func (s storedRecord) mayBeIn(chunk []byte) bool {
+	return slices.ContainsFunc(s, func(form record) bool { return bytes.Contains(chunk, form) })
+}
+
 func bucketOf(c reports.Charge) int64 {
 	return db.FloorTo(c.AtMS, quarter.Milliseconds())
 }
@@ -142,6 +146,11 @@ func (b *bucketChange) limit() string {
 
 // removeFrom returns a chunk without the records to remove that it holds, and takes those off the list.
 func (b *bucketChange) removeFrom(chunk []byte) ([]byte, error) {
+	// Most chunks of a busy quarter hour hold none, which a search for the bytes shows quickest.
+	if !slices.ContainsFunc(b.removed, func(s storedRecord) bool { return s.mayBeIn(chunk) }) {
+		return chunk, nil
+	}
+
 	kept := make([]byte, 0, len(chunk))
 	for len(chunk) > 0 && len(b.removed) > 0 {
 		r, rest, err := cutRecord(chunk)
