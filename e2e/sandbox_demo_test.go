@@ -45,6 +45,16 @@ func TestSandboxesOnTheDemo(t *testing.T) {
 		require.InDelta(t, tileDollars(t, tab, "Estimated cost"), dollars(t, shown), 0.01)
 	})
 
+	step("CI opportunities", func(_ *testing.T, tab *harness.Tab) {
+		tab.Go("/autopilot/ci/opportunities")
+		tab.SeesIn(tab.Card("Workflows worth routing"), "integration.yml", "Ubicloud")
+		tab.Audit("ci-opportunities")
+
+		tab.Go("/autopilot/ci/opportunities?repository=sample/search&workflow_path=integration.yml")
+		tab.Sees("How integration.yml saves", "instead of ubuntu-latest-16-cores")
+		tab.Audit("ci-opportunities-workflow")
+	})
+
 	step("every view", func(_ *testing.T, tab *harness.Tab) {
 		tab.Sees("Sample data.", "Outside this period: 1 capped run")
 		tab.SeesIn(tab.Field("Totals"), "↑", "up to $")
