@@ -39,3 +39,19 @@ func DayOffset(t time.Time, days int) time.Time {
 func MonthOffset(t time.Time, months int) time.Time {
 	return StartOfDay(t.Year(), t.Month()+time.Month(months), 1, t.Location())
 }
+
+// Earlier is min for times.
+func Earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
+
+// Later is max for times.
+func Later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

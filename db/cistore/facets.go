@@ -2,7 +2,6 @@ package cistore
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"autopilot/db"
@@ -109,26 +108,14 @@ func (o orgTx) facetsIn(ctx context.Context, period domain.Period, filter report
 	if filter.Level.Repository != "" {
 		query += o.tx.IndexedBy("ci_facets_by_job")
 	}
-	query += ` WHERE org_id = ? AND used_until > ?`
-	args := []any{o.orgID, period.From.UnixMilli()}
-	var conditions strings.Builder
-	for _, condition := range [][2]string{
-		{"repository", filter.Level.Repository},
-		{"workflow_path", filter.Level.WorkflowPath},
-		{"workflow_name", filter.WorkflowName},
-		{"job_key", filter.Job},
-		{"provider", filter.Provider},
-	} {
-		if column, value := condition[0], condition[1]; value != "" {
-			conditions.WriteString(` AND ` + column + ` = ?`)
-			args = append(args, value)
-		}
-	}
+	var where conditions
+	where.add(`org_id = ? AND used_until > ?`, o.orgID, period.From.UnixMilli())
+	where.addFilter(filter)
 
 	err = db.Each(withoutRowChecks(ctx), o.tx, "list the facets of CI jobs", func(row facetsRow) error {
 		facets = append(facets, row.toFacets())
 		ids = append(ids, row.ID)
 		return nil
-	}, query+conditions.String(), args...)
+	}, query+` WHERE `+where.String(), where.args...)
 	return facets, ids, err
 }

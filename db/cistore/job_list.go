@@ -2,7 +2,6 @@ package cistore
 
 import (
 	"context"
-	"strings"
 
 	"autopilot/db"
 	"autopilot/domain/ci/reports"
@@ -19,28 +18,6 @@ var flagConditions = map[reports.Flag]string{
 	reports.FlagEstimated:  `estimated > 0`,
 	reports.FlagRouted:     `routed > 0`,
 	reports.FlagRoutingJob: `routing_job`,
-}
-
-// conditions is the parts of a WHERE clause, and their arguments.
-type conditions struct {
-	parts []string
-	args  []any
-}
-
-func (c *conditions) add(part string, args ...any) {
-	c.parts = append(c.parts, "("+part+")")
-	c.args = append(c.args, args...)
-}
-
-// addIfSet adds a condition that has one argument, unless that is empty.
-func (c *conditions) addIfSet(part, value string) {
-	if value != "" {
-		c.add(part, value)
-	}
-}
-
-func (c *conditions) String() string {
-	return strings.Join(c.parts, " AND ")
 }
 
 func (o orgTx) ListJobs(ctx context.Context, filter reports.JobFilter, page reports.JobPage) ([]routing.Job, error) {
@@ -95,11 +72,7 @@ func (o orgTx) indexForJobs(ctx context.Context, filter reports.JobFilter) (stri
 // jobConditions returns all of a filter but its period.
 func (o orgTx) jobConditions(filter reports.JobFilter) (where conditions) {
 	where.add(`org_id = ? AND jobs > 0`, o.orgID)
-	where.addIfSet(`repository = ?`, filter.Level.Repository)
-	where.addIfSet(`workflow_path = ?`, filter.Level.WorkflowPath)
-	where.addIfSet(`workflow_path = '' AND workflow_name = ?`, filter.WorkflowName)
-	where.addIfSet(`job_key = ?`, filter.Job)
-	where.addIfSet(`provider = ?`, filter.Provider)
+	where.addFilter(filter.Filter)
 	where.addIfSet(`run_id = ?`, filter.RunID)
 
 	if len(filter.Conclusions) > 0 {

@@ -8,7 +8,6 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/account"
-	"autopilot/domain/ci/reports"
 	"autopilot/domain/ci/settings"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
@@ -80,7 +79,6 @@ type facts struct {
 	caller account.Caller
 	period domain.PeriodQuery // the recent one
 	totals spend.Totals
-	jobs   []reports.Row
 }
 
 // sources each look for one sort of action. To add one, list it here and word its Kind in views/overview.
@@ -93,7 +91,6 @@ var sources = []func(*Service, context.Context, facts) ([]Action, error){
 	(*Service).missingPrices,
 	(*Service).cappedRuns,
 	(*Service).ciOpportunities,
-	(*Service).losingWorkflows,
 }
 
 // Actions returns what is worth doing, the most valuable first. It may read every recent run.
@@ -105,10 +102,7 @@ func (s *Service) Actions(ctx context.Context, caller account.Caller) ([]Action,
 	err := s.Spend.Read(ctx, caller.Org.ID, func(r *spend.Reader) (err error) {
 		period := recent(r.Now.In(caller.Org.Zone))
 		f.period = domain.PeriodQuery{From: period.From.Format(time.RFC3339), To: period.To.Format(time.RFC3339)}
-		if f.totals, err = r.Totals(ctx, period); err != nil {
-			return err
-		}
-		f.jobs, err = r.CIRows(ctx, period)
+		f.totals, err = r.Totals(ctx, period)
 		return err
 	})
 	if err != nil {

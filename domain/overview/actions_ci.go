@@ -8,7 +8,6 @@ import (
 
 	"autopilot/domain/ci/opportunities"
 	"autopilot/domain/ci/reports"
-	"autopilot/domain/ci/routing"
 	"autopilot/domain/ci/settings"
 	"autopilot/domain/pricing"
 )
@@ -21,7 +20,7 @@ const (
 
 // ciOpportunities turns the largest of CI's opportunities into actions.
 func (s *Service) ciOpportunities(ctx context.Context, f facts) ([]Action, error) {
-	if len(f.jobs) == 0 {
+	if f.totals.CI.Jobs == 0 {
 		return nil, nil
 	}
 	report, err := s.CI.Opportunities.Find(ctx, f.caller, opportunities.Query{Period: f.period})
@@ -29,7 +28,7 @@ func (s *Service) ciOpportunities(ctx context.Context, f facts) ([]Action, error
 		return nil, err
 	}
 
-	actions := slices.Concat(providerToConnect(report), workflowsToRoute(report), flakiestJob(report))
+	actions := slices.Concat(providerToConnect(report), workflowsToRoute(report), flakiestJob(report), losingWorkflows(report))
 	return slices.DeleteFunc(actions, func(a Action) bool { return a.Amount < minCIAmount }), nil
 }
 
@@ -76,26 +75,22 @@ func flakiestJob(report opportunities.Report) []Action {
 
 // fileOf returns a group's workflow, or false if its file is unknown.
 func fileOf(g reports.Group) (settings.Level, bool) {
-	level, err := settings.ParseLevel(settings.Level{Repository: g.Repository, WorkflowPath: g.Workflow.Path})
+	level, err := settings.ParseLevel(g.Level())
 	return level, err == nil && level.Tier() == settings.TierWorkflow
 }
 
 // losingWorkflows finds those in which routing costs more than it saves.
-func (*Service) losingWorkflows(_ context.Context, f facts) (actions []Action, _ error) {
-	sums := map[reports.Group]routing.Totals{}
-	for _, row := range f.jobs {
-		sums[row.OfWorkflow()] = sums[row.OfWorkflow()].Plus(row.Totals, 1)
-	}
-	for workflow, totals := range sums {
-		if -totals.Saved < minCIAmount {
+func losingWorkflows(report opportunities.Report) (actions []Action) {
+	for _, w := range report.Workflows {
+		if -w.Totals.Saved < minCIAmount {
 			continue
 		}
-		if level, hasFile := fileOf(workflow); hasFile {
-			actions = append(actions, Action{Kind: ReviewWorkflow, Measure: Saving, Amount: -totals.Saved, Unpriced: totals.Unpriced, Workflow: level})
+		if level, hasFile := fileOf(w.Group); hasFile {
+			actions = append(actions, Action{Kind: ReviewWorkflow, Measure: Saving, Amount: -w.Totals.Saved, Unpriced: w.Totals.Unpriced, Workflow: level})
 		}
 	}
 	slices.SortFunc(actions, func(a, b Action) int {
 		return cmp.Or(a.compare(b), cmp.Compare(a.Workflow.String(), b.Workflow.String()))
 	})
-	return actions[:min(len(actions), workflowsListed)], nil
+	return actions[:min(len(actions), workflowsListed)]
 }

@@ -193,6 +193,17 @@ func TestTheOverviewOfCIAlone(t *testing.T) {
 	}
 }
 
+func TestAWorkflowWhereRoutingLosesMoneyIsWorthAReview(t *testing.T) {
+	m := newSandboxTeam(t)
+	m.ranCIJob(1, "ci.yml", "ubuntu-24.04")
+	require.NotContains(t, actionsOn(m.page(wholeOverview)), "review_workflow")
+
+	// The job that asks for the decision is this run's only one, so all that it costs is lost.
+	m.Post("/api/v1/tenant/ci/route", `{"repository":"acme/api","workflow_path":"lint.yml","run_id":2,"default":"ubuntu-24.04","runner_name":"runner"}`).Data()
+	m.ranCIJob(2, "lint.yml", "ubuntu-24.04")
+	require.Regexp(t, `Review routing in acme/api › lint.yml.*\$1.80`, shown(m.page(wholeOverview).Find(`[data-action="review_workflow"]`)))
+}
+
 func TestTheFullestBudgetsAndTheirAlertsAreShown(t *testing.T) {
 	m := newOverviewTeam(t)
 	m.ranFlat("11-19T09:00", 10)

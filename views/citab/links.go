@@ -15,19 +15,9 @@ const exportPath = "/api/v1/tenant/ci/autopilot/export.csv"
 // filterParams are the parameters that hold a reports.Filter.
 var filterParams = []string{"repository", "workflow_path", "workflow", "job", "provider"}
 
-// ReportLink returns the address of a filter's report, for the default period.
-func ReportLink(filter reports.Filter) ui.Link {
-	return withFilter(ui.Link{Path: OverviewPath}, filter)
-}
-
 // JobsLink returns the address of the list of a filter's jobs, for the default period.
 func JobsLink(filter reports.Filter) ui.Link {
 	return withFilter(ui.Link{Path: JobsPath}, filter)
-}
-
-// RunLink returns the address of a run's page.
-func RunLink(run routing.RunKey) ui.Link {
-	return ui.Link{Path: RunPath}.With("repository", run.Repository, "run_id", run.ID)
 }
 
 func withFilter(link ui.Link, f reports.Filter) ui.Link {
@@ -39,7 +29,7 @@ func (t Tab) dated(path string) ui.Link {
 	return t.Here.Only(ui.RangeParams...).At(path)
 }
 
-// reportLink is ReportLink for the period in view.
+// reportLink returns the address of a filter's report, for the period in view.
 func (t Tab) reportLink(filter reports.Filter) ui.Link {
 	return withFilter(t.dated(OverviewPath), filter)
 }
@@ -58,7 +48,7 @@ func (t Tab) jobsLink(filter reports.Filter, params ...string) ui.Link {
 	return withFilter(t.dated(JobsPath), filter).With(params...)
 }
 
-// runLink is RunLink, and keeps the period in view for the way back.
+// runLink returns the address of a run's page, and keeps the period in view for the way back.
 func (t Tab) runLink(run routing.RunKey) ui.Link {
 	return t.dated(RunPath).With("repository", run.Repository, "run_id", run.ID)
 }

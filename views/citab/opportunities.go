@@ -125,7 +125,7 @@ func workflowTitle(g reports.Group) string {
 
 // planLink leads to a workflow's moves and steps. One whose file is not known has no level, so its repository stands in.
 func (t Tab) planLink(w opportunities.Workflow) string {
-	level, err := settings.ParseLevel(settings.Level{Repository: w.Repository, WorkflowPath: w.Workflow.Path})
+	level, err := settings.ParseLevel(w.Level())
 	if err != nil {
 		level = settings.Level{Repository: w.Repository}
 	}

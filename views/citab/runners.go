@@ -30,7 +30,7 @@ type RunnersView struct {
 func (t Tab) matchingRunners() (groups [][]settings.RunnerStatus, count int) {
 	offered := t.offeredProviders()
 	statuses := slices.DeleteFunc(t.Resolved.RunnerStatuses(), func(r settings.RunnerStatus) bool {
-		isClosed := r.Source == "" && !slices.Contains(offered, r.Provider)
+		isClosed := !r.Listed() && !slices.Contains(offered, r.Provider)
 		return isClosed || !matches(r, t.Here.Query)
 	})
 	groups = settings.ByProvider(statuses)
@@ -61,7 +61,7 @@ func matches(r settings.RunnerStatus, query url.Values) bool {
 	case "here":
 		return r.SetHere != nil
 	default:
-		return r.Source != ""
+		return r.Listed()
 	}
 }
 
@@ -93,7 +93,7 @@ func countStates(group []settings.RunnerStatus) string {
 	obstructed := 0
 	for _, r := range group {
 		switch {
-		case r.Source == "":
+		case !r.Listed():
 			unlisted++
 		case isObstructed(r):
 			obstructed++
@@ -138,7 +138,7 @@ var obstacleTexts = map[runners.Obstacle]obstacleText{
 
 // isObstructed reports whether a runner is allowed, and yet jobs are not moved to it.
 func isObstructed(r settings.RunnerStatus) bool {
-	return r.Source != "" && r.State == settings.Allowed && r.Obstacle != ""
+	return r.Listed() && r.State == settings.Allowed && r.Obstacle != ""
 }
 
 // assumesStandard reports whether a provider is Ubicloud, and nobody has said if its premium machines are on.

@@ -562,7 +562,7 @@ func runnerRow(t Tab, form ui.Form, r settings.RunnerStatus, prices format.Price
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if r.Source == "" {
+		if !r.Listed() {
 			templ_7745c5c3_Err = ui.Badge(ui.Neutral, "Not in use").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

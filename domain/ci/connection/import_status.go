@@ -75,7 +75,7 @@ func (s *Service) importStatus(ctx context.Context, r Reader, c Connection) (Imp
 		if err != nil {
 			return Import{}, err
 		}
-		status.ResumeAt = later(due, s.now())
+		status.ResumeAt = domain.Later(due, s.now())
 	}
 	if c.APIURL != s.apiURL() {
 		status.Problem = new(apiURLChanged)
@@ -105,7 +105,7 @@ func (s *Service) reachedAt(ctx context.Context, r Reader) (reached time.Time, e
 	}
 	runs, err := r.UnreadRuns(ctx, s.now(), time.Unix(0, 0), 1)
 	if len(runs) > 0 {
-		reached = later(reached, runs[0].CreatedAt)
+		reached = domain.Later(reached, runs[0].CreatedAt)
 	}
 	return reached, err
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"autopilot/domain"
 	"autopilot/domain/ci/routing"
 )
 
@@ -107,7 +108,7 @@ func (r TrackedRepository) listedAs(listed Repository, now time.Time) TrackedRep
 
 // remembersFrom returns the creation time of the oldest run that is sure to be remembered, if it has been listed.
 func (r TrackedRepository) remembersFrom(p Progress) time.Time {
-	return later(p.Since, r.Position.SweptAt.Add(-maxRunTime))
+	return domain.Later(p.Since, r.Position.SweptAt.Add(-maxRunTime))
 }
 
 // polled returns the repository after a poll. Whatever may have changed that the page does not reach back to becomes unlisted:
@@ -124,7 +125,7 @@ func (r TrackedRepository) polled(page RunPage, p Progress, now time.Time) Track
 		at.Version = page.Version
 		at.PageStart = time.Time{}
 		for _, run := range page.Runs {
-			at.ActiveAt = later(at.ActiveAt, run.UpdatedAt)
+			at.ActiveAt = domain.Later(at.ActiveAt, run.UpdatedAt)
 			if page.HasOlder && (at.PageStart.IsZero() || run.CreatedAt.Before(at.PageStart)) {
 				at.PageStart = run.CreatedAt
 			}
@@ -133,11 +134,11 @@ func (r TrackedRepository) polled(page RunPage, p Progress, now time.Time) Track
 	if len(at.Unlisted) == 0 {
 		r.Failures = 0
 		if now.Sub(at.SweptAt) >= sweepInterval {
-			from = earlier(from, at.SweptAt.Add(-rerunPeriod))
+			from = domain.Earlier(from, at.SweptAt.Add(-rerunPeriod))
 			at.SweptAt = now
 		}
 	}
-	if from = later(from, p.Since); !at.PageStart.Before(from) {
+	if from = domain.Later(from, p.Since); !at.PageStart.Before(from) {
 		at.Unlisted = at.Unlisted.with(Window{From: from, To: at.PageStart})
 	}
 
@@ -150,7 +151,7 @@ func (r TrackedRepository) polled(page RunPage, p Progress, now time.Time) Track
 
 // nextPoll spares the rate limit, which counts even an unchanged answer once the token has changed, as an App's does hourly.
 func (r TrackedRepository) nextPoll(p Progress, now time.Time) time.Time {
-	activeAt := later(r.Position.ActiveAt, r.PushedAt)
+	activeAt := domain.Later(r.Position.ActiveAt, r.PushedAt)
 	if r.Archived || now.Sub(activeAt) >= dormantAfter {
 		return now.Add(maxIdleDelay)
 	}

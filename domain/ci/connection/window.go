@@ -3,6 +3,8 @@ package connection
 import (
 	"slices"
 	"time"
+
+	"autopilot/domain"
 )
 
 // Window is a span of whole seconds that includes both of its ends, as GitHub's filter on a run's creation does.
@@ -22,7 +24,7 @@ func (ws Windows) with(added Window) Windows {
 		if w.To.Before(added.From) || w.From.After(added.To) {
 			merged = append(merged, w)
 		} else {
-			added = Window{From: earlier(w.From, added.From), To: later(w.To, added.To)}
+			added = Window{From: domain.Earlier(w.From, added.From), To: domain.Later(w.To, added.To)}
 		}
 	}
 	merged = append(merged, added)
@@ -44,18 +46,4 @@ func (ws Windows) End() time.Time {
 		return time.Time{}
 	}
 	return ws[0].To
-}
-
-func earlier(a, b time.Time) time.Time {
-	if a.Before(b) {
-		return a
-	}
-	return b
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

@@ -118,13 +118,9 @@ func (c *choices) providerNames() map[string]string {
 	return names
 }
 
-func levelOf(g reports.Group) settings.Level {
-	return settings.Level{Repository: g.Repository, WorkflowPath: g.Workflow.Path}
-}
-
 // isPinned reports whether an admin has said that a job stays where it is.
 func (c *choices) isPinned(job reports.Group) bool {
-	matcher := c.pins[levelOf(job)]
+	matcher := c.pins[job.Level()]
 	if matcher == nil {
 		return false
 	}
@@ -186,14 +182,13 @@ func (m *menu) offerFor(jobs similarJobs) offer {
 	current, _ := m.Catalog.Find(jobs.Label)
 	defaultRunner, _ := m.Catalog.Find(cmp.Or(jobs.Default, jobs.Label))
 	alternatives := routing.Alternatives(m.Resolved, m.statuses, defaultRunner)
-	isConnected := func(r settings.RunnerStatus) bool { return r.Source != "" }
 	if jobs.isPlaced() && m.Effective.Enabled {
 		// Routing has weighed the connected runners already, and knows how the job really does on them.
-		alternatives = slices.DeleteFunc(alternatives, isConnected)
+		alternatives = slices.DeleteFunc(alternatives, settings.RunnerStatus.Listed)
 	}
 
 	public := m.Config.Public
-	connected := slices.DeleteFunc(slices.Clone(alternatives), func(r settings.RunnerStatus) bool { return !isConnected(r) })
+	connected := slices.DeleteFunc(slices.Clone(alternatives), func(r settings.RunnerStatus) bool { return !r.Listed() })
 	m.offers[key] = offer{
 		terms:        current.Terms(public),
 		obstacle:     obstacleOf(current, defaultRunner, public),
@@ -219,7 +214,7 @@ func cheapestByIncrement(all []settings.RunnerStatus, public bool) (cheapest []s
 }
 
 func comparePrices(a, b settings.RunnerStatus, public bool) int {
-	return cmp.Or(cmp.Compare(a.Terms(public).Hourly, b.Terms(public).Hourly), domain.TrueFirst(a.Source != "", b.Source != ""))
+	return cmp.Or(cmp.Compare(a.Terms(public).Hourly, b.Terms(public).Hourly), domain.TrueFirst(a.Listed(), b.Listed()))
 }
 
 // isManagedByGitHub reports whether a workflow is one of GitHub's own, such as Dependabot's, which has no file to edit.

@@ -153,7 +153,7 @@ func findSaving(ctx context.Context, w workflowJobs, c *choices, counter *runTim
 		if len(jobs.executions) == 0 {
 			continue
 		}
-		m, err := c.menuFor(ctx, levelOf(w.Group), jobs.Public)
+		m, err := c.menuFor(ctx, w.Level(), jobs.Public)
 		if err != nil {
 			return Workflow{}, err
 		}
@@ -207,7 +207,7 @@ func (w *Workflow) addCheapestMove(jobs similarJobs, offer offer, runs runTimes)
 		if saving := b.saving(0); saving > best.Saving {
 			best.To = r.Label
 			best.Provider = r.Provider
-			best.Connected = r.Source != ""
+			best.Connected = r.Listed()
 			best.Saving = saving
 			best.batches = []batch{b}
 		}

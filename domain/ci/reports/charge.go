@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"autopilot/domain/ci/routing"
+	"autopilot/domain/ci/settings"
 )
 
 // Group is what a row of a report is about. The fields that do not apply to it are empty.
@@ -23,6 +24,11 @@ func GroupOf(j routing.Job) Group {
 		g.Workflow.Name = ""
 	}
 	return g
+}
+
+// Level returns the group's workflow as it was reported, or its repository if the workflow's path is not known.
+func (g Group) Level() settings.Level {
+	return settings.Level{Repository: g.Repository, WorkflowPath: g.Workflow.Path}
 }
 
 // OfWorkflow returns the group of all the jobs in the same workflow.

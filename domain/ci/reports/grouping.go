@@ -54,7 +54,7 @@ func (f Filter) Narrow(by Grouping, row Group) (narrowed Filter, exact bool) {
 		f.Level.Repository = row.Repository
 		return f, isCanonical(f.Level)
 	case ByWorkflow:
-		f.Level = settings.Level{Repository: row.Repository, WorkflowPath: row.Workflow.Path}
+		f.Level = row.Level()
 		f.WorkflowName = row.Workflow.Name
 		return f, isCanonical(f.Level) && domain.Normalize(row.Workflow.Key()) != ""
 	default:

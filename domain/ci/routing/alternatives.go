@@ -19,7 +19,7 @@ func Alternatives(resolved settings.Resolved, statuses []settings.RunnerStatus, 
 	var found []settings.RunnerStatus
 	for _, r := range statuses {
 		r.Runner = resolved.Catalog.Target(r.Runner)
-		isOpen := r.State == settings.Allowed && (r.Source != "" || !r.OptIn) && !resolved.Config.Providers[r.Provider].NoSecrets
+		isOpen := r.State == settings.Allowed && (r.Listed() || !r.OptIn) && !resolved.Config.Providers[r.Provider].NoSecrets
 		if isOpen && isReplaceable(r.Runner) && !r.Retired && r.Key() != defaultRunner.Key() && required.check(r.Runner, false) == "" {
 			found = append(found, r)
 		}

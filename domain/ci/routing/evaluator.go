@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"autopilot/domain"
 	"autopilot/domain/ci/runners"
 	"autopilot/domain/ci/settings"
 	"autopilot/domain/pricing"
@@ -136,7 +137,7 @@ func (e candidateEvaluator) trackRecord() trackRecord {
 	}
 
 	for provider, lastRun := range e.stats.slowProviders(defaultKey) {
-		lastTried := laterOf(lastRun, e.used.Trials[Trial{Key: e.job.Name, Provider: provider}])
+		lastTried := domain.Later(lastRun, e.used.Trials[Trial{Key: e.job.Name, Provider: provider}])
 		if now.Sub(lastTried) >= trialInterval && !e.resolved.Effective.Release {
 			record.dueForTrial[provider] = true
 		} else {

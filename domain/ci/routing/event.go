@@ -84,7 +84,7 @@ func (e Event) runKey() (key RunKey, ok bool) {
 func (e Event) sighting(name string) repositories.Sighting {
 	s := repositories.Sighting{Name: name, ID: e.RepositoryID, Host: e.host(), Private: e.Private}
 	if e.Job != nil {
-		s.At = laterOf(e.Job.Created, laterOf(e.Job.Started, e.Job.Completed))
+		s.At = domain.Later(e.Job.Created, domain.Later(e.Job.Started, e.Job.Completed))
 	} else {
 		s.At = e.Run.Updated
 	}

@@ -38,7 +38,7 @@ func (s JobStats) failing(defaultRunner string, now time.Time) failingProviders 
 		onDefault, moved := finishedRuns(jobs, defaultRunner)
 		for provider, failedAt := range blame(moved, onDefault) {
 			if until := failedAt.Add(failingCooldown); until.After(now) {
-				f.until[provider] = laterOf(f.until[provider], until)
+				f.until[provider] = domain.Later(f.until[provider], until)
 				f.everywhere = f.everywhere || wasMoved && (isShared || len(onDefault) == 0)
 			}
 		}
@@ -59,13 +59,6 @@ func aloneAndTogether(jobs []*jobHistory) [][]*jobHistory {
 		groups = append(groups, jobs)
 	}
 	return groups
-}
-
-func laterOf(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }
 
 // finishedRun is how some jobs fared together, in one attempt of a run on one provider.
@@ -102,7 +95,7 @@ func finishedRuns(jobs []*jobHistory, defaultRunner string) (onDefault, moved []
 			run := runs[key]
 			run.attemptKey = key.attemptKey
 			run.provider = key.provider
-			run.at = laterOf(run.at, r.at())
+			run.at = domain.Later(run.at, r.at())
 			run.failed = run.failed || r.Outcome == Failed || timedOut
 			run.overran = run.overran || r.Outcome == Cancelled && key.provider != "" && r.runTime() > usual
 			run.passed = run.passed || r.Outcome == Passed
@@ -143,7 +136,7 @@ func blame(moved, onDefault []finishedRun) map[string]time.Time {
 		}
 		if isLongEnough(streak) && !failsOnDefaultToo(streak, onDefault) {
 			for _, run := range streak {
-				failedAt[run.provider] = laterOf(failedAt[run.provider], run.at)
+				failedAt[run.provider] = domain.Later(failedAt[run.provider], run.at)
 			}
 		}
 	}

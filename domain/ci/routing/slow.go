@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"autopilot/domain"
 )
 
 const (
@@ -37,7 +39,7 @@ func (s JobStats) slowProviders(defaultRunner string) map[string]time.Time {
 	for _, jobs := range append(slices.Collect(slices.Chunk(s.shared, 1)), s.own) {
 		for provider, runs := range timedRuns(jobs, defaultRunner) {
 			if tooSlow(runs) {
-				slow[provider] = laterOf(slow[provider], runs[0].at)
+				slow[provider] = domain.Later(slow[provider], runs[0].at)
 			}
 		}
 	}
@@ -70,7 +72,7 @@ func timedRuns(jobs []*jobHistory, defaultRunner string) map[string][]timedRun {
 				byProvider[r.provider] = map[attemptKey]timedRun{}
 			}
 			run := byProvider[r.provider][r.attemptKey()]
-			byProvider[r.provider][r.attemptKey()] = timedRun{at: laterOf(run.at, r.at()), took: run.took + r.runTime(), usual: run.usual + usual}
+			byProvider[r.provider][r.attemptKey()] = timedRun{at: domain.Later(run.at, r.at()), took: run.took + r.runTime(), usual: run.usual + usual}
 		}
 	}
 

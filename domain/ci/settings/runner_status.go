@@ -60,9 +60,14 @@ type RunnerStatus struct {
 	Obstacle runners.Obstacle
 }
 
+// Listed reports whether the organization is known to have the runner.
+func (r RunnerStatus) Listed() bool {
+	return r.Source != ""
+}
+
 // ListedRunners returns the runners that the organization is known to have.
 func (res Resolved) ListedRunners() []RunnerStatus {
-	return slices.DeleteFunc(res.RunnerStatuses(), func(r RunnerStatus) bool { return r.Source == "" })
+	return slices.DeleteFunc(res.RunnerStatuses(), func(r RunnerStatus) bool { return !r.Listed() })
 }
 
 // RunnerStatuses returns the status of every runner in the catalog, and of any other that was set or seen, ordered by
