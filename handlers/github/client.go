@@ -1,6 +1,7 @@
 package github
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -63,13 +64,16 @@ func (c *Client) APIURL() string {
 	return c.apiURL
 }
 
-// call is one request, which has no body.
+// call is one request.
 type call struct {
 	method string // GET if empty
 	path   string // below the API's address, and already escaped
 	query  url.Values
 	bearer connection.Secret // empty for no credentials
 	etag   string
+	body   any // sent as JSON, unless it is nil
+	// changes marks a call that changes a repository. It is not tried again, since one that seems to fail may have acted.
+	changes bool
 }
 
 // answer is what came back, apart from a successful body.
@@ -114,7 +118,7 @@ func (c *Client) do(ctx context.Context, call call, result any) (answer, error) 
 			problem = problemOf(call, a, c.now())
 		}
 		isWorthRetrying := problem.Kind == connection.Unreachable && problem.RetryAfter == 0 && !errors.Is(err, context.DeadlineExceeded)
-		if !isWorthRetrying || try == maxTries || !background.Sleep(ctx, time.Duration(try)*retryPause) {
+		if call.changes || !isWorthRetrying || try == maxTries || !background.Sleep(ctx, time.Duration(try)*retryPause) {
 			return a, problem
 		}
 	}
@@ -130,9 +134,19 @@ func (c *Client) send(ctx context.Context, call call, result any) (answer, error
 	if len(call.query) > 0 {
 		address += "?" + call.query.Encode()
 	}
-	request, err := http.NewRequestWithContext(ctx, call.method, address, nil)
+	var payload []byte
+	if call.body != nil {
+		var err error
+		if payload, err = json.Marshal(call.body); err != nil {
+			return answer{}, err
+		}
+	}
+	request, err := http.NewRequestWithContext(ctx, call.method, address, bytes.NewReader(payload))
 	if err != nil {
 		return answer{}, err
+	}
+	if payload != nil {
+		request.Header.Set("Content-Type", "application/json")
 	}
 	request.Header.Set("Accept", "application/vnd.github+json")
 	request.Header.Set("User-Agent", "AutoPilot")

@@ -39,9 +39,9 @@ func (c *Client) Open(conn connection.Connection) connection.Source {
 	return &source{client: c, connection: conn}
 }
 
-// get is Client.do with the connection's credentials.
-func (s *source) get(ctx context.Context, call call, result any) (answer, error) {
-	a, err := s.getOnce(ctx, call, result)
+// do is Client.do with the connection's credentials.
+func (s *source) do(ctx context.Context, call call, result any) (answer, error) {
+	a, err := s.doOnce(ctx, call, result)
 	if s.connection.App == nil {
 		return a, err
 	}
@@ -49,7 +49,7 @@ func (s *source) get(ctx context.Context, call call, result any) (answer, error)
 	// GitHub can end an installation's token early. Asking for another either works or tells why.
 	if a.status == http.StatusUnauthorized {
 		s.client.tokens.Remove(s.connection.ID)
-		a, err = s.getOnce(ctx, call, result)
+		a, err = s.doOnce(ctx, call, result)
 	}
 	if kindOf(err) == connection.TokenRefused {
 		return a, new(appRefused)
@@ -57,7 +57,7 @@ func (s *source) get(ctx context.Context, call call, result any) (answer, error)
 	return a, err
 }
 
-func (s *source) getOnce(ctx context.Context, call call, result any) (a answer, err error) {
+func (s *source) doOnce(ctx context.Context, call call, result any) (a answer, err error) {
 	call.bearer = s.connection.Token
 	if s.connection.App != nil {
 		token, err := s.client.installationToken(ctx, s.connection)
@@ -85,7 +85,7 @@ func eachPage[Page any](ctx context.Context, s *source, path string, query url.V
 	}
 	for range maxPages {
 		var page Page
-		a, err := s.get(ctx, call{path: path, query: query}, &page)
+		a, err := s.do(ctx, call{path: path, query: query}, &page)
 		if err != nil {
 			return err
 		}

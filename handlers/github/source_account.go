@@ -59,10 +59,10 @@ func (c *Client) VerifyToken(ctx context.Context, login string, token connection
 
 func (s *source) findAccount(ctx context.Context, login string) (connection.Account, error) {
 	found := apiAccount{Login: login, Type: "Organization"}
-	_, err := s.get(ctx, call{path: "/orgs/" + url.PathEscape(login)}, &found)
+	_, err := s.do(ctx, call{path: "/orgs/" + url.PathEscape(login)}, &found)
 	if kindOf(err) == connection.NotFound {
 		found.Type = "User"
-		_, err = s.get(ctx, call{path: "/users/" + url.PathEscape(login)}, &found)
+		_, err = s.do(ctx, call{path: "/users/" + url.PathEscape(login)}, &found)
 	}
 	return found.toAccount(), err
 }
@@ -80,7 +80,7 @@ func (s *source) repositoriesPath() string {
 }
 
 func (s *source) Ping(ctx context.Context) error {
-	_, err := s.get(ctx, call{path: s.repositoriesPath(), query: url.Values{"per_page": {"1"}}}, nil)
+	_, err := s.do(ctx, call{path: s.repositoriesPath(), query: url.Values{"per_page": {"1"}}}, nil)
 	if kindOf(err) != connection.NotFound {
 		return err
 	}
@@ -95,7 +95,7 @@ func (s *source) Ping(ctx context.Context) error {
 func (s *source) followRename(ctx context.Context) (renamed bool, err error) {
 	owner := &s.connection.Owner
 	var found apiAccount
-	_, err = s.get(ctx, call{path: "/user/" + strconv.FormatInt(owner.ID, 10)}, &found)
+	_, err = s.do(ctx, call{path: "/user/" + strconv.FormatInt(owner.ID, 10)}, &found)
 	if kind := kindOf(err); kind == connection.NotFound || kind == connection.MissingPermission {
 		return false, nil
 	}

@@ -68,7 +68,7 @@ func (s *source) LatestRuns(ctx context.Context, repository connection.Repositor
 	// An ETag holds only for the token that it was given to.
 	query := url.Values{"per_page": {strconv.Itoa(pageSize)}, "exclude_pull_requests": {"true"}}
 	var page runsPage
-	a, err := s.get(ctx, call{path: repositoryPath(repository, "/actions/runs"), query: query, etag: etag}, &page)
+	a, err := s.do(ctx, call{path: repositoryPath(repository, "/actions/runs"), query: query, etag: etag}, &page)
 	if err != nil || a.status == http.StatusNotModified {
 		return connection.RunPage{Unchanged: true}, err
 	}
@@ -109,7 +109,7 @@ func (s *source) RunsIn(ctx context.Context, repository connection.Repository, w
 
 func (s *source) Run(ctx context.Context, repository connection.Repository, runID int64) (connection.Run, error) {
 	var run apiRun
-	if _, err := s.get(ctx, call{path: repositoryPath(repository, fmt.Sprintf("/actions/runs/%d", runID))}, &run); err != nil {
+	if _, err := s.do(ctx, call{path: repositoryPath(repository, fmt.Sprintf("/actions/runs/%d", runID))}, &run); err != nil {
 		return connection.Run{}, err
 	}
 	runs, err := toRuns(repository, []apiRun{run})

@@ -18,7 +18,7 @@ func (s *source) WorkflowJobs(ctx context.Context, repository connection.Reposit
 	var file struct {
 		Content []byte `json:"content"` // base64 in the JSON
 	}
-	if _, err := s.get(ctx, call{path: repositoryPath(repository, "/contents/"+path)}, &file); err != nil {
+	if _, err := s.do(ctx, call{path: repositoryPath(repository, "/contents/"+path)}, &file); err != nil {
 		return nil, err
 	}
 	return parseWorkflow(file.Content), nil

@@ -209,6 +209,11 @@ func (s *Server) createAccessToken(r *request) answer {
 			grant.Lacks = append(grant.Lacks, permission)
 		}
 	}
+	for permission, access := range r.app.Manifest.Permissions {
+		if access == "write" {
+			grant.Writes = append(grant.Writes, permission)
+		}
+	}
 	secret := fmt.Sprintf("ghs_%d_%s.%s.%s", r.app.ID, rand.Text(), rand.Text(), rand.Text())
 	s.tokens[secret] = &token{Grant: grant, installation: r.app.installation}
 	return answer{http.StatusCreated, object{

@@ -13,6 +13,8 @@ import (
 const (
 	Actions                    = "actions"
 	Contents                   = "contents"
+	PullRequests               = "pull_requests"
+	Workflows                  = "workflows"
 	OrganizationAdministration = "organization_administration"
 )
 
@@ -21,6 +23,7 @@ type Grant struct {
 	User      string    // if empty, the owner of a personal account, or else "octocat"
 	Role      string    // in the organization: "admin" if empty, "member", or "none" for an outsider
 	Lacks     []string  // permissions
+	Writes    []string  // the permissions that it may write with
 	Only      []string  // names of the private repositories that it sees; all if nil
 	Scopes    []string  // makes it a classic token, which sees private repositories only with "repo"
 	LacksSSO  bool      // private repositories are left out of its lists, with a header that says so
@@ -158,6 +161,10 @@ func (s *Server) authorize(e endpoint, r *request) (refusal answer, refused bool
 	}
 	if slices.Contains(r.token.Lacks, e.permission) {
 		r.header.Set("X-Accepted-GitHub-Permissions", e.permission+"=read")
+		return forbidden, true
+	}
+	if r.Method != http.MethodGet && !slices.Contains(r.token.Writes, e.permission) {
+		r.header.Set("X-Accepted-GitHub-Permissions", e.permission+"=write")
 		return forbidden, true
 	}
 	return answer{}, false
