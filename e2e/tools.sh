@@ -1,4 +1,4 @@
-# Finds or installs the browser, PostgreSQL and the Python tools that the tests need. Sourced by e2e/check.
+# Finds or installs the browser, PostgreSQL and the other tools that the tests need. Sourced by e2e/check.
 
 install_packages() {
   local apt=(apt-get)
@@ -95,4 +95,10 @@ need_github_description() {
     mv "$file.$$" "$file"
   fi
   export AUTOPILOT_TEST_GITHUB_OPENAPI=$file
+}
+
+# need_actionlint builds the linter for GitHub's workflows, which the docs' examples and converted workflows must pass.
+need_actionlint() {
+  GOBIN=$scratch go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+  export AUTOPILOT_TEST_ACTIONLINT=$scratch/actionlint
 }

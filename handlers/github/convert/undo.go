@@ -1,0 +1,84 @@
+package convert
+
+import (
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"autopilot/handlers/github/convert/yamltext"
+)
+
+// undo returns a converted workflow without its routing job and its markers.
+func undo(w *workflow, m markers) (*workflow, error) {
+	document, err := w.Apply(w.undoEdits(m))
+	if err != nil && len(m.originals) > 0 {
+		// An alias cannot come back once the entry that had its anchor has been edited.
+		m.originals = nil
+		document, err = w.Apply(w.undoEdits(m))
+	}
+	if err != nil {
+		return nil, errUnsafe
+	}
+	return workflowOf(document)
+}
+
+func (w *workflow) undoEdits(m markers) (edits []yamltext.Edit) {
+	for _, line := range m.lines {
+		edits = append(edits, yamltext.Edit{Span: line})
+	}
+	if route, found := w.Find("/jobs/" + m.route); found {
+		edits = append(edits, w.Remove(route, 1))
+	}
+
+	conditions := newUnguarder(m.route)
+	runsOn := routedRunsOn(m.route)
+	for _, e := range w.Entries {
+		if len(m.originals) > 0 {
+			if original, found := m.originals[checksumOf(w.Document, e)]; found {
+				edits = append(edits, yamltext.Edit{Span: w.EntrySpan(e), Text: original})
+				continue
+			}
+		}
+
+		text := yamltext.Text(e.Value)
+		switch field := jobField(e, m.route); {
+		case e.Path == secretsPath+"/"+secretName && w.Slice(w.EntrySpan(e)) == secretDeclaration:
+			edits = append(edits, w.Remove(e, 0))
+		case field == "needs":
+			edits = append(edits, w.withoutNeed(e, m.route)...)
+		case field == "if" && conditions.isAlone(text):
+			edits = append(edits, w.Remove(e, 0))
+		case field == "if" && conditions.remove(text) != text:
+			edits = append(edits, w.EditScalar(e, conditions.remove))
+		case field == "runs-on" && runsOn.MatchString(text):
+			edits = append(edits, w.EditScalar(e, func(text string) string { return unrouted(text, runsOn) }))
+		}
+	}
+	return edits
+}
+
+// jobField returns the key of an entry that is directly in a job other than the routing job, or else "".
+func jobField(e yamltext.Entry, route string) string {
+	if parts := strings.Split(e.Path, "/"); len(parts) == 4 && parts[1] == "jobs" && parts[2] != route {
+		return parts[3]
+	}
+	return ""
+}
+
+func (w *workflow) withoutNeed(e yamltext.Entry, route string) []yamltext.Edit {
+	items := yamltext.Items(e.Value)
+	i := slices.IndexFunc(items, func(item *yaml.Node) bool { return strings.EqualFold(yamltext.Text(item), route) })
+	switch {
+	case i < 0:
+		return nil
+	case len(items) == 1:
+		return []yamltext.Edit{w.Remove(e, 0)}
+	case e.Value.Kind == yaml.AliasNode:
+		return nil // the anchor's entry is changed
+	case len(items) == 2 && i == 0:
+		return []yamltext.Edit{w.SetValue(e, w.Slice(w.SpanOf(items[1])))}
+	default:
+		return []yamltext.Edit{w.RemoveItem(e.Value, i)}
+	}
+}
