@@ -19,6 +19,9 @@ var (
 	plainLabel      = regexp.MustCompile(`^\w[\w.-]*$`)
 )
 
+// DefaultRunsOn is the cheapest runner for a routing job.
+const DefaultRunsOn = opportunities.RoutingLabel
+
 const maxOptionBytes = 300
 
 // Options say how workflows are converted.
@@ -38,7 +41,7 @@ type Options struct {
 func (o Options) Parse() (Options, error) {
 	o.APIURL = strings.TrimRight(strings.TrimSpace(o.APIURL), "/")
 	o.Action = strings.TrimSpace(o.Action)
-	o.RunsOn = cmp.Or(strings.TrimSpace(o.RunsOn), opportunities.RoutingLabel)
+	o.RunsOn = cmp.Or(strings.TrimSpace(o.RunsOn), DefaultRunsOn)
 
 	var problems domain.FieldErrors
 	fits := func(pattern *regexp.Regexp, text string) bool {
@@ -51,7 +54,7 @@ func (o Options) Parse() (Options, error) {
 		problems.Add("action", "must be the action's folder and a version, such as acme/autopilot/clients/action@main")
 	}
 	if !fits(plainLabel, o.RunsOn) {
-		problems.Add("runs_on", "must be one runner label, such as %s", opportunities.RoutingLabel)
+		problems.Add("runs_on", "must be one runner label, such as %s", DefaultRunsOn)
 	}
 	return o, problems.Err()
 }
@@ -79,6 +82,8 @@ type Job struct {
 	Guarded bool
 	// DisplayName is what GitHub shows it as, with * for what varies, or empty if that is its key.
 	DisplayName string
+	// Labels are the defaults that are routed, or nil if only a run can tell them.
+	Labels []string
 }
 
 // Explanation returns the Reason, and says so if the job's text changes all the same.

@@ -110,7 +110,7 @@ func (p *plan) report(given *workflow) []rollout.Job {
 	return domain.Map(p.jobs, func(j *job) rollout.Job {
 		return rollout.Job{
 			Key: j.key, DisplayName: j.displayName(), Line: given.job(j.key).line,
-			Reason: p.reasons[j], Guarded: !p.isRouted(j) && p.isGuarded(j),
+			Labels: p.runners[j].labels, Reason: p.reasons[j], Guarded: !p.isRouted(j) && p.isGuarded(j),
 		}
 	})
 }

@@ -68,9 +68,12 @@ func generateWorkflow(t *rapid.T) string {
 		text += "jobs: {" + strings.Join(jobs, g.pick("separator", ", ", ",\n ")) + "}\n"
 	} else {
 		text += "jobs:" + g.trailer() + g.pick("gap", "\n", "\n\n")
+		if g.oneIn(6, "stray comment") {
+			text += strings.Repeat(g.step, 7) + g.comment() + "\n"
+		}
 		for _, job := range jobs {
 			if g.oneIn(3, "comment above") {
-				text += g.pick("its indentation", g.step, "", strings.Repeat(g.step, 7)) + g.comment() + "\n"
+				text += g.pick("its indentation", g.step, "") + g.comment() + "\n"
 			}
 			text += indent(job, g.step) + g.pick("gap", "\n", "\n\n")
 		}

@@ -20,6 +20,8 @@ type runner struct {
 	// selector reads the job's choice from the routing job's output.
 	selector string
 	keys     []routedKey
+	// labels is the keys' defaults, if the file spells them out.
+	labels []string
 }
 
 // routedKey is an entry of the action's jobs and names.
@@ -50,6 +52,7 @@ func runnerOf(j *job) (r runner, reason string) {
 		r = singleRunner(j, label, expressionFallback(label))
 	case isMovable(label):
 		r = singleRunner(j, label, label)
+		r.labels = []string{label}
 	default:
 		return r, "its label has options, or names no particular machine, so it is never moved"
 	}
@@ -118,7 +121,7 @@ func matrixRunner(j *job, label string) (r runner, reason string) {
 		return r, "its runs-on comes from a matrix whose labels are not written out in the file"
 	}
 
-	r = runner{label: label, selector: "[format('" + j.key + " ({0})', " + asCode(label) + ")]"}
+	r = runner{label: label, labels: labels, selector: "[format('" + j.key + " ({0})', " + asCode(label) + ")]"}
 	for _, value := range labels {
 		legs := legsByLabel[strings.ToLower(value)]
 		key := routedKey{Key: jobname.Key{Name: j.key + " (" + value + ")", DisplayName: j.commonName(legs, value)}, fallback: value}

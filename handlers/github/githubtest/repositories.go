@@ -2,7 +2,6 @@ package githubtest
 
 import (
 	"cmp"
-	"crypto/sha1"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -22,12 +21,13 @@ type Repository struct {
 	ID       int64  // a new one if 0
 	Public   bool
 	Archived bool
-	Files    map[string]string // by path, the same at every commit
+	Files    map[string]string // by path, the same at every commit of the default branch
 	History  *History          // generates its runs, in place of AddJobs
 }
 
 type repository struct {
 	Repository
+	git
 	runs   runList
 	denied int
 	cached map[site]json.RawMessage // of summary, which every run repeats twice
@@ -176,7 +176,7 @@ func (s *Server) cachedSummary(at site, r *repository) json.RawMessage {
 
 func (s *Server) describeRepository(r *request, repo *repository) object {
 	return withLinks(with(s.summarizeRepository(r.site, repo), object{
-		"default_branch": "main", "archived": repo.Archived, "disabled": false,
+		"default_branch": defaultBranch, "archived": repo.Archived, "disabled": false,
 		"created_at": longAgo, "updated_at": longAgo, "pushed_at": timestamp(repo.pushedAt(r.now)),
 		"homepage": nil, "language": nil, "license": nil, "mirror_url": nil, "size": 1,
 		"has_downloads": false, "has_issues": false, "has_pages": false, "has_projects": false, "has_wiki": false,
@@ -216,18 +216,19 @@ func (s *Server) listWorkflows(r *request) answer {
 // getContents answers with a file, or with the files that are directly in a folder.
 func (s *Server) getContents(r *request) answer {
 	wanted := r.PathValue("path")
-	if content, found := r.repository.Files[wanted]; found {
+	files := r.repository.filesAt(r.URL.Query().Get("ref"))
+	if content, found := files[wanted]; found {
 		if strings.Contains(r.Header.Get("Accept"), ".raw") {
 			r.header.Set("Content-Type", "application/vnd.github.raw+json")
 			return ok([]byte(content))
 		}
-		return ok(with(s.describeFile(r, wanted), object{"encoding": "base64", "content": wrappedBase64(content)}))
+		return ok(with(s.describeFile(r, wanted, content), object{"encoding": "base64", "content": wrappedBase64(content)}))
 	}
 
 	var entries []object
-	for _, file := range slices.Sorted(maps.Keys(r.repository.Files)) {
+	for _, file := range slices.Sorted(maps.Keys(files)) {
 		if path.Dir(file) == wanted {
-			entries = append(entries, s.describeFile(r, file))
+			entries = append(entries, s.describeFile(r, file, files[file]))
 		}
 	}
 	if entries == nil {
@@ -236,12 +237,11 @@ func (s *Server) getContents(r *request) answer {
 	return ok(entries)
 }
 
-func (s *Server) describeFile(r *request, file string) object {
-	content := r.repository.Files[file]
+func (s *Server) describeFile(r *request, file, content string) object {
 	url := r.api + "/repos/" + s.fullName(r.repository) + "/contents/" + file
 	return object{
 		"type": "file", "name": path.Base(file), "path": file, "size": len(content),
-		"sha": fmt.Sprintf("%x", sha1.Sum(fmt.Appendf(nil, "blob %d\x00%s", len(content), content))),
+		"sha": blobOf(content),
 		"url": url, "git_url": nil, "html_url": nil, "download_url": nil, "_links": object{"self": url, "git": nil, "html": nil},
 	}
 }
