@@ -19,7 +19,7 @@ type ciCommands struct {
 	Convert convertCommand `cmd:"" help:"Add the routing job to workflow files, or take it out again."`
 }
 
-// convertCommand reads no setting that changes files from the environment.
+// convertCommand takes --write and --undo only from the command line, so that no stray variable changes files.
 type convertCommand struct {
 	Paths          []string `arg:"" name:"path" help:"Workflow files, a folder of them, or a folder with repositories in it."`
 	Write          bool     `env:"-" help:"Change the files. Without this, print the change as a diff."`
@@ -42,14 +42,13 @@ func (cmd convertCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	files, err := findWorkflowFiles(cmd.Paths)
-	if err != nil {
-		return err
-	}
 
 	var tally convertTally
-	for _, file := range files {
-		err := cmd.convertFile(file.path, change, &tally)
+	for _, file := range findWorkflowFiles(cmd.Paths) {
+		err := file.err
+		if err == nil {
+			err = cmd.convertFile(file.path, change, &tally)
+		}
 		if lineError, hasLine := errors.AsType[*yamltext.Error](err); hasLine {
 			tally.failed++
 			report("%s:%d: error: %s", file.path, lineError.Line, lineError.Message)
@@ -63,7 +62,7 @@ func (cmd convertCommand) Run() error {
 
 	report("%s", cmd.summary(tally))
 	if tally.failed > 0 {
-		return fmt.Errorf("%s left unchanged because of an error", format.Plural(tally.failed, "file was", "files were"))
+		return fmt.Errorf("%s left unchanged because of an error", format.Plural(tally.failed, "path was", "paths were"))
 	}
 	return nil
 }

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"fmt"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,10 +16,12 @@ type workflowFile struct {
 	path string
 	// isNamed means that the command line names it, and not a folder that it is in.
 	isNamed bool
+	// err is why a folder could not be searched. It is reported in its turn, so that the other paths are still done.
+	err error
 }
 
-// findWorkflowFiles returns each file once. A path that does not exist is returned too, to be reported with the others.
-func findWorkflowFiles(paths []string) (files []workflowFile, err error) {
+// findWorkflowFiles returns each file once.
+func findWorkflowFiles(paths []string) (files []workflowFile) {
 	seen := map[string]bool{}
 	for _, path := range paths {
 		found := []string{filepath.Clean(path)}
@@ -27,7 +29,7 @@ func findWorkflowFiles(paths []string) (files []workflowFile, err error) {
 		isFolder := err == nil && info.IsDir()
 		if isFolder {
 			if found, err = workflowsUnder(path); err != nil {
-				return nil, err
+				files = append(files, workflowFile{path: path, err: err})
 			}
 		}
 
@@ -38,17 +40,19 @@ func findWorkflowFiles(paths []string) (files []workflowFile, err error) {
 			}
 		}
 	}
-	return files, nil
+	return files
 }
 
 // workflowsUnder returns the YAML files of every .github/workflows in or below a folder. If there is none, it returns those of
-// the folder itself.
+// the folder itself. It carries on past a folder that it cannot read.
 func workflowsUnder(folder string) ([]string, error) {
-	var inWorkflowFolders, inFolder []string
-	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+	var found, inFolder []string
+	var unreadable []error
+	_ = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
-			return fmt.Errorf("%s: %w", folder, err)
+			unreadable = append(unreadable, err)
+			return nil
 		case entry.IsDir() && slices.Contains(foreignFolders, entry.Name()):
 			return fs.SkipDir
 		case entry.IsDir() || !slices.Contains([]string{".yml", ".yaml"}, strings.ToLower(filepath.Ext(name))):
@@ -57,21 +61,18 @@ func workflowsUnder(folder string) ([]string, error) {
 
 		path := filepath.Join(folder, name)
 		if absolute, _ := filepath.Abs(path); strings.HasSuffix(filepath.ToSlash(filepath.Dir(absolute)), "/.github/workflows") {
-			inWorkflowFolders = append(inWorkflowFolders, path)
+			found = append(found, path)
 		} else if name == entry.Name() {
 			inFolder = append(inFolder, path)
 		}
 		return nil
 	})
 
-	switch {
-	case err != nil:
-		return nil, err
-	case len(inWorkflowFolders) > 0:
-		return inWorkflowFolders, nil
-	case len(inFolder) > 0:
-		return inFolder, nil
-	default:
-		return nil, fmt.Errorf("%s has no .yml or .yaml file, and no .github/workflows below it has one", folder)
+	if len(found) == 0 {
+		found = inFolder
 	}
+	if len(found) == 0 && len(unreadable) == 0 {
+		return nil, errors.New("it has no .yml or .yaml file, and no .github/workflows below it has one")
+	}
+	return found, errors.Join(unreadable...)
 }
