@@ -32,6 +32,7 @@ func newBulkhead(requests, bodyBytes int64) bulkhead {
 type bulkheads struct {
 	critical  bulkhead // sandbox routing and health checks
 	ciRouting bulkhead
+	ciTokens  bulkhead // anyone may send one, and it may wait for the issuer
 	events    bulkhead
 	feeds     bulkhead
 	github    bulkhead
@@ -44,6 +45,7 @@ func newBulkheads() *bulkheads {
 	return &bulkheads{
 		critical:  newBulkhead(512, maxBodyBytes),
 		ciRouting: newBulkhead(512, maxBodyBytes),
+		ciTokens:  newBulkhead(512, maxBodyBytes),
 		events:    newBulkhead(512, 2*maxBodyBytes),
 		feeds:     newBulkhead(512, maxWebhookBodyBytes),
 		// A few large matrices make thousands of deliveries at once, and GitHub never repeats one that is refused.
@@ -61,6 +63,8 @@ func (b *bulkheads) forRoute(route string) bulkhead {
 		return b.events
 	case route == api.TenantPath+"/ci/route":
 		return b.ciRouting
+	case route == api.WorkflowTokenPath:
+		return b.ciTokens
 	case strings.HasPrefix(route, api.WebhookPath+"/github/"):
 		return b.github
 	case strings.HasPrefix(route, api.WebhookPath):

@@ -10,6 +10,7 @@ import (
 	"autopilot/domain/audit"
 	"autopilot/domain/budget"
 	"autopilot/domain/ci"
+	"autopilot/domain/ci/keyless"
 	"autopilot/domain/feed"
 	"autopilot/domain/idempotency"
 	"autopilot/domain/overview"
@@ -31,13 +32,14 @@ type Services struct {
 	Sandboxes *sandbox.Service
 	Feeds     *feed.Service
 	CI        ci.Services
+	Keyless   *keyless.Service
 	Budgets   *budget.Service
 	Alerts    *alert.Service
 	Overview  *overview.Service
 }
 
 func register(e *echo.Echo, site web.Site, s Services) {
-	guard := auth.Guard{Cookies: site.Cookies, SignIns: s.Accounts.SignIns, Keys: s.Accounts.Keys}
+	guard := auth.Guard{Cookies: site.Cookies, SignIns: s.Accounts.SignIns, Keys: s.Accounts.Keys, Workflows: s.Keyless}
 
 	e.GET("/healthz", api.Health)
 	e.HEAD("/healthz", api.Health)
@@ -55,6 +57,7 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	ciAPI := api.CI{Services: s.CI, Audit: s.Audit, PublicURL: site.PublicURL}
 	ciAPI.Register(tenant.Group("/ci"))
 	ciAPI.RegisterWebhook(e)
+	api.Keyless{Service: s.Keyless}.Register(e)
 	api.Spend{View: s.Overview.Spend}.Register(tenant)
 	api.Alerts{Service: s.Alerts, PublicURL: site.PublicURL}.Register(tenant)
 	api.Budgets{Service: s.Budgets}.Register(tenant)

@@ -30,6 +30,8 @@ type Config struct {
 	AllowPrivateDestinations bool
 	// GitHubAPIURL is the API that organizations connect to. If it is empty, none can.
 	GitHubAPIURL string
+	// GitHubOIDCIssuer issues the tokens of that GitHub's workflows. If it is empty, every workflow needs a key.
+	GitHubOIDCIssuer string
 }
 
 // New returns the whole site.
@@ -65,6 +67,7 @@ func New(config Config, services Services) (*echo.Echo, error) {
 	)
 	e.GET(readyPath, api.Ready(config.Ping))
 	e.HEAD(readyPath, api.Ready(config.Ping))
+	services.Keyless = newKeyless(config, services)
 	register(e, site, services)
 	return e, nil
 }

@@ -38,6 +38,18 @@ func (u *githubAPIURL) UnmarshalText(text []byte) error {
 	return err
 }
 
+// githubIssuer is a flag that holds the issuer of a GitHub's OIDC tokens.
+type githubIssuer string
+
+func (i *githubIssuer) UnmarshalText(text []byte) error {
+	if strings.TrimSpace(string(text)) == "" {
+		return nil
+	}
+	parsed, err := github.ParseIssuer(string(text))
+	*i = githubIssuer(parsed)
+	return err
+}
+
 // network is a flag that holds a CIDR range, or one address.
 type network struct {
 	*net.IPNet

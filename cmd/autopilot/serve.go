@@ -32,13 +32,14 @@ type addressFlag struct {
 type serveCommand struct {
 	databaseFlag
 	addressFlag
-	PublicURL    origin    `help:"Where users reach this server, for links, snippets and secure cookies." placeholder:"URL"`
+	PublicURL    origin    `help:"Where users reach this server, for links, snippets, secure cookies and routing with no key." placeholder:"URL"`
 	TrustedProxy []network `help:"A proxy whose X-Forwarded-For, -Proto and -Host headers are trusted. Repeatable." placeholder:"CIDR"`
 
 	MetricsAddr    string        `help:"Serve Prometheus metrics at this address, such as 127.0.0.1:9090. Off by default." placeholder:"ADDR"`
 	RequestTimeout time.Duration `help:"How long a request may take before it gets 503. A download may take longer." default:"${request_timeout}"`
 
-	GitHubAPIURL githubAPIURL `name:"github-api-url" help:"The API of the GitHub that organizations connect to. For Enterprise Server, https://HOST/api/v3." default:"https://api.github.com" placeholder:"URL"`
+	GitHubAPIURL     githubAPIURL `name:"github-api-url" help:"The API of the GitHub that organizations connect to. For Enterprise Server, https://HOST/api/v3." default:"https://api.github.com" placeholder:"URL"`
+	GitHubOIDCIssuer githubIssuer `name:"github-oidc-issuer" help:"The issuer of the tokens with which workflows route without a key. By default, that of the GitHub at --github-api-url." placeholder:"URL"`
 
 	AllowPrivateDestinations bool `help:"Let alerts go to loopback, private and link-local addresses, and follow redirects. Any admin can then make the server post to your network."`
 	logFlags
@@ -60,6 +61,7 @@ func (cmd serveCommand) Run(ctx context.Context) error {
 
 	config := handlers.Config{PublicURL: string(cmd.PublicURL), RequestTimeout: cmd.RequestTimeout, AllowPrivateDestinations: cmd.AllowPrivateDestinations}
 	config.GitHubAPIURL = cmp.Or(string(cmd.GitHubAPIURL), github.DefaultAPIURL)
+	config.GitHubOIDCIssuer = cmp.Or(string(cmd.GitHubOIDCIssuer), github.DefaultIssuer(config.GitHubAPIURL))
 	for _, proxy := range cmd.TrustedProxy {
 		config.TrustedProxies = append(config.TrustedProxies, proxy.IPNet)
 	}

@@ -59,11 +59,18 @@ type Caller struct {
 	Role   Role
 	ByKey  bool    // authenticated by an API key, not by a sign-in
 	Scopes []Scope // the API key's scopes
+	// Workflow is set if the caller is one, which has no user and no role.
+	Workflow *Workflow
 }
 
 // Require rejects a caller without scope. A signed-in member has only ScopeRead, and a signed-in admin has every scope.
+// A workflow has only ScopeCIRoute.
 func (c Caller) Require(scope Scope) error {
 	switch {
+	case c.Workflow != nil && scope == ScopeCIRoute:
+		return nil
+	case c.Workflow != nil:
+		return ErrWorkflowOnlyRoutes
 	case c.ByKey && slices.Contains(c.Scopes, scope):
 		return nil
 	case c.ByKey:
@@ -97,6 +104,8 @@ func (c Caller) RequireOwner() error {
 
 func (c Caller) requireRole(role Role, who string) error {
 	switch {
+	case c.Workflow != nil:
+		return ErrWorkflowOnlyRoutes
 	case c.ByKey:
 		return domain.Errorf(domain.CodeForbidden, "Only %s can do this; an API key cannot, whatever its scopes.", who)
 	case !c.Role.AtLeast(role):

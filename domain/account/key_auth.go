@@ -42,6 +42,15 @@ type KeyRequest struct {
 	AllowStale bool
 }
 
+// Admit returns the caller that the key belongs to, unless the request names another organization.
+func (r KeyRequest) Admit(caller Caller) (Caller, error) {
+	tenantID := domain.Normalize(r.TenantID)
+	if tenantID != "" && tenantID != caller.Org.ID {
+		return Caller{}, ErrOtherTenant
+	}
+	return caller, nil
+}
+
 // LooksLikeKey tells an API key, valid or not, from another system's token.
 func LooksLikeKey(token string) bool {
 	return strings.HasPrefix(token, keyPrefix)
@@ -60,12 +69,7 @@ func (k *Keys) Authenticate(ctx context.Context, request KeyRequest) (Caller, er
 	if err != nil {
 		return Caller{}, err
 	}
-
-	tenantID := domain.Normalize(request.TenantID)
-	if tenantID != "" && tenantID != caller.Org.ID {
-		return Caller{}, ErrOtherTenant
-	}
-	return caller, nil
+	return request.Admit(caller)
 }
 
 // loadCaller is the cache's loader. Only a request causes a load, so a load also counts as a use of the key.

@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain"
+	"autopilot/domain/account"
 	"autopilot/handlers/auth"
 )
 
@@ -55,9 +56,13 @@ func (u PublicURL) For(c echo.Context) string {
 	return c.Scheme() + "://" + c.Request().Host
 }
 
-// Tenant tells any caller which organization they are in.
+// Tenant tells a person or a key which organization they are in.
 func Tenant(c echo.Context) error {
-	org := auth.Caller(c).Org
+	caller := auth.Caller(c)
+	if caller.Workflow != nil {
+		return account.ErrWorkflowOnlyRoutes
+	}
+	org := caller.Org
 	return ok(c, map[string]string{"id": org.ID, "name": org.Name, "time_zone": org.Zone.String()})
 }
 

@@ -108,6 +108,9 @@ func decide(
 	if err != nil {
 		return routing.Decision{}, err
 	}
+	if request, err = request.ConfinedTo(auth.Caller(c)); err != nil {
+		return routing.Decision{}, err
+	}
 	return with(c.Request().Context(), auth.Caller(c), request)
 }
 

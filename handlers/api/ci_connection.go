@@ -21,6 +21,18 @@ type connectionJSON struct {
 	ConnectedAt *time.Time          `json:"connected_at"`
 	ConnectedBy *string             `json:"connected_by"`
 	Import      *importJSON         `json:"import"`
+	Keyless     keylessJSON         `json:"keyless"`
+}
+
+type keylessJSON struct {
+	Available bool                    `json:"available"`
+	State     connection.KeylessState `json:"state"`
+	Message   string                  `json:"message"`
+	Fix       *string                 `json:"fix"`
+}
+
+func toKeylessJSON(k connection.Keyless) keylessJSON {
+	return keylessJSON{Available: k.State == connection.KeylessAvailable, State: k.State, Message: k.Message, Fix: domain.OrNil(k.Fix)}
 }
 
 type importJSON struct {
@@ -80,6 +92,7 @@ func (h CI) connectionStatus(c echo.Context) error {
 		PendingApp:  status.PendingApp,
 		ConnectedAt: domain.OrNil(status.ConnectedAt),
 		ConnectedBy: domain.OrNil(status.ConnectedBy),
+		Keyless:     toKeylessJSON(status.Keyless),
 	}
 	if status.Connected {
 		j.Import = toImportJSON(status.Import)

@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain/account"
+	"autopilot/domain/ci/keyless"
 	"autopilot/views/ui"
 )
 
@@ -27,9 +28,10 @@ const (
 
 // Guard rejects unauthenticated requests. The domain decides what an authenticated caller may do.
 type Guard struct {
-	Cookies *Cookies
-	SignIns *account.SignIns
-	Keys    *account.Keys
+	Cookies   *Cookies
+	SignIns   *account.SignIns
+	Keys      *account.Keys
+	Workflows *keyless.Service
 }
 
 // KeyOrSignIn is the JSON API's middleware. On the routes named, a key in recent use survives a database outage.
@@ -50,7 +52,11 @@ func (g Guard) apiCaller(c echo.Context, allowStale bool) (account.Caller, error
 	request := c.Request()
 	tenantID := takeOrganization(c)
 	if secret := apiKey(request.Header); secret != "" {
-		return g.Keys.Authenticate(request.Context(), account.KeyRequest{Secret: secret, TenantID: tenantID, AllowStale: allowStale})
+		key := account.KeyRequest{Secret: secret, TenantID: tenantID, AllowStale: allowStale}
+		if keyless.IsKey(secret) {
+			return g.Workflows.Authenticate(request.Context(), key)
+		}
+		return g.Keys.Authenticate(request.Context(), key)
 	}
 	session, err := g.session(c)
 	if err != nil {

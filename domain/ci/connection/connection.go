@@ -3,6 +3,9 @@
 // One task for each organization, Sync, does all of the reading. It lists repositories, notes their runs, and fetches the
 // jobs of each run that is new or has changed, newest first. The first import, polling, and filling the gaps that missed
 // deliveries leave are all that same work. Jobs enter through package routing, as deliveries do, so each counts once.
+//
+// A connection may also prove that the organization controls the account. One organization then holds that owner, and package
+// keyless routes the owner's workflows there.
 package connection
 
 import (
@@ -119,6 +122,10 @@ type Progress struct {
 	Failures int       `json:"failures,omitempty"`
 	// FailedRuns counts the different runs that GitHub has failed to give since it last gave one.
 	FailedRuns int `json:"failed_runs,omitempty"`
+
+	// Proof is what GitHub last showed of the credentials' hold on the owner.
+	Proof      Proof     `json:"proof,omitempty"`
+	ProofDueAt time.Time `json:"proof_due_at,omitzero"`
 
 	// Hidden is why the last listing may have lacked repositories, or empty if nothing suggests that it did.
 	Hidden ProblemKind `json:"hidden,omitempty"`

@@ -23,6 +23,8 @@ type GitHub interface {
 type Source interface {
 	// Ping makes the cheapest call that needs the credentials.
 	Ping(ctx context.Context) error
+	// Proof asks whether the credentials are those of someone who controls the owner. It means nothing if there is an error.
+	Proof(ctx context.Context) (Proof, error)
 	Repositories(ctx context.Context) (Listing, error)
 	HostedRunners(ctx context.Context) ([]runners.HostedRunner, error)
 

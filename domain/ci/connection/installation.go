@@ -77,7 +77,7 @@ func (s *Service) connectApp(ctx context.Context, tx Tx, caller account.Caller, 
 		if err := tx.DeletePendingApp(ctx); err != nil {
 			return err
 		}
-		return s.connect(ctx, tx, caller, Connection{Owner: app.Owner, App: &app})
+		return s.connect(ctx, tx, caller, Connection{Owner: app.Owner, App: &app}, Proved)
 	case c.App != nil && c.App.ID == app.ID:
 		if err := tx.SaveConnection(ctx, c.identifiedAs(app.Owner.Login, app.InstallationID)); err != nil {
 			return err

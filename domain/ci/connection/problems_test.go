@@ -63,7 +63,7 @@ func TestAPrimaryLimitThatOthersHaveSpentIsWaitedOut(t *testing.T) {
 		t.Run(http.StatusText(status), func(t *testing.T) {
 			each(t, func(t *testing.T, f *fixture) {
 				f.addRuns("api", 2, day)
-				f.hub.SetRateLimit(githubtest.RateLimit{Calls: 10, Window: 10 * time.Minute, Status: status})
+				f.hub.SetRateLimit(githubtest.RateLimit{Calls: 15, Window: 10 * time.Minute, Status: status})
 				for range 5 {
 					f.connect(githubtest.Grant{})
 				}
@@ -219,7 +219,7 @@ func TestRetryWaitsForARateLimitAndRepeatsNothingThatWorked(t *testing.T) {
 
 		f.advance(9 * time.Minute)
 		f.sync()
-		require.Len(t, f.hub.Calls(""), calls+1, "only the list of repositories")
+		require.Len(t, f.hub.Calls(""), calls+2, "only the proof of ownership and the list of repositories")
 		f.addRuns("api", 1, day)
 		f.syncFor(time.Minute)
 		f.requireDone(2)

@@ -35,6 +35,7 @@ type Service struct {
 	routing *routing.Service
 	runners *runners.Service
 	github  GitHub // nil until UseGitHub
+	keyless bool   // false until EnableKeyless
 	now     domain.Clock
 }
 
@@ -56,6 +57,7 @@ func (s *Service) apiURL() string {
 }
 
 // ConnectToken checks a token with GitHub, and then replaces any connection with it and starts the import.
+// It refuses a token that proves control of an owner which another organization holds.
 func (s *Service) ConnectToken(ctx context.Context, caller account.Caller, in TokenInput) error {
 	if err := caller.RequireAdmin(); err != nil {
 		return err
@@ -71,15 +73,18 @@ func (s *Service) ConnectToken(ctx context.Context, caller account.Caller, in To
 	}
 
 	owner, err := s.github.VerifyToken(ctx, login, token)
-	if err == nil {
-		err = s.checkReplacement(ctx, caller.Org.ID, Connection{OrgID: caller.Org.ID, APIURL: s.apiURL(), Owner: owner, Token: token})
-	}
 	if err != nil {
 		return tokenError(err)
 	}
-	return s.store.Update(ctx, caller.Org.ID, func(tx Tx) error {
-		return s.connect(ctx, tx, caller, Connection{Owner: owner, Token: token})
-	})
+	c := Connection{OrgID: caller.Org.ID, APIURL: s.apiURL(), Owner: owner, Token: token}
+	if err := s.checkReplacement(ctx, caller.Org.ID, c); err != nil {
+		return tokenError(err)
+	}
+	proof, err := s.github.Open(c).Proof(ctx)
+	if err != nil {
+		return tokenError(err)
+	}
+	return s.store.Update(ctx, caller.Org.ID, func(tx Tx) error { return s.connect(ctx, tx, caller, c, proof) })
 }
 
 const repositoriesTried = 3
@@ -130,7 +135,7 @@ func tokenError(err error) error {
 
 // connect saves a connection that GitHub has accepted, and starts its import. Of c, it needs the Owner, and the Token or the App.
 // New credentials for the same owner carry on from where the old ones had got.
-func (s *Service) connect(ctx context.Context, tx Tx, caller account.Caller, c Connection) error {
+func (s *Service) connect(ctx context.Context, tx Tx, caller account.Caller, c Connection, proof Proof) error {
 	before, existed, err := tx.Connection(ctx)
 	if err != nil {
 		return err
@@ -152,6 +157,11 @@ func (s *Service) connect(ctx context.Context, tx Tx, caller account.Caller, c C
 		return err
 	}
 
+	c.Progress.Proof = proof
+	c.Progress.ProofDueAt = c.ConnectedAt.Add(proofInterval)
+	if err := s.claimOwner(ctx, tx, c); err != nil {
+		return err
+	}
 	if err := tx.SaveConnection(ctx, c); err != nil {
 		return err
 	}
@@ -171,10 +181,11 @@ func (p Progress) restarted() Progress {
 	return Progress{Since: p.Since, Jobs: p.Jobs, Repositories: p.Repositories, CheckedAt: p.CheckedAt}
 }
 
-// retried returns the progress with the list of repositories due, and whatever had a problem. A rate limit stays, since
-// GitHub may ban a client that calls during one.
+// retried returns the progress with the list of repositories and the proof due, and whatever had a problem. A rate limit stays,
+// since GitHub may ban a client that calls during one.
 func (p Progress) retried() Progress {
 	next := p.restarted()
+	next.Proof = p.Proof
 	next.TokenExpiresAt = p.TokenExpiresAt
 	if !p.RunnersDenied {
 		next.RunnersDueAt = p.RunnersDueAt
@@ -191,7 +202,7 @@ func (p Progress) isRateLimited() bool {
 	return p.Problem != nil && p.Problem.Kind == RateLimited
 }
 
-// Disconnect forgets the credentials, and any App that is waiting to be installed. Imported jobs stay.
+// Disconnect forgets the credentials and any App that is waiting to be installed, and gives up the owner. Imported jobs stay.
 func (s *Service) Disconnect(ctx context.Context, caller account.Caller) error {
 	if err := caller.RequireAdmin(); err != nil {
 		return err
@@ -205,6 +216,9 @@ func (s *Service) Disconnect(ctx context.Context, caller account.Caller) error {
 			return err
 		}
 		if err := tx.ForgetImport(ctx); err != nil {
+			return err
+		}
+		if err := tx.DeleteClaim(ctx); err != nil {
 			return err
 		}
 		if err := tx.DeleteConnection(ctx); err != nil {

@@ -24,7 +24,8 @@ type Status struct {
 	APIURL     string   // the server's, which is empty if it has none
 	PendingApp *AppInfo // created, but not yet installed
 	// Stale means that jobs have been reported, and that neither a connection nor a plain webhook is left to report more.
-	Stale bool
+	Stale   bool
+	Keyless Keyless
 
 	// The rest is zero unless Connected.
 	Connected      bool
@@ -80,6 +81,9 @@ func (s *Service) Status(ctx context.Context, caller account.Caller) (Status, er
 
 		c, found, err := r.Connection(ctx)
 		if err != nil {
+			return Status{}, err
+		}
+		if status.Keyless, err = s.keylessStatus(ctx, r, c); err != nil {
 			return Status{}, err
 		}
 		if !found {

@@ -14,6 +14,10 @@ type Store interface {
 	View(ctx context.Context, orgID string, read func(Reader) error) error
 	// Update runs change in a transaction that excludes the organization's other CI writes. It may run change again.
 	Update(ctx context.Context, orgID string, change func(Tx) error) error
+
+	ClaimReader
+	// HasConnections reports whether any organization is connected to a GitHub.
+	HasConnections(ctx context.Context, apiURL string) (bool, error)
 }
 
 // Reader reads one organization's connection.
@@ -21,6 +25,7 @@ type Reader interface {
 	Connection(ctx context.Context) (c Connection, found bool, err error)
 	PendingApp(ctx context.Context) (app PendingApp, found bool, err error)
 	AppReader
+	ClaimReader
 	// HasJobsButNoWebhook reports whether GitHub has reported jobs in the past, and the organization has no plain webhook.
 	HasJobsButNoWebhook(ctx context.Context) (bool, error)
 	routing.WorkflowFileReader
@@ -58,6 +63,7 @@ type Reader interface {
 type Tx interface {
 	Reader
 	AppWriter
+	ClaimWriter
 	repositories.Tx
 	SaveConnection(ctx context.Context, c Connection) error
 	DeleteConnection(ctx context.Context) error

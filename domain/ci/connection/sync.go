@@ -101,7 +101,9 @@ func (s *syncStep) run(ctx context.Context) (time.Duration, error) {
 
 func (s *syncStep) work(ctx context.Context) error {
 	// Runners come before jobs, so that those are priced as they arrive.
-	parts := []func(context.Context) error{s.resume, s.listRepositories, s.readRunners, s.pollRepositories, s.readNewest, s.followRuns}
+	parts := []func(context.Context) error{
+		s.resume, s.checkProof, s.listRepositories, s.readRunners, s.pollRepositories, s.readNewest, s.followRuns,
+	}
 	for _, part := range parts {
 		if err := part(ctx); err != nil {
 			return err
@@ -150,6 +152,11 @@ func (s *syncStep) pause(ctx context.Context, problem *Problem) (time.Duration, 
 		p.Problem = problem
 		p.Failures = failures
 		p.ResumeAt = s.now().Add(delay)
+		if !problem.IsTemporary() {
+			if err := endProof(ctx, tx, p); err != nil {
+				return err
+			}
+		}
 		return tx.MarkImported(ctx)
 	})
 }

@@ -94,7 +94,7 @@ paths:
       operationId: getTenant
       tags: [Server]
       summary: The caller's organization
-      description: Any key or sign-in may ask.
+      description: Any Personal API Key or sign-in may ask.
       parameters:
         - $ref: "#/components/parameters/Tenant"
       responses:
@@ -122,7 +122,9 @@ components:
       type: apiKey
       in: header
       name: X-API-Key
-      description: A Personal API Key, with any of the scopes `sandbox:route`, `ci:route` and `focus:read`.
+      description: >-
+        A Personal API Key, with any of the scopes `sandbox:route`, `ci:route` and `focus:read`. Or a workflow's key from
+        `POST /api/v1/ci/github-actions/token`, which only routes its repository's jobs.
     bearerKey:
       type: http
       scheme: bearer
@@ -169,7 +171,7 @@ components:
   responses:
     Failure:
       description: |
-        400 `invalid`, 401 `unauthenticated`, 403 `forbidden`, 404 `not_found`, 413 `too_large`,
+        400 `invalid`, 401 `unauthenticated`, 403 `forbidden`, 404 `not_found`, 409 `conflict`, 413 `too_large`,
         429 `rate_limited`, 500 `internal` or 503 `unavailable`.
       headers:
         Retry-After:
@@ -185,5 +187,5 @@ components:
               status: {type: string, enum: [error]}
               code:
                 type: string
-                enum: [invalid, unauthenticated, forbidden, not_found, too_large, rate_limited, internal, unavailable]
+                enum: [invalid, unauthenticated, forbidden, not_found, conflict, too_large, rate_limited, internal, unavailable]
               message: {type: string, description: What is wrong and how to put it right.}

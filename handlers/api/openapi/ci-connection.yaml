@@ -16,7 +16,8 @@ paths:
       summary: Connect to GitHub with a token, and import the last 90 days
       description: >-
         Needs a signed-in admin or owner. It replaces any connection. A token that GitHub refuses gets 400, and 503 means that
-        GitHub could not be asked. Neither changes anything.
+        GitHub could not be asked. A token whose user is or administers the owner gets 409 if another organization holds that
+        owner. None of these changes anything.
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       requestBody:
@@ -29,7 +30,7 @@ paths:
               required: [owner, token]
               properties:
                 owner: {type: string, description: "An organization or a personal account: its name, or the address of its page."}
-                token: {type: string, description: "It needs read access to Actions. Contents and the organization's Administration are optional."}
+                token: {type: string, description: "It needs read access to Actions. Contents and the organization's Administration and Members are optional."}
       responses:
         "200": {$ref: "#/components/responses/CIConnection"}
         default: {$ref: "#/components/responses/Failure"}
@@ -70,7 +71,7 @@ components:
     CIConnection:
       type: object
       additionalProperties: false
-      required: [connected, api_url, method, owner, owner_id, app, pending_app, connected_at, connected_by, import]
+      required: [connected, api_url, method, owner, owner_id, app, pending_app, connected_at, connected_by, import, keyless]
       properties:
         connected: {type: boolean}
         api_url: {type: string, nullable: true, description: "The server's `--github-api-url`."}
@@ -82,6 +83,7 @@ components:
         connected_at: {type: string, format: date-time, nullable: true}
         connected_by: {type: string, nullable: true}
         import: {$ref: "#/components/schemas/CIImport"}
+        keyless: {$ref: "#/components/schemas/CIKeyless"}
     CIGitHubApp:
       type: object
       nullable: true

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"hash/crc32"
 	"maps"
+	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -84,14 +86,26 @@ func (s *Server) getOrganization(r *request) answer {
 }
 
 func (s *Server) getMembership(r *request) answer {
-	if !s.owner.isOrganization(r.PathValue("org")) || r.token.Role == "none" {
+	if slices.Contains(r.token.Lacks, Members) {
+		return failure(http.StatusForbidden, "Resource not accessible by personal access token")
+	}
+	organization, role, state := s.owner, cmp.Or(r.token.Role, "admin"), "active"
+	if s.stranger.isOrganization(r.PathValue("org")) {
+		// The token's user is the one who took the owner's former name.
+		organization, role = s.stranger, "admin"
+	}
+	if !organization.isOrganization(r.PathValue("org")) || role == "none" {
 		return notFound()
 	}
-	url := r.api + "/orgs/" + s.owner.login
+	if role == "invited" {
+		role, state = "admin", "pending"
+	}
+
+	url := r.api + "/orgs/" + organization.login
 	return ok(object{
-		"state": "active", "role": cmp.Or(r.token.Role, "admin"),
+		"state": state, "role": role,
 		"url": url + "/memberships/" + r.token.User, "organization_url": url,
-		"organization": s.owner.organization(r.site), "user": s.viewer(r).summary(r.site),
+		"organization": organization.organization(r.site), "user": s.viewer(r).summary(r.site),
 	})
 }
 

@@ -15,13 +15,14 @@ const (
 	Contents                   = "contents"
 	PullRequests               = "pull_requests"
 	Workflows                  = "workflows"
+	Members                    = "members"
 	OrganizationAdministration = "organization_administration"
 )
 
 // Grant describes a personal access token. Its zero value is an admin's token that can read everything for good.
 type Grant struct {
 	User      string    // if empty, the owner of a personal account, or else "octocat"
-	Role      string    // in the organization: "admin" if empty, "member", or "none" for an outsider
+	Role      string    // in the organization: "admin" if empty, "member", "invited" to be an admin, or "none" for an outsider
 	Lacks     []string  // permissions
 	Writes    []string  // the permissions that it may write with
 	Only      []string  // names of the private repositories that it sees; all if nil
