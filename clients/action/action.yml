@@ -6,7 +6,9 @@ inputs:
     description: The address of your AutoPilot server.
     required: true
   api-key:
-    description: A Personal API Key with the ci:route scope. Without one, every job keeps its default.
+    description: >-
+      A Personal API Key with the ci:route scope. Leave it out if the job has the permission id-token: write.
+      With neither, every job keeps its default.
   default:
     description: What the job runs on today, as a label, a list of labels or a runner group. Give this, jobs, or both.
   jobs:

@@ -1,4 +1,6 @@
+import { isToken } from './http.js';
 import { parseJobs } from './jobs.js';
+import { canRequestIdToken } from './keyless.js';
 import { parseNames } from './names.js';
 import { parseRunsOn } from './runs-on.js';
 import { errorMessage, unquote } from './text.js';
@@ -10,7 +12,7 @@ import { parseCores, parseFlag, parseGigabytes, parseGpus, parseList, parseName,
 /**
  * @typedef {object} Inputs
  * @property {string} apiUrl
- * @property {string} apiKey
+ * @property {string} apiKey empty if the job's OIDC token is to stand in for one
  * @property {RunsOn} default
  * @property {Map<string, Job>} jobs by key
  * @property {Map<string, string>} names display names, by key
@@ -58,9 +60,12 @@ export function readInputs(env) {
   }
 
   const apiKey = unquote(rawInput('api-key'));
-  if (!apiKey) {
-    problems.push('Input api-key is empty. That is expected in runs from forks and Dependabot, which get no secrets.');
-  } else if (/[^!-~]/.test(apiKey)) {
+  if (!apiKey && !canRequestIdToken(env)) {
+    problems.push(
+      'Input api-key is empty, and the job lacks the permission id-token: write. It needs one of them. ' +
+        'That is expected in runs from forks and Dependabot, which get no secrets.',
+    );
+  } else if (apiKey && !isToken(apiKey)) {
     problems.push('Input api-key holds a space or another character that no key has. Copy the key again.');
   }
   if (!rawInput('api-url')) problems.push('Input api-url is empty. Set it to the address of your AutoPilot server.');

@@ -1,71 +1,56 @@
-import { getPath, isObject, parseJson } from './json.js';
-import { errorMessage } from './text.js';
+// The calls to the AutoPilot server.
 
-const timeoutSeconds = 3;
-const maxResponseBytes = 2 * 1024 * 1024;
+import { isToken, send } from './http.js';
+import { getPath, isObject } from './json.js';
+
 const maxMessageLength = 500;
 
 /**
- * Sends the routing request. It is never retried, because a retry would delay the build.
+ * Sends the routing request.
  * @param {string} apiUrl
  * @param {string} apiKey
  * @param {Record<string, unknown>} body
+ * @param {AbortSignal} deadline
  * @returns {Promise<Record<string, unknown>>} the response's `data`, not yet checked
  */
-export async function requestRoute(apiUrl, apiKey, body) {
-  const { status, text } = await post(`${apiUrl}/api/v1/tenant/ci/route`, apiKey, body);
-  if (status >= 300 && status < 400) {
-    throw new Error(`The server answered ${status}, a redirect, which is never followed. Set api-url to the final address.`);
-  }
-
-  const envelope = parseJson(text);
-  if (status !== 200) {
-    const message = getPath(envelope, 'message');
-    // The key is removed before the message is truncated, because the runner would not mask part of a key.
-    const detail = typeof message === 'string' ? `: ${message.replaceAll(apiKey, '***').slice(0, maxMessageLength)}` : '.';
-    throw new Error(`The server answered ${status}${detail}`);
-  }
-
-  const data = getPath(envelope, 'data');
-  if (getPath(envelope, 'status') !== 'success' || !isObject(data)) {
-    throw new Error("The server's answer is not a routing decision. Check that api-url is AutoPilot's address.");
-  }
+export async function requestRoute(apiUrl, apiKey, body, deadline) {
+  const response = await send('The server', `${apiUrl}/api/v1/tenant/ci/route`, { headers: { 'X-API-Key': apiKey }, body }, deadline);
+  const data = dataOf(response, apiKey);
+  if (!isObject(data)) throw new Error("The server's answer is not a routing decision. Check that api-url is AutoPilot's address.");
   return data;
 }
 
 /**
- * @param {string} url
- * @param {string} apiKey
- * @param {Record<string, unknown>} body
+ * Exchanges the job's OIDC token for a key.
+ * @param {string} apiUrl
+ * @param {string} idToken
+ * @param {AbortSignal} deadline
  */
-async function post(url, apiKey, body) {
-  const signal = AbortSignal.timeout(timeoutSeconds * 1000);
-  try {
-    const response = await fetch(url, {
-      method: 'POST',
-      headers: { 'Content-Type': 'application/json', 'User-Agent': 'autopilot-action', 'X-API-Key': apiKey },
-      body: JSON.stringify(body),
-      // fetch would carry X-API-Key to wherever a redirect points.
-      redirect: 'manual',
-      signal,
-    });
-    return { status: response.status, text: await readText(response) };
-  } catch (error) {
-    if (signal.aborted) throw new Error(`The server did not answer within ${timeoutSeconds} s.`);
-    // fetch says only "fetch failed". The cause has the reason, as a bare code when several addresses were tried.
-    const cause = error instanceof Error && error.cause ? error.cause : error;
-    throw new Error(`The request to ${url} failed: ${errorMessage(cause) || getPath(cause, 'code')}`);
+export async function requestKey(apiUrl, idToken, deadline) {
+  const response = await send('The server', `${apiUrl}/api/v1/ci/github-actions/token`, { body: { token: idToken } }, deadline);
+  if (response.status === 404) {
+    throw new Error('The server answered 404, so it is too old to route without a key, or api-url is wrong. Upgrade it, or give api-key.');
   }
+  const key = getPath(dataOf(response, idToken), 'token');
+  if (!isToken(key)) throw new Error("The server's answer is not a key. Check that api-url is AutoPilot's address.");
+  return key;
 }
 
-/** @param {Response} response */
-async function readText(response) {
-  const chunks = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    size += chunk.length;
-    if (size > maxResponseBytes) throw new Error('the answer is too large');
-    chunks.push(chunk);
+/**
+ * Throws for any status but 200.
+ * @param {{ status: number, json: unknown }} response
+ * @param {string} secret what the request carried, which the server may repeat
+ * @returns {unknown} undefined if the answer is not AutoPilot's
+ */
+function dataOf({ status, json }, secret) {
+  if (status >= 300 && status < 400) {
+    throw new Error(`The server answered ${status}, a redirect, which is never followed. Set api-url to the final address.`);
   }
-  return Buffer.concat(chunks).toString();
+  if (status !== 200) {
+    const message = getPath(json, 'message');
+    // The secret is removed before the message is truncated, because the runner would not mask part of one.
+    const detail = typeof message === 'string' ? `: ${message.replaceAll(secret, '***').slice(0, maxMessageLength)}` : '.';
+    throw new Error(`The server answered ${status}${detail}`);
+  }
+  return getPath(json, 'status') === 'success' ? getPath(json, 'data') : undefined;
 }

@@ -1,7 +1,9 @@
 import { keepDefaults, readDecision } from './decision.js';
 import { annotate, log, mask, setOutputs } from './commands.js';
 import { readContext } from './context.js';
+import { startDeadline } from './http.js';
 import { readInputs } from './inputs.js';
+import { obtainKey } from './keyless.js';
 import { requestRoute } from './request.js';
 import { formatRunsOn } from './runs-on.js';
 import { writeSummary } from './summary.js';
@@ -52,14 +54,16 @@ async function decide(inputs, env) {
   // An unreadable input may have set a limit, and routing without it could exceed that limit.
   if (inputs.problems.length > 0) return keepDefaults(inputs, inputs.problems);
   try {
-    const data = await requestRoute(inputs.apiUrl, inputs.apiKey, {
+    const body = {
       ...readContext(env),
       ...inputs.options,
       default: inputs.default,
       jobs: Object.fromEntries([...inputs.jobs].map(([key, job]) => [key, toRequestJob(job)])),
       names: inputs.names.size > 0 ? Object.fromEntries(inputs.names) : undefined,
-    });
-    return readDecision(data, inputs);
+    };
+    const deadline = startDeadline();
+    const key = inputs.apiKey || (await obtainKey(inputs.apiUrl, env, deadline));
+    return readDecision(await requestRoute(inputs.apiUrl, key, body, deadline), inputs);
   } catch (error) {
     return keepDefaults(inputs, [errorMessage(error)]);
   }

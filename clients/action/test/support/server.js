@@ -54,7 +54,7 @@ export function refuse(status, message) {
  * Answers `moved-LABEL` for each default, so that a test can tell which answer went where. A list or a group is kept.
  * @type {Responder}
  */
-function moveEveryJob(response, body) {
+export function moveEveryJob(response, body) {
   /** @param {unknown} runsOn */
   const move = (runsOn) =>
     typeof runsOn === 'string' ? { runner: `moved-${runsOn}`, reason: 'cheapest' } : { runner: runsOn, reason: 'unknown_default' };
