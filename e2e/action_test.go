@@ -3,18 +3,28 @@ package e2e
 import (
 	"encoding/json"
 	"maps"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
 
 	"autopilot/cmd/autopilot/app/apptest"
 	"autopilot/domain/account"
 	"autopilot/e2e/harness"
+	"autopilot/handlers/github/githubtest"
 )
 
-const ciProvidersPath = "/api/v1/tenant/ci/autopilot/providers"
+const (
+	ciProvidersPath  = "/api/v1/tenant/ci/autopilot/providers"
+	ciConnectionPath = "/api/v1/tenant/ci/autopilot/github/connection"
+)
 
 // serveForAction starts a server that has a key and a webhook. It returns a workflow that uses both, and an admin's client.
 func serveForAction(t *testing.T) (*gitHub, *apptest.Client) {
@@ -136,4 +146,73 @@ func TestActionNamesGiveEachJobItsOwnRunTime(t *testing.T) {
 	// A minute costs $0.006, and a job with no history would be estimated at five minutes.
 	assert.Equal(t, "0.12", latest.Jobs["api"].DefaultCost.String())
 	assert.Equal(t, "0.006", latest.Jobs["web"].DefaultCost.String())
+}
+
+func TestActionRoutesWithNoKey(t *testing.T) {
+	t.Parallel()
+	installation := harness.Install(t)
+	owner := installation.AddUser(account.Owner)
+	issuer := githubtest.StartIssuer(t, time.Now)
+	// The proxy has an address before the server starts, which --public-url needs.
+	proxy := httptest.NewUnstartedServer(nil)
+	t.Cleanup(proxy.Close)
+	publicURL := "http://" + proxy.Listener.Addr().String()
+	server := installation.Serve("--public-url", publicURL, "--github-oidc-issuer", issuer.URL+"/")
+	backend, err := url.Parse(server.URL)
+	require.NoError(t, err)
+	proxy.Config.Handler = httputil.NewSingleHostReverseProxy(backend)
+	proxy.Start()
+
+	admin := server.SignedIn(owner)
+	admin.Put(ciProvidersPath, map[string]any{"provider": "ubicloud", "connected": true}).Data()
+	g := &gitHub{t: t, server: server}
+	expect := func(apiURL, runner, logged string) {
+		t.Helper()
+		outputs, log := g.routeAndLog(map[string]string{"api-url": apiURL, "jobs": "test: ubuntu-24.04", "fail-on-error": "false"})
+		assert.JSONEq(t, `{"test": "`+runner+`"}`, outputs["runners"], log)
+		assert.Contains(t, log, logged)
+	}
+	const kept = "ubuntu-24.04"
+
+	expect(publicURL, kept, "lacks the permission id-token: write")
+	g.env = append(issuer.RunnerEnv(), "GITHUB_REPOSITORY_ID=42", "GITHUB_SERVER_URL=https://github.com")
+	expect(publicURL, kept, "not set up for this repository's owner")
+
+	admin.Put(ciConnectionPath, map[string]string{"owner": "acme", "token": installation.GitHub.NewToken(githubtest.Grant{})}).Data()
+	expect(publicURL+"/", cheapRunner, "::add-mask::ap_wf_")
+	expect(server.URL, kept, "audience is not this server's public address, "+publicURL)
+
+	g.env = append(g.env, "GITHUB_REPOSITORY=acme/web")
+	expect(publicURL, kept, "this key routes only for acme/api")
+	assert.NotContains(t, server.Output(), "ap_wf_")
+}
+
+// The files are the workflows that release 0.1 documented, and must never be edited.
+func TestActionRunsTheWorkflowsOfRelease01(t *testing.T) {
+	t.Parallel()
+	g, admin := serveForAction(t)
+	admin.Put(ciProvidersPath, map[string]any{"provider": "ubicloud", "connected": true}).Data()
+	// A job may have this permission for other reasons, which must not displace its key.
+	g.env = githubtest.StartIssuer(t, time.Now).RunnerEnv()
+	evaluate := strings.NewReplacer(
+		"${{ vars.AUTOPILOT_URL }}", g.server.URL, "https://autopilot.example.com", g.server.URL, "${{ secrets.AUTOPILOT_API_KEY }}", g.key)
+	const moved = "ubicloud-standard-2-ubuntu-2604"
+
+	for file, runners := range map[string]string{
+		"v0.1-one-job.yml":      `{}`,
+		"v0.1-several-jobs.yml": `{"test": "` + moved + `", "build": "ubicloud-standard-2-arm-ubuntu-2404"}`,
+	} {
+		text, err := os.ReadFile("testdata/workflows/" + file)
+		require.NoError(t, err)
+		var workflow struct {
+			Jobs map[string]struct {
+				Steps []struct{ With map[string]string }
+			}
+		}
+		require.NoError(t, yaml.Unmarshal([]byte(evaluate.Replace(string(text))), &workflow))
+
+		outputs := g.route(workflow.Jobs["route"].Steps[0].With)
+		assert.Equal(t, moved, outputs["runner"], file)
+		assert.JSONEq(t, runners, outputs["runners"], file)
+	}
 }

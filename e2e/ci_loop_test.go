@@ -27,12 +27,19 @@ type gitHub struct {
 	key, webhookURL, secret string
 	runID, jobID            int64
 	lastEnded               time.Time
+	env                     []string // added to the runner's
 }
 
 var actionOutput = regexp.MustCompile(`(?m)^([\w-]+)<<\S+\n(.*)$`)
 
 // route starts a run, and returns the action's outputs.
 func (g *gitHub) route(inputs map[string]string) map[string]string {
+	outputs, _ := g.routeAndLog(inputs)
+	return outputs
+}
+
+// routeAndLog is route that also returns the step's log.
+func (g *gitHub) routeAndLog(inputs map[string]string) (map[string]string, string) {
 	g.runID++
 	dir := g.t.TempDir()
 	event := filepath.Join(dir, "event.json")
@@ -48,6 +55,7 @@ func (g *gitHub) route(inputs map[string]string) map[string]string {
 		"GITHUB_RUN_ID=" + strconv.FormatInt(g.runID, 10), "GITHUB_RUN_ATTEMPT=1", "GITHUB_JOB=route", "GITHUB_EVENT_NAME=push",
 		"GITHUB_EVENT_PATH=" + event, "GITHUB_OUTPUT=" + output, "GITHUB_STEP_SUMMARY=" + summary,
 	}
+	action.Env = append(action.Env, g.env...)
 	for name, value := range inputs {
 		action.Env = append(action.Env, "INPUT_"+strings.ToUpper(name)+"="+value)
 	}
@@ -60,7 +68,7 @@ func (g *gitHub) route(inputs map[string]string) map[string]string {
 	for _, match := range actionOutput.FindAllStringSubmatch(string(written), -1) {
 		outputs[match[1]] = match[2]
 	}
-	return outputs
+	return outputs, string(log)
 }
 
 func (g *gitHub) deliver(d citest.Delivery) {

@@ -12,7 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"autopilot/cmd/autopilot/app/apptest"
+	"autopilot/db/dbtest"
 	"autopilot/domain/account"
+	"autopilot/handlers/github/githubtest"
 )
 
 // Routes are judged by rule, so that a new one is covered without being named. These are the exceptions.
@@ -20,7 +22,8 @@ var (
 	publicRoutes = []string{
 		"GET /healthz", "GET /readyz", "GET /api/openapi.yaml", "GET /static/*", "GET /login", "POST /login",
 		"HEAD /healthz", "HEAD /readyz", "HEAD /login",
-		// These carry their own proof: a one-time token, or a webhook's signature.
+		// These carry their own proof: a one-time token, a token from GitHub, or a webhook's signature.
+		"POST /api/v1/ci/github-actions/token",
 		"GET /setup/:token", "POST /setup/:token", "GET /invitations/:token", "POST /invitations/:token",
 		"POST /api/v1/webhooks/github/:tenant_id", "POST /api/v1/webhooks/github-app/:tenant_id",
 		"POST /api/v1/webhooks/e2b/:tenant_id", "POST /api/v1/webhooks/daytona/:tenant_id", "POST /api/v1/webhooks/vercel/:tenant_id",
@@ -108,6 +111,30 @@ func TestEveryRouteRefusesTheWrongCaller(t *testing.T) {
 			}
 			if route.Method != http.MethodGet {
 				forbids("another site", owner.With("Sec-Fetch-Site", "cross-site"))
+			}
+		})
+	}
+}
+
+func TestAWorkflowCanOnlyRoute(t *testing.T) {
+	s := apptest.NewKeyless(t, dbtest.SQLite(t))
+	require.NoError(t, s.Connect(apptest.Org, githubtest.Grant{}))
+	workflow := s.Workflow(nil)
+
+	for _, route := range routes(s.Server) {
+		name := route.Method + " " + route.Path
+		if slices.Contains(publicRoutes, name) {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			response := workflow.For(t).Do(route.Method, pathParam.ReplaceAllString(route.Path, "x"), `{"repository":"acme/api","default":"ubuntu-latest"}`)
+			switch {
+			case name == "POST /api/v1/tenant/ci/route":
+				require.NotEmpty(t, response.Data()["decision_id"])
+			case isAPI(route):
+				require.Contains(t, response.Refused(http.StatusForbidden), "can only route")
+			default:
+				require.Regexp(t, "^/login", response.Header.Get("Location"))
 			}
 		})
 	}

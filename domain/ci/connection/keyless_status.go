@@ -23,7 +23,7 @@ type Keyless struct {
 	Fix     string // empty if there is nothing to do
 }
 
-const grantMembers = "A fine-grained token needs read access to the organization's Members, and a classic one the read:org scope."
+const grantMembers = "A fine-grained token may need read access to the organization's Members, and a classic one the read:org scope."
 
 // EnableKeyless notes that this server exchanges workflows' tokens for keys. Call it before serving.
 func (s *Service) EnableKeyless() {
@@ -37,7 +37,7 @@ func (s *Service) keylessStatus(ctx context.Context, r Reader, c Connection) (Ke
 		return Keyless{
 			State:   KeylessNoPublicURL,
 			Message: "This server has no public address for a workflow's token to name.",
-			Fix:     "Start it with autopilot serve --public-url.",
+			Fix:     "Start it with --public-url.",
 		}, nil
 	case c.ID == "":
 		return Keyless{

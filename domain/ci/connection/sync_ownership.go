@@ -21,14 +21,13 @@ func (s *syncStep) checkProof(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.save(ctx, func(tx Tx, p *Progress) error {
-		if problem != nil {
-			p.ProofDueAt = now.Add(p.interval())
-			return nil
+	return s.save(ctx, func(tx Tx, p *Progress) (err error) {
+		p.ProofDueAt = now.Add(p.interval())
+		if problem == nil {
+			p.Proof = proof
+			p.ProofDueAt = now.Add(proofInterval)
+			_, err = s.saveClaim(ctx, tx, s.connection, proof)
 		}
-		p.Proof = proof
-		p.ProofDueAt = now.Add(proofInterval)
-		_, err := s.saveClaim(ctx, tx, s.connection, proof)
 		return err
 	})
 }
