@@ -32,6 +32,7 @@ var decisionTable = db.NewTable[decisionRow]("ci_decisions")
 func (row decisionRow) withoutCandidates() routing.Decision {
 	decision := row.Decision.V
 	decision.Repository = row.Repository
+	decision.Settings = decision.Settings.WithNewDefaults()
 	return decision
 }
 

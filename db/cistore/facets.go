@@ -12,16 +12,17 @@ import (
 
 // facetsColumns is a reports.Facets in a row.
 type facetsColumns struct {
-	Provider     string `db:"provider"`
-	Repository   string `db:"repository"`
-	WorkflowPath string `db:"workflow_path"`
-	WorkflowName string `db:"workflow_name"`
-	Job          string `db:"job_key"`
-	Label        string `db:"label"`
-	Default      string `db:"default_runner"`
-	Restricted   bool   `db:"restricted"`
-	Public       bool   `db:"public"`
-	IsRouting    bool   `db:"routing_job"`
+	Provider     string               `db:"provider"`
+	Repository   string               `db:"repository"`
+	WorkflowPath string               `db:"workflow_path"`
+	WorkflowName string               `db:"workflow_name"`
+	Job          string               `db:"job_key"`
+	Label        string               `db:"label"`
+	Default      string               `db:"default_runner"`
+	Restricted   bool                 `db:"restricted"`
+	Public       bool                 `db:"public"`
+	IsRouting    bool                 `db:"routing_job"`
+	Circumstance routing.Circumstance `db:"circumstance"`
 }
 
 func newFacetsColumns(f reports.Facets) facetsColumns {
@@ -36,13 +37,22 @@ func newFacetsColumns(f reports.Facets) facetsColumns {
 		Restricted:   f.Restricted,
 		Public:       f.Public,
 		IsRouting:    f.IsRouting,
+		Circumstance: f.Circumstance,
 	}
 }
 
 func (c facetsColumns) toFacets() reports.Facets {
 	workflow := routing.Workflow{Path: c.WorkflowPath, Name: c.WorkflowName}
 	group := reports.Group{Provider: c.Provider, Repository: c.Repository, Workflow: workflow, Job: c.Job}
-	return reports.Facets{Group: group, Label: c.Label, Default: c.Default, Restricted: c.Restricted, Public: c.Public, IsRouting: c.IsRouting}
+	return reports.Facets{
+		Group:        group,
+		Label:        c.Label,
+		Default:      c.Default,
+		Restricted:   c.Restricted,
+		Public:       c.Public,
+		IsRouting:    c.IsRouting,
+		Circumstance: c.Circumstance,
+	}
 }
 
 type facetsRow struct {
@@ -72,8 +82,9 @@ func (x facetsIndex) rowsOf(ctx context.Context, facets reports.Facets) ([]facet
 	c := newFacetsColumns(facets)
 	rows, err := db.Select[facetsRow](ctx, x.tx, "find a CI job's facets", `
 		SELECT id, used_until FROM ci_facets`+x.tx.IndexedBy("ci_facets_by_job")+whereLevel+`AND job_key = ? AND workflow_name = ?
-			AND provider = ? AND label = ? AND default_runner = ? AND restricted = ? AND public = ? AND routing_job = ?`,
-		x.orgID, c.Repository, c.WorkflowPath, c.Job, c.WorkflowName, c.Provider, c.Label, c.Default, c.Restricted, c.Public, c.IsRouting)
+			AND provider = ? AND label = ? AND default_runner = ? AND restricted = ? AND public = ? AND routing_job = ? AND circumstance = ?`,
+		x.orgID, c.Repository, c.WorkflowPath, c.Job, c.WorkflowName, c.Provider, c.Label, c.Default, c.Restricted, c.Public, c.IsRouting,
+		c.Circumstance)
 	x.known[facets] = rows
 	return rows, err
 }
@@ -103,7 +114,8 @@ func (x facetsIndex) use(ctx context.Context, facets reports.Facets, at time.Tim
 // facetsIn returns the facets that match a filter and that a period's jobs may have, with their ids.
 func (o orgTx) facetsIn(ctx context.Context, period domain.Period, filter reports.Filter) (facets []reports.Facets, ids []int64, err error) {
 	query := `
-		SELECT id, provider, repository, workflow_path, workflow_name, job_key, label, default_runner, restricted, public, routing_job
+		SELECT id, provider, repository, workflow_path, workflow_name, job_key, label, default_runner, restricted, public, routing_job,
+			circumstance
 		FROM ci_facets`
 	if filter.Level.Repository != "" {
 		query += o.tx.IndexedBy("ci_facets_by_job")

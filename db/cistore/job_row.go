@@ -42,6 +42,7 @@ type jobRow struct {
 	DecisionID   string                      `db:"decision_id"`
 	Default      string                      `db:"default_runner"`
 	Restricted   bool                        `db:"restricted"`
+	Circumstance routing.Circumstance        `db:"circumstance"`
 	RoutedAt     db.UnixMillis               `db:"routed_at"`
 	Moved        int64                       `db:"moved"`
 	Concurrent   int64                       `db:"holds"`
@@ -103,6 +104,7 @@ func newJobRow(orgID string, job routing.Job) jobRow {
 		DecisionID:    job.DecisionID,
 		Default:       job.Default,
 		Restricted:    job.Restricted,
+		Circumstance:  job.Circumstance,
 		RoutedAt:      db.UnixMillis(job.RoutedAt),
 		Moved:         job.Moved,
 		Concurrent:    job.Concurrent,
@@ -154,6 +156,7 @@ func (row jobRow) toJob() routing.Job {
 		DecisionID:   row.DecisionID,
 		Default:      row.Default,
 		Restricted:   row.Restricted,
+		Circumstance: row.Circumstance,
 		RoutedAt:     row.RoutedAt.Time(),
 		Moved:        row.Moved,
 		Concurrent:   row.Concurrent,

@@ -39,6 +39,8 @@ var repositoryKeyedTables = []repositoryKeyed{
 	{table: "ci_workflow_files", key: []string{"workflow_path"}},
 	{table: "ci_decisions"},
 	{table: "ci_runs", key: []string{"run_id"}, merge: orgTx.mergeRuns},
+	// The earlier of two rescues is the one that may have cancelled the run.
+	{table: "ci_rescues", key: []string{"run_id", "attempt"}, oldWins: "o.found_at <= n.found_at"},
 	// Jobs come before their facets, since a duplicate job's charge is found under the name that it has now.
 	{table: "ci_jobs", merge: orgTx.dropDuplicateJobs},
 	{table: "ci_facets"},
@@ -119,7 +121,7 @@ func (o orgTx) mergeSettings(ctx context.Context, from, to string) error {
 
 	for _, row := range rows {
 		level := settings.Level{Repository: to, WorkflowPath: row.WorkflowPath}
-		existing, err := o.valuesByLevel(ctx, level)
+		existing, err := o.SettingsAbove(ctx, level)
 		if err != nil {
 			return err
 		}
@@ -138,6 +140,7 @@ func (o orgTx) mergeRuns(ctx context.Context, from, to string) error {
 			workflow_path = CASE WHEN n.workflow_path = '' THEN o.workflow_path ELSE n.workflow_path END,
 			last_attempt = CASE WHEN o.last_attempt > n.last_attempt THEN o.last_attempt ELSE n.last_attempt END,
 			ended_attempt = CASE WHEN o.ended_attempt > n.ended_attempt THEN o.ended_attempt ELSE n.ended_attempt END,
+			rescued_attempt = CASE WHEN n.rescued_attempt = 0 THEN o.rescued_attempt ELSE n.rescued_attempt END,
 			expired_up_to = coalesce(n.expired_up_to, o.expired_up_to),
 			evidence = 'null'
 		FROM ci_runs AS o

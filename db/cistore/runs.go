@@ -11,14 +11,15 @@ import (
 const whereRun = ` WHERE org_id = ? AND repository = ? AND run_id = ? `
 
 type runRow struct {
-	OrgID        string                     `db:"org_id"`
-	Repository   string                     `db:"repository"`
-	RunID        string                     `db:"run_id"`
-	WorkflowPath string                     `db:"workflow_path"`
-	LastAttempt  int                        `db:"last_attempt"`
-	EndedAttempt int                        `db:"ended_attempt"`
-	ExpiredUpTo  db.UnixMillis              `db:"expired_up_to"`
-	Evidence     db.JSON[*routing.Evidence] `db:"evidence"`
+	OrgID          string                     `db:"org_id"`
+	Repository     string                     `db:"repository"`
+	RunID          string                     `db:"run_id"`
+	WorkflowPath   string                     `db:"workflow_path"`
+	LastAttempt    int                        `db:"last_attempt"`
+	EndedAttempt   int                        `db:"ended_attempt"`
+	RescuedAttempt int                        `db:"rescued_attempt"`
+	ExpiredUpTo    db.UnixMillis              `db:"expired_up_to"`
+	Evidence       db.JSON[*routing.Evidence] `db:"evidence"`
 }
 
 var runTable = db.NewTable[runRow]("ci_runs", "org_id", "repository", "run_id")
@@ -33,26 +34,28 @@ func (o orgTx) Run(ctx context.Context, key routing.RunKey) (routing.Run, error)
 
 	decisions, err := o.runDecisions(ctx, key)
 	return routing.Run{
-		RunKey:       key,
-		WorkflowPath: row.WorkflowPath,
-		LastAttempt:  row.LastAttempt,
-		EndedAttempt: row.EndedAttempt,
-		ExpiredUpTo:  row.ExpiredUpTo.Time(),
-		Evidence:     row.Evidence.V,
-		Decisions:    decisions,
+		RunKey:         key,
+		WorkflowPath:   row.WorkflowPath,
+		LastAttempt:    row.LastAttempt,
+		EndedAttempt:   row.EndedAttempt,
+		RescuedAttempt: row.RescuedAttempt,
+		ExpiredUpTo:    row.ExpiredUpTo.Time(),
+		Evidence:       row.Evidence.V,
+		Decisions:      decisions,
 	}, err
 }
 
 func (o orgTx) SaveRun(ctx context.Context, run routing.Run) error {
 	return runTable.Upsert(ctx, o.tx, runRow{
-		OrgID:        o.orgID,
-		Repository:   run.Repository,
-		RunID:        run.ID,
-		WorkflowPath: run.WorkflowPath,
-		LastAttempt:  run.LastAttempt,
-		EndedAttempt: run.EndedAttempt,
-		ExpiredUpTo:  db.UnixMillis(run.ExpiredUpTo),
-		Evidence:     db.AsJSON(run.Evidence),
+		OrgID:          o.orgID,
+		Repository:     run.Repository,
+		RunID:          run.ID,
+		WorkflowPath:   run.WorkflowPath,
+		LastAttempt:    run.LastAttempt,
+		EndedAttempt:   run.EndedAttempt,
+		RescuedAttempt: run.RescuedAttempt,
+		ExpiredUpTo:    db.UnixMillis(run.ExpiredUpTo),
+		Evidence:       db.AsJSON(run.Evidence),
 	})
 }
 

@@ -40,7 +40,7 @@ var (
 )
 
 func (o orgTx) Config(ctx context.Context, level settings.Level) (config settings.Config, err error) {
-	if config.Settings, err = o.valuesByLevel(ctx, level); err != nil {
+	if config.Settings, err = o.SettingsAbove(ctx, level); err != nil {
 		return config, err
 	}
 	if config.Labels, err = o.labelSettings(ctx, level); err != nil {
@@ -63,7 +63,7 @@ func (o orgTx) Config(ctx context.Context, level settings.Level) (config setting
 	return config, err
 }
 
-func (o orgTx) valuesByLevel(ctx context.Context, level settings.Level) (map[settings.Level]settings.Values, error) {
+func (o orgTx) SettingsAbove(ctx context.Context, level settings.Level) (map[settings.Level]settings.Values, error) {
 	rows, err := db.Select[settingsRow](ctx, o.tx, "list CI settings",
 		`SELECT repository, workflow_path, settings FROM ci_settings`+whereLevelOrWider, o.orgID, level.Repository, level.WorkflowPath)
 

@@ -24,6 +24,7 @@ func New(database *db.DB) ci.Stores {
 		Routing:       routingStore{store: shared},
 		Reports:       reportStore{store: shared},
 		Opportunities: opportunityStore{store: shared},
+		Rescue:        rescueStore{store: shared},
 		Connection:    connectionStore{store: shared},
 	}
 }

@@ -19,10 +19,11 @@ const (
 	SandboxForgotten Type = "sandbox.forgotten"
 	SourceSilent     Type = "source.silent"
 	ProviderTrouble  Type = "provider.trouble"
+	CIRescue         Type = "ci.rescue"
 )
 
 // Types lists every type.
-var Types = []Type{BudgetWarning, BudgetExceeded, SpendSpike, SandboxForgotten, SourceSilent, ProviderTrouble}
+var Types = []Type{BudgetWarning, BudgetExceeded, SpendSpike, SandboxForgotten, SourceSilent, ProviderTrouble, CIRescue}
 
 var labels = map[Type]string{
 	BudgetWarning:    "Budget warning",
@@ -31,6 +32,7 @@ var labels = map[Type]string{
 	SandboxForgotten: "Forgotten sandboxes",
 	SourceSilent:     "Silent source",
 	ProviderTrouble:  "Provider trouble",
+	CIRescue:         "CI rescue",
 	Digest:           "Digest",
 	Test:             "Test",
 }

@@ -9,6 +9,7 @@
 //   - reports reads costs, savings and past decisions.
 //   - opportunities works out what routing would save, and what is wasted.
 //   - connection links an organization to GitHub, and imports its jobs.
+//   - rescue restarts, on its defaults, a run that a stalled provider leaves waiting.
 //
 // This package only builds their services. None of them knows GitHub's payloads, which handlers/github translates.
 package ci
@@ -19,6 +20,7 @@ import (
 	"autopilot/domain/ci/connection"
 	"autopilot/domain/ci/opportunities"
 	"autopilot/domain/ci/reports"
+	"autopilot/domain/ci/rescue"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/ci/runners"
 	"autopilot/domain/ci/settings"
@@ -33,6 +35,7 @@ type Stores struct {
 	Reports       reports.Store
 	Opportunities opportunities.Store
 	Connection    connection.Store
+	Rescue        rescue.Store
 }
 
 // Services is the CI use cases, by subject.
@@ -43,17 +46,20 @@ type Services struct {
 	Reports       *reports.Service
 	Opportunities *opportunities.Service
 	Connection    *connection.Service
+	Rescue        *rescue.Service
 }
 
 // NewServices builds every CI service.
 func NewServices(stores Stores, prices *pricing.Service, workers *background.Group, now domain.Clock) Services {
 	routingService := routing.NewService(stores.Routing, prices, workers, now)
 	runnerService := runners.NewService(stores.Runners, prices, routingService, now)
+	connectionService := connection.NewService(stores.Connection, routingService, runnerService, now)
 	return Services{
 		Runners:       runnerService,
 		Settings:      settings.NewService(stores.Settings, prices, now),
 		Routing:       routingService,
-		Connection:    connection.NewService(stores.Connection, routingService, runnerService, now),
+		Connection:    connectionService,
+		Rescue:        rescue.NewService(stores.Rescue, routingService, connectionService, now),
 		Reports:       reports.NewService(stores.Reports, now),
 		Opportunities: opportunities.NewService(stores.Opportunities, prices, now),
 	}

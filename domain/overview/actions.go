@@ -26,6 +26,7 @@ const (
 	PriceRunners    Kind = "price_runners"
 	ConnectRunners  Kind = "connect_runners"
 	ConvertWorkflow Kind = "convert_workflow"
+	RaiseRollout    Kind = "raise_rollout"
 	ReviewWorkflow  Kind = "review_workflow"
 	FixFlakyJob     Kind = "fix_flaky_job"
 	SetBudget       Kind = "set_budget"
@@ -58,6 +59,7 @@ type Action struct {
 	Unpriced int64 // what the Amount leaves out
 	Workflow settings.Level
 	Job      string
+	Percent  int         // of the Workflow's runs that may be moved
 	Provider string      // as it is displayed
 	Sandbox  sandbox.Key // the most expensive, if there are several
 }

@@ -28,7 +28,7 @@ func (s *Service) ciOpportunities(ctx context.Context, f facts) ([]Action, error
 		return nil, err
 	}
 
-	actions := slices.Concat(providerToConnect(report), workflowsToRoute(report), flakiestJob(report), losingWorkflows(report))
+	actions := slices.Concat(providerToConnect(report), workflowsToRoute(report), rolloutsToRaise(report), flakiestJob(report), losingWorkflows(report))
 	return slices.DeleteFunc(actions, func(a Action) bool { return a.Amount < minCIAmount }), nil
 }
 
@@ -64,6 +64,23 @@ func workflowsToRoute(report opportunities.Report) (actions []Action) {
 	return actions
 }
 
+// rolloutsToRaise finds the workflows that would gain most from moving all of their runs.
+func rolloutsToRaise(report opportunities.Report) (actions []Action) {
+	for _, w := range report.Workflows {
+		if level, hasFile := fileOf(w.Group); hasFile && gainsFromFullRollout(w) {
+			actions = append(actions, Action{
+				Kind: RaiseRollout, Measure: Saving, Amount: w.HeldBack, Unpriced: w.Totals.Unpriced, Workflow: level, Percent: w.RolloutPercent,
+			})
+		}
+	}
+	return largestWorkflows(actions)
+}
+
+// gainsFromFullRollout reports whether the runs that are held back would save more than routing has lost so far.
+func gainsFromFullRollout(w opportunities.Workflow) bool {
+	return w.HeldBack > 0 && w.HeldBack+w.Totals.Saved > 0
+}
+
 func flakiestJob(report opportunities.Report) []Action {
 	for _, job := range report.Flaky.Causes {
 		if level, hasFile := fileOf(job.Group); hasFile {
@@ -79,16 +96,20 @@ func fileOf(g reports.Group) (settings.Level, bool) {
 	return level, err == nil && level.Tier() == settings.TierWorkflow
 }
 
-// losingWorkflows finds those in which routing costs more than it saves.
+// losingWorkflows finds those in which routing costs more than it saves, and not just because runs are held back.
 func losingWorkflows(report opportunities.Report) (actions []Action) {
 	for _, w := range report.Workflows {
-		if -w.Totals.Saved < minCIAmount {
+		if -w.Totals.Saved < minCIAmount || gainsFromFullRollout(w) {
 			continue
 		}
 		if level, hasFile := fileOf(w.Group); hasFile {
 			actions = append(actions, Action{Kind: ReviewWorkflow, Measure: Saving, Amount: -w.Totals.Saved, Unpriced: w.Totals.Unpriced, Workflow: level})
 		}
 	}
+	return largestWorkflows(actions)
+}
+
+func largestWorkflows(actions []Action) []Action {
 	slices.SortFunc(actions, func(a, b Action) int {
 		return cmp.Or(a.compare(b), cmp.Compare(a.Workflow.String(), b.Workflow.String()))
 	})

@@ -7,6 +7,7 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/ci/reports"
+	"autopilot/domain/ci/rescue"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/ci/settings"
 	"autopilot/domain/pricing"
@@ -118,15 +119,16 @@ func (h CI) report(c echo.Context) error {
 }
 
 type placementJSON struct {
-	Default     any                 `json:"default"`
-	Runner      any                 `json:"runner"`
-	Provider    string              `json:"provider"`
-	Reason      routing.Reason      `json:"reason"`
-	Routed      bool                `json:"routed"`
-	Count       int64               `json:"count"`
-	Cost        *pricing.Money      `json:"estimated_cost_usd"`
-	DefaultCost *pricing.Money      `json:"default_cost_usd"`
-	Candidates  []routing.Candidate `json:"candidates"`
+	Default     any                   `json:"default"`
+	Runner      any                   `json:"runner"`
+	Provider    string                `json:"provider"`
+	Reason      routing.Reason        `json:"reason"`
+	Routed      bool                  `json:"routed"`
+	Count       int64                 `json:"count"`
+	Cost        *pricing.Money        `json:"estimated_cost_usd"`
+	DefaultCost *pricing.Money        `json:"default_cost_usd"`
+	Observed    *routing.ObservedMove `json:"observed,omitempty"`
+	Candidates  []routing.Candidate   `json:"candidates"`
 }
 
 func toPlacementJSON(p routing.Placement) placementJSON {
@@ -139,6 +141,7 @@ func toPlacementJSON(p routing.Placement) placementJSON {
 		Count:       p.Count,
 		Cost:        p.Cost,
 		DefaultCost: p.DefaultCost,
+		Observed:    p.Observed,
 		Candidates:  neverNull(p.Candidates),
 	}
 }
@@ -153,10 +156,11 @@ type ciDecisionJSON struct {
 	SetInGit       bool          `json:"set_in_git"`
 	settings.Merged
 	placementJSON
-	Jobs map[string]placementJSON `json:"jobs"`
+	Jobs   map[string]placementJSON `json:"jobs"`
+	Rescue *rescueJSON              `json:"rescue,omitempty"`
 }
 
-func toCIDecisionJSON(d routing.Decision) ciDecisionJSON {
+func toCIDecisionJSON(d routing.Decision, rescues rescue.Rescues) ciDecisionJSON {
 	j := ciDecisionJSON{
 		DecisionID:     d.ID,
 		At:             d.At,
@@ -168,6 +172,7 @@ func toCIDecisionJSON(d routing.Decision) ciDecisionJSON {
 		Merged:         d.Settings,
 		placementJSON:  toPlacementJSON(d.Default),
 		Jobs:           map[string]placementJSON{},
+		Rescue:         toRescueJSON(rescues.Of(d)),
 	}
 	for _, job := range d.Jobs {
 		j.Jobs[job.Name] = toPlacementJSON(job)
@@ -181,5 +186,10 @@ func (h CI) decisions(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return ok(c, map[string]any{"decisions": domain.Map(decisions, toCIDecisionJSON), "next_cursor": domain.OrNil(next)})
+	rescues, err := h.Rescue.OfDecisions(c.Request().Context(), auth.Caller(c), decisions...)
+	if err != nil {
+		return err
+	}
+	page := domain.Map(decisions, func(d routing.Decision) ciDecisionJSON { return toCIDecisionJSON(d, rescues) })
+	return ok(c, map[string]any{"decisions": page, "next_cursor": domain.OrNil(next)})
 }

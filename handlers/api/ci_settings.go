@@ -12,12 +12,34 @@ import (
 	"autopilot/handlers/auth"
 )
 
+// valuesJSON writes null for the settings that are stored only when they are set. A PUT keeps those if they are left out, so
+// without the null, writing back what was read would not restore them.
+type valuesJSON struct {
+	settings.Values
+	RolloutPercent *int  `json:"rollout_percent"`
+	Rescue         *bool `json:"rescue"`
+}
+
+func toValuesJSON(values settings.Values) valuesJSON {
+	return valuesJSON{Values: values, RolloutPercent: values.RolloutPercent, Rescue: values.Rescue}
+}
+
+type levelSettingsJSON struct {
+	settings.LevelSettings
+	Own valuesJSON `json:"own"`
+}
+
+type knownLevelJSON struct {
+	settings.KnownLevel
+	Own valuesJSON `json:"own"`
+}
+
 func (h CI) settings(c echo.Context) error {
 	current, err := h.Settings.LevelSettings(c.Request().Context(), auth.Caller(c), LevelQuery(c))
 	if err != nil {
 		return err
 	}
-	return ok(c, current)
+	return ok(c, levelSettingsJSON{LevelSettings: current, Own: toValuesJSON(current.Own)})
 }
 
 // refuseLevelInQuery stops a change that was meant for one repository from landing on the whole organization.
@@ -40,7 +62,7 @@ func (h CI) replaceSettings(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return ok(c, current)
+	return ok(c, levelSettingsJSON{LevelSettings: current, Own: toValuesJSON(current.Own)})
 }
 
 func (h CI) levels(c echo.Context) error {
@@ -48,7 +70,9 @@ func (h CI) levels(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return ok(c, map[string]any{"levels": neverNull(levels)})
+	return ok(c, map[string]any{"levels": domain.Map(levels, func(level settings.KnownLevel) knownLevelJSON {
+		return knownLevelJSON{KnownLevel: level, Own: toValuesJSON(level.Own)}
+	})})
 }
 
 type changeJSON struct {

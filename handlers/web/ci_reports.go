@@ -47,7 +47,19 @@ func (h CI) overview(c echo.Context) error {
 	if view.Ambiguous, err = h.Routing.AmbiguousJobs(ctx, caller, tab.Resolved.Level); err != nil {
 		return err
 	}
+	if view.Levels, err = h.levelValues(c); err != nil {
+		return err
+	}
 	return h.page(c, "CI", citab.Overview(tab, view))
+}
+
+func (h CI) levelValues(c echo.Context) (citab.LevelValues, error) {
+	levels, err := h.Settings.SetLevels(c.Request().Context(), auth.Caller(c))
+	values := citab.LevelValues{}
+	for _, level := range levels {
+		values[level.Level] = level.Own
+	}
+	return values, err
 }
 
 // reportQuery reads the filter as the API does, and takes the period that the page shows.
@@ -97,7 +109,11 @@ func (h CI) history(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.page(c, "CI history", citab.History(tab, decisions, next), tab.LevelForm)
+	rescues, err := h.Rescue.OfDecisions(c.Request().Context(), auth.Caller(c), decisions...)
+	if err != nil {
+		return err
+	}
+	return h.page(c, "CI history", citab.History(tab, decisions, rescues, next), tab.LevelForm)
 }
 
 func (h CI) decision(c echo.Context) error {
@@ -109,8 +125,12 @@ func (h CI) decision(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	rescues, err := h.Rescue.OfDecisions(c.Request().Context(), auth.Caller(c), decision)
+	if err != nil {
+		return err
+	}
 
-	view := citab.DecisionView{Decision: decision, Jobs: jobs}
+	view := citab.DecisionView{Decision: decision, Jobs: jobs, Rescue: rescues.Of(decision)}
 	if decision.Tier() == settings.TierWorkflow {
 		workflows, err := h.Settings.JobSettings(c.Request().Context(), auth.Caller(c), decision.Level)
 		if err != nil {

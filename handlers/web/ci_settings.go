@@ -43,6 +43,11 @@ func (h CI) settings(c echo.Context, view citab.SettingsView) error {
 	if view.Changes, err = recentChanges(c, h.Audit, audit.CI, ""); err != nil {
 		return err
 	}
+	if tab.Resolved.Effective.Rescue {
+		if view.RescueLacks, err = h.Rescue.MissingAccess(c.Request().Context(), auth.Caller(c)); err != nil {
+			return err
+		}
+	}
 
 	forms := []ui.Form{view.Form, view.Preview.Form, view.Jobs.PinForm, view.Jobs.AssignForm, tab.LevelForm}
 	return h.page(c, "CI settings", citab.Settings(tab, view), forms...)
@@ -90,6 +95,8 @@ func (h CI) saveSettings(c echo.Context, form ui.Form) error {
 		Enabled:          form.Bool("enabled"),
 		Release:          form.Bool("release"),
 		AllowGPU:         form.Bool("allow_gpu"),
+		RolloutPercent:   settings.Optional[int]{Given: form.Values.Has("rollout_percent"), Value: form.Int("rollout_percent")},
+		Rescue:           settings.Optional[bool]{Given: form.Values.Has("rescue"), Value: form.Bool("rescue")},
 		AllowedProviders: checkedList(&form, "allowed_providers"),
 		AllowedOS:        checkedList(&form, "allowed_os"),
 		AllowedArch:      checkedList(&form, "allowed_arch"),

@@ -17,6 +17,10 @@ func sandboxProvider(name string) string {
 	return cmp.Or(pricing.Embedded().Sandbox(name).DisplayName, name)
 }
 
+func runnerProvider(name string) string {
+	return cmp.Or(pricing.Embedded().Runners(name).DisplayName, name)
+}
+
 // FailingCreates gives the provider's recent spend as the measure of what is at stake.
 func (Wording) FailingCreates(f monitor.FailingCreates) monitor.Message {
 	name := sandboxProvider(f.Provider)
@@ -51,7 +55,7 @@ func (Wording) CITrouble(t monitor.CITrouble) monitor.Message {
 	}
 
 	return monitor.Message{
-		Title: cmp.Or(pricing.Embedded().Runners(t.Provider).DisplayName, t.Provider) + " " + title,
+		Title: runnerProvider(t.Provider) + " " + title,
 		Text:  text + " Jobs moved to it have cost " + format.Money(t.Usage.Month) + " this month.",
 		Path:  citab.ProvidersPath,
 	}

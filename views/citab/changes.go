@@ -78,9 +78,11 @@ func levelSubject(title, unset string, names ui.Names) ui.ChangeSubject {
 	}
 	fields := []ui.ChangeField{
 		setting("enabled", nil),
+		setting("rollout_percent", ui.FormatAs(rolloutName)),
 		setting("policy", ui.FormatAs(policyName)),
 		{Name: "paused_until", Label: settingLabels["paused_until"], Empty: "Not paused"},
 		setting("release", nil),
+		setting("rescue", nil),
 		setting("allowed_providers", ui.FormatAs(func(list []string) string { return listed(list, names.Of) })),
 		setting("allowed_os", ui.FormatAs(func(list []pricing.OS) string { return listed(list, osName) })),
 		setting("allowed_arch", nil),

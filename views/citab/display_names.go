@@ -25,6 +25,7 @@ var reasons = map[routing.Reason]string{
 	routing.ReasonFork:                 "Runs from forks are never routed",
 	routing.ReasonDisabled:             "Routing is off",
 	routing.ReasonPaused:               "Routing is paused",
+	routing.ReasonRescued:              "The run was rescued from a stalled provider",
 	routing.ReasonPinned:               "Pinned to its default",
 	routing.ReasonUnknownDefault:       "The default's machine or price is unknown",
 	routing.ReasonDefaultExceedsLimits: "The default is outside the runner limits",
@@ -33,6 +34,8 @@ var reasons = map[routing.Reason]string{
 	routing.ReasonProviderStalled:      "A better runner's provider is not starting jobs",
 	routing.ReasonKeepsFailing:         "It keeps failing on the provider that it would move to",
 	routing.ReasonProviderAtLimit:      "A better runner's provider is at one of its limits",
+	routing.ReasonObserveOnly:          "AutoPilot is only observing",
+	routing.ReasonOutsideRollout:       "The run is outside the rollout",
 	routing.Reason(settings.Cheapest):  "Cheapest",
 	routing.Reason(settings.Balanced):  "Best balance of cost and time",
 	routing.Reason(settings.Fastest):   "Fastest for the money",
@@ -40,6 +43,7 @@ var reasons = map[routing.Reason]string{
 
 var verdicts = map[routing.Verdict]string{
 	routing.Chosen:        "Chosen",
+	routing.HeldBack:      "Would be chosen in the rollout",
 	routing.NotDrawn:      "As good; jobs are spread among these at random",
 	routing.Tied:          "Tied, and a bigger change from the default",
 	routing.CostsMore:     "Costs more",

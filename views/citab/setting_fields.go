@@ -17,6 +17,8 @@ const AllowNone = "(none)"
 
 var settingLabels = map[string]string{
 	"enabled":           "Enabled",
+	"rollout_percent":   "Rollout",
+	"rescue":            "Rescue stalled runs",
 	"policy":            "Policy",
 	"paused_until":      "Paused until",
 	"release":           "Release",
@@ -63,6 +65,18 @@ func describe(m settings.Merged, own settings.Values, names ui.Names, zone *time
 		},
 		{
 			Field: ui.Field{
+				Name:  "rollout_percent",
+				Label: settingLabels["rollout_percent"],
+				Hint:  "The percentage of runs that are moved. At 0, History shows what would have happened. The smallest at any level holds.",
+				Attrs: map[string]any{"inputmode": "numeric"},
+			},
+			value:      rolloutName(e.RolloutPercent),
+			from:       from.RolloutPercent,
+			setHere:    own.RolloutPercent != nil,
+			overridden: differs(own.RolloutPercent, &e.RolloutPercent),
+		},
+		{
+			Field: ui.Field{
 				Name:  "policy",
 				Label: settingLabels["policy"],
 				Hint:  "Cheapest ignores time. Balanced never costs more or takes over 10% longer. Fastest pays up to double to be 10% quicker.",
@@ -88,11 +102,21 @@ func describe(m settings.Merged, own settings.Values, names ui.Names, zone *time
 			Field: ui.Field{
 				Name:  "release",
 				Label: settingLabels["release"],
-				Hint:  "On, a job always takes the best runner, and is not spread among near equals.",
+				Hint:  "On, a job always takes the best runner, and is not spread among near equals. Its run is never rescued.",
 			},
 			value:   ui.OnOff(e.Release),
 			from:    from.Release,
 			setHere: own.Release != nil,
+		},
+		{
+			Field: ui.Field{
+				Name:  "rescue",
+				Label: settingLabels["rescue"],
+				Hint:  "On, a run that has waited 10 minutes on a stalled provider is cancelled and re-run on its defaults, if none of its work has begun. It needs write access to Actions.",
+			},
+			value:   ui.OnOff(e.Rescue),
+			from:    from.Rescue,
+			setHere: own.Rescue != nil,
 		},
 		{
 			Field: ui.Field{
@@ -167,6 +191,7 @@ func (t Tab) editable() []setting {
 	choices := map[string][]ui.Option{
 		"enabled":           toggle,
 		"release":           toggle,
+		"rescue":            toggle,
 		"allow_gpu":         toggle,
 		"policy":            optionsOf("", settings.Policies, policyName)[1:],
 		"allowed_providers": checkboxOptions(t.offeredProviders(t.Resolved.Own.AllowedProviders...), names.Of),
@@ -222,6 +247,7 @@ func SettingsForm(own settings.Values, now time.Time) ui.Form {
 	form := ui.NewForm(
 		"enabled", formatOptional(own.Enabled, strconv.FormatBool), "release", formatOptional(own.Release, strconv.FormatBool),
 		"allow_gpu", formatOptional(own.AllowGPU, strconv.FormatBool), "max_cores", formatOptional(own.MaxCores, strconv.Itoa),
+		"rollout_percent", formatOptional(own.RolloutPercent, strconv.Itoa), "rescue", formatOptional(own.Rescue, strconv.FormatBool),
 		"policy", formatOptional(own.Policy, func(p settings.Policy) string { return string(p) }))
 	if until := withoutPassedPause(own, now).PausedUntil; until != nil {
 		// A browser sends a whole minute back without its seconds, which must not look like an edit.

@@ -70,6 +70,10 @@ func (t Tab) routingStatus() (ui.Tone, string) {
 		return ui.Neutral, "Routing is off"
 	case effective.PausedUntil != nil:
 		return ui.Warn, "Routing is paused"
+	case effective.RolloutPercent == 0:
+		return ui.Info, "Routing only observes"
+	case effective.RolloutPercent < settings.FullRollout:
+		return ui.Good, "Routing: " + string(effective.Policy) + ", " + rolloutName(effective.RolloutPercent) + " of runs"
 	default:
 		return ui.Good, "Routing: " + string(effective.Policy)
 	}

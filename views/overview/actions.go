@@ -78,6 +78,17 @@ var wordings = map[overview.Kind]func(overview.Action) wording{
 			button: "See how", path: atWorkflow(citab.OpportunitiesPath, a), rows: atWorkflow(citab.OpportunitiesPath, a),
 		}
 	},
+	overview.RaiseRollout: func(a overview.Action) wording {
+		w := wording{
+			title:  "Raise the rollout of " + a.Workflow.Repository + " › " + a.Workflow.File(),
+			reason: "Only " + format.Count(a.Percent) + "% of its runs are moved. The rest would cost less too, at the same speed.",
+			button: "Open settings", path: atWorkflow(citab.SettingsPath, a) + "#setting-rollout_percent", rows: atWorkflow(citab.OpportunitiesPath, a),
+		}
+		if a.Percent == 0 {
+			w.reason = "It is only observed. Its jobs would cost less if they were moved, at the same speed."
+		}
+		return w
+	},
 	overview.FixFlakyJob: func(a overview.Action) wording {
 		rows := atWorkflow(citab.OpportunitiesPath, a) + "#flaky"
 		return wording{

@@ -29,6 +29,7 @@ import (
 	"autopilot/domain/budget"
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/connection"
+	"autopilot/domain/ci/rescue"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/feed"
 	"autopilot/domain/idempotency"
@@ -99,6 +100,7 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 		Budgets:   budget.NewService(budgetStore, spendView, prices, enforcer, now),
 	}}
 	a.Overview = &overview.Service{Spend: spendView, Sandboxes: sandboxes, CI: a.CI, Budgets: a.Budgets, Alerts: a.Alerts}
+	a.CI.Rescue.AlertWith(a.Alerts, alerttext.Rescue)
 	a.BudgetMonitor = budget.NewMonitor(budgetStore, spendView, a.Alerts, budgets.Wording)
 	a.Overview.Forgotten = monitor.NewForgottenFinder(spendView, sandboxStore)
 	a.Monitors = monitor.NewService(monitor.Dependencies{
@@ -118,7 +120,9 @@ func (a *App) Handler(ctx context.Context, config handlers.Config) (*echo.Echo, 
 	config.Ping = a.DB.Ping
 	a.Alerts.SendWith(notify.NewSender(config.AllowPrivateDestinations), config.PublicURL)
 	if config.GitHubAPIURL != "" {
-		a.CI.Connection.UseGitHub(github.NewClient(config.GitHubAPIURL, a.Now))
+		client := github.NewClient(config.GitHubAPIURL, a.Now)
+		a.CI.Connection.UseGitHub(client)
+		a.CI.Rescue.UseGitHub(client)
 	}
 	return handlers.New(config, a.Services)
 }
@@ -134,6 +138,8 @@ func (a *App) Start() {
 	a.Tasks.Handle(routing.RepriceTask, func(ctx context.Context, t task.Task) error { return a.CI.Routing.Reprice(ctx, t.OrgID, t.Key) })
 	a.Tasks.Every(time.Hour, routing.ExpireTask, a.CI.Routing.ExpirePlacements)
 	a.Tasks.HandleInPool(connection.SyncConcurrency, connection.SyncTask, a.CI.Connection.Sync)
+	a.Tasks.Every(rescue.FindInterval, rescue.FindTask, a.CI.Rescue.Find)
+	a.Tasks.HandleInPool(rescue.AdvanceConcurrency, rescue.AdvanceTask, a.CI.Rescue.Advance)
 	a.Tasks.Every(budget.MonitorInterval, budget.MonitorTask, a.BudgetMonitor.Run)
 	for kind, run := range a.Monitors.Tasks() {
 		a.Tasks.Every(monitor.Interval, kind, run)

@@ -50,6 +50,7 @@ type menu struct {
 
 type offerKey struct {
 	label, defaultRunner string
+	heldBack             bool
 }
 
 // offer is what jobs pay where they are, and the runners that may be cheaper.
@@ -173,8 +174,14 @@ func (m *menu) routingJobCost() pricing.Money {
 	return runner.Cost(time.Second, m.Config.Public)
 }
 
+// stillHoldsBack reports whether the rollout kept jobs from moving, and has yet to be completed. Once it is, their saving is
+// already being made.
+func (m *menu) stillHoldsBack(jobs similarJobs) bool {
+	return jobs.Circumstance == routing.KeptByRollout && m.Effective.RolloutPercent < settings.FullRollout
+}
+
 func (m *menu) offerFor(jobs similarJobs) offer {
-	key := offerKey{label: jobs.Label, defaultRunner: jobs.Default}
+	key := offerKey{label: jobs.Label, defaultRunner: jobs.Default, heldBack: m.stillHoldsBack(jobs)}
 	if known, found := m.offers[key]; found {
 		return known
 	}
@@ -182,7 +189,7 @@ func (m *menu) offerFor(jobs similarJobs) offer {
 	current, _ := m.Catalog.Find(jobs.Label)
 	defaultRunner, _ := m.Catalog.Find(cmp.Or(jobs.Default, jobs.Label))
 	alternatives := routing.Alternatives(m.Resolved, m.statuses, defaultRunner)
-	if jobs.isPlaced() && m.Effective.Enabled {
+	if jobs.isPlaced() && m.Effective.Enabled && !key.heldBack {
 		// Routing has weighed the connected runners already, and knows how the job really does on them.
 		alternatives = slices.DeleteFunc(alternatives, settings.RunnerStatus.Listed)
 	}

@@ -24,6 +24,10 @@ type Workflow struct {
 	Routed bool
 	// RoutingOff means that a setting turns routing off for it.
 	RoutingOff bool
+	// HeldBack is what the jobs that the rollout keeps from moving would have saved on runners that are connected.
+	HeldBack pricing.Money
+	// RolloutPercent is the share of its runs that may be moved now. It is set only with HeldBack.
+	RolloutPercent int
 	// Runs is how many runs the saving is over.
 	Runs int64
 	// RoutingCost is that of the routing jobs that would be added.
@@ -170,8 +174,13 @@ func findSaving(ctx context.Context, w workflowJobs, c *choices, counter *runTim
 		case offer.obstacle != "":
 			result.addStay(jobs, offer.obstacle, w.counts)
 		default:
-			if !result.addCheapestMove(jobs, offer, counter.runTimesOf(jobs.executions, w.counts)) {
+			runs := counter.runTimesOf(jobs.executions, w.counts)
+			if !result.addCheapestMove(jobs, offer, runs) {
 				result.addStay(jobs, NoCheaper, w.counts)
+			}
+			if m.stillHoldsBack(jobs) {
+				result.HeldBack += batch{from: offer.terms, runs: runs, connected: offer.connected}.savingOnConnected()
+				result.RolloutPercent = m.Effective.RolloutPercent
 			}
 		}
 	}

@@ -63,7 +63,7 @@ func (l *losses) add(w workflowJobs) {
 	for _, jobs := range w.jobs {
 		lost := byJob[jobs.Job]
 		for i := range jobs.executions {
-			lost.add(&jobs.executions[i], passes)
+			lost.add(&jobs.executions[i], jobs.Circumstance, passes)
 		}
 		lost.unpriced += jobs.totals.Unpriced
 		byJob[jobs.Job] = lost
@@ -79,7 +79,7 @@ func (l *losses) add(w workflowJobs) {
 	}
 }
 
-func (j *jobLosses) add(e *execution, passes lastPasses) {
+func (j *jobLosses) add(e *execution, circumstance routing.Circumstance, passes lastPasses) {
 	j.runs++
 	switch {
 	case e.is(routing.Failed):
@@ -90,7 +90,7 @@ func (j *jobLosses) add(e *execution, passes lastPasses) {
 		}
 	case e.is(routing.Cancelled):
 		j.cancelled.add(e.cost)
-	case e.is(routing.Passed) && e.attempt > 1:
+	case e.is(routing.Passed) && e.attempt > 1 && circumstance != routing.RestartedByRescue:
 		j.rerun.add(e.cost)
 	}
 	if e.roundingMS > 0 {

@@ -44,16 +44,25 @@ func (g Group) OfJob() Group {
 // Facets is the attributes that many jobs share, and that reports group and filter them by.
 type Facets struct {
 	Group
-	Label      string // as GitHub reported it
-	Default    string // a runner key; empty unless the job was placed
-	Restricted bool   // its workflow file limited where it could go
-	Public     bool
-	IsRouting  bool
+	Label        string // as GitHub reported it
+	Default      string // a runner key; empty unless the job was placed
+	Restricted   bool   // its workflow file limited where it could go
+	Public       bool
+	IsRouting    bool
+	Circumstance routing.Circumstance
 }
 
 // FacetsOf returns a job's facets.
 func FacetsOf(j routing.Job) Facets {
-	return Facets{Group: GroupOf(j), Label: j.Report.Label, Default: j.Default, Restricted: j.Restricted, Public: j.Report.Public, IsRouting: j.IsRouting}
+	return Facets{
+		Group:        GroupOf(j),
+		Label:        j.Report.Label,
+		Default:      j.Default,
+		Restricted:   j.Restricted,
+		Public:       j.Report.Public,
+		IsRouting:    j.IsRouting,
+		Circumstance: j.Circumstance,
+	}
 }
 
 // Charge is what one job adds to reports, besides its Facets. It holds only numbers, so that half a million can be read in

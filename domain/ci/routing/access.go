@@ -17,8 +17,8 @@ import (
 // This file keeps the evidence either way: where jobs have started, and where they are left waiting.
 
 const (
-	// A provider that leaves a job waiting for stallAfter is skipped for stallCooldown.
-	stallAfter    = 10 * time.Minute
+	// StallAfter is how long a provider must leave a job waiting to be stalled. It is then skipped for stallCooldown.
+	StallAfter    = 10 * time.Minute
 	stallCooldown = 30 * time.Minute
 	// noAccessCooldown is for a repository in which a working provider has never started a job. It is as long as GitHub lets
 	// the job wait, since each further try would strand another run.
@@ -88,9 +88,14 @@ type WaitingJobs struct {
 	StartedHere, StartedAnywhere time.Time
 }
 
-// waitingWindow returns the period in which a job that is still waiting must have been queued to stall its provider now.
-func waitingWindow(now time.Time) domain.Period {
-	return domain.Period{From: now.Add(-noAccessCooldown + time.Millisecond), To: now.Add(-stallAfter + time.Millisecond)}
+// IsStalled reports whether the provider has started no job in the repository since the jobs were queued.
+func (w WaitingJobs) IsStalled() bool {
+	return !w.StartedHere.After(w.Since)
+}
+
+// WaitingWindow returns the period in which a job that is still waiting must have been queued to stall its provider now.
+func WaitingWindow(now time.Time) domain.Period {
+	return domain.Period{From: now.Add(-noAccessCooldown + time.Millisecond), To: now.Add(-StallAfter + time.Millisecond)}
 }
 
 // Stall is a provider that is skipped because it leaves jobs waiting.
@@ -104,14 +109,14 @@ type Stall struct {
 // and lifts it for a repository only if it started in that repository.
 func stalls(waiting []WaitingJobs, now time.Time) (found []Stall) {
 	for _, w := range waiting {
-		stall := Stall{Provider: w.Provider, Until: w.Since.Add(stallAfter + stallCooldown)}
+		stall := Stall{Provider: w.Provider, Until: w.Since.Add(StallAfter + stallCooldown)}
 		if w.StartedAnywhere.After(w.Since) {
 			stall.Repository = w.Repository
 			if w.StartedHere.IsZero() {
 				stall.Until = w.Since.Add(noAccessCooldown)
 			}
 		}
-		if stall.Until.After(now) && !w.StartedHere.After(w.Since) {
+		if stall.Until.After(now) && w.IsStalled() {
 			found = append(found, stall)
 		}
 	}

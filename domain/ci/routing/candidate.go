@@ -39,6 +39,7 @@ const (
 // How a runner fared under the policy.
 const (
 	Chosen        Verdict = "chosen"
+	HeldBack      Verdict = "held_back"   // it would have been chosen, had the run been in the rollout
 	NotDrawn      Verdict = "passed_over" // as good as the chosen one, which was drawn at random
 	Tied          Verdict = "tied"
 	CostsMore     Verdict = "costs_more"

@@ -16,6 +16,7 @@ const (
 	ReasonFork                 Reason = "fork"
 	ReasonDisabled             Reason = "disabled"
 	ReasonPaused               Reason = "paused"
+	ReasonRescued              Reason = "rescued"
 	ReasonPinned               Reason = "pinned"
 	ReasonUnknownDefault       Reason = "unknown_default"
 	ReasonDefaultExceedsLimits Reason = "default_exceeds_limits"
@@ -28,6 +29,8 @@ const (
 	ReasonProviderStalled Reason = "provider_stalled"
 	ReasonKeepsFailing    Reason = "keeps_failing"
 	ReasonProviderAtLimit Reason = "provider_at_limit"
+	ReasonObserveOnly     Reason = "observe_only"
+	ReasonOutsideRollout  Reason = "outside_rollout"
 )
 
 // reasonByVerdict gives the reason for each verdict that skips a provider. TooSlow has none, since it is the policy's own.
@@ -77,7 +80,8 @@ type Placement struct {
 	Count       int64          `json:"count"` // more than 1 for a matrix
 	Cost        *pricing.Money `json:"cost"`  // of each, on average; nil if unpriced
 	DefaultCost *pricing.Money `json:"default_cost"`
-	Candidates  []Candidate    `json:"-"` // the chosen one, the default, then the cheapest first
+	Observed    *ObservedMove  `json:"observed,omitempty"` // set if only the rollout kept it from moving
+	Candidates  []Candidate    `json:"-"`                  // the chosen one, the default, then the cheapest first
 }
 
 func (p *Placement) key() jobname.Key {

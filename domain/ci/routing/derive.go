@@ -15,10 +15,12 @@ type basis struct {
 	defaults   []string // runner keys, in order
 	moved      bool     // the job followed a placement that may have moved it
 	restricted bool
+	heldBack   bool   // the rollout kept every placement from moving
 	estimate   Totals // with the smallest saving among the placements
 }
 
 func basisOf(targets []*target, followed bool) (b basis) {
+	b.heldBack = len(targets) > 0
 	for _, t := range targets {
 		moved := followed && t.Moved
 		estimate := t.estimate(1, moved)
@@ -28,6 +30,7 @@ func basisOf(targets []*target, followed bool) (b basis) {
 		}
 		b.moved = b.moved || moved
 		b.restricted = b.restricted || t.Restricted
+		b.heldBack = b.heldBack && t.Observed != nil
 		b.defaults = append(b.defaults, t.defaultRunner)
 	}
 	slices.Sort(b.defaults)
@@ -36,8 +39,8 @@ func basisOf(targets []*target, followed bool) (b basis) {
 }
 
 func (b basis) equal(other basis) bool {
-	return b.decision == other.decision && b.moved == other.moved && b.restricted == other.restricted && b.estimate == other.estimate &&
-		slices.Equal(b.defaults, other.defaults)
+	return b.decision == other.decision && b.moved == other.moved && b.restricted == other.restricted && b.heldBack == other.heldBack &&
+		b.estimate == other.estimate && slices.Equal(b.defaults, other.defaults)
 }
 
 // attemptRunner is the jobs of one attempt that no key names, on one runner.
@@ -110,6 +113,7 @@ func (m *runMatcher) derive(job, stored Job, catalog *runners.Catalog) Job {
 		derived.Default = b.defaults[0]
 		derived.Restricted = b.restricted
 	}
+	derived.Circumstance = m.run.circumstanceOf(derived, b)
 
 	switch {
 	case b.moved:
@@ -135,6 +139,22 @@ func (m *runMatcher) derive(job, stored Job, catalog *runners.Catalog) Job {
 		derived.RoutedAt = time.Time{}
 	}
 	return derived
+}
+
+func (r Run) circumstanceOf(job Job, b basis) Circumstance {
+	// Counting from the rescued attempt, that one is 0 and its re-run is 1.
+	attempt := job.Report.RanInAttempt() - r.RescuedAttempt
+	isRescued := r.RescuedAttempt > 0 && !job.IsRouting
+	switch {
+	case isRescued && attempt == 0 && job.Report.cancelled() && job.Report.Ran():
+		return CutShortByRescue
+	case isRescued && attempt == 1:
+		return RestartedByRescue
+	case b.heldBack:
+		return KeptByRollout
+	default:
+		return ""
+	}
 }
 
 // countAgainstProvider sets what a moved job counts as against its provider's limits, and whether it shows a stall.
@@ -165,7 +185,7 @@ func (m *runMatcher) isWaiting(job Job) bool {
 	case report.started() || report.mayHaveAwaitedApproval() || report.skipped():
 		return false
 	case report.Stage == Completed:
-		return report.Completed.Sub(report.Created) >= stallAfter
+		return report.Completed.Sub(report.Created) >= StallAfter
 	default:
 		return !m.run.isOverFor(job)
 	}

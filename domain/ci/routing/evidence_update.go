@@ -12,7 +12,7 @@ import (
 func (u *runUpdate) updateEvidence(ctx context.Context) (*runMatcher, []JobChange, error) {
 	matcher := newRunMatcher(u.run, u.catalog)
 	sameContext := len(u.run.Decisions) == len(u.before.Decisions) && u.run.workflowPath() == u.before.workflowPath() &&
-		u.run.ExpiredUpTo.Equal(u.before.ExpiredUpTo)
+		u.run.ExpiredUpTo.Equal(u.before.ExpiredUpTo) && u.run.RescuedAttempt == u.before.RescuedAttempt
 	if u.before.Evidence == nil || !sameContext {
 		return u.rebuildEvidence(ctx, matcher)
 	}

@@ -40,7 +40,7 @@ func (j Job) historyEntry() historyEntry {
 	switch {
 	case report.skipped():
 		entry.result.Outcome = Skipped
-	case report.Ran():
+	case report.Ran() && j.Circumstance != CutShortByRescue:
 		entry.result.Outcome = report.Outcome()
 		entry.result.AtMS = report.Completed.UnixMilli()
 		entry.result.RunMS = j.RunMS

@@ -125,6 +125,19 @@ func (r JobReport) RanInAttempt() int {
 	return r.Attempt
 }
 
+// Circumstance is something that AutoPilot did to a job's run, and that the job's figures allow for. The values are stored.
+type Circumstance string
+
+// The circumstances. Most jobs have none.
+const (
+	// KeptByRollout marks a job that would have been moved, had its run been in the rollout.
+	KeptByRollout Circumstance = "kept_by_rollout"
+	// CutShortByRescue marks a job that had a runner when a rescue cancelled it, which says nothing of the job or the runner.
+	CutShortByRescue Circumstance = "cut_short_by_rescue"
+	// RestartedByRescue marks a job of the attempt that a rescue began, which repeats no work.
+	RestartedByRescue Circumstance = "restarted_by_rescue"
+)
+
 // Job is the unit of CI accounting: either a job that GitHub reported, or a placeholder for a placement that no job has
 // followed yet. Every field but Report is derived.
 type Job struct {
@@ -140,10 +153,11 @@ type Job struct {
 	// Legacy marks a job that was stored under the rules of release 0.1. Once finished, it keeps its figures.
 	Legacy bool
 
-	DecisionID string
-	IsRouting  bool   // it is the job that asked for the decision
-	Default    string // a runner key; empty unless it was placed
-	Restricted bool   // as its placement was
+	DecisionID   string
+	IsRouting    bool   // it is the job that asked for the decision
+	Default      string // a runner key; empty unless it was placed
+	Restricted   bool   // as its placement was
+	Circumstance Circumstance
 	// Baselines is what a moved job's saving is measured against. There are several if it fits keys with different defaults.
 	Baselines []Baseline
 

@@ -48,6 +48,9 @@ func (j *Job) price(b basis, stored Job, catalog *runners.Catalog) {
 	if !slices.Contains(b.defaults, j.Runner) {
 		j.Routed = 1
 	}
+	if j.Circumstance == CutShortByRescue {
+		return
+	}
 	for _, runner := range b.defaults {
 		if i := slices.IndexFunc(stored.Baselines, func(old Baseline) bool { return old.Runner == runner }); i >= 0 {
 			j.Baselines = append(j.Baselines, stored.Baselines[i])
@@ -72,6 +75,9 @@ func (j *Job) setCost(cost pricing.Money, priced bool) {
 	}
 	if j.IsRouting {
 		j.Overhead = cost
+	}
+	// Without routing, neither would have been paid for.
+	if j.IsRouting || j.Circumstance == CutShortByRescue {
 		j.Saved = -cost
 	}
 }

@@ -31,6 +31,7 @@ type Placer struct {
 	public   bool
 	statuses []settings.RunnerStatus // the listed runners, each under the label that jobs are sent to
 	keys     []string                // the runner key of each status
+	rescued  bool                    // a rescue has cancelled the request's run
 }
 
 // NewPlacer applies the workflow file's values on top of the level's settings.
@@ -68,6 +69,8 @@ func (p *Placer) haltReason() Reason {
 		return ReasonDisabled
 	case effective.PausedUntil != nil:
 		return ReasonPaused
+	case p.rescued:
+		return ReasonRescued
 	default:
 		return ""
 	}
@@ -97,6 +100,15 @@ func (p *Placer) Decide(used Allowances, draw func(n int) int) Decision {
 		}
 		d.SetInGit = d.SetInGit || job.Providers != nil
 		d.Jobs = append(d.Jobs, placement)
+	}
+
+	// This comes last, so that what is observed is what would have happened, with the run's own jobs counting toward the limits.
+	holdReason := p.holdReason()
+	for _, placement := range d.AllPlacements() {
+		if holdReason != "" && placement.Moved {
+			defaultRunner, _ := p.resolved.Catalog.Find(placement.Default)
+			placement.holdBack(holdReason, defaultRunner.Provider)
+		}
 	}
 	return d
 }

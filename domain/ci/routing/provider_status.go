@@ -37,7 +37,7 @@ func (s *Service) ProviderStatuses(ctx context.Context, caller account.Caller) (
 		if err != nil {
 			return nil, err
 		}
-		waiting, err := r.WaitingJobs(ctx, waitingWindow(now))
+		waiting, err := r.WaitingJobs(ctx, WaitingWindow(now))
 		if err != nil {
 			return nil, err
 		}

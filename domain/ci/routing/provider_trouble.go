@@ -29,7 +29,7 @@ func (s *Service) ProviderLoads(ctx context.Context, org account.Organization) (
 		if err != nil {
 			return err
 		}
-		waiting, err := r.WaitingJobs(ctx, waitingWindow(now))
+		waiting, err := r.WaitingJobs(ctx, WaitingWindow(now))
 		if err != nil {
 			return err
 		}

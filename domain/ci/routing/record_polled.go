@@ -25,7 +25,7 @@ func (s *Service) RecordPolled(ctx context.Context, orgID string, events []Event
 	now := s.now()
 	events = slices.DeleteFunc(slices.Clone(events), func(e Event) bool {
 		_, isAboutRun := e.runKey()
-		return !isAboutRun || e.Job != nil && e.Job.Stage == Queued && !e.Job.Gated && now.Sub(e.Job.Created) < stallAfter
+		return !isAboutRun || e.Job != nil && e.Job.Stage == Queued && !e.Job.Gated && now.Sub(e.Job.Created) < StallAfter
 	})
 	for i, e := range events {
 		if e.Job != nil && e.Job.Stage == Completed && now.Sub(e.Job.Completed) > historicAfter {

@@ -58,8 +58,9 @@ func (s *Service) route(ctx context.Context, org account.Organization, request R
 			}
 		}
 
-		earlier, repeated := run.earlierDecision(request.fingerprint(), placer.haltReason())
-		if repeated {
+		placer.rescued = run.RescuedAttempt > 0
+		earlier, repeated := run.earlierDecision(request.fingerprint())
+		if repeated && placer.mayRepeat(earlier) {
 			decision = earlier
 			return nil
 		}
@@ -102,15 +103,24 @@ func loadAllowances(ctx context.Context, r Reader, level settings.Level, windows
 	return used, err
 }
 
-// earlierDecision returns the decision that a repeated request gets again, unless routing has been halted since.
-func (r Run) earlierDecision(fingerprint string, haltReason Reason) (earlier Decision, found bool) {
+// earlierDecision returns the latest decision for the same request.
+func (r Run) earlierDecision(fingerprint string) (earlier Decision, found bool) {
 	for _, d := range r.Decisions {
 		if d.Fingerprint == fingerprint {
 			earlier = d
 			found = true
 		}
 	}
-	return earlier, found && (haltReason == "" || haltReason == earlier.Default.Reason)
+	return earlier, found
+}
+
+// mayRepeat reports whether a repeated request gets its earlier decision again. It does unless routing has been halted
+// since, or the rollout no longer takes in a run that was moved.
+func (p *Placer) mayRepeat(earlier Decision) bool {
+	if reason := p.haltReason(); reason != "" {
+		return reason == earlier.Default.Reason
+	}
+	return p.holdReason() == "" || !earlier.movesAny()
 }
 
 // Preview decides as Route would, and stores and counts nothing.
@@ -169,7 +179,7 @@ func (s *Service) loadPlacer(ctx context.Context, orgID string, request Request)
 
 // observe returns all of a request's Observations but the Waits, which are cached.
 func observe(ctx context.Context, r Reader, request Request, now time.Time) (observed Observations, err error) {
-	waiting, err := r.WaitingJobs(ctx, waitingWindow(now))
+	waiting, err := r.WaitingJobs(ctx, WaitingWindow(now))
 	if err != nil {
 		return observed, err
 	}

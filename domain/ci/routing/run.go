@@ -19,6 +19,8 @@ type Run struct {
 	LastAttempt  int       // the latest attempt that has reported a job
 	EndedAttempt int       // the latest attempt that is known to be over
 	ExpiredUpTo  time.Time // placements and unfinished jobs from then or before are no longer waited for
+	// RescuedAttempt is the attempt that a rescue cancelled, or 0. From then on the run keeps its defaults.
+	RescuedAttempt int
 	// Evidence is nil until the run is first updated.
 	Evidence  *Evidence
 	Decisions []Decision // oldest first
@@ -27,7 +29,8 @@ type Run struct {
 // equal compares two versions of a run. Evidence is replaced, and never edited, when it changes.
 func (r Run) equal(other Run) bool {
 	return r.WorkflowPath == other.WorkflowPath && r.LastAttempt == other.LastAttempt && r.EndedAttempt == other.EndedAttempt &&
-		r.ExpiredUpTo.Equal(other.ExpiredUpTo) && r.Evidence == other.Evidence && len(r.Decisions) == len(other.Decisions)
+		r.ExpiredUpTo.Equal(other.ExpiredUpTo) && r.RescuedAttempt == other.RescuedAttempt && r.Evidence == other.Evidence &&
+		len(r.Decisions) == len(other.Decisions)
 }
 
 // isOverFor reports whether a job's end should have been reported by now.

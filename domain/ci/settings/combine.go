@@ -15,6 +15,8 @@ func (s Values) Combine(other Values) Values {
 		AllowGPU:         stricter(s.AllowGPU, other.AllowGPU, isOff),
 		PausedUntil:      stricter(s.PausedUntil, other.PausedUntil, time.Time.After),
 		MaxCores:         stricter(s.MaxCores, other.MaxCores, cmp.Less),
+		RolloutPercent:   stricter(s.RolloutPercent, other.RolloutPercent, cmp.Less),
+		Rescue:           stricter(s.Rescue, other.Rescue, isOff),
 		AllowedProviders: allowedByBoth(s.AllowedProviders, other.AllowedProviders),
 		AllowedOS:        allowedByBoth(s.AllowedOS, other.AllowedOS),
 		AllowedArch:      allowedByBoth(s.AllowedArch, other.AllowedArch),

@@ -36,6 +36,11 @@ type ValuesInput struct {
 	AllowedArch      []string `json:"allowed_arch"`
 	AllowGPU         *bool    `json:"allow_gpu"`
 
+	// These keep their values if they are left out. Otherwise a program that is older than they are would, with its next
+	// write, move every run of a workflow that was only being observed.
+	RolloutPercent Optional[int]  `json:"rollout_percent"`
+	Rescue         Optional[bool] `json:"rescue"`
+
 	// LimitPause refuses a new pause of more than a year. Forms set it, because there such a date is a typing mistake.
 	// The API does not, because programs write a distant date to mean "until further notice".
 	LimitPause bool `json:"-"`
@@ -49,6 +54,8 @@ func (in ValuesInput) parse(current Resolved, zone *time.Location, problems *dom
 		Release:          in.Release,
 		MaxCores:         in.MaxCores,
 		AllowGPU:         in.AllowGPU,
+		RolloutPercent:   in.RolloutPercent.or(current.Own.RolloutPercent),
+		Rescue:           in.Rescue.or(current.Own.Rescue),
 		AllowedProviders: ParseList("allowed_providers", providers, current.Catalog.ParseProvider, problems),
 		AllowedOS:        ParseList("allowed_os", in.AllowedOS, pricing.ParseOS, problems),
 		AllowedArch:      ParseList("allowed_arch", in.AllowedArch, pricing.ParseArch, problems),
@@ -61,6 +68,9 @@ func (in ValuesInput) parse(current Resolved, zone *time.Location, problems *dom
 	}
 	if s.MaxCores != nil && *s.MaxCores < 1 {
 		problems.Add("max_cores", "must be at least 1, or empty")
+	}
+	if s.RolloutPercent != nil && (*s.RolloutPercent < 0 || *s.RolloutPercent > FullRollout) {
+		problems.Add("rollout_percent", "must be from 0 to 100, or empty")
 	}
 	return s
 }
@@ -126,7 +136,7 @@ func (s *Service) CheckSettings(ctx context.Context, caller account.Caller, in V
 	return problems.Err()
 }
 
-// ReplaceSettings replaces everything that a level sets.
+// ReplaceSettings replaces what a level sets.
 func (s *Service) ReplaceSettings(ctx context.Context, caller account.Caller, in ValuesInput) (LevelSettings, error) {
 	var problems domain.FieldErrors
 	level := in.Clean(&problems)

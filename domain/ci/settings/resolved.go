@@ -43,18 +43,22 @@ type Resolved struct {
 	Now     time.Time
 }
 
-// Resolve works out what holds at level.
-func Resolve(book *pricing.Book, config Config, level Level, now time.Time) Resolved {
-	settings := LevelSettings{Level: level, Own: config.Settings[level], Merged: Defaults}
+// Merge returns a level's settings, given what each level sets.
+func Merge(byLevel map[Level]Values, level Level, now time.Time) LevelSettings {
+	settings := LevelSettings{Level: level, Own: byLevel[level], Merged: Defaults}
 	for _, l := range level.Chain() {
 		settings.Inherited = settings.Merged
-		settings.Merged = settings.Narrow(l.Tier(), config.Settings[l], now)
+		settings.Merged = settings.Narrow(l.Tier(), byLevel[l], now)
 	}
+	return settings
+}
 
+// Resolve works out what holds at level.
+func Resolve(book *pricing.Book, config Config, level Level, now time.Time) Resolved {
 	overrides := CatalogOverrides(config.OwnRunners, config.Providers)
 	overrides.EnterpriseServer = config.EnterpriseServer
 	catalog := runners.NewCatalog(book, overrides)
-	return Resolved{LevelSettings: settings, Config: config, Catalog: catalog, Now: now}
+	return Resolved{LevelSettings: Merge(config.Settings, level, now), Config: config, Catalog: catalog, Now: now}
 }
 
 // Resolve returns the settings and the runner catalog that apply at a level now. A repository may be given by a former name.

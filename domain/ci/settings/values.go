@@ -1,12 +1,16 @@
 package settings
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"autopilot/domain/ci/runners"
 	"autopilot/domain/pricing"
 )
+
+// FullRollout is the RolloutPercent at which every run may be moved.
+const FullRollout = 100
 
 // Values is the settings that one level sets. A nil field inherits, and an empty list allows nothing. It is stored as this
 // JSON.
@@ -20,11 +24,13 @@ type Values struct {
 	AllowedOS        []pricing.OS   `json:"allowed_os"`
 	AllowedArch      []pricing.Arch `json:"allowed_arch"`
 	AllowGPU         *bool          `json:"allow_gpu"`
+	RolloutPercent   *int           `json:"rollout_percent,omitzero"`
+	Rescue           *bool          `json:"rescue,omitzero"`
 }
 
 // IsZero reports whether every field inherits.
 func (s Values) IsZero() bool {
-	return !s.AffectsRunnerChoice() && s.Enabled == nil && s.PausedUntil == nil && s.Release == nil
+	return !s.AffectsRunnerChoice() && s.Enabled == nil && s.PausedUntil == nil && s.Release == nil && s.RolloutPercent == nil && s.Rescue == nil
 }
 
 // AffectsRunnerChoice reports whether a policy or a limit on runners is set.
@@ -48,6 +54,8 @@ type Effective struct {
 	AllowedOS        []pricing.OS   `json:"allowed_os"`
 	AllowedArch      []pricing.Arch `json:"allowed_arch"`
 	AllowGPU         bool           `json:"allow_gpu"`
+	RolloutPercent   int            `json:"rollout_percent"`
+	Rescue           bool           `json:"rescue"`
 }
 
 // Origins names the tier that each effective value comes from.
@@ -61,6 +69,8 @@ type Origins struct {
 	AllowedOS        Tier `json:"allowed_os"`
 	AllowedArch      Tier `json:"allowed_arch"`
 	AllowGPU         Tier `json:"allow_gpu"`
+	RolloutPercent   Tier `json:"rollout_percent"`
+	Rescue           Tier `json:"rescue"`
 }
 
 // Merged is the settings in effect, and where they come from.
@@ -71,7 +81,7 @@ type Merged struct {
 
 // Defaults is the settings in effect where no level sets anything.
 var Defaults = Merged{
-	Effective: Effective{Policy: Balanced, Enabled: true, AllowGPU: true},
+	Effective: Effective{Policy: Balanced, Enabled: true, AllowGPU: true, RolloutPercent: FullRollout},
 	From: Origins{
 		Policy:           TierDefault,
 		AllowedProviders: TierDefault,
@@ -82,11 +92,23 @@ var Defaults = Merged{
 		AllowedOS:        TierDefault,
 		AllowedArch:      TierDefault,
 		AllowGPU:         TierDefault,
+		RolloutPercent:   TierDefault,
+		Rescue:           TierDefault,
 	},
 }
 
-// Narrow applies a narrower tier's values. It may replace Policy and Release, but can only tighten the rest: if any tier
-// turns a switch off it stays off, the smallest limit and the latest pause apply, and lists are intersected.
+// WithNewDefaults completes settings that were stored before some of today's existed.
+func (m Merged) WithNewDefaults() Merged {
+	if m.From.RolloutPercent == "" {
+		m.Effective.RolloutPercent = Defaults.Effective.RolloutPercent
+		m.From.RolloutPercent = TierDefault
+	}
+	m.From.Rescue = cmp.Or(m.From.Rescue, TierDefault)
+	return m
+}
+
+// Narrow applies a narrower tier's values. It may replace Policy, Release and Rescue, but can only tighten the rest: if any
+// tier turns a switch off it stays off, the smallest limit and the latest pause apply, and lists are intersected.
 func (m Merged) Narrow(tier Tier, s Values, now time.Time) Merged {
 	e := &m.Effective
 	from := &m.From
@@ -97,6 +119,14 @@ func (m Merged) Narrow(tier Tier, s Values, now time.Time) Merged {
 	if s.Release != nil {
 		e.Release = *s.Release
 		from.Release = tier
+	}
+	if s.Rescue != nil {
+		e.Rescue = *s.Rescue
+		from.Rescue = tier
+	}
+	if s.RolloutPercent != nil && *s.RolloutPercent <= e.RolloutPercent {
+		e.RolloutPercent = *s.RolloutPercent
+		from.RolloutPercent = tier
 	}
 	if s.Enabled != nil && e.Enabled {
 		e.Enabled = *s.Enabled

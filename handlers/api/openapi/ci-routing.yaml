@@ -270,8 +270,8 @@ components:
       description: "Present if neither the request nor any report had said whether the repository is public."
     CIReason:
       type: string
-      enum: [fork, disabled, paused, pinned, unknown_default, default_exceeds_limits, no_candidate, closed_to_secrets, provider_stalled,
-        keeps_failing, provider_at_limit, cheapest, balanced, fastest]
+      enum: [fork, disabled, paused, rescued, pinned, unknown_default, default_exceeds_limits, no_candidate, closed_to_secrets, provider_stalled,
+        keeps_failing, provider_at_limit, observe_only, outside_rollout, cheapest, balanced, fastest]
     CICandidate:
       type: object
       additionalProperties: false
@@ -281,10 +281,43 @@ components:
         provider: {type: string}
         vcpus: {type: integer}
         default: {type: boolean, description: Present on the job's default.}
-        verdict: {type: string, enum: [chosen, passed_over, tied, costs_more, takes_longer, outside_policy, blocked, provider_off, outside_limits, retired, has_options, unpriced, closed_to_secrets, stalled, keeps_failing, too_slow, max_concurrent, max_per_hour, daily_spend_cap, monthly_spend_cap, other_os, other_arch, other_image, too_few_vcpus, too_little_memory, no_gpu, no_docker]}
+        verdict: {type: string, enum: [chosen, held_back, passed_over, tied, costs_more, takes_longer, outside_policy, blocked, provider_off, outside_limits, retired, has_options, unpriced, closed_to_secrets, stalled, keeps_failing, too_slow, max_concurrent, max_per_hour, daily_spend_cap, monthly_spend_cap, other_os, other_arch, other_image, too_few_vcpus, too_little_memory, no_gpu, no_docker]}
         estimated_cost_usd: {type: number, nullable: true}
         run_seconds: {type: number}
         wait_seconds: {type: number}
+    CIObservedMove:
+      type: object
+      description: "Present if only `rollout_percent` kept the job on its default. It counts in no report and against no limit."
+      additionalProperties: false
+      required: [runner, provider, reason, estimated_cost_usd, estimated_saving_usd]
+      properties:
+        runner: {type: string, description: Where it would have run.}
+        provider: {type: string}
+        reason: {$ref: "#/components/schemas/CIReason"}
+        estimated_cost_usd: {type: number, description: Of each job there.}
+        estimated_saving_usd: {type: number, description: "Of all `count` jobs, before the routing job's cost. It can be negative."}
+    CIRescue:
+      type: object
+      description: "Present if the decision's attempt stalled while `rescue` was on."
+      additionalProperties: false
+      required: [state, cause, run_attempt, job, provider, started_jobs, queued_at, found_at, ended_at]
+      properties:
+        state:
+          type: string
+          enum: [checking, cancelled, rescued, declined, abandoned]
+          description: "`declined` left the run alone. `abandoned` cancelled it, or may have, and did not re-run it."
+        cause:
+          type: string
+          nullable: true
+          enum: [release, merge_queue, already_rescued, workflow_unreadable, uses_environment, newer_run, job_started, no_connection,
+            no_write_access, github_failed, wedged, cancel_unconfirmed, rerun_by_other, null]
+        run_attempt: {type: integer}
+        job: {type: string, description: The display name of the job that had waited longest.}
+        provider: {type: string}
+        started_jobs: {type: array, items: {type: string}, description: "Up to 5 jobs that had started, apart from routing jobs."}
+        queued_at: {type: string, format: date-time}
+        found_at: {type: string, format: date-time}
+        ended_at: {type: string, format: date-time, nullable: true}
     CIDecision:
       type: object
       additionalProperties: false
@@ -325,6 +358,8 @@ components:
         count: {type: integer, description: "How many jobs it stands for: more than 1 for a matrix."}
         estimated_cost_usd: {type: number, description: Of each., nullable: true}
         default_cost_usd: {type: number, nullable: true}
+        observed: {$ref: "#/components/schemas/CIObservedMove"}
+        rescue: {$ref: "#/components/schemas/CIRescue"}
         candidates: {type: array, items: {$ref: "#/components/schemas/CICandidate"}}
         jobs:
           type: object
@@ -341,4 +376,5 @@ components:
               count: {type: integer, description: "How many jobs it stands for: more than 1 for a matrix."}
               estimated_cost_usd: {type: number, description: Of each., nullable: true}
               default_cost_usd: {type: number, nullable: true}
+              observed: {$ref: "#/components/schemas/CIObservedMove"}
               candidates: {type: array, items: {$ref: "#/components/schemas/CICandidate"}}

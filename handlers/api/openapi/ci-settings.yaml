@@ -47,6 +47,8 @@ paths:
                 allowed_os: {type: array, items: {type: string, enum: [linux, macos, windows]}, nullable: true}
                 allowed_arch: {type: array, items: {type: string, enum: [x86_64, arm64]}, nullable: true}
                 allow_gpu: {type: boolean, nullable: true}
+                rollout_percent: {type: integer, minimum: 0, maximum: 100, nullable: true, description: "Null inherits. Left out, it keeps its value."}
+                rescue: {type: boolean, nullable: true, description: "Null inherits. Left out, it keeps its value."}
       responses:
         "200":
           description: The answer.
@@ -201,7 +203,7 @@ components:
       type: object
       description: What one level sets. Null inherits.
       additionalProperties: false
-      required: [policy, allowed_providers, enabled, paused_until, release, max_cores, allowed_os, allowed_arch, allow_gpu]
+      required: [policy, allowed_providers, enabled, paused_until, release, max_cores, allowed_os, allowed_arch, allow_gpu, rollout_percent, rescue]
       properties:
         policy: {type: string, enum: [cheapest, balanced, fastest, null], nullable: true}
         allowed_providers: {type: array, items: {type: string}, description: "Null allows all, and `[]` none.", nullable: true}
@@ -212,10 +214,12 @@ components:
         allowed_os: {type: array, items: {type: string, enum: [linux, macos, windows]}, nullable: true}
         allowed_arch: {type: array, items: {type: string, enum: [x86_64, arm64]}, nullable: true}
         allow_gpu: {type: boolean, nullable: true}
+        rollout_percent: {type: integer, minimum: 0, maximum: 100, nullable: true}
+        rescue: {type: boolean, nullable: true}
     CIEffectiveSettings:
       type: object
       additionalProperties: false
-      required: [policy, allowed_providers, enabled, paused_until, release, max_cores, allowed_os, allowed_arch, allow_gpu]
+      required: [policy, allowed_providers, enabled, paused_until, release, max_cores, allowed_os, allowed_arch, allow_gpu, rollout_percent, rescue]
       properties:
         policy: {type: string, enum: [cheapest, balanced, fastest]}
         allowed_providers: {type: array, items: {type: string}, description: "Null allows all, and `[]` none.", nullable: true}
@@ -226,10 +230,12 @@ components:
         allowed_os: {type: array, items: {type: string, enum: [linux, macos, windows]}, nullable: true}
         allowed_arch: {type: array, items: {type: string, enum: [x86_64, arm64]}, nullable: true}
         allow_gpu: {type: boolean}
+        rollout_percent: {type: integer, minimum: 0, maximum: 100, description: "The share of runs that are moved. At 0, moves are only recorded."}
+        rescue: {type: boolean, description: Cancel a run that a stalled provider leaves waiting and re-run it on its defaults.}
     CISettingOrigins:
       type: object
       additionalProperties: false
-      required: [policy, allowed_providers, enabled, paused_until, release, max_cores, allowed_os, allowed_arch, allow_gpu]
+      required: [policy, allowed_providers, enabled, paused_until, release, max_cores, allowed_os, allowed_arch, allow_gpu, rollout_percent, rescue]
       properties:
         policy: {$ref: "#/components/schemas/CITier"}
         allowed_providers: {$ref: "#/components/schemas/CITier"}
@@ -240,6 +246,8 @@ components:
         allowed_os: {$ref: "#/components/schemas/CITier"}
         allowed_arch: {$ref: "#/components/schemas/CITier"}
         allow_gpu: {$ref: "#/components/schemas/CITier"}
+        rollout_percent: {$ref: "#/components/schemas/CITier"}
+        rescue: {$ref: "#/components/schemas/CITier"}
     CILevelSettings:
       type: object
       additionalProperties: false

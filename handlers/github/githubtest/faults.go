@@ -20,6 +20,7 @@ type Fault struct {
 	SecondaryLimit bool          // refuses with Status, or 403, while the primary limit still has room
 	RetryAfter     time.Duration // no Retry-After header is sent if 0
 	Hang           bool          // holds a call until its client leaves, or the fault is removed and it is answered
+	Acts           bool          // with a Status, the call takes effect all the same, as when its answer is lost on the way
 
 	seen    int
 	removed chan struct{}
@@ -43,15 +44,33 @@ func (s *Server) Inject(fault Fault) (remove func()) {
 
 func (s *Server) takeFault(path string) *Fault {
 	for _, f := range s.faults {
-		if !strings.Contains(path, f.Path) {
-			continue
-		}
-		f.seen++
-		if f.seen > f.Skip && (f.Times == 0 || f.seen <= f.Skip+f.Times) {
+		if !f.Acts && f.strikes(path) {
 			return f
 		}
 	}
 	return nil
+}
+
+// strikes counts a call, and reports whether the fault spoils it.
+func (f *Fault) strikes(path string) bool {
+	if !strings.Contains(path, f.Path) {
+		return false
+	}
+	f.seen++
+	return f.seen > f.Skip && (f.Times == 0 || f.seen <= f.Skip+f.Times)
+}
+
+// losingAnswers applies the faults that act.
+func (s *Server) losingAnswers(respond func(*request) answer) func(*request) answer {
+	return func(r *request) answer {
+		result := respond(r)
+		for _, f := range s.faults {
+			if f.Acts && f.strikes(r.URL.RequestURI()) {
+				return f.answer(r.header)
+			}
+		}
+		return result
+	}
 }
 
 // hang reports whether the call should be answered after all.

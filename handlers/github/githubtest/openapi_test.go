@@ -87,7 +87,7 @@ type checker struct {
 func newChecker(t *testing.T, hub *githubtest.Server) checker {
 	c := checker{T: t, hub: hub, description: loadDescription(t, hub.Endpoints()), routes: http.NewServeMux(), succeeded: map[string]bool{}}
 	for _, endpoint := range hub.Endpoints() {
-		c.routes.Handle(strings.NewReplacer(" ", " /api/v3", "{path}", "{path...}").Replace(endpoint), http.NotFoundHandler())
+		c.routes.Handle(strings.NewReplacer(" ", " /api/v3", "{path}", "{path...}", "{ref}", "{ref...}").Replace(endpoint), http.NotFoundHandler())
 	}
 	return c
 }
@@ -137,6 +137,7 @@ func TestAnswersMatchGitHubsDescription(t *testing.T) {
 	hub.AddRepository(githubtest.Repository{Name: "api", Public: true, Files: map[string]string{".github/workflows/ci.yml": "on: push\n"}})
 	hub.AddJobs(job(1, 1, noon.Add(-time.Hour), "failure"), job(1, 2, noon.Add(-time.Minute), ""), job(2, 1, noon, ""), skipped)
 	hub.AddHostedRunners(githubtest.HostedRunner{Name: "big", Cores: 16})
+	hub.SetRunTraits(1, githubtest.RunTraits{Event: "pull_request", BaseCommit: "abc", Calls: map[string]string{"acme/ci/.github/workflows/go.yml@v1": "def"}})
 	token := hub.NewToken(githubtest.Grant{})
 
 	const repo = "GET /repos/acme/api"
@@ -147,6 +148,7 @@ func TestAnswersMatchGitHubsDescription(t *testing.T) {
 		repo + "/actions/runs/1/jobs?filter=all", repo + "/actions/runs/2/jobs", repo + "/actions/runs/4/jobs",
 		repo + "/actions/runs/1/attempts/1/jobs", repo + "/actions/workflows",
 		repo + "/contents/.github/workflows", repo + "/contents/.github/workflows/ci.yml?ref=main", "GET /orgs/acme/actions/hosted-runners",
+		repo + "/git/matching-refs/heads/main", repo + "/git/matching-refs/tags/v1", repo + "/actions/runs?branch=main",
 	}
 	for _, read := range reads {
 		etag := c.expect(200, read, token).header.Get("ETag")
@@ -160,6 +162,17 @@ func TestAnswersMatchGitHubsDescription(t *testing.T) {
 	c.expect(422, repo+"/actions/runs?created=yesterday", token)
 	c.expect(403, repo+"/contents/.github/workflows", hub.NewToken(githubtest.Grant{Lacks: []string{githubtest.Contents}}))
 	c.expect(403, "GET /installation/repositories", token)
+
+	const runs = "POST /repos/acme/api/actions/runs"
+	writer := hub.NewToken(githubtest.Grant{Writes: []string{githubtest.Actions}})
+	for _, cancel := range []string{runs + "/2/cancel", runs + "/2/force-cancel"} {
+		c.expect(403, cancel, token)
+		c.expect(403, runs+"/2/rerun", writer)
+		c.expect(202, cancel, writer)
+		c.expect(409, cancel, writer)
+		c.expect(200, repo+"/actions/runs/2/jobs", token)
+		c.expect(201, runs+"/2/rerun", writer)
+	}
 
 	app := hub.CreateApp(githubtest.Manifest{Name: "AutoPilot", URL: "https://autopilot.example"})
 	signed := jwt(t, app, app, noon.Add(time.Minute))

@@ -102,9 +102,13 @@ func (s *Server) listRuns(r *request) answer {
 	}
 
 	wanted := query.Get("status")
+	branch := query.Get("branch")
 	oldest := countUntil(r.repository.runs, first.Add(-time.Second))
 	var matches []int
 	for i := countUntil(r.repository.runs, last) - 1; i >= oldest; i-- {
+		if branch != "" && branch != branchOf(r.run(i).Run) {
+			continue
+		}
 		if wanted != "" {
 			if status, conclusion := r.run(i).outcome(); wanted != status && wanted != conclusion {
 				continue
@@ -114,7 +118,7 @@ func (s *Server) listRuns(r *request) answer {
 	}
 
 	total := len(matches)
-	if query.Get("created") != "" || wanted != "" {
+	if query.Get("created") != "" || wanted != "" || branch != "" {
 		matches = matches[:min(total, maxFilteredRuns)]
 	}
 	runs := pageOf(r, matches, func(i int) object { return s.describeRun(r, r.run(i)) })
@@ -201,6 +205,10 @@ func commitOf(run citest.Run) string {
 	return cmp.Or(run.Commit, fmt.Sprintf("%040x", run.ID))
 }
 
+func branchOf(run citest.Run) string {
+	return cmp.Or(run.Branch, "main")
+}
+
 func (s *Server) runURL(r *request, id int64) string {
 	return fmt.Sprintf("%s/repos/%s/actions/runs/%d", r.api, s.fullName(r.repository), id)
 }
@@ -212,11 +220,11 @@ func (s *Server) describeRun(r *request, run run) object {
 	return withLinks(object{
 		"id": run.ID, "node_id": nodeID("WFR", run.ID), "run_number": run.number, "run_attempt": run.Attempt,
 		"name": run.Workflow, "display_title": run.Workflow, "path": run.Path, "workflow_id": workflowID(run.Path),
-		"event": "push", "status": status, "conclusion": orNull(conclusion),
-		"head_sha": commitOf(run.Run), "head_branch": cmp.Or(run.Branch, "main"), "head_commit": nil,
+		"event": cmp.Or(s.runTraits[run.ID].Event, "push"), "status": status, "conclusion": orNull(conclusion),
+		"head_sha": commitOf(run.Run), "head_branch": branchOf(run.Run), "head_commit": nil,
 		"created_at": timestamp(run.created), "run_started_at": timestamp(run.latest[0].Created), "updated_at": timestamp(run.updatedAt()),
-		"repository": repository, "head_repository": repository, "pull_requests": []object{}, "referenced_workflows": []object{},
-		"url": url,
+		"repository": repository, "head_repository": repository, "pull_requests": s.describePullRequests(r, run),
+		"referenced_workflows": s.describeCalls(run), "url": url,
 	}, url, "html jobs logs check_suite cancel rerun artifacts workflow")
 }
 
@@ -227,7 +235,7 @@ func (s *Server) describeJob(r *request, job citest.Job) object {
 	described := withLinks(object{
 		"id": job.JobID, "node_id": nodeID("CR", job.JobID), "run_id": job.ID, "run_attempt": job.Attempt, "run_url": s.runURL(r, job.ID),
 		"name": job.Name, "workflow_name": job.Workflow, "labels": append([]string{}, job.Labels...),
-		"head_sha": commitOf(job.Run), "head_branch": cmp.Or(job.Branch, "main"), "status": status, "conclusion": nil,
+		"head_sha": commitOf(job.Run), "head_branch": branchOf(job.Run), "status": status, "conclusion": nil,
 		"created_at": timestamp(job.Created), "started_at": timestamp(job.Created), "completed_at": nil,
 		"runner_id": nil, "runner_name": nil, "runner_group_id": nil, "runner_group_name": nil, "steps": []object{}, "url": url,
 	}, url, "html check_run")

@@ -50,18 +50,22 @@ type Server struct {
 	quotas        map[string]*quota
 	faults        []*Fault
 	calls         []Call
+	runTraits     map[int64]RunTraits
+	refs          map[*repository]map[string]map[string]string // the files that differ there, by ref and then by path
 }
 
 // New starts a stand-in, which the caller must close.
 func New(options Options) *Server {
 	s := &Server{
-		owner:   account{login: cmp.Or(options.Owner, "acme"), id: cmp.Or(options.OwnerID, 1000), personal: options.Personal},
-		now:     options.Now,
-		closing: make(chan struct{}),
-		lastID:  5000,
-		byName:  map[string]*repository{},
-		tokens:  map[string]*token{},
-		quotas:  map[string]*quota{},
+		owner:     account{login: cmp.Or(options.Owner, "acme"), id: cmp.Or(options.OwnerID, 1000), personal: options.Personal},
+		now:       options.Now,
+		closing:   make(chan struct{}),
+		lastID:    5000,
+		byName:    map[string]*repository{},
+		tokens:    map[string]*token{},
+		quotas:    map[string]*quota{},
+		runTraits: map[int64]RunTraits{},
+		refs:      map[*repository]map[string]map[string]string{},
 	}
 	if s.now == nil {
 		s.now = time.Now
@@ -70,6 +74,7 @@ func New(options Options) *Server {
 	mux := http.NewServeMux()
 	for _, endpoint := range s.endpoints() {
 		method, path, _ := strings.Cut(endpoint.pattern, " ")
+		endpoint.answer = s.losingAnswers(endpoint.answer)
 		mux.Handle(method+" "+apiPrefix+path, s.serveAPI(endpoint))
 	}
 	mux.Handle(apiPrefix+"/", s.serveAPI(endpoint{auth: byAnyone, answer: func(*request) answer { return notFound() }}))
@@ -111,6 +116,7 @@ type endpoint struct {
 
 func (s *Server) endpoints() []endpoint {
 	const repo = "GET /repos/{owner}/{repo}"
+	const changeRun = "POST /repos/{owner}/{repo}/actions/runs/{run_id}"
 	return []endpoint{
 		{"GET /user", byUserToken, "", s.getViewer},
 		{"GET /user/memberships/orgs/{org}", byUserToken, "", s.getMembership},
@@ -129,8 +135,13 @@ func (s *Server) endpoints() []endpoint {
 		{repo + "/actions/runs/{run_id}/jobs", byToken, Actions, s.listJobs},
 		{repo + "/actions/runs/{run_id}/attempts/{attempt_number}/jobs", byToken, Actions, s.listJobs},
 		{repo + "/actions/workflows", byToken, Actions, s.listWorkflows},
-		{repo + "/contents/{path...}", byToken, Contents, s.getContents},
+		{repo + "/contents/{path...}", byToken, Contents, s.getContentsAtRef},
+		{repo + "/git/matching-refs/{ref...}", byToken, Contents, s.listMatchingRefs},
 		{"GET /orgs/{org}/actions/hosted-runners", byToken, OrganizationAdministration, s.listHostedRunners},
+
+		{changeRun + "/cancel", byToken, Actions, s.cancelRun},
+		{changeRun + "/force-cancel", byToken, Actions, s.forceCancelRun},
+		{changeRun + "/rerun", byToken, Actions, s.rerunRun},
 
 		{"POST /app-manifests/{code}/conversions", byAnyone, "", s.convertManifest},
 		{"GET /app", byApp, "", s.getApp},
