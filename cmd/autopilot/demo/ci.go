@@ -129,6 +129,10 @@ func (g *generator) generateCI(ctx context.Context) error {
 	if err := g.workflowRun(ctx, workflows[0], g.end.Add(-2*time.Minute), true); err != nil {
 		return err
 	}
+	if err := errors.Join(g.observeWorkflow(ctx), g.rescueRun(ctx)); err != nil {
+		return err
+	}
+	g.setClock(g.end)
 	return g.CI.Settings.Suggest(ctx, g.owner, "RunsOn", "It would run in our own AWS account.")
 }
 

@@ -11,6 +11,8 @@ import (
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/alert"
+	"autopilot/domain/ci/reports"
+	"autopilot/domain/ci/routing"
 	"autopilot/domain/pricing"
 	"autopilot/domain/spend"
 )
@@ -38,6 +40,12 @@ func TestTheDemoOnTheFirstOfAMonth(t *testing.T) {
 	require.Equal(t, runaway.Tag.Value, caught.Value)
 	require.Zero(t, caught.Running)
 	require.Less(t, caught.Cost, status.Limit+20*pricing.Dollar)
+
+	lastDays := domain.PeriodQuery{From: "2027-01-31", To: "2027-02-01"}
+	decisions, _, err := server.CI.Reports.Decisions(t.Context(), owner, reports.DecisionQuery{Period: lastDays})
+	require.NoError(t, err)
+	require.Subset(t, domain.Map(decisions, func(d routing.Decision) routing.Reason { return d.Jobs[0].Reason }),
+		[]routing.Reason{routing.ReasonObserveOnly, routing.ReasonRescued})
 
 	open, err := server.Alerts.Open(t.Context(), owner)
 	require.NoError(t, err)

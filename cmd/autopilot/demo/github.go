@@ -23,8 +23,12 @@ type run struct {
 }
 
 func (g *generator) workflowRun(ctx context.Context, w workflow, at time.Time, routed bool) error {
-	r := run{generator: g, workflow: w, id: at.Unix(), attempt: 1}
-	g.setClock(at)
+	return run{generator: g, workflow: w, id: at.Unix(), attempt: 1}.play(ctx, at, routed)
+}
+
+// play runs one attempt, from its routing job on.
+func (r run) play(ctx context.Context, at time.Time, routed bool) error {
+	r.setClock(at)
 	chosen := map[string]string{}
 	if routed {
 		decision, err := r.route(ctx)
@@ -34,7 +38,7 @@ func (g *generator) workflowRun(ctx context.Context, w workflow, at time.Time, r
 		for _, placed := range decision.Jobs {
 			chosen[placed.Name] = placed.Runner
 		}
-		err = r.job(ctx, "route", "ubuntu-slim", at, g.around(4*time.Second, 0.2), "success")
+		err = r.job(ctx, "route", "ubuntu-slim", at, r.around(4*time.Second, 0.2), "success")
 		if err != nil {
 			return err
 		}
@@ -42,7 +46,7 @@ func (g *generator) workflowRun(ctx context.Context, w workflow, at time.Time, r
 		return err
 	}
 
-	for _, j := range w.jobs {
+	for _, j := range r.jobs {
 		label := cmp.Or(chosen[j.key], j.label)
 		provider, _, _ := strings.Cut(label, "-")
 		for _, name := range j.names() {
@@ -98,7 +102,7 @@ func (r run) route(ctx context.Context) (routing.Decision, error) {
 	}
 	request, err := routing.ParseRequest(asJSON(object{
 		"repository": r.repository, "workflow_path": r.file, "workflow": r.name, "run_id": r.id, "route_job": "route", "event": "push",
-		"default": r.jobs[0].label, "jobs": jobs, "names": names, "policy": r.policy, "private": !r.public,
+		"default": r.jobs[0].label, "jobs": jobs, "names": names, "policy": r.policy, "private": !r.public, "run_attempt": r.attempt,
 	}))
 	if err != nil {
 		return routing.Decision{}, err

@@ -70,7 +70,7 @@ func (s *step) awaitEnd(ctx context.Context, jobs []routing.JobEvent) error {
 		return nil
 	}
 	// A run that is slow to end is read less and less often.
-	s.wait(min(max(s.now().Sub(r.CancelAt)/4, stepGap), time.Minute))
+	s.wait(min(max(s.now().Sub(r.CancelAt)/4, stepGap), time.Minute).Truncate(time.Second))
 	return nil
 }
 

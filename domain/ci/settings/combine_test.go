@@ -23,6 +23,8 @@ func TestCombinedValuesKeepTheLimitsOfBoth(t *testing.T) {
 		AllowedOS:        []pricing.OS{},
 		AllowedArch:      []pricing.Arch{"arm64"},
 		AllowGPU:         new(false),
+		RolloutPercent:   new(0),
+		Rescue:           new(false),
 	}
 	lax := settings.Values{
 		AllowedProviders: []string{"ubicloud", "github"},
@@ -32,6 +34,8 @@ func TestCombinedValuesKeepTheLimitsOfBoth(t *testing.T) {
 		MaxCores:         new(16),
 		AllowedOS:        []pricing.OS{"linux"},
 		AllowGPU:         new(true),
+		RolloutPercent:   new(50),
+		Rescue:           new(true),
 	}
 	for field, value := range reflect.ValueOf(strict).Fields() {
 		assert.False(t, value.IsZero(), "%s must be set here, so that Combine cannot forget it", field.Name)
