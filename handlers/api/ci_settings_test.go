@@ -68,7 +68,7 @@ func TestEachSettingNamesTheLevelThatItComesFrom(t *testing.T) {
 	t.Parallel()
 	onEachCIServer(t, func(t *testing.T, s ciServer) {
 		require.Equal(t, fields{
-			"policy": "balanced", "release": false, "enabled": true, "allow_gpu": true,
+			"policy": "balanced", "release": false, "enabled": true, "allow_gpu": true, "rollout_percent": 100.0, "rescue": false,
 			"allowed_providers": nil, "allowed_os": nil, "allowed_arch": nil, "paused_until": nil, "max_cores": nil,
 		}, s.settings(atWorkflow).Effective)
 
@@ -83,11 +83,12 @@ func TestEachSettingNamesTheLevelThatItComesFrom(t *testing.T) {
 		settings := s.settings(atWorkflow)
 		require.Equal(t, fields{
 			"policy": "fastest", "release": false, "enabled": true, "allow_gpu": false, "max_cores": 8.0, "paused_until": "2026-11-20T14:00:00Z",
-			"allowed_providers": []any{"ubicloud"}, "allowed_os": []any{}, "allowed_arch": []any{"arm64"},
+			"allowed_providers": []any{"ubicloud"}, "allowed_os": []any{}, "allowed_arch": []any{"arm64"}, "rollout_percent": 100.0, "rescue": false,
 		}, settings.Effective)
 		require.Equal(t, fields{
 			"policy": "repository", "release": "workflow", "enabled": "workflow", "allow_gpu": "organization", "max_cores": "organization",
 			"paused_until": "repository", "allowed_providers": "workflow", "allowed_os": "repository", "allowed_arch": "organization",
+			"rollout_percent": "default", "rescue": "default",
 		}, settings.From)
 		require.Equal(t, "organization", s.settings("?repository=acme/web").From["policy"])
 

@@ -43,7 +43,7 @@ var reasons = map[routing.Reason]string{
 
 var verdicts = map[routing.Verdict]string{
 	routing.Chosen:        "Chosen",
-	routing.HeldBack:      "Would be chosen in the rollout",
+	routing.HeldBack:      "Held back",
 	routing.NotDrawn:      "As good; jobs are spread among these at random",
 	routing.Tied:          "Tied, and a bigger change from the default",
 	routing.CostsMore:     "Costs more",

@@ -18,6 +18,8 @@ func whyNoSaving(job routing.Job) string {
 	switch {
 	case job.Unpriced > 0:
 		return "its runner has no price"
+	case job.Circumstance == routing.CutShortByRescue:
+		return "a rescue cancelled it, so its work was done again"
 	case job.Report.Conclusion == "failure":
 		return "it failed"
 	case job.Report.Conclusion == "timed_out":

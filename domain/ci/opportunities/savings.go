@@ -178,10 +178,7 @@ func findSaving(ctx context.Context, w workflowJobs, c *choices, counter *runTim
 			if !result.addCheapestMove(jobs, offer, runs) {
 				result.addStay(jobs, NoCheaper, w.counts)
 			}
-			if m.stillHoldsBack(jobs) {
-				result.HeldBack += batch{from: offer.terms, runs: runs, connected: offer.connected}.savingOnConnected()
-				result.RolloutPercent = m.Effective.RolloutPercent
-			}
+			result.addHeldBack(jobs, m, runs)
 		}
 	}
 	if latest == nil {
@@ -206,6 +203,14 @@ func findSaving(ctx context.Context, w workflowJobs, c *choices, counter *runTim
 		return cmp.Or(cmp.Compare(b.Cost, a.Cost), strings.Compare(a.Job, b.Job), strings.Compare(a.Label, b.Label))
 	})
 	return result, nil
+}
+
+func (w *Workflow) addHeldBack(jobs similarJobs, m *menu, runs runTimes) {
+	if m.stillHoldsBack(jobs) {
+		offer := m.offerFor(jobs)
+		w.HeldBack += batch{from: offer.terms, runs: runs, connected: offer.connected}.savingOnConnected()
+		w.RolloutPercent = m.Effective.RolloutPercent
+	}
 }
 
 // addCheapestMove reports false if no runner is cheaper for those run times.

@@ -7,7 +7,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"autopilot/db/cistore"
 	"autopilot/db/dbtest"
+	"autopilot/domain/ci/connection"
 	"autopilot/domain/ci/rescue"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/ci/settings"
@@ -247,6 +249,33 @@ func TestAJobWithTheLabelWrittenInIsNotRescued(t *testing.T) {
 		r.requireNothingTold()
 		require.Empty(t, f.changes())
 	})
+}
+
+func TestAnAppRescuesOnlyWithWriteAccess(t *testing.T) {
+	for access, cause := range map[connection.Access]rescue.Cause{connection.WriteAccess: "", connection.ReadAccess: rescue.NoWriteAccess} {
+		t.Run(string(access), func(t *testing.T) {
+			each(t, func(t *testing.T, f *fixture) {
+				app := f.hub.CreateApp(githubtest.Manifest{Permissions: map[string]string{githubtest.Actions: string(access), githubtest.Contents: "read"}})
+				c, _, err := f.CI.Connection.Credentials(t.Context(), f.admin.Org.ID)
+				require.NoError(t, err)
+				c.Token = ""
+				c.App = &connection.App{
+					AppInfo:    connection.AppInfo{ID: app.ID, Owner: c.Owner, Access: access, InstallationID: f.hub.Install(app)},
+					PrivateKey: connection.Secret(app.PEM),
+				}
+				save := func(tx connection.Tx) error { return tx.SaveConnection(t.Context(), c) }
+				require.NoError(t, cistore.New(f.DB).Connection.Update(t.Context(), f.admin.Org.ID, save))
+
+				missing, err := f.CI.Rescue.MissingAccess(t.Context(), f.admin)
+				require.NoError(t, err)
+				require.Equal(t, cause, missing)
+				r := f.stalledRun()
+				f.finish()
+				require.Equal(t, cause, r.rescue().Cause)
+				require.Equal(t, cause == "", r.rescue().State == rescue.Rescued)
+			})
+		})
+	}
 }
 
 func TestALackOfWriteAccessIsToldOnceAndWarnedOf(t *testing.T) {

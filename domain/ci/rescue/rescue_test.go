@@ -194,15 +194,20 @@ func TestARescueSavesNothingAndItsRerunIsNoWaste(t *testing.T) {
 	})
 }
 
-func TestTheProviderStaysStalledAfterARescue(t *testing.T) {
+func TestARescuedAttemptClaimsNoSavingAndStillShowsTheStall(t *testing.T) {
 	each(t, func(t *testing.T, f *fixture) {
-		r := f.stalledRun()
+		r := f.newRun().begin(fields{"jobs": fields{"test": "", "upload": ""}})
+		f.advance(routing.StallAfter)
+		require.EqualValues(t, 2, f.totals().Routed)
 		f.finish()
-		f.report(f.hub.Jobs(repository, r.ID)[1])
 
-		require.Zero(t, f.totals().Routed)
-		require.Equal(t, -f.totals().Overhead, f.totals().Saved)
-		require.Equal(t, routing.ReasonProviderStalled, f.newRun().route(nil).Jobs[0].Reason)
+		// The same holds before and after GitHub reports the cancellation.
+		for range 2 {
+			require.Zero(t, f.totals().Routed)
+			require.Equal(t, -f.totals().Overhead, f.totals().Saved)
+			require.Equal(t, routing.ReasonProviderStalled, f.newRun().route(nil).Jobs[0].Reason)
+			f.report(f.hub.Jobs(repository, r.ID)[1])
+		}
 	})
 }
 

@@ -127,14 +127,15 @@ func (m *runMatcher) derive(job, stored Job, catalog *runners.Catalog) Job {
 	case report.Ran():
 		derived.price(b, stored, catalog)
 	case report.Stage == Completed:
-	case !m.run.isOverFor(derived):
+	case !m.run.isOverFor(derived) && report.Attempt > m.run.RescuedAttempt:
 		derived.Totals = b.estimate
 	case report.started():
-		// The run is over, so the job's end was lost. It did cost something, but it may have failed.
+		// The run is over or cancelled, and the job's end has not been reported. It did cost something, but it may have failed.
 		derived.Totals = b.estimate
 		derived.Saved = min(b.estimate.Saved, 0)
 	default:
-		// The run is over, and nothing shows that the job ever had a runner.
+		// The run is over or cancelled, and nothing shows that the job ever had a runner.
+		derived.Concurrent = 0
 		derived.Moved = 0
 		derived.RoutedAt = time.Time{}
 	}

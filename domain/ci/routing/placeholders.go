@@ -21,7 +21,7 @@ func (m *runMatcher) placeholders() map[string]Job {
 	for _, t := range m.targets {
 		d := t.decision
 		named, _ := m.evidence.named(t)
-		isOver := d.RunAttempt <= m.run.EndedAttempt || !d.At.After(m.run.ExpiredUpTo)
+		isOver := d.RunAttempt <= max(m.run.EndedAttempt, m.run.RescuedAttempt) || !d.At.After(m.run.ExpiredUpTo)
 		if named || followed[t] || isOver || t.isUnlisted() || latest[d.Fingerprint] != d {
 			continue
 		}
