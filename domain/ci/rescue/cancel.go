@@ -62,10 +62,9 @@ func (s *step) check(ctx context.Context) error {
 }
 
 // isBeingCancelled reports whether someone else has cancelled the attempt, and GitHub has yet to end all of its jobs.
-// A job that is cancelled after it started may only have passed its time limit.
+// Once work has begun, a cancelled job may only have passed its time limit, and the run is not rescued either way.
 func (s *step) isBeingCancelled(jobs []routing.JobEvent) bool {
-	return slices.ContainsFunc(s.rescue.cancelledJobs(jobs), func(job routing.JobEvent) bool { return !hasStarted(job) }) &&
-		len(s.rescue.Started) == 0
+	return len(s.rescue.cancelledJobs(jobs)) > 0 && len(s.rescue.Started) == 0
 }
 
 func (s *step) cancel(ctx context.Context) error {

@@ -225,6 +225,11 @@ func TestWhatNeedsNoRescueTellsNobody(t *testing.T) {
 			f.hub.SetRunTraits(r.ID, githubtest.RunTraits{Always: []string{"test"}})
 			r.byHand("cancel")
 		}},
+		"a person cancelled the routing job, which a job with always() outlives": {after: func(f *fixture, r *run) {
+			route := f.hub.Jobs(repository, r.ID)[0]
+			route.Conclusion = "cancelled"
+			f.hub.AddJobs(route)
+		}},
 		"a person re-ran the run": {after: func(_ *fixture, r *run) {
 			r.byHand("cancel")
 			r.byHand("rerun")
