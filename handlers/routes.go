@@ -11,6 +11,7 @@ import (
 	"autopilot/domain/budget"
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/keyless"
+	"autopilot/domain/ci/rollout"
 	"autopilot/domain/feed"
 	"autopilot/domain/idempotency"
 	"autopilot/domain/overview"
@@ -33,6 +34,7 @@ type Services struct {
 	Feeds     *feed.Service
 	CI        ci.Services
 	Keyless   *keyless.Service
+	Rollout   *rollout.Service
 	Budgets   *budget.Service
 	Alerts    *alert.Service
 	Overview  *overview.Service
@@ -69,7 +71,7 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	pages := e.Group("", append(site.Guarded(guard.SignIn), web.NameOrganization)...)
 	web.Overview{Site: site, Service: s.Overview}.Register(pages)
 	web.Sandboxes{Site: site, Service: s.Sandboxes, Feeds: s.Feeds, Audit: s.Audit}.Register(pages)
-	web.CI{Site: site, Services: s.CI, Audit: s.Audit}.Register(pages)
+	web.CI{Site: site, Services: s.CI, Rollout: s.Rollout, Audit: s.Audit}.Register(pages)
 	web.Budgets{Site: site, Service: s.Budgets, Sandboxes: s.Sandboxes, CISettings: s.CI.Settings, Audit: s.Audit}.Register(pages)
 	web.Alerts{Site: site, Service: s.Alerts, Audit: s.Audit}.Register(pages, unlocked)
 	web.Prices{Site: site, Sandboxes: s.Sandboxes, Audit: s.Audit}.Register(pages)

@@ -67,7 +67,6 @@ func New(config Config, services Services) (*echo.Echo, error) {
 	)
 	e.GET(readyPath, api.Ready(config.Ping))
 	e.HEAD(readyPath, api.Ready(config.Ping))
-	services.Keyless = newKeyless(config, services)
 	register(e, site, services)
 	return e, nil
 }

@@ -25,6 +25,7 @@ func New(database *db.DB) ci.Stores {
 		Reports:       reportStore{store: shared},
 		Opportunities: opportunityStore{store: shared},
 		Rescue:        rescueStore{store: shared},
+		Rollout:       rolloutStore{store: shared},
 		Connection:    connectionStore{store: shared},
 	}
 }

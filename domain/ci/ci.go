@@ -10,8 +10,11 @@
 //   - opportunities works out what routing would save, and what is wasted.
 //   - connection links an organization to GitHub, and imports its jobs.
 //   - rescue restarts, on its defaults, a run that a stalled provider leaves waiting.
+//   - keyless gives a workflow a short-lived key for its own repository.
+//   - rollout proposes a workflow's routing job as a pull request.
 //
-// This package only builds their services. None of them knows GitHub's payloads, which handlers/github translates.
+// This package only builds their services, but for the last two, which need adapters from the start.
+// None of them knows GitHub's payloads, which handlers/github translates.
 package ci
 
 import (
@@ -21,6 +24,7 @@ import (
 	"autopilot/domain/ci/opportunities"
 	"autopilot/domain/ci/reports"
 	"autopilot/domain/ci/rescue"
+	"autopilot/domain/ci/rollout"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/ci/runners"
 	"autopilot/domain/ci/settings"
@@ -36,6 +40,7 @@ type Stores struct {
 	Opportunities opportunities.Store
 	Connection    connection.Store
 	Rescue        rescue.Store
+	Rollout       rollout.Store
 }
 
 // Services is the CI use cases, by subject.
@@ -49,7 +54,7 @@ type Services struct {
 	Rescue        *rescue.Service
 }
 
-// NewServices builds every CI service.
+// NewServices builds the CI services.
 func NewServices(stores Stores, prices *pricing.Service, workers *background.Group, now domain.Clock) Services {
 	routingService := routing.NewService(stores.Routing, prices, workers, now)
 	runnerService := runners.NewService(stores.Runners, prices, routingService, now)

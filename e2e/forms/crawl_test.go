@@ -61,11 +61,13 @@ func (r router) crawl(t *testing.T, client *apptest.Client, orgID string, queue 
 	var pages []*page
 	seen := map[string]bool{}
 	visits := map[string]int{}
+	starts := slices.Clone(queue)
 
 	for ; len(queue) > 0; queue = queue[1:] {
 		address, params := withoutPeriod(queue[0])
 		shape := r.routeOf(http.MethodGet, address) + "?" + strings.Join(params, "&")
-		if seen[address] || visits[shape] == visitsPerShape || len(params) > maxParams || strings.HasPrefix(address, "/api/") {
+		isTooNarrow := len(params) > maxParams && !slices.Contains(starts, queue[0])
+		if seen[address] || visits[shape] == visitsPerShape || isTooNarrow || strings.HasPrefix(address, "/api/") {
 			continue
 		}
 		seen[address] = true

@@ -105,7 +105,12 @@ func seed(t *testing.T, server *apptest.Server, owner *apptest.Client) []string 
 	seedGitHub(t, server)
 	owner.Put("/api/v1/tenant/alerts/destinations", fields{"name": "Pager", "kind": "webhook", "url": receiverURL}).Data()
 	owner.Put("/api/v1/tenant/budgets", fields{"name": "Everything", "product": "all", "period": "month", "limit_usd": 500}).Data()
-	return []string{"/autopilot/sandboxes/history?state=voided", "/autopilot/ci/settings?repository=acme/api&workflow_path=ci.yml"}
+	const workflow = "?repository=acme/api&workflow_path=ci.yml"
+	return []string{
+		"/autopilot/sandboxes/history?state=voided",
+		"/autopilot/ci/settings" + workflow,
+		"/autopilot/ci/opportunities/pull-request" + workflow + "&action=acme/autopilot@main&api_url=https://autopilot.example.com",
+	}
 }
 
 func seedSandboxes(owner, key *apptest.Client) {

@@ -39,9 +39,10 @@ func TestMain(m *testing.M) {
 	hub = githubtest.New(githubtest.Options{})
 	defer hub.Close()
 	hub.AddRepository(githubtest.Repository{Name: "docs"})
+	hub.SetFile("api", ".github/workflows/ci.yml", "on: push\njobs:\n  test:\n    runs-on: ubuntu-24.04\n")
 	// A repository that cannot be read makes the button for trying again appear.
 	hub.Deny("private", http.StatusNotFound)
-	hubToken = hub.NewToken(githubtest.Grant{})
+	hubToken = hub.NewToken(githubtest.Grant{Writes: []string{githubtest.Contents, githubtest.PullRequests, githubtest.Workflows}})
 
 	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer receiver.Close()

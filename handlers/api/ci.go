@@ -65,9 +65,10 @@ func LevelQuery(c echo.Context) settings.Level {
 }
 
 type choiceJSON struct {
-	Runner     any                 `json:"runner"`
-	Reason     routing.Reason      `json:"reason"`
-	Candidates []routing.Candidate `json:"candidates,omitzero"`
+	Runner     any                   `json:"runner"`
+	Reason     routing.Reason        `json:"reason"`
+	Observed   *routing.ObservedMove `json:"observed,omitempty"`
+	Candidates []routing.Candidate   `json:"candidates,omitzero"`
 }
 
 type routingJSON struct {
@@ -108,9 +109,6 @@ func decide(
 	if err != nil {
 		return routing.Decision{}, err
 	}
-	if request, err = request.ConfinedTo(auth.Caller(c)); err != nil {
-		return routing.Decision{}, err
-	}
 	return with(c.Request().Context(), auth.Caller(c), request)
 }
 
@@ -120,7 +118,7 @@ func (h CI) route(c echo.Context) error {
 		return err
 	}
 	return ok(c, toRoutingJSON(decision, func(p routing.Placement) choiceJSON {
-		return choiceJSON{Runner: runsOnJSON(p.Runner, p), Reason: p.Reason}
+		return choiceJSON{Runner: runsOnJSON(p.Runner, p), Reason: p.Reason, Observed: p.Observed}
 	}))
 }
 
@@ -130,7 +128,7 @@ func (h CI) preview(c echo.Context) error {
 		return err
 	}
 	preview := toRoutingJSON(decision, func(p routing.Placement) choiceJSON {
-		return choiceJSON{Runner: runsOnJSON(p.Runner, p), Reason: p.Reason, Candidates: neverNull(p.Candidates)}
+		return choiceJSON{Runner: runsOnJSON(p.Runner, p), Reason: p.Reason, Observed: p.Observed, Candidates: neverNull(p.Candidates)}
 	})
 	preview.Merged = &decision.Settings
 	return ok(c, preview)

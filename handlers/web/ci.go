@@ -7,6 +7,7 @@ import (
 
 	"autopilot/domain/audit"
 	"autopilot/domain/ci"
+	"autopilot/domain/ci/rollout"
 	"autopilot/domain/ci/settings"
 	"autopilot/handlers/api"
 	"autopilot/handlers/auth"
@@ -18,13 +19,16 @@ import (
 type CI struct {
 	Site
 	ci.Services
-	Audit *audit.Service
+	Rollout *rollout.Service
+	Audit   *audit.Service
 }
 
 // Register adds the routes.
 func (h CI) Register(pages *echo.Group) {
 	pages.GET(citab.OverviewPath, h.orSetup(citab.OverviewPath, h.overview))
 	pages.GET(citab.OpportunitiesPath, h.orSetup(citab.OpportunitiesPath, h.opportunities))
+	pages.GET(citab.PullRequestPath, h.pullRequest, auth.Admin, requireValidLevel)
+	pages.POST(citab.PullRequestPath, withForm(h.openPullRequest), auth.Admin, requireValidLevel)
 	pages.GET(citab.JobsPath, h.orSetup(citab.JobsPath, h.jobs))
 	pages.GET(citab.RunPath, h.run)
 	pages.GET(citab.HistoryPath, h.orSetup(citab.HistoryPath, h.history))

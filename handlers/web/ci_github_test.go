@@ -142,7 +142,7 @@ func TestAPersonalAccountsAppCanAskForWriteAccess(t *testing.T) {
 	c.hub.Install(app)
 	c.Post(citab.GitHubPath+"/app/check", nil)
 	c.waitFor(connection.Done)
-	assert.Contains(t, c.text(citab.SetupPath, "#connection"), "write access, which nothing uses yet")
+	assert.Contains(t, c.text(citab.SetupPath, "#connection"), "write access")
 }
 
 func TestOnlyThePageThatLeadsToGitHubMayPostThere(t *testing.T) {

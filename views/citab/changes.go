@@ -6,6 +6,7 @@ import (
 
 	"autopilot/domain/audit"
 	"autopilot/domain/ci/connection"
+	"autopilot/domain/ci/rollout"
 	"autopilot/domain/ci/settings"
 	"autopilot/domain/pricing"
 	"autopilot/views/format"
@@ -45,6 +46,8 @@ func (t Tab) changeSubject(subject string) ui.ChangeSubject {
 		return ui.ChangeSubject{Title: subject, Fields: ownRunnerFields(names), Required: "label"}
 	case subject == connection.AuditSubject, subject == connection.AppAuditSubject:
 		return ui.ChangeSubject{Title: subject, Fields: connectionFields}
+	case strings.HasPrefix(subject, rollout.AuditSubject):
+		return ui.ChangeSubject{Title: subject, Fields: []ui.ChangeField{{Name: "url", Label: "Address"}}, Required: "url"}
 	case subject == "GitHub webhook":
 		return ui.ChangeSubject{Title: subject, Fields: webhookFields}
 	case subject == settings.Level{}.String():

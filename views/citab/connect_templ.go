@@ -411,7 +411,7 @@ func appWay(t Tab, v SetupView, reachable bool) templ.Component {
 				}
 				templ_7745c5c3_Err = ui.Switch(form, ui.Field{
 					Name: "write", Label: "Also ask for write access",
-					Hint: "To Actions, contents, pull requests and workflows. Nothing uses it yet: it is for opening pull requests and re-running stalled runs in a later version.",
+					Hint: "To Actions, contents, pull requests and workflows. It lets you add routing as a pull request, and turn on the rescue of stalled runs.",
 				}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -502,7 +502,7 @@ func tokenWay(t Tab, v SetupView, recommended bool) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "<p class=\"hint\">On GitHub, create a fine-grained personal access token. Make your organization its resource owner, choose all repositories, and give it <strong class=\"font-medium\">read-only</strong> access to:</p><ul class=\"hint list-disc pl-5\"><li><strong class=\"font-medium\">Actions</strong>, for runs and jobs</li><li><strong class=\"font-medium\">Contents</strong>, for workflow files (optional)</li><li>The organization's <strong class=\"font-medium\">Administration</strong>, for the sizes of larger runners (optional)</li><li>The organization's <strong class=\"font-medium\">Members</strong>, to show that you are an owner and route with no key (optional)</li></ul>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "<p class=\"hint\">On GitHub, create a fine-grained personal access token. Make your organization its resource owner, choose all repositories, and give it <strong class=\"font-medium\">read-only</strong> access to:</p><ul class=\"hint list-disc pl-5\"><li><strong class=\"font-medium\">Actions</strong>, for runs and jobs</li><li><strong class=\"font-medium\">Contents</strong>, for workflow files (optional)</li><li>The organization's <strong class=\"font-medium\">Administration</strong>, for the sizes of larger runners (optional)</li><li>The organization's <strong class=\"font-medium\">Members</strong>, to show that you are an owner and route with no key (optional)</li></ul><p class=\"hint\">To open pull requests and rescue stalled runs, also give it write access to Actions, Contents, Pull requests and Workflows.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -633,7 +633,7 @@ func pendingApp(t Tab) templ.Component {
 				var templ_7745c5c3_Var23 string
 				templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(app.Slug)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/connect.templ`, Line: 141, Col: 51}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/connect.templ`, Line: 142, Col: 51}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var23))
 				if templ_7745c5c3_Err != nil {
@@ -646,7 +646,7 @@ func pendingApp(t Tab) templ.Component {
 				var templ_7745c5c3_Var24 string
 				templ_7745c5c3_Var24, templ_7745c5c3_Err = templ.JoinStringErrs(app.Owner.Login)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/connect.templ`, Line: 141, Col: 117}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/connect.templ`, Line: 142, Col: 117}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var24))
 				if templ_7745c5c3_Err != nil {
@@ -679,7 +679,7 @@ func pendingApp(t Tab) templ.Component {
 					var templ_7745c5c3_Var25 string
 					templ_7745c5c3_Var25, templ_7745c5c3_Err = templruntime.NewAttributeExpression(InstallURL(*app)).ResolveURL(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/connect.templ`, Line: 150, Col: 66}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/connect.templ`, Line: 151, Col: 66}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var25)
 					if templ_7745c5c3_Err != nil {
@@ -735,7 +735,7 @@ func pendingApp(t Tab) templ.Component {
 	})
 }
 
-var accessNames = map[connection.Access]string{connection.ReadAccess: "read access", connection.WriteAccess: "write access, which nothing uses yet"}
+var accessNames = map[connection.Access]string{connection.ReadAccess: "read access", connection.WriteAccess: "write access"}
 
 // ContinueToGitHub posts an App's manifest. With JavaScript it does so at once, and is hardly seen.
 func ContinueToGitHub(action, manifest string) templ.Component {
@@ -762,7 +762,7 @@ func ContinueToGitHub(action, manifest string) templ.Component {
 		var templ_7745c5c3_Var28 string
 		templ_7745c5c3_Var28, templ_7745c5c3_Err = templruntime.NewAttributeExpression(action).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/connect.templ`, Line: 166, Col: 36}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/connect.templ`, Line: 167, Col: 36}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var28)
 		if templ_7745c5c3_Err != nil {
@@ -783,7 +783,7 @@ func ContinueToGitHub(action, manifest string) templ.Component {
 		var templ_7745c5c3_Var29 string
 		templ_7745c5c3_Var29, templ_7745c5c3_Err = templruntime.NewAttributeExpression(ui.Href(ctx, SetupPath)).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/connect.templ`, Line: 171, Col: 66}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `citab/connect.templ`, Line: 172, Col: 66}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var29)
 		if templ_7745c5c3_Err != nil {

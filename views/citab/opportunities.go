@@ -105,6 +105,9 @@ func (t Tab) nextStep(w opportunities.Workflow) string {
 	if w.RoutingOff {
 		steps = append(steps, "turn routing on")
 	}
+	if w.HeldBack > 0 {
+		steps = append(steps, "raise the rollout")
+	}
 	if len(steps) == 0 {
 		steps = append(steps, "route its other jobs")
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"autopilot/domain/ci/connection"
+	"autopilot/domain/ci/opportunities"
 	"autopilot/domain/ci/rollout"
 	"autopilot/views/ui"
 )
@@ -45,9 +46,18 @@ func (t Tab) pullRequestLink(p rollout.Proposal) ui.Link {
 	return link
 }
 
+func (t Tab) offersPullRequest(w opportunities.Workflow) bool {
+	return t.GitHub.Connected && !t.ReadOnly && w.Workflow.Path != ""
+}
+
 // asksOnlyToRead is true of an App that was created without write access. What a token may do shows only when it is tried.
 func (t Tab) asksOnlyToRead() bool {
 	return t.GitHub.App != nil && t.GitHub.App.Access == connection.ReadAccess
+}
+
+// setupOptions are those of the command that Setup shows.
+func (t Tab) setupOptions(v SetupView) rollout.Options {
+	return rollout.Options{APIURL: v.Server, Action: "OWNER/autopilot/clients/action@main", Keyless: t.GitHub.Keyless.State == connection.KeylessAvailable}
 }
 
 // convertCommand returns the command that makes the same change in a checkout.

@@ -29,7 +29,9 @@ import (
 	"autopilot/domain/budget"
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/connection"
+	"autopilot/domain/ci/keyless"
 	"autopilot/domain/ci/rescue"
+	"autopilot/domain/ci/rollout"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/feed"
 	"autopilot/domain/idempotency"
@@ -42,9 +44,11 @@ import (
 	"autopilot/handlers"
 	"autopilot/handlers/feeds"
 	"autopilot/handlers/github"
+	"autopilot/handlers/github/convert"
 	"autopilot/handlers/notify"
 	"autopilot/views/alerttext"
 	"autopilot/views/budgets"
+	"autopilot/views/citab"
 )
 
 // App is every service, over one database.
@@ -101,6 +105,10 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 	}}
 	a.Overview = &overview.Service{Spend: spendView, Sandboxes: sandboxes, CI: a.CI, Budgets: a.Budgets, Alerts: a.Alerts}
 	a.CI.Rescue.AlertWith(a.Alerts, alerttext.Rescue)
+	a.Rollout = rollout.NewService(rollout.Dependencies{
+		Store: ciStores.Rollout, Connection: a.CI.Connection, Opportunities: a.CI.Opportunities,
+		Convert: convert.Convert, Describe: citab.DescribePullRequest, Now: now,
+	})
 	a.BudgetMonitor = budget.NewMonitor(budgetStore, spendView, a.Alerts, budgets.Wording)
 	a.Overview.Forgotten = monitor.NewForgottenFinder(spendView, sandboxStore)
 	a.Monitors = monitor.NewService(monitor.Dependencies{
@@ -123,8 +131,21 @@ func (a *App) Handler(ctx context.Context, config handlers.Config) (*echo.Echo, 
 		client := github.NewClient(config.GitHubAPIURL, a.Now)
 		a.CI.Connection.UseGitHub(client)
 		a.CI.Rescue.UseGitHub(client)
+		a.Rollout.UseGitHub(client)
 	}
+	a.Keyless = a.newKeyless(config)
 	return handlers.New(config, a.Services)
+}
+
+// newKeyless returns the service of workflows' keys. It issues none without a public address: a request's own would let a token
+// that was meant for another server be used here.
+func (a *App) newKeyless(config handlers.Config) *keyless.Service {
+	var verifier keyless.Verifier
+	if config.PublicURL != "" && config.GitHubOIDCIssuer != "" {
+		verifier = github.NewTokenVerifier(config.GitHubOIDCIssuer, config.GitHubAPIURL, config.PublicURL, a.Now)
+		a.CI.Connection.EnableKeyless()
+	}
+	return keyless.NewService(a.CI.Connection, verifier, config.CookieSecret, a.Now)
 }
 
 // Start begins the background work of a server. A command that only reads or changes something once does without it.

@@ -7,11 +7,11 @@ import (
 	"autopilot/domain/account"
 )
 
-// ConfinedTo refuses a workflow's request for any repository but its own. Other callers may route for all of their organization's.
+// confinedTo refuses a workflow's request for any repository but its own. Other callers may route for all of their organization's.
 //
 // It also fills in the id and the host that GitHub vouched for. Without them, the name could lead to a repository that used to
 // have it, and the id could rename one on another host.
-func (r Request) ConfinedTo(caller account.Caller) (Request, error) {
+func (r Request) confinedTo(caller account.Caller) (Request, error) {
 	workflow := caller.Workflow
 	if workflow == nil {
 		return r, nil

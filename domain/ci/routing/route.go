@@ -24,6 +24,9 @@ func (s *Service) Route(ctx context.Context, caller account.Caller, request Requ
 	if err := caller.Require(account.ScopeCIRoute); err != nil {
 		return decision, err
 	}
+	if request, err = request.confinedTo(caller); err != nil {
+		return decision, err
+	}
 
 	s.routing.Add(1)
 	defer s.routing.Add(-1)

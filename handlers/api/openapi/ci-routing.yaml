@@ -29,6 +29,7 @@ paths:
                       decision_id: {type: string, format: uuid}
                       runner: {$ref: "#/components/schemas/CIRunsOn"}
                       reason: {$ref: "#/components/schemas/CIReason"}
+                      observed: {$ref: "#/components/schemas/CIObservedMove"}
                       set_in_git: {type: boolean}
                       assumed_private: {$ref: "#/components/schemas/CIAssumedPrivate"}
                       jobs:
@@ -40,6 +41,7 @@ paths:
                           properties:
                             runner: {$ref: "#/components/schemas/CIRunsOn"}
                             reason: {$ref: "#/components/schemas/CIReason"}
+                            observed: {$ref: "#/components/schemas/CIObservedMove"}
         default: {$ref: "#/components/responses/Failure"}
   /api/v1/tenant/ci/autopilot/preview:
     post:
@@ -71,6 +73,7 @@ paths:
                       decision_id: {type: string, format: uuid}
                       runner: {$ref: "#/components/schemas/CIRunsOn"}
                       reason: {$ref: "#/components/schemas/CIReason"}
+                      observed: {$ref: "#/components/schemas/CIObservedMove"}
                       candidates: {type: array, items: {$ref: "#/components/schemas/CICandidate"}}
                       set_in_git: {type: boolean}
                       assumed_private: {$ref: "#/components/schemas/CIAssumedPrivate"}
@@ -83,6 +86,7 @@ paths:
                           properties:
                             runner: {$ref: "#/components/schemas/CIRunsOn"}
                             reason: {$ref: "#/components/schemas/CIReason"}
+                            observed: {$ref: "#/components/schemas/CIObservedMove"}
                             candidates: {type: array, items: {$ref: "#/components/schemas/CICandidate"}}
                       effective: {$ref: "#/components/schemas/CIEffectiveSettings"}
                       inherited_from: {$ref: "#/components/schemas/CISettingOrigins"}

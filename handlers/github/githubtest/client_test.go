@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"testing"
 	"time"
 
@@ -34,7 +35,12 @@ type response struct {
 // call sends a request with a credential, and with more headers in pairs.
 func call(t *testing.T, method, url, credential string, headers ...string) response {
 	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), method, url, nil)
+	return callWith(t, method, url, credential, "", headers...)
+}
+
+func callWith(t *testing.T, method, url, credential, payload string, headers ...string) response {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(payload))
 	require.NoError(t, err)
 	if credential != "" {
 		request.Header.Set("Authorization", "Bearer "+credential)

@@ -16,6 +16,7 @@ const defaultBranch = "main"
 // git is a repository's other branches, and its pull requests. A commit is known by its files alone.
 type git struct {
 	branches     map[string]map[string]string // the files of each
+	refs         map[string]map[string]string // those of SetRef, with the files that differ there
 	pullRequests []*PullRequest
 }
 
@@ -74,8 +75,14 @@ func (r *repository) filesOn(branch string) (files map[string]string, found bool
 	return files, found
 }
 
-// filesAt returns those of the default branch for any commit but the latest of another branch.
+// filesAt returns those of the default branch for a commit that it does not know.
 func (r *repository) filesAt(commit string) map[string]string {
+	if differing, found := r.refs[commit]; found {
+		files := map[string]string{}
+		maps.Copy(files, r.Files)
+		maps.Copy(files, differing)
+		return files
+	}
 	for _, files := range r.branches {
 		if hashOfFiles(files) == commit {
 			return files

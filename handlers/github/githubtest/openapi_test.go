@@ -59,7 +59,10 @@ func loadDescription(t *testing.T, endpoints []string) *openapi3.T {
 		method, path, _ := strings.Cut(endpoint, " ")
 		method = strings.ToLower(method)
 		require.Contains(t, whole.Paths[path], method, "GitHub has no %s", endpoint)
-		paths[path] = definitions{method: whole.Paths[path][method]}
+		if paths[path] == nil {
+			paths[path] = definitions{}
+		}
+		paths[path][method] = whole.Paths[path][method]
 		keepReferences(paths[path][method])
 	}
 
@@ -95,13 +98,33 @@ func newChecker(t *testing.T, hub *githubtest.Server) checker {
 func (c checker) expect(status int, request, credential string, headers ...string) response {
 	c.Helper()
 	method, address, _ := strings.Cut(request, " ")
-	answer := call(c.T, method, c.hub.APIURL+address, credential, headers...)
+	return c.check(status, request, call(c.T, method, c.hub.APIURL+address, credential, headers...))
+}
+
+// expectOf is expect for a request with a body, which is checked too.
+func (c checker) expectOf(status int, request, credential string, body map[string]any) {
+	c.Helper()
+	method, address, _ := strings.Cut(request, " ")
+	text, err := json.Marshal(body)
+	require.NoError(c, err)
+	answer := c.check(status, request, callWith(c.T, method, c.hub.APIURL+address, credential, string(text)))
+
+	_, operation := c.operationOf(answer)
+	assert.NoError(c, operation.RequestBody.Value.Content.Get("application/json").Schema.Value.VisitJSON(body), request)
+}
+
+func (c checker) operationOf(answer response) (endpoint string, operation *openapi3.Operation) {
+	_, pattern := c.routes.Handler(answer.request)
+	endpoint = strings.NewReplacer("/api/v3", "", "...", "").Replace(pattern)
+	method, path, _ := strings.Cut(endpoint, " ")
+	return endpoint, c.description.Paths.Value(path).GetOperation(method)
+}
+
+func (c checker) check(status int, request string, answer response) response {
+	c.Helper()
 	require.Equal(c, status, answer.status, "%s: %s", request, answer.body)
 
-	_, pattern := c.routes.Handler(answer.request)
-	endpoint := strings.NewReplacer("/api/v3", "", "...", "").Replace(pattern)
-	_, path, _ := strings.Cut(endpoint, " ")
-	operation := c.description.Paths.Value(path).GetOperation(method)
+	endpoint, operation := c.operationOf(answer)
 	for name := range answer.request.URL.Query() {
 		assert.NotNil(c, operation.Parameters.GetByInAndName("query", name), "%s takes no %s", endpoint, name)
 	}
@@ -174,6 +197,8 @@ func TestAnswersMatchGitHubsDescription(t *testing.T) {
 		c.expect(201, runs+"/2/rerun", writer)
 	}
 
+	c.checkPullRequest(hub.NewToken(githubtest.Grant{Writes: []string{githubtest.Contents, githubtest.PullRequests, githubtest.Workflows}}))
+
 	app := hub.CreateApp(githubtest.Manifest{Name: "AutoPilot", URL: "https://autopilot.example"})
 	signed := jwt(t, app, app, noon.Add(time.Minute))
 	c.expect(201, "POST /app-manifests/"+app.Code+"/conversions", "")
@@ -204,4 +229,22 @@ func TestAnswersMatchGitHubsDescription(t *testing.T) {
 	for _, endpoint := range hub.Endpoints() {
 		assert.True(t, c.succeeded[endpoint], "no success of %s was checked", endpoint)
 	}
+}
+
+func (c checker) checkPullRequest(token string) {
+	const repo, file = " /repos/acme/api", "/contents/.github/workflows/ci.yml"
+	type hashed struct{ SHA string }
+	commit := decode[struct{ Object hashed }](c.T, c.expect(200, "GET"+repo+"/git/ref/heads/main", token)).Object.SHA
+	blob := decode[hashed](c.T, c.expect(200, "GET"+repo+file+"?ref="+commit, token)).SHA
+	c.expect(404, "GET"+repo+"/git/ref/heads/routing", token)
+
+	branch := map[string]any{"ref": "refs/heads/routing", "sha": commit}
+	change := map[string]any{"branch": "routing", "sha": blob, "content": "b246IHt9Cg==", "message": "Route"}
+	pull := map[string]any{"head": "routing", "base": "main", "title": "Route", "body": "Saves money."}
+	c.expectOf(201, "POST"+repo+"/git/refs", token, branch)
+	c.expectOf(422, "POST"+repo+"/git/refs", token, branch)
+	c.expectOf(200, "PUT"+repo+file, token, change)
+	c.expectOf(201, "POST"+repo+"/pulls", token, pull)
+	c.expectOf(422, "POST"+repo+"/pulls", token, pull)
+	assert.Len(c, decode[[]any](c.T, c.expect(200, "GET"+repo+"/pulls?state=open&head=acme:routing", token)), 1)
 }

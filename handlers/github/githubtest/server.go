@@ -51,7 +51,6 @@ type Server struct {
 	faults        []*Fault
 	calls         []Call
 	runTraits     map[int64]RunTraits
-	refs          map[*repository]map[string]map[string]string // the files that differ there, by ref and then by path
 }
 
 // New starts a stand-in, which the caller must close.
@@ -65,7 +64,6 @@ func New(options Options) *Server {
 		tokens:    map[string]*token{},
 		quotas:    map[string]*quota{},
 		runTraits: map[int64]RunTraits{},
-		refs:      map[*repository]map[string]map[string]string{},
 	}
 	if s.now == nil {
 		s.now = time.Now
@@ -117,7 +115,7 @@ type endpoint struct {
 func (s *Server) endpoints() []endpoint {
 	const repo = "GET /repos/{owner}/{repo}"
 	const changeRun = "POST /repos/{owner}/{repo}/actions/runs/{run_id}"
-	return []endpoint{
+	return append(s.gitEndpoints(), []endpoint{
 		{"GET /user", byUserToken, "", s.getViewer},
 		{"GET /user/memberships/orgs/{org}", byUserToken, "", s.getMembership},
 		{"GET /user/{account_id}", byToken, "", s.getAccountByID},
@@ -135,7 +133,7 @@ func (s *Server) endpoints() []endpoint {
 		{repo + "/actions/runs/{run_id}/jobs", byToken, Actions, s.listJobs},
 		{repo + "/actions/runs/{run_id}/attempts/{attempt_number}/jobs", byToken, Actions, s.listJobs},
 		{repo + "/actions/workflows", byToken, Actions, s.listWorkflows},
-		{repo + "/contents/{path...}", byToken, Contents, s.getContentsAtRef},
+		{repo + "/contents/{path...}", byToken, Contents, s.getContents},
 		{repo + "/git/matching-refs/{ref...}", byToken, Contents, s.listMatchingRefs},
 		{"GET /orgs/{org}/actions/hosted-runners", byToken, OrganizationAdministration, s.listHostedRunners},
 
@@ -147,7 +145,7 @@ func (s *Server) endpoints() []endpoint {
 		{"GET /app", byApp, "", s.getApp},
 		{"GET /app/installations", byApp, "", s.listInstallations},
 		{"POST /app/installations/{installation_id}/access_tokens", byApp, "", s.createAccessToken},
-	}
+	}...)
 }
 
 // Endpoints lists the operations that are served, such as "GET /orgs/{org}".

@@ -14,26 +14,15 @@ func (s *Server) SetRef(repository, ref string, files map[string]string) {
 	defer s.mu.Unlock()
 
 	r := s.repositoryNamed(repository)
-	if s.refs[r] == nil {
-		s.refs[r] = map[string]map[string]string{}
+	if r.refs == nil {
+		r.refs = map[string]map[string]string{}
 	}
-	s.refs[r][ref] = maps.Clone(files)
-}
-
-func (s *Server) getContentsAtRef(r *request) answer {
-	if files := s.refs[r.repository][r.URL.Query().Get("ref")]; len(files) > 0 {
-		atRef := *r.repository
-		atRef.Files = map[string]string{}
-		maps.Copy(atRef.Files, r.repository.Files)
-		maps.Copy(atRef.Files, files)
-		r.repository = &atRef
-	}
-	return s.getContents(r)
+	r.refs[ref] = maps.Clone(files)
 }
 
 func (s *Server) listMatchingRefs(r *request) answer {
 	url := r.api + "/repos/" + s.fullName(r.repository) + "/git/"
-	refs := slices.AppendSeq([]string{"refs/heads/main"}, maps.Keys(s.refs[r.repository]))
+	refs := slices.AppendSeq([]string{"refs/heads/main"}, maps.Keys(r.repository.refs))
 	slices.Sort(refs)
 
 	matches := []object{}
