@@ -7,7 +7,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain"
-	"autopilot/domain/ci/connection"
 	"autopilot/domain/ci/rollout"
 	"autopilot/handlers/auth"
 	"autopilot/handlers/github/convert"
@@ -59,7 +58,7 @@ func (h CI) conversionOptions(c echo.Context, tab citab.Tab) (ui.Form, error) {
 	}
 	options, found, err := h.Rollout.LastOptions(c.Request().Context(), auth.Caller(c))
 	if !found {
-		options = rollout.Options{RunsOn: rollout.DefaultRunsOn, Keyless: tab.GitHub.Keyless.State == connection.KeylessAvailable}
+		options = tab.SuggestedOptions(h.PublicURL.For(c))
 	}
 	// Deploys are routed only when someone asks for it, each time.
 	options.IncludeDeploys = false

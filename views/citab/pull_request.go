@@ -55,9 +55,19 @@ func (t Tab) asksOnlyToRead() bool {
 	return t.GitHub.App != nil && t.GitHub.App.Access == connection.ReadAccess
 }
 
-// setupOptions are those of the command that Setup shows.
-func (t Tab) setupOptions(v SetupView) rollout.Options {
-	return rollout.Options{APIURL: v.Server, Action: "OWNER/autopilot/clients/action@main", Keyless: t.GitHub.Keyless.State == connection.KeylessAvailable}
+// SuggestedOptions are those that suit the organization, but for the action, whose address only a person knows.
+func (t Tab) SuggestedOptions(server string) rollout.Options {
+	options := rollout.Options{APIURL: server, RunsOn: rollout.DefaultRunsOn, Keyless: t.GitHub.Keyless.State == connection.KeylessAvailable}
+	if t.Resolved.Config.EnterpriseServer {
+		options.RunsOn = "self-hosted" // it has no runners of GitHub's
+	}
+	return options
+}
+
+func (t Tab) setupCommand(v SetupView) string {
+	options := t.SuggestedOptions(v.Server)
+	options.Action = "OWNER/autopilot/clients/action@main"
+	return convertCommand(options, ".")
 }
 
 // convertCommand returns the command that makes the same change in a checkout.
@@ -69,7 +79,7 @@ func convertCommand(o rollout.Options, path string) string {
 	if o.IncludeDeploys {
 		words = append(words, "--include-deploys")
 	}
-	if o.RunsOn != "" && o.RunsOn != rollout.DefaultRunsOn {
+	if o.RunsOn != rollout.DefaultRunsOn {
 		words = append(words, "--runs-on "+o.RunsOn)
 	}
 	return strings.Join(append(words, shellQuoted(path)), " \\\n  ")
@@ -85,17 +95,4 @@ func shellQuoted(word string) string {
 // diffLines returns a diff's lines, without the two that name the file.
 func diffLines(diff string) []string {
 	return slices.Collect(strings.Lines(strings.ReplaceAll(diff, "\r", "")))[2:]
-}
-
-func diffLineClass(line string) string {
-	switch line[0] {
-	case '+':
-		return "bg-good/10"
-	case '-':
-		return "bg-bad/10"
-	case '@':
-		return "text-muted"
-	default:
-		return ""
-	}
 }

@@ -733,4 +733,17 @@ func conversionOptions(t Tab, v PullRequestView) templ.Component {
 	})
 }
 
+func diffLineClass(line string) string {
+	switch line[0] {
+	case '+':
+		return "bg-good/10"
+	case '-':
+		return "bg-bad/10"
+	case '@':
+		return "text-muted"
+	default:
+		return ""
+	}
+}
+
 var _ = templruntime.GeneratedTemplate

@@ -89,7 +89,7 @@ type Job struct {
 // Explanation returns the Reason, and says so if the job's text changes all the same.
 func (j Job) Explanation() string {
 	if j.Guarded {
-		return j.Reason + "; its if is rewritten, so that a failed routing job cannot change whether it runs"
+		return j.Reason + "; its condition is rewritten, so that a failed routing job cannot change whether it runs"
 	}
 	return j.Reason
 }

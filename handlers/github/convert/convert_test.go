@@ -274,3 +274,9 @@ func FuzzConvert(f *testing.F) {
 		}
 	})
 }
+
+func TestNotesThatGitHubsRunnersMayBeMissing(t *testing.T) {
+	own := withJobs("a: {runs-on: acme-ubuntu-big}")
+	assert.Contains(t, converted(t, own).Notes[0], "every job will wait")
+	assert.Empty(t, converted(t, own, func(o *rollout.Options) { o.RunsOn = "acme-small" }).Notes)
+}
