@@ -43,7 +43,7 @@ var (
 	}
 	adminsRead = []string{
 		"/api/v1/tenant/alerts/destinations", "/autopilot/alerts/destinations", "/autopilot/alerts/destinations/edit",
-		"/autopilot/ci/setup/github/created/:org_id", "/autopilot/ci/setup/github/installed/:org_id",
+		"/autopilot/ci/setup/github/created/:org_id", "/autopilot/ci/setup/github/installed/:org_id", "/autopilot/ci/opportunities/pull-request",
 	}
 	ownersOnly = []string{"/settings/members/:id/role", "/settings/members/:id/remove"}
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"autopilot/domain"
@@ -95,7 +94,7 @@ func (cmd convertCommand) convertFile(path string, change func(string) (rollout.
 
 	if conversion.Text != before {
 		if !cmd.Write {
-			fmt.Print(convert.Diff(filepath.ToSlash(path), before, conversion.Text))
+			fmt.Print(convert.Diff(relativePath(path), before, conversion.Text))
 		} else if err := os.WriteFile(path, []byte(conversion.Text), 0o644); err != nil {
 			return err
 		}

@@ -76,3 +76,12 @@ func workflowsUnder(folder string) ([]string, error) {
 	}
 	return found, errors.Join(unreadable...)
 }
+
+// relativePath returns a path as a diff has it, from the current folder.
+func relativePath(path string) string {
+	here, _ := os.Getwd() // without it the path stays as it is
+	if relative, err := filepath.Rel(here, path); err == nil {
+		path = relative
+	}
+	return filepath.ToSlash(path)
+}

@@ -33,7 +33,7 @@ const (
 		"  test: {runs-on: ubuntu-latest}\r\n" +
 		"  slow: {runs-on: ubuntu-latest, name: '@team `a|b`'}\r\n" +
 		"  shared: {uses: ./.github/workflows/shared.yml}\r\n" +
-		"  ship: {runs-on: ubuntu-latest, needs: test, steps: [{run: 'mvn -Dwho=@team deploy'}]}\r\n"
+		"  ship: {runs-on: ubuntu-latest, needs: test, steps: [{run: 'npm run deploy:@team'}]}\r\n"
 )
 
 var mayPropose = githubtest.Grant{Writes: []string{githubtest.Contents, githubtest.PullRequests, githubtest.Workflows}}
@@ -75,6 +75,8 @@ func TestAPullRequestMakesTheCommandsChangeAndStatesItsSaving(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, database *db.DB) {
 		c, _ := proposing(t, database, mayPropose)
 		assert.Zero(t, c.Get(proposalPage).Page(http.StatusOK).Find("#proposal").Length(), "the action is not known yet")
+		assert.Contains(t, c.text(proposalWith+"&runs_on=ubuntu-latest", "#proposal"), "about $0.469 over its 1 run")
+		assert.Contains(t, c.text(proposalWith+"&runs_on=own", "#proposal"), "before the routing job, whose runner has no price")
 		page := c.proposal()
 		assert.Empty(t, c.hub.PullRequests("api"), "looking changes nothing")
 
@@ -93,7 +95,7 @@ func TestAPullRequestMakesTheCommandsChangeAndStatesItsSaving(t *testing.T) {
 			"about $0.473 over its 1 run",
 			"leaves out $6.65 from jobs that this change does not route",
 			"| `@team 'a\\|b'` | `ubuntu-latest` |",
-			"- `ship`: it seems to deploy or publish (it runs mvn `-Dwho=@team` deploy)",
+			"- `ship`: it seems to deploy or publish (it runs npm `deploy:@team);`",
 			"Give this repository access to Ubicloud",
 		} {
 			assert.Contains(t, opened[0].Body, text)

@@ -56,8 +56,12 @@ func expectedSaving(s rollout.Saving) string {
 	case s.Runs == 0:
 		return "The saving is not known, because the workflow had no run " + period + " that can be priced."
 	case s.Saving > 0:
-		sentences = append(sentences, fmt.Sprintf("This would have saved about %s over %s, after %s for the routing job. That assumes the same run times on the new runners.",
-			format.Money(s.Saving), runs, format.Money(s.RoutingCost)))
+		routing := "after " + format.Money(s.RoutingCost) + " for the routing job"
+		if s.RoutingUnpriced {
+			routing = "before the routing job, whose runner has no price"
+		}
+		sentences = append(sentences, fmt.Sprintf("This would have saved about %s over %s, %s. That assumes the same run times on the new runners.",
+			format.Money(s.Saving), runs, routing))
 		if percent, found := s.BreakEvenSlowdown(); found {
 			sentences = append(sentences, "The saving is gone if they are more than "+format.Count(percent)+"% slower.")
 		}

@@ -106,7 +106,7 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 	a.Overview = &overview.Service{Spend: spendView, Sandboxes: sandboxes, CI: a.CI, Budgets: a.Budgets, Alerts: a.Alerts}
 	a.CI.Rescue.AlertWith(a.Alerts, alerttext.Rescue)
 	a.Rollout = rollout.NewService(rollout.Dependencies{
-		Store: ciStores.Rollout, Connection: a.CI.Connection, Opportunities: a.CI.Opportunities,
+		Store: ciStores.Rollout, Connection: a.CI.Connection, Settings: a.CI.Settings, Opportunities: a.CI.Opportunities,
 		Convert: convert.Convert, Describe: citab.DescribePullRequest, Now: now,
 	})
 	a.BudgetMonitor = budget.NewMonitor(budgetStore, spendView, a.Alerts, budgets.Wording)

@@ -3,10 +3,12 @@ package rollout
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"autopilot/domain"
 	"autopilot/domain/ci/jobname"
 	"autopilot/domain/ci/opportunities"
+	"autopilot/domain/ci/settings"
 	"autopilot/domain/pricing"
 )
 
@@ -16,8 +18,10 @@ type Saving struct {
 	opportunities.Workflow
 	Period domain.Period
 	// LeftOut is what the workflow's other jobs could have saved. They keep their runners, or are no longer in the file.
-	LeftOut       pricing.Money
-	ProviderNames map[string]string
+	LeftOut pricing.Money
+	// RoutingUnpriced means that the routing job's runner has no price, so that its cost is missing.
+	RoutingUnpriced bool
+	ProviderNames   map[string]string
 }
 
 // savingOf narrows the report of one workflow to a conversion.
@@ -39,6 +43,19 @@ func savingOf(report opportunities.Report, conversion Conversion) Saving {
 	}
 	saving.Saving -= saving.LeftOut
 	return saving
+}
+
+// withRoutingOn returns the saving with the routing job on the runner that is chosen for it.
+func (s Saving) withRoutingOn(label string, resolved settings.Resolved) Saving {
+	if s.Routed {
+		return s // its routing jobs are paid for already
+	}
+	runner, _ := resolved.Catalog.Find(label)
+	s.RoutingUnpriced = !runner.Priced()
+	s.Saving += s.RoutingCost
+	s.RoutingCost = pricing.Money(s.Runs) * runner.Cost(time.Second, resolved.Config.Public)
+	s.Saving -= s.RoutingCost
+	return s
 }
 
 // routes returns a test of whether a move is certainly that of a routed job.

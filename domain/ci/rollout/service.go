@@ -38,6 +38,7 @@ type Tx interface {
 type Dependencies struct {
 	Store         Store
 	Connection    *connection.Service
+	Settings      *settings.Service
 	Opportunities *opportunities.Service
 	// Convert routes the jobs in a workflow's text. Its error says what is wrong with the text.
 	Convert  func(text string, options Options) (Conversion, error)
@@ -128,7 +129,11 @@ func (s *Service) Propose(ctx context.Context, caller account.Caller, request Re
 	if p.Conversion, err = s.deps.Convert(p.File.Text, options); err != nil {
 		return Proposal{}, domain.Errorf(domain.CodeConflict, "%s cannot be converted: %v.", p.File.Path, err)
 	}
-	p.Saving = savingOf(report, p.Conversion)
+	resolved, err := s.deps.Settings.Resolve(ctx, caller, p.Workflow)
+	if err != nil {
+		return Proposal{}, err
+	}
+	p.Saving = savingOf(report, p.Conversion).withRoutingOn(options.RunsOn, resolved)
 	p.Description = s.deps.Describe(p)
 	return p, nil
 }

@@ -80,7 +80,7 @@ func TestLeavesAloneWhatItCannotRouteSafely(t *testing.T) {
 		"a caller":             {[]string{"a: {uses: ./.github/workflows/b.yml}"}, "passing it the secret AUTOPILOT_API_KEY"},
 		"another job's output": {[]string{"b: {uses: x}", "a: {needs: b, runs-on: '${{ needs.b.outputs.os }}'}"}, "comes from another job"},
 		"its own key":          {[]string{"a: {runs-on: 'for-${{ github.job }}'}"}, "the routing job cannot"},
-		"a computed matrix":    {[]string{"a: {runs-on: '${{ matrix.os }}', strategy: {matrix: '${{ fromJSON(vars.M) }}'}}"}, "not written out"},
+		"a computed matrix":    {[]string{"a: {runs-on: '${{ matrix.os }}', strategy: {matrix: '${{ fromJSON(vars.M) }}'}}"}, "cannot be worked out"},
 		"all of its needs":     {[]string{"a: {runs-on: x, steps: [{if: \"contains(needs.*.result, 'failure')\"}]}"}, "reads all of its needs"},
 		"a computed need":      {[]string{"a: {runs-on: x, env: {R: '${{ NEEDS[matrix.job].result }}'}}"}, "reads all of its needs"},
 		"a shared job":         {[]string{"a: &job {runs-on: x}", "b: *job"}, "shared with another job"},
@@ -106,21 +106,32 @@ func TestLeavesAloneWhatItCannotRouteSafely(t *testing.T) {
 
 func TestLeavesDeploysAloneUnlessAsked(t *testing.T) {
 	for job, deploys := range map[string]bool{
-		"environment: {name: production}":                                    true,
-		"name: Publish to npm":                                               true,
-		"name: Create release":                                               true,
-		"permissions: {packages: write}":                                     true,
-		"steps: [{uses: pypa/gh-action-pypi-publish@v1}]":                    true,
-		"steps: [{uses: docker/build-push-action@v6, with: {push: true}}]":   true,
-		`steps: [{run: "make\nnpm  publish --access public"}]`:               true,
-		`steps: [{run: "terraform \\\n apply"}]`:                             true,
-		"name: Test (release)":                                               false,
-		"name: Redeployable images":                                          false,
-		"permissions: {packages: read, id-token: write}":                     false,
-		"steps: [{uses: docker/build-push-action@v6, with: {push: false}}]":  false,
-		"steps: [{uses: goreleaser/goreleaser-action, with: {args: check}}]": false,
-		"steps: [{run: cargo publish --dry-run}]":                            false,
-		"steps: [{run: cargo build --release}]":                              false,
+		"environment: {name: production}":                                                true,
+		"name: Publish to npm":                                                           true,
+		"name: Create release":                                                           true,
+		"permissions: {packages: write}":                                                 true,
+		"steps: [{uses: pypa/gh-action-pypi-publish@v1}]":                                true,
+		"steps: [{uses: docker/build-push-action@v6, with: {push: true}}]":               true,
+		`steps: [{run: "make\nnpm  publish --access public"}]`:                           true,
+		`steps: [{run: "terraform \\\n apply"}]`:                                         true,
+		"name: npm-release":                                                              true,
+		"name: deployProd":                                                               true,
+		"name: Build and release":                                                        true,
+		"steps: [{run: pnpm -r publish}]":                                                true,
+		"steps: [{run: ./gradlew clean publishToSonatype}]":                              true,
+		"steps: [{run: docker image push x}]":                                            true,
+		"steps: [{run: gh release create v1}]":                                           true,
+		"steps: [{run: kubectl create x --dry-run=client | kubectl -n prod apply -f -}]": true,
+		`steps: [{run: "npm publish ${{ inputs.dry && '--dry-run' || '' }}"}]`:           true,
+		"steps: [{uses: someone/publish-unit-test-result-action@v2}]":                    false,
+		"steps: [{run: npm test && git push}]":                                           false,
+		"name: Test (release)":                                                           false,
+		"name: Redeployable images":                                                      false,
+		"permissions: {packages: read, id-token: write}":                                 false,
+		"steps: [{uses: docker/build-push-action@v6, with: {push: false}}]":              false,
+		"steps: [{uses: goreleaser/goreleaser-action, with: {args: check}}]":             false,
+		"steps: [{run: cargo publish --dry-run}]":                                        false,
+		"steps: [{run: cargo build --release}]":                                          false,
 	} {
 		t.Run(job, func(t *testing.T) {
 			text := withJobs("a: {runs-on: ubuntu-latest, " + job + "}")
@@ -232,21 +243,26 @@ func TestAWorkflowWhoseJobsCanAllBeSkipped(t *testing.T) {
 	conversion = converted(t, "on: workflow_call\n"+jobs)
 	assert.Contains(t, reasonsOf(conversion)["a"], "its caller would see a success")
 	assert.Zero(t, conversion.Routed())
+	assert.Equal(t, 2, converted(t, "on: workflow_call\n"+strings.Replace(jobs, "needs: a", "needs: a, if: always()", 1)).Routed())
 }
 
 func TestNamesTheLineOfAMistake(t *testing.T) {
 	for text, want := range map[string]string{
-		"on: push\njobs:\n\ta: {}\n":                               "line 3: found character that cannot start any token",
-		"on: push\njobs:\n  a:\n    runs-on: x\n    runs-on: y\n":  `line 5: mapping key "runs-on" already defined at line 4`,
-		"on: push\r\njobs:\r\n  a:\r\n    runs-on: *linux\r\n":     "line 4: unknown anchor 'linux' referenced",
-		"on: push\njobs:\n  a:\n    runs-on: x\n    name: caf\xe9": "line 5: this is not UTF-8 text; save the file as UTF-8",
-		"\xff\xfeo\x00n\x00":                                       "line 1: this is not UTF-8 text; save the file as UTF-8",
-		"on: push\njobs: [a]\n":                                    "line 2: jobs must hold each job under its key",
-		withJobs("a: {runs-on: x}", "b:"):                          "line 4: the job b has no runs-on or uses",
-		withJobs("a: {runs-on: x}", "A: {runs-on: x}"):             "line 4: there is already a job called A",
-		withJobs("a: {runs-on: x}", "b: {runs-on: x, needs: [z]}"): `line 4: b needs "z", which is not a job of this workflow`,
-		withJobs("a: {needs: b}", "b: {needs: a}"):                 "line 3: a needs itself, directly or through other jobs",
-		withJobs("a: {runs-on: x}") + strings.Repeat("#\n", 1<<19): "line 1: the file is over the limit of 1 MiB",
+		"on: push\njobs:\n\ta: {}\n":                                                "line 3: found character that cannot start any token",
+		"on: push\njobs:\n  a:\n    runs-on: x\n    runs-on: y\n":                   `line 5: "runs-on" is already given at line 4`,
+		"on: push\r\njobs:\r\n  a:\r\n    runs-on: *linux\r\n":                      "line 4: unknown anchor 'linux' referenced",
+		"on: push\njobs:\n  a:\n    runs-on: x\n    name: caf\xe9":                  "line 5: this is not UTF-8 text; save the file as UTF-8",
+		"\xff\xfeo\x00n\x00":                                                        "line 1: this is not UTF-8 text; save the file as UTF-8",
+		withJobs("a:", "  runs-on: x", "b:", "  runs-on: x", " c:", "  runs-on: x"): "line 7: did not find expected key",
+		withJobs("a:", "  runs-on: x", "  needs: [b", "  steps: []"):                "line 5: did not find expected ',' or ']'",
+		withJobs("a:", "  runs-on: {{ inputs.os }}"):                                "line 4: a key must be text; if this is an expression, it starts with ${{",
+		withJobs("a: &a", "  steps: [*a]"):                                          "line 4: aliases here expand too far, or without end",
+		"on: push\njobs: [a]\n":                                                     "line 2: jobs must hold each job under its key",
+		withJobs("a: {runs-on: x}", "b:"):                                           "line 4: the job b has no runs-on or uses",
+		withJobs("a: {runs-on: x}", "A: {runs-on: x}"):                              "line 4: there is already a job called A",
+		withJobs("a: {runs-on: x}", "b: {runs-on: x, needs: [z]}"):                  `line 4: b needs "z", which is not a job of this workflow`,
+		withJobs("a: {needs: b}", "b: {needs: a}"):                                  "line 3: a needs itself, directly or through other jobs",
+		withJobs("a: {runs-on: x}") + strings.Repeat("#\n", 1<<19):                  "line 1: the file is over the limit of 1 MiB",
 	} {
 		_, err := convert.Convert(text, options)
 		assert.EqualError(t, err, want)
@@ -279,4 +295,22 @@ func TestNotesThatGitHubsRunnersMayBeMissing(t *testing.T) {
 	own := withJobs("a: {runs-on: acme-ubuntu-big}")
 	assert.Contains(t, converted(t, own).Notes[0], "every job will wait")
 	assert.Empty(t, converted(t, own, func(o *rollout.Options) { o.RunsOn = "acme-small" }).Notes)
+}
+
+func TestFindsTheLabelsOfAnExpressionOverAMatrix(t *testing.T) {
+	for code, want := range map[string]string{
+		"vars.RUNNER || matrix.os":                            "a (linux): linux\na (mac): mac\n",
+		"github.repository == 'acme/api' && matrix.os || 'x'": "a (linux): linux\na (x): x\na (mac): mac\n",
+		"(matrix.os == 'linux' && 'big') || matrix.os":        "a (big): big\na (mac): mac\n",
+	} {
+		_, inputs := routeOf(t, converted(t, withJobs("a:", "  runs-on: ${{ "+code+" }}", "  strategy: {matrix: {os: [linux, mac]}}")))
+		assert.Equal(t, want, inputs["jobs"], code)
+	}
+}
+
+func TestLeavesOutTheEntryOfAnEmptyLabel(t *testing.T) {
+	_, inputs := routeOf(t, converted(t, withJobs("a: {runs-on: x}", "b: {runs-on: '${{ inputs.runner }}'}")))
+	jobs := compileValue(asText(inputs["jobs"]))
+	assert.Equal(t, "a: x\n\n", jobs(scope{}))
+	assert.Equal(t, "a: x\nb: \"big\\nc: y\"\n", jobs(scope{"inputs": map[string]any{"runner": "big\nc: y"}}))
 }

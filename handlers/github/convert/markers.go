@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"autopilot/handlers/github/convert/yamltext"
 )
 
@@ -20,6 +22,8 @@ const (
 )
 
 var markerLine = regexp.MustCompile(`[ \t]*# autopilot: (?:the job ([\w-]+) was added by [^\r\n]*|was ("[^\r\n]*")) \[([0-9a-f]{8})\][ \t]*(?:\r\n|\n|\r)`)
+
+var actionVersion = regexp.MustCompile(`@[\w./+-]+`)
 
 // markers is what a converted file's comments record.
 type markers struct {
@@ -39,6 +43,9 @@ func readMarkers(text string) markers {
 			m.route = group(1)
 			m.routeChecksum = group(3)
 		} else if original, err := strconv.Unquote(group(2)); err == nil {
+			if !strings.Contains(text, "\r") {
+				original = strings.ReplaceAll(original, "\r\n", "\n") // Git has changed the file's line ends since
+			}
 			m.originals[group(3)] = original
 		}
 	}
@@ -52,11 +59,9 @@ func checksumOf(d *yamltext.Document, e yamltext.Entry) string {
 
 // routingJobChecksum tells whether a person has changed the routing job. It leaves out the action's version, which bots update.
 func routingJobChecksum(j *job) string {
-	action := ""
-	if steps := j.steps(); len(steps) > 0 {
-		action = yamltext.Text(steps[0], "uses")
-	}
-	return checksum(strings.Replace(strings.Join(scalarsIn(j.node), "\n"), action, "", 1))
+	var text strings.Builder
+	yamltext.Walk(j.node, func(node *yaml.Node) { text.WriteString(node.Value + "\n") })
+	return checksum(actionVersion.ReplaceAllString(text.String(), ""))
 }
 
 func checksum(text string) string {

@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"autopilot/domain"
 	"autopilot/handlers/github/convert/yamltext"
 )
 
@@ -112,19 +113,40 @@ func scalarsIn(node *yaml.Node) (scalars []string) {
 	return scalars
 }
 
-// evaluate returns the value of code that is made of matrix values, strings and ||, and anything for any other code.
-func (l leg) evaluate(code string) string {
-	for term := range strings.SplitSeq(code, "||") {
-		if value := l.valueOf(strings.TrimSpace(term)); value != "" {
-			return value
+// possibleValues returns what a text may come to in the leg. It is right for the usual "a && b || c", and a wrong guess for
+// other code does no harm, since a leg looks its runner up by the label that it really has.
+func (l leg) possibleValues(text string) (values []string) {
+	if !isOneExpression(text) {
+		return []string{strings.Join(l.parts(text), "")}
+	}
+
+	for alternative := range strings.SplitSeq(expressionsIn(text)[0], "||") {
+		terms := domain.Map(strings.Split(alternative, "&&"), func(term string) string { return l.valueOf(strings.Trim(term, "()"+whiteSpace)) })
+		if slices.Contains(terms, "") {
+			continue
+		}
+		values = append(values, terms[len(terms)-1])
+		if !slices.Contains(terms, anything) {
+			break
 		}
 	}
-	return ""
+	return slices.Compact(values)
 }
 
+// valueOf returns that of a string, a matrix's value or a comparison of them, with "" for false.
 func (l leg) valueOf(term string) string {
 	if text, isString := unquote(term); isString {
 		return text
+	}
+	if left, right, isComparison := strings.Cut(term, "=="); isComparison {
+		switch left, right = l.valueOf(strings.TrimSpace(left)), l.valueOf(strings.TrimSpace(right)); {
+		case strings.Contains(left+right, anything):
+			return anything
+		case strings.EqualFold(left, right):
+			return "true"
+		default:
+			return ""
+		}
 	}
 	match := matrixPath.FindStringSubmatch(indexing.ReplaceAllString(term, ".$1"))
 	if match == nil {
@@ -145,18 +167,18 @@ func (l leg) valueOf(term string) string {
 	return withWildcards(yamltext.Text(node))
 }
 
-// expand returns a text with the leg's values in it.
-func (l leg) expand(text string) string {
-	return strings.Join(l.parts(text), "")
-}
-
-// parts is expand in pieces: fixed text and values in turn.
+// parts returns a text with the leg's values in it, as fixed text and values in turn.
 func (l leg) parts(text string) (parts []string) {
 	expressions := expressionsIn(text)
 	for i, literal := range embedded.Split(text, -1) {
 		parts = append(parts, literal)
-		if i < len(expressions) {
-			parts = append(parts, l.evaluate(expressions[i]))
+		if i == len(expressions) {
+			break
+		}
+		if values := l.possibleValues(wrap(expressions[i])); len(values) > 1 {
+			parts = append(parts, anything)
+		} else {
+			parts = append(parts, strings.Join(values, ""))
 		}
 	}
 	return parts

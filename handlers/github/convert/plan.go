@@ -127,7 +127,7 @@ func (w *workflow) obstacleToGuarding(j *job) string {
 
 	for _, ancestor := range j.missingNeeds() {
 		if reads(j.node, "needs", ancestor.key) {
-			return "it would have to need " + ancestor.key + ", which its expressions would notice"
+			return "it would have to need " + ancestor.key + ", which its expressions would notice; if that is fine, add " + ancestor.key + " to its needs"
 		}
 	}
 	return ""

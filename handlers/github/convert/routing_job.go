@@ -60,8 +60,24 @@ func (p *plan) routingJob(step string) string {
 	return text.String()
 }
 
+// jobsLine passes the value of an expression as JSON, so that a list stays a list and no input can add a line.
 func (k routedKey) jobsLine() string {
-	return k.Name + ": " + k.fallback
+	line := func(label string) string {
+		if k.docker {
+			label = "{default: " + label + ", docker: true}"
+		}
+		return k.Name + ": " + label
+	}
+
+	switch code := asCode(k.label); {
+	case !strings.Contains(k.label, openExpression):
+		return line(k.label)
+	case strings.HasSuffix(code, "'") || !isOneExpression(k.label):
+		return line(wrap("toJSON(" + code + ")"))
+	default:
+		// The action routes nothing if one job has no label, so the line is left out when the expression is empty.
+		return wrap("(" + code + ") && " + asCode(line(wrap("toJSON("+code+")"))) + " || ''")
+	}
 }
 
 func namesLines(keys []routedKey) (lines []string) {

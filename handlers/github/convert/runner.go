@@ -27,8 +27,9 @@ type runner struct {
 // routedKey is an entry of the action's jobs and names.
 type routedKey struct {
 	jobname.Key
-	// fallback is the key's default, as the action reads it.
-	fallback string
+	// label is the key's default, which may hold expressions that the routing job can evaluate.
+	label  string
+	docker bool
 	// shownAs is the display names of its jobs, as far as they are known.
 	shownAs []string
 }
@@ -48,19 +49,14 @@ func runnerOf(j *job) (r runner, reason string) {
 		r, reason = matrixRunner(j, label)
 	case slices.ContainsFunc(references, differsByJob):
 		return r, "its runs-on reads something that the routing job cannot"
-	case strings.Contains(label, openExpression):
-		r = singleRunner(j, label, expressionFallback(label))
-	case isMovable(label):
-		r = singleRunner(j, label, label)
-		r.labels = []string{label}
+	case isMovable(embedded.ReplaceAllString(label, "x")):
+		r = singleRunner(j, label)
 	default:
 		return r, "its label has options, or names no particular machine, so it is never moved"
 	}
 
-	if needsDocker(j) {
-		for i, key := range r.keys {
-			r.keys[i].fallback = "{default: " + key.fallback + ", docker: true}"
-		}
+	for i := range r.keys {
+		r.keys[i].docker = needsDocker(j)
 	}
 	return r, reason
 }
@@ -88,18 +84,13 @@ func isMovable(label string) bool {
 	return rollout.IsPlainLabel(label) && !strings.EqualFold(label, "self-hosted")
 }
 
-// expressionFallback has the routing job work out a label. As JSON, a list stays a list, and no input can add a line.
-func expressionFallback(label string) string {
-	code := asCode(label)
-	if !strings.HasSuffix(code, "'") {
-		code += " || ''" // or null would become a label
+func singleRunner(j *job, label string) runner {
+	key := routedKey{Key: jobname.Key{Name: j.key, DisplayName: j.displayName()}, label: label, shownAs: []string{cmp.Or(j.displayName(), j.key)}}
+	r := runner{label: label, selector: "." + j.key, keys: []routedKey{key}}
+	if !strings.Contains(label, openExpression) {
+		r.labels = []string{label}
 	}
-	return wrap("toJSON(" + code + ")")
-}
-
-func singleRunner(j *job, label, fallback string) runner {
-	key := routedKey{Key: jobname.Key{Name: j.key, DisplayName: j.displayName()}, fallback: fallback, shownAs: []string{cmp.Or(j.displayName(), j.key)}}
-	return runner{label: label, selector: "." + j.key, keys: []routedKey{key}}
+	return r
 }
 
 // matrixRunner gives each of a matrix's labels a key. A leg finds its key by its label, so that after any change to the matrix
@@ -108,23 +99,22 @@ func matrixRunner(j *job, label string) (r runner, reason string) {
 	var labels []string
 	legsByLabel := map[string][]leg{}
 	for _, l := range legsOf(j.get("strategy", "matrix")) {
-		value := l.expand(label)
-		if !isMovable(value) {
-			continue
+		for _, value := range l.possibleValues(label) {
+			name := strings.ToLower(value)
+			if isMovable(value) && legsByLabel[name] == nil {
+				labels = append(labels, value)
+			}
+			legsByLabel[name] = append(legsByLabel[name], l)
 		}
-		if legsByLabel[strings.ToLower(value)] == nil {
-			labels = append(labels, value)
-		}
-		legsByLabel[strings.ToLower(value)] = append(legsByLabel[strings.ToLower(value)], l)
 	}
 	if len(labels) == 0 {
-		return r, "its runs-on comes from a matrix whose labels are not written out in the file"
+		return r, "its runs-on comes from a matrix whose labels cannot be worked out from the file"
 	}
 
 	r = runner{label: label, labels: labels, selector: "[format('" + j.key + " ({0})', " + asCode(label) + ")]"}
 	for _, value := range labels {
 		legs := legsByLabel[strings.ToLower(value)]
-		key := routedKey{Key: jobname.Key{Name: j.key + " (" + value + ")", DisplayName: j.commonName(legs, value)}, fallback: value}
+		key := routedKey{Key: jobname.Key{Name: j.key + " (" + value + ")", DisplayName: j.commonName(legs, value)}, label: value}
 		for _, l := range legs {
 			key.shownAs = append(key.shownAs, strings.Join(j.nameParts(l), ""))
 		}

@@ -11,16 +11,36 @@ import (
 
 // undo returns a converted workflow without its routing job and its markers.
 func undo(w *workflow, m markers) (*workflow, error) {
-	document, err := w.Apply(w.undoEdits(m))
+	restored, err := w.applied(w.undoEdits(m))
+	if err == nil && w.forgetNeedsInUse(restored, m) {
+		restored, err = w.applied(w.undoEdits(m))
+	}
 	if err != nil && len(m.originals) > 0 {
 		// An alias cannot come back once the entry that had its anchor has been edited.
 		m.originals = nil
-		document, err = w.Apply(w.undoEdits(m))
+		restored, err = w.applied(w.undoEdits(m))
 	}
 	if err != nil {
 		return nil, errUnsafe
 	}
-	return workflowOf(document)
+	return restored, nil
+}
+
+// forgetNeedsInUse drops the marker of each job whose added needs someone has come to rely on, so that it keeps them. It reports
+// whether there was any.
+func (w *workflow) forgetNeedsInUse(restored *workflow, m markers) (found bool) {
+	for _, after := range restored.jobs {
+		j := w.job(after.key)
+		isInUse := slices.ContainsFunc(j.needs, func(need *job) bool {
+			needed := restored.job(need.key)
+			return needed != nil && !slices.Contains(after.needs, needed) && (!slices.Contains(after.ancestors, needed) || reads(after.node, "needs", need.key))
+		})
+		if e, isWrittenOut := w.Find(j.path() + "/needs"); isInUse && isWrittenOut {
+			delete(m.originals, checksumOf(w.Document, e))
+			found = true
+		}
+	}
+	return found
 }
 
 func (w *workflow) undoEdits(m markers) (edits []yamltext.Edit) {
@@ -76,7 +96,7 @@ func (w *workflow) withoutNeed(e yamltext.Entry, route string) []yamltext.Edit {
 		return []yamltext.Edit{w.Remove(e, 0)}
 	case e.Value.Kind == yaml.AliasNode:
 		return nil // the anchor's entry is changed
-	case len(items) == 2 && i == 0:
+	case len(items) == 2 && i == 0 && e.Value.Style == yaml.FlowStyle:
 		return []yamltext.Edit{w.SetValue(e, w.Slice(w.SpanOf(items[1])))}
 	default:
 		return []yamltext.Edit{w.RemoveItem(e.Value, i)}

@@ -98,3 +98,38 @@ func TestConvertingAgainKeepsARoutingJobThatWasEdited(t *testing.T) {
 	assert.Contains(t, reasonsOf(conversion)["docs"], "edited by hand")
 	assert.NotContains(t, undone(t, text), "policy")
 }
+
+func TestConvertingAgainKeepsPermissionsAndAPin(t *testing.T) {
+	for before, after := range map[string]string{
+		"    continue-on-error: true\n": "    continue-on-error: true\n    permissions: {}\n",
+		"action@v1":                     "action@" + strings.Repeat("0f", 20) + " # v1",
+	} {
+		text := replaced(t, readFixture(t, "converted.yml"), before, after)
+		assert.Equal(t, text, converted(t, text).Text)
+	}
+}
+
+func TestUndoKeepsAnAddedNeedThatIsNowReliedOn(t *testing.T) {
+	text := converted(t, withJobs("a: {runs-on: x}", "b: {runs-on: x, needs: a, if: always()}", "c: {runs-on: x, needs: b, name: C}")).Text
+	assert.Equal(t, []string{"b"}, simulate(t, undone(t, text))["c"].needs)
+
+	for before, after := range map[string]string{"name: C": "name: '${{ needs.a.outputs.name }}'", "needs: [route, a]": "needs: route"} {
+		assert.Equal(t, []string{"b", "a"}, simulate(t, undone(t, replaced(t, text, before, after)))["c"].needs, after)
+	}
+}
+
+func TestUndoOfARoutingJobThatWasRenamed(t *testing.T) {
+	original := withJobs("a:", "  runs-on: x")
+	marker, jobs, _ := strings.Cut(converted(t, original).Text, "\njobs:")
+	jobs = "\njobs:" + strings.ReplaceAll(jobs, "route", "pick")
+
+	_, err := convert.Undo(marker + jobs)
+	assert.ErrorContains(t, err, "put its new key in the # autopilot: comment")
+	assert.Equal(t, original, undone(t, replaced(t, marker, "job route", "job pick")+jobs))
+}
+
+func TestUndoKeepsACommentBelowTheRoutingJobInAList(t *testing.T) {
+	original := withJobs("a: {runs-on: x}", "b:", "  runs-on: x", "  needs:", "    # why", "    - a")
+	text := replaced(t, converted(t, original).Text, "      # why\n      - a\n      - route\n", "      - route\n      # why\n      - a\n")
+	assert.Equal(t, original, undone(t, text))
+}

@@ -17,7 +17,11 @@ const MaxBytes = 1 << 20
 // ErrNotWorkflow is the error for YAML that is something else.
 var ErrNotWorkflow = errors.New("it has no jobs, so it is not a workflow")
 
-var jobKey = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
+var (
+	jobKey = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
+	// regardless is a condition that holds whatever the other jobs do.
+	regardless = regexp.MustCompile(`(?i)^[\s${]*(?:always|!\s*cancelled)\(\)[\s}]*$`)
+)
 
 // workflow is a parsed workflow file.
 type workflow struct {
@@ -137,7 +141,7 @@ func (w *workflow) isReusable() bool {
 }
 
 func (j *job) runsAlways() bool {
-	return len(j.needs) == 0 && !j.condition.isSet
+	return len(j.needs) == 0 && !j.condition.isSet || regardless.MatchString(j.text("if"))
 }
 
 func (j *job) path() string {

@@ -27,7 +27,7 @@ func (p *plan) write() (string, error) {
 	}
 	jobs, _ := draft.Find("/jobs")
 	converted, err := draft.applied([]yamltext.Edit{draft.InsertComments(jobs, comments)})
-	if err != nil || !r.isCarriedOutIn(converted) {
+	if err != nil || len(converted.Text) > MaxBytes || !r.isCarriedOutIn(converted) {
 		return "", errUnsafe
 	}
 

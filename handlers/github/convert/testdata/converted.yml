@@ -12,7 +12,7 @@ concurrency:
   group: ${{ github.workflow }}-${{ github.ref }}
   cancel-in-progress: true
 
-# autopilot: the job route was added by `autopilot ci convert`, and --undo removes it [f1689ff3]
+# autopilot: the job route was added by `autopilot ci convert`, and --undo removes it [8fdfa25b]
 # autopilot: was "runs-on: &linux ubuntu-24.04 # the same everywhere" [3d3cf961]
 # autopilot: was "runs-on: *linux" [ff24155a]
 # autopilot: was "runs-on: *linux" [0df195fc]

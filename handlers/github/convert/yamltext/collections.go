@@ -84,7 +84,7 @@ func (d *Document) Append(list *yaml.Node, item string) Edit {
 func (d *Document) RemoveItem(list *yaml.Node, i int) Edit {
 	span := d.SpanOf(list.Content[i])
 	switch {
-	case i == 0:
+	case isFlow(list) && i == 0:
 		span.End = d.start(list.Content[1])
 	case isFlow(list):
 		span.Start = d.end(list.Content[i-1])

@@ -4,38 +4,17 @@
 package yamltext
 
 import (
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
 
 const byteOrderMark = "\ufeff"
 
-var (
-	// lineBreak is what the parser counts as one.
-	lineBreak     = regexp.MustCompile(`\r\n|[\n\r\x{85}\x{2028}\x{2029}]`)
-	errorLine     = regexp.MustCompile(`line (\d+): (.*)`)
-	unknownAnchor = regexp.MustCompile(`unknown anchor '(.*)' referenced`)
-)
-
-// Error is a mistake at a line of a document.
-type Error struct {
-	Line    int
-	Message string
-}
-
-func (e *Error) Error() string {
-	return fmt.Sprintf("line %d: %s", e.Line, e.Message)
-}
-
-// Errorf returns an Error at a node's line.
-func Errorf(at *yaml.Node, format string, args ...any) error {
-	return &Error{Line: max(at.Line, 1), Message: fmt.Sprintf(format, args...)}
-}
+// lineBreak is what the parser counts as one.
+var lineBreak = regexp.MustCompile(`\r\n|[\n\r\x{85}\x{2028}\x{2029}]`)
 
 // Document is a text and its parsed form. It never changes.
 type Document struct {
@@ -66,10 +45,8 @@ func Parse(text string) (*Document, error) {
 	for _, match := range lineBreak.FindAllStringIndex(text, -1) {
 		d.lineStarts = append(d.lineStarts, match[1])
 	}
-	for offset, r := range text {
-		if r == utf8.RuneError && !strings.HasPrefix(text[offset:], string(r)) || r < ' ' && !isBlank(byte(r)) {
-			return nil, &Error{Line: d.LineAt(offset), Message: "this is not UTF-8 text; save the file as UTF-8"}
-		}
+	if err := d.checkEncoding(); err != nil {
+		return nil, err
 	}
 
 	var file yaml.Node
@@ -79,26 +56,12 @@ func Parse(text string) (*Document, error) {
 	if len(file.Content) == 0 {
 		return d, nil
 	}
-	// Only decoding finds a repeated key, and aliases that expand without end.
-	if err := file.Decode(new(any)); err != nil {
-		return nil, d.locate(err)
+	if err := (expandedSizes{}).check(&file); err != nil {
+		return nil, err
 	}
 	d.Root = file.Content[0]
 	d.index(d.Root, "", false)
 	return d, nil
-}
-
-// locate gives a line to an error of the parser, which names none for the first line or for an unknown anchor.
-func (d *Document) locate(err error) *Error {
-	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	if match := errorLine.FindStringSubmatch(message); match != nil {
-		line, _ := strconv.Atoi(match[1]) // the pattern allows only digits
-		return &Error{Line: line, Message: match[2]}
-	}
-	if match := unknownAnchor.FindStringSubmatch(message); match != nil {
-		return &Error{Line: d.LineAt(strings.Index(d.Text, "*"+match[1])), Message: message}
-	}
-	return &Error{Line: 1, Message: message}
 }
 
 func (d *Document) index(node *yaml.Node, path string, inFlow bool) {

@@ -95,7 +95,7 @@ func (d *Document) end(node *yaml.Node) int {
 		end = d.end(node.Content[len(node.Content)-1])
 	}
 	// A pair in a flow list is a mapping with no braces.
-	if isFlow(node) && strings.Contains("[{", d.Text[start:start+1]) {
+	if isFlow(node) && strings.ContainsAny(d.Text[start:start+1], "[{") {
 		end += len(closer.FindString(d.Text[end:]))
 	}
 	return end
