@@ -64,6 +64,13 @@ func withFiles(pairs ...string) func(*fixture, *run) {
 	}
 }
 
+func withHiddenRefs(name string, status int) func(*fixture, *run) {
+	return func(f *fixture, r *run) {
+		r.Branch = name
+		f.hub.Inject(githubtest.Fault{Path: "/git/", Status: status})
+	}
+}
+
 func withLaterRun(change func(later *run)) func(*fixture, *run) {
 	return func(f *fixture, _ *run) {
 		later := f.newRun()
@@ -88,11 +95,10 @@ func TestWhatForbidsARescueOnlyAlerts(t *testing.T) {
 		"a tag that shares a branch's name": {cause: rescue.Release, before: func(f *fixture, _ *run) {
 			f.hub.SetRef(repository, "refs/tags/main", nil)
 		}},
-		"a tag that has been deleted": {cause: rescue.Release, before: func(_ *fixture, r *run) { r.Branch = "v1.2.0" }},
-		"refs that cannot be read": {cause: rescue.Release, before: func(f *fixture, _ *run) {
-			f.hub.Inject(githubtest.Fault{Path: "/git/", Status: http.StatusNotFound})
-		}},
-		"a merge queue": {cause: rescue.MergeQueue, before: withTraits(githubtest.RunTraits{Event: "merge_group"})},
+		"a tag that has been deleted":                {cause: rescue.Release, before: func(_ *fixture, r *run) { r.Branch = "v1.2.0" }},
+		"a major version, where refs are hidden":     {cause: rescue.Release, before: withHiddenRefs("v2", http.StatusNotFound)},
+		"a package's version, where refs are hidden": {cause: rescue.Release, before: withHiddenRefs("api@1.4.0", http.StatusForbidden)},
+		"a merge queue":                              {cause: rescue.MergeQueue, before: withTraits(githubtest.RunTraits{Event: "merge_group"})},
 
 		"no workflow file": {cause: rescue.WorkflowUnreadable, before: func(_ *fixture, r *run) { r.Path = ".github/workflows/gone.yml" }},
 		"no access to contents": {cause: rescue.WorkflowUnreadable, after: func(f *fixture, _ *run) {
@@ -164,6 +170,8 @@ func TestWhatDoesNotForbidARescue(t *testing.T) {
 		"workflows that call each other":     {before: withFiles(workflowPath, callsLocal, calledPath, callsLocal)},
 		"routing that has been paused since": {after: func(f *fixture, _ *run) { f.configure(settings.ValuesInput{PausedUntil: "2027-01-01"}) }},
 		"being found hours late":             {after: func(f *fixture, _ *run) { f.advance(3 * time.Hour) }},
+		"refs that are not found":            {before: withHiddenRefs("main", http.StatusNotFound)},
+		"refs that are denied":               {before: withHiddenRefs("dev2/fix-404", http.StatusForbidden)},
 		"a branch with a slash": {before: func(f *fixture, r *run) {
 			r.Branch = "fix/a#1"
 			f.hub.SetRef(repository, "refs/heads/fix/a#1", nil)

@@ -2,11 +2,14 @@ package rescue
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
 	"autopilot/domain/ci/routing"
 )
+
+var versionName = regexp.MustCompile(`(?i)\bv\d|\d\.\d`)
 
 // findObstacle returns the first thing that forbids a rescue whatever the run's jobs have done, or "" if nothing does.
 func (s *step) findObstacle(ctx context.Context, run Run) (Cause, error) {
@@ -43,7 +46,8 @@ func (s *step) mayBeOnTag(ctx context.Context, run Run) (bool, error) {
 	}
 	isBranch, err := s.api.IsOnlyBranch(ctx, run.Branch)
 	if isDenied(err) {
-		return true, nil
+		// Only the name is left to go by. Taking every name for a tag's would turn rescue off for all pushes.
+		return versionName.MatchString(run.Branch), nil
 	}
 	return !isBranch, err
 }
