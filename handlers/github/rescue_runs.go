@@ -79,6 +79,7 @@ func (a runAPI) Run(ctx context.Context) (rescue.Run, error) {
 		Completed:        r.Status == "completed",
 		Conclusion:       r.Conclusion,
 		CreatedAt:        r.CreatedAt,
+		UpdatedAt:        r.UpdatedAt,
 	}
 	for _, pull := range r.PullRequests {
 		run.BaseCommits = append(run.BaseCommits, pull.Base.SHA)

@@ -110,14 +110,23 @@ func (s *step) confirmCancel(ctx context.Context) error {
 
 	r := &s.rescue
 	cancelled := r.cancelledJobs(jobs)
-	followsCall := func(job routing.JobEvent) bool { return job.Completed.Sub(r.CancelAt).Abs() <= cancelWindow }
+	isCancelled := len(cancelled) > 0 || run.Conclusion == conclusionCancelled
+	followsCall := func(at time.Time) bool { return at.Sub(r.CancelAt).Abs() <= cancelWindow }
+	// GitHub may give a cancelled job no end. The cancel still came before now, and before the run's own end.
+	cancelledBy := s.now()
+	if run.Completed {
+		cancelledBy = run.UpdatedAt
+	}
+
 	elapsed := s.now().Sub(r.CancelAt)
 	switch {
-	case slices.ContainsFunc(cancelled, followsCall):
+	case slices.ContainsFunc(cancelled, func(job routing.JobEvent) bool { return followsCall(job.Completed) }):
 		return s.markCancelled(ctx)
 	case run.Attempt != r.Attempt:
 		s.end(Unneeded, "")
-	case len(cancelled) > 0 || run.Conclusion == conclusionCancelled:
+	case isCancelled && followsCall(cancelledBy):
+		return s.markCancelled(ctx)
+	case isCancelled:
 		s.end(Abandoned, CancelUnconfirmed)
 	case elapsed > cancelWindow && r.isStillWaiting(jobs):
 		s.checkAgain()

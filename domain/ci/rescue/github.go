@@ -54,6 +54,7 @@ type Run struct {
 	Completed     bool
 	Conclusion    string
 	CreatedAt     time.Time
+	UpdatedAt     time.Time
 }
 
 // File is a file at a commit, a branch or a tag.

@@ -308,6 +308,27 @@ func TestACancelThatGoesWrong(t *testing.T) {
 			then:  func(f *fixture, _ *run) { f.advance(3 * time.Hour) },
 			state: rescue.Rescued, changes: []string{"cancel 502", "rerun 201"},
 		},
+		"its answer is lost, and the cancelled job has no end": {
+			fault: githubtest.Fault{Status: http.StatusBadGateway, Acts: true},
+			then: func(f *fixture, r *run) {
+				r.test.Conclusion = "cancelled"
+				r.test.NoRunner = true
+				f.hub.AddJobs(r.test, r.finished("upload", hosted, "skipped"))
+				f.advance(3 * time.Hour)
+			},
+			state: rescue.Rescued, changes: []string{"cancel 502", "rerun 201"},
+		},
+		"its answer is lost, the cancelled job has no end, and a job with always() runs": {
+			fault: githubtest.Fault{Status: http.StatusBadGateway, Acts: true},
+			then: func(f *fixture, r *run) {
+				r.test.Conclusion = "cancelled"
+				r.test.NoRunner = true
+				notify := r.finished("notify", hosted, "success")
+				notify.Completed = f.now().Add(4 * time.Minute)
+				f.hub.AddJobs(r.test, notify)
+			},
+			state: rescue.Rescued, changes: []string{"cancel 502", "rerun 201"},
+		},
 		"it does nothing": {
 			fault: githubtest.Fault{Status: http.StatusBadGateway, Times: 1},
 			state: rescue.Rescued, changes: []string{"cancel 502", "cancel 202", "rerun 201"},
