@@ -130,6 +130,11 @@ func TestWhatForbidsARescueOnlyAlerts(t *testing.T) {
 		"a running job that was never delivered": {cause: rescue.JobStarted, after: func(f *fixture, r *run) { f.hub.AddJobs(r.running("lint", hosted)) }},
 		"a job that passed":                      {cause: rescue.JobStarted, after: func(f *fixture, r *run) { f.report(r.finished("lint", hosted, "success")) }},
 		"a job that failed":                      {cause: rescue.JobStarted, after: func(f *fixture, r *run) { f.report(r.finished("lint", hosted, "failure")) }},
+		"a job that failed on a runner that is not named": {cause: rescue.JobStarted, after: func(f *fixture, r *run) {
+			job := r.finished("migrate", hosted, "failure")
+			job.NoRunner = true
+			f.report(job)
+		}},
 		"a namesake of the routing job": {cause: rescue.JobStarted, after: func(f *fixture, r *run) {
 			f.report(r.finished("network / route", hosted, "success"))
 		}},

@@ -15,10 +15,16 @@ const (
 )
 
 // hasStarted reports whether a job can have had effects. GitHub gives a start time to every job, so that shows nothing.
-// A check run that an app adds is listed as a job that passed, with neither a runner nor a label.
+// A check run that an app adds is listed as a job too, with neither a runner nor a label.
 func hasStarted(job routing.JobEvent) bool {
-	return job.Conclusion != "skipped" &&
-		(job.Stage == routing.InProgress || job.RunnerName != "" || job.Conclusion == "success" && len(job.Labels) > 0)
+	switch job.Conclusion {
+	case "skipped":
+		return false
+	case "success", "failure", "timed_out":
+		return job.RunnerName != "" || len(job.Labels) > 0
+	default:
+		return job.RunnerName != "" || job.Stage == routing.InProgress
+	}
 }
 
 // startedJobs names the first few jobs that have started in any attempt, apart from the routing jobs.
