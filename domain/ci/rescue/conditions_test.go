@@ -269,6 +269,21 @@ func TestAJobWithTheLabelWrittenInIsNotRescued(t *testing.T) {
 	})
 }
 
+func TestAMatrixJobOfAConvertedWorkflowIsRescued(t *testing.T) {
+	each(t, func(_ *testing.T, f *fixture) {
+		const key, name = "test (ubuntu-24.04)", "Test on ubuntu-24.04, Node "
+		r := f.newRun()
+		f.hub.SetRunTraits(r.ID, githubtest.RunTraits{Event: pullRequest, BaseCommit: pinnedCommit})
+		f.report(r.finished("route", "ubuntu-slim", "success"))
+		r.decision = r.route(fields{"default": "ubuntu-latest", "jobs": fields{key: hosted}, "names": fields{key: name + "*"}})
+		f.report(r.queued(name+"22", ubicloud), r.queued(name+"24", ubicloud))
+		f.advance(routing.StallAfter)
+		f.finish()
+
+		r.requireRescued()
+	})
+}
+
 func TestAnAppRescuesOnlyWithWriteAccess(t *testing.T) {
 	for access, cause := range map[connection.Access]rescue.Cause{connection.WriteAccess: "", connection.ReadAccess: rescue.NoWriteAccess} {
 		t.Run(string(access), func(t *testing.T) {
