@@ -69,13 +69,14 @@ func TestConvertEveryRepositoryInAFolderAndBack(t *testing.T) {
 	assert.Contains(t, report, api+":5: deploy is left alone: it seems to deploy or publish (its name says so)\n")
 	assert.Contains(t, report, "labels.yml: skipped")
 	assert.Contains(t, report, "This would change 2 of 2 workflows. Jobs routed: 2 of 4.")
+	c.convert(1, append(convertFlags, "--check", api)...)
 	assert.Equal(t, plainWorkflow, c.read(api))
 
 	c.convert(1, append(convertFlags, "--write", ".", api)...)
 	converted := c.read(api)
 	assert.Contains(t, converted, "api-url: https://autopilot.example.com\r\n")
 	assert.Equal(t, converted, c.read(web))
-	again, _ := c.convert(0, append(convertFlags, api, "web")...)
+	again, _ := c.convert(0, append(convertFlags, "--check", api, "web")...)
 	assert.Empty(t, again)
 
 	c.convert(1, "--undo", "--write", ".")
@@ -99,6 +100,9 @@ func TestConvertNamesWhatIsWrongWithItsArguments(t *testing.T) {
 	_, report := c.convert(1, "--api-url", "https://example.com/${{ secrets.TOKEN }}", "ci.yml")
 	assert.Contains(t, report, "--api-url must be the server's address")
 	assert.Contains(t, report, "--action must be the action's folder and a version")
+
+	_, report = c.convert(0, "--api-url", "http://localhost:8080/autopilot/ci/setup", "--action", "OWNER/autopilot/clients/action@main", "ci.yml")
+	assert.Regexp(t, `(?s)warning: The action starts with OWNER.*looks like that of a page.*runners cannot reach`, report)
 
 	_, report = c.convert(1, append(convertFlags, "--write", "missing.yml", "labels.yml", "empty", "ci.yml")...)
 	assert.Contains(t, report, "missing.yml: error: no such file or directory")

@@ -12,16 +12,18 @@ import (
 	"autopilot/handlers/github/convert"
 	"autopilot/handlers/github/convert/yamltext"
 	"autopilot/views/format"
+	"autopilot/views/ui"
 )
 
 type ciCommands struct {
 	Convert convertCommand `cmd:"" help:"Add the routing job to workflow files, or take it out again."`
 }
 
-// convertCommand takes --write and --undo only from the command line, so that no stray variable changes files.
+// convertCommand takes --write, --check and --undo only from the command line, so that no stray variable changes files.
 type convertCommand struct {
 	Paths          []string `arg:"" name:"path" help:"Workflow files, a folder of them, or a folder with repositories in it."`
-	Write          bool     `env:"-" help:"Change the files. Without this, print the change as a diff."`
+	Write          bool     `env:"-" xor:"write" help:"Change the files. Without this, print the change as a diff."`
+	Check          bool     `env:"-" xor:"write" help:"Exit with status 1 if a file would change."`
 	Undo           bool     `env:"-" help:"Take the routing job out, and put back what was there."`
 	APIURL         string   `name:"api-url" placeholder:"URL" help:"The address at which GitHub's runners reach the server."`
 	Action         string   `placeholder:"OWNER/REPO/clients/action@REF" help:"Where your copy of the action is."`
@@ -63,6 +65,9 @@ func (cmd convertCommand) Run() error {
 	if tally.failed > 0 {
 		return fmt.Errorf("%s left unchanged because of an error", format.Plural(tally.failed, "path was", "paths were"))
 	}
+	if cmd.Check && tally.changed > 0 {
+		return errors.New("not every workflow is up to date")
+	}
 	return nil
 }
 
@@ -78,6 +83,12 @@ func (cmd convertCommand) change() (func(string) (rollout.Conversion, error), er
 			return "--" + strings.ReplaceAll(problem.Field, "_", "-") + " " + problem.Message
 		})
 		return nil, errors.New(strings.Join(problems, "\n"))
+	}
+	for _, doubt := range options.Doubts() {
+		report("warning: %s", doubt)
+	}
+	if ui.IsPrivateURL(options.APIURL) && options.RunsOn == rollout.DefaultRunsOn {
+		report("warning: GitHub's own runners cannot reach %s.", options.APIURL)
 	}
 	return func(text string) (rollout.Conversion, error) { return convert.Convert(text, options) }, nil
 }

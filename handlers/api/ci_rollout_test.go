@@ -162,7 +162,7 @@ func TestRunsThatAreHeldBackAreStillAnOpportunity(t *testing.T) {
 
 		require.Equal(t, pricing.Money(heldBack)*pricing.USD(savingOfEach), s.opportunities().Saving)
 		require.Equal(t, pricing.Money(runs-heldBack)*pricing.USD(savingOfEach), s.report().Totals.Saved)
-		s.configure("rollout_percent", 100, "allowed_providers", []string{"github", "ubicloud"})
-		require.Zero(t, s.opportunities().Saving)
+		s.configure("rollout_percent", 100)
+		require.Zero(t, s.opportunities().Saving, "nor on a provider that is not connected")
 	})
 }

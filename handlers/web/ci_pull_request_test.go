@@ -58,9 +58,12 @@ func proposing(t *testing.T, database *db.DB, grant githubtest.Grant) (c connect
 
 // open presses the button of a page, and returns the page that follows.
 func (c connecting) open(page *goquery.Document) *goquery.Document {
-	form := page.Find("#proposal form")
-	require.Equal(c.t, 1, form.Length(), shown(page.Find("main")))
-	response := c.Post(form.AttrOr("action", ""), url.Values{"version": {form.Find("[name=version]").AttrOr("value", "")}})
+	require.Equal(c.t, 1, page.Find("[name=version]").Length(), shown(page.Find("main")))
+	values := url.Values{}
+	for _, field := range page.Find("main form [name]:not([type=checkbox], [type=hidden])").EachIter() {
+		values.Set(field.AttrOr("name", ""), field.AttrOr("value", ""))
+	}
+	response := c.Post(page.Find("main form").AttrOr("action", ""), values)
 	if response.Status == http.StatusSeeOther {
 		response = c.Get(response.Header.Get("Location"))
 	}
@@ -145,7 +148,11 @@ func TestAPullRequestIsOnlyOfWhatWasShown(t *testing.T) {
 	c.hub.SetFile("api", proposedFile, unroutedWorkflow+"  docs: {runs-on: ubuntu-latest}\r\n")
 
 	page = c.open(page)
-	assert.Contains(t, shown(page.Find("#problem")), "has changed since it was shown")
+	assert.Contains(t, shown(page.Find("#problem")), "nothing was opened")
+	page.Find("[name=runs_on]").SetAttr("value", "own")
+	page = c.open(page)
+	assert.Contains(t, shown(page.Find("#problem")), "nothing was opened")
+	assert.Contains(t, shown(page.Find("#diff")), "runs-on: own")
 	assert.Nil(t, c.hub.FilesOn("api", proposedBranch))
 
 	c.open(page)
@@ -170,7 +177,7 @@ func TestThePullRequestPageSaysWhyThereIsNone(t *testing.T) {
 	c.hub.ClosePullRequest("api", 1)
 	c.hub.SetFile("api", proposedFile, c.hub.FilesOn("api", proposedBranch)[proposedFile])
 	assert.Contains(t, c.text(proposalWith, "main"), "Already routed: 2 of 4 jobs")
-	assert.Zero(t, c.proposal().Find("#proposal form").Length())
+	assert.Zero(t, c.proposal().Find("[name=version]").Length())
 
 	c.hub.SetFile("api", proposedFile, "on: push\njobs:\n\ttest: {}\n")
 	assert.Contains(t, problemAt(proposalWith), "ci.yml cannot be converted: line 3")

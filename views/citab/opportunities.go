@@ -52,7 +52,7 @@ func lossKinds(r opportunities.Report) []lossKind {
 		},
 		{
 			Loss: r.Waste.Rounding, id: "rounding", title: "Rounding", counted: "billed for longer than they ran",
-			nextStep: "Merge short jobs into one, move them to ubuntu-slim, or use a provider that bills by the second.",
+			nextStep: "Merge short jobs into one, move them to ubuntu-slim, or use a provider that bills by the second. A routing job is already as cheap as it can be.",
 		},
 	}
 }

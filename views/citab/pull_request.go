@@ -37,13 +37,13 @@ func ReadOptions(form ui.Form) rollout.Options {
 	}
 }
 
-// pullRequestLink is the page's address with the options that a proposal was made with.
-func (t Tab) pullRequestLink(p rollout.Proposal) ui.Link {
+// PullRequestLink is the address that shows the change which some options make.
+func (t Tab) PullRequestLink(options rollout.Options) string {
 	link := t.shared().At(PullRequestPath)
-	for name, values := range OptionsForm(p.Options).Values {
-		link = link.With(name, values[0])
+	for name, values := range OptionsForm(options).Values {
+		link = link.Set(name, values[0])
 	}
-	return link
+	return link.String()
 }
 
 func (t Tab) offersPullRequest(w opportunities.Workflow) bool {

@@ -8,6 +8,7 @@ import { getPath } from './json.js';
  * @property {RunsOn} default
  * @property {RunsOn} runner
  * @property {string} reason empty if the server gave no usable one
+ * @property {string} [observed] the runner that the job would have had, but for the rollout
  */
 
 /**
@@ -60,7 +61,10 @@ export function readDecision(data, inputs) {
 
     // A list or a group is never moved, so the server's copy of it need not be checked.
     if (typeof jobDefault !== 'string') return { default: jobDefault, runner: jobDefault, reason };
-    if (typeof runner === 'string' && (runner === jobDefault || labelPattern.test(runner))) return { default: jobDefault, runner, reason };
+    if (typeof runner === 'string' && (runner === jobDefault || labelPattern.test(runner))) {
+      const observed = getPath(choice, 'observed', 'runner');
+      return { default: jobDefault, runner, reason, observed: typeof observed === 'string' && labelPattern.test(observed) ? observed : '' };
+    }
 
     unanswered.push(subject);
     return fallback(jobDefault);

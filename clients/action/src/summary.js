@@ -12,6 +12,9 @@ const explanations = new Map([
   ['fork', 'runs from forks are not routed'],
   ['disabled', 'routing is turned off'],
   ['paused', 'routing is paused'],
+  ['observe_only', 'the rollout is at 0, so AutoPilot only notes where the job would go'],
+  ['outside_rollout', 'this run is not in the share that is moved'],
+  ['rescued', 'this run was restarted because a provider left it waiting'],
   ['pinned', 'an admin pinned this job to its default'],
   ['unknown_default', "the default's machine or price is unknown"],
   ['default_exceeds_limits', 'the default is outside the runner limits'],
@@ -56,7 +59,8 @@ export function writeSummary(path, choices, { id, assumedPrivate }, messages) {
  */
 function row(name, choice) {
   const explanation = explain(choice);
-  const why = explanation ? `${code(choice.reason)}: ${explanation}` : code(choice.reason);
+  const reason = explanation ? `${code(choice.reason)}: ${explanation}` : code(choice.reason);
+  const why = choice.observed ? `${reason}. It would have run on ${code(choice.observed)}.` : reason;
   const cells = [code(name), code(formatRunsOn(choice.default)), code(formatRunsOn(choice.runner)), why];
   return `<tr>${cells.map((cell) => `<td>${cell}</td>`).join('')}</tr>`;
 }

@@ -25,3 +25,10 @@ test('the summary says when the repository was assumed to be private', async (t)
   assert.match(run.summary, /assumed that it is private/);
   assert.equal(run.warnings, '');
 });
+
+test('the summary says where an observed job would have run', async (t) => {
+  const observed = { runner: 'ubicloud-standard-2' };
+  const run = await runAction(t, { respond: decide({ runner: 'ubuntu-latest', reason: 'observe_only', observed }) });
+
+  assert.match(run.summary, /only notes where the job would go\. It would have run on <code>ubicloud-standard-2<\/code>/);
+});

@@ -167,6 +167,8 @@ func findSaving(ctx context.Context, w workflowJobs, c *choices, counter *runTim
 		}
 		switch offer := m.offerFor(jobs); {
 		case jobs.IsRouting:
+		case jobs.Circumstance == routing.KeptByRollout && !m.stillHoldsBack(jobs):
+			// Such jobs move now, and later runs show what more they could save.
 		case c.isPinned(jobs.Group):
 			result.addStay(jobs, Pinned, w.counts)
 		case jobs.Restricted:

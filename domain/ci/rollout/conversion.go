@@ -59,6 +59,20 @@ func (o Options) Parse() (Options, error) {
 	return o, problems.Err()
 }
 
+// Doubts returns what looks like a slip in valid options, with which every run would keep its runners.
+func (o Options) Doubts() (doubts []string) {
+	switch {
+	case strings.HasPrefix(o.Action, "OWNER/"):
+		doubts = append(doubts, "The action starts with OWNER, which stands for the account that holds your copy of AutoPilot.")
+	case !strings.Contains(o.Action, "/clients/action@"):
+		doubts = append(doubts, "The action is in the folder clients/action of AutoPilot's repository, which its address does not name.")
+	}
+	if u, err := url.Parse(o.APIURL); err == nil && (strings.Contains(u.Path, "/autopilot/") || strings.Contains(u.Path, "/api/v1")) {
+		doubts = append(doubts, "The server's address looks like that of a page or a route. Give only its start, such as https://autopilot.example.com.")
+	}
+	return doubts
+}
+
 // IsPlainLabel reports whether a label has no options, spaces or other marks.
 func IsPlainLabel(label string) bool {
 	return plainLabel.MatchString(label)

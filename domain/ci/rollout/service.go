@@ -175,7 +175,7 @@ func (s *Service) Open(ctx context.Context, caller account.Caller, request Reque
 	case p.Open != nil:
 		return *p.Open, nil
 	case p.Version() != version || !p.ChangesFile():
-		return PullRequest{}, domain.Errorf(domain.CodeConflict, "The workflow has changed since it was shown, so nothing was opened. Look at the change again.")
+		return PullRequest{}, domain.Errorf(domain.CodeConflict, "The workflow or the options have changed since the change was shown, so nothing was opened. Here is the change as it is now.")
 	}
 
 	if err := p.push(ctx); err != nil {

@@ -14,8 +14,8 @@ import (
 // A job's success() means that the run is not canceled and all of the job's ancestors succeeded, and its failure() that any of
 // them failed. The routing job is a new ancestor, so each call is replaced by a guard that means what the call did before.
 //
-// A guard should also hold for a need that someone adds later. So that of a routed job leaves the decision to GitHub's own
-// function while the routing job succeeds, and that of any other job reads all of its needs, whichever they are.
+// A guard should also hold for a need that someone adds later. So a job that needs the routing job leaves the decision to GitHub's
+// own function while that succeeds, and any other job reads all of its needs, whichever they are.
 
 var statusCall = regexp.MustCompile(`(?i)\b(?:success|failure|always|cancelled)\s*\(\s*\)`)
 

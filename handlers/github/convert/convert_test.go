@@ -114,6 +114,8 @@ func TestLeavesDeploysAloneUnlessAsked(t *testing.T) {
 		"steps: [{uses: docker/build-push-action@v6, with: {push: true}}]":               true,
 		`steps: [{run: "make\nnpm  publish --access public"}]`:                           true,
 		`steps: [{run: "terraform \\\n apply"}]`:                                         true,
+		"steps: [{run: ./scripts/deploy.sh production}]":                                 true,
+		"steps: [{run: ./target/release/server --check}]":                                false,
 		"name: npm-release":                                                              true,
 		"name: deployProd":                                                               true,
 		"name: Build and release":                                                        true,
@@ -313,4 +315,14 @@ func TestLeavesOutTheEntryOfAnEmptyLabel(t *testing.T) {
 	jobs := compileValue(asText(inputs["jobs"]))
 	assert.Equal(t, "a: x\n\n", jobs(scope{}))
 	assert.Equal(t, "a: x\nb: \"big\\nc: y\"\n", jobs(scope{"inputs": map[string]any{"runner": "big\nc: y"}}))
+}
+
+func TestADeployStillWaitsForACheckThatIsAddedLater(t *testing.T) {
+	text := converted(t, withJobs(
+		"lint: {runs-on: x}", "report: {runs-on: x, needs: [lint], if: always()}", "deploy: {runs-on: x, needs: report}", "scan: {uses: x}",
+	)).Text
+	w := simulate(t, replaced(t, text, "needs: [lint, route]", "needs: [lint, scan, route]"))
+
+	results := map[string]string{"route": "success", "lint": "success", "scan": "failure", "report": "success"}
+	assert.Equal(t, "skipped", w.behavior("deploy", moment{results: results}))
 }

@@ -18,6 +18,7 @@ var (
 	// reportingAction publishes only the results of tests.
 	reportingAction = regexp.MustCompile(`(?i)test|coverage|report`)
 	rehearsal       = regexp.MustCompile(`(?i)--dry-?run|--snapshot|--skip[= ]publish|^check\b|^\s*#`)
+	scriptPath      = regexp.MustCompile(`^\./[\w./-]+$|^[\w./-]+\.(?:sh|ps1|py|[cm]?[jt]s)$`)
 	commandEnd      = regexp.MustCompile(`[\n;|]|&&`)
 )
 
@@ -107,6 +108,11 @@ func signInStep(step *yaml.Node) string {
 }
 
 func signInCommand(arguments []string) string {
+	for _, word := range arguments[:min(len(arguments), 2)] {
+		if scriptPath.MatchString(word) && isDeployingName(path.Base(word)) {
+			return "it runs " + path.Base(word)
+		}
+	}
 	for _, command := range deployingCommands {
 		tool := slices.IndexFunc(arguments, func(word string) bool { return command.tools.MatchString(path.Base(word)) })
 		if tool < 0 {

@@ -186,6 +186,13 @@ func (p *plan) isGuarded(j *job) bool {
 	return j.condition.dependsOnAncestors() && (p.isRouted(j) || slices.ContainsFunc(j.ancestors, p.isRouted))
 }
 
+// needsRoutingJob reports whether a job lists the routing job among its needs. One that keeps its runner does so only where its
+// own needs do not speak for all of its ancestors, since a list of those would go out of date.
+func (p *plan) needsRoutingJob(j *job) bool {
+	looksPastNeeds := len(j.missingNeeds()) > 0 || slices.ContainsFunc(j.needs, func(need *job) bool { return !need.condition.requiresSuccess() })
+	return p.isRouted(j) || p.isGuarded(j) && looksPastNeeds && !reads(j.node, "needs", p.route)
+}
+
 // keys returns the entries of the action's jobs and names.
 func (p *plan) keys() []routedKey {
 	var keys []routedKey

@@ -34,13 +34,14 @@ func newRewrite(p *plan) (*rewrite, error) {
 
 	for _, j := range p.jobs {
 		switch {
-		case p.isRouted(j):
+		case p.needsRoutingJob(j):
 			r.addNeeds(j, append(keysOf(j.missingNeeds()), p.route))
 			r.guard(j, directGuards(j, p.route))
-			r.routeRunsOn(j)
 		case p.isGuarded(j):
-			r.addNeeds(j, keysOf(j.missingNeeds()))
 			r.guard(j, indirectGuards)
+		}
+		if p.isRouted(j) {
+			r.routeRunsOn(j)
 		}
 	}
 	r.mendAnchors()
@@ -68,9 +69,6 @@ func (r *rewrite) add(j *job, key, value string) {
 }
 
 func (r *rewrite) addNeeds(j *job, added []string) {
-	if len(added) == 0 {
-		return
-	}
 	path := j.path() + "/needs"
 	all := append(domain.Map(yamltext.Items(j.get("needs")), func(item *yaml.Node) string { return yamltext.Text(item) }), added...)
 	e, found := r.Find(path)

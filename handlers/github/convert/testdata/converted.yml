@@ -16,7 +16,7 @@ concurrency:
 # autopilot: was "runs-on: &linux ubuntu-24.04 # the same everywhere" [3d3cf961]
 # autopilot: was "runs-on: *linux" [ff24155a]
 # autopilot: was "runs-on: *linux" [0df195fc]
-# autopilot: was "needs: all-green" [ecc886f1]
+# autopilot: was "needs: all-green" [57757440]
 # autopilot: was "needs: [ship]" [95c08a9a]
 # autopilot: was "runs-on: [ubuntu-24.04]" [d5476652]
 jobs:
@@ -111,8 +111,8 @@ jobs:
           RESULTS: ${{ toJSON(needs) }}
 
   ship:
-    needs: [all-green, test, integration]
-    if: (success() || (!cancelled() && !contains(needs.*.result, 'failure') && !contains(needs.*.result, 'cancelled') && !contains(needs.*.result, 'skipped'))) && (github.ref == 'refs/heads/main')
+    needs: [all-green, test, integration, route]
+    if: (success() || (needs.route.result != 'success' && !cancelled() && needs.all-green.result == 'success' && needs.test.result == 'success' && needs.integration.result == 'success')) && (github.ref == 'refs/heads/main')
     runs-on: ubuntu-24.04
     environment: production
     steps:
