@@ -8,6 +8,9 @@ import (
 	"autopilot/domain/account"
 	"autopilot/domain/alert"
 	"autopilot/domain/audit"
+	"autopilot/domain/billing/bills"
+	"autopilot/domain/billing/focus"
+	"autopilot/domain/billing/reconcile"
 	"autopilot/domain/budget"
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/keyless"
@@ -38,6 +41,10 @@ type Services struct {
 	Budgets   *budget.Service
 	Alerts    *alert.Service
 	Overview  *overview.Service
+
+	Bills          *bills.Service
+	Reconciliation *reconcile.Service
+	Focus          *focus.Service
 }
 
 func register(e *echo.Echo, site web.Site, s Services) {
@@ -63,6 +70,9 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	api.Spend{View: s.Overview.Spend}.Register(tenant)
 	api.Alerts{Service: s.Alerts, PublicURL: site.PublicURL}.Register(tenant)
 	api.Budgets{Service: s.Budgets}.Register(tenant)
+	api.Bills{Service: s.Bills}.Register(tenant)
+	api.Reconciliation{Service: s.Reconciliation}.Register(tenant)
+	api.Focus{Service: s.Focus}.Register(tenant)
 
 	web.Entry{Site: site, Accounts: s.Accounts}.Register(e)
 
@@ -71,8 +81,11 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	pages := e.Group("", append(site.Guarded(guard.SignIn), web.NameOrganization)...)
 	web.Overview{Site: site, Service: s.Overview}.Register(pages)
 	web.Sandboxes{Site: site, Service: s.Sandboxes, Feeds: s.Feeds, Audit: s.Audit}.Register(pages)
-	web.CI{Site: site, Services: s.CI, Rollout: s.Rollout, Audit: s.Audit}.Register(pages)
+	web.CI{Site: site, Services: s.CI, Rollout: s.Rollout, Reconciliation: s.Reconciliation, Audit: s.Audit}.Register(pages)
 	web.Budgets{Site: site, Service: s.Budgets, Sandboxes: s.Sandboxes, CISettings: s.CI.Settings, Audit: s.Audit}.Register(pages)
+	web.Bills{Site: site, Service: s.Bills, Prices: s.Prices}.Register(pages)
+	web.Reconciliation{Site: site, Service: s.Reconciliation, Prices: s.Prices}.Register(pages)
+	web.Focus{Site: site, Service: s.Focus, Prices: s.Prices}.Register(pages)
 	web.Alerts{Site: site, Service: s.Alerts, Audit: s.Audit}.Register(pages, unlocked)
 	web.Prices{Site: site, Sandboxes: s.Sandboxes, Audit: s.Audit}.Register(pages)
 	accountPages := web.Account{Site: site, SignIns: s.Accounts.SignIns}

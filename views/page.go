@@ -38,6 +38,7 @@ var menu = []struct {
 		{label: "Sandboxes", path: "/autopilot/sandboxes", icon: "M8 1.8l5.5 3v6.4l-5.5 3-5.5-3V4.8zM2.5 4.8L8 8l5.5-3.2M8 8v6.2"},
 		{label: "CI", path: "/autopilot/ci", icon: "M2 2.5h4.5V7H2zM9.5 9H14v4.5H9.5zM4.2 7v2.5a1.8 1.8 0 0 0 1.8 1.8h3.5"},
 		{label: "Budgets", path: "/autopilot/budgets", icon: "M3.4 13a6.2 6.2 0 1 1 9.2 0M8 9l2.6-3"},
+		{label: "Billing", path: "/autopilot/billing", icon: "M3.5 2h9v12l-2.2-1.3L8 14l-2.3-1.3L3.5 14zM6 5.5h4M6 8.5h4"},
 		{label: "Alerts", path: "/autopilot/alerts", icon: "M2.5 11.5h11L12 9.5v-3a4 4 0 0 0-8 0v3zM6.5 14h3"},
 	}},
 	{heading: "Settings", sections: []section{

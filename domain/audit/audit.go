@@ -21,6 +21,7 @@ const (
 	CI        Area = "ci"
 	Budgets   Area = "budgets"
 	Alerts    Area = "alerts"
+	Billing   Area = "billing"
 )
 
 // System is the author of a change that no person made.

@@ -41,6 +41,8 @@ type ReportReader interface {
 	EachGroup(ctx context.Context, page GroupPage, visit func(TagRow) error) error
 	// Tagged sums the runs that have a key.
 	Tagged(ctx context.Context, key string) (Usage, error)
+	// Lines sums them by provider, machine and the value of one key, which may be empty, in no order.
+	Lines(ctx context.Context, tagKey string) ([]Line, error)
 	// EachSizedRun visits the runs that came with a size.
 	EachSizedRun(ctx context.Context, visit func(SizedRun) error) error
 }

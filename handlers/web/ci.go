@@ -6,6 +6,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain/audit"
+	"autopilot/domain/billing/reconcile"
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/rollout"
 	"autopilot/domain/ci/settings"
@@ -19,8 +20,9 @@ import (
 type CI struct {
 	Site
 	ci.Services
-	Rollout *rollout.Service
-	Audit   *audit.Service
+	Rollout        *rollout.Service
+	Reconciliation *reconcile.Service
+	Audit          *audit.Service
 }
 
 // Register adds the routes.

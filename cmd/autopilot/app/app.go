@@ -13,6 +13,7 @@ import (
 	"autopilot/db/accountstore"
 	"autopilot/db/alertstore"
 	"autopilot/db/auditstore"
+	"autopilot/db/billstore"
 	"autopilot/db/budgetstore"
 	"autopilot/db/cistore"
 	"autopilot/db/feedstore"
@@ -26,6 +27,9 @@ import (
 	"autopilot/domain/alert"
 	"autopilot/domain/audit"
 	"autopilot/domain/background"
+	"autopilot/domain/billing/bills"
+	"autopilot/domain/billing/focus"
+	"autopilot/domain/billing/reconcile"
 	"autopilot/domain/budget"
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/connection"
@@ -109,6 +113,9 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 		Store: ciStores.Rollout, Connection: a.CI.Connection, Settings: a.CI.Settings, Opportunities: a.CI.Opportunities,
 		Convert: convert.Convert, Describe: citab.DescribePullRequest, Now: now,
 	})
+	a.Bills = bills.NewService(billstore.New(database), now)
+	a.Reconciliation = &reconcile.Service{Bills: a.Bills, Spend: spendView, Prices: prices, Sandboxes: sandboxes, CI: a.CI, Now: now}
+	a.Focus = &focus.Service{Spend: spendView, Prices: prices, Now: now}
 	a.BudgetMonitor = budget.NewMonitor(budgetStore, spendView, a.Alerts, budgets.Wording)
 	a.Overview.Forgotten = monitor.NewForgottenFinder(spendView, sandboxStore)
 	a.Monitors = monitor.NewService(monitor.Dependencies{
