@@ -34,6 +34,7 @@ var (
 		"/api/v1/tenant/sandboxes/autopilot/simulate": account.ScopeRead,
 		"/api/v1/tenant/ci/route":                     account.ScopeCIRoute,
 		"/api/v1/tenant/ci/autopilot/preview":         account.ScopeRead,
+		"/api/v1/tenant/statements/preview":           account.ScopeRead,
 		"/api/v1/tenant/budgets/preview":              account.ScopeRead,
 	}
 	getScopes      = map[string]account.Scope{"/api/v1/tenant/sandboxes/stops": account.ScopeSandboxRoute}

@@ -11,6 +11,7 @@ import (
 	"autopilot/domain/billing/bills"
 	"autopilot/domain/billing/focus"
 	"autopilot/domain/billing/reconcile"
+	"autopilot/domain/billing/statements"
 	"autopilot/domain/budget"
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/keyless"
@@ -42,6 +43,7 @@ type Services struct {
 	Alerts    *alert.Service
 	Overview  *overview.Service
 
+	Statements     *statements.Service
 	Bills          *bills.Service
 	Reconciliation *reconcile.Service
 	Focus          *focus.Service
@@ -70,6 +72,7 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	api.Spend{View: s.Overview.Spend}.Register(tenant)
 	api.Alerts{Service: s.Alerts, PublicURL: site.PublicURL}.Register(tenant)
 	api.Budgets{Service: s.Budgets}.Register(tenant)
+	api.Statements{Service: s.Statements}.Register(tenant)
 	api.Bills{Service: s.Bills}.Register(tenant)
 	api.Reconciliation{Service: s.Reconciliation}.Register(tenant)
 	api.Focus{Service: s.Focus}.Register(tenant)

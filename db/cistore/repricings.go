@@ -51,6 +51,11 @@ func (o orgTx) Repricing(ctx context.Context, label string) (*routing.Repricing,
 	return &routing.Repricing{Label: row.Label, Since: row.Since.Time(), Reached: reached}, nil
 }
 
+func (o orgTx) LabelsBeingRepriced(ctx context.Context, before time.Time) ([]string, error) {
+	return db.Select[string](ctx, o.tx, "list CI repricings",
+		`SELECT label FROM ci_repricings WHERE org_id = ? AND COALESCE(since, 0) < ? ORDER BY label`, o.orgID, db.UnixMillis(before))
+}
+
 func (o orgTx) SaveRepricing(ctx context.Context, r routing.Repricing) error {
 	return repricingTable.Upsert(ctx, o.tx, repricingRow{
 		OrgID:             o.orgID,

@@ -22,6 +22,7 @@ import (
 	"autopilot/db/pricestore"
 	"autopilot/db/queue"
 	"autopilot/db/sandboxstore"
+	"autopilot/db/statementstore"
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/alert"
@@ -30,6 +31,7 @@ import (
 	"autopilot/domain/billing/bills"
 	"autopilot/domain/billing/focus"
 	"autopilot/domain/billing/reconcile"
+	"autopilot/domain/billing/statements"
 	"autopilot/domain/budget"
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/connection"
@@ -113,6 +115,7 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 		Store: ciStores.Rollout, Connection: a.CI.Connection, Settings: a.CI.Settings, Opportunities: a.CI.Opportunities,
 		Convert: convert.Convert, Describe: citab.DescribePullRequest, Now: now,
 	})
+	a.Statements = &statements.Service{Store: statementstore.New(database), Spend: spendView, Sandboxes: sandboxes, GitHub: a.CI.Connection, Now: now}
 	a.Bills = bills.NewService(billstore.New(database), now)
 	a.Reconciliation = &reconcile.Service{Bills: a.Bills, Spend: spendView, Prices: prices, Sandboxes: sandboxes, CI: a.CI, Now: now}
 	a.Focus = &focus.Service{Spend: spendView, Prices: prices, Now: now}

@@ -37,6 +37,8 @@ type CostReader interface {
 	// Rows returns all of the period's jobs, summed by group, without Stats. A group may come more than once.
 	Rows(ctx context.Context, period domain.Period) ([]Row, error)
 	Totals(ctx context.Context, period domain.Period, filter Filter) (routing.Totals, error)
+	// LabelsBeingRepriced returns those whose unfinished repricing reaches back before some time.
+	LabelsBeingRepriced(ctx context.Context, before time.Time) ([]string, error)
 	// EachCost visits the period's cost in pieces, none of which crosses a quarter of an hour.
 	EachCost(ctx context.Context, period domain.Period, visit func(at time.Time, provider string, cost pricing.Money)) error
 }

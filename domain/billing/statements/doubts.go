@@ -1,0 +1,144 @@
+package statements
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"autopilot/domain"
+	"autopilot/domain/ci/reports"
+	"autopilot/domain/pricing"
+	"autopilot/domain/sandbox"
+)
+
+// DoubtKind is why some of a month's cost may be wrong. The values are stored, and are part of the JSON API.
+type DoubtKind string
+
+// The kinds of doubt.
+const (
+	Unpriced     DoubtKind = "unpriced"
+	Capped       DoubtKind = "capped"
+	Running      DoubtKind = "running"
+	DefaultSize  DoubtKind = "default_size"
+	FullCPU      DoubtKind = "assumes_full_cpu"
+	Estimated    DoubtKind = "estimated"
+	Importing    DoubtKind = "importing"
+	Repricing    DoubtKind = "repricing"
+	Untagged     DoubtKind = "untagged"
+	CaseVariants DoubtKind = "case_variants"
+)
+
+// maxVariantsListed is the most sets of lookalike values that are each given a Doubt. One more stands for the rest.
+const maxVariantsListed = 10
+
+// Doubt is something to look at before closing a month. None prevents it, since a correction is billed in a later one.
+type Doubt struct {
+	Kind DoubtKind
+	// Count is of runs or jobs, but of values for CaseVariants. It is zero where there is no count.
+	Count int64
+	// Cost is what the month has for them now, or nil if that is not known.
+	Cost *pricing.Money
+	// Names are the provider or runner that is being repriced, or the values that look alike.
+	Names []string
+}
+
+func (c sandboxCosts) doubts(ctx context.Context, period domain.Period) (doubts []Doubt, err error) {
+	all, err := c.totals(ctx, period, sandbox.Filter{})
+	if err != nil {
+		return nil, err
+	}
+	if all.AllUnpriced() > 0 {
+		doubts = append(doubts, Doubt{Kind: Unpriced, Count: all.AllUnpriced()})
+	}
+
+	type check struct {
+		Doubt
+		filter sandbox.Filter
+	}
+	checks := []check{
+		{Doubt{Kind: Capped}, sandbox.Filter{Capped: new(true)}},
+		{Doubt{Kind: Running}, sandbox.Filter{State: sandbox.Running, Capped: new(false)}},
+		{Doubt{Kind: DefaultSize}, sandbox.Filter{DefaultSize: new(true)}},
+	}
+	for _, repricing := range c.repricings {
+		if repricing.Since.Before(period.To) {
+			checks = append(checks, check{Doubt{Kind: Repricing, Names: []string{repricing.Provider}}, sandbox.Filter{Provider: repricing.Provider}})
+		}
+	}
+	for _, check := range checks {
+		totals, err := c.totals(ctx, period, check.filter)
+		if err != nil {
+			return nil, err
+		}
+		if check.Count = totals.AllRuns(); check.Count > 0 {
+			check.Cost = &totals.Cost
+			doubts = append(doubts, check.Doubt)
+		}
+	}
+
+	if all.CostCeilings > 0 {
+		doubts = append(doubts, Doubt{Kind: FullCPU, Count: all.CostCeilings})
+	}
+	return doubts, nil
+}
+
+func (c ciCosts) doubts(ctx context.Context, period domain.Period) ([]Doubt, error) {
+	labels, err := c.reader.LabelsBeingRepriced(ctx, period.To)
+	if err != nil {
+		return nil, err
+	}
+
+	unpriced := Doubt{Kind: Unpriced}
+	estimated := Doubt{Kind: Estimated, Cost: new(pricing.Money)}
+	repricing := Doubt{Kind: Repricing, Names: labels, Cost: new(pricing.Money)}
+	err = c.eachSum(ctx, period, func(facets reports.Facets, jobs Line, unfinished estimates) {
+		unpriced.Count += jobs.Unpriced
+		estimated.Count += unfinished.count
+		*estimated.Cost += unfinished.cost
+		if slices.ContainsFunc(labels, func(label string) bool { return domain.MatchWildcard(label, facets.Label) }) {
+			repricing.Count += jobs.Count
+			*repricing.Cost += jobs.Cost
+		}
+	})
+
+	doubts := slices.DeleteFunc([]Doubt{unpriced, estimated, repricing}, func(d Doubt) bool { return d.Count == 0 })
+	if c.importing {
+		doubts = append(doubts, Doubt{Kind: Importing})
+	}
+	return doubts, err
+}
+
+// doubtsOfGroups finds cost that may be on the wrong statement.
+func doubtsOfGroups(usage map[Group]Statement) (doubts []Doubt) {
+	if untagged, found := usage[Group{}]; found {
+		doubts = append(doubts, Doubt{Kind: Untagged, Cost: &untagged.Usage})
+	}
+
+	alike := map[string]Doubt{}
+	for group, statement := range usage {
+		if group.Tagged {
+			key := domain.Normalize(group.Value)
+			set := alike[key]
+			alike[key] = Doubt{Kind: CaseVariants, Count: set.Count + 1, Cost: new(domain.OrZero(set.Cost) + statement.Usage), Names: append(set.Names, group.Value)}
+		}
+	}
+	sets := slices.DeleteFunc(slices.Collect(maps.Values(alike)), func(set Doubt) bool { return set.Count == 1 })
+	for _, set := range sets {
+		slices.Sort(set.Names)
+	}
+	slices.SortFunc(sets, func(a, b Doubt) int {
+		return cmp.Or(cmp.Compare(*b.Cost, *a.Cost), strings.Compare(a.Names[0], b.Names[0]))
+	})
+
+	if len(sets) > maxVariantsListed {
+		rest := Doubt{Kind: CaseVariants, Cost: new(pricing.Money)}
+		for _, set := range sets[maxVariantsListed:] {
+			rest.Count += set.Count
+			*rest.Cost += *set.Cost
+		}
+		sets = append(sets[:maxVariantsListed], rest)
+	}
+	return append(doubts, sets...)
+}
