@@ -86,6 +86,7 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	web.Sandboxes{Site: site, Service: s.Sandboxes, Feeds: s.Feeds, Audit: s.Audit}.Register(pages)
 	web.CI{Site: site, Services: s.CI, Rollout: s.Rollout, Reconciliation: s.Reconciliation, Audit: s.Audit}.Register(pages)
 	web.Budgets{Site: site, Service: s.Budgets, Sandboxes: s.Sandboxes, CISettings: s.CI.Settings, Audit: s.Audit}.Register(pages)
+	web.Statements{Site: site, Service: s.Statements, CISettings: s.CI.Settings}.Register(pages, unlocked)
 	web.Bills{Site: site, Service: s.Bills, Prices: s.Prices}.Register(pages)
 	web.Reconciliation{Site: site, Service: s.Reconciliation, Prices: s.Prices}.Register(pages)
 	web.Focus{Site: site, Service: s.Focus, Prices: s.Prices}.Register(pages)

@@ -86,6 +86,7 @@ async function copy(button) {
 document.addEventListener('click', ({ target }) => {
   if (!(target instanceof HTMLElement)) return;
   if (target.matches('[data-copy]')) void copy(target);
+  if (target.matches('[data-print]')) window.print();
   if (target.matches('[data-dismiss]')) showFailure('');
 });
 

@@ -8,6 +8,8 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/account"
+	"autopilot/domain/billing"
+	"autopilot/domain/billing/statements"
 	"autopilot/domain/ci/settings"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
@@ -29,6 +31,7 @@ const (
 	RaiseRollout    Kind = "raise_rollout"
 	ReviewWorkflow  Kind = "review_workflow"
 	FixFlakyJob     Kind = "fix_flaky_job"
+	CloseMonth      Kind = "close_month"
 	SetBudget       Kind = "set_budget"
 	AddDestination  Kind = "add_destination"
 )
@@ -59,8 +62,10 @@ type Action struct {
 	Unpriced int64 // what the Amount leaves out
 	Workflow settings.Level
 	Job      string
-	Percent  int         // of the Workflow's runs that may be moved
-	Provider string      // as it is displayed
+	Percent  int    // of the Workflow's runs that may be moved
+	Provider string // as it is displayed
+	Series   statements.Series
+	Month    billing.Month
 	Sandbox  sandbox.Key // the most expensive, if there are several
 }
 
@@ -79,6 +84,7 @@ func (a Action) worth() float64 {
 // facts is what every source is given, so that each need not read it.
 type facts struct {
 	caller account.Caller
+	now    time.Time          // in the organization's zone
 	period domain.PeriodQuery // the recent one
 	totals spend.Totals
 }
@@ -88,6 +94,7 @@ type facts struct {
 var sources = []func(*Service, context.Context, facts) ([]Action, error){
 	(*Service).sandboxRouting,
 	(*Service).forgottenSandboxes,
+	(*Service).monthsToClose,
 	(*Service).firstBudget,
 	(*Service).firstDestination,
 	(*Service).missingPrices,
@@ -102,7 +109,8 @@ func (s *Service) Actions(ctx context.Context, caller account.Caller) ([]Action,
 	}
 	f := facts{caller: caller}
 	err := s.Spend.Read(ctx, caller.Org.ID, func(r *spend.Reader) (err error) {
-		period := recent(r.Now.In(caller.Org.Zone))
+		f.now = r.Now.In(caller.Org.Zone)
+		period := recent(f.now)
 		f.period = domain.PeriodQuery{From: period.From.Format(time.RFC3339), To: period.To.Format(time.RFC3339)}
 		f.totals, err = r.Totals(ctx, period)
 		return err
@@ -131,6 +139,23 @@ func (*Service) missingPrices(_ context.Context, f facts) (actions []Action, _ e
 		actions = append(actions, Action{Kind: PriceRunners, Count: jobs})
 	}
 	return actions, nil
+}
+
+// monthsToClose reminds admins of each series that is one or two months behind. One that is further behind has been given up.
+func (s *Service) monthsToClose(ctx context.Context, f facts) (actions []Action, err error) {
+	if !f.caller.IsAdmin() {
+		return nil, nil
+	}
+	closings, err := s.Statements.Closings(ctx, f.caller)
+	current := billing.MonthOf(f.now)
+	isSeen := map[statements.Series]bool{}
+	for _, last := range slices.Backward(closings) {
+		if next := last.Month.Add(1); !isSeen[last.Series] && next < current && next >= current.Add(-2) {
+			actions = append(actions, Action{Kind: CloseMonth, Series: last.Series, Month: next})
+		}
+		isSeen[last.Series] = true
+	}
+	return actions, err
 }
 
 func (s *Service) firstBudget(ctx context.Context, f facts) ([]Action, error) {

@@ -9,6 +9,7 @@ import (
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/alert"
+	"autopilot/domain/billing/statements"
 	"autopilot/domain/budget"
 	"autopilot/domain/ci"
 	"autopilot/domain/monitor"
@@ -22,12 +23,13 @@ const recentDays = 30
 
 // Service reads the parts of the Overview from the other services.
 type Service struct {
-	Spend     *spend.View
-	Sandboxes *sandbox.Service
-	CI        ci.Services
-	Budgets   *budget.Service
-	Alerts    *alert.Service
-	Forgotten *monitor.ForgottenFinder
+	Statements *statements.Service
+	Spend      *spend.View
+	Sandboxes  *sandbox.Service
+	CI         ci.Services
+	Budgets    *budget.Service
+	Alerts     *alert.Service
+	Forgotten  *monitor.ForgottenFinder
 }
 
 // Summary is the part of the Overview that is quick to read, however much is stored.

@@ -39,7 +39,7 @@ func (h Budgets) showNew(c echo.Context) error {
 
 // suggestName numbers a name that is taken, and points to the budget that has it.
 func (h Budgets) suggestName(c echo.Context, view *budgets.FormView, b budget.Budget) error {
-	names, err := h.providerNames(c)
+	names, err := providerNames(c, h.Sandboxes, h.CISettings)
 	if err != nil {
 		return err
 	}
@@ -125,7 +125,7 @@ func (h Budgets) formPage(c echo.Context, view budgets.FormView) (err error) {
 	if view.Preview, err = h.preview(c, &view.Form); err != nil {
 		return err
 	}
-	if view.Names, err = h.providerNames(c); err != nil {
+	if view.Names, err = providerNames(c, h.Sandboxes, h.CISettings); err != nil {
 		return err
 	}
 	if view.TagKeys, err = h.Sandboxes.TagKeys(ctx, caller, sandbox.ReportRequest{}); err != nil {

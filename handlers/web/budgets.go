@@ -42,7 +42,7 @@ func (h Budgets) list(c echo.Context) (err error) {
 	if view.Budgets, err = h.Service.List(c.Request().Context(), caller); err != nil {
 		return err
 	}
-	if view.Names, err = h.providerNames(c); err != nil {
+	if view.Names, err = providerNames(c, h.Sandboxes, h.CISettings); err != nil {
 		return err
 	}
 	if view.Changes, err = recentChanges(c, h.Audit, audit.Budgets, ""); err != nil {
@@ -58,7 +58,7 @@ func (h Budgets) show(c echo.Context) (err error) {
 	if view.Status, err = h.Service.Status(ctx, caller, c.QueryParam("name")); err != nil {
 		return err
 	}
-	if view.Names, err = h.providerNames(c); err != nil {
+	if view.Names, err = providerNames(c, h.Sandboxes, h.CISettings); err != nil {
 		return err
 	}
 
@@ -91,14 +91,14 @@ func (h Budgets) remove(c echo.Context, form ui.Form) error {
 }
 
 // providerNames returns the display names of both products' providers.
-func (h Budgets) providerNames(c echo.Context) (ui.Names, error) {
+func providerNames(c echo.Context, sandboxService *sandbox.Service, ciSettings *settings.Service) (ui.Names, error) {
 	ctx := c.Request().Context()
 	caller := auth.Caller(c)
-	prices, err := h.Sandboxes.Prices(ctx, caller)
+	prices, err := sandboxService.Prices(ctx, caller)
 	if err != nil {
 		return nil, err
 	}
-	resolved, err := h.CISettings.Resolve(ctx, caller, settings.Level{})
+	resolved, err := ciSettings.Resolve(ctx, caller, settings.Level{})
 	if err != nil {
 		return nil, err
 	}

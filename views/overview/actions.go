@@ -4,6 +4,7 @@ import (
 	"autopilot/domain/overview"
 	"autopilot/domain/spend"
 	"autopilot/views/alerts"
+	"autopilot/views/billingtab"
 	"autopilot/views/budgets"
 	"autopilot/views/citab"
 	"autopilot/views/format"
@@ -102,6 +103,13 @@ var wordings = map[overview.Kind]func(overview.Action) wording{
 			title:  "Review routing in " + a.Workflow.Repository + " › " + a.Workflow.File(),
 			reason: "Routing costs more than it saves there.",
 			button: "See why", path: atWorkflow(citab.OverviewPath, a), rows: atWorkflow(citab.OverviewPath, a),
+		}
+	},
+	overview.CloseMonth: func(a overview.Action) wording {
+		return wording{
+			title:  "Close " + a.Month.Name() + " by " + a.Series.GroupBy,
+			reason: "It has ended, and has no statements yet.",
+			button: "Review", path: billingtab.SeriesLink(a.Series, a.Month).String(),
 		}
 	},
 	overview.SetBudget: func(overview.Action) wording {

@@ -116,6 +116,7 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 		Convert: convert.Convert, Describe: citab.DescribePullRequest, Now: now,
 	})
 	a.Statements = &statements.Service{Store: statementstore.New(database), Spend: spendView, Sandboxes: sandboxes, GitHub: a.CI.Connection, Now: now}
+	a.Overview.Statements = a.Statements
 	a.Bills = bills.NewService(billstore.New(database), now)
 	a.Reconciliation = &reconcile.Service{Bills: a.Bills, Spend: spendView, Prices: prices, Sandboxes: sandboxes, CI: a.CI, Now: now}
 	a.Focus = &focus.Service{Spend: spendView, Prices: prices, Now: now}

@@ -11,6 +11,7 @@ import (
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/alert"
+	"autopilot/domain/billing/statements"
 	"autopilot/domain/ci/reports"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/pricing"
@@ -40,6 +41,11 @@ func TestTheDemoOnTheFirstOfAMonth(t *testing.T) {
 	require.Equal(t, runaway.Tag.Value, caught.Value)
 	require.Zero(t, caught.Running)
 	require.Less(t, caught.Cost, status.Limit+20*pricing.Dollar)
+
+	january, err := server.Statements.Sheets(t.Context(), owner, statements.Query{Month: "2027-01", GroupBy: "customer"})
+	require.NoError(t, err)
+	require.Len(t, january, 1)
+	require.Negative(t, january[0].Sum().Adjustments)
 
 	lastDays := domain.PeriodQuery{From: "2027-01-31", To: "2027-02-01"}
 	decisions, _, err := server.CI.Reports.Decisions(t.Context(), owner, reports.DecisionQuery{Period: lastDays})

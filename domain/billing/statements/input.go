@@ -32,6 +32,12 @@ func (in Input) parse() (Closing, error) {
 	return c, problems.Err()
 }
 
+// ParseMarkups returns the markups that a closing would have.
+func (in Input) ParseMarkups() (Markups, error) {
+	c, err := in.parse()
+	return c.Markups, err
+}
+
 // ParseSeries reads a product, which is sandboxes if it is empty, and a tag key, which CI has no use for.
 func ParseSeries(product, groupBy string, problems *domain.FieldErrors) Series {
 	series := Series{Product: domain.ParseEnum("product", cmp.Or(strings.TrimSpace(product), string(spend.Sandboxes)), products, problems)}
