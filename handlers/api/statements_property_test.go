@@ -1,15 +1,14 @@
 package api_test
 
 import (
-	"flag"
 	"fmt"
+	"math/rand/v2"
 	"net/url"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 
 	"autopilot/cmd/autopilot/app/apptest"
 	"autopilot/domain/account"
@@ -20,7 +19,8 @@ import (
 // books is an organization that closes its months while its past keeps changing.
 type books struct {
 	team
-	rt    *rapid.T
+	// Rand draws evenly. A property library favors small numbers, which here would all fall in one month.
+	*rand.Rand
 	org   string
 	owner *apptest.Client
 	now   time.Time
@@ -31,38 +31,44 @@ type books struct {
 	first     time.Time
 }
 
-var customers = []string{"acme", "Acme", "globex", ""}
-
 func providerOf(id int) string {
 	return []string{"daytona", "e2b", "homegrown"}[id%3]
 }
 
-func (b *books) instantBefore(label string) time.Time {
-	earliest := on(6, 25, 0)
-	at := earliest.Add(time.Duration(rapid.Int64Range(0, b.now.Sub(earliest).Milliseconds()).Draw(b.rt, label)) * time.Millisecond)
-	if rapid.Bool().Draw(b.rt, "near a month's end") {
-		at = billing.MonthOf(at).Start(time.UTC).Add(-time.Duration(rapid.IntRange(0, 20_000).Draw(b.rt, "seconds")) * time.Second)
+func (b *books) oneOf(options ...string) string {
+	return options[b.IntN(len(options))]
+}
+
+func (b *books) upTo(limit time.Duration) time.Duration {
+	return time.Duration(b.Int64N(int64(limit))).Truncate(time.Millisecond)
+}
+
+// pastInstant is often just before a month's end.
+func (b *books) pastInstant() time.Time {
+	at := b.now.Add(-b.upTo(b.now.Sub(on(6, 25, 0))))
+	if b.IntN(3) == 0 {
+		return billing.MonthOf(at).Start(time.UTC).Add(-b.upTo(6 * time.Hour))
 	}
 	return at
 }
 
 // disturb makes one change, which may be to a month that is closed.
 func (b *books) disturb() {
-	kind := rapid.SampledFrom([]string{"start", "start", "start", "stop", "stop", "stop", "tag", "void", "restore", "reprice", "zone"}).Draw(b.rt, "change")
+	kind := b.oneOf("start", "start", "start", "stop", "stop", "stop", "tag", "void", "restore", "reprice", "zone")
 	if kind == "start" || len(b.sandboxes) == 0 {
 		id := len(b.sandboxes)
-		b.sandboxes = append(b.sandboxes, b.instantBefore("start"))
-		event := started(providerOf(id), fmt.Sprint(id), b.sandboxes[id]).with("size_class", rapid.SampledFrom([]string{"sm", "xl"}).Draw(b.rt, "size"))
-		if customer := rapid.SampledFrom(customers).Draw(b.rt, "customer"); customer != "" {
+		b.sandboxes = append(b.sandboxes, b.pastInstant())
+		event := started(providerOf(id), fmt.Sprint(id), b.sandboxes[id]).with("size_class", b.oneOf("sm", "xl"))
+		if customer := b.oneOf("acme", "Acme", "globex", ""); customer != "" {
 			event["metadata"] = fields{"customer": customer}
 		}
 		b.send([]fields{event})
 		return
 	}
 
-	id := rapid.IntRange(0, len(b.sandboxes)-1).Draw(b.rt, "sandbox")
+	id := b.IntN(len(b.sandboxes))
 	sandbox := fields{"provider": providerOf(id), "sandbox_id": fmt.Sprint(id)}
-	later := b.sandboxes[id].Add(time.Duration(rapid.Int64Range(1, 30*3600_000).Draw(b.rt, "length")) * time.Millisecond)
+	later := b.sandboxes[id].Add(b.upTo(30 * time.Hour))
 	switch kind {
 	case "stop":
 		b.send([]fields{sandbox.with("type", "stopped", "at", later)})
@@ -73,7 +79,7 @@ func (b *books) disturb() {
 	case "restore":
 		b.owner.Post(restorePath, sandbox)
 	case "reprice":
-		price := float64(rapid.IntRange(1, 999).Draw(b.rt, "price")) / 7000
+		price := b.Float64() / 7
 		b.owner.Put(ratesPath, fields{
 			"provider": providerOf(id), "usd_per_vcpu_hour": price, "usd_per_gib_hour": 0.01, "billing_increment_ms": 1000, "reprice_since": "2026-06-01",
 		}).Data()
@@ -82,14 +88,14 @@ func (b *books) disturb() {
 			return err == nil && len(repricings) == 0
 		})
 	case "zone":
-		zone := rapid.SampledFrom([]string{"America/Los_Angeles", "Asia/Kathmandu", "UTC"}).Draw(b.rt, "zone")
-		require.NoError(b.rt, b.Accounts.Team.UpdateOrganization(b.t.Context(), b.Caller(b.org, account.Owner), b.org, zone))
+		zone := b.oneOf("America/Los_Angeles", "Asia/Kathmandu", "UTC")
+		require.NoError(b.t, b.Accounts.Team.UpdateOrganization(b.t.Context(), b.Caller(b.org, account.Owner), b.org, zone))
 	}
 }
 
 // close closes a month, and returns how many adjustments it has.
 func (b *books) close(month billing.Month) (adjustments int) {
-	sheet := closeMonth(b.owner, closing(string(month), "markup_percent", rapid.IntRange(0, 300).Draw(b.rt, "markup")))
+	sheet := closeMonth(b.owner, closing(string(month), "markup_percent", b.IntN(300)))
 	if len(b.closed) == 0 {
 		b.first = sheet.Closings[0].From
 	}
@@ -97,7 +103,7 @@ func (b *books) close(month billing.Month) (adjustments int) {
 	for _, s := range sheet.Statements {
 		b.billed[s.name()] += s.Usage + s.Adjusted
 		adjustments += len(s.Adjustments)
-		require.InDelta(b.rt, (s.Usage + s.Adjusted + s.Markup).Dollars(), s.Total.Dollars(), 0.005000001)
+		require.InDelta(b.t, (s.Usage + s.Adjusted + s.Markup).Dollars(), s.Total.Dollars(), 0.005000001)
 	}
 
 	type row struct {
@@ -115,39 +121,33 @@ func (b *books) close(month billing.Month) (adjustments int) {
 		costs[group.Value] = group.Cost
 	}
 	for _, name := range []string{"acme", "Acme", "globex", "initech", "null"} {
-		require.Equal(b.rt, costs[name], b.billed[name], "all that %s was billed, after %s", name, month)
+		require.Equal(b.t, costs[name], b.billed[name], "all that %s was billed, after %s", name, month)
 	}
 	return adjustments
 }
 
 func TestClosedStatementsNeverChangeAndAlwaysAddUpToTheReport(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
-	require.NoError(t, flag.Set("rapid.checks", "8"))
-	require.NoError(t, flag.Set("rapid.nofailfile", "true"))
-
+	const firstMonth = billing.Month("2026-07")
 	onEachDatabase(t, func(t *testing.T, m team) {
-		organizations, adjustments := 0, 0
-		rapid.Check(t, func(rt *rapid.T) {
-			organizations++
-			b := &books{rt: rt, org: fmt.Sprint("org-", organizations), billed: map[string]pricing.Money{}}
+		for seed := range uint64(3) {
+			b := &books{Rand: rand.New(rand.NewPCG(seed, 1)), org: fmt.Sprint("seed-", seed), billed: map[string]pricing.Money{}}
 			b.team = team{m.Server, t, m.KeyIn(b.org)}
-
-			const firstMonth = billing.Month("2026-07")
+			adjustments := 0
 			for i := range 4 {
 				month := firstMonth.Add(i)
 				b.now = month.Add(1).Start(time.UTC).Add(9 * time.Hour)
 				m.SetNow(b.now)
 				b.owner = m.SignedInTo(b.org, account.Owner)
-				for range 10 {
+				for range 30 {
 					b.disturb()
 				}
 
 				adjustments += b.close(month)
 				for earlier, want := range b.closed {
-					require.Equal(rt, want, b.key.Get(statementsPath+"?month="+string(firstMonth.Add(earlier))).Body)
+					require.Equal(t, want, b.key.Get(statementsPath+"?month="+string(firstMonth.Add(earlier))).Body)
 				}
 			}
-		})
-		assert.Greater(t, adjustments, 20, "the cases must change closed months")
+			assert.Greater(t, adjustments, 8, "seed %d must change closed months", seed)
+		}
 	})
 }

@@ -305,3 +305,37 @@ func TestACustomersNameStaysTextInAStatementsFiles(t *testing.T) {
 	_, rows = download("/export.csv?month=2026-10")
 	assert.Equal(t, []string{"0.4968", "0.3312", "0.15732", "0.99", "25", "1"}, rows[1][5:])
 }
+
+func TestATagThatArrivesLateMovesItsCost(t *testing.T) {
+	m := newTeam(t)
+	m.record(used("a", "", on(9, 1, 0), 1)[0])
+	closeMonth(m.admin(), closing("2026-09"))
+	m.record(stopped("daytona", "a", on(9, 1, 1)).with("metadata", fields{"customer": "acme"}))
+
+	assert.Equal(t, []string{"2 acme: 0 + 0.1656 + 0 = 0.17", "3 null: 0 + -3.9744 + 0 = -3.97"}, closeMonth(m.admin(), closing("2026-10")).summary())
+}
+
+func TestAPreviewSaysThatARepricingIsUnderWay(t *testing.T) {
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		m := team{s.Server, t, s.key}
+		m.record(used("a", "acme", on(10, 1, 0), 1)...)
+		job := s.newRun().job("test", "pool", time.Minute)
+		job.Created, job.Started, job.Completed = on(10, 1, 0), on(10, 1, 0), on(10, 1, 1)
+		s.deliver(job.Event("completed"))
+
+		s.Close() // the background work, which would finish them
+		s.admin.Put(ratesPath, fields{"provider": "daytona", "discount_percent": 10, "reprice_since": "2026-10-01"}).Data()
+		s.admin.Put("/api/v1/tenant/ci/autopilot/own-runners", fields{
+			"label": "pool", "provider": "self-hosted", "usd_per_minute": 0.002, "os": "linux", "arch": "x64", "vcpus": 4, "reprice_since": "2026-10-01",
+		}).Data()
+
+		for product, want := range map[string]fields{
+			"sandboxes": {"kind": "repricing", "count": 1.0, "cost_usd": 0.1656, "names": []any{"daytona"}},
+			"ci":        {"kind": "repricing", "count": 1.0, "cost_usd": 0.0, "names": []any{"pool"}},
+		} {
+			var preview sheets
+			s.key.Post(statementsPath+"/preview", closing("2026-10", "product", product)).Into(&preview)
+			assert.Contains(t, preview.Closings[0].Doubts, want)
+		}
+	})
+}

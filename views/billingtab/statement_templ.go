@@ -385,7 +385,7 @@ func statementTable(names ui.Names, c statements.Closing, s statements.Statement
 					}
 				}
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "<tr class=\"break-inside-avoid text-base font-semibold\"><th scope=\"row\">Total, rounded to cents</th><td class=\"max-sm:hidden\"></td><td></td><td id=\"total\" class=\"num\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 27, "<tr class=\"break-inside-avoid text-base font-semibold\"><th scope=\"row\" class=\"font-semibold\">Total, rounded to cents</th><td class=\"max-sm:hidden\"></td><td></td><td id=\"total\" class=\"num font-semibold\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -537,7 +537,11 @@ func countOf(c statements.Closing, count int64) string {
 }
 
 func hours(runMS int64) string {
-	return strconv.FormatFloat(float64(runMS)/float64(time.Hour.Milliseconds()), 'f', 3, 64)
+	text := strconv.FormatFloat(float64(runMS)/float64(time.Hour.Milliseconds()), 'f', 2, 64)
+	if text == "0.00" && runMS > 0 {
+		return "<0.01"
+	}
+	return text
 }
 
 var _ = templruntime.GeneratedTemplate
