@@ -73,7 +73,7 @@ func (b *books) disturb() {
 	case "stop":
 		b.send([]fields{sandbox.with("type", "stopped", "at", later)})
 	case "tag":
-		b.send([]fields{sandbox.with("type", "stopped", "at", later, "metadata", fields{"customer": "initech"})})
+		b.send([]fields{sandbox.with("type", "started", "at", b.sandboxes[id], "metadata", fields{"customer": "initech"})})
 	case "void":
 		b.owner.Post(voidPath, sandbox)
 	case "restore":

@@ -14,9 +14,11 @@ import (
 
 	"autopilot/cmd/autopilot/app/apptest"
 	"autopilot/db"
+	"autopilot/db/cistore"
 	"autopilot/db/statementstore"
 	"autopilot/domain/account"
 	"autopilot/domain/billing/statements"
+	"autopilot/domain/ci/runners"
 	"autopilot/domain/pricing"
 )
 
@@ -310,7 +312,7 @@ func TestATagThatArrivesLateMovesItsCost(t *testing.T) {
 	m := newTeam(t)
 	m.record(used("a", "", on(9, 1, 0), 1)[0])
 	closeMonth(m.admin(), closing("2026-09"))
-	m.record(stopped("daytona", "a", on(9, 1, 1)).with("metadata", fields{"customer": "acme"}))
+	m.send(used("a", "acme", on(9, 1, 0), 1))
 
 	assert.Equal(t, []string{"2 acme: 0 + 0.1656 + 0 = 0.17", "3 null: 0 + -3.9744 + 0 = -3.97"}, closeMonth(m.admin(), closing("2026-10")).summary())
 }
@@ -325,9 +327,9 @@ func TestAPreviewSaysThatARepricingIsUnderWay(t *testing.T) {
 
 		s.Close() // the background work, which would finish them
 		s.admin.Put(ratesPath, fields{"provider": "daytona", "discount_percent": 10, "reprice_since": "2026-10-01"}).Data()
-		s.admin.Put("/api/v1/tenant/ci/autopilot/own-runners", fields{
-			"label": "pool", "provider": "self-hosted", "usd_per_minute": 0.002, "os": "linux", "arch": "x64", "vcpus": 4, "reprice_since": "2026-10-01",
-		}).Data()
+		require.NoError(t, cistore.New(s.DB).Runners.Update(t.Context(), s.Caller(apptest.Org, account.Owner).Org.ID, func(tx runners.Tx) error {
+			return tx.PlanRepricing(t.Context(), "pool", on(10, 1, 0))
+		}))
 
 		for product, want := range map[string]fields{
 			"sandboxes": {"kind": "repricing", "count": 1.0, "cost_usd": 0.1656, "names": []any{"daytona"}},

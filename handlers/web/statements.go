@@ -96,7 +96,7 @@ func (h Statements) series(c echo.Context) (tab billingtab.Tab, view billingtab.
 
 	var problems domain.FieldErrors
 	view.Series = statements.ParseSeries(product, cmp.Or(c.QueryParam("group_by"), cmp.Or(usual...)), &problems)
-	view.Closed = view.Series.Of(closings)
+	view.Closed = view.Series.ClosedIn(closings)
 	return tab, view, problems.Err()
 }
 

@@ -41,7 +41,7 @@ func wordDoubt(c statements.Closing, zone *time.Location, d statements.Doubt) do
 	case statements.Repricing:
 		return doubtWords{"A repricing of " + domain.Join(d.Names) + " is under way", "Until it ends, some of its " + runs + " have the old price.", "See its progress", sandboxes.PricesPath}
 	case statements.Untagged:
-		return doubtWords{"Runs with no " + c.GroupBy, "They are on a statement of their own. An event that brings the tag later moves their cost.", "See the split", split.String()}
+		return doubtWords{"Runs with no " + c.GroupBy, "They are on a statement of their own. To move one, send its start again with the tag.", "See the split", split.String()}
 	}
 
 	const reason = "Each spelling gets a statement of its own. Make your code send one."

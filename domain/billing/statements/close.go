@@ -85,7 +85,7 @@ func (s *Service) prepare(ctx context.Context, caller account.Caller, in Input) 
 	if err != nil {
 		return Closing{}, nil, err
 	}
-	closed := closing.Series.Of(all)
+	closed := closing.ClosedIn(all)
 	if closing, err = closing.after(closed, caller.Org.Zone); err != nil {
 		return Closing{}, nil, err
 	}
@@ -95,8 +95,8 @@ func (s *Service) prepare(ctx context.Context, caller account.Caller, in Input) 
 	return closing, closed, err
 }
 
-// Of returns those of some closings that belong to the series.
-func (s Series) Of(closings []Closing) []Closing {
+// ClosedIn returns those of some closings that belong to the series.
+func (s Series) ClosedIn(closings []Closing) []Closing {
 	return slices.DeleteFunc(slices.Clone(closings), func(c Closing) bool { return c.Series != s })
 }
 
@@ -163,7 +163,7 @@ func (s *Service) commit(ctx context.Context, caller account.Caller, sheet Sheet
 		if err != nil {
 			return err
 		}
-		if closed := sheet.Series.Of(all); len(closed) != earlierMonths {
+		if closed := sheet.ClosedIn(all); len(closed) != earlierMonths {
 			_, err := sheet.after(closed, caller.Org.Zone)
 			return cmp.Or(err, domain.Errorf(domain.CodeConflict, "Another month was closed meanwhile, so this one was not. Close it again."))
 		}

@@ -81,7 +81,7 @@ func draft(ctx context.Context, c costs, closing Closing, usage map[Group]Statem
 	if err != nil {
 		return Sheet{}, err
 	}
-	closing.Doubts = append(doubts, doubtsOfGroups(usage)...)
+	closing.Doubts = slices.Concat(doubts, doubtsOfGroups(usage))
 
 	h, err := newHistory(ctx, c, closed)
 	if err != nil {
