@@ -150,6 +150,7 @@ func TestMonthsCloseOnceAndInOrder(t *testing.T) {
 		"at most four decimals":             closing("2026-08", "markups", fields{"acme": 0.00001}),
 		`"ACME" has no statement`:           closing("2026-08", "markups", fields{"ACME": 5}),
 		"markup":                            closing("2026-08", "markup", 25),
+		`that of "acme" must be`:            closing("2026-08", "markups", fields{"acme": nil}),
 		"product":                           closing("2026-08", "product", "all"),
 	} {
 		assert.Contains(t, refused(http.StatusBadRequest, request), want)
@@ -271,6 +272,12 @@ func TestCIStatementsFollowARenamedRepository(t *testing.T) {
 		play("acme/server", 1, on(9, 4, 0), hosted)
 		october := closeMonth(s.admin, fields{"month": "2026-10", "product": "ci"})
 		assert.Equal(t, []string{"3 acme/api: 0.125 + 0 + 0 = 0.13", "4 acme/server: 0.6 + 0.6 + 0.06 = 1.26"}, october.summary())
+
+		play("acme/backend", 1, on(11, 1, 0), hosted)
+		var november sheets
+		s.key.Post(statementsPath+"/preview", fields{"month": "2026-11", "product": "ci", "markups": fields{"acme/server": 50, "acme/typo": 5}}).Into(&november)
+		assert.Equal(t, []string{"0 acme/backend: 0.6 + 0 + 0.3 = 0.9"}, november.summary())
+		assert.Equal(t, []fields{{"kind": "unused_markups", "count": 1.0, "cost_usd": 0.0, "names": []any{"acme/typo"}}}, november.Closings[0].Doubts)
 	})
 }
 

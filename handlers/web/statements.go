@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain"
 	"autopilot/domain/billing/statements"
 	"autopilot/domain/ci/settings"
+	"autopilot/domain/sandbox"
 	"autopilot/domain/spend"
 	"autopilot/handlers/api"
 	"autopilot/handlers/auth"
@@ -17,8 +19,12 @@ import (
 	"autopilot/views/ui"
 )
 
-// usualKey is the tag key that is offered first, until a month has been closed by another.
-const usualKey = "customer"
+const (
+	// usualKey is the tag key that is offered first, until a month has been closed by another.
+	usualKey = "customer"
+	// maxAddressBytes is well within what proxies take. Longer markups are previewed without being put in the address.
+	maxAddressBytes = 4000
+)
 
 // Statements serves that view of Billing, and each statement's page.
 type Statements struct {
@@ -34,15 +40,15 @@ func (h Statements) Register(pages, unlocked *echo.Group) {
 	pages.GET(billingtab.StatementPath+":number", h.statement)
 }
 
-// month shows a month with the markups of a form that was refused, or else those in the address, or else the last month's.
-func (h Statements) month(c echo.Context, refused *ui.Form) error {
+// month shows a month with the markups of a form that was sent, or else those in the address, or else the last month's.
+func (h Statements) month(c echo.Context, sent *ui.Form) error {
 	tab, view, err := h.series(c)
 	if err != nil {
 		return err
 	}
 	switch {
-	case refused != nil:
-		view.Markups = *refused
+	case sent != nil:
+		view.Markups = *sent
 	case c.QueryParams().Has("markup_percent"):
 		view.Markups = ui.Form{Values: c.QueryParams()}
 	case len(view.Closed) > 0:
@@ -77,6 +83,10 @@ func (h Statements) series(c echo.Context) (tab billingtab.Tab, view billingtab.
 	if view.TagKeys, err = h.Service.TagKeys(ctx, caller, tab.Month.Period(caller.Org.Zone)); err != nil {
 		return tab, view, err
 	}
+
+	view.TagKeys = slices.DeleteFunc(view.TagKeys, func(key string) bool {
+		return !domain.IsName(key, sandbox.MaxTagKeyBytes) || key != strings.TrimSpace(key)
+	})
 
 	var usual []string
 	for _, closing := range slices.Backward(closings) {
@@ -126,7 +136,7 @@ func (h Statements) loadSheet(c echo.Context, tab billingtab.Tab, view *billingt
 	return err
 }
 
-// close takes both of the form's buttons. The one that closes names the markups that the preview was made with.
+// close takes both of the form's buttons. The one that closes names the version of the preview.
 func (h Statements) close(c echo.Context, form ui.Form) error {
 	tab, view, err := h.series(c)
 	if err != nil {
@@ -134,15 +144,13 @@ func (h Statements) close(c echo.Context, form ui.Form) error {
 	}
 	here := billingtab.SeriesLink(view.Series, tab.Month)
 	input := inputOf(tab, view.Series, &form)
-	markups, err := input.ParseMarkups()
+	input.Version = form.Get("close")
+	preview := here.Set("markup_percent", form.Get("markup_percent")).With("markups", form.Get("markups")).String()
 	switch {
-	case form.Reject(err), form.Failed():
+	case form.Failed(), input.Version == "" && len(preview) > maxAddressBytes:
 		return h.month(c, &form)
-	case form.Get("close") == "":
-		return redirect(c, here.Set("markup_percent", form.Get("markup_percent")).With("markups", form.Get("markups")).String())
-	case form.Get("close") != domain.Version(markups):
-		form.Problems.Add("", "The preview had other markups, so nothing was closed. It now has these: check it, and close the month again.")
-		return h.month(c, &form)
+	case input.Version == "":
+		return redirect(c, preview)
 	}
 
 	_, err = h.Service.Close(c.Request().Context(), auth.Caller(c), input)

@@ -20,6 +20,10 @@ type doubtWords struct {
 }
 
 func wordDoubt(c statements.Closing, zone *time.Location, d statements.Doubt) doubtWords {
+	if d.Kind == statements.UnusedMarkups {
+		title := format.Plural(d.Count, "exception has", "exceptions have") + " no usage: " + strings.Join(domain.Map(d.Names, strconv.Quote), ", ")
+		return doubtWords{title, "If one is misspelled, the value that was meant gets the usual markup.", "See the values", "#statements"}
+	}
 	if c.Product == spend.CI {
 		return wordCIDoubt(c, zone, d)
 	}

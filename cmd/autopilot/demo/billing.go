@@ -27,7 +27,7 @@ func (g *generator) generateStatements(ctx context.Context) error {
 		if err := g.ingest(ctx, []object{started}); err != nil {
 			return err
 		}
-		for _, input := range []statements.Input{{GroupBy: "customer", MarkupPercent: 25, Markups: map[string]float64{customers[0]: 15}}, {Product: "ci"}} {
+		for _, input := range []statements.Input{{GroupBy: "customer", MarkupPercent: 25, Markups: map[string]*float64{customers[0]: new(15.0)}}, {Product: "ci"}} {
 			input.Month = string(month)
 			if _, err := g.Statements.Close(ctx, g.owner, input); err != nil {
 				return err

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 	"time"
 
 	"autopilot/domain"
@@ -45,6 +44,10 @@ func (s *Service) Close(ctx context.Context, caller account.Caller, in Input) (S
 	sheet, err := s.draft(ctx, caller, closing, closed, costs.itemized)
 	if err != nil {
 		return Sheet{}, err
+	}
+
+	if in.Version != "" && in.Version != sheet.Version() {
+		return Sheet{}, domain.Errorf(domain.CodeInvalid, "The figures or the markups have changed since the preview, so nothing was closed. Check the new preview.")
 	}
 
 	sheet.ID = idAt(s.Now()) + rand.Text()
@@ -106,10 +109,10 @@ func (s *Service) TagKeys(ctx context.Context, caller account.Caller, period dom
 	return s.Sandboxes.TagKeys(ctx, caller, sandbox.ReportRequest{Period: query})
 }
 
-// checkKey refuses a key that misses one in use by letter case alone, which would put everything on the untagged statement.
+// checkKey refuses a key that misses one in use by letter case or spaces alone, which would put everything on the untagged statement.
 func (s *Service) checkKey(ctx context.Context, caller account.Caller, closing Closing) error {
 	keys, err := s.TagKeys(ctx, caller, closing.Period)
-	i := slices.IndexFunc(keys, func(key string) bool { return strings.EqualFold(key, closing.GroupBy) })
+	i := slices.IndexFunc(keys, func(key string) bool { return domain.Normalize(key) == domain.Normalize(closing.GroupBy) })
 	if i >= 0 && !slices.Contains(keys, closing.GroupBy) {
 		return domain.Invalid("group_by", "no sandbox has the tag %q, but some have %q", closing.GroupBy, keys[i])
 	}
@@ -134,7 +137,7 @@ func (s *Service) draft(
 	}
 
 	if closing.Product == spend.CI {
-		importing, err := s.GitHub.IsImportingSince(ctx, caller.Org.ID, closing.Period.From)
+		importing, err := s.GitHub.IsImportingSince(ctx, caller.Org.ID, append(closed, closing)[0].Period.From)
 		if err != nil {
 			return sheet, err
 		}
@@ -177,7 +180,10 @@ func (s *Service) commit(ctx context.Context, caller account.Caller, sheet Sheet
 		}
 
 		edit := audit.Edit{Caller: caller, Area: audit.Billing, At: sheet.ClosedAt, Subject: "Closing of " + sheet.Month.Name() + " by " + sheet.GroupBy}
-		changes, err := edit.Diff(nil, map[string]any{"statements": sheet.Count, "total_usd": sheet.Sum().Total, "markup_percent": sheet.Markups.Default.Number()})
+		changes, err := edit.Diff(nil, map[string]any{
+			"statements": sheet.Count, "total_usd": sheet.Sum().Total,
+			"markup_percent": sheet.Markups.Default.Number(), "own_markups": len(sheet.Markups.ByValue),
+		})
 		if err != nil {
 			return err
 		}

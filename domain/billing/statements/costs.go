@@ -22,7 +22,8 @@ type costs interface {
 	itemized(ctx context.Context, period domain.Period) (map[Group]Statement, error)
 	// present returns the group that an earlier statement's has become.
 	present(ctx context.Context, billed Statement) (Group, error)
-	doubts(ctx context.Context, period domain.Period) ([]Doubt, error)
+	// doubts returns those of a month. A repricing counts if it touches any of the billable time, which has the closed months too.
+	doubts(ctx context.Context, period, billable domain.Period) ([]Doubt, error)
 }
 
 // lineSums merges lines into statements.

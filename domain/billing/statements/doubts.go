@@ -18,33 +18,34 @@ type DoubtKind string
 
 // The kinds of doubt.
 const (
-	Unpriced     DoubtKind = "unpriced"
-	Capped       DoubtKind = "capped"
-	Running      DoubtKind = "running"
-	DefaultSize  DoubtKind = "default_size"
-	FullCPU      DoubtKind = "assumes_full_cpu"
-	Estimated    DoubtKind = "estimated"
-	Importing    DoubtKind = "importing"
-	Repricing    DoubtKind = "repricing"
-	Untagged     DoubtKind = "untagged"
-	CaseVariants DoubtKind = "case_variants"
+	Unpriced      DoubtKind = "unpriced"
+	Capped        DoubtKind = "capped"
+	Running       DoubtKind = "running"
+	DefaultSize   DoubtKind = "default_size"
+	FullCPU       DoubtKind = "assumes_full_cpu"
+	Estimated     DoubtKind = "estimated"
+	Importing     DoubtKind = "importing"
+	Repricing     DoubtKind = "repricing"
+	Untagged      DoubtKind = "untagged"
+	UnusedMarkups DoubtKind = "unused_markups"
+	CaseVariants  DoubtKind = "case_variants"
 )
 
-// maxVariantsListed is the most sets of lookalike values that are each given a Doubt. One more stands for the rest.
-const maxVariantsListed = 10
+// maxListed is the most values, or sets of lookalike values, that are named.
+const maxListed = 10
 
 // Doubt is something to look at before closing a month. None prevents it, since a correction is billed in a later one.
 type Doubt struct {
 	Kind DoubtKind
-	// Count is of runs or jobs, but of values for CaseVariants. It is zero where there is no count.
+	// Count is of runs or jobs, but of values for UnusedMarkups and CaseVariants. It is zero where there is no count.
 	Count int64
 	// Cost is what the month has for them now, or nil if that is not known.
 	Cost *pricing.Money
-	// Names are the provider or runner that is being repriced, or the values that look alike.
+	// Names are the provider or runner that is being repriced, or some of the values.
 	Names []string
 }
 
-func (c sandboxCosts) doubts(ctx context.Context, period domain.Period) (doubts []Doubt, err error) {
+func (c sandboxCosts) doubts(ctx context.Context, period, billable domain.Period) (doubts []Doubt, err error) {
 	all, err := c.totals(ctx, period, sandbox.Filter{})
 	if err != nil {
 		return nil, err
@@ -55,20 +56,21 @@ func (c sandboxCosts) doubts(ctx context.Context, period domain.Period) (doubts 
 
 	type check struct {
 		Doubt
+		period domain.Period
 		filter sandbox.Filter
 	}
 	checks := []check{
-		{Doubt{Kind: Capped}, sandbox.Filter{Capped: new(true)}},
-		{Doubt{Kind: Running}, sandbox.Filter{State: sandbox.Running, Capped: new(false)}},
-		{Doubt{Kind: DefaultSize}, sandbox.Filter{DefaultSize: new(true)}},
+		{Doubt{Kind: Capped}, period, sandbox.Filter{Capped: new(true)}},
+		{Doubt{Kind: Running}, period, sandbox.Filter{State: sandbox.Running, Capped: new(false)}},
+		{Doubt{Kind: DefaultSize}, period, sandbox.Filter{DefaultSize: new(true)}},
 	}
 	for _, repricing := range c.repricings {
 		if repricing.Since.Before(period.To) {
-			checks = append(checks, check{Doubt{Kind: Repricing, Names: []string{repricing.Provider}}, sandbox.Filter{Provider: repricing.Provider}})
+			checks = append(checks, check{Doubt{Kind: Repricing, Names: []string{repricing.Provider}}, billable, sandbox.Filter{Provider: repricing.Provider}})
 		}
 	}
 	for _, check := range checks {
-		totals, err := c.totals(ctx, period, check.filter)
+		totals, err := c.totals(ctx, check.period, check.filter)
 		if err != nil {
 			return nil, err
 		}
@@ -84,7 +86,7 @@ func (c sandboxCosts) doubts(ctx context.Context, period domain.Period) (doubts 
 	return doubts, nil
 }
 
-func (c ciCosts) doubts(ctx context.Context, period domain.Period) ([]Doubt, error) {
+func (c ciCosts) doubts(ctx context.Context, period, billable domain.Period) ([]Doubt, error) {
 	labels, err := c.reader.LabelsBeingRepriced(ctx, period.To)
 	if err != nil {
 		return nil, err
@@ -93,21 +95,37 @@ func (c ciCosts) doubts(ctx context.Context, period domain.Period) ([]Doubt, err
 	unpriced := Doubt{Kind: Unpriced}
 	estimated := Doubt{Kind: Estimated, Cost: new(pricing.Money)}
 	repricing := Doubt{Kind: Repricing, Names: labels, Cost: new(pricing.Money)}
-	err = c.eachSum(ctx, period, func(facets reports.Facets, jobs Line, unfinished estimates) {
+	err = c.eachSum(ctx, period, func(_ reports.Facets, jobs Line, unfinished estimates) {
 		unpriced.Count += jobs.Unpriced
 		estimated.Count += unfinished.count
 		*estimated.Cost += unfinished.cost
-		if slices.ContainsFunc(labels, func(label string) bool { return domain.MatchWildcard(label, facets.Label) }) {
-			repricing.Count += jobs.Count
-			*repricing.Cost += jobs.Cost
-		}
 	})
+	if err == nil && len(labels) > 0 {
+		err = c.eachSum(ctx, billable, func(facets reports.Facets, jobs Line, _ estimates) {
+			if slices.ContainsFunc(labels, func(label string) bool { return domain.MatchWildcard(label, facets.Label) }) {
+				repricing.Count += jobs.Count
+				*repricing.Cost += jobs.Cost
+			}
+		})
+	}
 
 	doubts := slices.DeleteFunc([]Doubt{unpriced, estimated, repricing}, func(d Doubt) bool { return d.Count == 0 })
 	if c.importing {
 		doubts = append(doubts, Doubt{Kind: Importing})
 	}
 	return doubts, err
+}
+
+// doubts names the values that have a markup of their own and no usage, since one may be misspelled.
+func (m Markups) doubts(usage map[Group]Statement) []Doubt {
+	unused := slices.DeleteFunc(slices.Sorted(maps.Keys(m.ByValue)), func(value string) bool {
+		_, isUsed := usage[Group{Value: value, Tagged: true}]
+		return isUsed
+	})
+	if len(unused) == 0 {
+		return nil
+	}
+	return []Doubt{{Kind: UnusedMarkups, Count: int64(len(unused)), Cost: new(pricing.Money), Names: unused[:min(len(unused), maxListed)]}}
 }
 
 // doubtsOfGroups finds cost that may be on the wrong statement.
@@ -132,13 +150,13 @@ func doubtsOfGroups(usage map[Group]Statement) (doubts []Doubt) {
 		return cmp.Or(cmp.Compare(*b.Cost, *a.Cost), strings.Compare(a.Names[0], b.Names[0]))
 	})
 
-	if len(sets) > maxVariantsListed {
+	if len(sets) > maxListed {
 		rest := Doubt{Kind: CaseVariants, Cost: new(pricing.Money)}
-		for _, set := range sets[maxVariantsListed:] {
+		for _, set := range sets[maxListed:] {
 			rest.Count += set.Count
 			*rest.Cost += *set.Cost
 		}
-		sets = append(sets[:maxVariantsListed], rest)
+		sets = append(sets[:maxListed], rest)
 	}
 	return append(doubts, sets...)
 }

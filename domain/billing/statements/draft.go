@@ -31,6 +31,10 @@ func newHistory(ctx context.Context, c costs, closed []Sheet) (history, error) {
 	billed := map[billing.Month]map[Group]pricing.Money{}
 	for _, sheet := range closed {
 		month := closedMonth{Closing: sheet.Closing, billed: map[Group]pricing.Money{}, markups: map[Group]Percent{}}
+		var err error
+		if month.Markups, err = month.Markups.underPresentNames(ctx, c); err != nil {
+			return h, err
+		}
 		billed[month.Month] = month.billed
 		h.months = append(h.months, month)
 
@@ -77,11 +81,18 @@ func (m closedMonth) adjustments(now map[Group]Statement) map[Group]Adjustment {
 
 // draft works out a month's statements from its usage and the months before it.
 func draft(ctx context.Context, c costs, closing Closing, usage map[Group]Statement, closed []Sheet) (Sheet, error) {
-	doubts, err := c.doubts(ctx, closing.Period)
+	billable := closing.Period
+	if len(closed) > 0 {
+		billable.From = closed[0].Period.From
+	}
+	doubts, err := c.doubts(ctx, closing.Period, billable)
 	if err != nil {
 		return Sheet{}, err
 	}
-	closing.Doubts = slices.Concat(doubts, doubtsOfGroups(usage))
+	if closing.Markups, err = closing.Markups.underPresentNames(ctx, c); err != nil {
+		return Sheet{}, err
+	}
+	closing.Doubts = slices.Concat(doubts, doubtsOfGroups(usage), closing.Markups.doubts(usage))
 
 	h, err := newHistory(ctx, c, closed)
 	if err != nil {

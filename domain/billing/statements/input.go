@@ -15,11 +15,13 @@ var products = []spend.Product{spend.Sandboxes, spend.CI}
 
 // Input asks for a month's statements, as a caller writes it.
 type Input struct {
-	Month         string             `json:"month"`
-	Product       string             `json:"product"`
-	GroupBy       string             `json:"group_by"`
-	MarkupPercent float64            `json:"markup_percent"`
-	Markups       map[string]float64 `json:"markups"` // percent, by value
+	Month         string              `json:"month"`
+	Product       string              `json:"product"`
+	GroupBy       string              `json:"group_by"`
+	MarkupPercent float64             `json:"markup_percent"`
+	Markups       map[string]*float64 `json:"markups"` // percent, by value
+	// Version, if it is given, is that of the preview which must still hold.
+	Version string `json:"-"`
 }
 
 func (in Input) parse() (Closing, error) {
@@ -30,12 +32,6 @@ func (in Input) parse() (Closing, error) {
 	}
 	c.Markups = parseMarkups(in, c.Product, &problems)
 	return c, problems.Err()
-}
-
-// ParseMarkups returns the markups that a closing would have.
-func (in Input) ParseMarkups() (Markups, error) {
-	c, err := in.parse()
-	return c.Markups, err
 }
 
 // ParseSeries reads a product, which is sandboxes if it is empty, and a tag key, which CI has no use for.

@@ -1,6 +1,7 @@
 package statements
 
 import (
+	"context"
 	"maps"
 	"math"
 	"slices"
@@ -56,6 +57,21 @@ func (m Markups) For(group Group) Percent {
 	return m.Default
 }
 
+// underPresentNames follows the renames of repositories. A markup that is given under the present name wins.
+func (m Markups) underPresentNames(ctx context.Context, c costs) (Markups, error) {
+	renamed := Markups{Default: m.Default, ByValue: map[string]Percent{}}
+	for _, value := range slices.Sorted(maps.Keys(m.ByValue)) {
+		group, err := c.present(ctx, Statement{Group: Group{Value: value, Tagged: true}})
+		if err != nil {
+			return m, err
+		}
+		if _, isTaken := renamed.ByValue[group.Value]; !isTaken || group.Value == value {
+			renamed.ByValue[group.Value] = m.ByValue[value]
+		}
+	}
+	return renamed, nil
+}
+
 func parseMarkups(in Input, product spend.Product, problems *domain.FieldErrors) Markups {
 	var markups Markups
 	var isValid bool
@@ -73,12 +89,12 @@ func parseMarkups(in Input, product spend.Product, problems *domain.FieldErrors)
 		if product == spend.CI {
 			value = domain.Normalize(typed)
 		}
-		percent, isValid := parsePercent(in.Markups[typed])
+		percent, isValid := parsePercent(domain.OrZero(in.Markups[typed]))
 		earlier, isRepeated := markups.ByValue[value]
 		switch {
 		case len(value) > sandbox.MaxTagValueBytes || !domain.IsValidText(value):
 			problems.Add("markups", "%q cannot be a tag's value or a repository", domain.Truncate(value, 40))
-		case !isValid:
+		case !isValid || in.Markups[typed] == nil:
 			problems.Add("markups", "that of %q "+percentRule, value, maxPercent)
 		case isRepeated && earlier != percent:
 			problems.Add("markups", "%q is given twice", value)

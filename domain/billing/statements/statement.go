@@ -116,6 +116,12 @@ func (s Sheet) Sum() (sum Amounts) {
 	return sum
 }
 
+// Version changes whenever a statement's total or markup does.
+func (s Sheet) Version() string {
+	figures := domain.Map(s.Statements, func(s Statement) []any { return []any{s.Group, s.Markup, s.Amounts().Total} })
+	return domain.Version([]any{s.Period.From.UnixMilli(), s.Period.To.UnixMilli(), s.Markups, figures})
+}
+
 // toCents rounds half a cent away from zero.
 func toCents(amount pricing.Money) pricing.Money {
 	const cent = pricing.Dollar / 100

@@ -180,10 +180,10 @@ components:
             properties:
               kind:
                 type: string
-                enum: [unpriced, capped, running, default_size, assumes_full_cpu, estimated, importing, repricing, untagged, case_variants]
-              count: {type: integer, description: "Of runs or jobs, but of values for `case_variants`."}
+                enum: [unpriced, capped, running, default_size, assumes_full_cpu, estimated, importing, repricing, untagged, case_variants, unused_markups]
+              count: {type: integer, description: "Of runs or jobs, but of values for `case_variants` and `unused_markups`."}
               cost_usd: {type: number, nullable: true, description: Null where it is not known.}
-              names: {type: array, items: {type: string}, description: "What is being repriced, or the values that look alike."}
+              names: {type: array, items: {type: string}, description: "What is being repriced, or up to 10 of the values."}
     Statement:
       type: object
       additionalProperties: false
