@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"autopilot/db/sandboxstore"
 	"autopilot/domain"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
@@ -21,6 +22,7 @@ import (
 type costed struct {
 	life
 	class                                   string
+	machine                                 sandbox.Machine
 	state                                   sandbox.State
 	length                                  time.Duration
 	cost, saved                             pricing.Money
@@ -56,6 +58,7 @@ func (l life) costAt(now time.Time) costed {
 		c.class = sandbox.SizeOf(shape).Class
 		c.defaultSize = true
 	}
+	c.machine = sandbox.Machine{Size: sandbox.Size{Class: c.class, Shape: shape}, Unsized: l.size == "", GPU: l.gpu}
 	var priced bool
 	c.cost, priced = c.bill(l.provider, shape)
 	c.unpriced = !priced
@@ -190,6 +193,17 @@ func (s scan) tagRows(onlyKey string) (rows []sandbox.TagRow) {
 	return rows
 }
 
+// lines sums the runs by provider, machine and the value of a key, which may be empty.
+func (s scan) lines(tagKey string) map[sandbox.LineKey]sandbox.Usage {
+	sums := map[sandbox.LineKey]sandbox.Usage{}
+	for _, c := range s.runs {
+		key := sandbox.LineKey{Provider: c.provider, Machine: c.machine}
+		key.Value, key.Tagged = c.tags[tagKey]
+		sums[key] = sums[key].Add(s.totalsOf(c).Usage)
+	}
+	return sums
+}
+
 func (s scan) report(key string, limit int) sandbox.Report {
 	grouping := &sandbox.Grouping{GroupPage: sandbox.GroupPage{Key: key, Limit: limit}}
 	report := sandbox.Report{Period: s.period, Basis: sandbox.BasisStarted, Grouping: grouping}
@@ -230,7 +244,7 @@ func (s scan) report(key string, limit int) sandbox.Report {
 	return report
 }
 
-// agreesWithScan checks the report, the bill and the history that a request gives.
+// agreesWithScan checks the report, the bill, its lines and the history that a request gives.
 // The oracle's groups add up to its total by construction, so the product's must too.
 func (m *team) agreesWithScan(lives []life, request sandbox.ReportRequest) {
 	period, err := request.Period.Resolve(time.UTC, m.now())
@@ -259,6 +273,25 @@ func (m *team) agreesWithScan(lives []life, request sandbox.ReportRequest) {
 	m.must.NoError(err)
 	m.must.Equal(s.tagRows(key), groups, "the bill of %v", request)
 	m.must.Equal(want.Grouping.Untagged, untagged, "the bill of %v", request)
+
+	for _, tagKey := range []string{key, ""} {
+		m.must.Equal(s.lines(tagKey), m.lines(request, tagKey), "the lines by %q of %v", tagKey, request)
+	}
+}
+
+func (m *team) lines(request sandbox.ReportRequest, tagKey string) map[sandbox.LineKey]sandbox.Usage {
+	query, err := m.ResolveReport(m.owner, request)
+	m.must.NoError(err)
+	sums := map[sandbox.LineKey]sandbox.Usage{}
+	m.must.NoError(sandboxstore.New(m.database).Report(m.ctx, query, func(r sandbox.ReportReader) error {
+		lines, err := r.Lines(m.ctx, tagKey)
+		for _, line := range lines {
+			sums[line.LineKey] = line.Usage
+		}
+		m.must.Len(lines, len(sums), "each key has one line")
+		return err
+	}))
+	return sums
 }
 
 func (m *team) entries(request sandbox.ReportRequest) (rows []sandbox.HistoryRow) {
