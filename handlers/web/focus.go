@@ -5,14 +5,32 @@ import (
 
 	"autopilot/domain/billing/focus"
 	"autopilot/domain/pricing"
+	"autopilot/handlers/auth"
+	"autopilot/views/billingtab"
 )
 
-// Focus serves that view of Billing.
+// Focus serves Billing's Export view.
 type Focus struct {
 	Site
 	Service *focus.Service
 	Prices  *pricing.Service
 }
 
-// Register adds the routes.
-func (h Focus) Register(*echo.Group) {}
+// Register adds the route.
+func (h Focus) Register(pages *echo.Group) {
+	pages.GET(billingtab.ExportPath, h.show)
+}
+
+func (h Focus) show(c echo.Context) error {
+	tab, err := h.billingTab(c, billingtab.ExportPath)
+	if err != nil {
+		return err
+	}
+	query := focus.Query{Period: tab.Range.Period, TagKey: c.QueryParam("group_by")}
+	summary, err := h.Service.Summarize(c.Request().Context(), auth.Caller(c), query)
+	if err != nil {
+		return err
+	}
+	view := billingtab.ExportView{Tab: tab, TagKey: query.TagKey, Summary: summary}
+	return h.page(c, "Billing export", billingtab.Export(view), tab.Range.Form)
+}
