@@ -48,8 +48,8 @@ func focusCells(caller account.Caller, row focus.Row) []string {
 		"Compute",
 		textCell(row.ServiceName()),
 		provider,
-		optionalCell(row.RunTime, func(d time.Duration) string { return numberCell(float64(d.Milliseconds()) / 1000) }),
-		optionalCell(row.RunTime, func(time.Duration) string { return "Seconds" }),
+		optionalCell(row.RunMS, func(ms int64) string { return numberCell(float64(ms) / 1000) }),
+		optionalCell(row.RunMS, func(int64) string { return "Seconds" }),
 		optionalCell(row.ListPerMinute, pricing.Money.String),
 		"", // A row sums many sandboxes or jobs, so it has no ResourceId.
 		textCell(row.SKU),

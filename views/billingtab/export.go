@@ -42,7 +42,7 @@ func (v ExportView) tiles() []ui.Tile {
 		leftOut.Href = v.unpricedJobs()
 	}
 	return []ui.Tile{
-		ui.MoneyTile("Total", v.Summary.Cost(), 0, "What the file adds up to", "#download"),
+		ui.MoneyTile("Total", v.Summary.Cost(), 0, "What the file adds up to", v.Here.String()+"#download"),
 		ui.MoneyTile("Sandboxes", runs.Cost, 0, format.Plural(runs.AllRuns()-runs.AllUnpriced(), "run", "runs"), v.inPeriod(sandboxes.ManagedPath, "basis", "accrued")),
 		ui.MoneyTile("CI", jobs.Cost, 0, format.Plural(jobs.Jobs-jobs.Unpriced, "job", "jobs"), v.inPeriod(citab.OverviewPath)),
 		leftOut,

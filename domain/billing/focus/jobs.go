@@ -99,7 +99,7 @@ func (j *jobDays) rowsOf(day int) (rows []Row) {
 		if key.notEnded {
 			row.Note = "jobs that have not ended"
 		} else {
-			row.RunTime = new(millis(sums.runMS))
+			row.RunMS = new(sums.runMS)
 		}
 		if !key.notEnded && !sums.billedUnknown {
 			row.BilledTime = new(millis(sums.billedMS))
@@ -149,4 +149,8 @@ func (p listPrices) termsFor(c *reports.Charge) (pricing.Terms, ListBasis) {
 		}
 	}
 	return p[0], ListCurrent
+}
+
+func millis(ms int64) time.Duration {
+	return time.Duration(ms) * time.Millisecond
 }

@@ -43,7 +43,8 @@ type Row struct {
 	ListCost  *pricing.Money
 	ListBasis ListBasis
 
-	RunTime *time.Duration
+	// RunMS is no Duration, since a day of very many sandboxes would overflow one.
+	RunMS *int64
 	// BilledTime is after each job's rounding. ListPerMinute is set only where the two multiply to ListCost.
 	BilledTime    *time.Duration
 	ListPerMinute *pricing.Money
@@ -82,7 +83,7 @@ func compareRows(a, b Row) int {
 		a.Tag.Compare(b.Tag),
 		cmp.Compare(a.ListBasis, b.ListBasis),
 		cmp.Compare(a.Cost, b.Cost),
-		cmp.Compare(domain.OrZero(a.RunTime), domain.OrZero(b.RunTime)),
+		cmp.Compare(domain.OrZero(a.RunMS), domain.OrZero(b.RunMS)),
 	)
 }
 
@@ -100,8 +101,4 @@ func chargePeriods(period domain.Period) (days []domain.Period) {
 
 func utcMonthOf(t time.Time) domain.Period {
 	return billing.MonthOf(t.UTC()).Period(time.UTC)
-}
-
-func millis(ms int64) time.Duration {
-	return time.Duration(ms) * time.Millisecond
 }

@@ -38,7 +38,7 @@ func sandboxRows(book *pricing.Book, day domain.Period, tagKey string, lines []s
 		}
 		// The time of unpriced runs cannot be taken out of a line that also has priced ones.
 		if line.AllUnpriced() == 0 {
-			row.RunTime = new(millis(line.RunMS))
+			row.RunMS = new(line.RunMS)
 		}
 		rows = append(rows, row)
 	}
@@ -67,6 +67,5 @@ func listCostOf(line sandbox.Line, listed pricing.SandboxProvider) (*pricing.Mon
 	if mostRoundingMS*100 > line.RunMS*maxRoundingPercent {
 		return nil, ListUnknown
 	}
-	unrounded := pricing.Terms{Hourly: terms.Hourly, Increment: time.Millisecond}
-	return new(unrounded.Cost(millis(line.RunMS))), ListCurrent
+	return new(pricing.USD(terms.Hourly.Dollars() * line.RunSeconds() / time.Hour.Seconds())), ListCurrent
 }
