@@ -80,15 +80,27 @@ func toCausesJSON(loss opportunities.Loss) []causeJSON {
 }
 
 func (h CI) opportunities(c echo.Context) error {
+	answer, err := findOpportunities(c, h.Opportunities)
+	if err != nil {
+		return err
+	}
+	return ok(c, answer)
+}
+
+func opportunitiesQuery(c echo.Context) opportunities.Query {
+	return opportunities.Query{Period: periodQuery(c), Level: LevelQuery(c)}
+}
+
+func findOpportunities(c echo.Context, service *opportunities.Service) (map[string]any, error) {
 	// The report takes these too, and ignoring one would give amounts that are too large.
 	for _, name := range []string{"job", "provider", "workflow"} {
 		if c.QueryParam(name) != "" {
-			return domain.Invalid(name, "cannot narrow opportunities; use repository and workflow_path")
+			return nil, domain.Invalid(name, "cannot narrow opportunities; use repository and workflow_path")
 		}
 	}
-	report, err := h.Opportunities.Find(c.Request().Context(), auth.Caller(c), opportunities.Query{Period: periodQuery(c), Level: LevelQuery(c)})
+	report, err := service.Find(c.Request().Context(), auth.Caller(c), opportunitiesQuery(c))
 	if err != nil {
-		return err
+		return nil, err
 	}
 
 	waste := map[string]any{}
@@ -98,10 +110,10 @@ func (h CI) opportunities(c echo.Context) error {
 		waste[name+"_usd"] = loss.Cost
 		waste[name+"_jobs"] = toCausesJSON(loss)
 	}
-	return ok(c, map[string]any{
+	return map[string]any{
 		"from": report.Period.From, "to": report.Period.To,
 		"estimated_cost_usd": report.Totals.Cost, "unpriced": report.Totals.Unpriced, "estimated": report.Totals.Estimated,
 		"potential_saving_usd": report.Saving, "workflows": domain.Map(report.Workflows, toWorkflowSavingJSON),
 		"waste": waste, "flaky_usd": report.Flaky.Cost, "flaky": toCausesJSON(report.Flaky),
-	})
+	}, nil
 }

@@ -154,5 +154,5 @@ func (h CI) savedOwnRunner(c echo.Context, notice string, err error) error {
 	if err != nil {
 		return err
 	}
-	return h.redirectWithFlash(c, currentLink(c).At(citab.RunnersPath).With("add_provider", "", "add_label", "").String(), notice)
+	return h.redirectWithFlash(c, currentLink(c).At(citab.RunnersPath).With("add_provider", "", "add_label", "", "add_price", "", "add_since", "").String(), notice)
 }

@@ -60,8 +60,14 @@ func newRateForm(provider string, rate *sandbox.Rate) ui.Form {
 	return form.AsSaved()
 }
 
-// fillFromLink adds what a link to the form suggests: the past runs to reprice, and a GPU type that needs a price.
+// fillFromLink adds what a link to the form suggests: a discount or prices, the past runs to reprice, and a GPU type that
+// needs a price.
 func fillFromLink(form ui.Form, query url.Values) {
+	for _, name := range append([]string{"discount_percent"}, ownPriceFields...) {
+		if value := query.Get(name); value != "" {
+			form.Values.Set(name, value)
+		}
+	}
 	if since := query.Get("reprice_since"); since != "" {
 		form.Values.Set("reprice", settings.RepriceAll)
 		form.Values.Set("reprice_since", since)

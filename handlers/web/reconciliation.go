@@ -5,6 +5,8 @@ import (
 
 	"autopilot/domain/billing/reconcile"
 	"autopilot/domain/pricing"
+	"autopilot/handlers/auth"
+	"autopilot/views/billingtab"
 )
 
 // Reconciliation serves that view of Billing.
@@ -15,4 +17,18 @@ type Reconciliation struct {
 }
 
 // Register adds the routes.
-func (h Reconciliation) Register(*echo.Group) {}
+func (h Reconciliation) Register(pages *echo.Group) {
+	pages.GET(billingtab.ReconciliationPath, h.show)
+}
+
+func (h Reconciliation) show(c echo.Context) error {
+	tab, err := h.billingTab(c, billingtab.ReconciliationPath)
+	if err != nil {
+		return err
+	}
+	report, err := h.Service.Month(c.Request().Context(), auth.Caller(c), string(tab.Month))
+	if err != nil {
+		return err
+	}
+	return h.page(c, "Reconciliation", billingtab.Reconciliation(tab, report))
+}

@@ -56,7 +56,23 @@ func (t Tab) HasOwnRunner(label string) bool {
 }
 
 // OwnRunnerForm returns the form that the address asks for: a saved runner to edit, or a label or provider to add.
+// The address may also suggest a price, and from when to apply it.
 func (t Tab) OwnRunnerForm() ui.Form {
+	form := t.requestedRunnerForm()
+	for param, field := range map[string]string{"add_price": "usd_per_minute", "add_since": "reprice_since"} {
+		if value := t.Here.Query.Get(param); value != "" {
+			form.Values.Set(field, value)
+		}
+	}
+	return form
+}
+
+// RunnerPriceLink returns the address of the form that gives a runner a price, and reprices its jobs since a date.
+func RunnerPriceLink(label string, usdPerMinute float64, since string) ui.Link {
+	return ui.Link{Path: RunnersPath}.With("add_label", label, "add_price", format.Number(usdPerMinute), "add_since", since)
+}
+
+func (t Tab) requestedRunnerForm() ui.Form {
 	label := t.Here.Query.Get("add_label")
 	if r, editing := t.editedRunner(); editing {
 		return t.SavedRunnerForm(r.Label)

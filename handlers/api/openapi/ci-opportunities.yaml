@@ -53,6 +53,45 @@ components:
             rounding_jobs: {$ref: "#/components/schemas/CICauses"}
         flaky_usd: {type: number, description: What the failures cost that were followed by a pass on the same commit.}
         flaky: {$ref: "#/components/schemas/CICauses"}
+        first_estimate: {$ref: "#/components/schemas/CIFirstEstimate"}
+    CIFirstEstimate:
+      type: object
+      description: >-
+        Only for an organization that has GitHub's usage report and no job. It covers the period's dates as UTC days, or with no
+        period the report's last 31 days. It leaves out the routing jobs' cost and other providers' rounding.
+      additionalProperties: false
+      required: [first_day, last_day, gross_usd, billed_usd, potential_saving_usd, workflows]
+      properties:
+        first_day: {type: string, format: date, nullable: true}
+        last_day: {type: string, format: date, nullable: true}
+        gross_usd: {type: number, description: Before discounts and included minutes.}
+        billed_usd: {type: number, nullable: true, description: Null if the report has no amounts.}
+        potential_saving_usd: {type: number}
+        workflows:
+          type: array
+          description: The largest saving first.
+          items:
+            type: object
+            additionalProperties: false
+            required: [repository, workflow_path, gross_usd, potential_saving_usd, skus]
+            properties:
+              repository: {type: string, nullable: true}
+              workflow_path: {type: string, nullable: true}
+              gross_usd: {type: number}
+              potential_saving_usd: {type: number}
+              skus:
+                type: array
+                items:
+                  type: object
+                  additionalProperties: false
+                  required: [sku, minutes, gross_usd, to, provider, saving_usd]
+                  properties:
+                    sku: {type: string}
+                    minutes: {type: number}
+                    gross_usd: {type: number}
+                    to: {type: string, nullable: true, description: "The cheapest runner that fits, or null if there is no saving."}
+                    provider: {type: string, nullable: true}
+                    saving_usd: {type: number, description: At most what was billed for these minutes.}
     CIWorkflowSaving:
       type: object
       additionalProperties: false
