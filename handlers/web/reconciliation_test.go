@@ -154,7 +154,7 @@ func TestGitHubsReportGivesAFirstEstimateUntilAJobArrives(t *testing.T) {
 		} `json:"first_estimate"`
 	}
 	m.Get(ciAPI + "/opportunities").Into(&answer)
-	// Ubicloud lists $0.00125 a minute for 2 vCPUs and $0.02 for 30, which is too few. GitHub's $0.008 is $0.006 today.
+	// The cheapest minutes that fit are $0.00125 for 2 vCPUs, and $0.064 for 32 with 128 GiB. GitHub's $0.008 is $0.006 today.
 	assert.Equal(t, "[{acme/api 8 4.75} {acme/big 8.2 1.8} {acme/oss 30 0} {acme/api 0.6 0}]", fmt.Sprint(answer.Estimate.Workflows))
 
 	page := m.page(ciOpportunities)

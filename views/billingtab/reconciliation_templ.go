@@ -853,7 +853,7 @@ func differencePart(t Tab, a reconcile.Account, part reconcile.Part, column form
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if len(part.Rows) > partRowsPerPage {
+		if len(part.Rows) > listing.PageSize {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 62, "<div class=\"px-4 pb-3\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

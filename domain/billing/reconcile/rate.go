@@ -124,7 +124,7 @@ func scaleTariff(tariff pricing.Tariff, machines []sandbox.Line, billed, estimat
 	if factor <= 1 {
 		return &RateOffer{DiscountPercent: round(100*(1-factor), maxDecimals-2)}, ""
 	}
-	if hasGPU || len(tariff.Plans) > 0 {
+	if hasGPU || len(tariff.Plans) > 0 || tariff.USDPerVCPUHour == nil {
 		return nil, SeveralPrices
 	}
 	price := tariff.SandboxProvider

@@ -84,7 +84,7 @@ func (m *menu) estimate(used ReportedUsage) SKUEstimate {
 
 	// A price that GitHub has cut since the report is no saving of routing's.
 	cost := used.Gross
-	if _, listed := m.Catalog.Find(current.Label); listed {
+	if isListed := current.Label != used.SKU; isListed {
 		cost = min(cost, costAt(*current.USDPerMinute))
 	}
 	var largest pricing.Money

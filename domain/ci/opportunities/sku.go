@@ -49,7 +49,8 @@ func SKUOf(r runners.Runner) string {
 }
 
 // runnerOfSKU returns the runner that a SKU's minutes are taken to have used. A larger runner that the catalog does not list
-// is the standard one of its platform at that size, since all of GitHub's have the same memory for each vCPU.
+// is the standard one of its platform at that size, since all of GitHub's have the same memory for each vCPU. It has the
+// SKU as its label, and its price means nothing.
 func runnerOfSKU(catalog *runners.Catalog, sku string) (runners.Runner, bool) {
 	for _, r := range catalog.Runners {
 		if r = catalog.Target(r); !r.Retired && r.Priced() && SKUOf(r) == sku {
