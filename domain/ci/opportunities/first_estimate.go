@@ -100,7 +100,9 @@ func (m *menu) estimate(used ReportedUsage) SKUEstimate {
 
 func sumEstimates(byLevel map[settings.Level][]SKUEstimate) (all FirstEstimate) {
 	for level, skus := range byLevel {
-		slices.SortFunc(skus, func(a, b SKUEstimate) int { return cmp.Or(cmp.Compare(b.Gross, a.Gross), strings.Compare(a.SKU, b.SKU)) })
+		slices.SortFunc(skus, func(a, b SKUEstimate) int {
+			return cmp.Or(cmp.Compare(b.Gross, a.Gross), strings.Compare(a.SKU, b.SKU))
+		})
 		w := WorkflowEstimate{Level: level, SKUs: skus}
 		for _, sku := range skus {
 			w.Gross += sku.Gross
