@@ -4,6 +4,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/labstack/echo/v4"
 	"golang.org/x/sync/semaphore"
 
 	"autopilot/domain"
@@ -37,6 +38,7 @@ type bulkheads struct {
 	feeds     bulkhead
 	github    bulkhead
 	exports   bulkhead
+	uploads   bulkhead // their bodies are streamed, and so not counted
 	others    bulkhead
 }
 
@@ -51,12 +53,15 @@ func newBulkheads() *bulkheads {
 		// A few large matrices make thousands of deliveries at once, and GitHub never repeats one that is refused.
 		github:  newBulkhead(4096, 3*maxWebhookBodyBytes),
 		exports: newBulkhead(8, 0),
+		uploads: newBulkhead(4, 0),
 		others:  newBulkhead(256, maxBodyBytes),
 	}
 }
 
-func (b *bulkheads) forRoute(route string) bulkhead {
-	switch {
+func (b *bulkheads) forRequest(c echo.Context) bulkhead {
+	switch route := c.Path(); {
+	case isUpload(c):
+		return b.uploads
 	case route == api.TenantPath+"/sandboxes/route", route == "/healthz", route == readyPath:
 		return b.critical
 	case route == api.TenantPath+"/sandboxes/events":

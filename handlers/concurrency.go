@@ -3,6 +3,7 @@ package handlers
 import (
 	"context"
 	"errors"
+	"net/http"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -26,7 +27,7 @@ func limitConcurrency(timeout time.Duration) echo.MiddlewareFunc {
 	all := newBulkheads()
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
-			limits := all.forRoute(c.Path())
+			limits := all.forRequest(c)
 			original := c.Request()
 			if limits == all.critical && original.ContentLength >= 0 && original.ContentLength <= uncountedBodyBytes {
 				// A small critical request is never rejected. Its handler limits its own waiting.
@@ -48,9 +49,14 @@ func limitConcurrency(timeout time.Duration) echo.MiddlewareFunc {
 			})
 
 			request := original.WithContext(ctx)
-			body := &countedBody{ReadCloser: original.Body, budget: limits.bodyBytes, cancel: cancel}
-			defer body.release()
-			request.Body = body
+			if limits == all.uploads {
+				connection := http.NewResponseController(c.Response())
+				request.Body = &uploadBody{ReadCloser: original.Body, connection: connection, deadline: deadline, timeout: timeout}
+			} else {
+				body := &countedBody{ReadCloser: original.Body, budget: limits.bodyBytes, cancel: cancel}
+				defer body.release()
+				request.Body = body
+			}
 			c.SetRequest(request)
 			// The error handler reads a canceled context as a client that has gone, so it must get the original.
 			defer c.SetRequest(original)

@@ -37,7 +37,7 @@ var inflateBody = precondition(func(c echo.Context) error {
 	}
 
 	inflated := &gzipBody{source: &errorRecorder{ReadCloser: request.Body}}
-	request.Body = http.MaxBytesReader(c.Response().Writer, inflated, maxBodyBytes)
+	request.Body = http.MaxBytesReader(c.Response().Writer, inflated, bodyLimit(c))
 	// The inflated length is unknown. The compressed one would let a large body pass for a small one.
 	request.ContentLength = -1
 	return nil

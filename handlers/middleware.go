@@ -8,7 +8,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain"
-	"autopilot/handlers/api"
 )
 
 const (
@@ -49,10 +48,7 @@ func rejectCrossOriginWrites(publicURL string) (echo.MiddlewareFunc, error) {
 
 var limitBody = precondition(func(c echo.Context) error {
 	request := c.Request()
-	var limit int64 = maxBodyBytes
-	if strings.HasPrefix(c.Path(), api.WebhookPath) {
-		limit = maxWebhookBodyBytes
-	}
+	limit := bodyLimit(c)
 	if request.ContentLength > limit {
 		return &http.MaxBytesError{Limit: limit}
 	}

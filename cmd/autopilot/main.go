@@ -23,6 +23,7 @@ type commands struct {
 	User    userCommands   `cmd:"" help:"Add people and reset passwords."`
 	Key     keyCommands    `cmd:"" help:"Make API keys."`
 	Prices  pricesCommands `cmd:"" help:"Import and export list prices."`
+	Bills   billsCommands  `cmd:"" help:"Import providers' bills."`
 	CI      ciCommands     `cmd:"" name:"ci" help:"Roll CI routing out to workflows."`
 	Backup  backupCommand  `cmd:"" help:"Write a consistent copy of a SQLite database, even while it is in use."`
 	Copy    copyCommand    `cmd:"" help:"Copy a SQLite installation into an empty PostgreSQL database, and check the copy."`

@@ -36,7 +36,7 @@ type serveCommand struct {
 	TrustedProxy []network `help:"A proxy whose X-Forwarded-For, -Proto and -Host headers are trusted. Repeatable." placeholder:"CIDR"`
 
 	MetricsAddr    string        `help:"Serve Prometheus metrics at this address, such as 127.0.0.1:9090. Off by default." placeholder:"ADDR"`
-	RequestTimeout time.Duration `help:"How long a request may take before it gets 503. A download may take longer." default:"${request_timeout}"`
+	RequestTimeout time.Duration `help:"How long a request may take before it gets 503. A download or a bill's upload may take longer." default:"${request_timeout}"`
 
 	GitHubAPIURL     githubAPIURL `name:"github-api-url" help:"The API of the GitHub that organizations connect to. For Enterprise Server, https://HOST/api/v3." default:"https://api.github.com" placeholder:"URL"`
 	GitHubOIDCIssuer githubIssuer `name:"github-oidc-issuer" help:"The issuer of the tokens with which workflows route without a key. By default, that of the GitHub at --github-api-url." placeholder:"URL"`

@@ -32,6 +32,12 @@ func (s Site) GuardedUnlocked(guard echo.MiddlewareFunc) []echo.MiddlewareFunc {
 	return []echo.MiddlewareFunc{s.replayIfRefused, guard, s.actOnce(guard, ownLock)}
 }
 
+// isWholeForm is false for an upload, which is too large to read first and too slow to hold the organization's lock.
+// Its handler must be safe to run twice, and beside any other form.
+func isWholeForm(c echo.Context) bool {
+	return c.Request().Method == http.MethodPost && !IsUpload(c)
+}
+
 // formLock names the lock that a form holds while it acts.
 type formLock func(echo.Context) string
 
@@ -53,7 +59,7 @@ func submissionKey(c echo.Context, form ui.Form) idempotency.Key {
 func (s Site) actOnce(guard echo.MiddlewareFunc, lock formLock) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
-			if c.Request().Method != http.MethodPost {
+			if !isWholeForm(c) {
 				return next(c)
 			}
 			// The guard runs again, since the caller's role or organization may have changed while the form waited its turn.
@@ -92,7 +98,7 @@ func (s Site) submit(c echo.Context, lock string, handle echo.HandlerFunc) error
 func (s Site) replayIfRefused(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		refusal := next(c)
-		if refusal == nil || c.Request().Method != http.MethodPost || c.Response().Committed {
+		if refusal == nil || !isWholeForm(c) || c.Response().Committed {
 			return refusal
 		}
 		form, err := postedForm(c)
