@@ -83,7 +83,7 @@ const fillAndMarkButton = `({ index, values, button }) => {
 	for (const control of form.querySelectorAll('input[name]:not([type=hidden]), select[name], textarea[name]')) {
 		const chosen = values[control.name] ?? [];
 		if (control.type === 'checkbox' || control.type === 'radio') control.checked = chosen.includes(control.value);
-		else control.value = chosen[0];
+		else if (control.type !== 'file') control.value = chosen[0];
 	}
 	const found = [...form.elements].filter((element) => element.type === 'submit')[button];
 	for (const details of document.querySelectorAll('details')) details.open ||= details.contains(found);
@@ -103,6 +103,9 @@ func (s *session) press(b button, values url.Values) outcome {
 	}
 	_, err := s.tab.Page.Evaluate(fillAndMarkButton, map[string]any{"index": b.form.index, "values": chosen, "button": b.index})
 	require.NoError(s.t, err)
+	if b.form.hasFile() {
+		s.tab.Must(s.tab.Page.Locator("form:has([data-chosen]) [type=file]").SetInputFiles([]playwright.InputFile{exampleFile}))
+	}
 	s.tab.Must(s.tab.Page.Locator("[data-chosen]").Click())
 
 	select {

@@ -105,9 +105,11 @@ func seed(t *testing.T, server *apptest.Server, owner *apptest.Client) []string 
 	seedGitHub(t, server)
 	owner.Put("/api/v1/tenant/alerts/destinations", fields{"name": "Pager", "kind": "webhook", "url": receiverURL}).Data()
 	owner.Put("/api/v1/tenant/budgets", fields{"name": "Everything", "product": "all", "period": "month", "limit_usd": 500}).Data()
+	owner.Post("/api/v1/tenant/bills", "provider,month,amount_usd\ndaytona,2026-01,12.50\n").Data()
 	const workflow = "?repository=acme/api&workflow_path=ci.yml"
 	return []string{
 		"/autopilot/sandboxes/history?state=voided",
+		"/autopilot/billing/bills",
 		"/autopilot/ci/settings" + workflow,
 		"/autopilot/ci/opportunities/pull-request" + workflow + "&action=acme/autopilot@main&api_url=https://autopilot.example.com",
 	}

@@ -73,6 +73,10 @@ func TestEveryForm(t *testing.T) {
 		edit := edits[b.form.page]
 		t.Run(b.String(), func(t *testing.T) {
 			t.Parallel()
+			if b.form.hasFile() {
+				checkUpload(site.serve(t, site.database), b)
+				return
+			}
 			checkOneSave(site.serve(t, site.database), b)
 			if len(edit.fields) > 0 {
 				checkOlderPage(site.serve(t, edit.database), b, edit)

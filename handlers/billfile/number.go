@@ -19,7 +19,7 @@ var (
 	errMixedMarks      = errors.New("has a different decimal mark from the numbers above it")
 	errHugeNumber      = errors.New("is over 1,000,000,000, which is more than can be kept exactly")
 
-	unitsAndSpaces = strings.NewReplacer("US$", "", "USD", "", "usd", "", "$", "", "\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2019", "'")
+	plainPunctuation = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2019", "'")
 	// groupedDigits has thousands in threes, or India's lakhs and crores in twos.
 	groupedDigits = regexp.MustCompile(`^[1-9]\d{0,2}(?:(?:,\d{3})+|(?:\.\d{3})+|(?: \d{3})+|(?:'\d{3})+|(?:,\d\d)+,\d{3})$`)
 )
@@ -35,7 +35,8 @@ func (n *notation) parseNumber(text string) (pricing.Money, error) {
 	if strings.TrimSpace(text) == "" {
 		return 0, errNoNumber
 	}
-	text, sign := cutSign(strings.TrimSpace(unitsAndSpaces.Replace(text)))
+	text, sign := cutSign(trimUnit(plainPunctuation.Replace(text)))
+	text = trimUnit(text) // It may be inside the sign, as in -$3.
 
 	exponent := 0
 	if i := strings.IndexAny(text, "eE"); i >= 0 {
@@ -52,6 +53,13 @@ func (n *notation) parseNumber(text string) (pricing.Money, error) {
 	}
 	amount, err := scale(whole+fraction, exponent+nanoDigits-len(fraction))
 	return sign * amount, err
+}
+
+func trimUnit(text string) string {
+	for _, unit := range []string{"USD", "usd", "US$", "$"} {
+		text = strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(text), unit), unit)
+	}
+	return strings.TrimSpace(text)
 }
 
 // cutSign knows the ways in which accountants write a credit: -12, 12- and (12).
@@ -133,7 +141,7 @@ func scale(digits string, shift int) (pricing.Money, error) {
 	digits += strings.Repeat("0", max(shift, 0)+1)
 	value, err := strconv.ParseUint("0"+digits[:kept], 10, 64)
 	if digits[kept] >= '5' {
-		value++
+		value++ // Nineteen digits leave room for this.
 	}
 	if err != nil || value > uint64(bills.MaxAmount) {
 		return 0, errHugeNumber
