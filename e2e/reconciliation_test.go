@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/playwright-community/playwright-go"
+
 	"autopilot/cmd/autopilot/app/apptest"
 	"autopilot/domain/account"
 	"autopilot/domain/billing"
@@ -23,15 +25,18 @@ func TestABillLeadsToARateThatClosesTheGap(t *testing.T) {
 		start := month.Start(time.UTC).AddDate(0, 0, day-1).Add(time.Hour)
 		reportSandbox(key, time.Since(start), 20*time.Hour, map[string]any{"provider": provider, "sandbox_id": fmt.Sprint(day), "size_class": "md"})
 	}
-	upload := func(csv string) {
-		server.SignedIn(email).With("Content-Type", "text/csv").Post("/api/v1/tenant/bills", fmt.Sprintf(csv, month)).Data()
+	tab := server.Open().SignIn(email, apptest.Password)
+	upload := func(name, csv string) {
+		tab.Go(billsPage)
+		tab.Must(tab.Field("File").SetInputFiles([]playwright.InputFile{{Name: name, MimeType: "text/csv", Buffer: fmt.Appendf(nil, csv, month)}}))
+		tab.Click("Import bill")
+		tab.Sees(name)
 	}
-	upload("provider,date,amount_usd\ndaytona,%[1]s-02,2.484\ndaytona,%[1]s-03,2.484\n")
-	upload("date,product,sku,quantity,unit_type,applied_cost_per_quantity,gross_amount,discount_amount,net_amount,organization,repository,workflow_path\n" +
+	upload("daytona.csv", "provider,date,amount_usd\ndaytona,%[1]s-02,2.484\ndaytona,%[1]s-03,2.484\n")
+	upload("github.csv", "date,product,sku,quantity,unit_type,applied_cost_per_quantity,gross_amount,discount_amount,net_amount,organization,repository,workflow_path\n" +
 		"%[1]s-02,actions,actions_linux,1000,minutes,0.006,6,1,5,acme,api,.github/workflows/ci.yml\n" +
 		"%[1]s-03,actions,actions_linux,500,minutes,0.006,3,3,0,acme,docs,.github/workflows/links.yml\n")
 
-	tab := server.Open().SignIn(email, apptest.Password)
 	page := "/autopilot/billing/reconciliation?month=" + string(month)
 	tab.Go(page)
 	tab.SeesIn(tab.Card("Daytona"), "The bill is $1.66 less than the estimate", "A discount of 25% would close the gap")
