@@ -27,7 +27,7 @@ func TestABillLeadsToARateThatClosesTheGap(t *testing.T) {
 	}
 	tab := server.Open().SignIn(email, apptest.Password)
 	upload := func(name, csv string) {
-		tab.Go(billsPage)
+		tab.Go("/autopilot/billing/bills")
 		tab.Must(tab.Field("File").SetInputFiles([]playwright.InputFile{{Name: name, MimeType: "text/csv", Buffer: fmt.Appendf(nil, csv, month)}}))
 		tab.Click("Import bill")
 		tab.Sees(name)
