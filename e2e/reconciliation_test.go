@@ -30,7 +30,7 @@ func TestABillLeadsToARateThatClosesTheGap(t *testing.T) {
 		tab.Go("/autopilot/billing/bills")
 		tab.Must(tab.Field("File").SetInputFiles([]playwright.InputFile{{Name: name, MimeType: "text/csv", Buffer: fmt.Appendf(nil, csv, month)}}))
 		tab.Click("Import bill")
-		tab.Sees(name)
+		tab.Sees("Imported 2 rows")
 	}
 	upload("daytona.csv", "provider,date,amount_usd\ndaytona,%[1]s-02,2.484\ndaytona,%[1]s-03,2.484\n")
 	upload("github.csv", "date,product,sku,quantity,unit_type,applied_cost_per_quantity,gross_amount,discount_amount,net_amount,organization,repository,workflow_path\n" +
