@@ -53,6 +53,6 @@ func TestABillLeadsToARateThatClosesTheGap(t *testing.T) {
 	tab.Lacks("Review this rate")
 
 	tab.Go("/autopilot/ci/opportunities")
-	tab.Sees("This is a first estimate", "$4.75", "nothing was billed")
+	tab.Sees("This is a first estimate", "$3.96", "nothing was billed")
 	tab.Audit("first-estimate")
 }

@@ -1,6 +1,9 @@
 package web
 
 import (
+	"net/url"
+	"time"
+
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain"
@@ -31,6 +34,11 @@ func (h CI) opportunitiesOrEstimate(c echo.Context) error {
 	tab, err := h.tabForLevel(c, citab.OpportunitiesPath)
 	if err != nil {
 		return err
+	}
+	if query.Period == (domain.PeriodQuery{}) && !estimate.FirstDay.IsZero() {
+		// The period's control would otherwise show the default, which the figures are not for.
+		days := url.Values{"from": {estimate.FirstDay.Format(time.DateOnly)}, "to": {estimate.LastDay.Format(time.DateOnly)}}
+		tab.Range = ui.ReadRange(days, tab.Now)
 	}
 	return h.page(c, opportunitiesTitle, citab.FirstEstimate(tab, *estimate))
 }

@@ -25,7 +25,7 @@ const (
 )
 
 func (m sandboxTeam) wasBilled(lines ...bills.Line) {
-	_, err := m.server.App.Bills.Import(m.t.Context(), m.server.Caller(apptest.Org, account.Owner), "bill.csv", func(yield func(bills.Line, error) bool) {
+	_, err := m.server.Bills.Import(m.t.Context(), m.server.Caller(apptest.Org, account.Owner), "bill.csv", func(yield func(bills.Line, error) bool) {
 		for _, line := range lines {
 			if !yield(line, nil) {
 				return
@@ -140,7 +140,7 @@ func TestGitHubsReportGivesAFirstEstimateUntilAJobArrives(t *testing.T) {
 
 	m.wasBilled(
 		billedMinutes("acme/api", ciWorkflow, "actions_linux", 1000, 0.008, 8),
-		billedMinutes("acme/big", "", "actions_linux_32_core", 100, 0.082, 8.2),
+		billedMinutes("acme/big", "", "actions_linux_32_core", 100, 0.082, 4.1),
 		billedMinutes("acme/oss", ciWorkflow, "actions_linux", 5000, 0.006, 0),
 		billedMinutes("acme/api", "dynamic/dependabot/updates", "actions_linux", 100, 0.006, 0.6),
 	)
@@ -155,11 +155,13 @@ func TestGitHubsReportGivesAFirstEstimateUntilAJobArrives(t *testing.T) {
 	}
 	m.Get(ciAPI + "/opportunities").Into(&answer)
 	// The cheapest minutes that fit are $0.00125 for 2 vCPUs, and $0.064 for 32 with 128 GiB. GitHub's $0.008 is $0.006 today.
-	assert.Equal(t, "[{acme/api 8 4.75} {acme/big 8.2 1.8} {acme/oss 30 0} {acme/api 0.6 0}]", fmt.Sprint(answer.Estimate.Workflows))
+	// Only half of the larger runner's minutes were billed.
+	assert.Equal(t, "[{acme/api 8 4.75} {acme/big 8.2 0.9} {acme/oss 30 0} {acme/api 0.6 0}]", fmt.Sprint(answer.Estimate.Workflows))
 
 	page := m.page(ciOpportunities)
 	assert.Regexp(t, `first estimate.*Connect GitHub`, shown(page.Find("#first-estimate")))
 	assert.Regexp(t, `acme/api › ci.yml.*Ubicloud.*\$8.00.*\$4.75.*nothing was billed`, shown(page.Find("#estimates")))
+	assert.Equal(t, "2026-11-20", page.Find(`input[name="from"]`).AttrOr("value", ""))
 	assert.Equal(t, 1, m.page(ciOpportunities+"?repository=acme/big").Find("#estimates tbody tr").Length())
 	assert.Contains(t, m.page(ciOpportunities+"?from=2026-10-01&to=2026-10-31").Text(), "The report has no minutes here")
 

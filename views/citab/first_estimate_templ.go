@@ -470,7 +470,7 @@ func estimateLimits(e opportunities.FirstEstimate) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 30, "Moving free or included minutes saves nothing, so a saving stops at what was billed. Which workflow gets the included minutes changes from month to month.")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 30, "Moving free or included minutes saves nothing, so only the share that was billed counts. Which workflow gets the included minutes changes from month to month.")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

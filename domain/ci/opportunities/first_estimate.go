@@ -87,13 +87,14 @@ func (m *menu) estimate(used ReportedUsage) SKUEstimate {
 	if isListed := current.Label != used.SKU; isListed {
 		cost = min(cost, costAt(*current.USDPerMinute))
 	}
-	var largest pricing.Money
 	for _, r := range routing.Alternatives(m.Resolved, m.statuses, current) {
-		// Minutes that were free or included cannot be saved on, so a saving stops at what was billed.
-		if saving := cost - costAt(*r.USDPerMinute); saving > largest && used.Billed > 0 {
-			largest = saving
-			best.To, best.Provider, best.Saving = r.Label, r.Provider, min(saving, used.Billed)
+		if saving := cost - costAt(*r.USDPerMinute); saving > best.Saving && used.Billed > 0 {
+			best.To, best.Provider, best.Saving = r.Label, r.Provider, saving
 		}
+	}
+	// Minutes that were free or included are best left where they are, so only the billed share saves anything.
+	if best.Saving > 0 && used.Billed < used.Gross {
+		best.Saving = best.Saving.Share(int64(used.Billed), int64(used.Gross))
 	}
 	return best
 }

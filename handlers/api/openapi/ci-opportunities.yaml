@@ -91,7 +91,7 @@ components:
                     gross_usd: {type: number}
                     to: {type: string, nullable: true, description: "The cheapest runner that fits, or null if there is no saving."}
                     provider: {type: string, nullable: true}
-                    saving_usd: {type: number, description: At most what was billed for these minutes.}
+                    saving_usd: {type: number, description: On the share of these minutes that was billed.}
     CIWorkflowSaving:
       type: object
       additionalProperties: false
