@@ -79,7 +79,9 @@ func (h Bills) add(c echo.Context) error {
 	bill, err := h.Service.Import(request.Context(), auth.Caller(c), c.QueryParam("name"), billfile.Read(request.Body))
 	if domain.CodeOf(err) == domain.CodeInvalid {
 		// A client that is still sending would see a broken connection in place of the reason.
-		_, _ = io.Copy(io.Discard, request.Body)
+		if _, err := io.Copy(io.Discard, request.Body); err != nil {
+			return err
+		}
 	}
 	if err != nil {
 		return err

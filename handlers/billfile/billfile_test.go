@@ -99,6 +99,7 @@ func TestEachKindReadsTheSameHoweverItWasSaved(t *testing.T) {
 			require.NoError(t, err)
 			forms := map[string]string{"BOM": "\ufeff" + plain, "UTF-16": utf16, "CRLF": strings.ReplaceAll(text, "\n", "\r\n")}
 			if strings.HasSuffix(name, ".csv") {
+				forms["CR"] = strings.ReplaceAll(text, "\n", "\r")
 				forms["title"] = "Costs, \"final\n\n" + plain
 				forms["empty rows"] = strings.ReplaceAll(text, "\n", "\n\n,,\n")
 				forms["semicolons"] = resave(t, text, ';', replacing(`^(-?\d+)\.(\d)`, "$1,$2"))

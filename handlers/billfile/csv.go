@@ -10,6 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+
 	"autopilot/domain"
 )
 
@@ -70,6 +73,11 @@ func newCSVReader(text io.Reader, delimiter rune) *csv.Reader {
 }
 
 func (r *reader) readCSV(text *bufio.Reader, head []byte) error {
+	if !bytes.ContainsRune(head, '\n') {
+		// Excel's "CSV (Macintosh)" ends its lines with a carriage return alone.
+		head = bytes.Map(returnToNewline, head)
+		text = bufio.NewReader(transform.NewReader(text, runes.Map(returnToNewline)))
+	}
 	h, err := findHeader(head)
 	if err != nil {
 		return err
@@ -120,6 +128,13 @@ func (h header) checkWidth(record []string) error {
 	default:
 		return nil
 	}
+}
+
+func returnToNewline(r rune) rune {
+	if r == '\r' {
+		return '\n'
+	}
+	return r
 }
 
 func isFilled(cell string) bool {

@@ -22,7 +22,7 @@ const (
 const firstYear, lastYear = 2000, 2999
 
 var (
-	errNotADate      = errors.New("is not a date; write it like 2026-11-30")
+	errNotADate      = errors.New("is not a date; write it, or format its column, like 2026-11-30")
 	errNotAMonth     = errors.New("is not a month; write it like 2026-11")
 	errAmbiguousDate = errors.New("could be day first or month first, and no other row says which; write it year first, like 2026-11-30")
 	errMixedOrders   = errors.New("has its day and month in a different order from the dates above it")

@@ -74,7 +74,9 @@ func (h Bills) upload(c echo.Context) error {
 	switch {
 	case form.Reject(err):
 		// A browser that is still sending would show a broken connection in place of the reason.
-		_, _ = io.Copy(io.Discard, request.Body)
+		if _, err := io.Copy(io.Discard, request.Body); err != nil {
+			return err
+		}
 		return h.showWith(c, form, ui.Form{})
 	case err != nil:
 		return err
