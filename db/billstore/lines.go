@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/gob"
 	"fmt"
+	"runtime"
 	"time"
 
 	"autopilot/db"
@@ -102,8 +103,15 @@ func (s *Store) Stage(ctx context.Context, orgID, importID string, batch int, li
 		}
 		return chunksTable.Insert(ctx, tx, chunks...)
 	})
-	if err != nil || (batch+1)%batchesPerCheckpoint != 0 {
+	if err != nil {
 		return err
+	}
+	if batch > 0 {
+		// The server lets its heap grow fivefold between collections, and a large import would use all of that room.
+		runtime.GC()
+	}
+	if (batch+1)%batchesPerCheckpoint != 0 {
+		return nil
 	}
 	return s.db.Checkpoint(ctx)
 }
