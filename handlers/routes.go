@@ -88,8 +88,8 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	web.Budgets{Site: site, Service: s.Budgets, Sandboxes: s.Sandboxes, CISettings: s.CI.Settings, Audit: s.Audit}.Register(pages)
 	web.Statements{Site: site, Service: s.Statements, CISettings: s.CI.Settings}.Register(pages, unlocked)
 	web.Bills{Site: site, Service: s.Bills, Prices: s.Prices}.Register(pages)
-	web.Reconciliation{Site: site, Service: s.Reconciliation, Prices: s.Prices}.Register(pages)
-	web.Focus{Site: site, Service: s.Focus, Prices: s.Prices}.Register(pages)
+	web.Reconciliation{Site: site, Service: s.Reconciliation}.Register(pages)
+	web.Focus{Site: site, Service: s.Focus}.Register(pages)
 	web.Alerts{Site: site, Service: s.Alerts, Audit: s.Audit}.Register(pages, unlocked)
 	web.Prices{Site: site, Sandboxes: s.Sandboxes, Audit: s.Audit}.Register(pages)
 	accountPages := web.Account{Site: site, SignIns: s.Accounts.SignIns}

@@ -17,8 +17,9 @@ import (
 
 type options struct {
 	Sandboxes int           `help:"How many to load. The targets are set for the default." default:"1000000"`
-	CI        bool          `help:"Measure an import from GitHub and the CI pages, in place of sandboxes."`
-	Bills     bool          `help:"Measure the import of a 200 MB usage report from GitHub, in place of sandboxes."`
+	CI        bool          `xor:"measure" help:"Measure an import from GitHub and the CI pages, in place of sandboxes."`
+	Bills     bool          `xor:"measure" help:"Measure the import of a 200 MB usage report from GitHub, in place of sandboxes."`
+	Closing   bool          `xor:"measure" help:"Measure the closing of a month, in place of the other sandbox measures."`
 	Jobs      int           `help:"About how many CI jobs to import, with a repository for every 250. The targets are set for the default." default:"500000"`
 	Keep      string        `help:"With --ci, use this new SQLite file and keep it." placeholder:"FILE"`
 	Traffic   time.Duration `help:"How long each routing measure runs." default:"12s"`
@@ -31,9 +32,6 @@ type options struct {
 func (o options) Validate() error {
 	if o.Sandboxes < 1000 || o.Jobs < 1000 || o.Traffic < time.Second {
 		return errors.New("--sandboxes and --jobs must be at least 1000, and --traffic at least 1s")
-	}
-	if o.CI && o.Bills {
-		return errors.New("choose one of --ci and --bills")
 	}
 	if o.Keep != "" && (!o.CI || o.Postgres != "") {
 		return errors.New("--keep needs --ci, and cannot go with --postgres")
@@ -73,6 +71,9 @@ func run(o options) (err error) {
 	steps, size := b.sandboxSteps(), english.Sprintf("%d sandboxes", o.Sandboxes)
 	if o.CI {
 		steps, size = (&ciBench{bench: b}).steps(), english.Sprintf("%d repositories", o.Jobs/jobsPerRepository)
+	}
+	if o.Closing {
+		steps = b.closingSteps()
 	}
 	if o.Bills {
 		steps, size = b.billSteps(), "a bill of 200 MB"

@@ -4,7 +4,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain/billing/focus"
-	"autopilot/domain/pricing"
 	"autopilot/handlers/auth"
 	"autopilot/views/billingtab"
 )
@@ -13,7 +12,6 @@ import (
 type Focus struct {
 	Site
 	Service *focus.Service
-	Prices  *pricing.Service
 }
 
 // Register adds the route.

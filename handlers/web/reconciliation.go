@@ -4,7 +4,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain/billing/reconcile"
-	"autopilot/domain/pricing"
 	"autopilot/handlers/auth"
 	"autopilot/views/billingtab"
 )
@@ -13,7 +12,6 @@ import (
 type Reconciliation struct {
 	Site
 	Service *reconcile.Service
-	Prices  *pricing.Service
 }
 
 // Register adds the routes.

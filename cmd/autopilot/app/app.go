@@ -118,7 +118,7 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 	a.Statements = &statements.Service{Store: statementstore.New(database), Spend: spendView, Sandboxes: sandboxes, GitHub: a.CI.Connection, Now: now}
 	a.Overview.Statements = a.Statements
 	a.Bills = bills.NewService(billstore.New(database), now)
-	a.Reconciliation = &reconcile.Service{Bills: a.Bills, Spend: spendView, Prices: prices, Sandboxes: sandboxes, CI: a.CI, Now: now}
+	a.Reconciliation = &reconcile.Service{Bills: a.Bills, Spend: spendView, Sandboxes: sandboxes, CI: a.CI, Now: now}
 	a.Focus = &focus.Service{Spend: spendView, Prices: prices, Now: now}
 	a.BudgetMonitor = budget.NewMonitor(budgetStore, spendView, a.Alerts, budgets.Wording)
 	a.Overview.Forgotten = monitor.NewForgottenFinder(spendView, sandboxStore)

@@ -17,7 +17,6 @@ import (
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/runners"
 	"autopilot/domain/ci/settings"
-	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 	"autopilot/domain/spend"
 )
@@ -26,7 +25,6 @@ import (
 type Service struct {
 	Bills     *bills.Service
 	Spend     *spend.View
-	Prices    *pricing.Service
 	Sandboxes *sandbox.Service
 	CI        ci.Services
 	Now       domain.Clock
