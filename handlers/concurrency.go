@@ -9,11 +9,15 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain"
+	"autopilot/handlers/api"
+	"autopilot/views/billingtab"
 )
 
 const (
 	// DefaultRequestTimeout ends a request within the time that a stopping server waits for it.
 	DefaultRequestTimeout = 20 * time.Second
+	// closingTimeout is the least that closing a month gets. It reads every run of the month, and all earlier months again.
+	closingTimeout = 2 * time.Minute
 	// downloadStallTimeout is extra time for a client that reads a download slowly, which is not the database's fault.
 	downloadStallTimeout = time.Minute
 )
@@ -37,6 +41,13 @@ func limitConcurrency(timeout time.Duration) echo.MiddlewareFunc {
 				return errBusy
 			}
 			defer limits.requests.Release(1)
+
+			timeout := timeout
+			if isClosing(c) && timeout < closingTimeout {
+				timeout = closingTimeout
+				// An error means that the connection has no deadline to extend.
+				_ = http.NewResponseController(c.Response()).SetWriteDeadline(time.Now().Add(timeout + downloadStallTimeout))
+			}
 
 			ctx, cancel := context.WithCancelCause(original.Context())
 			defer cancel(nil)
@@ -69,4 +80,8 @@ func limitConcurrency(timeout time.Duration) echo.MiddlewareFunc {
 			return err
 		}
 	}
+}
+
+func isClosing(c echo.Context) bool {
+	return c.Request().Method == http.MethodPost && (c.Path() == api.TenantPath+"/statements" || c.Path() == billingtab.StatementsPath)
 }

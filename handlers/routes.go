@@ -65,7 +65,7 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	feedsAPI := api.Feeds{Service: s.Feeds, PublicURL: site.PublicURL, Now: s.Now}
 	feedsAPI.Register(sandboxes)
 	feedsAPI.RegisterWebhooks(e)
-	ciAPI := api.CI{Services: s.CI, Audit: s.Audit, PublicURL: site.PublicURL}
+	ciAPI := api.CI{Services: s.CI, Reconciliation: s.Reconciliation, Audit: s.Audit, PublicURL: site.PublicURL}
 	ciAPI.Register(tenant.Group("/ci"))
 	ciAPI.RegisterWebhook(e)
 	api.Keyless{Service: s.Keyless}.Register(e)
@@ -79,14 +79,17 @@ func register(e *echo.Echo, site web.Site, s Services) {
 
 	web.Entry{Site: site, Accounts: s.Accounts}.Register(e)
 
-	// The later of two groups with one prefix answers the addresses that match no route.
+	// The last of several groups with one prefix answers the addresses that match no route.
+	patient := site
+	patient.FormTimeout = max(site.FormTimeout, closingTimeout)
+	closings := e.Group("", append(patient.GuardedUnlocked(guard.SignIn), web.NameOrganization)...)
 	unlocked := e.Group("", append(site.GuardedUnlocked(guard.SignIn), web.NameOrganization)...)
 	pages := e.Group("", append(site.Guarded(guard.SignIn), web.NameOrganization)...)
 	web.Overview{Site: site, Service: s.Overview}.Register(pages)
 	web.Sandboxes{Site: site, Service: s.Sandboxes, Feeds: s.Feeds, Audit: s.Audit}.Register(pages)
 	web.CI{Site: site, Services: s.CI, Rollout: s.Rollout, Reconciliation: s.Reconciliation, Audit: s.Audit}.Register(pages)
 	web.Budgets{Site: site, Service: s.Budgets, Sandboxes: s.Sandboxes, CISettings: s.CI.Settings, Audit: s.Audit}.Register(pages)
-	web.Statements{Site: site, Service: s.Statements, CISettings: s.CI.Settings}.Register(pages, unlocked)
+	web.Statements{Site: site, Service: s.Statements, CISettings: s.CI.Settings}.Register(pages, closings)
 	web.Bills{Site: site, Service: s.Bills, Prices: s.Prices}.Register(pages)
 	web.Reconciliation{Site: site, Service: s.Reconciliation}.Register(pages)
 	web.Focus{Site: site, Service: s.Focus}.Register(pages)

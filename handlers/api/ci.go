@@ -8,6 +8,7 @@ import (
 
 	"autopilot/domain/account"
 	"autopilot/domain/audit"
+	"autopilot/domain/billing/reconcile"
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/ci/settings"
@@ -17,8 +18,9 @@ import (
 // CI serves the CI routes.
 type CI struct {
 	ci.Services
-	Audit     *audit.Service
-	PublicURL PublicURL
+	Reconciliation *reconcile.Service
+	Audit          *audit.Service
+	PublicURL      PublicURL
 }
 
 // Register adds the routes that take a key or a sign-in.

@@ -80,27 +80,20 @@ func toCausesJSON(loss opportunities.Loss) []causeJSON {
 }
 
 func (h CI) opportunities(c echo.Context) error {
-	answer, err := findOpportunities(c, h.Opportunities)
-	if err != nil {
-		return err
-	}
-	return ok(c, answer)
-}
-
-func opportunitiesQuery(c echo.Context) opportunities.Query {
-	return opportunities.Query{Period: periodQuery(c), Level: LevelQuery(c)}
-}
-
-func findOpportunities(c echo.Context, service *opportunities.Service) (map[string]any, error) {
 	// The report takes these too, and ignoring one would give amounts that are too large.
 	for _, name := range []string{"job", "provider", "workflow"} {
 		if c.QueryParam(name) != "" {
-			return nil, domain.Invalid(name, "cannot narrow opportunities; use repository and workflow_path")
+			return domain.Invalid(name, "cannot narrow opportunities; use repository and workflow_path")
 		}
 	}
-	report, err := service.Find(c.Request().Context(), auth.Caller(c), opportunitiesQuery(c))
+	query := opportunities.Query{Period: periodQuery(c), Level: LevelQuery(c)}
+	report, err := h.Opportunities.Find(c.Request().Context(), auth.Caller(c), query)
 	if err != nil {
-		return nil, err
+		return err
+	}
+	estimate, err := h.Reconciliation.FirstEstimate(c.Request().Context(), auth.Caller(c), query)
+	if err != nil {
+		return err
 	}
 
 	waste := map[string]any{}
@@ -110,10 +103,14 @@ func findOpportunities(c echo.Context, service *opportunities.Service) (map[stri
 		waste[name+"_usd"] = loss.Cost
 		waste[name+"_jobs"] = toCausesJSON(loss)
 	}
-	return map[string]any{
+	answer := map[string]any{
 		"from": report.Period.From, "to": report.Period.To,
 		"estimated_cost_usd": report.Totals.Cost, "unpriced": report.Totals.Unpriced, "estimated": report.Totals.Estimated,
 		"potential_saving_usd": report.Saving, "workflows": domain.Map(report.Workflows, toWorkflowSavingJSON),
 		"waste": waste, "flaky_usd": report.Flaky.Cost, "flaky": toCausesJSON(report.Flaky),
-	}, nil
+	}
+	if estimate != nil {
+		answer["first_estimate"] = toFirstEstimateJSON(*estimate)
+	}
+	return ok(c, answer)
 }

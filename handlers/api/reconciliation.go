@@ -17,10 +17,9 @@ type Reconciliation struct {
 	Service *reconcile.Service
 }
 
-// Register adds the routes. It must follow CI's, since it replaces that answer about opportunities with one that knows of bills.
+// Register adds the route.
 func (h Reconciliation) Register(tenant *echo.Group) {
 	tenant.GET("/bills/reconciliation", h.month)
-	tenant.GET("/ci/autopilot/opportunities", h.opportunities)
 }
 
 type comparisonJSON struct {

@@ -20,6 +20,7 @@ import (
 	"autopilot/domain/billing/statements"
 	"autopilot/domain/ci/runners"
 	"autopilot/domain/pricing"
+	"autopilot/handlers"
 )
 
 const statementsPath = "/api/v1/tenant/statements"
@@ -347,4 +348,13 @@ func TestAPreviewSaysThatARepricingIsUnderWay(t *testing.T) {
 			assert.Contains(t, preview.Closings[0].Doubts, want)
 		}
 	})
+}
+
+func TestClosingOutlastsTheRequestTimeout(t *testing.T) {
+	m := newTeam(t)
+	m.record(used("a", "acme", on(9, 1, 0), 1)...)
+	hasty := apptest.Configured(t, m.DB, handlers.Config{RequestTimeout: time.Nanosecond})
+	hasty.SetNow(noon)
+
+	assert.Len(t, closeMonth(m.admin().At(hasty.URL), closing("2026-09")).Statements, 1)
 }

@@ -34,9 +34,9 @@ type Statements struct {
 }
 
 // Register adds the routes. Closing takes a while and has a lock of its own, so its form holds up no other.
-func (h Statements) Register(pages, unlocked *echo.Group) {
+func (h Statements) Register(pages, closings *echo.Group) {
 	pages.GET(billingtab.StatementsPath, func(c echo.Context) error { return h.month(c, nil) })
-	unlocked.POST(billingtab.StatementsPath, withForm(h.close), auth.Admin)
+	closings.POST(billingtab.StatementsPath, withForm(h.close), auth.Admin)
 	pages.GET(billingtab.StatementPath+":number", h.statement)
 }
 

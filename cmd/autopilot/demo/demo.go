@@ -24,7 +24,7 @@ const (
 )
 
 // Fill records two months of sandboxes and CI jobs, up to end, in the owner's organization. It also sets budgets, one of
-// which catches the PlantedRunaway, and closes the months that have ended.
+// which catches the PlantedRunaway, closes the months that have ended, and imports their bills.
 func Fill(ctx context.Context, database *db.DB, owner account.Caller, end time.Time) error {
 	generate := func(ctx context.Context, seed uint64, part func(*generator, context.Context) error) (err error) {
 		g := &generator{Rand: rand.New(rand.NewPCG(seed, 1)), owner: owner, end: end.UTC()}
@@ -48,7 +48,7 @@ func Fill(ctx context.Context, database *db.DB, owner account.Caller, end time.T
 	if err := generate(ctx, 2, (*generator).generateBudgets); err != nil {
 		return err
 	}
-	return generate(ctx, 3, (*generator).generateStatements)
+	return generate(ctx, 3, (*generator).generateBilling)
 }
 
 // generator drives the product on a clock that it sets itself.

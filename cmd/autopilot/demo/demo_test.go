@@ -1,6 +1,7 @@
 package demo_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/alert"
+	"autopilot/domain/billing/reconcile"
 	"autopilot/domain/billing/statements"
 	"autopilot/domain/ci/reports"
 	"autopilot/domain/ci/routing"
@@ -46,6 +48,11 @@ func TestTheDemoOnTheFirstOfAMonth(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, january, 1)
 	require.Negative(t, january[0].Sum().Adjustments)
+
+	bills, err := server.Reconciliation.Month(t.Context(), owner, "2027-01")
+	require.NoError(t, err)
+	offered := slices.IndexFunc(bills.Providers, func(c reconcile.Comparison) bool { return c.Rate != nil })
+	require.Equal(t, "northflank", bills.Providers[offered].Provider)
 
 	lastDays := domain.PeriodQuery{From: "2027-01-31", To: "2027-02-01"}
 	decisions, _, err := server.CI.Reports.Decisions(t.Context(), owner, reports.DecisionQuery{Period: lastDays})

@@ -1,12 +1,9 @@
 package api
 
 import (
-	"github.com/labstack/echo/v4"
-
 	"autopilot/domain"
 	"autopilot/domain/ci/opportunities"
 	"autopilot/domain/pricing"
-	"autopilot/handlers/auth"
 )
 
 type firstEstimateJSON struct {
@@ -53,19 +50,4 @@ func toWorkflowEstimateJSON(w opportunities.WorkflowEstimate) workflowEstimateJS
 			return skuEstimateJSON{SKU: s.SKU, Minutes: s.Minutes, Gross: s.Gross, To: domain.OrNil(s.To), Provider: domain.OrNil(s.Provider), Saving: s.Saving}
 		}),
 	}
-}
-
-func (h Reconciliation) opportunities(c echo.Context) error {
-	answer, err := findOpportunities(c, h.Service.CI.Opportunities)
-	if err != nil {
-		return err
-	}
-	estimate, err := h.Service.FirstEstimate(c.Request().Context(), auth.Caller(c), opportunitiesQuery(c))
-	if err != nil {
-		return err
-	}
-	if estimate != nil {
-		answer["first_estimate"] = toFirstEstimateJSON(*estimate)
-	}
-	return ok(c, answer)
 }
