@@ -91,6 +91,19 @@ func manyThen(end func() error) iter.Seq2[bills.Line, error] {
 	}
 }
 
+func TestACreditStaysApartFromTheChargesOfItsDay(t *testing.T) {
+	each(t, func(f *fixture) {
+		f.add(charge("e2b", 1, 300), charge("e2b", 1, -25), charge("e2b", 1, 10))
+
+		var lines []bills.Line
+		require.NoError(f, f.service.EachLine(f.Context(), f.owner, "2026-11", func(line bills.Line) error {
+			lines = append(lines, line)
+			return nil
+		}))
+		require.ElementsMatch(f, []bills.Line{charge("e2b", 1, 310), charge("e2b", 1, -25)}, lines)
+	})
+}
+
 func TestALineComesBackAsItWent(t *testing.T) {
 	each(t, func(f *fixture) {
 		line := bills.Line{

@@ -41,3 +41,21 @@ type Line struct {
 	// BilledUnknown marks a bill with no amounts. Gross is then minutes times price, and Billed is the same.
 	BilledUnknown bool
 }
+
+// IsCredit reports whether a line only gives money back. Usage that is discounted to below zero is still a charge.
+func (l Line) IsCredit() bool {
+	return l.Billed < 0 && l.Gross <= 0
+}
+
+// LineKey is equal for lines that can be added up.
+type LineKey struct {
+	attributes Line
+	isCredit   bool
+}
+
+// Key leaves out a line's quantities. It keeps credits apart from charges, whose gross they would otherwise lower.
+func (l Line) Key() LineKey {
+	key := LineKey{attributes: l, isCredit: l.IsCredit()}
+	key.attributes.Minutes, key.attributes.Gross, key.attributes.Billed = 0, 0, 0
+	return key
+}

@@ -30,11 +30,11 @@ type tally struct {
 
 	batch []Line
 	// positions finds the line of the batch that differs from another only in its quantities.
-	positions map[Line]int
+	positions map[LineKey]int
 }
 
 func newTally() *tally {
-	return &tally{days: map[ProviderDay]*DayTotal{}, isWhole: map[ProviderDay]bool{}, positions: map[Line]int{}}
+	return &tally{days: map[ProviderDay]*DayTotal{}, isWhole: map[ProviderDay]bool{}, positions: map[LineKey]int{}}
 }
 
 func (t *tally) add(line Line) error {
@@ -91,11 +91,10 @@ func (t *tally) totalFor(line Line) (*DayTotal, error) {
 }
 
 func (t *tally) merge(line Line) {
-	attributes := line
-	attributes.Minutes, attributes.Gross, attributes.Billed = 0, 0, 0
-	i, found := t.positions[attributes]
+	key := line.Key()
+	i, found := t.positions[key]
 	if !found {
-		t.positions[attributes] = len(t.batch)
+		t.positions[key] = len(t.batch)
 		t.batch = append(t.batch, line)
 		return
 	}

@@ -108,6 +108,10 @@ func TestADifferenceIsSplitByCause(t *testing.T) {
 			input([]bills.Line{minutes(2, "acme/api", linux, 1000, 0.006, 2)}, jobs(2, "acme/api", 1000)),
 			parts{reconcile.Discounts: -4},
 		},
+		"minutes that are discounted to below zero are no credit": {
+			input([]bills.Line{minutes(2, "acme/api", linux, 1000, 0.006, -1)}, jobs(2, "acme/api", 1000)),
+			parts{reconcile.Discounts: -7},
+		},
 		"a price and a count that both differ": {
 			input([]bills.Line{minutes(2, "acme/api", linux, 1100, 0.008, 8.8)}, jobs(2, "acme/api", 1000)),
 			parts{reconcile.Price: 2, reconcile.Minutes: 0.8},

@@ -56,7 +56,7 @@ func explain(e *evidence, in Input) Comparison {
 	for _, line := range e.lines {
 		c.Billed += line.Billed
 		c.BilledUnknown = c.BilledUnknown || line.BilledUnknown
-		if line.Billed < 0 {
+		if line.IsCredit() {
 			x.add(Credits, Subject{Day: dayOf(line), Item: line.Item}, line.Billed)
 			continue
 		}

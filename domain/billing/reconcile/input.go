@@ -43,17 +43,10 @@ type Usage struct {
 }
 
 // lineSums adds up the lines that a comparison does not tell apart, so that a large bill takes little memory.
-type lineSums map[lineKey]bills.Line
-
-type lineKey struct {
-	bills.Line
-	isCredit bool
-}
+type lineSums map[bills.LineKey]bills.Line
 
 func (s lineSums) add(line bills.Line) {
-	key := lineKey{Line: line, isCredit: line.Billed < 0}
-	key.Minutes, key.Gross, key.Billed = 0, 0, 0
-
+	key := line.Key()
 	sum := s[key]
 	line.Minutes += sum.Minutes
 	line.Gross += sum.Gross
