@@ -13,9 +13,6 @@ import (
 	"iter"
 	"regexp"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"autopilot/domain"
 	"autopilot/domain/billing/bills"
 )
@@ -67,7 +64,7 @@ type reader struct {
 }
 
 func (r *reader) read() error {
-	text := bufio.NewReaderSize(transform.NewReader(r.input, unicode.BOMOverride(transform.Nop)), headBytes)
+	text := bufio.NewReaderSize(decode(r.input), headBytes)
 	head, _ := text.Peek(headBytes) // A shorter file is no error, and input keeps any other.
 	source := r.readCSV
 	if jsonStart.Match(head) {

@@ -123,6 +123,17 @@ func TestALaterRowSettlesANumber(t *testing.T) {
 	require.ElementsMatch(t, []string{"e2b 2026-11-01    0×0 1234 1234", "modal 2026-11-01    0×0 2.5 2.5"}, lines)
 }
 
+func TestExportsWithByteOrderMarksCanBeJoined(t *testing.T) {
+	export := "\ufeff" + strings.TrimPrefix(sample(t, "github-2025.csv"), "\ufeff")
+	want := samples["github-2025.csv"]
+	require.Equal(t, want, describe(t, "Usage\n"+export))
+	require.Equal(t, slices.Repeat(want, 100), describe(t, strings.Repeat(export, 100)))
+
+	lines, err := readAll(iotest.OneByteReader(strings.NewReader(export + export)))
+	require.NoError(t, err)
+	require.Len(t, lines, 2)
+}
+
 func TestADoubtfulFileIsRefusedWithItsRowAndCause(t *testing.T) {
 	const daily = "provider,date,amount_usd\ne2b,2026-11-01,1\n"
 	github, modal := sample(t, "github.csv"), sample(t, "modal.json")
