@@ -134,6 +134,14 @@ func TestExportsWithByteOrderMarksCanBeJoined(t *testing.T) {
 	require.Len(t, lines, 2)
 }
 
+func TestADateMustBeInItsRowsMonth(t *testing.T) {
+	const header = "provider,month,date,amount_usd\n"
+	require.Len(t, describe(t, header+"e2b,2026-11,03/11/2026,1\ne2b,November,23/11/2026,1\nmodal,2026-11,,1\n"), 3)
+
+	_, err := readAll(strings.NewReader(header + "e2b,2026-11,2026-12-03,100\n"))
+	require.ErrorContains(t, err, `Row 2: date "2026-12-03" is not in the row's month`)
+}
+
 func TestADoubtfulFileIsRefusedWithItsRowAndCause(t *testing.T) {
 	const daily = "provider,date,amount_usd\ne2b,2026-11-01,1\n"
 	github, modal := sample(t, "github.csv"), sample(t, "modal.json")

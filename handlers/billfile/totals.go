@@ -3,8 +3,11 @@ package billfile
 import (
 	"errors"
 
+	"autopilot/domain/billing"
 	"autopilot/domain/billing/bills"
 )
+
+var errOtherMonth = errors.New("is not in the row's month; keep only the column that says when the usage was")
 
 // totalsLayout is a file that people write themselves, for any provider.
 var totalsLayout = layout{
@@ -30,6 +33,10 @@ func totalsLine(c *cellReader) (bills.Line, bool) {
 		line.Day, line.WholeMonth = first, true
 	} else if line.Day, line.WholeMonth = parseMonth(c.raw(dateField)); !line.WholeMonth {
 		line.Day = c.day(dateField)
+	}
+	// An invoice is often dated in the month after the one that it is for.
+	if first, err := parseMonthCell(c.raw(monthField)); err == nil && !line.Day.IsZero() && billing.MonthOf(first) != billing.MonthOf(line.Day) {
+		c.fail(dateField, errOtherMonth)
 	}
 
 	line.Billed = c.money(billedField)
