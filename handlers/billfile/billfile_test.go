@@ -142,6 +142,14 @@ func TestADateMustBeInItsRowsMonth(t *testing.T) {
 	require.ErrorContains(t, err, `Row 2: date "2026-12-03" is not in the row's month`)
 }
 
+func TestAShortYearThatComesFirstIsNotTakenForADay(t *testing.T) {
+	const header = "provider,date,amount_usd\n"
+	require.Len(t, describe(t, header+"e2b,30/11/25,1\ne2b,31/12/25,1\ne2b,30/11/26,1\n"), 3)
+
+	_, err := readAll(strings.NewReader(header + "e2b,26/11/01,1\ne2b,26/11/02,1\n"))
+	require.ErrorContains(t, err, `Row 3: date "26/11/02" may have its year first`)
+}
+
 func TestADoubtfulFileIsRefusedWithItsRowAndCause(t *testing.T) {
 	const daily = "provider,date,amount_usd\ne2b,2026-11-01,1\n"
 	github, modal := sample(t, "github.csv"), sample(t, "modal.json")

@@ -19,6 +19,7 @@ type notation struct {
 	// prefersPoint is true where the format itself suggests that 1.234 has decimals, unless another number says otherwise.
 	prefersPoint bool
 	order        dateOrder
+	shortYears   shortYears
 	// isFinal is true once every row has been seen.
 	isFinal bool
 

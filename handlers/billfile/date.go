@@ -25,6 +25,7 @@ var (
 	errNotADate      = errors.New("is not a date; write it, or format its column, like 2026-11-30")
 	errNotAMonth     = errors.New("is not a month; write it like 2026-11")
 	errAmbiguousDate = errors.New("could be day first or month first, and no other row says which; write it year first, like 2026-11-30")
+	errYearFirst     = errors.New("may have its year first, going by the dates above it; write the whole year, like 2026-11-30")
 	errMixedOrders   = errors.New("has its day and month in a different order from the dates above it")
 
 	// The time of day and its offset are dropped: a charge belongs to the date that the bill gives.
@@ -38,9 +39,36 @@ var (
 	}
 )
 
+func withoutTime(text string) string {
+	return timeOfDay.ReplaceAllString(strings.Join(strings.Fields(text), " "), "")
+}
+
+// shortYears watches dates with a year of two digits, such as 26/11/03, for a sign that the year is their first number.
+type shortYears struct {
+	first []string // the three numbers of the first such date
+	// areLast is true once the first number has changed, as a day or a month does.
+	areLast bool
+}
+
+// check refuses a date that would be the first one's day in another year, with no other day between them.
+func (s *shortYears) check(text string) error {
+	parts := yearLast.FindStringSubmatch(withoutTime(text))
+	switch {
+	case s.areLast, parts == nil, parts[4] == "":
+	case s.first == nil:
+		s.first = []string{parts[1], parts[2], parts[4]}
+		s.areLast = len(parts[1]) < 2 || parts[1] < "20" // no bill is from before 2020
+	case parts[1] != s.first[0]:
+		s.areLast = true
+	case parts[4] != s.first[2] && parts[2] == s.first[1]:
+		return errYearFirst
+	}
+	return nil
+}
+
 // readings returns the days that text can mean, by the order that each takes.
 func readings(text string) map[dateOrder]time.Time {
-	text = timeOfDay.ReplaceAllString(strings.Join(strings.Fields(text), " "), "")
+	text = withoutTime(text)
 	days := map[dateOrder]time.Time{}
 	try := func(order dateOrder, layout, text string) {
 		if day, err := time.Parse(layout, text); err == nil && day.Year() >= firstYear && day.Year() <= lastYear {
@@ -75,6 +103,9 @@ func (n *notation) parseDay(text string) (time.Time, error) {
 	days := readings(text)
 	if len(days) == 0 {
 		return time.Time{}, errNotADate
+	}
+	if err := n.shortYears.check(text); err != nil {
+		return time.Time{}, err
 	}
 	if day, found := days[unknownOrder]; found {
 		return day, nil
