@@ -150,6 +150,22 @@ func TestAShortYearThatComesFirstIsNotTakenForADay(t *testing.T) {
 	require.ErrorContains(t, err, `Row 3: date "26/11/02" may have its year first`)
 }
 
+func TestAFileThatIsCutInsideAPaddedAmountIsRefused(t *testing.T) {
+	const head = "Object ID,Interval Start,Cost\nap-1,2026-11-01,1.250000\nap-1,2026-11-02,0E-8\nap-1,2026-11-03,"
+	const amount = "1234.567891"
+	for end := range len(amount) {
+		_, err := readAll(strings.NewReader(head + amount[:end]))
+		require.ErrorContains(t, err, "Row 4: ", amount[:end])
+	}
+	for _, whole := range []string{
+		head + amount, head + "0E-8", head + "12\n",
+		strings.Replace(head, "1.250000", "1.255", 1) + "12",
+		"provider,month,amount_usd\ne2b,2026-11,1.50\nmodal,2026-11,2.50\nvercel,2026-11,80",
+	} {
+		require.Len(t, describe(t, whole), 3, whole)
+	}
+}
+
 func TestADoubtfulFileIsRefusedWithItsRowAndCause(t *testing.T) {
 	const daily = "provider,date,amount_usd\ne2b,2026-11-01,1\n"
 	github, modal := sample(t, "github.csv"), sample(t, "modal.json")

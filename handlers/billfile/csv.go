@@ -88,11 +88,15 @@ func (r *reader) readCSV(text *bufio.Reader, head []byte) error {
 	r.layout = h.layout
 	r.notation.prefersPoint = h.delimiter == ','
 
-	records := newCSVReader(text, h.delimiter)
+	cut := &cutGuard{text: text}
+	records := newCSVReader(cut, h.delimiter)
 	number := h.number
 	for {
 		record, err := records.Read()
 		if errors.Is(err, io.EOF) {
+			if cut.isCut() {
+				return rowError(number, errCutAmount)
+			}
 			return nil
 		}
 		if malformed, ok := errors.AsType[*csv.ParseError](err); ok {
@@ -112,8 +116,12 @@ func (r *reader) readCSV(text *bufio.Reader, head []byte) error {
 		if err := h.checkWidth(record); err != nil {
 			return rowError(number, err)
 		}
-		if err := r.accept(h.pick(number, record)); err != nil {
+		picked := h.pick(number, record)
+		if err := r.accept(picked); err != nil {
 			return err
+		}
+		if h.positions[billedField] == len(record)-1 {
+			cut.note(picked.Cells[billedField])
 		}
 	}
 }
