@@ -227,6 +227,19 @@ func TestTheOfferedRateTakesThePlaceOfThePresentOne(t *testing.T) {
 	assert.Empty(t, agrees.NoRate)
 }
 
+func TestNoRateIsOfferedOnOwnPricesThatTheRunsNeverHad(t *testing.T) {
+	// Vercel bills CPU only while it is busy, so the runs' cost alone does not show which prices they had.
+	in := input([]bills.Line{charged("vercel", 2, 40)}, ran("vercel", 2, 50))
+	in.Machines = rackBill(0, 0, 0).Machines
+	in.Machines[0].Provider, in.Machines[0].OwnRate, in.Machines[0].Cost = "vercel", false, usd(50)
+	require.Equal(t, 20.0, only(t, in).Rate.DiscountPercent)
+
+	own := in.Prices.Book.Sandbox("vercel")
+	own.USDPerVCPUHour = new(*own.USDPerVCPUHour / 2)
+	in.Prices.Rates = []sandbox.Rate{{Provider: "vercel", SandboxProvider: &own}}
+	assert.Equal(t, reconcile.OldPrices, only(t, in).NoRate)
+}
+
 func TestNoRateIsOfferedWhereItWouldBeAGuess(t *testing.T) {
 	rack := reconcile.Account{Provider: "rack", Product: spend.Sandboxes}
 	doubt := func(d reconcile.Doubts) func(*reconcile.Input) {

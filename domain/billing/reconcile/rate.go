@@ -81,7 +81,7 @@ func offerRate(e *evidence, days []sharedDay, in Input) (*RateOffer, Obstacle) {
 	}
 
 	machines := slices.DeleteFunc(slices.Clone(in.Machines), func(m sandbox.Line) bool { return m.Provider != e.Provider })
-	offer, obstacle := scaleTariff(in.Prices.For(e.Provider), machines, billed, estimated)
+	offer, obstacle := scaleTariff(in.Prices.For(e.Provider), in.Prices.Book.Sandbox(e.Provider), machines, billed, estimated)
 	if offer != nil {
 		offer.Since = month.From
 		if !isTotal {
@@ -102,18 +102,22 @@ func isEven(days []sharedDay, ratio float64) bool {
 }
 
 // scaleTariff returns the rate under which runs that are estimated at one amount would cost another.
-func scaleTariff(tariff pricing.Tariff, machines []sandbox.Line, billed, estimated pricing.Money) (*RateOffer, Obstacle) {
+func scaleTariff(tariff pricing.Tariff, listed pricing.SandboxProvider, machines []sandbox.Line, billed, estimated pricing.Money) (*RateOffer, Obstacle) {
 	// Runs keep the prices that they were recorded at, so a discount that was set later is not in their cost.
 	if !slices.ContainsFunc(machines, func(m sandbox.Line) bool { return m.OwnRate }) {
 		tariff.DiscountPercent = 0
 	}
+	list := pricing.Tariff{SandboxProvider: listed, CPUBusyPercent: tariff.CPUBusyPercent, OwnRate: tariff.OwnRate}
 	hasGPU := false
 	for _, m := range machines {
 		terms := tariff.Terms(m.Machine.Size.Shape, m.Machine.GPU)
+		listTerms := list.Terms(m.Machine.Size.Shape, m.Machine.GPU)
 		switch {
 		case terms == nil:
 			return nil, MachinePriced
 		case !m.OwnRate && tariff.DiscountPercent != 0, !couldCost(*terms, m.Usage):
+			return nil, OldPrices
+		case !m.OwnRate && listTerms != nil && *listTerms != *terms: // own prices were set after these runs
 			return nil, OldPrices
 		}
 		hasGPU = hasGPU || m.Machine.GPU.Count > 0
