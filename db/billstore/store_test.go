@@ -93,7 +93,9 @@ func manyThen(end func() error) iter.Seq2[bills.Line, error] {
 
 func TestACreditStaysApartFromTheChargesOfItsDay(t *testing.T) {
 	each(t, func(f *fixture) {
-		f.add(charge("e2b", 1, 300), charge("e2b", 1, -25), charge("e2b", 1, 10))
+		bill := f.add(charge("e2b", 1, 300), charge("e2b", 1, -25), charge("e2b", 1, 10))
+		require.Equal(f, 310*pricing.Dollar, bill.Gross)
+		require.Equal(f, 285*pricing.Dollar, bill.Billed)
 
 		var lines []bills.Line
 		require.NoError(f, f.service.EachLine(f.Context(), f.owner, "2026-11", func(line bills.Line) error {

@@ -61,7 +61,9 @@ func (t *tally) add(line Line) error {
 		return err
 	}
 	total.Rows++
-	total.Gross += line.Gross
+	if !line.IsCredit() {
+		total.Gross += line.Gross
+	}
 	total.Billed += line.Billed
 	total.Magnitude += magnitude
 	total.BilledUnknown = total.BilledUnknown || line.BilledUnknown
