@@ -123,6 +123,49 @@ func TestALaterRowSettlesANumber(t *testing.T) {
 	require.ElementsMatch(t, []string{"e2b 2026-11-01    0×0 1234 1234", "modal 2026-11-01    0×0 2.5 2.5"}, lines)
 }
 
+func TestExportsWithByteOrderMarksCanBeJoined(t *testing.T) {
+	export := "\ufeff" + strings.TrimPrefix(sample(t, "github-2025.csv"), "\ufeff")
+	want := samples["github-2025.csv"]
+	require.Equal(t, want, describe(t, "Usage\n"+export))
+	require.Equal(t, slices.Repeat(want, 100), describe(t, strings.Repeat(export, 100)))
+
+	lines, err := readAll(iotest.OneByteReader(strings.NewReader(export + export)))
+	require.NoError(t, err)
+	require.Len(t, lines, 2)
+}
+
+func TestADateMustBeInItsRowsMonth(t *testing.T) {
+	const header = "provider,month,date,amount_usd\n"
+	require.Len(t, describe(t, header+"e2b,2026-11,03/11/2026,1\ne2b,November,23/11/2026,1\nmodal,2026-11,,1\n"), 3)
+
+	_, err := readAll(strings.NewReader(header + "e2b,2026-11,2026-12-03,100\n"))
+	require.ErrorContains(t, err, `Row 2: date "2026-12-03" is not in the row's month`)
+}
+
+func TestAShortYearThatComesFirstIsNotTakenForADay(t *testing.T) {
+	const header = "provider,date,amount_usd\n"
+	require.Len(t, describe(t, header+"e2b,30/11/25,1\ne2b,31/12/25,1\ne2b,30/11/26,1\n"), 3)
+
+	_, err := readAll(strings.NewReader(header + "e2b,26/11/01,1\ne2b,26/11/02,1\n"))
+	require.ErrorContains(t, err, `Row 3: date "26/11/02" may have its year first`)
+}
+
+func TestAFileThatIsCutInsideAPaddedAmountIsRefused(t *testing.T) {
+	const head = "Object ID,Interval Start,Cost\nap-1,2026-11-01,1.250000\nap-1,2026-11-02,0E-8\nap-1,2026-11-03,"
+	const amount = "1234.567891"
+	for end := range len(amount) {
+		_, err := readAll(strings.NewReader(head + amount[:end]))
+		require.ErrorContains(t, err, "Row 4: ", amount[:end])
+	}
+	for _, whole := range []string{
+		head + amount, head + "0E-8", head + "12\n",
+		strings.Replace(head, "1.250000", "1.255", 1) + "12",
+		"provider,month,amount_usd\ne2b,2026-11,1.50\nmodal,2026-11,2.50\nvercel,2026-11,80",
+	} {
+		require.Len(t, describe(t, whole), 3, whole)
+	}
+}
+
 func TestADoubtfulFileIsRefusedWithItsRowAndCause(t *testing.T) {
 	const daily = "provider,date,amount_usd\ne2b,2026-11-01,1\n"
 	github, modal := sample(t, "github.csv"), sample(t, "modal.json")

@@ -108,6 +108,10 @@ func TestADifferenceIsSplitByCause(t *testing.T) {
 			input([]bills.Line{minutes(2, "acme/api", linux, 1000, 0.006, 2)}, jobs(2, "acme/api", 1000)),
 			parts{reconcile.Discounts: -4},
 		},
+		"minutes that are discounted to below zero are no credit": {
+			input([]bills.Line{minutes(2, "acme/api", linux, 1000, 0.006, -1)}, jobs(2, "acme/api", 1000)),
+			parts{reconcile.Discounts: -7},
+		},
 		"a price and a count that both differ": {
 			input([]bills.Line{minutes(2, "acme/api", linux, 1100, 0.008, 8.8)}, jobs(2, "acme/api", 1000)),
 			parts{reconcile.Price: 2, reconcile.Minutes: 0.8},
@@ -221,6 +225,19 @@ func TestTheOfferedRateTakesThePlaceOfThePresentOne(t *testing.T) {
 	agrees := only(t, rackBill(0, 100, 100))
 	assert.Nil(t, agrees.Rate)
 	assert.Empty(t, agrees.NoRate)
+}
+
+func TestNoRateIsOfferedOnOwnPricesThatTheRunsNeverHad(t *testing.T) {
+	// Vercel bills CPU only while it is busy, so the runs' cost alone does not show which prices they had.
+	in := input([]bills.Line{charged("vercel", 2, 40)}, ran("vercel", 2, 50))
+	in.Machines = rackBill(0, 0, 0).Machines
+	in.Machines[0].Provider, in.Machines[0].OwnRate, in.Machines[0].Cost = "vercel", false, usd(50)
+	require.Equal(t, 20.0, only(t, in).Rate.DiscountPercent)
+
+	own := in.Prices.Book.Sandbox("vercel")
+	own.USDPerVCPUHour = new(*own.USDPerVCPUHour / 2)
+	in.Prices.Rates = []sandbox.Rate{{Provider: "vercel", SandboxProvider: &own}}
+	assert.Equal(t, reconcile.OldPrices, only(t, in).NoRate)
 }
 
 func TestNoRateIsOfferedWhereItWouldBeAGuess(t *testing.T) {
