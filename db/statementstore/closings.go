@@ -49,6 +49,7 @@ type doubtJSON struct {
 	Count int64                `json:"count"`
 	Cost  *int64               `json:"cost"`
 	Names []string             `json:"names,omitempty"`
+	Since time.Time            `json:"since,omitzero"`
 }
 
 var closingTable = db.NewTable[closingRow]("billing_closings")
@@ -64,7 +65,7 @@ func (row closingRow) closing() (statements.Closing, error) {
 		Period:  domain.Period{From: row.StartsAt.Time().In(zone), To: row.EndsAt.Time().In(zone)},
 		Markups: statements.Markups{Default: row.Markup, ByValue: row.ValueMarkups.V},
 		Doubts: domain.Map(row.Doubts.V, func(d doubtJSON) statements.Doubt {
-			return statements.Doubt{Kind: d.Kind, Count: d.Count, Cost: (*pricing.Money)(d.Cost), Names: d.Names}
+			return statements.Doubt{Kind: d.Kind, Count: d.Count, Cost: (*pricing.Money)(d.Cost), Names: d.Names, Since: d.Since}
 		}),
 		ID:          row.ID,
 		FirstNumber: row.FirstNumber,
@@ -114,7 +115,7 @@ func (o orgTx) AddClosing(ctx context.Context, c statements.Closing) error {
 		Markup:       c.Markups.Default,
 		ValueMarkups: db.AsJSON(c.Markups.ByValue),
 		Doubts: db.AsJSON(domain.Map(c.Doubts, func(d statements.Doubt) doubtJSON {
-			return doubtJSON{Kind: d.Kind, Count: d.Count, Cost: (*int64)(d.Cost), Names: d.Names}
+			return doubtJSON{Kind: d.Kind, Count: d.Count, Cost: (*int64)(d.Cost), Names: d.Names, Since: d.Since}
 		})),
 		FirstNumber: c.FirstNumber,
 		Count:       c.Count,

@@ -109,6 +109,7 @@ func seed(t *testing.T, server *apptest.Server, owner *apptest.Client) []string 
 	const workflow = "?repository=acme/api&workflow_path=ci.yml"
 	return []string{
 		"/autopilot/sandboxes/history?state=voided",
+		"/autopilot/billing?product=ci",
 		"/autopilot/billing/bills",
 		"/autopilot/ci/settings" + workflow,
 		"/autopilot/ci/opportunities/pull-request" + workflow + "&action=acme/autopilot@main&api_url=https://autopilot.example.com",

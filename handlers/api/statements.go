@@ -109,6 +109,7 @@ type doubtJSON struct {
 	Count int64                `json:"count,omitzero"`
 	Cost  *pricing.Money       `json:"cost_usd"`
 	Names []string             `json:"names,omitempty"`
+	Since time.Time            `json:"closed_months_since,omitzero"`
 }
 
 func toClosingJSON(s statements.Sheet) closingJSON {

@@ -18,7 +18,7 @@ const untaggedCell = "(untagged)"
 
 var (
 	statementColumns = []string{"number", "month", "product", "key", "value"}
-	summaryColumns   = []string{"usage_usd", "adjustments_usd", "markup_usd", "total_usd", "markup_percent", "unpriced"}
+	summaryColumns   = []string{"usage_usd", "adjustments_usd", "markup_usd", "total_usd", "markup_percent", "unpriced", "group_by"}
 	// A statement's own file has no row for its total, so that the amounts add up to it.
 	statementLineColumns = []string{"type", "for_month", "provider", "size", "count", "run_seconds", "unpriced", "markup_percent", "amount_usd"}
 )
@@ -46,7 +46,8 @@ func (h Statements) exportAll(c echo.Context) error {
 	for _, sheet := range sheets {
 		for _, s := range sheet.Statements {
 			a := s.Amounts()
-			cells := statementCells(sheet.Closing, s, a.Usage.String(), a.Adjustments.String(), a.Markup.String(), a.Total.String(), s.Markup.String(), countCell(s.Unpriced))
+			cells := statementCells(sheet.Closing, s, a.Usage.String(), a.Adjustments.String(), a.Markup.String(), a.Total.String(), s.Markup.String(),
+				countCell(s.Unpriced), textCell(sheet.GroupBy))
 			if err := file.row(cells...); err != nil {
 				return err
 			}

@@ -278,7 +278,10 @@ func TestCIStatementsFollowARenamedRepository(t *testing.T) {
 		var november sheets
 		s.key.Post(statementsPath+"/preview", fields{"month": "2026-11", "product": "ci", "markups": fields{"acme/server": 50, "acme/typo": 5}}).Into(&november)
 		assert.Equal(t, []string{"0 acme/backend: 0.6 + 0 + 0.3 = 0.9"}, november.summary())
-		assert.Equal(t, []fields{{"kind": "unused_markups", "count": 1.0, "cost_usd": 0.0, "names": []any{"acme/typo"}}}, november.Closings[0].Doubts)
+		assert.Equal(t, []fields{
+			{"kind": "unpriced", "count": 1.0, "cost_usd": nil, "closed_months_since": "2026-09-01T00:00:00Z"},
+			{"kind": "unused_markups", "count": 1.0, "cost_usd": 0.0, "names": []any{"acme/typo"}},
+		}, november.Closings[0].Doubts)
 	})
 }
 
@@ -313,7 +316,7 @@ func TestACustomersNameStaysTextInAStatementsFiles(t *testing.T) {
 	}, amounts)
 
 	_, rows = download("/export.csv?month=2026-10")
-	assert.Equal(t, []string{"0.4968", "0.3312", "0.15732", "0.99", "25", "1"}, rows[1][5:])
+	assert.Equal(t, []string{"0.4968", "0.3312", "0.15732", "0.99", "25", "1", "customer"}, rows[1][5:])
 }
 
 func TestATagThatArrivesLateMovesItsCost(t *testing.T) {

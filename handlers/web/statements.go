@@ -90,8 +90,12 @@ func (h Statements) series(c echo.Context) (tab billingtab.Tab, view billingtab.
 
 	var usual []string
 	for _, closing := range slices.Backward(closings) {
-		if closing.Product == spend.Sandboxes {
-			usual = append(usual, closing.GroupBy)
+		if closing.Product != spend.Sandboxes {
+			continue
+		}
+		usual = append(usual, closing.GroupBy)
+		if closing.Month == tab.Month {
+			view.OtherKeys = append(view.OtherKeys, closing.GroupBy)
 		}
 	}
 	product := c.QueryParam("product")
@@ -102,6 +106,10 @@ func (h Statements) series(c echo.Context) (tab billingtab.Tab, view billingtab.
 		usual = append(usual, usualKey)
 	}
 	usual = append(usual, view.TagKeys...)
+	// A key that no run has may have been closed by mistake.
+	slices.SortStableFunc(usual, func(a, b string) int {
+		return domain.TrueFirst(slices.Contains(view.TagKeys, a), slices.Contains(view.TagKeys, b))
+	})
 	view.TagKeys = slices.Compact(slices.Sorted(slices.Values(usual)))
 
 	var problems domain.FieldErrors
@@ -158,7 +166,7 @@ func (h Statements) close(c echo.Context, form ui.Form) error {
 	case form.Reject(err):
 		return h.month(c, &form)
 	case domain.CodeOf(err) == domain.CodeConflict:
-		return h.redirectWithFlash(c, here.String(), "Someone else closed a month first, so this changed nothing.")
+		return h.redirectWithFlash(c, here.String(), "That month, or another, was closed after the preview, so this changed nothing.")
 	case err != nil:
 		return err
 	}

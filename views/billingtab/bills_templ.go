@@ -192,7 +192,7 @@ func billUpload(v BillsView) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.PostForm(v.Upload, BillsPath, templ.Attributes{"class": "card-body space-y-4 [&_[type=file]]:py-1.5 [&_::file-selector-button]:mr-3 [&_::file-selector-button]:font-medium [&_::file-selector-button]:underline", "enctype": "multipart/form-data", "hx-boost": "false"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.PostForm(v.Upload, v.Here.Only("month").At(BillsPath).String(), templ.Attributes{"class": "card-body space-y-4 [&_[type=file]]:py-1.5 [&_::file-selector-button]:mr-3 [&_::file-selector-button]:font-medium [&_::file-selector-button]:underline", "enctype": "multipart/form-data", "hx-boost": "false"}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -20,8 +20,15 @@ type doubtWords struct {
 }
 
 func wordDoubt(c statements.Closing, zone *time.Location, d statements.Doubt) doubtWords {
+	if !d.Since.IsZero() {
+		c.Period = domain.Period{From: d.Since, To: c.Period.From}
+		d.Since = time.Time{}
+		words := wordDoubt(c, zone, d)
+		words.title += ", in closed months"
+		return words
+	}
 	if d.Kind == statements.UnusedMarkups {
-		title := format.Plural(d.Count, "exception has", "exceptions have") + " no usage: " + strings.Join(domain.Map(d.Names, strconv.Quote), ", ")
+		title := format.Plural(d.Count, "exception has", "exceptions have") + " no statement: " + strings.Join(domain.Map(d.Names, strconv.Quote), ", ")
 		return doubtWords{title, "If one is misspelled, the value that was meant gets the usual markup.", "See the values", "#statements"}
 	}
 	if c.Product == spend.CI {
@@ -48,7 +55,7 @@ func wordDoubt(c statements.Closing, zone *time.Location, d statements.Doubt) do
 		return doubtWords{"Runs with no " + c.GroupBy, "They are on a statement of their own. To move one, send its start again with the tag.", "See the split", split.String()}
 	}
 
-	const reason = "Each spelling gets a statement of its own. Make your code send one."
+	const reason = "Each spelling gets a statement of its own. To move a run, void it and report it again under a new id."
 	if len(d.Names) == 0 {
 		return doubtWords{format.Count(d.Count) + " more values differ from another only by case or spaces", reason, "See the split", split.String()}
 	}

@@ -54,7 +54,7 @@ func accountProduct(a reconcile.Account) string {
 // reconciliationSummary says how many bills agree, and how much nothing accounts for.
 func reconciliationSummary(r reconcile.Report) string {
 	var agreeing int
-	var unexplained pricing.Money
+	var unexplained, unseen pricing.Money
 	for _, c := range r.Providers {
 		if c.Agrees() && !c.BilledUnknown {
 			agreeing++
@@ -62,12 +62,18 @@ func reconciliationSummary(r reconcile.Report) string {
 		}
 		amount := c.Amount(reconcile.Unexplained)
 		unexplained += max(amount, -amount) // one provider's excess does not explain another's shortfall
+		for _, cause := range []reconcile.Cause{reconcile.UnseenProvider, reconcile.UnseenRepositories, reconcile.UnseenResources, reconcile.UnseenDays} {
+			unseen += c.Amount(cause)
+		}
 	}
 
 	if agreeing == len(r.Providers) {
 		return "Every bill agrees with its estimate."
 	}
 	summary := fmt.Sprintf("Bills that agree with their estimate: %d of %d.", agreeing, len(r.Providers))
+	if unseen > 0 {
+		summary += " " + format.Money(unseen) + " was billed for usage that AutoPilot never saw."
+	}
 	if unexplained == 0 {
 		return summary + " Every difference is explained below."
 	}

@@ -40,6 +40,8 @@ type StatementsView struct {
 	TagKeys []string
 	// Closed is the series' closed months, oldest first.
 	Closed []statements.Closing
+	// OtherKeys are those by which the month's sandboxes have already been closed.
+	OtherKeys []string
 	// Sheet is the month's statements or their preview. It is nil if there is an Obstacle, no tag key, or a mistake in Markups.
 	Sheet    *statements.Sheet
 	Obstacle string

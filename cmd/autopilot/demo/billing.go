@@ -15,7 +15,7 @@ import (
 )
 
 // billedShares is what some providers charge of the estimate. One has a discount that no rate knows of yet.
-var billedShares = map[string]float64{"northflank": 0.85, "namespace": 1, "modal": 1, "daytona": 1, "e2b": 1}
+var billedShares = map[string]float64{"namespace": 0.85, "northflank": 1, "modal": 1, "daytona": 1, "e2b": 1}
 
 func (g *generator) generateBilling(ctx context.Context) error {
 	if err := g.generateStatements(ctx); err != nil {

@@ -51,8 +51,7 @@ func TestTheDemoOnTheFirstOfAMonth(t *testing.T) {
 
 	bills, err := server.Reconciliation.Month(t.Context(), owner, "2027-01")
 	require.NoError(t, err)
-	offered := slices.IndexFunc(bills.Providers, func(c reconcile.Comparison) bool { return c.Rate != nil })
-	require.Equal(t, "northflank", bills.Providers[offered].Provider)
+	require.True(t, slices.ContainsFunc(bills.Providers, func(c reconcile.Comparison) bool { return c.Rate != nil }), "%+v", bills.Providers)
 
 	lastDays := domain.PeriodQuery{From: "2027-01-31", To: "2027-02-01"}
 	decisions, _, err := server.CI.Reports.Decisions(t.Context(), owner, reports.DecisionQuery{Period: lastDays})

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"autopilot/domain"
 	"autopilot/domain/ci/reports"
@@ -43,6 +44,8 @@ type Doubt struct {
 	Cost *pricing.Money
 	// Names are the provider or runner that is being repriced, or some of the values.
 	Names []string
+	// Since is when the first closed month began, for a doubt about the closed months. It is zero for one about this month.
+	Since time.Time
 }
 
 func (c sandboxCosts) doubts(ctx context.Context, period, billable domain.Period) (doubts []Doubt, err error) {
@@ -116,10 +119,31 @@ func (c ciCosts) doubts(ctx context.Context, period, billable domain.Period) ([]
 	return doubts, err
 }
 
-// doubts names the values that have a markup of their own and no usage, since one may be misspelled.
-func (m Markups) doubts(usage map[Group]Statement) []Doubt {
+// allDoubts returns those of a month, and what would be missing from its adjustments or would be in them as a guess.
+func allDoubts(ctx context.Context, c costs, month domain.Period, closed []Sheet) ([]Doubt, error) {
+	if len(closed) == 0 {
+		return c.doubts(ctx, month, month)
+	}
+	before := domain.Period{From: closed[0].Period.From, To: month.From}
+	doubts, err := c.doubts(ctx, month, domain.Period{From: before.From, To: month.To})
+	if err != nil {
+		return nil, err
+	}
+
+	earlier, err := c.doubts(ctx, before, before)
+	for _, doubt := range earlier {
+		if doubt.Kind == Unpriced || doubt.Kind == Capped {
+			doubt.Since = before.From.UTC()
+			doubts = append(doubts, doubt)
+		}
+	}
+	return doubts, err
+}
+
+// doubts names the values that have a markup of their own and no statement, since one may be misspelled.
+func (m Markups) doubts(statements map[Group]Statement) []Doubt {
 	unused := slices.DeleteFunc(slices.Sorted(maps.Keys(m.ByValue)), func(value string) bool {
-		_, isUsed := usage[Group{Value: value, Tagged: true}]
+		_, isUsed := statements[Group{Value: value, Tagged: true}]
 		return isUsed
 	})
 	if len(unused) == 0 {

@@ -81,18 +81,13 @@ func (m closedMonth) adjustments(now map[Group]Statement) map[Group]Adjustment {
 
 // draft works out a month's statements from its usage and the months before it.
 func draft(ctx context.Context, c costs, closing Closing, usage map[Group]Statement, closed []Sheet) (Sheet, error) {
-	billable := closing.Period
-	if len(closed) > 0 {
-		billable.From = closed[0].Period.From
-	}
-	doubts, err := c.doubts(ctx, closing.Period, billable)
+	doubts, err := allDoubts(ctx, c, closing.Period, closed)
 	if err != nil {
 		return Sheet{}, err
 	}
 	if closing.Markups, err = closing.Markups.underPresentNames(ctx, c); err != nil {
 		return Sheet{}, err
 	}
-	closing.Doubts = slices.Concat(doubts, doubtsOfGroups(usage), closing.Markups.doubts(usage))
 
 	h, err := newHistory(ctx, c, closed)
 	if err != nil {
@@ -111,6 +106,7 @@ func draft(ctx context.Context, c costs, closing Closing, usage map[Group]Statem
 		}
 	}
 
+	closing.Doubts = slices.Concat(doubts, doubtsOfGroups(usage), closing.Markups.doubts(byGroup))
 	sheet := Sheet{Closing: closing}
 	for group, s := range byGroup {
 		s.Group = group

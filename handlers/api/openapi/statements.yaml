@@ -183,6 +183,7 @@ components:
                 enum: [unpriced, capped, running, default_size, assumes_full_cpu, estimated, importing, repricing, untagged, case_variants, unused_markups]
               count: {type: integer, description: "Of runs or jobs, but of values for `case_variants` and `unused_markups`."}
               cost_usd: {type: number, nullable: true, description: Null where it is not known.}
+              closed_months_since: {type: string, format: date-time, description: "Set if it is about the closed months, which began then."}
               names: {type: array, items: {type: string}, description: "What is being repriced, or up to 10 of the values."}
     Statement:
       type: object
