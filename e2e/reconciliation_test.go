@@ -33,8 +33,8 @@ func TestABillLeadsToARateThatClosesTheGap(t *testing.T) {
 		tab.Sees("Imported 2 rows")
 	}
 	upload("daytona.csv", "provider,date,amount_usd\ndaytona,%[1]s-02,2.484\ndaytona,%[1]s-03,2.484\n")
-	upload("github.csv", "date,product,sku,quantity,unit_type,applied_cost_per_quantity,gross_amount,discount_amount,net_amount,organization,repository,workflow_path\n" +
-		"%[1]s-02,actions,actions_linux,1000,minutes,0.006,6,1,5,acme,api,.github/workflows/ci.yml\n" +
+	upload("github.csv", "date,product,sku,quantity,unit_type,applied_cost_per_quantity,gross_amount,discount_amount,net_amount,organization,repository,workflow_path\n"+
+		"%[1]s-02,actions,actions_linux,1000,minutes,0.006,6,1,5,acme,api,.github/workflows/ci.yml\n"+
 		"%[1]s-03,actions,actions_linux,500,minutes,0.006,3,3,0,acme,docs,.github/workflows/links.yml\n")
 
 	page := "/autopilot/billing/reconciliation?month=" + string(month)

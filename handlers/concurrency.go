@@ -42,13 +42,7 @@ func limitConcurrency(timeout time.Duration) echo.MiddlewareFunc {
 			}
 			defer limits.requests.Release(1)
 
-			timeout := timeout
-			if isClosing(c) && timeout < closingTimeout {
-				timeout = closingTimeout
-				// An error means that the connection has no deadline to extend.
-				_ = http.NewResponseController(c.Response()).SetWriteDeadline(time.Now().Add(timeout + downloadStallTimeout))
-			}
-
+			timeout := extendForClosing(c, timeout)
 			ctx, cancel := context.WithCancelCause(original.Context())
 			defer cancel(nil)
 			deadline := time.AfterFunc(timeout, func() { cancel(errRequestTimeout) })
@@ -80,6 +74,16 @@ func limitConcurrency(timeout time.Duration) echo.MiddlewareFunc {
 			return err
 		}
 	}
+}
+
+// extendForClosing returns the request's timeout, and moves the connection's write deadline if that is longer than usual.
+func extendForClosing(c echo.Context, timeout time.Duration) time.Duration {
+	if !isClosing(c) || timeout >= closingTimeout {
+		return timeout
+	}
+	// An error means that the connection has no deadline to extend.
+	_ = http.NewResponseController(c.Response()).SetWriteDeadline(time.Now().Add(closingTimeout + downloadStallTimeout))
+	return closingTimeout
 }
 
 func isClosing(c echo.Context) bool {

@@ -51,7 +51,10 @@ func TestTheDemoOnTheFirstOfAMonth(t *testing.T) {
 
 	bills, err := server.Reconciliation.Month(t.Context(), owner, "2027-01")
 	require.NoError(t, err)
-	require.True(t, slices.ContainsFunc(bills.Providers, func(c reconcile.Comparison) bool { return c.Rate != nil }), "%+v", bills.Providers)
+	require.Len(t, bills.Providers, 5)
+	discounted := bills.Providers[slices.IndexFunc(bills.Providers, func(c reconcile.Comparison) bool { return c.Provider == "namespace" })]
+	require.InDelta(t, 0.85, discounted.Billed.Dollars()/discounted.Estimated.Dollars(), 0.001)
+	require.Nil(t, discounted.Rate, "January's last sandboxes are still running, so its estimate is not final")
 
 	lastDays := domain.PeriodQuery{From: "2027-01-31", To: "2027-02-01"}
 	decisions, _, err := server.CI.Reports.Decisions(t.Context(), owner, reports.DecisionQuery{Period: lastDays})
