@@ -146,14 +146,20 @@ func (d *DB) Write(ctx context.Context, fn func(Tx) error) error {
 // WriteLocked is Write, alone among the writers that give the same lock, on any server.
 func (d *DB) WriteLocked(ctx context.Context, lock string, fn func(Tx) error) error {
 	return d.Write(ctx, func(tx Tx) error {
-		// SQLite's one writer already excludes the others.
-		if d.dialect == Postgres {
-			if err := Exec(ctx, tx, "take a lock", `SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`, lock); err != nil {
-				return err
-			}
+		if err := Lock(ctx, tx, lock); err != nil {
+			return err
 		}
 		return fn(tx)
 	})
+}
+
+// Lock makes a write transaction exclude the others that take the same lock, until it ends.
+func Lock(ctx context.Context, tx Tx, lock string) error {
+	// SQLite's one writer already excludes the others.
+	if tx.Dialect() != Postgres {
+		return nil
+	}
+	return Exec(ctx, tx, "take a lock", `SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`, lock)
 }
 
 func (d *DB) transact(ctx context.Context, pool *sqlx.DB, options *sql.TxOptions, fn func(Tx) error) error {

@@ -56,12 +56,7 @@ func (o orgTx) Claims(ctx context.Context, owner connection.OwnerKey) ([]connect
 }
 
 func (o orgTx) LockOwner(ctx context.Context, owner connection.OwnerKey) error {
-	// SQLite's one writer already excludes the others.
-	if o.tx.Dialect() != db.Postgres {
-		return nil
-	}
-	return db.Exec(ctx, o.tx, "lock a GitHub owner",
-		`SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`, fmt.Sprintf("github owner %d %s", owner.ID, owner.APIURL))
+	return db.Lock(ctx, o.tx, fmt.Sprintf("github owner %d %s", owner.ID, owner.APIURL))
 }
 
 func (o orgTx) SaveClaim(ctx context.Context, owner connection.OwnerKey, claim connection.Claim) error {

@@ -14,6 +14,9 @@ type Money int64
 // Dollar is one US dollar.
 const Dollar Money = 1e9
 
+// Cent is a hundredth of a Dollar.
+const Cent = Dollar / 100
+
 // USD rounds a number of dollars to Money.
 func USD(dollars float64) Money {
 	return Money(math.Round(dollars * float64(Dollar)))
@@ -47,7 +50,7 @@ func (m *Money) UnmarshalJSON(text []byte) error {
 
 // Share returns m × part / whole, rounded down. part must be from 0 to whole.
 func (m Money) Share(part, whole int64) Money {
-	high, low := bits.Mul64(uint64(max(m, -m)), uint64(part))
+	high, low := bits.Mul64(uint64(m.Abs()), uint64(part))
 	share, remainder := bits.Div64(high, low, uint64(whole))
 	switch {
 	case m >= 0:
@@ -57,4 +60,14 @@ func (m Money) Share(part, whole int64) Money {
 	default:
 		return -Money(share)
 	}
+}
+
+// Abs returns the amount without its sign.
+func (m Money) Abs() Money {
+	return max(m, -m)
+}
+
+// Times returns the amount multiplied by a factor, to the nearest billionth of a dollar.
+func (m Money) Times(factor float64) Money {
+	return Money(math.Round(float64(m) * factor))
 }

@@ -99,7 +99,7 @@ func repositoryName(owner, name string) string {
 // multiply returns the product of two numbers in billionths. A half rounds away from zero.
 func multiply(a, b pricing.Money) (pricing.Money, error) {
 	const one = uint64(pricing.Dollar)
-	high, low := bits.Mul64(uint64(max(a, -a)), uint64(max(b, -b)))
+	high, low := bits.Mul64(uint64(a.Abs()), uint64(b.Abs()))
 	if high >= one {
 		return 0, errHugeNumber
 	}

@@ -107,7 +107,7 @@ func (c *Client) doAsApp(ctx context.Context, app connection.App, call call, res
 		return a, err
 	}
 	a, err = c.do(ctx, call, result)
-	switch kindOf(err) {
+	switch connection.KindOf(err) {
 	case connection.TokenRefused:
 		return a, new(appRefused)
 	case connection.NotFound:

@@ -48,7 +48,7 @@ func (c *Client) ConvertManifest(ctx context.Context, code connection.Secret) (c
 // FindInstallation signs its call with the App's key.
 func (c *Client) FindInstallation(ctx context.Context, app connection.App) (installation connection.Installation, found bool, err error) {
 	installation, err = c.installationOn(ctx, app, app.Owner)
-	if kindOf(err) == connection.InstallationRemoved {
+	if connection.KindOf(err) == connection.InstallationRemoved {
 		return installation, false, nil
 	}
 	return installation, err == nil, err

@@ -46,7 +46,7 @@ func (r pullRequests) find(ctx context.Context, call call, result any) (found bo
 	switch {
 	case a.status == http.StatusNotFound:
 		return false, nil
-	case kindOf(err) == connection.MissingPermission:
+	case connection.KindOf(err) == connection.MissingPermission:
 		return false, new(pullRequestDenied)
 	default:
 		return err == nil, err
@@ -57,7 +57,7 @@ func (r pullRequests) change(ctx context.Context, method, rest string, body map[
 	a, err := r.source.do(ctx, call{method: method, path: r.path(rest), body: body, changes: true}, result)
 	switch {
 	// A classic token that lacks a scope gets 404.
-	case kindOf(err) == connection.MissingPermission, a.status == http.StatusNotFound:
+	case connection.KindOf(err) == connection.MissingPermission, a.status == http.StatusNotFound:
 		return new(pullRequestDenied)
 	case a.status == http.StatusConflict, a.status == http.StatusUnprocessableEntity:
 		return new(changeRefused)
@@ -122,7 +122,7 @@ func (r pullRequests) FindPullRequest(ctx context.Context, branch string) (*roll
 	query := url.Values{"state": {"open"}, "head": {path.Dir(r.name) + ":" + branch}}
 	_, err := r.source.do(ctx, call{path: r.path("/pulls"), query: query}, &open)
 	// A connection that may not even see pull requests can still show the change, for an admin to make by hand.
-	if kindOf(err) == connection.MissingPermission || err == nil && len(open) == 0 {
+	if connection.KindOf(err) == connection.MissingPermission || err == nil && len(open) == 0 {
 		return nil, nil
 	}
 	if err != nil {

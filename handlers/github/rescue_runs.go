@@ -129,7 +129,7 @@ func (a runAPI) Cancel(ctx context.Context, force bool) error {
 func (a runAPI) Rerun(ctx context.Context) error {
 	_, err := a.source.do(ctx, call{method: http.MethodPost, path: a.path("/rerun"), changes: true}, nil)
 	// GitHub answers 403 for a run that it has not quite ended, too.
-	if kindOf(err) == connection.MissingPermission {
+	if connection.KindOf(err) == connection.MissingPermission {
 		return new(rerunRefused)
 	}
 	return err

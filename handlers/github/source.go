@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"net/http"
 	"net/url"
@@ -51,7 +50,7 @@ func (s *source) do(ctx context.Context, call call, result any) (answer, error) 
 		s.client.tokens.Remove(s.connection.ID)
 		a, err = s.doOnce(ctx, call, result)
 	}
-	if kindOf(err) == connection.TokenRefused {
+	if connection.KindOf(err) == connection.TokenRefused {
 		return a, new(appRefused)
 	}
 	return a, err
@@ -121,13 +120,6 @@ func (s *source) TokenExpiry() time.Time {
 }
 
 // kindOf returns "" for anything but a problem.
-func kindOf(err error) connection.ProblemKind {
-	if problem, ok := errors.AsType[*connection.Problem](err); ok {
-		return problem.Kind
-	}
-	return ""
-}
-
 // distinct drops repeats, which a list has if it grows while it is being paged through.
 func distinct[T any](items []T, idOf func(T) int64) []T {
 	seen := make(map[int64]bool, len(items))

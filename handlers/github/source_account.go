@@ -60,7 +60,7 @@ func (c *Client) VerifyToken(ctx context.Context, login string, token connection
 func (s *source) findAccount(ctx context.Context, login string) (connection.Account, error) {
 	found := apiAccount{Login: login, Type: "Organization"}
 	_, err := s.do(ctx, call{path: "/orgs/" + url.PathEscape(login)}, &found)
-	if kindOf(err) == connection.NotFound {
+	if connection.KindOf(err) == connection.NotFound {
 		found.Type = "User"
 		_, err = s.do(ctx, call{path: "/users/" + url.PathEscape(login)}, &found)
 	}
@@ -81,7 +81,7 @@ func (s *source) repositoriesPath() string {
 
 func (s *source) Ping(ctx context.Context) error {
 	_, err := s.do(ctx, call{path: s.repositoriesPath(), query: url.Values{"per_page": {"1"}}}, nil)
-	if kindOf(err) != connection.NotFound {
+	if connection.KindOf(err) != connection.NotFound {
 		return err
 	}
 	// An answer under the owner's new name serves as well.
@@ -96,7 +96,7 @@ func (s *source) followRename(ctx context.Context) (renamed bool, err error) {
 	owner := &s.connection.Owner
 	var found apiAccount
 	_, err = s.do(ctx, call{path: "/user/" + strconv.FormatInt(owner.ID, 10)}, &found)
-	if kind := kindOf(err); kind == connection.NotFound || kind == connection.MissingPermission {
+	if kind := connection.KindOf(err); kind == connection.NotFound || kind == connection.MissingPermission {
 		return false, nil
 	}
 	login := found.toAccount().Login
@@ -110,7 +110,7 @@ func (s *source) followRename(ctx context.Context) (renamed bool, err error) {
 func (s *source) Repositories(ctx context.Context) (connection.Listing, error) {
 	listing, err := s.listRepositories(ctx)
 	// An old name is unknown to GitHub, or has passed to a stranger, none of whose repositories are kept.
-	if mayBeRenamed := kindOf(err) == connection.NotFound || err == nil && len(listing.Repositories) == 0; !mayBeRenamed {
+	if mayBeRenamed := connection.KindOf(err) == connection.NotFound || err == nil && len(listing.Repositories) == 0; !mayBeRenamed {
 		return listing, err
 	}
 	switch renamed, renameErr := s.followRename(ctx); {

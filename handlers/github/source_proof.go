@@ -22,7 +22,7 @@ func (s *source) Proof(ctx context.Context) (connection.Proof, error) {
 func (s *source) proofByIdentity(ctx context.Context) (connection.Proof, error) {
 	var user apiAccount
 	_, err := s.do(ctx, call{path: "/user"}, &user)
-	switch kind := kindOf(err); {
+	switch kind := connection.KindOf(err); {
 	case kind == connection.MissingPermission, kind == connection.NotFound:
 		// It is not a user's token.
 		return connection.NotAdmin, nil
@@ -56,7 +56,7 @@ func (s *source) membership(ctx context.Context) (proof connection.Proof, found 
 		Organization apiAccount `json:"organization"`
 	}
 	_, err = s.do(ctx, call{path: "/user/memberships/orgs/" + url.PathEscape(s.connection.Owner.Login)}, &membership)
-	switch kind := kindOf(err); {
+	switch kind := connection.KindOf(err); {
 	case kind == connection.MissingPermission, kind == connection.SSORequired:
 		return connection.MembershipHidden, false, nil
 	case err != nil && kind != connection.NotFound:

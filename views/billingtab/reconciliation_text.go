@@ -61,7 +61,7 @@ func reconciliationSummary(r reconcile.Report) string {
 			continue
 		}
 		amount := c.Amount(reconcile.Unexplained)
-		unexplained += max(amount, -amount) // one provider's excess does not explain another's shortfall
+		unexplained += amount.Abs() // one provider's excess does not explain another's shortfall
 		for _, cause := range []reconcile.Cause{reconcile.UnseenProvider, reconcile.UnseenRepositories, reconcile.UnseenResources, reconcile.UnseenDays} {
 			unseen += c.Amount(cause)
 		}
@@ -93,7 +93,7 @@ func comparisonVerdict(c reconcile.Comparison) string {
 	if difference < 0 {
 		difference, direction = -difference, "less"
 	}
-	largest := slices.MaxFunc(c.Parts, func(a, b reconcile.Part) int { return cmp.Compare(max(a.Amount, -a.Amount), max(b.Amount, -b.Amount)) })
+	largest := slices.MaxFunc(c.Parts, func(a, b reconcile.Part) int { return cmp.Compare(a.Amount.Abs(), b.Amount.Abs()) })
 	return fmt.Sprintf("%s is %s %s than the estimate. Largest part: %s.", subject, format.Money(difference), direction, causeTexts[largest.Cause].title)
 }
 

@@ -30,7 +30,7 @@ const (
 
 // cents writes totals, and fractions writes the amounts that they are rounded from.
 var (
-	cents     = format.NewAxis(pricing.Dollar / 100)
+	cents     = format.NewAxis(pricing.Cent)
 	fractions = format.NewAxis(pricing.Dollar / 10_000)
 )
 
@@ -150,7 +150,7 @@ func sortedStatements(listing ui.Listing, all []statements.Statement) []statemen
 		return rows
 	case "adjustments":
 		size = func(s statements.Statement) pricing.Money {
-			return max(s.Amounts().Adjustments, -s.Amounts().Adjustments)
+			return s.Amounts().Adjustments.Abs()
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b statements.Statement) int { return cmp.Compare(size(b), size(a)) })

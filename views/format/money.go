@@ -13,7 +13,7 @@ func Money(m pricing.Money) string {
 	if m < 0 {
 		return "−" + Money(-m)
 	}
-	unit := pricing.Dollar / 100
+	unit := pricing.Cent
 	if m < pricing.Dollar {
 		unit = 1
 		for m/unit >= 10_000 {

@@ -19,12 +19,12 @@ func NewMoneyColumn[Row any](rows []Row, amountOf func(Row) pricing.Money) Money
 	var sizes []pricing.Money
 	for _, row := range rows {
 		if amount := amountOf(row); amount != 0 {
-			sizes = append(sizes, max(amount, -amount))
+			sizes = append(sizes, amount.Abs())
 		}
 	}
 	slices.Sort(sizes)
 
-	column := MoneyColumn{decimals: 2, unit: pricing.Dollar / 100}
+	column := MoneyColumn{decimals: 2, unit: pricing.Cent}
 	for len(sizes) > 0 && column.decimals < 6 && sizes[(len(sizes)-1)/2] < 10*column.unit {
 		column = MoneyColumn{decimals: column.decimals + 2, unit: column.unit / 100}
 	}
@@ -34,7 +34,7 @@ func NewMoneyColumn[Row any](rows []Row, amountOf func(Row) pricing.Money) Money
 // NewHourlyColumn returns the column for prices per hour, which are compared to the fourth decimal, or to the sixth if one is
 // under a cent.
 func NewHourlyColumn(prices []pricing.Money) MoneyColumn {
-	if slices.ContainsFunc(prices, func(price pricing.Money) bool { return price > 0 && price < pricing.Dollar/100 }) {
+	if slices.ContainsFunc(prices, func(price pricing.Money) bool { return price > 0 && price < pricing.Cent }) {
 		return MoneyColumn{decimals: 6, unit: pricing.Dollar / 1_000_000}
 	}
 	return MoneyColumn{decimals: 4, unit: pricing.Dollar / 10_000}
@@ -45,7 +45,7 @@ func NewAxis(step pricing.Money) MoneyColumn {
 	if step%pricing.Dollar == 0 {
 		return MoneyColumn{unit: pricing.Dollar}
 	}
-	column := MoneyColumn{decimals: 2, unit: pricing.Dollar / 100}
+	column := MoneyColumn{decimals: 2, unit: pricing.Cent}
 	for step%column.unit != 0 {
 		column = MoneyColumn{decimals: column.decimals + 1, unit: column.unit / 10}
 	}
@@ -54,7 +54,7 @@ func NewAxis(step pricing.Money) MoneyColumn {
 
 // Format writes one amount. A real cost that would round to nothing is written as less than the last digit, like "<$0.01".
 func (c MoneyColumn) Format(m pricing.Money) string {
-	rounded := (max(m, -m) + c.unit/2) / c.unit * c.unit
+	rounded := (m.Abs() + c.unit/2) / c.unit * c.unit
 	switch {
 	case rounded == 0 && m > 0:
 		return "<" + c.Format(c.unit)

@@ -50,7 +50,7 @@ func (t *tally) add(line Line) error {
 	if max(line.Gross, line.Billed) > MaxAmount || min(line.Gross, line.Billed) < -MaxAmount {
 		return errTooLarge
 	}
-	magnitude := max(line.Gross, -line.Gross, line.Billed, -line.Billed)
+	magnitude := max(line.Gross.Abs(), line.Billed.Abs())
 	t.magnitude += magnitude
 	if t.magnitude > MaxAmount {
 		return errTooLarge

@@ -115,7 +115,7 @@ func (j *jobDays) rowsOf(day int) (rows []Row) {
 // multipliesTo allows a millionth of a dollar for each job's cost having been rounded on its own.
 func multipliesTo(perMinute pricing.Money, billed time.Duration, cost pricing.Money) bool {
 	gap := pricing.USD(perMinute.Dollars()*billed.Minutes()) - cost
-	return max(gap, -gap) <= pricing.Dollar/1e6
+	return gap.Abs() <= pricing.Dollar/1e6
 }
 
 // listPrices are the terms that today's price book has for a runner: none if it is not listed, and otherwise first those of

@@ -39,7 +39,7 @@ func Compare(in Input) Report {
 	}
 
 	slices.SortFunc(report.Providers, func(a, b Comparison) int {
-		return cmp.Or(cmp.Compare(abs(b.Difference()), abs(a.Difference())), a.compare(b.Account))
+		return cmp.Or(cmp.Compare(b.Difference().Abs(), a.Difference().Abs()), a.compare(b.Account))
 	})
 	slices.SortFunc(report.Unbilled, func(a, b Unbilled) int {
 		return cmp.Or(cmp.Compare(b.Estimated, a.Estimated), a.compare(b.Account))

@@ -61,7 +61,7 @@ func (c Comparison) Difference() pricing.Money {
 
 // Agrees reports whether the difference is too small to show on an invoice.
 func (c Comparison) Agrees() bool {
-	return abs(c.Difference()) < cent
+	return c.Difference().Abs() < pricing.Cent
 }
 
 // Amount returns how much of the difference has a cause.
@@ -132,10 +132,4 @@ func (d Doubts) add(other Doubts) Doubts {
 		Unfinished:  d.Unfinished + other.Unfinished,
 		FullCPU:     d.FullCPU + other.FullCPU,
 	}
-}
-
-const cent = pricing.Dollar / 100
-
-func abs(amount pricing.Money) pricing.Money {
-	return max(amount, -amount)
 }

@@ -35,7 +35,7 @@ func (x explanation) parts() (parts []Part) {
 			}
 		}
 		slices.SortFunc(part.Rows, func(a, b Row) int {
-			return cmp.Or(a.Day.Compare(b.Day), cmp.Compare(abs(b.Amount), abs(a.Amount)),
+			return cmp.Or(a.Day.Compare(b.Day), cmp.Compare(b.Amount.Abs(), a.Amount.Abs()),
 				strings.Compare(a.Repository, b.Repository), strings.Compare(a.Item, b.Item))
 		})
 		if part.Amount != 0 {
@@ -44,7 +44,7 @@ func (x explanation) parts() (parts []Part) {
 	}
 	slices.SortFunc(parts, func(a, b Part) int {
 		return cmp.Or(domain.TrueFirst(a.Cause != Unexplained, b.Cause != Unexplained),
-			cmp.Compare(abs(b.Amount), abs(a.Amount)), cmp.Compare(a.Cause, b.Cause))
+			cmp.Compare(b.Amount.Abs(), a.Amount.Abs()), cmp.Compare(a.Cause, b.Cause))
 	})
 	return parts
 }

@@ -58,9 +58,9 @@ func (s *Service) FirstEstimate(ctx context.Context, caller account.Caller, quer
 	return &estimate, err
 }
 
-// lastReportedDay returns zero if no month has GitHub's report.
+// lastReportedDay takes the months newest first, and returns zero if none has GitHub's report.
 func (s *Service) lastReportedDay(ctx context.Context, caller account.Caller, months []billing.Month) (last time.Time, err error) {
-	for _, month := range slices.Backward(slices.Sorted(slices.Values(months))) {
+	for _, month := range months {
 		err = s.Bills.EachLine(ctx, caller, month, func(line bills.Line) error {
 			if line.Kind == bills.GitHubUsage && line.Day.After(last) {
 				last = line.Day
@@ -98,9 +98,7 @@ func (r *usageReport) add(line bills.Line) error {
 	if r.firstDay.IsZero() || line.Day.Before(r.firstDay) {
 		r.firstDay = line.Day
 	}
-	if line.Day.After(r.lastDay) {
-		r.lastDay = line.Day
-	}
+	r.lastDay = domain.Later(r.lastDay, line.Day)
 	r.billedUnknown = r.billedUnknown || line.BilledUnknown
 	return nil
 }

@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -38,16 +37,12 @@ type cell struct {
 func (c *cell) cost(minutes float64) pricing.Money {
 	switch {
 	case len(c.prices) == 1:
-		return times(c.prices[0], minutes)
+		return c.prices[0].Times(minutes)
 	case c.billedMinutes > 0:
-		return times(c.gross, minutes/c.billedMinutes)
+		return c.gross.Times(minutes / c.billedMinutes)
 	default:
 		return 0
 	}
-}
-
-func times(amount pricing.Money, factor float64) pricing.Money {
-	return pricing.Money(math.Round(float64(amount) * factor))
 }
 
 // coverage is the days and repositories that one side has anything of.
@@ -185,7 +180,7 @@ func (t minuteTable) offers(usage []Usage) (offers []RunnerOffer) {
 	}
 
 	for label, r := range byLabel {
-		if average := times(r.estimated, 1/r.minutes); len(r.prices) == 1 && average != r.prices[0] {
+		if average := r.estimated.Times(1 / r.minutes); len(r.prices) == 1 && average != r.prices[0] {
 			offers = append(offers, RunnerOffer{Label: label, SKU: r.sku, Billed: r.prices[0], Estimated: average})
 		}
 	}

@@ -55,7 +55,7 @@ func offerRate(e *evidence, days []sharedDay, in Input) (*RateOffer, Obstacle) {
 		estimated += d.estimated
 	}
 	// A bill rounds each of its amounts to cents.
-	if abs(billed-estimated) < max(cent, cent/2*pricing.Money(len(days))) {
+	if (billed - estimated).Abs() < max(pricing.Cent, pricing.Cent/2*pricing.Money(len(days))) {
 		return nil, ""
 	}
 
@@ -95,10 +95,10 @@ func offerRate(e *evidence, days []sharedDay, in Input) (*RateOffer, Obstacle) {
 func isEven(days []sharedDay, ratio float64) bool {
 	var before, after pricing.Money
 	for _, d := range days {
-		before += abs(d.billed - d.estimated)
-		after += max(0, abs(d.billed-times(d.estimated, ratio))-cent/2)
+		before += (d.billed - d.estimated).Abs()
+		after += max(0, (d.billed-d.estimated.Times(ratio)).Abs()-pricing.Cent/2)
 	}
-	return after <= times(before, unevenShare)
+	return after <= before.Times(unevenShare)
 }
 
 // scaleTariff returns the rate under which runs that are estimated at one amount would cost another.
@@ -156,7 +156,7 @@ func couldCost(terms pricing.Terms, usage sandbox.Usage) bool {
 // that a discount of 20% is not offered as 19.9987%.
 func roundestFactor(from, to float64) float64 {
 	for decimals := 2; decimals < maxDecimals; decimals++ {
-		if factor := round(to/from, decimals); math.Abs(from*factor-to) <= cent.Dollars()/2 {
+		if factor := round(to/from, decimals); math.Abs(from*factor-to) <= pricing.Cent.Dollars()/2 {
 			return factor
 		}
 	}

@@ -124,9 +124,8 @@ func (s Sheet) Version() string {
 
 // toCents rounds half a cent away from zero.
 func toCents(amount pricing.Money) pricing.Money {
-	const cent = pricing.Dollar / 100
 	if amount < 0 {
 		return -toCents(-amount)
 	}
-	return (amount + cent/2) / cent * cent
+	return (amount + pricing.Cent/2) / pricing.Cent * pricing.Cent
 }

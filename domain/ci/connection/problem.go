@@ -52,6 +52,14 @@ func (p *Problem) IsTemporary() bool {
 	return p.Kind == RateLimited || p.Kind == Unreachable
 }
 
+// KindOf returns the kind of the Problem in an error, or "" if it has none.
+func KindOf(err error) ProblemKind {
+	if problem, ok := errors.AsType[*Problem](err); ok {
+		return problem.Kind
+	}
+	return ""
+}
+
 // MayHideJobs reports whether a notice is about repositories that the connection does not see.
 func (p *Problem) MayHideJobs() bool {
 	return p.Kind == OnlyPublic || p.Kind == MissingScope || p.Kind == SSOPartial || p.Kind == RepositoriesGone

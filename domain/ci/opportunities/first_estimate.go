@@ -3,7 +3,6 @@ package opportunities
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -79,7 +78,7 @@ func (m *menu) estimate(used ReportedUsage) SKUEstimate {
 		return best
 	}
 	costAt := func(usdPerMinute float64) pricing.Money {
-		return pricing.Money(math.Round(float64(pricing.USD(usdPerMinute)) * used.Minutes))
+		return pricing.USD(usdPerMinute).Times(used.Minutes)
 	}
 
 	// A price that GitHub has cut since the report is no saving of routing's.

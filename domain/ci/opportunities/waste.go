@@ -2,7 +2,6 @@ package opportunities
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"autopilot/domain/ci/reports"
@@ -95,7 +94,7 @@ func (j *jobLosses) add(e *execution, circumstance routing.Circumstance, passes 
 	}
 	if e.roundingMS > 0 {
 		share := float64(e.roundingMS) / (float64(e.runMS) + float64(e.roundingMS))
-		j.rounding.add(pricing.Money(math.Round(float64(e.cost) * share)))
+		j.rounding.add(e.cost.Times(share))
 	}
 }
 

@@ -205,7 +205,7 @@ func (s *step) change(ctx context.Context, sentAt *time.Time, call func() error)
 	}
 
 	err := call()
-	if kind := problemKind(err); errors.Is(err, ErrRefused) || kind != "" && kind != connection.Unreachable {
+	if kind := connection.KindOf(err); errors.Is(err, ErrRefused) || kind != "" && kind != connection.Unreachable {
 		*sentAt = before
 	}
 	return err

@@ -73,7 +73,7 @@ func (s *step) cancel(ctx context.Context) error {
 	switch {
 	case err == nil:
 		return s.markCancelled(ctx)
-	case problemKind(err) == connection.MissingPermission:
+	case connection.KindOf(err) == connection.MissingPermission:
 		s.end(Declined, NoWriteAccess)
 	case isRefused && s.now().Sub(s.rescue.FoundAt) >= patience:
 		s.end(Declined, Wedged)

@@ -71,15 +71,8 @@ type Workflow struct {
 	Calls           []string // each job's uses, as it is written
 }
 
-func problemKind(err error) connection.ProblemKind {
-	if problem, ok := errors.AsType[*connection.Problem](err); ok {
-		return problem.Kind
-	}
-	return ""
-}
-
 // isDenied reports whether GitHub took the credentials, but has no such thing for them.
 func isDenied(err error) bool {
-	kind := problemKind(err)
+	kind := connection.KindOf(err)
 	return kind == connection.NotFound || kind == connection.MissingPermission
 }

@@ -31,7 +31,7 @@ func checkWorkflows(ctx context.Context, api RunAPI, repository string, run Run)
 	for i := 0; i < len(files); i++ {
 		workflow, err := api.Workflow(ctx, files[i])
 		switch {
-		case problemKind(err) == connection.NotFound && i > 0 && i <= len(bases):
+		case connection.KindOf(err) == connection.NotFound && i > 0 && i <= len(bases):
 			continue // the pull request adds the workflow
 		case err != nil && !isDenied(err):
 			return "", err
