@@ -7,7 +7,7 @@ import (
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/alert"
-	"autopilot/domain/audit"
+	"autopilot/domain/audit/auditlog"
 	"autopilot/domain/billing/bills"
 	"autopilot/domain/billing/focus"
 	"autopilot/domain/billing/reconcile"
@@ -31,7 +31,7 @@ import (
 type Services struct {
 	Now       domain.Clock
 	Accounts  account.Services
-	Audit     *audit.Service
+	Audit     *auditlog.Service
 	Requests  *idempotency.Service
 	Prices    *pricing.Service
 	Sandboxes *sandbox.Service

@@ -67,13 +67,15 @@ type keyIdentityRow struct {
 	orgFields
 	userFields
 	Role       account.Role  `db:"role"`
+	Name       string        `db:"name"`
+	Hint       string        `db:"hint"`
 	Scopes     string        `db:"scopes"`
 	LastUsedAt db.UnixMillis `db:"last_used_at"`
 }
 
 func (s *Store) KeyIdentity(ctx context.Context, tokenHash string) (*account.KeyIdentity, error) {
 	row, found, err := db.Find[keyIdentityRow](ctx, s.db, "find an API key", `
-		SELECT `+orgColumns+`, k.user_id, u.email, m.role, k.scopes, k.last_used_at FROM api_keys k
+		SELECT `+orgColumns+`, k.user_id, u.email, m.role, k.name, k.hint, k.scopes, k.last_used_at FROM api_keys k
 		JOIN memberships m ON m.org_id = k.org_id AND m.user_id = k.user_id
 		JOIN organizations o ON o.id = k.org_id JOIN users u ON u.id = k.user_id
 		WHERE k.token_hash = ?`, tokenHash)
@@ -81,7 +83,7 @@ func (s *Store) KeyIdentity(ctx context.Context, tokenHash string) (*account.Key
 		return nil, err
 	}
 	return &account.KeyIdentity{
-		Caller:     account.Caller{User: row.user(), Org: row.organization(), Role: row.Role, ByKey: true, Scopes: splitScopes(row.Scopes)},
+		Caller:     account.Caller{User: row.user(), Org: row.organization(), Role: row.Role, ByKey: true, KeyLabel: account.Key{Name: row.Name, Hint: row.Hint}.Label(), Scopes: splitScopes(row.Scopes)},
 		LastUsedAt: row.LastUsedAt.Time(),
 	}, nil
 }

@@ -11,6 +11,7 @@ import (
 	"autopilot/db"
 	"autopilot/domain"
 	"autopilot/domain/audit"
+	"autopilot/domain/audit/auditlog"
 )
 
 type changeRow struct {
@@ -60,7 +61,7 @@ func Insert(ctx context.Context, tx db.Tx, changes []audit.Change) error {
 	return changesTable.Insert(ctx, tx, domain.Map(changes, newChangeRow)...)
 }
 
-// Store is an audit.Store.
+// Store is an auditlog.Store.
 type Store struct {
 	db *db.DB
 }
@@ -79,7 +80,7 @@ func (s *Store) Latest(ctx context.Context, orgID string, area audit.Area, limit
 }
 
 // AtLatestTimes returns, oldest first, every matching change of the last query.Limit instants that have any.
-func (s *Store) AtLatestTimes(ctx context.Context, orgID string, query audit.EntryQuery) ([]audit.Change, error) {
+func (s *Store) AtLatestTimes(ctx context.Context, orgID string, query auditlog.EntryQuery) ([]audit.Change, error) {
 	const matching = `FROM changes WHERE org_id = ? AND area = ? AND substr(subject, 1, ?) = ?`
 	filter := []any{orgID, query.Area, utf8.RuneCountInString(query.SubjectPrefix), query.SubjectPrefix}
 	rows, err := db.Select[changeRow](ctx, s.db, "list the latest saves", `

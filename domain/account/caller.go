@@ -47,20 +47,46 @@ const (
 	ScopeSandboxRoute Scope = "sandbox:route"
 	ScopeCIRoute      Scope = "ci:route"
 	ScopeRead         Scope = "focus:read"
+	// ScopeSettingsWrite allows what an admin can change by API.
+	ScopeSettingsWrite Scope = "settings:write"
+	ScopeAuditRead     Scope = "audit:read"
 )
 
 // Scopes lists every scope.
-var Scopes = []Scope{ScopeSandboxRoute, ScopeCIRoute, ScopeRead}
+var Scopes = []Scope{ScopeSandboxRoute, ScopeCIRoute, ScopeRead, ScopeSettingsWrite, ScopeAuditRead}
+
+// CanGrant reports whether someone with role r may give a key scope, and whether their own key may go on using it.
+func (r Role) CanGrant(scope Scope) bool {
+	return r.AtLeast(Admin) || scope != ScopeSettingsWrite && scope != ScopeAuditRead
+}
 
 // Caller is who is asking, and in which organization. The zero value may do nothing.
 type Caller struct {
-	User   User
-	Org    Organization
-	Role   Role
-	ByKey  bool    // authenticated by an API key, not by a sign-in
-	Scopes []Scope // the API key's scopes
+	User     User
+	Org      Organization
+	Role     Role
+	ByKey    bool    // authenticated by an API key, not by a sign-in; an organization's key has no user and no role
+	KeyLabel string  // which key it is
+	Scopes   []Scope // the API key's scopes
 	// Workflow is set if the caller is one, which has no user and no role.
 	Workflow *Workflow
+}
+
+// OrgID returns the id of the caller's organization.
+func (c Caller) OrgID() string {
+	return c.Org.ID
+}
+
+// Name says who the caller is, wherever a change is put down to someone.
+func (c Caller) Name() string {
+	switch {
+	case c.ByKey && c.User.ID == "":
+		return "Organization key " + c.KeyLabel
+	case c.ByKey:
+		return c.User.Email + ", with key " + c.KeyLabel
+	default:
+		return c.User.Email
+	}
 }
 
 // Require rejects a caller without scope. A signed-in member has only ScopeRead, and a signed-in admin has every scope.
@@ -71,12 +97,14 @@ func (c Caller) Require(scope Scope) error {
 		return nil
 	case c.Workflow != nil:
 		return ErrWorkflowOnlyRoutes
-	case c.ByKey && slices.Contains(c.Scopes, scope):
+	case c.ByKey && !slices.Contains(c.Scopes, scope):
+		return domain.Errorf(domain.CodeForbidden, "This API key lacks the %s scope. Create one with it under Settings, API keys.", scope)
+	case c.ByKey && c.User.ID != "" && !c.Role.CanGrant(scope):
+		return domain.Errorf(domain.CodeForbidden, "This personal key can use %s only while its holder is an admin. Use an organization key.", scope)
+	case c.ByKey, c.Role.AtLeast(Admin), scope == ScopeRead && c.Role.AtLeast(Member):
 		return nil
-	case c.ByKey:
-		return domain.Errorf(domain.CodeForbidden, "This API key lacks the %s scope. Create one with it under Personal API Keys.", scope)
-	case c.IsAdmin(), scope == ScopeRead && c.Role.AtLeast(Member):
-		return nil
+	case !c.Role.CanGrant(scope):
+		return domain.Errorf(domain.CodeForbidden, "Only an admin or an owner can do this.")
 	default:
 		return domain.Errorf(domain.CodeForbidden, "This call needs an API key with the %s scope, in X-API-Key or as Authorization: Bearer.", scope)
 	}
@@ -92,8 +120,13 @@ func (c Caller) RequireMember() error {
 	return c.requireRole(Member, "a signed-in member")
 }
 
-// RequireAdmin rejects anyone but a signed-in admin or owner.
+// RequireAdmin rejects a caller who may not change settings: anyone but an admin, an owner or a key with ScopeSettingsWrite.
 func (c Caller) RequireAdmin() error {
+	return c.Require(ScopeSettingsWrite)
+}
+
+// RequireSignedInAdmin is RequireAdmin for what no key may do, such as managing people and keys.
+func (c Caller) RequireSignedInAdmin() error {
 	return c.requireRole(Admin, "a signed-in admin or owner")
 }
 

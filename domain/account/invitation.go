@@ -53,7 +53,7 @@ type Invitations struct {
 
 // Create returns the token of a new invitation, which is shown only once because only its hash is stored.
 func (s *Invitations) Create(ctx context.Context, caller Caller, email, role string) (token string, err error) {
-	if err := caller.RequireAdmin(); err != nil {
+	if err := caller.RequireSignedInAdmin(); err != nil {
 		return "", err
 	}
 	members, err := s.store.Members(ctx, caller.Org.ID)
@@ -101,7 +101,7 @@ func (s *Invitations) Pending(ctx context.Context, caller Caller) ([]Invitation,
 
 // Withdraw deletes an invitation, so that its link stops working.
 func (s *Invitations) Withdraw(ctx context.Context, caller Caller, id string) error {
-	if err := caller.RequireAdmin(); err != nil {
+	if err := caller.RequireSignedInAdmin(); err != nil {
 		return err
 	}
 	pending, err := s.Pending(ctx, caller)

@@ -26,6 +26,11 @@ type Key struct {
 	LastUsedAt time.Time // zero if never
 }
 
+// Label tells a key from others of the same name.
+func (k Key) Label() string {
+	return k.Name + " (" + k.Hint + "…)"
+}
+
 // KeyStore keeps keys by the hash of their secret.
 type KeyStore interface {
 	CreateKey(ctx context.Context, owner Caller, key Key, tokenHash string) error

@@ -150,7 +150,7 @@ func planChange(userID string, newRole Role) MemberChangePlanner {
 // UpdateOrganization renames the caller's organization and sets its time zone. A value that stays the same is not checked,
 // since it may have been saved under looser rules.
 func (t *Team) UpdateOrganization(ctx context.Context, caller Caller, name, zoneName string) error {
-	if err := caller.RequireAdmin(); err != nil {
+	if err := caller.RequireSignedInAdmin(); err != nil {
 		return err
 	}
 

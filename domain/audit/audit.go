@@ -1,15 +1,12 @@
-// Package audit records who changed which setting, when, from what and to what.
+// Package audit records who changed what, when, from what and to what. Package auditlog reads the records back.
 package audit
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
-
-	"autopilot/domain/account"
 )
 
 // Area is the part of the product that a change belongs to.
@@ -22,6 +19,12 @@ const (
 	Budgets   Area = "budgets"
 	Alerts    Area = "alerts"
 	Billing   Area = "billing"
+	// Organization has the name and the time zone, and how long data is kept.
+	Organization Area = "organization"
+	// People has members, their roles and invitations.
+	People  Area = "people"
+	Keys    Area = "keys"
+	SignIns Area = "sign_ins"
 )
 
 // System is the author of a change that no person made.
@@ -35,16 +38,22 @@ type Change struct {
 	OrgID   string
 	Area    Area
 	At      time.Time
-	By      string // an email address, which outlasts the user's membership, or System
+	By      string // an Actor's name, which outlasts a membership or a key, or System
 	Subject string // what the field belongs to, in words: "acme/api", "Rate for modal"
 	Field   string
 	From    string
 	To      string
 }
 
+// Actor is whoever makes a change. An account.Caller is one.
+type Actor interface {
+	OrgID() string
+	Name() string
+}
+
 // Edit says who changed what and when. Diff turns it into one Change for each field.
 type Edit struct {
-	Caller  account.Caller
+	Caller  Actor
 	Area    Area
 	At      time.Time
 	Subject string
@@ -67,10 +76,10 @@ func (e Edit) Diff(before, after any) ([]Change, error) {
 	var changes []Change
 	for _, name := range slices.Compact(names) {
 		change := Change{
-			OrgID:   e.Caller.Org.ID,
+			OrgID:   e.Caller.OrgID(),
 			Area:    e.Area,
 			At:      e.At,
-			By:      e.Caller.User.Email,
+			By:      e.Caller.Name(),
 			Subject: e.Subject,
 			Field:   name,
 			From:    jsonText(from[name]),
@@ -99,29 +108,4 @@ func jsonText(value json.RawMessage) string {
 		return Unset
 	}
 	return string(value)
-}
-
-// Store reads the audit log. Each area's own store writes to it, in the transaction that makes the change.
-type Store interface {
-	Latest(ctx context.Context, orgID string, area Area, limit int) ([]Change, error)
-	// AtLatestTimes returns, oldest first, every matching change of the last query.Limit instants that have any.
-	AtLatestTimes(ctx context.Context, orgID string, query EntryQuery) ([]Change, error)
-}
-
-// Service gives callers access to the audit log.
-type Service struct {
-	store Store
-}
-
-// NewService returns a Service over store.
-func NewService(store Store) *Service {
-	return &Service{store: store}
-}
-
-// Latest returns an area's changes, newest first.
-func (s *Service) Latest(ctx context.Context, caller account.Caller, area Area, limit int) ([]Change, error) {
-	if err := caller.Require(account.ScopeRead); err != nil {
-		return nil, err
-	}
-	return s.store.Latest(ctx, caller.Org.ID, area, limit)
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -44,9 +43,16 @@ func Main(m *testing.M) {
 
 // Root returns a path in the repository.
 func Root(elem ...string) string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(append([]string{filepath.Dir(file), "..", ".."}, elem...)...)
+	return filepath.Join(append([]string{moduleDir()}, elem...)...)
 }
+
+var moduleDir = sync.OnceValue(func() string {
+	path, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		panic("find the repository: " + err.Error())
+	}
+	return filepath.Dir(string(path))
+})
 
 var plainBinary = sync.OnceValues(func() (string, error) {
 	if built := os.Getenv(binaryEnv); built != "" {

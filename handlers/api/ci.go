@@ -7,7 +7,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain/account"
-	"autopilot/domain/audit"
+	"autopilot/domain/audit/auditlog"
 	"autopilot/domain/billing/reconcile"
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/routing"
@@ -19,7 +19,7 @@ import (
 type CI struct {
 	ci.Services
 	Reconciliation *reconcile.Service
-	Audit          *audit.Service
+	Audit          *auditlog.Service
 	PublicURL      PublicURL
 }
 

@@ -11,6 +11,7 @@ import (
 	"autopilot/cmd/autopilot/app/apptest"
 	"autopilot/domain/account"
 	"autopilot/domain/audit"
+	"autopilot/domain/audit/auditlog"
 )
 
 type levelSettings struct {
@@ -227,7 +228,7 @@ func TestTheLatestSavesAreWholeAndCanBeLimitedToASubject(t *testing.T) {
 			s.admin.Put("/api/v1/tenant/ci/autopilot/settings", fields{"repository": repository, "policy": "fastest", "max_cores": 4}).Data()
 		}
 
-		query := audit.EntryQuery{Area: audit.CI, SubjectPrefix: "acme/", Limit: 2}
+		query := auditlog.EntryQuery{Area: audit.CI, SubjectPrefix: "acme/", Limit: 2}
 		entries, err := s.Audit.Entries(t.Context(), s.Caller(apptest.Org, "member"), query)
 		require.NoError(t, err)
 		require.Len(t, entries, 2)

@@ -127,13 +127,18 @@ func (g Guard) session(c echo.Context) (account.Session, error) {
 	return g.SignIns.Resume(c.Request().Context(), g.Cookies.read(c, signInCookie))
 }
 
-// Admin is route middleware that rejects anyone but an admin before the body is read.
-// The domain checks again; this only makes sure that such a caller gets 403, not a validation error.
+// Admin is route middleware that rejects a caller who may not change settings, before the body is read.
+// The domain checks again; this makes sure that such a caller gets 403, not a validation error.
 func Admin(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		if err := Caller(c).RequireAdmin(); err != nil {
+		caller := Caller(c)
+		if err := caller.RequireAdmin(); err != nil {
 			return err
 		}
+
+		// A change reads what it replaces and answers with what it saved, which takes no second scope.
+		caller.Scopes = append(slices.Clip(caller.Scopes), account.ScopeRead)
+		c.Set(callerKey, caller)
 		return next(c)
 	}
 }

@@ -4,7 +4,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain/alert"
-	"autopilot/domain/audit"
+	"autopilot/domain/audit/auditlog"
 	"autopilot/handlers/api"
 	"autopilot/handlers/auth"
 	"autopilot/views/alerts"
@@ -14,7 +14,7 @@ import (
 type Alerts struct {
 	Site
 	Service *alert.Service
-	Audit   *audit.Service
+	Audit   *auditlog.Service
 }
 
 // Register adds the routes.

@@ -7,6 +7,7 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/audit"
+	"autopilot/domain/audit/auditlog"
 	"autopilot/domain/budget"
 	"autopilot/domain/ci/settings"
 	"autopilot/domain/sandbox"
@@ -22,7 +23,7 @@ type Budgets struct {
 	Service    *budget.Service
 	Sandboxes  *sandbox.Service
 	CISettings *settings.Service
-	Audit      *audit.Service
+	Audit      *auditlog.Service
 }
 
 // Register adds the routes.

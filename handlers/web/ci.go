@@ -5,7 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"autopilot/domain/audit"
+	"autopilot/domain/audit/auditlog"
 	"autopilot/domain/billing/reconcile"
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/rollout"
@@ -22,7 +22,7 @@ type CI struct {
 	ci.Services
 	Rollout        *rollout.Service
 	Reconciliation *reconcile.Service
-	Audit          *audit.Service
+	Audit          *auditlog.Service
 }
 
 // Register adds the routes.

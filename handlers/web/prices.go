@@ -9,6 +9,7 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/audit"
+	"autopilot/domain/audit/auditlog"
 	"autopilot/domain/sandbox"
 	"autopilot/handlers/auth"
 	"autopilot/views/sandboxes"
@@ -20,7 +21,7 @@ import (
 type Prices struct {
 	Site
 	Sandboxes *sandbox.Service
-	Audit     *audit.Service
+	Audit     *auditlog.Service
 }
 
 // Register adds the routes.

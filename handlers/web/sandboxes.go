@@ -8,7 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"autopilot/domain"
-	"autopilot/domain/audit"
+	"autopilot/domain/audit/auditlog"
 	"autopilot/domain/feed"
 	"autopilot/domain/sandbox"
 	"autopilot/handlers/auth"
@@ -21,7 +21,7 @@ type Sandboxes struct {
 	Site
 	Service *sandbox.Service
 	Feeds   *feed.Service
-	Audit   *audit.Service
+	Audit   *auditlog.Service
 }
 
 // Register adds the routes.

@@ -7,7 +7,7 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/alert"
-	"autopilot/domain/audit"
+	"autopilot/domain/audit/auditlog"
 	"autopilot/views/format"
 	"autopilot/views/ui"
 )
@@ -51,7 +51,7 @@ type DestinationsView struct {
 	Frame
 	Destinations []alert.Summary
 	Form         ui.Form
-	Changes      []audit.Entry
+	Changes      []auditlog.Entry
 	Saved        alert.Saved    // shown if it has a new secret
 	Tested       *alert.Message // the test that was just sent
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"autopilot/domain"
-	"autopilot/domain/audit"
+	"autopilot/domain/audit/auditlog"
 	"autopilot/domain/budget"
 	"autopilot/views/format"
 	"autopilot/views/ui"
@@ -20,7 +20,7 @@ const pageSize = 25
 type ListView struct {
 	Here    ui.Link
 	Budgets []budget.Status // all of them, by name
-	Changes []audit.Entry
+	Changes []auditlog.Entry
 	Names   ui.Names
 	Zone    *time.Location
 	IsAdmin bool

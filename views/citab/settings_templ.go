@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strconv"
 
-	"autopilot/domain/audit"
+	"autopilot/domain/audit/auditlog"
 	"autopilot/domain/ci/rescue"
 	"autopilot/domain/ci/settings"
 	"autopilot/views/format"
@@ -26,7 +26,7 @@ type SettingsView struct {
 	Form    ui.Form
 	Jobs    JobSettingsView
 	Preview Preview
-	Changes []audit.Entry
+	Changes []auditlog.Entry
 	// SetLevels is the levels of the whole organization that have a setting of their own.
 	SetLevels []settings.KnownLevel
 	// RescueLacks is what keeps rescue from acting, if it is on at this level.

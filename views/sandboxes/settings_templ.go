@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"autopilot/domain/audit"
+	"autopilot/domain/audit/auditlog"
 	"autopilot/domain/sandbox"
 	"autopilot/views/format"
 	"autopilot/views/ui"
@@ -20,7 +20,7 @@ import (
 type SettingsView struct {
 	Form           ui.Form
 	IngestWarnings []sandbox.IngestWarning
-	Changes        []audit.Entry
+	Changes        []auditlog.Entry
 }
 
 var policyOptions = []ui.Option{

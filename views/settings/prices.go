@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"autopilot/domain"
-	"autopilot/domain/audit"
+	"autopilot/domain/audit/auditlog"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 	"autopilot/views/format"
@@ -37,7 +37,7 @@ type PricesView struct {
 	IsAdmin    bool
 	Unpriced   []sandbox.UnpricedMachine
 	Repricings []sandbox.Repricing
-	Changes    []audit.Entry
+	Changes    []auditlog.Entry
 	// RateForm is nil unless a rate is being edited.
 	RateForm *ui.Form
 	// MachineForm is empty unless the price of an unpriced machine was refused.

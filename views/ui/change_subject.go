@@ -10,6 +10,7 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/audit"
+	"autopilot/domain/audit/auditlog"
 	"autopilot/views/format"
 )
 
@@ -55,7 +56,7 @@ const (
 	removed saveEvent = "Removed"
 )
 
-func (s ChangeSubject) eventOf(entry audit.Entry) saveEvent {
+func (s ChangeSubject) eventOf(entry auditlog.Entry) saveEvent {
 	for _, change := range entry.Changes {
 		switch {
 		case change.Field == s.Required && change.From == audit.Unset:
@@ -76,7 +77,7 @@ type changeLine struct {
 
 // lines leaves out a field that reads the same before and after, such as a discount that went from unset to 0.
 // For a subject that was added or removed, it lists the values that it has or had.
-func (s ChangeSubject) lines(entry audit.Entry, zone *time.Location) []changeLine {
+func (s ChangeSubject) lines(entry auditlog.Entry, zone *time.Location) []changeLine {
 	changes := slices.SortedStableFunc(slices.Values(entry.Changes), func(a, b audit.Change) int {
 		return cmp.Compare(s.position(a.Field), s.position(b.Field))
 	})

@@ -7,12 +7,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"autopilot/domain/audit"
+	"autopilot/domain/audit/auditlog"
 	"autopilot/views/format"
 )
 
 func TestAChangeThatNoSubjectDescribesIsStillInWords(t *testing.T) {
 	subject := ChangeSubject{Fields: []ChangeField{{Name: "cap", Label: "Cap", Format: FormatAs(format.Price)}}}
-	entry := audit.Entry{Changes: []audit.Change{
+	entry := auditlog.Entry{Changes: []audit.Change{
 		{Field: "alert_rules", From: "[]", To: `[{"at_percent":80,"muted":false}]`},
 		{Field: "cap", From: `"unlimited"`, To: "5"},
 		{Field: "ends_at", From: `"2026-11-20T23:00:00Z"`, To: audit.Unset},

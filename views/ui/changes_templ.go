@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"time"
 
-	"autopilot/domain/audit"
+	"autopilot/domain/audit/auditlog"
 	"autopilot/views/format"
 )
 
@@ -21,7 +21,7 @@ const changeLinesShown = 8
 
 // Changes is the record of who changed an area's settings, with one row for each save. describe is given each subject as
 // the audit log stores it.
-func Changes(entries []audit.Entry, describe func(subject string) ChangeSubject, zone *time.Location) templ.Component {
+func Changes(entries []auditlog.Entry, describe func(subject string) ChangeSubject, zone *time.Location) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -117,7 +117,7 @@ func Changes(entries []audit.Entry, describe func(subject string) ChangeSubject,
 	})
 }
 
-func changeRow(entry audit.Entry, subject ChangeSubject, zone *time.Location) templ.Component {
+func changeRow(entry auditlog.Entry, subject ChangeSubject, zone *time.Location) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -26,7 +26,7 @@ import (
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/alert"
-	"autopilot/domain/audit"
+	"autopilot/domain/audit/auditlog"
 	"autopilot/domain/background"
 	"autopilot/domain/billing/bills"
 	"autopilot/domain/billing/focus"
@@ -100,7 +100,7 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 	a := &App{DB: database, Workers: workers, Spend: spendView, Enforcer: enforcer, Tasks: queue.NewWorker(database, queue.Options{}), Services: handlers.Services{
 		Now:       now,
 		Accounts:  account.NewServices(accountstore.New(database), workers, now),
-		Audit:     audit.NewService(auditstore.New(database)),
+		Audit:     auditlog.NewService(auditstore.New(database)),
 		Requests:  idempotency.NewService(idempotencystore.New(database)),
 		Prices:    prices,
 		Sandboxes: sandboxes,

@@ -53,7 +53,7 @@ func (s *Service) Close(ctx context.Context, caller account.Caller, in Input) (S
 	sheet.ID = idAt(s.Now()) + rand.Text()
 	sheet.Count = int64(len(sheet.Statements))
 	sheet.ClosedAt = s.Now().Truncate(time.Millisecond)
-	sheet.ClosedBy = caller.User.Email
+	sheet.ClosedBy = caller.Name()
 	if err = s.Store.Stage(ctx, caller.Org.ID, sheet.ID, sheet.Statements); err == nil {
 		sheet.FirstNumber, err = s.commit(ctx, caller, sheet, len(closed))
 	}

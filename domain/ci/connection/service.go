@@ -145,7 +145,7 @@ func (s *Service) connect(ctx context.Context, tx Tx, caller account.Caller, c C
 	c.ID = rand.Text()
 	c.APIURL = s.apiURL()
 	c.ConnectedAt = s.now()
-	c.ConnectedBy = caller.User.Email
+	c.ConnectedBy = caller.Name()
 	if existed && before.APIURL == c.APIURL && before.Owner.ID == c.Owner.ID {
 		c.Progress = before.Progress.restarted()
 		err = tx.RetrySkipped(ctx)

@@ -31,7 +31,7 @@ func (s *Service) Suggest(ctx context.Context, caller account.Caller, provider, 
 	if err := caller.RequireMember(); err != nil {
 		return err
 	}
-	suggestion := Suggestion{Provider: runners.ProviderKey(provider), Note: strings.TrimSpace(note), By: caller.User.Email, At: s.now()}
+	suggestion := Suggestion{Provider: runners.ProviderKey(provider), Note: strings.TrimSpace(note), By: caller.Name(), At: s.now()}
 	var problems domain.FieldErrors
 	if !domain.IsName(suggestion.Provider, maxProviderBytes) {
 		problems.Add("provider", "must be a name of 1 to %d bytes", maxProviderBytes)

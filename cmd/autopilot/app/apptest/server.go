@@ -112,7 +112,7 @@ func (s *Server) SignedInTo(org string, role account.Role) *Client {
 	return s.Anonymous().SignIn(s.Caller(org, role).User.Email, Password)
 }
 
-// Key returns a client with a key of Org's owner. With no scopes named, it has them all.
+// Key returns a client with a key of the owner of Org. With no scopes, it has all that a member can grant.
 func (s *Server) Key(scopes ...account.Scope) *Client {
 	s.t.Helper()
 	return s.KeyIn(Org, scopes...)
@@ -122,7 +122,7 @@ func (s *Server) Key(scopes ...account.Scope) *Client {
 func (s *Server) KeyIn(org string, scopes ...account.Scope) *Client {
 	s.t.Helper()
 	if len(scopes) == 0 {
-		scopes = account.Scopes
+		scopes = []account.Scope{account.ScopeSandboxRoute, account.ScopeCIRoute, account.ScopeRead}
 	}
 	var names []string
 	for _, scope := range scopes {

@@ -1,4 +1,4 @@
-package audit
+package auditlog
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"autopilot/domain/account"
+	"autopilot/domain/audit"
 )
 
 // Entry is one save: the changes that someone made to one subject at once.
@@ -13,12 +14,12 @@ type Entry struct {
 	At      time.Time
 	By      string
 	Subject string
-	Changes []Change // in the order that they were stored
+	Changes []audit.Change // in the order that they were stored
 }
 
 // EntryQuery asks for the latest entries of an area.
 type EntryQuery struct {
-	Area          Area
+	Area          audit.Area
 	SubjectPrefix string // empty for every subject
 	Limit         int
 }
@@ -39,7 +40,7 @@ func (s *Service) Entries(ctx context.Context, caller account.Caller, query Entr
 }
 
 // groupBySave takes changes oldest first. The log stores no id for a save, but the changes of one are adjacent.
-func groupBySave(changes []Change) []Entry {
+func groupBySave(changes []audit.Change) []Entry {
 	var entries []Entry
 	for _, change := range changes {
 		if len(entries) == 0 || !entries[len(entries)-1].continuesWith(change) {
@@ -52,7 +53,7 @@ func groupBySave(changes []Change) []Entry {
 }
 
 // continuesWith also tells two saves of one millisecond apart where it can: Diff lists fields in order of name, once each.
-func (e Entry) continuesWith(change Change) bool {
+func (e Entry) continuesWith(change audit.Change) bool {
 	previous := e.Changes[len(e.Changes)-1]
 	return change.At.Equal(e.At) && change.By == e.By && change.Subject == e.Subject && change.Field > previous.Field
 }
