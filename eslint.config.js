@@ -6,4 +6,5 @@ export default [
   { ignores: ['clients/', 'static/htmx.min.js'] },
   js.configs.recommended,
   { files: ['static/*.js'], languageOptions: { sourceType: 'script', globals: globals.browser } },
+  { files: ['e2e/**/*.mjs'], languageOptions: { globals: globals.node } },
 ];

@@ -25,16 +25,10 @@ func TestAnUpgradeGivesAnOwnerToTheEarliestConnectionThatProvesIt(t *testing.T) 
 		hub := githubtest.Start(t, githubtest.Options{})
 		old, err := db.OpenAt(ctx, target, versionBeforeClaims)
 		require.NoError(t, err)
-		oldApp, err := app.New(ctx, old, time.Now)
-		require.NoError(t, err)
 
 		addOrganization := func(name string) account.Caller {
-			user := account.NewUser{Email: name + "@example.com", Password: "correct horse battery", Org: name}
-			_, err := oldApp.Accounts.Operator.AddUser(ctx, user, string(account.Owner))
-			require.NoError(t, err)
-			admin, err := oldApp.Accounts.Operator.ActAs(ctx, user.Email, name)
-			require.NoError(t, err)
-			return admin
+			require.NoError(t, db.Exec(ctx, old, "add an organization", `INSERT INTO organizations VALUES (?, ?, ?, 'UTC', 0)`, name, name, name))
+			return account.Caller{Org: account.Organization{ID: name, Name: name, Zone: time.UTC}, Role: account.Owner, ByOperator: true}
 		}
 		addConnected := func(name, role string, connectedAt int64) account.Caller {
 			admin := addOrganization(name)
@@ -47,7 +41,6 @@ func TestAnUpgradeGivesAnOwnerToTheEarliestConnectionThatProvesIt(t *testing.T) 
 		earlier := addConnected("earlier", "admin", 2000)
 		member := addConnected("member", "member", 1000)
 		newcomer := addOrganization("newcomer")
-		oldApp.Close()
 		require.NoError(t, old.Close())
 
 		a, err := app.New(ctx, dbtest.Open(t, target), time.Now)

@@ -63,6 +63,14 @@ func CodeOf(err error) Code {
 	return CodeInternal
 }
 
+// MessageOf returns what a caller may be told of err, without its cause. It is empty unless err is an Error.
+func MessageOf(err error) string {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Message
+	}
+	return ""
+}
+
 // FieldErrorsOf returns the bad fields that err names, if any.
 func FieldErrorsOf(err error) FieldErrors {
 	if e, ok := errors.AsType[*Error](err); ok {

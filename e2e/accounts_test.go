@@ -36,7 +36,7 @@ func TestAnOwnerInvitesAndRemovesAMember(t *testing.T) {
 	member.Click("Join")
 	member.Click("Organization")
 	member.Sees("analyst@example.com · member", "Only admins and owners can change this")
-	member.Click("Personal API Keys")
+	member.Click("API keys")
 	member.Fill("Name", "Reports")
 	member.Check("focus:read")
 	member.Click("Create key")
@@ -48,6 +48,9 @@ func TestAnOwnerInvitesAndRemovesAMember(t *testing.T) {
 	owner.Click("Leave")
 	owner.Sees("An organization needs an owner")
 	owner.Click("Remove")
+	owner.Sees("Keep Reports")
+	owner.Audit("removal")
+	owner.Click("Remove now")
 	owner.Sees("Removed analyst@example.com.")
 	key.Get("/api/v1/tenant").Refused(http.StatusUnauthorized)
 	member.Click("Members")
@@ -215,7 +218,7 @@ func TestLongNamesFitEveryAccountPage(t *testing.T) {
 	tab.ClickIn(rowOf(tab, email), "Change")
 	audit("demotion")
 
-	tab.Click("Personal API Keys")
+	tab.Click("API keys")
 	tab.Fill("Name", org)
 	for _, scope := range account.Scopes {
 		tab.Check(string(scope))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/labstack/echo/v4"
 	"github.com/stretchr/testify/require"
@@ -15,6 +16,7 @@ import (
 	"autopilot/db/dbtest"
 	"autopilot/domain/account"
 	"autopilot/handlers/github/githubtest"
+	"autopilot/handlers/sso/ssotest"
 )
 
 // Routes are judged by rule, so that a new one is covered without being named. These are the exceptions.
@@ -22,9 +24,10 @@ var (
 	publicRoutes = []string{
 		"GET /healthz", "GET /readyz", "GET /api/openapi.yaml", "GET /static/*", "GET /login", "POST /login",
 		"HEAD /healthz", "HEAD /readyz", "HEAD /login",
-		// These carry their own proof: a one-time token, a token from GitHub, or a webhook's signature.
+		// These carry their own proof: a one-time token, a token from GitHub or the identity provider, or a webhook's signature.
 		"POST /api/v1/ci/github-actions/token",
 		"GET /setup/:token", "POST /setup/:token", "GET /invitations/:token", "POST /invitations/:token",
+		"GET /login/sso", "GET /invitations/:token/sso", "GET /login/sso/callback", "GET /login/sso/link", "POST /login/sso/link",
 		"POST /api/v1/webhooks/github/:tenant_id", "POST /api/v1/webhooks/github-app/:tenant_id",
 		"POST /api/v1/webhooks/e2b/:tenant_id", "POST /api/v1/webhooks/daytona/:tenant_id", "POST /api/v1/webhooks/vercel/:tenant_id",
 	}
@@ -37,14 +40,20 @@ var (
 		"/api/v1/tenant/statements/preview":           account.ScopeRead,
 		"/api/v1/tenant/budgets/preview":              account.ScopeRead,
 	}
-	getScopes      = map[string]account.Scope{"/api/v1/tenant/sandboxes/stops": account.ScopeSandboxRoute}
+	getScopes = map[string]account.Scope{
+		"/api/v1/tenant/sandboxes/stops":     account.ScopeSandboxRoute,
+		"/api/v1/tenant/alerts/destinations": account.ScopeSettingsWrite,
+	}
+	// No key may suggest, since a suggestion is a person's.
+	peopleOnly     = []string{"POST /api/v1/tenant/ci/autopilot/suggestions"}
 	membersMayPost = []string{
 		"/logout", "/switch", "/settings/account", "/settings/keys", "/settings/keys/:id/revoke",
 		"/api/v1/tenant/ci/autopilot/suggestions", "/autopilot/ci/providers/suggestions",
 	}
 	adminsRead = []string{
-		"/api/v1/tenant/alerts/destinations", "/autopilot/alerts/destinations", "/autopilot/alerts/destinations/edit",
+		"/autopilot/alerts/destinations", "/autopilot/alerts/destinations/edit",
 		"/autopilot/ci/setup/github/created/:org_id", "/autopilot/ci/setup/github/installed/:org_id", "/autopilot/ci/opportunities/pull-request",
+		"/autopilot/budgets/new", "/autopilot/budgets/budget/edit", "/settings/prices/remove", "/settings/prices/reprice",
 	}
 	ownersOnly = []string{"/settings/members/:id/role", "/settings/members/:id/remove"}
 
@@ -59,24 +68,90 @@ func isAPI(route *echo.Route) bool {
 	return strings.HasPrefix(route.Path, "/api/")
 }
 
-// scopeFor returns the scope that lets a key call a route, or "" if none does.
+// scopeFor returns the scope that a route needs. For a page, it stands for the role that has that scope.
 func scopeFor(route *echo.Route) account.Scope {
 	if route.Method == http.MethodGet && !slices.Contains(adminsRead, route.Path) {
 		return cmp.Or(getScopes[route.Path], account.ScopeRead)
 	}
-	return postScopes[route.Path]
+	return cmp.Or(postScopes[route.Path], account.ScopeSettingsWrite)
 }
 
-func TestEveryRouteRefusesTheWrongCaller(t *testing.T) {
-	s := apptest.New(t)
-	otherOrg := s.Caller("Rival", account.Owner).Org.ID
-	member := s.SignedIn(account.Member)
-	admin := s.SignedIn(account.Admin)
-	owner := s.SignedIn(account.Owner)
-	keyWithout := map[account.Scope]*apptest.Client{"": s.Key()}
-	for _, scope := range account.Scopes {
-		keyWithout[scope] = s.Key(slices.DeleteFunc(slices.Clone(account.Scopes), func(other account.Scope) bool { return other == scope })...)
+// A caller is a client, and which routes it may use.
+type caller struct {
+	client *apptest.Client
+	may    func(*echo.Route) bool
+}
+
+func person(client *apptest.Client, role account.Role) caller {
+	return caller{client: client, may: func(route *echo.Route) bool {
+		switch {
+		case slices.Contains(ownersOnly, route.Path):
+			return role == account.Owner
+		case scopeFor(route) == account.ScopeRead, route.Method == http.MethodPost && slices.Contains(membersMayPost, route.Path):
+			return true
+		default:
+			return role != account.Member
+		}
+	}}
+}
+
+func keyWith(client *apptest.Client, scopes ...account.Scope) caller {
+	return caller{client: client, may: func(route *echo.Route) bool {
+		return route.Path == "/api/v1/tenant" || slices.Contains(scopes, scopeFor(route)) && !slices.Contains(peopleOnly, route.Method+" "+route.Path)
+	}}
+}
+
+// everyCaller returns each kind of person and of key, and those who were callers once or never.
+func everyCaller(t *testing.T, s *apptest.Server) (people, keys map[string]caller, strangers map[string]*apptest.Client) {
+	ctx := t.Context()
+	provider := s.EnableSSO(false, "group:member=Acme:member", "group:admin=Acme:admin", "group:owner=Acme:owner")
+	owner := s.Caller(apptest.Org, account.Owner)
+	people = map[string]caller{}
+	for _, role := range account.Roles {
+		people[string(role)] = person(s.SignedIn(role), role)
+		browser, _ := provider.SignIn(ssotest.Person(string(role)+"@sso.example", string(role)))
+		people[string(role)+" by single sign-on"] = person(browser, role)
 	}
+
+	keys = map[string]caller{"an organization key with every scope": keyWith(s.OrganizationKey(account.Scopes...), account.Scopes...)}
+	for _, scope := range account.Scopes {
+		others := slices.DeleteFunc(slices.Clone(account.Scopes), func(other account.Scope) bool { return other == scope })
+		keys["an organization key with only "+string(scope)] = keyWith(s.OrganizationKey(scope), scope)
+		keys["a personal key without "+string(scope)] = keyWith(s.Key(others...), others...)
+	}
+
+	adminWithKey := func(email string) (account.Caller, *apptest.Client, *apptest.Client) {
+		browser, _ := provider.SignIn(ssotest.Person(email, "admin"))
+		admin, err := s.Accounts.Operator.ActAs(ctx, email, apptest.Org)
+		require.NoError(t, err)
+		return admin, browser, s.NewKey(admin, account.NewKey{}, account.Scopes...)
+	}
+	demoted, _, demotedKey := adminWithKey("demoted@sso.example")
+	_, err := s.Accounts.Team.SetRole(ctx, owner, demoted.User.ID, "member")
+	require.NoError(t, err)
+	keys["a demoted admin's key"] = keyWith(demotedKey, account.ScopeSandboxRoute, account.ScopeCIRoute, account.ScopeRead)
+	removed, removedBrowser, removedKey := adminWithKey("removed@sso.example")
+	_, err = s.Accounts.Team.Remove(ctx, owner, removed.User.ID)
+	require.NoError(t, err)
+
+	unlinked, _ := provider.SignIn(ssotest.Person(owner.User.Email))
+	expired := s.NewKey(owner, account.NewKey{ForOrganization: true, Expires: time.Now().Add(time.Hour).Format(time.RFC3339)}, account.Scopes...)
+	s.SetNow(time.Now().Add(time.Hour))
+	return people, keys, map[string]*apptest.Client{
+		"nobody":                      s.Anonymous(),
+		"a made-up key":               s.Anonymous().With("X-API-Key", "ap_madeup"),
+		"an expired key":              expired,
+		"a removed person":            removedBrowser,
+		"a removed person's key":      removedKey,
+		"someone who has yet to link": unlinked,
+	}
+}
+
+func TestEveryRouteAdmitsOnlyItsCallers(t *testing.T) {
+	t.Parallel()
+	s := apptest.New(t)
+	ownOrg, otherOrg := s.Caller(apptest.Org, account.Owner).Org.ID, s.Caller("Rival", account.Owner).Org.ID
+	people, keys, strangers := everyCaller(t, s)
 
 	for _, route := range routes(s) {
 		name := route.Method + " " + route.Path
@@ -84,34 +159,39 @@ func TestEveryRouteRefusesTheWrongCaller(t *testing.T) {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
+			path := pathParam.ReplaceAllString(strings.Replace(route.Path, ":org_id", ownOrg, 1), "x")
 			call := func(client *apptest.Client) apptest.Response {
-				return client.For(t).Do(route.Method, pathParam.ReplaceAllString(route.Path, "x"), "{}")
+				// The body is one that no route acts on.
+				return client.For(t).WithoutRequestValidation().Do(route.Method, path, "{")
 			}
-			forbids := func(who string, client *apptest.Client) {
+			isUnknown := func(response apptest.Response) bool {
+				return response.Status == http.StatusUnauthorized || strings.HasPrefix(response.Header.Get("Location"), "/login")
+			}
+			check := func(who string, client *apptest.Client, isAllowed bool) {
 				response := call(client)
-				require.Equal(t, http.StatusForbidden, response.Status, "%s: %s", who, response.Body)
+				require.False(t, isUnknown(response), who)
+				require.Equal(t, isAllowed, response.Status != http.StatusForbidden, "%s: %d %s", who, response.Status, response.Body)
 			}
 
-			if isAPI(route) {
-				call(s.Anonymous()).Refused(http.StatusUnauthorized)
-				call(s.Anonymous().With("X-API-Key", "ap_madeup")).Refused(http.StatusUnauthorized)
-				forbids("a key naming another organization", keyWithout[""].With("X-CostGraph-Tenant-ID", otherOrg))
-				if route.Path != "/api/v1/tenant" {
-					forbids("a key without the scope", keyWithout[scopeFor(route)])
+			for who, client := range strangers {
+				require.True(t, isUnknown(call(client)), who)
+			}
+			for who, key := range keys {
+				if !isAPI(route) {
+					require.True(t, isUnknown(call(key.client)), "%s opens no page", who)
+					continue
 				}
-			} else {
-				require.Regexp(t, "^/login", call(s.Anonymous()).Header.Get("Location"))
-				require.Regexp(t, "^/login", call(keyWithout[""]).Header.Get("Location"), "a key opens no page")
+				check(who, key.client, key.may(route))
+				check(who+" naming another organization", key.client.With("X-CostGraph-Tenant-ID", otherOrg), false)
 			}
-			forbids("an owner naming another organization", owner.With("X-CostGraph-Tenant-ID", otherOrg))
-			if scopeFor(route) != account.ScopeRead && !slices.Contains(membersMayPost, route.Path) {
-				forbids("a member", member)
-			}
-			if slices.Contains(ownersOnly, route.Path) {
-				forbids("an admin", admin)
-			}
-			if route.Method != http.MethodGet {
-				forbids("another site", owner.With("Sec-Fetch-Site", "cross-site"))
+			for who, p := range people {
+				if route.Path != "/logout" {
+					check(who, p.client, p.may(route))
+				}
+				check(who+" naming another organization", p.client.With("X-CostGraph-Tenant-ID", otherOrg), false)
+				if route.Method != http.MethodGet {
+					check(who+" from another site", p.client.With("Sec-Fetch-Site", "cross-site"), false)
+				}
 			}
 		})
 	}

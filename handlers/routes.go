@@ -99,6 +99,6 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	accountPages.Register(pages, unlocked)
 	accountPages.RegisterSession(e, guard.SignIn)
 	web.Keys{Site: site, Keys: s.Accounts.Keys}.Register(pages)
-	web.Members{Site: site, Team: s.Accounts.Team, Invitations: s.Accounts.Invitations}.Register(pages)
+	web.Members{Site: site, Team: s.Accounts.Team, Invitations: s.Accounts.Invitations, Keys: s.Accounts.Keys}.Register(pages)
 	web.Organization{Site: site, Team: s.Accounts.Team}.Register(pages)
 }

@@ -42,7 +42,7 @@ var menu = []struct {
 		{label: "Alerts", path: "/autopilot/alerts", icon: "M2.5 11.5h11L12 9.5v-3a4 4 0 0 0-8 0v3zM6.5 14h3"},
 	}},
 	{heading: "Settings", sections: []section{
-		{label: "Personal API Keys", path: "/settings/keys", icon: "M8 10.5a3 3 0 1 1-6 0 3 3 0 0 1 6 0zM7.2 8.3L13 2.5M11 4.5l2 2"},
+		{label: "API keys", path: "/settings/keys", icon: "M8 10.5a3 3 0 1 1-6 0 3 3 0 0 1 6 0zM7.2 8.3L13 2.5M11 4.5l2 2"},
 		{label: "Members", path: "/settings/members", icon: "M8.5 5a2.5 2.5 0 1 1-5 0 2.5 2.5 0 0 1 5 0zM1.5 13.5a4.5 4 0 0 1 9 0M11 2.7a2.5 2.5 0 0 1 0 4.6M12.5 10.2a4 4 0 0 1 2 3.3"},
 		{label: "Organization", path: "/settings/organization", icon: "M3.5 14V2h9v12M2 14h12M6 5h1M9 5h1M6 8h1M9 8h1M8 14v-3"},
 		{label: "Prices", path: "/settings/prices", icon: "M2 2h5.5L14 8.5 8.5 14 2 7.5zM5 5h.1"},

@@ -7,7 +7,7 @@ inputs:
     required: true
   api-key:
     description: >-
-      A Personal API Key with the ci:route scope. Leave it out if the job has the permission id-token: write.
+      An API key with the ci:route scope. Leave it out if the job has the permission id-token: write.
       With neither, every job keeps its default.
   default:
     description: What the job runs on today, as a label, a list of labels or a runner group. Give this, jobs, or both.

@@ -39,8 +39,12 @@ func (cmd billsImportCommand) Run(ctx context.Context) error {
 	}
 
 	return cmd.withApp(ctx, func(a *app.App) error {
+		operator, err := a.Accounts.Operator.In(ctx, cmd.Org)
+		if err != nil {
+			return err
+		}
 		lines := billfile.Read(&progressReader{file: file, size: info.Size(), out: os.Stderr})
-		bill, err := a.Bills.ImportAsOperator(ctx, cmd.Org, filepath.Base(cmd.File), lines)
+		bill, err := a.Bills.Import(ctx, operator, filepath.Base(cmd.File), lines)
 		if err != nil {
 			return err
 		}

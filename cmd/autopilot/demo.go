@@ -40,7 +40,7 @@ func (cmd demoCommand) Run(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		key, err := a.Accounts.Keys.Create(ctx, owner, "Demo", []string{"sandbox:route", "ci:route", "focus:read"})
+		key, err := a.Accounts.Keys.Create(ctx, owner, account.NewKey{Name: "Demo", Scopes: []string{"sandbox:route", "ci:route", "focus:read", "settings:write"}, ForOrganization: true})
 		if err != nil {
 			return err
 		}

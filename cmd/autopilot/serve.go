@@ -42,6 +42,7 @@ type serveCommand struct {
 	GitHubOIDCIssuer githubIssuer `name:"github-oidc-issuer" help:"The issuer of the tokens with which workflows route without a key. By default, that of the GitHub at --github-api-url." placeholder:"URL"`
 
 	AllowPrivateDestinations bool `help:"Let alerts go to loopback, private and link-local addresses, and follow redirects. Any admin can then make the server post to your network."`
+	ssoFlags                 `group:"Single sign-on"`
 	logFlags
 }
 
@@ -55,6 +56,10 @@ func (cmd serveCommand) Validate() error {
 func (cmd serveCommand) Run(ctx context.Context) error {
 	slog.SetDefault(cmd.logger())
 	tuneRuntime()
+	singleSignOn, err := cmd.ssoFlags.parse()
+	if err != nil {
+		return err
+	}
 	if err := cmd.checkAddresses(ctx); err != nil {
 		return err
 	}
@@ -66,6 +71,9 @@ func (cmd serveCommand) Run(ctx context.Context) error {
 		config.TrustedProxies = append(config.TrustedProxies, proxy.IPNet)
 	}
 	return cmd.withApp(ctx, func(a *app.App) error {
+		if err := singleSignOn.enable(ctx, a); err != nil {
+			return err
+		}
 		if cmd.MetricsAddr != "" {
 			registry, err := serveMetrics(ctx, cmd.MetricsAddr, a)
 			if err != nil {

@@ -10,19 +10,24 @@ import (
 	"autopilot/domain/account"
 )
 
+// keyColumns selects a keyRow from keyTables.
+const (
+	keyColumns = `k.id, k.name, k.hint, k.scopes, k.created_by, k.created_at, k.expires_at, k.last_used_at,
+		COALESCE(k.user_id, '') AS user_id, COALESCE(u.email, '') AS email`
+	keyTables = `api_keys k LEFT JOIN users u ON u.id = k.user_id`
+)
+
 type keyRow struct {
+	userFields
 	ID         string        `db:"id"`
-	OrgID      string        `db:"org_id"`
-	UserID     string        `db:"user_id"`
 	Name       string        `db:"name"`
-	TokenHash  string        `db:"token_hash"`
 	Hint       string        `db:"hint"`
 	Scopes     string        `db:"scopes"`
+	CreatedBy  string        `db:"created_by"`
 	CreatedAt  db.UnixMillis `db:"created_at"`
+	ExpiresAt  db.UnixMillis `db:"expires_at"`
 	LastUsedAt db.UnixMillis `db:"last_used_at"`
 }
-
-var keysTable = db.NewTable[keyRow]("api_keys")
 
 func (r keyRow) key() account.Key {
 	return account.Key{
@@ -30,62 +35,51 @@ func (r keyRow) key() account.Key {
 		Name:       r.Name,
 		Hint:       r.Hint,
 		Scopes:     splitScopes(r.Scopes),
+		Holder:     r.user(),
+		CreatedBy:  r.CreatedBy,
 		CreatedAt:  r.CreatedAt.Time(),
+		ExpiresAt:  r.ExpiresAt.Time(),
 		LastUsedAt: r.LastUsedAt.Time(),
 	}
 }
 
-func (s *Store) CreateKey(ctx context.Context, owner account.Caller, key account.Key, tokenHash string) error {
-	return s.db.Write(ctx, func(tx db.Tx) error {
-		return keysTable.Insert(ctx, tx, keyRow{
-			ID:        key.ID,
-			OrgID:     owner.Org.ID,
-			UserID:    owner.User.ID,
-			Name:      key.Name,
-			TokenHash: tokenHash,
-			Hint:      key.Hint,
-			Scopes:    joinScopes(key.Scopes),
-			CreatedAt: db.UnixMillis(key.CreatedAt),
-		})
-	})
+func (t accountTx) CreateKey(ctx context.Context, orgID string, key account.Key, tokenHash string) error {
+	return db.Exec(ctx, t.tx, "create an API key", `
+		INSERT INTO api_keys (id, org_id, user_id, name, token_hash, hint, scopes, created_by, created_at, expires_at)
+		VALUES (`+db.Placeholders(10)+`)`,
+		key.ID, orgID, domain.OrNil(key.Holder.ID), key.Name, tokenHash, key.Hint, joinScopes(key.Scopes),
+		key.CreatedBy, db.UnixMillis(key.CreatedAt), db.UnixMillis(key.ExpiresAt))
 }
 
-func (s *Store) Keys(ctx context.Context, owner account.Caller) ([]account.Key, error) {
-	rows, err := db.Select[keyRow](ctx, s.db, "list API keys", `
-		SELECT `+keysTable.Columns()+` FROM api_keys
-		WHERE org_id = ? AND user_id = ? ORDER BY created_at DESC, id`, owner.Org.ID, owner.User.ID)
+func (r reader) Keys(ctx context.Context, orgID string) ([]account.Key, error) {
+	rows, err := db.Select[keyRow](ctx, r.q, "list API keys",
+		`SELECT `+keyColumns+` FROM `+keyTables+` WHERE k.org_id = ? ORDER BY k.created_at DESC, k.id`, orgID)
 	return domain.Map(rows, keyRow.key), err
 }
 
-func (s *Store) DeleteKey(ctx context.Context, owner account.Caller, id string) (bool, error) {
-	deleted, err := db.ExecCount(ctx, s.db, "delete an API key",
-		`DELETE FROM api_keys WHERE id = ? AND org_id = ? AND user_id = ?`, id, owner.Org.ID, owner.User.ID)
-	return deleted > 0, err
+func (t accountTx) GiveKeyToOrganization(ctx context.Context, id string, scopes []account.Scope) error {
+	return db.Exec(ctx, t.tx, "give an API key to its organization", `UPDATE api_keys SET user_id = NULL, scopes = ? WHERE id = ?`, joinScopes(scopes), id)
+}
+
+func (t accountTx) DeleteKey(ctx context.Context, id string) error {
+	return db.Exec(ctx, t.tx, "delete an API key", `DELETE FROM api_keys WHERE id = ?`, id)
 }
 
 type keyIdentityRow struct {
+	keyRow
 	orgFields
-	userFields
-	Role       account.Role  `db:"role"`
-	Name       string        `db:"name"`
-	Hint       string        `db:"hint"`
-	Scopes     string        `db:"scopes"`
-	LastUsedAt db.UnixMillis `db:"last_used_at"`
+	Role account.Role `db:"role"`
+}
+
+func (r keyIdentityRow) identity() account.KeyIdentity {
+	return account.KeyIdentity{Key: r.key(), Org: r.organization(), HolderRole: r.Role}
 }
 
 func (s *Store) KeyIdentity(ctx context.Context, tokenHash string) (*account.KeyIdentity, error) {
-	row, found, err := db.Find[keyIdentityRow](ctx, s.db, "find an API key", `
-		SELECT `+orgColumns+`, k.user_id, u.email, m.role, k.name, k.hint, k.scopes, k.last_used_at FROM api_keys k
-		JOIN memberships m ON m.org_id = k.org_id AND m.user_id = k.user_id
-		JOIN organizations o ON o.id = k.org_id JOIN users u ON u.id = k.user_id
+	return findOne(ctx, s.db, "find an API key", keyIdentityRow.identity, `
+		SELECT `+keyColumns+`, `+orgColumns+`, COALESCE(m.role, '') AS role FROM `+keyTables+`
+		JOIN organizations o ON o.id = k.org_id LEFT JOIN memberships m ON m.org_id = k.org_id AND m.user_id = k.user_id
 		WHERE k.token_hash = ?`, tokenHash)
-	if !found {
-		return nil, err
-	}
-	return &account.KeyIdentity{
-		Caller:     account.Caller{User: row.user(), Org: row.organization(), Role: row.Role, ByKey: true, KeyLabel: account.Key{Name: row.Name, Hint: row.Hint}.Label(), Scopes: splitScopes(row.Scopes)},
-		LastUsedAt: row.LastUsedAt.Time(),
-	}, nil
 }
 
 func (s *Store) MarkKeyUsed(ctx context.Context, tokenHash string, at time.Time) error {
@@ -98,5 +92,5 @@ func joinScopes(scopes []account.Scope) string {
 }
 
 func splitScopes(text string) []account.Scope {
-	return domain.Map(strings.Split(text, ","), func(name string) account.Scope { return account.Scope(name) })
+	return domain.Map(domain.SplitList(text), func(name string) account.Scope { return account.Scope(name) })
 }

@@ -2,25 +2,18 @@ package accountstore
 
 import (
 	"context"
+	"time"
 
 	"autopilot/db"
 	"autopilot/domain"
 	"autopilot/domain/account"
 )
 
-func (s *Store) UpdateOrganization(ctx context.Context, org account.Organization) error {
-	return s.db.WriteLocked(ctx, accountsLock, func(tx db.Tx) error {
-		existing, err := organizationNamed(ctx, tx, org.Name)
-		if err != nil {
-			return err
-		}
-		if existing != nil && existing.ID != org.ID {
-			return account.ErrNameTaken
-		}
-		return db.Exec(ctx, tx, "update an organization",
-			`UPDATE organizations SET name = ?, name_key = ?, time_zone = ? WHERE id = ?`,
-			org.Name, domain.Normalize(org.Name), org.Zone.String(), org.ID)
-	})
+func (t accountTx) SaveOrganization(ctx context.Context, org account.Organization, at time.Time) error {
+	return db.Exec(ctx, t.tx, "save an organization", `
+		INSERT INTO organizations (id, name, name_key, time_zone, created_at) VALUES (?, ?, ?, ?, ?)
+		ON CONFLICT (id) DO UPDATE SET name = excluded.name, name_key = excluded.name_key, time_zone = excluded.time_zone`,
+		org.ID, org.Name, domain.Normalize(org.Name), org.Zone.String(), db.UnixMillis(at))
 }
 
 // Organizations returns all of the installation's.
@@ -29,11 +22,7 @@ func (s *Store) Organizations(ctx context.Context) ([]account.Organization, erro
 	return domain.Map(rows, orgFields.organization), err
 }
 
-func organizationNamed(ctx context.Context, q db.Querier, name string) (*account.Organization, error) {
-	row, found, err := db.Find[orgFields](ctx, q, "find an organization",
+func (r reader) OrganizationNamed(ctx context.Context, name string) (*account.Organization, error) {
+	return findOne(ctx, r.q, "find an organization", orgFields.organization,
 		`SELECT `+orgColumns+` FROM organizations o WHERE o.name_key = ?`, domain.Normalize(name))
-	if !found {
-		return nil, err
-	}
-	return new(row.organization()), nil
 }

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"autopilot/db"
+	"autopilot/db/auditstore"
 	"autopilot/domain"
 	"autopilot/domain/account"
+	"autopilot/domain/audit"
 )
 
 // accountsLock serializes changes to users, memberships and sign-ins. They are rare, so one lock serves them all.
@@ -16,12 +18,32 @@ const accountsLock = "accounts"
 
 // Store is an account.Store.
 type Store struct {
+	reader
 	db *db.DB
+}
+
+// reader is an account.Reader.
+type reader struct {
+	q db.Querier
+}
+
+// accountTx is an account.Tx.
+type accountTx struct {
+	reader
+	tx db.Tx
 }
 
 // New returns a Store over database.
 func New(database *db.DB) *Store {
-	return &Store{db: database}
+	return &Store{reader: reader{q: database}, db: database}
+}
+
+func (s *Store) Write(ctx context.Context, fn func(account.Tx) error) error {
+	return s.db.WriteLocked(ctx, accountsLock, func(tx db.Tx) error { return fn(accountTx{reader: reader{q: tx}, tx: tx}) })
+}
+
+func (t accountTx) Audit(ctx context.Context, changes []audit.Change) error {
+	return auditstore.Insert(ctx, t.tx, changes)
 }
 
 // CookieSecret returns the key that signs this installation's cookies, creating it on first use.
@@ -44,11 +66,12 @@ func (s *Store) CookieSecret(ctx context.Context) (string, error) {
 // DeleteExpired removes the sign-ins and invitations that have expired. Reads already ignore them, so this only frees space.
 func (s *Store) DeleteExpired(ctx context.Context, now time.Time) error {
 	return s.db.WriteLocked(ctx, accountsLock, func(tx db.Tx) error {
-		err := db.Exec(ctx, tx, "delete expired sign-ins", `DELETE FROM sign_ins WHERE expires_at <= ?`, db.UnixMillis(now))
-		if err != nil {
-			return err
+		for _, table := range []string{"sign_ins", "invitations", "sso_used_nonces", "sso_pending_links"} {
+			if err := db.Exec(ctx, tx, "delete expired "+table, `DELETE FROM `+table+` WHERE expires_at <= ?`, db.UnixMillis(now)); err != nil {
+				return err
+			}
 		}
-		return db.Exec(ctx, tx, "delete expired invitations", `DELETE FROM invitations WHERE expires_at <= ?`, db.UnixMillis(now))
+		return nil
 	})
 }
 
@@ -73,4 +96,13 @@ type userFields struct {
 
 func (r userFields) user() account.User {
 	return account.User{ID: r.UserID, Email: r.Email}
+}
+
+// findOne returns the row that a query finds as a domain value, or nil.
+func findOne[R, V any](ctx context.Context, q db.Querier, op string, convert func(R) V, query string, args ...any) (*V, error) {
+	row, found, err := db.Find[R](ctx, q, op, query, args...)
+	if !found {
+		return nil, err
+	}
+	return new(convert(row)), nil
 }

@@ -8,7 +8,6 @@ import (
 	"autopilot/db"
 	"autopilot/db/auditstore"
 	"autopilot/domain"
-	"autopilot/domain/account"
 	"autopilot/domain/audit"
 	"autopilot/domain/billing/bills"
 	"autopilot/domain/pricing"
@@ -70,15 +69,6 @@ func (s *Store) Imports(ctx context.Context, orgID string) (imports []bills.Stor
 func (s *Store) Days(ctx context.Context, orgID string) ([]time.Time, error) {
 	days, err := db.Select[int64](ctx, s.db, "list billed days", `SELECT DISTINCT day FROM bill_days WHERE org_id = ? ORDER BY day DESC`, orgID)
 	return domain.Map(days, func(day int64) time.Time { return time.UnixMilli(day).UTC() }), err
-}
-
-func (s *Store) Organizations(ctx context.Context) ([]account.Organization, error) {
-	type orgRow struct {
-		ID   string `db:"id"`
-		Name string `db:"name"`
-	}
-	rows, err := db.Select[orgRow](ctx, s.db, "list organizations", `SELECT id, name FROM organizations`)
-	return domain.Map(rows, func(row orgRow) account.Organization { return account.Organization{ID: row.ID, Name: row.Name} }), err
 }
 
 // orgTx is a bills.Tx.

@@ -47,10 +47,10 @@ func (s *Store) Sources(ctx context.Context, orgID string) ([]monitor.Source, er
 		SELECT s.*, (`+latest+`FALSE) AS last_hour, (`+latest+`TRUE) AS last_refusal,
 			s.kind = 'github_webhook' AND EXISTS (SELECT 1 FROM ci_github_connections WHERE org_id = ?) AS polled
 		FROM (
-			SELECT 'key' AS kind, k.id, k.name, u.email AS owner,
+			SELECT 'key' AS kind, k.id, k.name, COALESCE(u.email, '') AS owner,
 				CASE WHEN k.scopes NOT LIKE '%ci:route%' THEN 'sandboxes' WHEN k.scopes NOT LIKE '%sandbox:route%' THEN 'ci' ELSE 'all' END AS product,
 				k.last_used_at AS accepted_at, CAST(NULL AS BIGINT) AS refused_at, '' AS refused_cause
-			FROM api_keys k JOIN users u ON u.id = k.user_id WHERE k.org_id = ? AND k.scopes LIKE '%:route%'
+			FROM api_keys k LEFT JOIN users u ON u.id = k.user_id WHERE k.org_id = ? AND k.scopes LIKE '%:route%'
 			UNION ALL
 			SELECT 'feed', provider, '', '', 'sandboxes', delivered_at, rejected_at, rejected_cause FROM sandbox_feeds WHERE org_id = ?
 			UNION ALL

@@ -68,6 +68,8 @@ type Caller struct {
 	ByKey    bool    // authenticated by an API key, not by a sign-in; an organization's key has no user and no role
 	KeyLabel string  // which key it is
 	Scopes   []Scope // the API key's scopes
+	// ByOperator marks a command on the server's machine.
+	ByOperator bool
 	// Workflow is set if the caller is one, which has no user and no role.
 	Workflow *Workflow
 }
@@ -80,6 +82,8 @@ func (c Caller) OrgID() string {
 // Name says who the caller is, wherever a change is put down to someone.
 func (c Caller) Name() string {
 	switch {
+	case c.ByOperator:
+		return byOperator
 	case c.ByKey && c.User.ID == "":
 		return "Organization key " + c.KeyLabel
 	case c.ByKey:

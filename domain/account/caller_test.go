@@ -22,15 +22,15 @@ func TestRolesAndScopes(t *testing.T) {
 		{name: "nobody", allowed: ""},
 		{name: "unknown role", caller: account.Caller{Role: "root"}, allowed: ""},
 		{name: "member", caller: account.Caller{Role: account.Member}, allowed: "member focus:read"},
-		{name: "admin", caller: account.Caller{Role: account.Admin}, allowed: "member admin sandbox:route ci:route focus:read"},
-		{name: "owner", caller: account.Caller{Role: account.Owner}, allowed: "member admin owner sandbox:route ci:route focus:read"},
+		{name: "admin", caller: account.Caller{Role: account.Admin}, allowed: "member admin sandbox:route ci:route focus:read settings:write audit:read"},
+		{name: "owner", caller: account.Caller{Role: account.Owner}, allowed: "member admin owner sandbox:route ci:route focus:read settings:write audit:read"},
 		{name: "an owner's key with one scope", caller: key(account.ScopeCIRoute), allowed: "ci:route"},
-		{name: "an owner's key with every scope", caller: key(account.Scopes...), allowed: "sandbox:route ci:route focus:read"},
+		{name: "an owner's key with every scope", caller: key(account.Scopes...), allowed: "sandbox:route ci:route focus:read settings:write audit:read"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			results := map[string]error{
 				"member": c.caller.RequireMember(),
-				"admin":  c.caller.RequireAdmin(),
+				"admin":  c.caller.RequireSignedInAdmin(),
 				"owner":  c.caller.RequireOwner(),
 			}
 			for _, scope := range account.Scopes {

@@ -1,8 +1,10 @@
 package account_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net/netip"
 	"sync/atomic"
@@ -34,9 +36,10 @@ var (
 // fixture is the account services over a real database, with a clock that the test moves.
 type fixture struct {
 	account.Services
-	t       *testing.T
-	store   *faultyStore
-	elapsed atomic.Int64
+	t        *testing.T
+	database *db.DB
+	store    *faultyStore
+	elapsed  atomic.Int64
 }
 
 // faultyStore lets a test make the lookup of keys fail or hang.
@@ -56,7 +59,7 @@ func (s *faultyStore) KeyIdentity(ctx context.Context, hash string) (*account.Ke
 func eachDatabase(t *testing.T, test func(t *testing.T, f *fixture)) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, database *db.DB) {
-		f := &fixture{t: t, store: &faultyStore{Store: accountstore.New(database)}}
+		f := &fixture{t: t, database: database, store: &faultyStore{Store: accountstore.New(database)}}
 		f.Services = f.newServer()
 		test(t, f)
 	})
@@ -94,13 +97,16 @@ func (f *fixture) member(name, org string, role account.Role) account.Caller {
 		user = &account.Credentials{User: account.User{ID: uuid.NewString(), Email: email}, PasswordHash: cheapHash()}
 	}
 
-	_, err = f.store.AddMember(ctx, account.NewMember{
-		User: *user,
-		Org:  account.Organization{ID: uuid.NewString(), Name: org, Zone: time.UTC},
-		Role: role,
-		At:   f.now(),
-	})
-	require.NoError(f.t, err)
+	require.NoError(f.t, f.store.Write(ctx, func(tx account.Tx) error {
+		existing, err := tx.OrganizationNamed(ctx, org)
+		require.NoError(f.t, err)
+		organization := *cmp.Or(existing, &account.Organization{ID: uuid.NewString(), Name: org, Zone: time.UTC})
+		return errors.Join(
+			tx.SaveOrganization(ctx, organization, f.now()),
+			tx.SaveUser(ctx, *user, f.now()),
+			tx.SaveMember(ctx, organization.ID, account.TeamMember{User: user.User, Role: role, JoinedAt: f.now()}),
+		)
+	}))
 	caller, err := f.Operator.ActAs(ctx, email, org)
 	require.NoError(f.t, err)
 	return caller
@@ -134,7 +140,7 @@ func (f *fixture) requireSignedOut(token string) {
 
 func (f *fixture) createKey(caller account.Caller) (secret string) {
 	f.t.Helper()
-	secret, err := f.Keys.Create(f.t.Context(), caller, "Test", []string{"sandbox:route"})
+	secret, err := f.Keys.Create(f.t.Context(), caller, account.NewKey{Name: "Test", Scopes: []string{"sandbox:route"}})
 	require.NoError(f.t, err)
 	return secret
 }

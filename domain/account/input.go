@@ -2,8 +2,11 @@ package account
 
 import (
 	"net/mail"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -88,6 +91,31 @@ func parseScopes(names []string, problems *domain.FieldErrors) []Scope {
 	}
 	slices.Sort(scopes)
 	return slices.Compact(scopes)
+}
+
+var dayCount = regexp.MustCompile(`^(\d{1,5}) *(d|days?)$`)
+
+// parseExpiry returns when a key stops working, or the zero time for never. A date is its last day, in the zone of now.
+func parseExpiry(text string, now time.Time, problems *domain.FieldErrors) time.Time {
+	normal := domain.Normalize(text)
+	if normal == "" || normal == "never" {
+		return time.Time{}
+	}
+
+	expiry, isDate, err := domain.ParseTimeIn(text, now.Location())
+	if match := dayCount.FindStringSubmatch(normal); match != nil {
+		days, _ := strconv.Atoi(match[1]) // It has five digits at most.
+		expiry, err = now.AddDate(0, 0, days), nil
+	} else if isDate {
+		expiry = domain.DayOffset(expiry, 1)
+	}
+	switch {
+	case err != nil:
+		problems.Add("expires", "must be a last day such as %s, or a number of days such as 90d", now.AddDate(1, 0, 0).Format(time.DateOnly))
+	case !expiry.After(now):
+		problems.Add("expires", "must be in the future")
+	}
+	return expiry.Truncate(time.Second)
 }
 
 func checkPassword(password string, problems *domain.FieldErrors) {

@@ -15,13 +15,13 @@ func TestAnInvisibleNameIsRefusedEverywhere(t *testing.T) {
 		link, err := f.Setup.NewLink(ctx)
 		require.NoError(t, err)
 		for _, name := range invisible {
-			requireInvalid(t, errorOf(f.Setup.Complete(ctx, link, account.NewUser{Email: "ada@example.com", Password: password, Org: name})), "org")
+			requireInvalid(t, errorOf(f.Setup.Complete(ctx, link, account.NewUser{Email: "ada@example.com", Password: password, Org: name}, home)), "org")
 		}
 
 		ada := f.member("ada", "Acme", account.Owner)
 		for _, name := range invisible {
 			requireInvalid(t, f.Team.UpdateOrganization(ctx, ada, name, "UTC"), "name")
-			requireInvalid(t, errorOf(f.Keys.Create(ctx, ada, name, []string{"ci:route"})), "name")
+			requireInvalid(t, errorOf(f.Keys.Create(ctx, ada, account.NewKey{Name: name, Scopes: []string{"ci:route"}})), "name")
 			requireInvalid(t, errorOf(f.Operator.AddUser(ctx, account.NewUser{Email: "bob@example.com", Org: name}, "owner")), "org")
 		}
 		for _, email := range []string{"\u200b@example.com", "ada\u200b@example.com", "\u3164@example.com"} {

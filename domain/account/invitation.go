@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"autopilot/domain"
+	"autopilot/domain/audit"
 )
 
 const invitationLifetime = 7 * 24 * time.Hour
@@ -21,7 +22,7 @@ type Invitation struct {
 	Org       Organization
 	Email     string
 	Role      Role
-	InvitedBy User
+	InvitedBy User // zero for one from the command line
 	ExpiresAt time.Time
 }
 
@@ -30,25 +31,11 @@ func (r Role) CanInvite(invited Role) bool {
 	return r.AtLeast(Admin) && r.AtLeast(invited)
 }
 
-// InvitationStore keeps invitations by the hash of their token.
-type InvitationStore interface {
-	Credentials(ctx context.Context, email string) (*Credentials, error)
-	Members(ctx context.Context, orgID string) ([]TeamMember, error)
-	// CreateInvitation replaces the organization's earlier one for the same address.
-	CreateInvitation(ctx context.Context, invitation Invitation, tokenHash string) error
-	Invitations(ctx context.Context, orgID string, now time.Time) ([]Invitation, error)
-	Invitation(ctx context.Context, tokenHash string, now time.Time) (*Invitation, error)
-	DeleteInvitation(ctx context.Context, orgID, id string) (bool, error)
-	// AcceptInvitation deletes the invitation and adds the member. If the invitation is gone, it does neither.
-	AcceptInvitation(ctx context.Context, id string, member NewMember) (bool, error)
-}
-
 // Invitations brings people into an organization.
 type Invitations struct {
-	store     InvitationStore
+	*editor
 	signIns   *SignIns
 	passwords *passwordHasher
-	now       domain.Clock
 }
 
 // Create returns the token of a new invitation, which is shown only once because only its hash is stored.
@@ -66,14 +53,7 @@ func (s *Invitations) Create(ctx context.Context, caller Caller, email, role str
 	}
 
 	var problems domain.FieldErrors
-	invitation := Invitation{
-		ID:        uuid.NewString(),
-		Org:       caller.Org,
-		Email:     parseEmail(email, &problems),
-		Role:      parseRole(role, &problems),
-		InvitedBy: caller.User,
-		ExpiresAt: s.now().Add(invitationLifetime),
-	}
+	invitation := Invitation{Org: caller.Org, Email: parseEmail(email, &problems), Role: parseRole(role, &problems), InvitedBy: caller.User}
 	if !caller.Role.CanInvite(invitation.Role) {
 		return "", caller.RequireOwner()
 	}
@@ -87,8 +67,11 @@ func (s *Invitations) Create(ctx context.Context, caller Caller, email, role str
 		return "", err
 	}
 
-	token, hash := newToken("")
-	return token, s.store.CreateInvitation(ctx, invitation, hash)
+	err = s.write(ctx, caller.Name(), func(e edit) (err error) {
+		token, err = e.invite(ctx, invitation)
+		return err
+	})
+	return token, err
 }
 
 // Pending lists the invitations that can still be accepted.
@@ -104,42 +87,54 @@ func (s *Invitations) Withdraw(ctx context.Context, caller Caller, id string) er
 	if err := caller.RequireSignedInAdmin(); err != nil {
 		return err
 	}
-	pending, err := s.Pending(ctx, caller)
-	if err != nil {
-		return err
-	}
-	if slices.ContainsFunc(pending, func(i Invitation) bool { return i.ID == id && !caller.Role.CanInvite(i.Role) }) {
-		return domain.Errorf(domain.CodeForbidden, "Only an owner can withdraw an invitation to become an owner.")
-	}
-
-	deleted, err := s.store.DeleteInvitation(ctx, caller.Org.ID, id)
-	if err == nil && !deleted {
-		return domain.Errorf(domain.CodeNotFound, "That invitation was already used, replaced or withdrawn. Reload the page to see the open ones.")
-	}
-	return err
+	return s.write(ctx, caller.Name(), func(e edit) error {
+		pending, err := e.Invitations(ctx, caller.Org.ID, e.at)
+		if err != nil {
+			return err
+		}
+		i := slices.IndexFunc(pending, func(i Invitation) bool { return i.ID == id })
+		if i < 0 {
+			return domain.Errorf(domain.CodeNotFound, "That invitation was already used, replaced or withdrawn. Reload the page to see the open ones.")
+		}
+		if !caller.Role.CanInvite(pending[i].Role) {
+			return domain.Errorf(domain.CodeForbidden, "Only an owner can withdraw an invitation to become an owner.")
+		}
+		return e.withdraw(ctx, pending[i])
+	})
 }
 
 // InvitationDetails is an invitation, and what its page needs to know about the invited user.
 type InvitationDetails struct {
 	Invitation
-	HasAccount bool // accepting asks for that account's password, not for a new one
+	HasAccount  bool // accepting asks for that account's password, not for a new one
+	HasPassword bool
+	tokenHash   string
 }
 
 // Find returns the pending invitation that token belongs to.
 func (s *Invitations) Find(ctx context.Context, token string) (InvitationDetails, error) {
-	invitation, err := s.store.Invitation(ctx, hashToken(token), s.now())
+	hash := hashToken(token)
+	invitation, err := findInvitation(ctx, s.store, hash, s.now())
 	if err != nil {
 		return InvitationDetails{}, err
 	}
-	if invitation == nil {
-		return InvitationDetails{}, errNoInvitation
-	}
 	user, err := s.store.Credentials(ctx, invitation.Email)
-	return InvitationDetails{Invitation: *invitation, HasAccount: user != nil}, err
+	return InvitationDetails{Invitation: invitation, HasAccount: user != nil, HasPassword: domain.OrZero(user).HasPassword(), tokenHash: hash}, err
 }
 
-// Accept joins the organization and returns the token of a sign-in there.
+func findInvitation(ctx context.Context, reader Reader, tokenHash string, now time.Time) (Invitation, error) {
+	invitation, err := reader.Invitation(ctx, tokenHash, now)
+	if invitation == nil && err == nil {
+		err = errNoInvitation
+	}
+	return domain.OrZero(invitation), err
+}
+
+// Accept joins the organization with a password, and returns the token of a sign-in there.
 func (s *Invitations) Accept(ctx context.Context, details InvitationDetails, password string, from netip.Addr) (token string, err error) {
+	if err := s.signIns.requirePasswordsOn(); err != nil {
+		return "", err
+	}
 	var user Credentials
 	if details.HasAccount {
 		// The admin who created the link knows it too, so the link alone must never open or reset an existing account.
@@ -147,18 +142,49 @@ func (s *Invitations) Accept(ctx context.Context, details InvitationDetails, pas
 		user, err = s.signIns.verify(ctx, attempt, domain.Invalid("password", "is not this account's password"))
 	} else {
 		user, err = s.passwords.newUser(ctx, details.Email, password, nil)
+		user.EmailUnproven = true
 	}
 	if err != nil {
 		return "", err
 	}
 
-	member := NewMember{User: user, Org: details.Org, Role: details.Role, At: s.now()}
-	accepted, err := s.store.AcceptInvitation(ctx, details.ID, member)
-	if err != nil {
+	err = s.write(ctx, user.Email, func(e edit) error {
+		invitation, err := findInvitation(ctx, e, details.tokenHash, e.at)
+		if err != nil {
+			return err
+		}
+		if !details.HasAccount {
+			if err := e.createUser(ctx, user); err != nil {
+				return err
+			}
+		}
+		if err := e.addMember(ctx, invitation.Org, user.User, invitation.Role, throughInvitation); err != nil {
+			return err
+		}
+		token, err = e.signInWithPassword(ctx, user, invitation.Org.ID, from)
+		return err
+	})
+	return token, err
+}
+
+// invite gives an invitation its id and its expiry, and returns its token.
+func (e edit) invite(ctx context.Context, invitation Invitation) (string, error) {
+	invitation.ID = uuid.NewString()
+	invitation.ExpiresAt = e.at.Add(invitationLifetime)
+	token, hash := newToken("")
+	if err := e.SaveInvitation(ctx, invitation, hash); err != nil {
 		return "", err
 	}
-	if !accepted {
-		return "", errNoInvitation
+	return token, e.record(ctx, invitation.Org.ID, audit.People, invitation.auditSubject(), nil, auditedRole{Role: invitation.Role})
+}
+
+func (e edit) withdraw(ctx context.Context, invitation Invitation) error {
+	if err := e.DeleteInvitation(ctx, invitation.Org.ID, invitation.Email); err != nil {
+		return err
 	}
-	return s.signIns.issue(ctx, user, details.Org.ID)
+	return e.record(ctx, invitation.Org.ID, audit.People, invitation.auditSubject(), auditedRole{Role: invitation.Role}, nil)
+}
+
+func (i Invitation) auditSubject() string {
+	return "Invitation for " + i.Email
 }

@@ -117,7 +117,7 @@ func TestAddingSomeoneEndsTheirInvitation(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, f *fixture) {
 		link := f.invite(f.member("ada", "Acme", account.Owner), "bob@example.com")
 		require.NoError(t, errorOf(f.Invitations.Find(t.Context(), link)))
-		f.member("bob", "Acme", account.Member)
+		require.NoError(t, errorOf(f.Operator.AddUserWithoutPassword(t.Context(), account.NewUser{Email: "bob@example.com", Org: "Acme"}, "member")))
 		f.requireNoInvitation(link)
 	})
 }

@@ -27,10 +27,17 @@ const (
 var errUnknownKey = domain.Errorf(domain.CodeUnauthenticated,
 	"The API key is not valid. It may be mistyped or revoked. X-API-Key is read first, then Authorization: Bearer.")
 
-// KeyIdentity is the caller that a key authenticates, and when the key was last used.
+// KeyIdentity is a key and its organization.
 type KeyIdentity struct {
-	Caller     Caller
-	LastUsedAt time.Time
+	Key        Key
+	Org        Organization
+	HolderRole Role // empty for a key of the organization
+}
+
+// knownKey is what the cache keeps of a KeyIdentity.
+type knownKey struct {
+	key    Key
+	caller Caller
 }
 
 // KeyRequest is the credentials that an API request presents.
@@ -58,42 +65,46 @@ func LooksLikeKey(token string) bool {
 
 // Authenticate returns the caller that a key belongs to.
 func (k *Keys) Authenticate(ctx context.Context, request KeyRequest) (Caller, error) {
-	lookup := k.callers.Fresh
+	lookup := k.known.Fresh
 	if request.AllowStale {
-		lookup = k.callers.Get
+		lookup = k.known.Get
 	}
-	caller, err := lookup(ctx, hashToken(request.Secret))
-	if errors.Is(err, cache.ErrNotFound) {
+	known, err := lookup(ctx, hashToken(request.Secret))
+	switch {
+	case errors.Is(err, cache.ErrNotFound):
 		return Caller{}, errUnknownKey
-	}
-	if err != nil {
+	case err != nil:
 		return Caller{}, err
+	case known.key.HasExpired(k.now()):
+		return Caller{}, domain.Errorf(domain.CodeUnauthenticated,
+			"The API key expired at %s. Create another under Settings, API keys.", known.key.ExpiresAt.UTC().Format(time.RFC3339))
 	}
-	return request.Admit(caller)
+	return request.Admit(known.caller)
 }
 
-// loadCaller is the cache's loader. Only a request causes a load, so a load also counts as a use of the key.
-func (k *Keys) loadCaller(ctx context.Context, hash string) (Caller, error) {
+// load is the cache's loader. Only a request causes a load, so a load also counts as a use of the key.
+func (k *Keys) load(ctx context.Context, hash string) (knownKey, error) {
 	identity, err := k.store.KeyIdentity(ctx, hash)
 	if err != nil {
-		return Caller{}, err
+		return knownKey{}, err
 	}
 	if identity == nil {
-		return Caller{}, cache.ErrNotFound
+		return knownKey{}, cache.ErrNotFound
 	}
 
-	if k.now().Sub(identity.LastUsedAt) >= lastUsedResolution {
+	key := identity.Key
+	if k.now().Sub(key.LastUsedAt) >= lastUsedResolution && !key.HasExpired(k.now()) {
 		select {
 		case k.used <- hash:
 		default: // the queue is full, and the next load tries again
 		}
 	}
-	return identity.Caller, nil
+	caller := Caller{User: key.Holder, Org: identity.Org, Role: identity.HolderRole, ByKey: true, KeyLabel: key.Label(), Scopes: key.Scopes}
+	return knownKey{key: key, caller: caller}, nil
 }
 
-// invalidate makes a change to an organization or its keys take effect at once on this server.
 func (k *Keys) invalidate(orgID string) {
-	k.callers.DeleteFunc(func(caller Caller) bool { return caller.Org.ID == orgID })
+	k.known.DeleteFunc(func(known knownKey) bool { return known.caller.Org.ID == orgID })
 }
 
 // Run saves when each key was last used, so that no request waits for that write. It returns when ctx ends.

@@ -41,9 +41,9 @@ func TestAKeyHasItsScopesInItsOrganization(t *testing.T) {
 		ada := f.member("ada", "Acme", account.Owner)
 		inBeta := f.member("ada", "Beta", account.Owner)
 
-		_, err := f.Keys.Create(ctx, ada, " ", []string{"everything"})
+		_, err := f.Keys.Create(ctx, ada, account.NewKey{Name: " ", Scopes: []string{"everything"}})
 		requireInvalid(t, err, "name", "scopes")
-		secret, err := f.Keys.Create(ctx, ada, " My  key ", []string{"focus:read", " CI:Route", "focus:read"})
+		secret, err := f.Keys.Create(ctx, ada, account.NewKey{Name: " My  key ", Scopes: []string{"focus:read", " CI:Route", "focus:read"}})
 		require.NoError(t, err)
 		key := f.onlyKey(ada)
 		assert.Equal(t, "My key", key.Name)
@@ -55,7 +55,7 @@ func TestAKeyHasItsScopesInItsOrganization(t *testing.T) {
 		assert.Equal(t, ada.Org, caller.Org)
 		assert.Equal(t, []account.Scope{account.ScopeCIRoute, account.ScopeRead}, caller.Scopes)
 
-		_, err = f.Keys.Create(ctx, caller, "Made by a key", []string{"sandbox:route"})
+		_, err = f.Keys.Create(ctx, caller, account.NewKey{Name: "Made by a key", Scopes: []string{"sandbox:route"}})
 		requireCode(t, domain.CodeForbidden, err)
 		_, err = f.Keys.Authenticate(ctx, account.KeyRequest{Secret: secret, TenantID: inBeta.Org.ID})
 		requireCode(t, domain.CodeForbidden, err)
@@ -80,19 +80,19 @@ func TestAKeysUseIsSavedInTheBackground(t *testing.T) {
 func TestARevokedKeyStopsAtOnceHereAndSoonElsewhere(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, f *fixture) {
 		ada := f.member("ada", "Acme", account.Member)
-		owner := f.member("bob", "Acme", account.Owner)
+		bob := f.member("bob", "Acme", account.Member)
 		secret := f.createKey(ada)
-		ownerSecret := f.createKey(owner)
+		bobsSecret := f.createKey(bob)
 		id := f.onlyKey(ada).ID
 		other := f.newServer()
 
-		requireCode(t, domain.CodeNotFound, f.Keys.Revoke(t.Context(), owner, id))
+		requireCode(t, domain.CodeNotFound, f.Keys.Revoke(t.Context(), bob, id))
 		require.NoError(t, f.authenticate(f.Services, secret, false))
 		require.NoError(t, f.authenticate(other, secret, false))
 
 		require.NoError(t, f.Keys.Revoke(t.Context(), ada, id))
 		requireCode(t, domain.CodeUnauthenticated, f.authenticate(f.Services, secret, true))
-		require.NoError(t, f.authenticate(f.Services, ownerSecret, false))
+		require.NoError(t, f.authenticate(f.Services, bobsSecret, false))
 		f.advance(keyMaxAge)
 		requireCode(t, domain.CodeUnauthenticated, f.authenticate(other, secret, false))
 

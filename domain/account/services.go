@@ -5,19 +5,10 @@ import (
 	"autopilot/domain/background"
 )
 
-// Store is everything that accounts keep. A method that finds nothing returns a nil pointer or false, not an error.
-type Store interface {
-	SignInStore
-	KeyStore
-	TeamStore
-	InvitationStore
-	SetupStore
-	OperatorStore
-}
-
 // Services are the use cases of accounts. They share one limit on hashing and one cache of keys.
 type Services struct {
 	SignIns     *SignIns
+	SSO         *SSO
 	Keys        *Keys
 	Team        *Team
 	Invitations *Invitations
@@ -27,15 +18,19 @@ type Services struct {
 
 // NewServices returns the use cases over store.
 func NewServices(store Store, workers *background.Group, now domain.Clock) Services {
+	shared := &editor{store: store, now: now}
+	keys := newKeys(shared, workers)
+	shared.forgetKeys = keys.invalidate
+
 	passwords := newPasswordHasher(now)
-	signIns := &SignIns{store: store, passwords: passwords, now: now}
-	keys := newKeys(store, workers, now)
+	signIns := &SignIns{editor: shared, passwords: passwords, workers: workers}
 	return Services{
 		SignIns:     signIns,
+		SSO:         &SSO{editor: shared, signIns: signIns},
 		Keys:        keys,
-		Team:        &Team{store: store, keys: keys, now: now},
-		Invitations: &Invitations{store: store, signIns: signIns, passwords: passwords, now: now},
-		Operator:    &Operator{store: store, passwords: passwords, now: now},
-		Setup:       &Setup{store: store, signIns: signIns, passwords: passwords, now: now},
+		Team:        &Team{editor: shared},
+		Invitations: &Invitations{editor: shared, signIns: signIns, passwords: passwords},
+		Operator:    &Operator{editor: shared, passwords: passwords},
+		Setup:       &Setup{editor: shared, signIns: signIns, passwords: passwords},
 	}
 }

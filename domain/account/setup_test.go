@@ -18,12 +18,12 @@ func TestSetupLinksWorkOnlyUntilThereIsAUser(t *testing.T) {
 		spare, err := f.Setup.NewLink(ctx)
 		require.NoError(t, err)
 
-		_, err = f.Setup.Complete(ctx, "not a link", input)
+		_, err = f.Setup.Complete(ctx, "not a link", input, home)
 		requireCode(t, domain.CodeNotFound, err)
-		_, err = f.Setup.Complete(ctx, link, account.NewUser{})
+		_, err = f.Setup.Complete(ctx, link, account.NewUser{}, home)
 		requireInvalid(t, err, "org", "email", "password")
 
-		token, err := f.Setup.Complete(ctx, link, input)
+		token, err := f.Setup.Complete(ctx, link, input, home)
 		require.NoError(t, err)
 		require.Equal(t, account.Owner, f.session(token).Caller.Role)
 

@@ -1,15 +1,20 @@
 package account
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"log/slog"
 	"net/netip"
 	"slices"
 	"time"
 
 	"autopilot/domain"
+	"autopilot/domain/audit"
+	"autopilot/domain/background"
 )
 
-// SignInLifetime is how long a sign-in lasts.
+// SignInLifetime is how long a sign-in with a password lasts, and the most that any does.
 const SignInLifetime = 30 * 24 * time.Hour
 
 var (
@@ -22,16 +27,19 @@ var (
 		"X-CostGraph-Tenant-ID names an organization that you are not in. Correct it or leave it out.")
 )
 
-// Credentials are a user and the hash of their password.
-type Credentials struct {
-	User
-	PasswordHash string
-}
-
 // Membership is a user's role in one organization.
 type Membership struct {
-	Org  Organization
-	Role Role
+	Org    Organization
+	Role   Role
+	Mapped bool // see TeamMember
+}
+
+func findMembership(memberships []Membership, orgID string) *Membership {
+	i := slices.IndexFunc(memberships, func(m Membership) bool { return m.Org.ID == orgID })
+	if i < 0 {
+		return nil
+	}
+	return &memberships[i]
 }
 
 // SignIn is the stored record behind a browser's sign-in cookie.
@@ -39,21 +47,8 @@ type SignIn struct {
 	TokenHash string
 	User      User
 	OrgID     string // the organization last chosen
+	BySSO     bool
 	ExpiresAt time.Time
-}
-
-// SignInStore keeps passwords and sign-ins.
-type SignInStore interface {
-	Credentials(ctx context.Context, email string) (*Credentials, error)
-	// Memberships puts the organization last chosen first, and the rest in order of name.
-	Memberships(ctx context.Context, userID string) ([]Membership, error)
-	// CreateSignIn stores nothing if the user's password is no longer passwordHash.
-	CreateSignIn(ctx context.Context, signIn SignIn, passwordHash string) error
-	SignIn(ctx context.Context, tokenHash string, now time.Time) (*SignIn, error)
-	ChooseOrganization(ctx context.Context, signIn SignIn, orgID string) error
-	DeleteSignIn(ctx context.Context, tokenHash string) error
-	// SetPassword also ends all of the user's sign-ins.
-	SetPassword(ctx context.Context, userID, passwordHash string) error
 }
 
 // Session is a signed-in caller, and every organization they could switch to.
@@ -69,34 +64,54 @@ func (s Session) CallerIn(tenantID string) (Caller, error) {
 	if tenantID == "" {
 		return s.Caller, nil
 	}
-	i := slices.IndexFunc(s.Memberships, func(m Membership) bool { return m.Org.ID == tenantID })
-	if i < 0 {
+	membership := findMembership(s.Memberships, tenantID)
+	if membership == nil {
 		return Caller{}, ErrOtherTenant
 	}
-	return Caller{User: s.signIn.User, Org: s.Memberships[i].Org, Role: s.Memberships[i].Role}, nil
+	return Caller{User: s.signIn.User, Org: membership.Org, Role: membership.Role}, nil
 }
 
 // SignIns signs people in and out.
 type SignIns struct {
-	store     SignInStore
-	passwords *passwordHasher
-	now       domain.Clock
+	*editor
+	passwords    *passwordHasher
+	passwordsOff bool
+	workers      *background.Group
+}
+
+// PasswordsOn is false if the operator allows only single sign-on.
+func (s *SignIns) PasswordsOn() bool {
+	return !s.passwordsOff
+}
+
+func (s *SignIns) requirePasswordsOn() error {
+	if s.passwordsOff {
+		return domain.Errorf(domain.CodeForbidden, "Passwords are turned off on this server. Use single sign-on, or an API key for a script.")
+	}
+	return nil
 }
 
 // Start checks a password and returns the token of a new sign-in.
 func (s *SignIns) Start(ctx context.Context, attempt PasswordAttempt) (token string, err error) {
+	if err := s.requirePasswordsOn(); err != nil {
+		return "", err
+	}
 	user, err := s.verify(ctx, attempt, errWrongSignIn)
 	if err != nil {
 		return "", err
 	}
-	memberships, err := s.store.Memberships(ctx, user.ID)
-	if err != nil {
-		return "", err
-	}
-	if len(memberships) == 0 {
-		return "", domain.Errorf(domain.CodeUnauthenticated, "This account is in no organization. Ask an admin for an invitation.")
-	}
-	return s.issue(ctx, user, memberships[0].Org.ID)
+	err = s.write(ctx, user.Email, func(e edit) error {
+		memberships, err := e.Memberships(ctx, user.ID)
+		if err != nil {
+			return err
+		}
+		if len(memberships) == 0 {
+			return domain.Errorf(domain.CodeUnauthenticated, "This account is in no organization. Ask an admin for an invitation.")
+		}
+		token, err = e.signInWithPassword(ctx, user, memberships[0].Org.ID, attempt.From)
+		return err
+	})
+	return token, err
 }
 
 func (s *SignIns) verify(ctx context.Context, attempt PasswordAttempt, errWrong error) (Credentials, error) {
@@ -104,16 +119,38 @@ func (s *SignIns) verify(ctx context.Context, attempt PasswordAttempt, errWrong 
 	if err != nil {
 		return Credentials{}, err
 	}
-	if found == nil {
-		found = &Credentials{}
+	user := domain.OrZero(found)
+	err = s.passwords.verify(ctx, attempt, user.PasswordHash, errWrong)
+	if found != nil && errors.Is(err, errWrong) {
+		s.recordWrongPassword(user.User, attempt.From)
 	}
-	return *found, s.passwords.verify(ctx, attempt, found.PasswordHash, errWrong)
+	return user, err
 }
 
-func (s *SignIns) issue(ctx context.Context, user Credentials, orgID string) (string, error) {
-	token, hash := newToken("")
-	signIn := SignIn{TokenHash: hash, User: user.User, OrgID: orgID, ExpiresAt: s.now().Add(SignInLifetime)}
-	return token, s.store.CreateSignIn(ctx, signIn, user.PasswordHash)
+// recordWrongPassword works in the background, since a slower answer would tell that the account exists.
+func (s *SignIns) recordWrongPassword(user User, from netip.Addr) {
+	s.workers.Go("wrong password recorder", func(ctx context.Context) {
+		err := s.write(ctx, audit.System, func(e edit) error { return e.recordEvent(ctx, user, wrongPassword, from) })
+		if err != nil && ctx.Err() == nil {
+			slog.WarnContext(ctx, "could not record a wrong password", "error", err)
+		}
+	})
+}
+
+func (e edit) signInWithPassword(ctx context.Context, verified Credentials, orgID string, from netip.Addr) (token string, err error) {
+	if _, err := e.reload(ctx, verified); err != nil {
+		return "", err
+	}
+	if err := e.recordEvent(ctx, verified.User, signedInWithPassword, from); err != nil {
+		return "", err
+	}
+	return e.issue(ctx, SignIn{User: verified.User, OrgID: orgID, ExpiresAt: e.at.Add(SignInLifetime)})
+}
+
+// issue gives a sign-in its token.
+func (e edit) issue(ctx context.Context, signIn SignIn) (token string, err error) {
+	token, signIn.TokenHash = newToken("")
+	return token, e.CreateSignIn(ctx, signIn)
 }
 
 // Resume returns the session of a sign-in's token.
@@ -125,7 +162,7 @@ func (s *SignIns) Resume(ctx context.Context, token string) (Session, error) {
 	if err != nil {
 		return Session{}, err
 	}
-	if signIn == nil {
+	if signIn == nil || s.passwordsOff && !signIn.BySSO {
 		return Session{}, errSignedOut
 	}
 
@@ -155,9 +192,15 @@ func (s *SignIns) End(ctx context.Context, session Session) error {
 	return s.store.DeleteSignIn(ctx, session.signIn.TokenHash)
 }
 
+// CanChangePassword is false for someone who has no password, or no use for one.
+func (s *SignIns) CanChangePassword(ctx context.Context, caller Caller) (bool, error) {
+	user, err := s.store.Credentials(ctx, caller.User.Email)
+	return s.PasswordsOn() && domain.OrZero(user).HasPassword(), err
+}
+
 // ChangePassword ends all of the caller's sign-ins, and returns the token of a new one.
 func (s *SignIns) ChangePassword(ctx context.Context, caller Caller, from netip.Addr, current, next string) (token string, err error) {
-	if err := caller.RequireMember(); err != nil {
+	if err := cmp.Or(caller.RequireMember(), s.requirePasswordsOn()); err != nil {
 		return "", err
 	}
 	attempt := PasswordAttempt{Email: caller.User.Email, Password: current, From: from}
@@ -171,12 +214,21 @@ func (s *SignIns) ChangePassword(ctx context.Context, caller Caller, from netip.
 		return "", problems.Err()
 	}
 
-	user.PasswordHash, err = s.passwords.hash(ctx, next)
+	hash, err := s.passwords.hash(ctx, next)
 	if err != nil {
 		return "", err
 	}
-	if err := s.store.SetPassword(ctx, user.ID, user.PasswordHash); err != nil {
-		return "", err
-	}
-	return s.issue(ctx, user, caller.Org.ID)
+	err = s.write(ctx, user.Email, func(e edit) error {
+		user, err := e.reload(ctx, user)
+		if err != nil {
+			return err
+		}
+		user.PasswordHash = hash
+		if err := e.replaceCredentials(ctx, user, passwordChanged, from); err != nil {
+			return err
+		}
+		token, err = e.issue(ctx, SignIn{User: user.User, OrgID: caller.Org.ID, ExpiresAt: e.at.Add(SignInLifetime)})
+		return err
+	})
+	return token, err
 }

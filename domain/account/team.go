@@ -2,53 +2,17 @@ package account
 
 import (
 	"context"
-	"slices"
-	"time"
 
 	"autopilot/domain"
+	"autopilot/domain/audit"
 )
 
-// ErrNameTaken is what a store returns when another organization has the name.
+// ErrNameTaken refuses a name that another organization has.
 var ErrNameTaken = domain.Invalid("name", "another organization has this name")
-
-// TeamMember is one entry in an organization's list of members.
-type TeamMember struct {
-	User     User
-	Role     Role
-	JoinedAt time.Time
-}
-
-// MemberChange is a new role or a removal, and what follows from it.
-type MemberChange struct {
-	Member    TeamMember   // as they were before
-	NewRole   Role         // empty if they are removed
-	Withdrawn []Invitation // the open invitations that they made, and could not make afterwards
-}
-
-// IsDemotion reports whether the member can do less afterwards.
-func (c MemberChange) IsDemotion() bool {
-	return !c.NewRole.AtLeast(c.Member.Role)
-}
-
-// MemberChangePlanner decides on a change, given an organization's members and open invitations.
-type MemberChangePlanner func([]TeamMember, []Invitation) (MemberChange, error)
-
-// TeamStore keeps organizations and who is in them.
-type TeamStore interface {
-	// Members returns an organization's members in order of email.
-	Members(ctx context.Context, orgID string) ([]TeamMember, error)
-	Invitations(ctx context.Context, orgID string, now time.Time) ([]Invitation, error)
-	// ChangeMember plans a change and makes it, in one transaction. A removal also deletes the member's keys, and moves
-	// their sign-ins to another of their organizations or, if they have none, ends them.
-	ChangeMember(ctx context.Context, orgID string, now time.Time, plan MemberChangePlanner) (MemberChange, error)
-	UpdateOrganization(ctx context.Context, org Organization) error
-}
 
 // Team manages an organization and its members.
 type Team struct {
-	store TeamStore
-	keys  *Keys
-	now   domain.Clock
+	*editor
 }
 
 // Members lists the members of the caller's organization.
@@ -68,82 +32,69 @@ func (t *Team) Member(ctx context.Context, caller Caller, userID string) (TeamMe
 	return findMember(members, userID)
 }
 
-func findMember(members []TeamMember, userID string) (TeamMember, error) {
-	i := slices.IndexFunc(members, func(m TeamMember) bool { return m.User.ID == userID })
-	if i < 0 {
-		return TeamMember{}, domain.Errorf(domain.CodeNotFound, "That person is no longer in this organization. Reload the page to see who is.")
-	}
-	return members[i], nil
-}
-
 // PreviewRole returns what SetRole would do, and changes nothing.
 func (t *Team) PreviewRole(ctx context.Context, caller Caller, userID, roleName string) (MemberChange, error) {
-	plan, err := planRole(caller, userID, roleName)
+	request, err := requestRole(caller, userID, roleName)
 	if err != nil {
 		return MemberChange{}, err
 	}
-	members, err := t.store.Members(ctx, caller.Org.ID)
-	if err != nil {
-		return MemberChange{}, err
-	}
-	invitations, err := t.store.Invitations(ctx, caller.Org.ID, t.now())
-	if err != nil {
-		return MemberChange{}, err
-	}
-	return plan(members, invitations)
+	return request.plan(ctx, t.store, t.now())
 }
 
 // SetRole changes a member's role.
 func (t *Team) SetRole(ctx context.Context, caller Caller, userID, roleName string) (MemberChange, error) {
-	plan, err := planRole(caller, userID, roleName)
+	request, err := requestRole(caller, userID, roleName)
 	if err != nil {
 		return MemberChange{}, err
 	}
-	return t.store.ChangeMember(ctx, caller.Org.ID, t.now(), plan)
+	return t.apply(ctx, caller, request)
 }
 
-// Remove takes a member out of the organization. Anyone may remove themselves.
-func (t *Team) Remove(ctx context.Context, caller Caller, userID string) (MemberChange, error) {
-	require := caller.RequireOwner
-	if userID == caller.User.ID {
-		require = caller.RequireMember
-	}
-	if err := require(); err != nil {
+// PreviewRemoval returns what Remove would do if it kept no key, and changes nothing.
+func (t *Team) PreviewRemoval(ctx context.Context, caller Caller, userID string) (MemberChange, error) {
+	request, err := requestRemoval(caller, userID, nil)
+	if err != nil {
 		return MemberChange{}, err
 	}
-	defer t.keys.invalidate(caller.Org.ID)
-	return t.store.ChangeMember(ctx, caller.Org.ID, t.now(), planChange(userID, ""))
+	return request.plan(ctx, t.store, t.now())
 }
 
-func planRole(caller Caller, userID, roleName string) (MemberChangePlanner, error) {
+// Remove takes a member out of the organization. Anyone may remove themselves. Their keys stop, except those whose ids an
+// admin lists, which become the organization's.
+func (t *Team) Remove(ctx context.Context, caller Caller, userID string, keepKeys ...string) (MemberChange, error) {
+	request, err := requestRemoval(caller, userID, keepKeys)
+	if err != nil {
+		return MemberChange{}, err
+	}
+	return t.apply(ctx, caller, request)
+}
+
+func (t *Team) apply(ctx context.Context, caller Caller, request memberRequest) (change MemberChange, err error) {
+	err = t.write(ctx, caller.Name(), func(e edit) (err error) {
+		change, err = e.changeMember(ctx, request)
+		return err
+	})
+	return change, err
+}
+
+func requestRole(caller Caller, userID, roleName string) (memberRequest, error) {
 	if err := caller.RequireOwner(); err != nil {
-		return nil, err
+		return memberRequest{}, err
 	}
 	var problems domain.FieldErrors
-	role := parseRole(roleName, &problems)
-	return planChange(userID, role), problems.Err()
+	request := memberRequest{orgID: caller.Org.ID, userID: userID, newRole: parseRole(roleName, &problems)}
+	return request, problems.Err()
 }
 
-// planChange rejects a change that would leave no owner. An empty newRole means that the user is removed.
-func planChange(userID string, newRole Role) MemberChangePlanner {
-	return func(members []TeamMember, invitations []Invitation) (MemberChange, error) {
-		member, err := findMember(members, userID)
-		if err != nil {
-			return MemberChange{}, err
-		}
-		anotherOwner := slices.ContainsFunc(members, func(m TeamMember) bool { return m.Role == Owner && m.User.ID != userID })
-		if member.Role == Owner && newRole != Owner && !anotherOwner {
-			return MemberChange{}, domain.Errorf(domain.CodeInvalid, "An organization needs an owner. Make someone else an owner first.")
-		}
-
-		// Whoever made a link still knows it, and could use it to get back the role that they lost.
-		change := MemberChange{Member: member, NewRole: newRole}
-		for _, invitation := range invitations {
-			if invitation.InvitedBy.ID == userID && !newRole.CanInvite(invitation.Role) {
-				change.Withdrawn = append(change.Withdrawn, invitation)
-			}
-		}
-		return change, nil
+func requestRemoval(caller Caller, userID string, keepKeys []string) (memberRequest, error) {
+	request := memberRequest{orgID: caller.Org.ID, userID: userID, keepKeys: keepKeys}
+	switch {
+	case userID != caller.User.ID:
+		return request, caller.RequireOwner()
+	case len(keepKeys) > 0:
+		return request, caller.RequireSignedInAdmin()
+	default:
+		return request, caller.RequireMember()
 	}
 }
 
@@ -170,6 +121,22 @@ func (t *Team) UpdateOrganization(ctx context.Context, caller Caller, name, zone
 		return err
 	}
 
-	defer t.keys.invalidate(org.ID)
-	return t.store.UpdateOrganization(ctx, org)
+	return t.write(ctx, caller.Name(), func(e edit) error {
+		namesake, err := e.OrganizationNamed(ctx, org.Name)
+		if err != nil {
+			return err
+		}
+		if namesake != nil && namesake.ID != org.ID {
+			return ErrNameTaken
+		}
+		e.staleKeys[org.ID] = true
+		if err := e.SaveOrganization(ctx, org, e.at); err != nil {
+			return err
+		}
+		return e.record(ctx, org.ID, audit.Organization, "Organization", caller.Org.audited(), org.audited())
+	})
+}
+
+func (o Organization) audited() map[string]string {
+	return map[string]string{"name": o.Name, "time_zone": o.Zone.String()}
 }

@@ -114,7 +114,7 @@ func TestAnOrganizationWithARefusedZoneStillOpensAndCanBeRenamed(t *testing.T) {
 		requireInvalid(t, f.Team.UpdateOrganization(ctx, ada, "Acme", "Factory"), "time_zone")
 
 		old := account.Organization{ID: ada.Org.ID, Name: "Acme", Zone: domain.StoredZone("Factory")}
-		require.NoError(t, f.store.UpdateOrganization(ctx, old))
+		require.NoError(t, f.store.Write(ctx, func(tx account.Tx) error { return tx.SaveOrganization(ctx, old, f.now()) }))
 		token := f.signIn(ada)
 		require.NoError(t, f.Team.UpdateOrganization(ctx, f.session(token).Caller, "Acme Labs", "Factory"))
 		require.Equal(t, account.Organization{ID: old.ID, Name: "Acme Labs", Zone: old.Zone}, f.session(token).Caller.Org)

@@ -4,7 +4,7 @@ import "autopilot/domain"
 
 // ErrWorkflowOnlyRoutes is the answer to anything else that a workflow asks.
 var ErrWorkflowOnlyRoutes = domain.Errorf(domain.CodeForbidden,
-	"A workflow's key can only route its own repository's jobs. For anything else, use a Personal API Key.")
+	"A workflow's key can only route its own repository's jobs. For anything else, use an API key.")
 
 // Workflow is a run on GitHub Actions, as GitHub vouches for it.
 type Workflow struct {

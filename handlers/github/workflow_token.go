@@ -5,12 +5,16 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"time"
 
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/ci/settings"
 	"autopilot/handlers/idtoken"
 )
+
+// keysWait leaves the action time to hear why it failed.
+const keysWait = 1500 * time.Millisecond
 
 var errNotAWorkflow = refuseToken("The token does not name a repository, its id and its owner's id. Send the OIDC token of a GitHub Actions job.")
 
@@ -25,7 +29,7 @@ type TokenVerifier struct {
 // NewTokenVerifier returns a verifier of the tokens that a GitHub issues for this server's public address. It calls nothing yet.
 func NewTokenVerifier(issuer, apiURL, publicURL string, now domain.Clock) *TokenVerifier {
 	audience, _ := normalizeURL(publicURL) // an address that cannot be read matches no token
-	return &TokenVerifier{tokens: idtoken.NewVerifier(issuer, now), issuer: issuer, audience: audience, hosts: hostsOf(issuer, apiURL)}
+	return &TokenVerifier{tokens: idtoken.NewVerifier(issuer, keysWait, now), issuer: issuer, audience: audience, hosts: hostsOf(issuer, apiURL)}
 }
 
 // Verify returns the workflow that a token was issued to.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
@@ -17,24 +18,43 @@ const (
 	maxDocumentBytes = 1 << 20
 )
 
-var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+// DiscoveryPath follows an issuer in the address of its discovery document.
+const DiscoveryPath = "/.well-known/openid-configuration"
 
-// fetchKeys finds an issuer's keys by discovery. It does not use oidc.NewProvider, which reads an answer of any size and quotes it
-// in its error.
+// Client calls an issuer. It follows no redirect, which could carry a secret elsewhere.
+var Client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+
+// Discovery is what an issuer says about itself.
+type Discovery struct {
+	Issuer           string   `json:"issuer"`
+	KeysURL          string   `json:"jwks_uri"`
+	AuthorizationURL string   `json:"authorization_endpoint"`
+	TokenURL         string   `json:"token_endpoint"`
+	UserInfoURL      string   `json:"userinfo_endpoint"`
+	Scopes           []string `json:"scopes_supported"`
+	TokenAuthMethods []string `json:"token_endpoint_auth_methods_supported"`
+}
+
+// Discover stands in for oidc.NewProvider, which reads an answer of any size and quotes it in its error.
+func Discover(ctx context.Context, issuer string) (discovery Discovery, err error) {
+	if err := GetJSON(ctx, strings.TrimRight(issuer, "/")+DiscoveryPath, "", &discovery); err != nil {
+		return Discovery{}, fmt.Errorf("read the discovery document: %w", err)
+	}
+	return discovery, nil
+}
+
 func fetchKeys(ctx context.Context, issuer string) (keys []jose.JSONWebKey, err error) {
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 
-	var discovery struct {
-		KeysURL string `json:"jwks_uri"`
-	}
-	if err := getJSON(ctx, issuer+"/.well-known/openid-configuration", &discovery); err != nil {
-		return nil, fmt.Errorf("read the discovery document: %w", err)
+	discovery, err := Discover(ctx, issuer)
+	if err != nil {
+		return nil, err
 	}
 	var set struct {
 		Keys []json.RawMessage `json:"keys"`
 	}
-	if err := getJSON(ctx, discovery.KeysURL, &set); err != nil {
+	if err := GetJSON(ctx, discovery.KeysURL, "", &set); err != nil {
 		return nil, fmt.Errorf("read the key set: %w", err)
 	}
 
@@ -51,13 +71,17 @@ func fetchKeys(ctx context.Context, issuer string) (keys []jose.JSONWebKey, err 
 	return keys, nil
 }
 
-func getJSON(ctx context.Context, address string, into any) error {
+// GetJSON reads a document from an issuer. The access token may be empty.
+func GetJSON(ctx context.Context, address, accessToken string, into any) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return err
 	}
 	request.Header.Set("User-Agent", "AutoPilot")
-	response, err := client.Do(request)
+	if accessToken != "" {
+		request.Header.Set("Authorization", "Bearer "+accessToken)
+	}
+	response, err := Client.Do(request)
 	if err != nil {
 		return err
 	}

@@ -18,8 +18,6 @@ import (
 const (
 	// maxKeyAge is how long a key that the issuer has withdrawn is still trusted. While the issuer is down there is no limit.
 	maxKeyAge = time.Hour
-	// fetchWait leaves a caller time to hear why it failed. The fetch goes on, so that a slow issuer fails only the first callers.
-	fetchWait = 1500 * time.Millisecond
 
 	// Anyone can send a token with an unknown key id, so fetches are rationed.
 	fetchInterval = 10 * time.Second
@@ -30,6 +28,7 @@ const (
 // verify, and never drops a withdrawn key otherwise.
 type keyCache struct {
 	issuer  string
+	wait    time.Duration
 	now     domain.Clock
 	limiter *rate.Limiter
 	flight  singleflight.Group
@@ -40,8 +39,8 @@ type keyCache struct {
 	fetchErr  error // of the latest try
 }
 
-func newKeyCache(issuer string, now domain.Clock) *keyCache {
-	return &keyCache{issuer: issuer, now: now, limiter: rate.NewLimiter(rate.Every(fetchInterval), fetchBurst)}
+func newKeyCache(issuer string, wait time.Duration, now domain.Clock) *keyCache {
+	return &keyCache{issuer: issuer, wait: wait, now: now, limiter: rate.NewLimiter(rate.Every(fetchInterval), fetchBurst)}
 }
 
 // find returns the keys that have an id, which are none if the issuer does not list it. A cached key never waits for a fetch.
@@ -55,8 +54,8 @@ func (c *keyCache) find(ctx context.Context, id string) ([]crypto.PublicKey, err
 
 	select {
 	case <-c.refresh(ctx):
-	case <-time.After(fetchWait):
-		return nil, fmt.Errorf("%w: no answer within %v", ErrUnavailable, fetchWait)
+	case <-time.After(c.wait):
+		return nil, fmt.Errorf("%w: no answer within %v", ErrUnavailable, c.wait)
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}

@@ -27,7 +27,7 @@ func newFixture(t *testing.T) *fixture {
 	t.Parallel()
 	f := &fixture{t: t}
 	f.Issuer = githubtest.StartIssuer(t, f.now)
-	f.verifier = idtoken.NewVerifier(f.URL, f.now)
+	f.verifier = idtoken.NewVerifier(f.URL, 1500*time.Millisecond, f.now)
 	return f
 }
 

@@ -37,7 +37,12 @@ func (h Account) RegisterSession(e *echo.Echo, guard echo.MiddlewareFunc) {
 }
 
 func (h Account) render(c echo.Context, form ui.Form) error {
-	return h.page(c, "Account", settings.Account(auth.Caller(c).User, form), form)
+	caller := auth.Caller(c)
+	canChangePassword, err := h.SignIns.CanChangePassword(c.Request().Context(), caller)
+	if err != nil {
+		return err
+	}
+	return h.page(c, "Account", settings.Account(caller.User, canChangePassword, form), form)
 }
 
 func (h Account) changePassword(c echo.Context, form ui.Form) error {

@@ -36,6 +36,7 @@ func (h Entry) Register(e *echo.Echo) {
 	e.POST("/setup/:token", withForm(h.setup), h.Guarded(h.requireSetupLink)...)
 	e.GET("/invitations/:token", h.showInvitation)
 	e.POST("/invitations/:token", withForm(h.acceptInvitation), h.Guarded(h.requireInvitation)...)
+	h.registerSSO(e)
 }
 
 // loginLink returns the address of a sign-in that leads back to a request's page or, from a form, to the page that held it.
@@ -69,17 +70,26 @@ func (h Entry) showLogin(c echo.Context) error {
 		return err
 	}
 	view := entry.Login{Form: ui.NewForm("next", c.QueryParam("next")), Flash: message, NeedsSetup: needsSetup}
-	return renderPublic(c, http.StatusOK, "Sign in", view.Body())
+	return h.renderLogin(c, http.StatusOK, view)
+}
+
+func (h Entry) renderLogin(c echo.Context, status int, view entry.Login) error {
+	view.Methods = h.methods()
+	return renderPublic(c, status, "Sign in", view.Body())
+}
+
+func (h Entry) methods() entry.Methods {
+	return entry.Methods{Password: h.Accounts.SignIns.PasswordsOn(), SSO: h.Accounts.SSO.Enabled()}
 }
 
 func (h Entry) login(c echo.Context, form ui.Form) error {
 	attempt := account.PasswordAttempt{Email: form.Get("email"), Password: form.Get("password"), From: auth.Address(c)}
 	token, err := h.Accounts.SignIns.Start(c.Request().Context(), attempt)
 	if domain.CodeOf(err) == domain.CodeUnauthenticated {
-		return renderPublic(c, http.StatusUnauthorized, "Sign in", entry.Login{Form: form, Error: err.Error()}.Body())
+		return h.renderLogin(c, http.StatusUnauthorized, entry.Login{Form: form, Error: err.Error()})
 	}
 	if rejectThrottled(c, &form, err) {
-		return renderPublic(c, http.StatusTooManyRequests, "Sign in", entry.Login{Form: form, Error: err.Error()}.Body())
+		return h.renderLogin(c, http.StatusTooManyRequests, entry.Login{Form: form, Error: err.Error()})
 	}
 	if err != nil {
 		return err
@@ -108,7 +118,7 @@ func (h Entry) requireSetupLink(next echo.HandlerFunc) echo.HandlerFunc {
 
 func (h Entry) setup(c echo.Context, form ui.Form) error {
 	input := account.NewUser{Email: form.Get("email"), Password: form.Get("password"), Org: form.Get("org")}
-	token, err := h.Accounts.Setup.Complete(c.Request().Context(), c.Param("token"), input)
+	token, err := h.Accounts.Setup.Complete(c.Request().Context(), c.Param("token"), input, auth.Address(c))
 	if form.Reject(err) {
 		return renderSetup(c, form)
 	}
@@ -136,7 +146,7 @@ func (h Entry) showInvitation(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return renderInvitation(c, details, ui.Form{})
+	return h.renderInvitation(c, details, ui.Form{})
 }
 
 func (h Entry) acceptInvitation(c echo.Context, form ui.Form) error {
@@ -147,7 +157,7 @@ func (h Entry) acceptInvitation(c echo.Context, form ui.Form) error {
 	}
 	token, err := h.Accounts.Invitations.Accept(ctx, details, form.Get("password"), auth.Address(c))
 	if form.Reject(err) || rejectThrottled(c, &form, err) {
-		return renderInvitation(c, details, form)
+		return h.renderInvitation(c, details, form)
 	}
 	if err != nil {
 		return err
@@ -155,8 +165,8 @@ func (h Entry) acceptInvitation(c echo.Context, form ui.Form) error {
 	return h.completeSignIn(c, token, homePath)
 }
 
-func renderInvitation(c echo.Context, details account.InvitationDetails, form ui.Form) error {
-	return renderPublic(c, statusOf([]ui.Form{form}), "Join "+details.Org.Name, entry.Invitation(details, form))
+func (h Entry) renderInvitation(c echo.Context, details account.InvitationDetails, form ui.Form) error {
+	return renderPublic(c, statusOf([]ui.Form{form}), "Join "+details.Org.Name, entry.Invitation(details, c.Param("token"), h.methods(), form))
 }
 
 func (h Entry) completeSignIn(c echo.Context, token, next string) error {

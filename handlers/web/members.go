@@ -16,6 +16,7 @@ type Members struct {
 	Site
 	Team        *account.Team
 	Invitations *account.Invitations
+	Keys        *account.Keys
 }
 
 // Register adds the routes.
@@ -35,6 +36,10 @@ func (h Members) render(c echo.Context, view settings.Members) (err error) {
 		return err
 	}
 	view.Invitations, err = h.Invitations.Pending(ctx, view.Caller)
+	if err != nil {
+		return err
+	}
+	view.Keys, err = h.Keys.List(ctx, view.Caller)
 	if err != nil {
 		return err
 	}
@@ -75,23 +80,31 @@ func (h Members) setRole(c echo.Context, form ui.Form) error {
 	return h.report(c, change)
 }
 
-// report says what a change did. Withdrawn invitations are listed on the page, since a flash is gone too soon, unless they
+// report says what a change did. Invitations and keys are listed on the page, since a flash is gone too soon, unless they
 // are the caller's own, which were listed before.
 func (h Members) report(c echo.Context, change account.MemberChange) error {
-	if len(change.Withdrawn) > 0 && change.Member.User != auth.Caller(c).User {
+	if len(change.Withdrawn)+len(change.Stopped)+len(change.Kept)+len(change.Known) > 0 && change.Member.User != auth.Caller(c).User {
 		return h.render(c, settings.Members{Done: &change})
 	}
 	return h.redirectWithFlash(c, membersPath, settings.DescribeMemberChange(change))
 }
 
 func (h Members) remove(c echo.Context, form ui.Form) error {
+	ctx := c.Request().Context()
 	caller := auth.Caller(c)
-	// Remove gives the reason if there is no such member, or the caller may not remove them.
-	if member, err := h.Team.Member(c.Request().Context(), caller, c.Param("id")); err == nil && form.IsStale("role", string(member.Role)) {
+	planned, err := h.Team.PreviewRemoval(ctx, caller, c.Param("id"))
+	if err != nil {
+		return err
+	}
+	if form.IsStale("role", string(planned.Member.Role)) {
 		return ui.ErrStale
 	}
+	// No key stops before its name has been shown.
+	if form.IsStale("keys", settings.KeysAtStake(planned)) {
+		return h.render(c, settings.Members{Unconfirmed: &planned})
+	}
 
-	change, err := h.Team.Remove(c.Request().Context(), caller, c.Param("id"))
+	change, err := h.Team.Remove(ctx, caller, c.Param("id"), form.Values["keep"]...)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package alerttext
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -70,7 +71,7 @@ func (Wording) Silence(s monitor.Silence) monitor.Message {
 		sentences = append(sentences, fmt.Sprintf("In the 24 hours before, %s cost %s.", spender, format.Money(s.DayBefore)))
 	}
 	if s.Kind == monitor.APIKey {
-		sentences = append(sentences, "If the key is retired, "+s.Owner+" can revoke it.")
+		sentences = append(sentences, "If the key is retired, "+cmp.Or(s.Owner, "an admin")+" can revoke it.")
 	}
 	message.Text = strings.Join(sentences, " ")
 	return message

@@ -2,8 +2,10 @@ package settings
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
+	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/views/entry"
 	"autopilot/views/format"
@@ -15,11 +17,12 @@ type Members struct {
 	Caller      account.Caller
 	Members     []account.TeamMember
 	Invitations []account.Invitation
+	Keys        []account.Key // those that the caller can see
 
 	Form        ui.Form               // to invite someone
 	Link        string                // of the invitation just made
 	RefusedRole ui.Form               // its ID is the member's
-	Unconfirmed *account.MemberChange // the caller's own demotion
+	Unconfirmed *account.MemberChange // the caller's own demotion, or a removal that stops keys
 	Done        *account.MemberChange
 }
 
@@ -35,7 +38,7 @@ func DescribeMemberChange(change account.MemberChange) string {
 	email := change.Member.User.Email
 	switch change.NewRole {
 	case "":
-		return fmt.Sprintf("Removed %s. Their keys no longer work.", email)
+		return fmt.Sprintf("Removed %s.", email)
 	case change.Member.Role:
 		return fmt.Sprintf("Nothing changed: %s is %s.", email, entry.RoleName(change.NewRole))
 	default:
@@ -61,13 +64,21 @@ func (v Members) grantable() []ui.Option {
 	return options
 }
 
-// removalQuestion asks whether to remove a member, and says what goes with them.
-func (v Members) removalQuestion(user account.User) string {
-	question := "Remove " + user.Email + "? Their keys will stop working."
+func (v Members) askToRemove(user account.User) string {
 	if user == v.Caller.User {
-		question = "Leave " + v.Caller.Org.Name + "? Your keys for it will stop working."
+		return "Leave " + v.Caller.Org.Name + "?"
+	}
+	return "Remove " + user.Email + "?"
+}
+
+// removalQuestion asks whether to remove a member, and says what goes with them. It is empty for one who has keys, since the
+// next page asks about those.
+func (v Members) removalQuestion(user account.User) string {
+	if slices.ContainsFunc(v.Keys, func(key account.Key) bool { return key.Holder == user }) {
+		return ""
 	}
 
+	question := v.askToRemove(user)
 	var invited []string
 	for _, invitation := range v.Invitations {
 		if invitation.InvitedBy == user {
@@ -78,6 +89,10 @@ func (v Members) removalQuestion(user account.User) string {
 		return question
 	}
 	return question + " These invitations will be withdrawn: " + strings.Join(invited, ", ") + "."
+}
+
+func (v Members) describeKey(key account.Key) string {
+	return key.Label() + ", with " + domain.Join(key.Scopes) + ". " + describeLastUse(key, v.Caller.Org.Zone) + "."
 }
 
 func roleLabel(role account.Role) string {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"autopilot/domain"
-	"autopilot/domain/account"
 	"autopilot/domain/audit"
 )
 
@@ -24,8 +23,6 @@ type Store interface {
 	// Update runs change in a transaction, alone among the organization's.
 	Update(ctx context.Context, orgID string, change func(Tx) error) error
 
-	// Organizations returns the id and name of every one.
-	Organizations(ctx context.Context) ([]account.Organization, error)
 	// Imports returns those with a day in effect, newest first.
 	Imports(ctx context.Context, orgID string) ([]StoredImport, error)
 	// Days returns the distinct days in effect, newest first.

@@ -11,10 +11,10 @@ import (
 	"autopilot/domain/account"
 )
 
-// keyPrefix begins as a Personal API Key does, so that it too counts as a bearer token. None of those has a second underscore.
+// keyPrefix begins as an API key does, so that it too counts as a bearer token. None of those has a second underscore.
 const keyPrefix = "ap_wf_"
 
-// IsKey tells a workflow's key, valid or not, from a Personal API Key.
+// IsKey tells a workflow's key, valid or not, from an API key.
 func IsKey(secret string) bool {
 	return strings.HasPrefix(secret, keyPrefix)
 }

@@ -94,7 +94,7 @@ paths:
       operationId: getTenant
       tags: [Server]
       summary: The caller's organization
-      description: Any Personal API Key or sign-in may ask.
+      description: Any API key or sign-in may ask.
       parameters:
         - $ref: "#/components/parameters/Tenant"
       responses:
@@ -123,7 +123,7 @@ components:
       in: header
       name: X-API-Key
       description: >-
-        A Personal API Key, with any of the scopes `sandbox:route`, `ci:route` and `focus:read`. Or a workflow's key from
+        An API key, with any of the scopes `sandbox:route`, `ci:route` and `focus:read`. Or a workflow's key from
         `POST /api/v1/ci/github-actions/token`, which only routes its repository's jobs.
     bearerKey:
       type: http

@@ -2,6 +2,7 @@
 package apptest
 
 import (
+	"cmp"
 	"net/http/httptest"
 	"sync/atomic"
 	"testing"
@@ -124,11 +125,21 @@ func (s *Server) KeyIn(org string, scopes ...account.Scope) *Client {
 	if len(scopes) == 0 {
 		scopes = []account.Scope{account.ScopeSandboxRoute, account.ScopeCIRoute, account.ScopeRead}
 	}
-	var names []string
-	for _, scope := range scopes {
-		names = append(names, string(scope))
-	}
-	secret, err := s.Accounts.Keys.Create(s.t.Context(), s.Caller(org, account.Owner), "Test", names)
+	return s.NewKey(s.Caller(org, account.Owner), account.NewKey{}, scopes...)
+}
+
+// OrganizationKey returns a client with a key that belongs to Org, and to no person.
+func (s *Server) OrganizationKey(scopes ...account.Scope) *Client {
+	s.t.Helper()
+	return s.NewKey(s.Caller(Org, account.Owner), account.NewKey{ForOrganization: true}, scopes...)
+}
+
+// NewKey returns a client with a key that caller makes.
+func (s *Server) NewKey(caller account.Caller, input account.NewKey, scopes ...account.Scope) *Client {
+	s.t.Helper()
+	input.Name = cmp.Or(input.Name, "Test")
+	input.Scopes = domain.Map(scopes, func(scope account.Scope) string { return string(scope) })
+	secret, err := s.Accounts.Keys.Create(s.t.Context(), caller, input)
 	require.NoError(s.t, err)
 	return s.Anonymous().With("X-API-Key", secret)
 }
