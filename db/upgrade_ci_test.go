@@ -59,8 +59,7 @@ func eachCIUpgrade(t *testing.T, test func(*testing.T, *upgradedCI)) {
 		require.NoError(t, json.Unmarshal(recorded, u))
 
 		restoreRelease01(t, "testdata/ci-v0.1.sqlite", target)
-		u.server = apptest.On(t, dbtest.Open(t, target))
-		u.server.SetNow(u.Now)
+		u.server = apptest.At(t, dbtest.Open(t, target), u.Now)
 		u.key = u.server.Key()
 		u.hookPath = u.key.Get(ciAPI + "/autopilot/github").Data()["webhook_url"].(string)[len(u.server.URL):]
 		test(t, u)

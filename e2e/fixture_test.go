@@ -73,8 +73,7 @@ func schemaOf(t *testing.T, database *db.DB) []string {
 func saveFixture(t *testing.T, name string) {
 	source := dbtest.SQLitePath(t)
 	now := firstBatchAt.Add(12 * time.Hour)
-	s := apptest.On(t, dbtest.Open(t, source))
-	s.SetNow(now)
+	s := apptest.At(t, dbtest.Open(t, source), now)
 	owner := s.SignedIn(account.Owner)
 	key := s.Key()
 	s.Caller(apptest.Org, account.Member)

@@ -38,8 +38,7 @@ type watched struct {
 func onEachServer(t *testing.T, test func(t *testing.T, w *watched)) {
 	t.Parallel()
 	dbtest.Each(t, func(t *testing.T, database *db.DB) {
-		w := &watched{Server: apptest.On(t, database), t: t, raised: map[string]alert.Alert{}}
-		w.SetNow(tuesday)
+		w := &watched{Server: apptest.At(t, database, tuesday), t: t, raised: map[string]alert.Alert{}}
 		w.owner = w.Caller(apptest.Org, account.Owner)
 		w.key = w.Key()
 		test(t, w)

@@ -89,6 +89,9 @@ func TestAFeedOrKeyThatStopsIsSilentUntilItIsRemoved(t *testing.T) {
 		ctx := t.Context()
 		_, err := w.Feeds.SetSecret(ctx, w.owner, "e2b", "a secret")
 		require.NoError(t, err)
+		keys, err := w.Accounts.Keys.List(ctx, w.owner)
+		require.NoError(t, err)
+		require.NoError(t, w.Accounts.Keys.GiveToOrganization(ctx, w.owner, keys[0].ID))
 		var last time.Time
 		for hour := range 72 {
 			last = tuesday.Add(time.Duration(hour)*time.Hour + 30*time.Minute)
@@ -107,8 +110,6 @@ func TestAFeedOrKeyThatStopsIsSilentUntilItIsRemoved(t *testing.T) {
 		require.Len(t, open, 2)
 		assert.ElementsMatch(t, []string{"The E2B feed has gone silent", "The API key “Test” has gone silent"}, []string{open[0].Title, open[1].Title})
 
-		keys, err := w.Accounts.Keys.List(ctx, w.owner)
-		require.NoError(t, err)
 		require.NoError(t, w.Accounts.Keys.Revoke(ctx, w.owner, keys[0].ID))
 		a, page := w.only(w.checkAt(last.Add(day), w.Monitors.CheckSources))
 		assert.Equal(t, "It was last heard from on Jun 18, 2026, 23:30 (UTC), and has since missed hours in which it usually reports. "+

@@ -22,6 +22,7 @@ import (
 // formless lists the routes that take a form which the walk cannot meet, with the reason.
 var formless = map[string]string{
 	"/setup/:token":             "it exists only before the first user does; TestADoubleClickActsOnce covers it",
+	"/login/sso/link":           "only a provider's answer leads to it; TestLinkingKeepsAnAccountWholeOnlyWithItsPassword covers it",
 	"/settings/prices/discount": "only pages of release 0.1 post to it",
 	"/settings/prices/own":      "only pages of release 0.1 post to it",
 }

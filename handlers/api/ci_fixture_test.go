@@ -53,8 +53,7 @@ type ciServer struct {
 }
 
 func newCIServer(t testing.TB, database *db.DB, connected ...string) ciServer {
-	s := ciServer{Server: apptest.On(t, database), t: t, now: new(noon), lastID: new(int64(1 << 33))}
-	s.SetNow(noon)
+	s := ciServer{Server: apptest.At(t, database, noon), t: t, now: new(noon), lastID: new(int64(1 << 33))}
 	return s.forOrg(apptest.Org, connected...)
 }
 

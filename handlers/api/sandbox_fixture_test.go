@@ -87,8 +87,7 @@ func newTeam(t *testing.T) team {
 }
 
 func teamOn(t *testing.T, database *db.DB) team {
-	server := apptest.On(t, database)
-	server.SetNow(noon)
+	server := apptest.At(t, database, noon)
 	return team{server, t, server.Key()}
 }
 

@@ -74,8 +74,7 @@ func BenchmarkCIPages(b *testing.B) {
 }
 
 func serveLargeOrganization(b *testing.B, database *db.DB) *apptest.Client {
-	server := apptest.On(b, database)
-	server.SetNow(largeEnd.Add(-time.Second))
+	server := apptest.At(b, database, largeEnd.Add(-time.Second))
 	orgID := server.Caller(apptest.Org, account.Owner).Org.ID
 	stores := cistore.New(database)
 	random := rand.New(rand.NewPCG(1, 2))

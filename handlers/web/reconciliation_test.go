@@ -66,8 +66,7 @@ func TestTheOfferedRateClosesTheGap(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			dbtest.Each(t, func(t *testing.T, database *db.DB) {
-				server := apptest.On(t, database)
-				server.SetNow(time.Date(2026, time.November, 20, 12, 0, 0, 0, time.UTC))
+				server := apptest.At(t, database, time.Date(2026, time.November, 20, 12, 0, 0, 0, time.UTC))
 				m := pricesTeam{sandboxTeam{server.SignedIn(account.Owner), server, t}}
 				m.Put(ratesAPI, `{"provider":"daytona","discount_percent":10}`).Data()
 				m.Post(sandboxesAPI+"/events", `{"events":[

@@ -207,7 +207,7 @@ func Link(pending account.PendingLink, form ui.Form) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if pending.HasPassword {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "Without the password, the account may be someone else's work. Linking then removes its password, and signs it out everywhere. ")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "If you do not know the password, someone else may. Linking then removes it, and signs the account out everywhere. ")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

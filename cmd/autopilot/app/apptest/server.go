@@ -49,7 +49,20 @@ func On(t testing.TB, database *db.DB) *Server {
 // Configured is like On, with the settings that an operator gives as flags.
 func Configured(t testing.TB, database *db.DB, config handlers.Config) *Server {
 	t.Helper()
+	return start(t, database, config, nil)
+}
+
+// At is like On, with the clock stopped at now from the start. Background work would otherwise see the real time first,
+// and drop what has lapsed by then.
+func At(t testing.TB, database *db.DB, now time.Time) *Server {
+	t.Helper()
+	return start(t, database, handlers.Config{}, &now)
+}
+
+func start(t testing.TB, database *db.DB, config handlers.Config, now *time.Time) *Server {
+	t.Helper()
 	s := &Server{t: t}
+	s.now.Store(now)
 	var err error
 	s.App, err = app.New(t.Context(), database, s.clock)
 	require.NoError(t, err)
