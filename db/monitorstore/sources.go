@@ -5,7 +5,9 @@ import (
 	"time"
 
 	"autopilot/db"
+	"autopilot/db/accountstore"
 	"autopilot/domain"
+	"autopilot/domain/account"
 	"autopilot/domain/monitor"
 	"autopilot/domain/spend"
 )
@@ -85,4 +87,8 @@ func (s *Store) Activity(ctx context.Context, orgID, source string, refused bool
 		SELECT starts_at FROM source_activity WHERE org_id = ? AND source = ? AND refused = ? ORDER BY starts_at DESC LIMIT ?`,
 		orgID, source, refused, limit)
 	return domain.Map(times, db.UnixMillis.Time), err
+}
+
+func (s *Store) Keys(ctx context.Context, orgID string) ([]account.Key, error) {
+	return accountstore.New(s.db).Keys(ctx, orgID)
 }

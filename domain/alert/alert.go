@@ -20,10 +20,11 @@ const (
 	SourceSilent     Type = "source.silent"
 	ProviderTrouble  Type = "provider.trouble"
 	CIRescue         Type = "ci.rescue"
+	KeyExpiring      Type = "key.expiring"
 )
 
 // Types lists every type.
-var Types = []Type{BudgetWarning, BudgetExceeded, SpendSpike, SandboxForgotten, SourceSilent, ProviderTrouble, CIRescue}
+var Types = []Type{BudgetWarning, BudgetExceeded, SpendSpike, SandboxForgotten, SourceSilent, ProviderTrouble, CIRescue, KeyExpiring}
 
 var labels = map[Type]string{
 	BudgetWarning:    "Budget warning",
@@ -33,6 +34,7 @@ var labels = map[Type]string{
 	SourceSilent:     "Silent source",
 	ProviderTrouble:  "Provider trouble",
 	CIRescue:         "CI rescue",
+	KeyExpiring:      "Expiring key",
 	Digest:           "Digest",
 	Test:             "Test",
 }

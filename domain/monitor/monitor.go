@@ -1,5 +1,5 @@
-// Package monitor finds what deserves an alert apart from budgets: spikes in spend, forgotten sandboxes, silent sources and
-// providers in trouble. Each rule is a pure function, with a thin reader around it.
+// Package monitor finds what deserves an alert apart from budgets: spikes in spend, forgotten sandboxes, silent sources,
+// expiring keys and providers in trouble. Each rule is a pure function, with a thin reader around it.
 //
 // The monitors poll, because time alone can make a rule true.
 package monitor
@@ -43,6 +43,7 @@ type Store interface {
 
 	// Sources returns the keys that may report, the feeds, the webhook, and the clients if any of their events was rejected.
 	Sources(ctx context.Context, orgID string) ([]Source, error)
+	Keys(ctx context.Context, orgID string) ([]account.Key, error)
 	// AddActivity is idempotent.
 	AddActivity(ctx context.Context, orgID string, activity []Activity) error
 	// Activity returns the latest times at which a source reported, or was refused, newest first.
@@ -77,6 +78,7 @@ type Wording interface {
 	Spike(Spike) Message
 	Forgotten(Forgotten) Message
 	Silence(Silence) Message
+	ExpiringKey(account.Key) Message
 	FailingCreates(FailingCreates) Message
 	CITrouble(CITrouble) Message
 }
@@ -113,6 +115,7 @@ func (s *Service) Tasks() map[task.Kind]func(context.Context) error {
 		"monitor.spikes":    s.forEachOrg(alert.SpendSpike, s.CheckSpikes),
 		"monitor.forgotten": s.forEachOrg(alert.SandboxForgotten, s.CheckForgotten),
 		"monitor.sources":   s.forEachOrg(alert.SourceSilent, s.CheckSources),
+		"monitor.keys":      s.forEachOrg(alert.KeyExpiring, s.CheckKeys),
 		"monitor.providers": s.forEachOrg(alert.ProviderTrouble, s.CheckProviders),
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"autopilot/domain/account"
 	"autopilot/domain/ci/settings"
 	"autopilot/domain/monitor"
 	"autopilot/views/citab"
@@ -75,4 +76,13 @@ func (Wording) Silence(s monitor.Silence) monitor.Message {
 	}
 	message.Text = strings.Join(sentences, " ")
 	return message
+}
+
+func (Wording) ExpiringKey(key account.Key) monitor.Message {
+	zone := key.ExpiresAt.Location()
+	return monitor.Message{
+		Title: fmt.Sprintf("The API key “%s” is in use, and expires on %s (%s)", key.Name, format.Time(key.ExpiresAt, zone), zone),
+		Text:  "From then on its programs are refused, and what they report is missing from reports and budgets. Make a new key, deploy it, and revoke this one.",
+		Path:  keysPath,
+	}
 }

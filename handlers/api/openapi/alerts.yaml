@@ -116,7 +116,7 @@ components:
   schemas:
     AlertType:
       type: string
-      enum: [budget.warning, budget.exceeded, spend.spike, sandbox.forgotten, source.silent, provider.trouble, ci.rescue]
+      enum: [budget.warning, budget.exceeded, spend.spike, sandbox.forgotten, source.silent, provider.trouble, ci.rescue, key.expiring]
     AlertPage:
       type: object
       additionalProperties: false
