@@ -1,9 +1,6 @@
 package domain
 
-import (
-	"time"
-	_ "time/tzdata" // zones must not depend on the host
-)
+import "time"
 
 // Clock tells the time. Services take one so that tests and the demo can set it.
 type Clock func() time.Time

@@ -6,16 +6,18 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"autopilot/domain/tzdata"
 )
 
 var (
-	loadedZones sync.Map // name to *time.Location; time.LoadLocation reads a file on every call
+	loadedZones sync.Map // name to *time.Location; loading one reads and parses a file
 	errNotAZone = errors.New("must be an IANA time zone, such as Europe/Berlin or UTC")
 
 	// These match names in lower case.
 	zoneWord = regexp.MustCompile(`[a-z]+`)
 	zoneName = regexp.MustCompile(`^[a-z][\w+-]*(/[a-z][\w+-]*)*$`)
-	// time.LoadLocation accepts these too, but they are placeholders, or files that differ from one host to another.
+	// A folder of zones has these too, but they are placeholders, or files that differ from one host to another.
 	pseudoZone = regexp.MustCompile(`^(factory|local|localtime|posixrules|(posix|right)/.*)$`)
 )
 
@@ -33,7 +35,7 @@ func LoadZone(name string) (*time.Location, error) {
 	}
 
 	for _, spelling := range []string{zoneWord.ReplaceAllStringFunc(lower, spellZoneWord), strings.ToUpper(name), name} {
-		if zone, err := loadLocation(spelling); err == nil {
+		if zone, err := loadLocation(spelling, tzdata.Current().Load); err == nil {
 			return zone, nil
 		}
 	}
@@ -43,11 +45,21 @@ func LoadZone(name string) (*time.Location, error) {
 // StoredZone returns a zone that was saved earlier, perhaps under a name that LoadZone refuses. If this host does not have
 // it, it is UTC, and pages say so.
 func StoredZone(name string) *time.Location {
-	zone, err := loadLocation(name)
+	zone, err := LoadStoredZone(name)
 	if err != nil {
 		return time.UTC
 	}
 	return zone
+}
+
+// LoadStoredZone is StoredZone for a record that must not be read in another zone.
+func LoadStoredZone(name string) (*time.Location, error) {
+	return loadLocation(name, func(name string) (*time.Location, error) {
+		if zone, err := tzdata.Current().Load(name); err == nil {
+			return zone, nil
+		}
+		return time.LoadLocation(name) // a name that only a host has, such as posix/Europe/Berlin
+	})
 }
 
 func spellZoneWord(word string) string {
@@ -59,11 +71,11 @@ func spellZoneWord(word string) string {
 	return strings.ToUpper(word[:1]) + word[1:]
 }
 
-func loadLocation(name string) (*time.Location, error) {
+func loadLocation(name string, load func(string) (*time.Location, error)) (*time.Location, error) {
 	if zone, ok := loadedZones.Load(name); ok {
 		return zone.(*time.Location), nil
 	}
-	zone, err := time.LoadLocation(name)
+	zone, err := load(name)
 	if err == nil {
 		loadedZones.Store(name, zone)
 	}

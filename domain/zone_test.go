@@ -2,8 +2,6 @@ package domain_test
 
 import (
 	"archive/zip"
-	"go/build"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -15,13 +13,13 @@ import (
 )
 
 func TestEveryZoneIsFoundInAnyLetterCase(t *testing.T) {
-	zones, err := zip.OpenReader(filepath.Join(build.Default.GOROOT, "lib", "time", "zoneinfo.zip"))
+	zones, err := zip.OpenReader("tzdata/zoneinfo.zip")
 	require.NoError(t, err)
 	defer zones.Close()
 	require.NotEmpty(t, zones.File)
 
 	for _, file := range zones.File {
-		if file.Name == "Factory" {
+		if file.Name == "Factory" || file.Name == "tzdata.zi" {
 			continue
 		}
 		for _, typed := range []string{file.Name, strings.ToLower(file.Name), " " + strings.ReplaceAll(strings.ToUpper(file.Name), "_", " ")} {
@@ -46,4 +44,13 @@ func TestAStoredZoneAlwaysLoads(t *testing.T) {
 	assert.Equal(t, "Asia/Kolkata", domain.StoredZone("Asia/Kolkata").String())
 	assert.Equal(t, "Factory", domain.StoredZone("Factory").String())
 	assert.Equal(t, time.UTC, domain.StoredZone("posix/Of_Another_Host"))
+}
+
+// Release 2026f was the first to know that Cuba did not put its clocks back on November 1, 2026.
+func TestZonesHaveTheNewestRules(t *testing.T) {
+	typed, err := domain.LoadZone("america/havana")
+	require.NoError(t, err)
+	for _, zone := range []*time.Location{typed, domain.StoredZone("Cuba")} {
+		assert.Equal(t, "2026-12-01T04:00:00Z", time.Date(2026, time.December, 1, 0, 0, 0, 0, zone).UTC().Format(time.RFC3339), zone)
+	}
 }
