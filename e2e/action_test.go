@@ -3,9 +3,6 @@ package e2e
 import (
 	"encoding/json"
 	"maps"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"strings"
 	"testing"
@@ -153,17 +150,11 @@ func TestActionRoutesWithNoKey(t *testing.T) {
 	installation := harness.Install(t)
 	owner := installation.AddUser(account.Owner)
 	issuer := githubtest.StartIssuer(t, time.Now)
-	// The proxy has an address before the server starts, which --public-url needs.
-	proxy := httptest.NewUnstartedServer(nil)
-	t.Cleanup(proxy.Close)
-	publicURL := "http://" + proxy.Listener.Addr().String()
+	proxy := harness.NewPathProxy(t, "/Tools/autopilot")
+	publicURL := proxy.URL
 	server := installation.Serve("--public-url", publicURL, "--github-oidc-issuer", issuer.URL+"/")
-	backend, err := url.Parse(server.URL)
-	require.NoError(t, err)
-	proxy.Config.Handler = httputil.NewSingleHostReverseProxy(backend)
-	proxy.Start()
 
-	admin := server.SignedIn(owner)
+	admin := proxy.Forward(server).SignedIn(owner)
 	admin.Put(ciProvidersPath, map[string]any{"provider": "ubicloud", "connected": true}).Data()
 	g := &gitHub{t: t, server: server}
 	expect := func(apiURL, runner, logged string) {

@@ -104,6 +104,10 @@ func TestConvertNamesWhatIsWrongWithItsArguments(t *testing.T) {
 	_, report = c.convert(0, "--api-url", "http://localhost:8080/autopilot/ci/setup", "--action", "OWNER/autopilot/clients/action@main", "ci.yml")
 	assert.Regexp(t, `(?s)warning: The action starts with OWNER.*looks like that of a page.*runners cannot reach`, report)
 
+	diff, report := c.convert(0, "--api-url", "https://example.com/autopilot/EU/", "--action", "acme/autopilot/clients/action@main", "ci.yml")
+	assert.Regexp(t, `api-url: https://example.com/autopilot/EU\s`, diff)
+	assert.NotContains(t, report, "warning")
+
 	_, report = c.convert(1, append(convertFlags, "--write", "missing.yml", "labels.yml", "empty", "ci.yml")...)
 	assert.Contains(t, report, "missing.yml: error: no such file or directory")
 	assert.Contains(t, report, "labels.yml: error: it has no jobs")

@@ -30,11 +30,11 @@ func securityHeaders(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-func rejectCrossOriginWrites(publicURL string) (echo.MiddlewareFunc, error) {
+func rejectCrossOriginWrites(public *url.URL) (echo.MiddlewareFunc, error) {
 	protection := http.NewCrossOriginProtection()
-	if publicURL != "" {
+	if public.Host != "" {
 		// A proxy may rewrite Host, which an older browser's Origin is compared with.
-		if err := protection.AddTrustedOrigin(publicURL); err != nil {
+		if err := protection.AddTrustedOrigin(public.Scheme + "://" + public.Host); err != nil {
 			return nil, err
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"net"
+	"net/url"
+	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -18,7 +20,7 @@ import (
 
 // Config is what the operator decides about serving.
 type Config struct {
-	PublicURL      string       // where users reach the server; if empty, each request's own address
+	PublicURL      string       // where users reach the server, perhaps with a path; if empty, each request's own address
 	TrustedProxies []*net.IPNet // whose X-Forwarded-* headers are trusted
 	CookieSecret   string
 	Sample         bool // the data is generated, and pages say so
@@ -36,13 +38,17 @@ type Config struct {
 
 // New returns the whole site.
 func New(config Config, services Services) (*echo.Echo, error) {
-	crossOrigin, err := rejectCrossOriginWrites(config.PublicURL)
+	public, err := url.Parse(strings.TrimRight(config.PublicURL, "/"))
+	if err != nil {
+		return nil, err
+	}
+	crossOrigin, err := rejectCrossOriginWrites(public)
 	if err != nil {
 		return nil, err
 	}
 	timeout := cmp.Or(config.RequestTimeout, DefaultRequestTimeout)
 	site := web.Site{
-		Cookies:     auth.NewCookies(config.CookieSecret, config.PublicURL),
+		Cookies:     auth.NewCookies(config.CookieSecret, public),
 		PublicURL:   api.PublicURL(config.PublicURL),
 		Requests:    services.Requests,
 		FormTimeout: timeout,
@@ -68,5 +74,5 @@ func New(config Config, services Services) (*echo.Echo, error) {
 	e.GET(readyPath, api.Ready(config.Ping))
 	e.HEAD(readyPath, api.Ready(config.Ping))
 	register(e, site, services)
-	return e, nil
+	return e, serveUnder(e, public.Path)
 }

@@ -5,24 +5,34 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"autopilot/handlers/github"
 )
 
-// origin is a flag that holds a scheme and a host.
+// plainPath matches a path that is the same in a link, a cookie, a workflow and a shell command. No segment is only dots.
+var plainPath = regexp.MustCompile(`^(/\.*[\w~-][\w.~-]*)*$`)
+
+// origin is a flag that holds a scheme, a host and perhaps a path, with no slash at the end.
 type origin string
 
 func (o *origin) UnmarshalText(text []byte) error {
-	trimmed := strings.ToLower(strings.TrimRight(strings.TrimSpace(string(text)), "/"))
+	trimmed := strings.TrimRight(strings.TrimSpace(string(text)), "/")
 	if trimmed == "" {
 		return nil
 	}
 	u, err := url.Parse(trimmed)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || trimmed != u.Scheme+"://"+u.Host {
-		return fmt.Errorf("%q must be a scheme and a host with no path, such as https://autopilot.example.com", text)
+	switch {
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.ContainsAny(trimmed, "?#"):
+		return fmt.Errorf("%q must be a scheme and a host, and at most a path, such as https://tools.example.com/autopilot", text)
+	case !plainPath.MatchString(u.EscapedPath()):
+		return fmt.Errorf("the path of %q must be names of letters, digits and - _ . ~, with one slash between them", text)
+	case strings.Contains(u.Path+"/", "/api/v1/"):
+		// The clients take that for the start of a route, and drop it.
+		return fmt.Errorf("%q must be the address of AutoPilot itself, without /api/v1", text)
 	}
-	*o = origin(trimmed)
+	*o = origin(u.Scheme + "://" + strings.ToLower(u.Host) + u.Path)
 	return nil
 }
 

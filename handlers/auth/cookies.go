@@ -2,8 +2,9 @@
 package auth
 
 import (
+	"cmp"
 	"net/http"
-	"strings"
+	"net/url"
 
 	"github.com/gorilla/sessions"
 	"github.com/labstack/echo/v4"
@@ -23,13 +24,14 @@ const (
 type Cookies struct {
 	store     *sessions.CookieStore
 	publicTLS bool
+	path      string // keeps the cookies from other tools on the same host
 }
 
-// NewCookies returns cookies signed with secret, for a site reached at publicURL, which may be empty.
-func NewCookies(secret, publicURL string) *Cookies {
+// NewCookies returns cookies signed with secret, for a site reached at public, which may be empty.
+func NewCookies(secret string, public *url.URL) *Cookies {
 	store := sessions.NewCookieStore([]byte(secret))
 	store.MaxAge(int(account.SignInLifetime.Seconds()))
-	return &Cookies{store: store, publicTLS: strings.HasPrefix(publicURL, "https://")}
+	return &Cookies{store: store, publicTLS: public.Scheme == "https", path: cmp.Or(public.Path, "/")}
 }
 
 // SignIn gives the browser a sign-in's token.
@@ -66,7 +68,7 @@ func (k *Cookies) write(c echo.Context, name, value string, maxAge int) error {
 	session := sessions.NewSession(k.store, name)
 	session.Values[valueKey] = value
 	session.Options = &sessions.Options{
-		Path:     "/",
+		Path:     k.path,
 		MaxAge:   maxAge,
 		HttpOnly: true,
 		SameSite: http.SameSiteLaxMode,

@@ -21,9 +21,13 @@ func organizationOf(ctx context.Context) string {
 	return orgID
 }
 
-// Href returns an address on this server, made to name the page's organization. Every link goes through it, and a browser
-// test fails for one that does not. Any other address is returned as it is.
+// Href returns an address on this server, under the public path and made to name the page's organization. Every link goes
+// through it, once, and a test fails for one that does not. Any other address is returned as it is.
 func Href(ctx context.Context, address string) string {
+	return Public(ctx, nameOrganization(ctx, address))
+}
+
+func nameOrganization(ctx context.Context, address string) string {
 	parsed, err := url.Parse(address)
 	orgID := organizationOf(ctx)
 	if err != nil || orgID == "" || parsed.Host != "" || !strings.HasPrefix(parsed.Path, "/") {

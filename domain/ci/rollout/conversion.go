@@ -19,6 +19,9 @@ var (
 	plainLabel      = regexp.MustCompile(`^\w[\w.-]*$`)
 )
 
+// pageOrRoute matches a path that was copied from the browser or the API's docs. A server's own may have /autopilot in it too.
+var pageOrRoute = regexp.MustCompile(`(/autopilot/(overview|sandboxes|ci|budgets|billing|alerts)|/api/v1)(/|$)`)
+
 // DefaultRunsOn is the cheapest runner for a routing job.
 const DefaultRunsOn = opportunities.RoutingLabel
 
@@ -67,7 +70,7 @@ func (o Options) Doubts() (doubts []string) {
 	case !strings.Contains(o.Action, "/clients/action@"):
 		doubts = append(doubts, "The action is in the folder clients/action of AutoPilot's repository, which its address does not name.")
 	}
-	if u, err := url.Parse(o.APIURL); err == nil && (strings.Contains(u.Path, "/autopilot/") || strings.Contains(u.Path, "/api/v1")) {
+	if u, err := url.Parse(o.APIURL); err == nil && pageOrRoute.MatchString(u.Path) {
 		doubts = append(doubts, "The server's address looks like that of a page or a route. Give only its start, such as https://autopilot.example.com.")
 	}
 	return doubts
