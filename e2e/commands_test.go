@@ -52,6 +52,10 @@ func TestCommandErrorsNameTheCause(t *testing.T) {
 		"no organization named":   {"key", "create", "--email", email, "--org", "Other", "--scopes", "ci:route"},
 		`"everything" is not one`: {"key", "create", "--email", email, "--org", "Acme", "--scopes", "everything"},
 		"a scheme and a host":     {"serve", "--public-url", "autopilot.example.com"},
+		"at most a path":          {"serve", "--public-url", "https://example.com/autopilot?org=1"},
+		"one slash between them":  {"serve", "--public-url", "https://example.com/my tools/../autopilot"},
+		"without /api/v1":         {"serve", "--public-url", "https://example.com/autopilot/api/v1/"},
+		"AutoPilot's own address": {"serve", "--addr", "127.0.0.1:0", "--public-url", "https://example.com/login"},
 		"an address or a range":   {"serve", "--trusted-proxy", "nginx"},
 		"unable to open database": {"serve", "--db", "no/such/folder/autopilot.db"},
 	} {
@@ -79,7 +83,7 @@ func TestFlagsAreReadFromTheEnvironment(t *testing.T) {
 	installation.Env = []string{"AUTOPILOT_DB=elsewhere.db", "AUTOPILOT_PUBLIC_URL=https://autopilot.example.com/"}
 	require.Contains(t, installation.Serve().Output(), "https://autopilot.example.com/setup/")
 	require.FileExists(t, installation.Dir+"/elsewhere.db")
-	require.Regexp(t, `^autopilot \S+, commit \w+\n$`, installation.Run("version"))
+	require.Regexp(t, `^autopilot \S+, commit \w+\ntime zones \d{4}[a-z]+, .+\n$`, installation.Run("version"))
 }
 
 func TestSIGTERMLetsAnOpenRequestFinish(t *testing.T) {
