@@ -11,6 +11,24 @@ import (
 	"autopilot/e2e/harness"
 )
 
+func TestAnAdminConfirmsAnOldPrice(t *testing.T) {
+	t.Parallel()
+	server := harness.Install(t).Serve()
+	email := server.AddUser(account.Owner)
+	server.SignedIn(email).Put("/api/v1/tenant/sandboxes/autopilot/rates",
+		`{"provider":"rack","display_name":"Rack","as_of":"2025-12-01","usd_per_vcpu_hour":2,"usd_per_gib_hour":0,"billing_increment_ms":1000}`).Data()
+
+	tab := server.Open().SignIn(email, apptest.Password)
+	tab.Click("Prices")
+	tab.Sees("Some of your own prices are over 90 days old.")
+	tab.Audit("prices-old")
+	tab.Click("Review Rack")
+	tab.Check("This price is still right")
+	tab.Click("Save rate")
+	tab.Sees("Rate saved.")
+	tab.Lacks("Some of your own prices")
+}
+
 func TestAnAdminPricesEveryRunAndUndoesARate(t *testing.T) {
 	t.Parallel()
 	server := harness.Install(t).Serve()

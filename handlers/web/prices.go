@@ -68,6 +68,7 @@ func (h Prices) render(c echo.Context, view settings.PricesView) (err error) {
 	caller := auth.Caller(c)
 	view.Names = sandboxes.NamesOf(view.Prices)
 	view.Zone = caller.Org.Zone
+	view.Today = h.Now().In(view.Zone)
 	view.IsAdmin = caller.IsAdmin()
 	if view.Repricings, err = h.Sandboxes.Repricings(ctx, caller); err != nil {
 		return err

@@ -143,6 +143,9 @@ func readOwnPrice(form *ui.Form, saved, listed pricing.SandboxProvider) pricing.
 		own.AsOf = "" // a changed price is as of today
 		own.Source = cmp.Or(own.Source, "your own rate")
 	}
+	if form.On(settings.ConfirmPriceField) {
+		own.AsOf = ""
+	}
 	return own
 }
 

@@ -34,6 +34,7 @@ type PricesView struct {
 	Prices     sandbox.Prices
 	Names      ui.Names
 	Zone       *time.Location
+	Today      time.Time
 	IsAdmin    bool
 	Unpriced   []sandbox.UnpricedMachine
 	Repricings []sandbox.Repricing
