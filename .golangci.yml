@@ -6,6 +6,7 @@ linters:
     - copyloopvar
     - depguard
     - errorlint
+    - forbidigo
     - gocognit
     - gocritic
     - modernize
@@ -18,6 +19,9 @@ linters:
     - usestdlibvars
     - usetesting
   settings:
+    forbidigo:
+      forbid:
+        - {pattern: ^time\.LoadLocation$, msg: "it reads the host's rules; use domain.LoadZone or domain.StoredZone"}
     gocognit:
       min-complexity: 22
     nolintlint:
@@ -58,6 +62,8 @@ linters:
   exclusions:
     # The first spares a comment on methods that an interface already explains; the second, unchecked Close and Print.
     presets: [comments, std-error-handling]
+    rules:
+      - {linters: [forbidigo], path: '_test\.go$|^domain/zone\.go$'}
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -54,7 +54,7 @@ func register(e *echo.Echo, site web.Site, s Services) {
 
 	e.GET("/healthz", api.Health)
 	e.HEAD("/healthz", api.Health)
-	e.GET("/api/openapi.yaml", api.OpenAPI)
+	e.GET("/api/openapi.yaml", site.PublicURL.OpenAPI)
 	e.GET(static.Prefix+"*", echo.WrapHandler(static.Handler()), middleware.Gzip())
 	e.RouteNotFound("/api/*", echo.NotFoundHandler)
 

@@ -14,10 +14,10 @@ import (
 // plainPath matches a path that is the same in a link, a cookie, a workflow and a shell command. No segment is only dots.
 var plainPath = regexp.MustCompile(`^(/\.*[\w~-][\w.~-]*)*$`)
 
-// origin is a flag that holds a scheme, a host and perhaps a path, with no slash at the end.
-type origin string
+// publicURL is a flag that holds a scheme, a host and perhaps a path, with no slash at the end.
+type publicURL string
 
-func (o *origin) UnmarshalText(text []byte) error {
+func (p *publicURL) UnmarshalText(text []byte) error {
 	trimmed := strings.TrimRight(strings.TrimSpace(string(text)), "/")
 	if trimmed == "" {
 		return nil
@@ -32,7 +32,7 @@ func (o *origin) UnmarshalText(text []byte) error {
 		// The clients take that for the start of a route, and drop it.
 		return fmt.Errorf("%q must be the address of AutoPilot itself, without /api/v1", text)
 	}
-	*o = origin(u.Scheme + "://" + strings.ToLower(u.Host) + u.Path)
+	*p = publicURL(u.Scheme + "://" + strings.ToLower(u.Host) + u.Path)
 	return nil
 }
 

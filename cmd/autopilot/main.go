@@ -27,7 +27,7 @@ type commands struct {
 	CI      ciCommands     `cmd:"" name:"ci" help:"Roll CI routing out to workflows."`
 	Backup  backupCommand  `cmd:"" help:"Write a consistent copy of a SQLite database, even while it is in use."`
 	Copy    copyCommand    `cmd:"" help:"Copy a SQLite installation into an empty PostgreSQL database, and check the copy."`
-	Version versionCommand `cmd:"" help:"Print the version and commit."`
+	Version versionCommand `cmd:"" help:"Print the version, the commit and the release of the time zone data."`
 }
 
 func main() {

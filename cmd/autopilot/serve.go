@@ -32,7 +32,7 @@ type addressFlag struct {
 type serveCommand struct {
 	databaseFlag
 	addressFlag
-	PublicURL    origin    `help:"Where users reach this server, for links, snippets, secure cookies and routing with no key." placeholder:"URL"`
+	PublicURL    publicURL `help:"Where users reach this server, with any path, for links, snippets, secure cookies and routing with no key." placeholder:"URL"`
 	TrustedProxy []network `help:"A proxy whose X-Forwarded-For, -Proto and -Host headers are trusted. Repeatable." placeholder:"CIDR"`
 
 	MetricsAddr    string        `help:"Serve Prometheus metrics at this address, such as 127.0.0.1:9090. Off by default." placeholder:"ADDR"`

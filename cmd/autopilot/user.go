@@ -25,8 +25,8 @@ type userAddCommand struct {
 	Org   string `help:"The organization's name." required:"" placeholder:"NAME"`
 	Role  string `help:"owner, admin or member." required:""`
 
-	NoPassword bool   `help:"Read no password, for someone who will use single sign-on."`
-	PublicURL  origin `help:"Where users reach the server, for the link of an invitation." placeholder:"URL"`
+	NoPassword bool      `help:"Read no password, for someone who will use single sign-on."`
+	PublicURL  publicURL `help:"Where users reach the server, for the link of an invitation." placeholder:"URL"`
 }
 
 func (cmd userAddCommand) Run(ctx context.Context) (err error) {

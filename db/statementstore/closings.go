@@ -55,7 +55,7 @@ type doubtJSON struct {
 var closingTable = db.NewTable[closingRow]("billing_closings")
 
 func (row closingRow) closing() (statements.Closing, error) {
-	zone, err := time.LoadLocation(row.TimeZone)
+	zone, err := domain.LoadStoredZone(row.TimeZone)
 	if err != nil {
 		return statements.Closing{}, err
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"slices"
 	"sync"
 
 	"github.com/labstack/echo/v4"
@@ -56,11 +57,14 @@ func mergeMappings(into, from *yaml.Node) {
 	}
 }
 
-// OpenAPI serves the API's description.
-func OpenAPI(c echo.Context) error {
+// OpenAPI serves the API's description. With no public address it names no server, which stands for the host that it came from.
+func (u PublicURL) OpenAPI(c echo.Context) error {
 	document, err := OpenAPIDocument()
 	if err != nil {
 		return err
+	}
+	if u != "" {
+		document = fmt.Appendf(slices.Clip(document), "servers:\n    - url: %q\n", u.For(c))
 	}
 	return c.Blob(http.StatusOK, "application/yaml", document)
 }
