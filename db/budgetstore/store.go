@@ -154,8 +154,10 @@ func (tx orgTx) Count(ctx context.Context) (int, error) {
 	return db.Get[int](ctx, tx, "count budgets", `SELECT COUNT(*) FROM budgets WHERE org_id = ?`, tx.orgID)
 }
 
-func (tx orgTx) Save(ctx context.Context, b budget.Budget) error {
-	return budgetsTable.Upsert(ctx, tx.Tx, budgetRow{OrgID: tx.orgID, Key: b.Key(), Blocks: b.Blocks(), Definition: newDefinition(b)})
+func (tx orgTx) Save(ctx context.Context, budgets ...budget.Budget) error {
+	return budgetsTable.Upsert(ctx, tx.Tx, domain.Map(budgets, func(b budget.Budget) budgetRow {
+		return budgetRow{OrgID: tx.orgID, Key: b.Key(), Blocks: b.Blocks(), Definition: newDefinition(b)}
+	})...)
 }
 
 func (tx orgTx) Delete(ctx context.Context, key string) error {

@@ -82,9 +82,16 @@ func (o orgTx) SaveSettings(ctx context.Context, level settings.Level, values se
 }
 
 func (o orgTx) labelSettings(ctx context.Context, level settings.Level) ([]settings.LabelSetting, error) {
+	return o.labelSettingsWhere(ctx, whereLevelOrWider, o.orgID, level.Repository, level.WorkflowPath)
+}
+
+func (o orgTx) AllLabelSettings(ctx context.Context) ([]settings.LabelSetting, error) {
+	return o.labelSettingsWhere(ctx, ` WHERE org_id = ? `, o.orgID)
+}
+
+func (o orgTx) labelSettingsWhere(ctx context.Context, where string, args ...any) ([]settings.LabelSetting, error) {
 	rows, err := db.Select[labelSettingRow](ctx, o.tx, "list label settings",
-		`SELECT repository, workflow_path, label, enabled FROM ci_labels`+whereLevelOrWider+`ORDER BY repository, workflow_path, label`,
-		o.orgID, level.Repository, level.WorkflowPath)
+		`SELECT repository, workflow_path, label, enabled FROM ci_labels`+where+`ORDER BY repository, workflow_path, label`, args...)
 	return domain.Map(rows, func(row labelSettingRow) settings.LabelSetting {
 		return settings.LabelSetting{Level: settings.Level(row.levelColumns), Label: row.Label, Enabled: row.Enabled}
 	}), err

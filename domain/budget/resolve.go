@@ -16,7 +16,7 @@ func (s *Service) parse(ctx context.Context, caller account.Caller, input Input)
 	if err != nil {
 		return b, err
 	}
-	b.Provider = resolveProvider(s.prices.Book(ctx), b.Provider)
+	b.Provider = ResolveProvider(s.prices.Book(ctx), b.Provider)
 
 	// Spaces around a tag are usually a slip, but a client may really send them, and then the trimmed tag is another one.
 	typed := sandbox.Tag{Key: input.TagKey, Value: string(input.TagValue)}
@@ -36,8 +36,9 @@ func (s *Service) parse(ctx context.Context, caller account.Caller, input Input)
 	return b, err
 }
 
-// resolveProvider also takes the name that the pages show. One that is not listed may be the organization's own.
-func resolveProvider(book *pricing.Book, name string) string {
+// ResolveProvider returns the provider of a normalized name, which may be the one that the pages show.
+// One that is not listed may be the organization's own.
+func ResolveProvider(book *pricing.Book, name string) string {
 	for _, p := range book.RunnerProviders {
 		if name != "" && domain.Normalize(p.DisplayName) == name {
 			return p.Name

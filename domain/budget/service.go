@@ -11,7 +11,8 @@ import (
 	"autopilot/domain/spend"
 )
 
-const maxBudgets = 50_000
+// MaxBudgets is the most that an organization can have.
+const MaxBudgets = 50_000
 
 // Store keeps budgets.
 type Store interface {
@@ -34,7 +35,7 @@ type Store interface {
 type Tx interface {
 	Budget(ctx context.Context, key string) (*Budget, error)
 	Count(ctx context.Context) (int, error)
-	Save(ctx context.Context, b Budget) error
+	Save(ctx context.Context, budgets ...Budget) error
 	Delete(ctx context.Context, key string) error
 	Audit(ctx context.Context, changes []audit.Change) error
 }
@@ -90,7 +91,7 @@ func (s *Service) Put(ctx context.Context, caller account.Caller, input Input) (
 
 func requireRoom(ctx context.Context, tx Tx) error {
 	count, err := tx.Count(ctx)
-	if err == nil && count >= maxBudgets {
+	if err == nil && count >= MaxBudgets {
 		return domain.Invalid("name", "would be budget number %d, which is one too many; a tag key with no value covers every value at once", count+1)
 	}
 	return err
@@ -170,9 +171,13 @@ func errNoSuchBudget(name string) error {
 }
 
 func (s *Service) audit(ctx context.Context, tx Tx, caller account.Caller, name string, before, after *Budget) error {
-	changes, err := audit.Edit{Caller: caller, Area: audit.Budgets, At: s.now(), Subject: name}.Diff(before, after)
+	changes, err := s.edit(caller, name).Diff(before, after)
 	if err != nil {
 		return err
 	}
 	return tx.Audit(ctx, changes)
+}
+
+func (s *Service) edit(caller account.Caller, name string) audit.Edit {
+	return audit.Edit{Caller: caller, Area: audit.Budgets, At: s.now(), Subject: name}
 }

@@ -67,7 +67,8 @@ type RateInput struct {
 	RepriceInput
 }
 
-func (in RateInput) parse(book *pricing.Book, today time.Time, problems *domain.FieldErrors) Rate {
+// Parse returns the rate, and adds what is wrong with it to problems.
+func (in RateInput) Parse(book *pricing.Book, today time.Time, problems *domain.FieldErrors) Rate {
 	rate := Rate{
 		Provider:           cmp.Or(domain.Normalize(in.Provider), domain.Normalize(in.Name)),
 		DiscountPercent:    domain.OrZero(in.DiscountPercent),

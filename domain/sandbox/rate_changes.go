@@ -10,7 +10,8 @@ import (
 	"autopilot/domain/account"
 )
 
-const maxRates = 200
+// MaxRates is the most that an organization can have.
+const MaxRates = 200
 
 // RateSubjectPrefix and a provider's name are the subject of its rate in the audit log.
 const RateSubjectPrefix = "Rate for "
@@ -44,7 +45,7 @@ func (s *Service) parseRate(ctx context.Context, caller account.Caller, input Ra
 	}
 	var problems domain.FieldErrors
 	now := s.now().In(caller.Org.Zone)
-	rate := input.parse(s.prices.CurrentBook(ctx), now, &problems)
+	rate := input.Parse(s.prices.CurrentBook(ctx), now, &problems)
 	reach := input.reach(now, &problems)
 	return rate, reach, problems.Err()
 }
@@ -117,29 +118,34 @@ func (s *Service) changeRate(ctx context.Context, caller account.Caller, provide
 		if err != nil {
 			return err
 		}
-		if before == nil && after != nil && len(prices.Rates) >= maxRates {
-			return domain.Invalid("provider", "an organization has at most %d rates; remove one first", maxRates)
+		if before == nil && after != nil && len(prices.Rates) >= MaxRates {
+			return domain.Invalid("provider", "an organization has at most %d rates; remove one first", MaxRates)
 		}
-
-		if after == nil {
-			prices.Rates = nil
-			err = tx.DeleteRate(ctx, provider)
-		} else {
-			prices.Rates = []Rate{*after}
-			err = tx.SaveRate(ctx, *after)
-		}
-		if err != nil {
-			return err
-		}
-		if err := s.planRepricing(ctx, tx, provider, prices.For(provider), reach); err != nil {
-			return err
-		}
-		return s.audit(ctx, tx, caller, RateSubjectPrefix+provider, auditedRate{Rate: before}, newAuditedRate(after, reach))
+		return s.saveRate(ctx, tx, caller, prices, provider, after, reach)
 	})
 	if err == nil {
 		s.routing.Reload(ctx, caller.Org.ID)
 	}
 	return err
+}
+
+// saveRate replaces the rate that a provider has in prices. A nil rate removes it.
+func (s *Service) saveRate(ctx context.Context, tx Tx, caller account.Caller, prices Prices, provider string, rate *Rate, reach repriceReach) (err error) {
+	before := prices.Rate(provider)
+	if rate == nil {
+		prices.Rates = nil
+		err = tx.DeleteRate(ctx, provider)
+	} else {
+		prices.Rates = []Rate{*rate}
+		err = tx.SaveRate(ctx, *rate)
+	}
+	if err != nil {
+		return err
+	}
+	if err := s.planRepricing(ctx, tx, provider, prices.For(provider), reach); err != nil {
+		return err
+	}
+	return s.audit(ctx, tx, caller, RateSubjectPrefix+provider, auditedRate{Rate: before}, newAuditedRate(rate, reach))
 }
 
 // auditedRate is what the audit log shows. Its empty fields hide a rate's names, which the subject gives.

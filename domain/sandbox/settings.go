@@ -25,6 +25,21 @@ type SettingsChange struct {
 	OwnMeasurements *bool   `json:"own_measurements"`
 }
 
+// Apply returns the settings after the change, or an error that names its bad fields.
+func (c SettingsChange) Apply(settings Settings) (Settings, error) {
+	var problems domain.FieldErrors
+	if c.Enabled != nil {
+		settings.Enabled = *c.Enabled
+	}
+	if c.Policy != nil {
+		settings.Policy = domain.ParseEnum("policy", *c.Policy, Policies, &problems)
+	}
+	if c.OwnMeasurements != nil {
+		settings.OwnMeasurements = *c.OwnMeasurements
+	}
+	return settings, problems.Err()
+}
+
 // Settings returns the organization's settings.
 func (s *Service) Settings(ctx context.Context, caller account.Caller) (Settings, error) {
 	if err := caller.Require(account.ScopeRead); err != nil {
@@ -38,36 +53,25 @@ func (s *Service) ChangeSettings(ctx context.Context, caller account.Caller, cha
 	if err := caller.RequireAdmin(); err != nil {
 		return after, err
 	}
-	var problems domain.FieldErrors
-	var policy Policy
-	if change.Policy != nil {
-		policy = domain.ParseEnum("policy", *change.Policy, Policies, &problems)
-	}
-	if err := problems.Err(); err != nil {
-		return after, err
-	}
 
 	err = s.updateRouting(ctx, caller, func(tx Tx) error {
 		before, err := tx.Settings(ctx)
 		if err != nil {
 			return err
 		}
-		after = before
-		if change.Enabled != nil {
-			after.Enabled = *change.Enabled
-		}
-		if change.Policy != nil {
-			after.Policy = policy
-		}
-		if change.OwnMeasurements != nil {
-			after.OwnMeasurements = *change.OwnMeasurements
-		}
-		if err := tx.SaveSettings(ctx, after); err != nil {
+		if after, err = change.Apply(before); err != nil {
 			return err
 		}
-		return s.audit(ctx, tx, caller, "Routing", before, after)
+		return s.saveSettings(ctx, tx, caller, before, after)
 	})
 	return after, err
+}
+
+func (s *Service) saveSettings(ctx context.Context, tx Tx, caller account.Caller, before, after Settings) error {
+	if err := tx.SaveSettings(ctx, after); err != nil {
+		return err
+	}
+	return s.audit(ctx, tx, caller, "Routing", before, after)
 }
 
 // updateRouting makes a change that routing depends on, so that this server's next answer follows it.

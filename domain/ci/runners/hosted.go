@@ -53,7 +53,7 @@ func (s *Service) SaveHostedRunners(ctx context.Context, orgID string, hosted []
 
 func (s *Service) saveHostedRunner(ctx context.Context, tx Tx, system account.Caller, listed *Catalog, runner OwnRunner) error {
 	before, others, err := findOwnRunner(ctx, tx, listed, runner.Label)
-	if err != nil || len(others) >= maxOwnRunners || before != nil && (*before == runner || !before.FromGitHub) {
+	if err != nil || len(others) >= MaxOwnRunners || before != nil && (*before == runner || !before.FromGitHub) {
 		return err
 	}
 

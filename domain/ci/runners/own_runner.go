@@ -55,7 +55,13 @@ func cleanLabel(text string) string {
 	return singleSpaced(expression.ReplaceAllString(text, wildcard))
 }
 
-func (in OwnRunnerInput) parse(listed *Catalog, problems *domain.FieldErrors) OwnRunner {
+// OwnKey is the same for every spelling of an own runner's label. listed is a catalog with no own runners.
+func OwnKey(listed *Catalog, label string) string {
+	return listed.KeyOf(strings.TrimPrefix(cleanLabel(label), groupMarker))
+}
+
+// Parse returns the runner, and adds what is wrong with it to problems. listed is a catalog with no own runners.
+func (in OwnRunnerInput) Parse(listed *Catalog, problems *domain.FieldErrors) OwnRunner {
 	label, isGroup := strings.CutPrefix(cleanLabel(in.Label), groupMarker)
 	isGroup = isGroup || in.Group
 	known, ok := listed.Find(label)

@@ -21,7 +21,8 @@ import (
 )
 
 const (
-	maxOwnRunners = 500
+	// MaxOwnRunners is the most that an organization can have.
+	MaxOwnRunners = 500
 	// UnpricedLabels names at most maxUnpricedLabels, from the latest maxUnpricedJobs.
 	maxUnpricedLabels = 20
 	maxUnpricedJobs   = 5000
@@ -114,7 +115,7 @@ func (s *Service) parse(caller account.Caller, listed *Catalog, in OwnRunnerInpu
 	}
 
 	var problems domain.FieldErrors
-	runner = in.parse(listed, &problems)
+	runner = in.Parse(listed, &problems)
 	repriceSince = in.repriceSince(s.now().In(caller.Org.Zone), &problems)
 	return runner, repriceSince, problems.Err()
 }
@@ -133,32 +134,16 @@ func (s *Service) SaveOwnRunner(ctx context.Context, caller account.Caller, in O
 		if err != nil {
 			return err
 		}
-		if len(others) >= maxOwnRunners {
-			return domain.Invalid("label", "an organization can have %d own runners; remove one first", maxOwnRunners)
+		if len(others) >= MaxOwnRunners {
+			return domain.Invalid("label", "an organization can have %d own runners; remove one first", MaxOwnRunners)
 		}
 
 		own := slices.Concat(others, []OwnRunner{runner})
-		if before == nil {
-			err = forgetLeftovers(ctx, tx, listed, others, runner)
-		} else {
-			err = s.forgetProvider(ctx, tx, caller, NewCatalog(book, Overrides{OwnRunners: own}), before.Provider)
-		}
-		if err != nil {
-			return err
-		}
-
 		if err := tx.SaveOwnRunners(ctx, own); err != nil {
 			return err
 		}
-		if err := tx.RemoveSuggestion(ctx, runner.Provider); err != nil {
-			return err
-		}
-		if err := tx.PlanRepricing(ctx, runner.Label, repriceSince); err != nil {
-			return err
-		}
-
-		after := auditedRunner{OwnRunner: runner, RepriceSince: repriceSince}
-		return storage.Audit(ctx, tx, s.edit(caller, "Runner "+runner.Label), before, after)
+		change := listChange{tx: tx, caller: caller, listed: listed, catalog: NewCatalog(book, Overrides{OwnRunners: own}), others: others}
+		return s.followSave(ctx, change, before, runner, repriceSince)
 	})
 	if err != nil {
 		return err
@@ -197,14 +182,50 @@ func (s *Service) RemoveOwnRunner(ctx context.Context, caller account.Caller, la
 		if err := tx.SaveOwnRunners(ctx, others); err != nil {
 			return err
 		}
-		if err := forgetLabel(ctx, tx, listed, before.Label); err != nil {
-			return err
-		}
-		if err := s.forgetProvider(ctx, tx, caller, NewCatalog(book, Overrides{OwnRunners: others}), before.Provider); err != nil {
-			return err
-		}
-		return storage.Audit(ctx, tx, s.edit(caller, "Runner "+before.Label), before, nil)
+		change := listChange{tx: tx, caller: caller, listed: listed, catalog: NewCatalog(book, Overrides{OwnRunners: others})}
+		return s.followRemoval(ctx, change, *before)
 	})
+}
+
+// listChange is a change to the list of own runners, in its transaction.
+type listChange struct {
+	tx      Tx
+	caller  account.Caller
+	listed  *Catalog    // the price book's runners alone
+	catalog *Catalog    // with the own runners after the change
+	others  []OwnRunner // the own runners that were there before an added one
+}
+
+// followSave does all that follows from a saved runner. before is nil if it is new.
+func (s *Service) followSave(ctx context.Context, c listChange, before *OwnRunner, runner OwnRunner, repriceSince time.Time) (err error) {
+	if before == nil {
+		err = forgetLeftovers(ctx, c.tx, c.listed, c.others, runner)
+	} else {
+		err = s.forgetProvider(ctx, c.tx, c.caller, c.catalog, before.Provider)
+	}
+	if err != nil {
+		return err
+	}
+	if err := c.tx.RemoveSuggestion(ctx, runner.Provider); err != nil {
+		return err
+	}
+	if err := c.tx.PlanRepricing(ctx, runner.Label, repriceSince); err != nil {
+		return err
+	}
+
+	after := auditedRunner{OwnRunner: runner, RepriceSince: repriceSince}
+	return storage.Audit(ctx, c.tx, s.edit(c.caller, "Runner "+runner.Label), before, after)
+}
+
+// followRemoval does all that follows from a removed runner.
+func (s *Service) followRemoval(ctx context.Context, c listChange, removed OwnRunner) error {
+	if err := forgetLabel(ctx, c.tx, c.listed, removed.Label); err != nil {
+		return err
+	}
+	if err := s.forgetProvider(ctx, c.tx, c.caller, c.catalog, removed.Provider); err != nil {
+		return err
+	}
+	return storage.Audit(ctx, c.tx, s.edit(c.caller, "Runner "+removed.Label), removed, nil)
 }
 
 func (s *Service) edit(caller account.Caller, subject string) audit.Edit {

@@ -46,8 +46,8 @@ type ValuesInput struct {
 	LimitPause bool `json:"-"`
 }
 
-// parse returns the settings that would replace those of the current level.
-func (in ValuesInput) parse(current Resolved, zone *time.Location, problems *domain.FieldErrors) Values {
+// Parse returns the settings that would replace those of the current level.
+func (in ValuesInput) Parse(current Resolved, zone *time.Location, problems *domain.FieldErrors) Values {
 	providers := current.withoutGoneProviders(in.AllowedProviders)
 	s := Values{
 		Enabled:          in.Enabled,
@@ -132,7 +132,7 @@ func (s *Service) CheckSettings(ctx context.Context, caller account.Caller, in V
 		return err
 	}
 	var problems domain.FieldErrors
-	in.parse(resolved, caller.Org.Zone, &problems)
+	in.Parse(resolved, caller.Org.Zone, &problems)
 	return problems.Err()
 }
 
@@ -142,7 +142,7 @@ func (s *Service) ReplaceSettings(ctx context.Context, caller account.Caller, in
 	level := in.Clean(&problems)
 	err := s.edit(ctx, caller, level, func(e *editor) error {
 		problems := slices.Clone(problems)
-		settings := in.parse(e.Resolved, caller.Org.Zone, &problems)
+		settings := in.Parse(e.Resolved, caller.Org.Zone, &problems)
 		if err := problems.Err(); err != nil {
 			return err
 		}

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	maxJobSettings  = 500 // of each kind, in one workflow
+	// MaxJobSettings is the most pins, and the most assignments, that one workflow can have.
+	MaxJobSettings  = 500
 	maxJobNameBytes = 1024
 )
 
@@ -50,12 +51,7 @@ func (s *Service) JobSettings(ctx context.Context, caller account.Caller, input 
 
 // SetPinned pins the job with a key to its default, or lets it be routed again.
 func (s *Service) SetPinned(ctx context.Context, caller account.Caller, workflow Level, key string, pinned bool) error {
-	key = domain.Normalize(key)
-	var problems domain.FieldErrors
-	if !domain.IsName(key, storage.MaxNameBytes) {
-		problems.Add("job", "must be the job's key in the workflow file, of at most %d bytes", storage.MaxNameBytes)
-	}
-
+	key, problems := ParsePin(key)
 	return s.editJobSettings(ctx, caller, workflow, problems, func(settings *JobSettings) {
 		settings.Pins = slices.DeleteFunc(settings.Pins, func(other string) bool { return other == key })
 		if pinned {
@@ -67,14 +63,9 @@ func (s *Service) SetPinned(ctx context.Context, caller account.Caller, workflow
 // Assign says which key a job belongs to, from the workflow's next run. An empty key says that the job is not routed.
 // The job is given by its name in reports, which covers every leg of its matrix, or by one leg's whole display name.
 func (s *Service) Assign(ctx context.Context, caller account.Caller, workflow Level, job, key string) error {
-	key = strings.TrimSpace(key)
-	problems := checkJobName(job)
-	if key != "" && !domain.IsName(key, storage.MaxNameBytes) {
-		problems.Add("key", "must be the job's key in the workflow file, of at most %d bytes", storage.MaxNameBytes)
-	}
-
+	job, key, problems := ParseAssignment(job, key)
 	return s.editJobSettings(ctx, caller, workflow, problems, func(settings *JobSettings) {
-		settings.Assignments[jobname.Normalize(job)] = key
+		settings.Assignments[job] = key
 	})
 }
 
@@ -83,6 +74,25 @@ func (s *Service) Unassign(ctx context.Context, caller account.Caller, workflow 
 	return s.editJobSettings(ctx, caller, workflow, checkJobName(job), func(settings *JobSettings) {
 		delete(settings.Assignments, jobname.Normalize(job))
 	})
+}
+
+// ParsePin returns a pinned job's key as it is stored, and what is wrong with it.
+func ParsePin(text string) (key string, problems domain.FieldErrors) {
+	key = domain.Normalize(text)
+	if !domain.IsName(key, storage.MaxNameBytes) {
+		problems.Add("job", "must be the job's key in the workflow file, of at most %d bytes", storage.MaxNameBytes)
+	}
+	return key, problems
+}
+
+// ParseAssignment returns a job's name and key as they are stored, and what is wrong with them.
+func ParseAssignment(jobText, keyText string) (job, key string, problems domain.FieldErrors) {
+	key = strings.TrimSpace(keyText)
+	problems = checkJobName(jobText)
+	if key != "" && !domain.IsName(key, storage.MaxNameBytes) {
+		problems.Add("key", "must be the job's key in the workflow file, of at most %d bytes", storage.MaxNameBytes)
+	}
+	return jobname.Normalize(jobText), key, problems
 }
 
 func checkJobName(job string) (problems domain.FieldErrors) {
@@ -115,14 +125,19 @@ func (s *Service) editJobSettings(
 
 		before := settings.auditView()
 		change(&settings)
-		if max(len(settings.Pins), len(settings.Assignments)) > maxJobSettings {
-			return domain.Invalid("job", "a workflow can have %d of these; remove one first", maxJobSettings)
+		if max(len(settings.Pins), len(settings.Assignments)) > MaxJobSettings {
+			return domain.Invalid("job", "a workflow can have %d of these; remove one first", MaxJobSettings)
 		}
-		if err := e.tx.SaveJobSettings(ctx, settings); err != nil {
-			return err
-		}
-		return e.audit(ctx, e.String(), before, settings.auditView())
+		return e.saveJobSettings(ctx, before, settings)
 	})
+}
+
+// saveJobSettings takes the settings before the change as their auditView.
+func (e *editor) saveJobSettings(ctx context.Context, before map[string]string, after JobSettings) error {
+	if err := e.tx.SaveJobSettings(ctx, after); err != nil {
+		return err
+	}
+	return e.audit(ctx, e.String(), before, after.auditView())
 }
 
 // auditView has a field for each job, so that the log shows only the one that changed.

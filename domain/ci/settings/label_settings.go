@@ -10,6 +10,7 @@ import (
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/ci/internal/storage"
+	"autopilot/domain/ci/runners"
 )
 
 const (
@@ -54,15 +55,11 @@ func (s *Service) SetLabels(ctx context.Context, caller account.Caller, input Le
 		var problems domain.FieldErrors
 		chosen := map[string]bool{}
 		for _, choice := range choices {
-			r, known := e.Catalog.Find(choice.Label)
-			if r.Pattern {
-				r = e.Catalog.Target(r) // the setting is the pattern's, and goes when the pattern does
-			}
+			r, known := ParseLabel("labels", choice.Label, e.Catalog, &problems)
 			label := domain.Truncate(strings.TrimSpace(choice.Label), storage.MaxNameBytes)
 			enabled, repeated := chosen[r.Key()]
 			switch {
 			case !known:
-				problems.Add("labels", "%q is no label that AutoPilot can read; check its spelling, or define it as an own runner", label)
 			case choice.Enabled == nil:
 				problems.Add("labels", "%q needs enabled: true to allow it, or false to block it", label)
 			case repeated && enabled != *choice.Enabled:
@@ -74,6 +71,19 @@ func (s *Service) SetLabels(ctx context.Context, caller account.Caller, input Le
 		}
 		return problems[:min(len(problems), maxProblemsListed)].Err()
 	})
+}
+
+// ParseLabel returns the runner that a setting for a label belongs to. If there is none, it adds a problem with field.
+func ParseLabel(field, label string, catalog *runners.Catalog, problems *domain.FieldErrors) (r runners.Runner, known bool) {
+	r, known = catalog.Find(label)
+	if !known {
+		label = domain.Truncate(strings.TrimSpace(label), storage.MaxNameBytes)
+		problems.Add(field, "%q is no label that AutoPilot can read; check its spelling, or define it as an own runner", label)
+	}
+	if r.Pattern {
+		r = catalog.Target(r) // the setting is the pattern's, and goes when the pattern does
+	}
+	return r, known
 }
 
 // ClearLabels removes a level's settings for runners, so that they inherit again.
@@ -108,27 +118,38 @@ func (s *Service) editLabels(
 		return domain.Invalid("labels", "must hold at most %d items; send fewer at a time", maxLabelsPerRequest)
 	}
 	return s.edit(ctx, caller, level, func(e *editor) error {
-		settings := map[string]LabelSetting{}
-		for _, setting := range e.Config.Labels {
-			// A rename can bring two spellings of one runner to a level, and then a block must outlast an allow.
-			key := e.Catalog.KeyOf(setting.Label)
-			_, repeated := settings[key]
-			if setting.Level == e.Level && (!repeated || !setting.Enabled) {
-				settings[key] = setting
-			}
-		}
-		before := describeLabels(settings)
-		if err := change(e, settings); err != nil {
+		before := labelsByKey(e.Catalog, e.Level, e.Config.Labels)
+		after := maps.Clone(before)
+		if err := change(e, after); err != nil {
 			return err
 		}
-		if err := e.tx.SaveLabels(ctx, e.Level, slices.Collect(maps.Values(settings))); err != nil {
-			return err
-		}
-		return e.audit(ctx, e.String(), before, describeLabels(settings))
+		return e.saveLabels(ctx, before, after)
 	})
 }
 
-func describeLabels(settings map[string]LabelSetting) map[string]State {
+// labelsByKey indexes those of the settings that are a level's own by their runner's key.
+func labelsByKey(catalog *runners.Catalog, level Level, settings []LabelSetting) map[string]LabelSetting {
+	byKey := map[string]LabelSetting{}
+	for _, setting := range settings {
+		// A rename can bring two spellings of one runner to a level, and then a block must outlast an allow.
+		key := catalog.KeyOf(setting.Label)
+		_, repeated := byKey[key]
+		if setting.Level == level && (!repeated || !setting.Enabled) {
+			byKey[key] = setting
+		}
+	}
+	return byKey
+}
+
+func (e *editor) saveLabels(ctx context.Context, before, after map[string]LabelSetting) error {
+	if err := e.tx.SaveLabels(ctx, e.Level, slices.Collect(maps.Values(after))); err != nil {
+		return err
+	}
+	return e.audit(ctx, e.String(), DescribeLabels(before), DescribeLabels(after))
+}
+
+// DescribeLabels says of each label whether it is Allowed or Blocked.
+func DescribeLabels(settings map[string]LabelSetting) map[string]State {
 	states := map[string]State{}
 	for _, setting := range settings {
 		states[setting.Label] = Blocked

@@ -61,7 +61,8 @@ func (in ProviderInput) isUbicloud() bool {
 	return domain.Normalize(in.Provider) == runners.Ubicloud
 }
 
-func (in ProviderInput) apply(s ProviderSettings) ProviderSettings {
+// Apply returns a provider's settings after an input that has passed Check.
+func (in ProviderInput) Apply(s ProviderSettings) ProviderSettings {
 	s.Limits = Limits{
 		MaxConcurrent: in.MaxConcurrent,
 		MaxPerHour:    in.MaxPerHour,
@@ -122,10 +123,13 @@ func (s *Service) SetProvider(ctx context.Context, caller account.Caller, in Pro
 			return err
 		}
 		before := e.Config.Providers[name]
-		after := in.apply(before)
-		if err := e.tx.SaveProvider(ctx, name, after); err != nil {
-			return err
-		}
-		return e.audit(ctx, "Provider "+name, before.auditView(), after.auditView())
+		return e.saveProvider(ctx, name, before, in.Apply(before))
 	})
+}
+
+func (e *editor) saveProvider(ctx context.Context, name string, before, after ProviderSettings) error {
+	if err := e.tx.SaveProvider(ctx, name, after); err != nil {
+		return err
+	}
+	return e.audit(ctx, "Provider "+name, before.auditView(), after.auditView())
 }

@@ -29,6 +29,8 @@ type Reader interface {
 	JobSettingsReader
 	// JobSettingsUnder returns the settings of each workflow that has any, at a level or below it, in order of name.
 	JobSettingsUnder(ctx context.Context, level Level) ([]JobSettings, error)
+	// AllLabelSettings returns those of every level.
+	AllLabelSettings(ctx context.Context) ([]LabelSetting, error)
 	repositories.Reader
 	LevelReader
 	Suggestions(ctx context.Context) ([]Suggestion, error)
