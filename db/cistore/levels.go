@@ -66,6 +66,11 @@ func (o orgTx) RepositoryNames(ctx context.Context, containing string, limit int
 		o.orgID, o.orgID, o.orgID, db.LikeContaining(containing), limit)
 }
 
+func (o orgTx) FormerRepositoryNames(ctx context.Context) ([]string, error) {
+	return db.Select[string](ctx, o.tx, "list the former names of repositories",
+		`SELECT DISTINCT name FROM ci_former_names WHERE org_id = ? ORDER BY name`, o.orgID)
+}
+
 func (o orgTx) WorkflowPaths(ctx context.Context, repository string) ([]string, error) {
 	return db.Select[string](ctx, o.tx, "list a repository's workflows", `
 		SELECT DISTINCT workflow_path FROM (`+selectKnownLevels+`) AS known

@@ -22,6 +22,8 @@ type LevelReader interface {
 	SetLevels(ctx context.Context) ([]KnownLevel, error)
 	// RepositoryNames returns the first of the names that contain some text.
 	RepositoryNames(ctx context.Context, containing string, limit int) ([]string, error)
+	// FormerRepositoryNames returns every name that a repository has given up. Another may have taken it since.
+	FormerRepositoryNames(ctx context.Context) ([]string, error)
 	WorkflowPaths(ctx context.Context, repository string) ([]string, error)
 }
 

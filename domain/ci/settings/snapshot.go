@@ -9,6 +9,7 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/account"
+	"autopilot/domain/audit"
 	"autopilot/domain/ci/jobname"
 	"autopilot/domain/ci/runners"
 )
@@ -135,7 +136,8 @@ func (s *Service) ReplaceAll(ctx context.Context, store Store, caller account.Ca
 			return err
 		}
 
-		e := &editor{tx: tx, caller: caller}
+		buffered := &bufferedAuditTx{Tx: tx}
+		e := &editor{tx: buffered, caller: caller}
 		for _, d := range domain.Differences(stored.Providers, want.Providers) {
 			e.Now = s.now()
 			if err := e.saveProvider(ctx, d.Key, domain.OrZero(d.Before), domain.OrZero(d.After)); err != nil {
@@ -148,8 +150,19 @@ func (s *Service) ReplaceAll(ctx context.Context, store Store, caller account.Ca
 				return err
 			}
 		}
-		return nil
+		return tx.Audit(ctx, buffered.changes)
 	})
+}
+
+// bufferedAuditTx collects the audit log's changes, so that thousands take a few statements.
+type bufferedAuditTx struct {
+	Tx
+	changes []audit.Change
+}
+
+func (tx *bufferedAuditTx) Audit(_ context.Context, changes []audit.Change) error {
+	tx.changes = append(tx.changes, changes...)
+	return nil
 }
 
 // replaceLevel saves the parts of a level that differ. Either side may be the zero value.
