@@ -1,6 +1,7 @@
 package config_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"autopilot/cmd/autopilot/app/apptest"
 	"autopilot/db/dbtest"
+	"autopilot/domain/account"
 	"autopilot/domain/config"
 	"autopilot/handlers/configfile"
 )
@@ -27,31 +29,42 @@ func (s timedStore) Update(ctx context.Context, orgID string, change func(config
 	return s.Store.Update(ctx, orgID, change)
 }
 
-// BenchmarkApply applies the largest files that are allowed, each to an empty organization.
+// BenchmarkApply makes the largest changes that are allowed, and a small one with a large file.
 func BenchmarkApply(b *testing.B) {
-	files := []struct{ name, text string }{
-		{"budgets", "budgets:\n" + repeatLine("- {name: b%[1]d, tag_key: customer, tag_value: c%[1]d, period: day, limit_usd: 1}\n", config.MaxChanges)},
-		{"levels", "ci:\n  levels:\n" + repeatLine("  - {repository: acme/r%d, policy: cheapest, max_cores: 8}\n", config.MaxChanges)},
-		{"runners", "ci:\n  runners:\n" + repeatLine("  - {label: r%d, provider: rack, os: linux, arch: x64, vcpus: 2, usd_per_minute: 0}\n", 500)},
+	budgets := "budgets:\n" + repeatLine("- {name: b%[1]d, tag_key: customer, tag_value: c%[1]d, period: day, limit_usd: 1}\n", config.MaxChanges)
+	cases := []struct{ name, stored, file string }{
+		{name: "new budgets", file: budgets},
+		{name: "one budget", stored: budgets, file: strings.Replace(budgets, "day", "week", 1)},
+		{name: "new levels", file: "ci:\n  levels:\n" + repeatLine("  - {repository: acme/r%d, policy: cheapest, max_cores: 8}\n", config.MaxChanges)},
+		{name: "new runners", file: "ci:\n  runners:\n" + repeatLine("  - {label: r%d, provider: rack, os: linux, arch: x64, vcpus: 2, usd_per_minute: 0}\n", 500)},
 	}
 	for name, target := range map[string]func(testing.TB) string{"sqlite": dbtest.SQLitePath, "postgres": dbtest.PostgresURL} {
-		for _, file := range files {
-			b.Run(name+"/"+file.name, func(b *testing.B) {
+		for _, c := range cases {
+			b.Run(name+"/"+c.name, func(b *testing.B) {
 				database := dbtest.Open(b, target(b))
+				plain := apptest.On(b, database).Config
 				var held time.Duration
-				service := *apptest.On(b, database).Config
-				service.Store = timedStore{Store: service.Store, held: &held}
+				timed := *plain
+				timed.Store = timedStore{Store: plain.Store, held: &held}
 
 				for b.Loop() {
-					doc, err := configfile.Read([]byte(file.text))
-					require.NoError(b, err)
-					_, err = service.Apply(b.Context(), dbtest.Owner(b, database), doc, false)
-					require.NoError(b, err)
+					b.StopTimer()
+					owner := dbtest.Owner(b, database)
+					apply(b, plain, owner, cmp.Or(c.stored, "budgets: []"))
+					b.StartTimer()
+					apply(b, &timed, owner, c.file)
 				}
 				b.ReportMetric(float64(held.Milliseconds())/float64(b.N), "locked-ms/op")
 			})
 		}
 	}
+}
+
+func apply(b *testing.B, service *config.Service, caller account.Caller, file string) {
+	doc, err := configfile.Read([]byte(file))
+	require.NoError(b, err)
+	_, err = service.Apply(b.Context(), caller, doc, false)
+	require.NoError(b, err)
 }
 
 func repeatLine(format string, times int) string {

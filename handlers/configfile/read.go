@@ -7,7 +7,6 @@ import (
 	"io"
 	"reflect"
 	"strconv"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
@@ -15,7 +14,6 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/config"
-	"autopilot/handlers/github/convert/yamltext"
 )
 
 const (
@@ -81,33 +79,6 @@ func parse(file []byte) (*yaml.Node, error) {
 		default:
 			root = document.Content[0]
 		}
-	}
-}
-
-// locate gives a syntax error its own line. The parser names the line on which the enclosing block starts, if any.
-func locate(text string, syntaxError error) error {
-	_, err := yamltext.Parse(text)
-	located, found := errors.AsType[*yamltext.Error](err)
-	if !found {
-		return mistake(0, strings.TrimPrefix(syntaxError.Error(), "yaml: "))
-	}
-	return mistake(located.Line, located.Message+syntaxHint(text, located))
-}
-
-// syntaxHint explains the commonest slips, for which the parser's own words say little.
-func syntaxHint(text string, at *yamltext.Error) string {
-	lines := strings.Split(text, "\n")
-	line := lines[min(max(at.Line, 1), len(lines))-1]
-	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
-	switch {
-	case strings.Contains(indent, "\t"):
-		return "; indent with spaces, not tabs"
-	case strings.HasPrefix(at.Message, "mapping values are not allowed"):
-		return "; check the indentation, and put quotes around text that has a colon"
-	case strings.HasPrefix(at.Message, "did not find expected"):
-		return "; check the indentation, and put quotes around text that starts with a sign such as * or ["
-	default:
-		return ""
 	}
 }
 

@@ -85,6 +85,8 @@ func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 		"budgets:\n- name: a\n  period: day\n  tag_key: a: b": "line 4: mapping values are not allowed in this context; check the indentation, and put quotes",
 		"budgets:\n- name: a\n\tperiod: day":                  "line 3: found a tab character that violates indentation; indent with spaces",
 		"budgets:\n- name: a\n- name: M\xfcller":              "line 3: this is not UTF-8 text",
+		"version:\u00a01\nbudgets: []":                        "line 1: this has a no-break space",
+		"```yml\nbudgets: []\n```":                            "line 1: found character that cannot start any token; delete the lines of backticks",
 		"budgets:\n- &a {<<: *a}":                             "line 2: merges here go too deep",
 		"ci:\n  organization:\n    enabled: maybe":            "line 3: enabled: must be true or false",
 		"ci:\n  organization:\n    allowed_os:":               "line 3: allowed_os: has no value",
