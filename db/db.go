@@ -39,6 +39,8 @@ type DB struct {
 	// These are for SQLite.
 	path     string
 	sidecars sidecars
+
+	bound *Tx // the transaction of a handle from Tx.AsDB
 }
 
 // DialectOf tells a postgres:// URL from a SQLite path.
@@ -125,6 +127,9 @@ func (d *DB) Close() error {
 
 // Read runs fn on one snapshot, so that the figures of several queries agree.
 func (d *DB) Read(ctx context.Context, fn func(Tx) error) error {
+	if d.bound != nil {
+		return fn(*d.bound)
+	}
 	return d.transact(ctx, d.readers, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, fn)
 }
 
@@ -134,6 +139,9 @@ func (d *DB) Read(ctx context.Context, fn func(Tx) error) error {
 // SQLite runs one Write at a time. PostgreSQL runs them side by side at READ COMMITTED:
 // where fn reads in order to decide what to write, use WriteLocked.
 func (d *DB) Write(ctx context.Context, fn func(Tx) error) error {
+	if d.bound != nil {
+		return fn(*d.bound)
+	}
 	for attempt := 1; ; attempt++ {
 		err := d.transact(ctx, d.writers, nil, fn)
 		if attempt == writeAttempts || !isDeadlock(err) {

@@ -38,12 +38,15 @@ var (
 		"/api/v1/tenant/ci/route":                     account.ScopeCIRoute,
 		"/api/v1/tenant/ci/autopilot/preview":         account.ScopeRead,
 		"/api/v1/tenant/statements/preview":           account.ScopeRead,
+		"/api/v1/tenant/config/diff":                  account.ScopeRead,
 		"/api/v1/tenant/budgets/preview":              account.ScopeRead,
 	}
 	getScopes = map[string]account.Scope{
 		"/api/v1/tenant/sandboxes/stops":     account.ScopeSandboxRoute,
 		"/api/v1/tenant/alerts/destinations": account.ScopeSettingsWrite,
 	}
+	// settings:write opens these as well as focus:read does.
+	readOrWriteScope = []string{"/api/v1/tenant/config", "/api/v1/tenant/config/diff"}
 	// No key may suggest, since a suggestion is a person's.
 	peopleOnly     = []string{"POST /api/v1/tenant/ci/autopilot/suggestions"}
 	membersMayPost = []string{
@@ -97,7 +100,10 @@ func person(client *apptest.Client, role account.Role) caller {
 
 func keyWith(client *apptest.Client, scopes ...account.Scope) caller {
 	return caller{client: client, may: func(route *echo.Route) bool {
-		return route.Path == "/api/v1/tenant" || slices.Contains(scopes, scopeFor(route)) && !slices.Contains(peopleOnly, route.Method+" "+route.Path)
+		if route.Path == "/api/v1/tenant" || slices.Contains(readOrWriteScope, route.Path) && slices.Contains(scopes, account.ScopeSettingsWrite) {
+			return true
+		}
+		return slices.Contains(scopes, scopeFor(route)) && !slices.Contains(peopleOnly, route.Method+" "+route.Path)
 	}}
 }
 

@@ -16,6 +16,7 @@ import (
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/keyless"
 	"autopilot/domain/ci/rollout"
+	"autopilot/domain/config"
 	"autopilot/domain/feed"
 	"autopilot/domain/idempotency"
 	"autopilot/domain/overview"
@@ -42,6 +43,7 @@ type Services struct {
 	Budgets   *budget.Service
 	Alerts    *alert.Service
 	Overview  *overview.Service
+	Config    *config.Service
 
 	Statements     *statements.Service
 	Bills          *bills.Service
@@ -72,6 +74,7 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	api.Spend{View: s.Overview.Spend}.Register(tenant)
 	api.Alerts{Service: s.Alerts, PublicURL: site.PublicURL}.Register(tenant)
 	api.Budgets{Service: s.Budgets}.Register(tenant)
+	api.Config{Service: s.Config}.Register(tenant)
 	api.Statements{Service: s.Statements}.Register(tenant)
 	api.Bills{Service: s.Bills}.Register(tenant)
 	api.Reconciliation{Service: s.Reconciliation}.Register(tenant)

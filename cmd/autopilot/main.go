@@ -25,6 +25,7 @@ type commands struct {
 	Prices  pricesCommands `cmd:"" help:"Import and export list prices."`
 	Bills   billsCommands  `cmd:"" help:"Import providers' bills."`
 	CI      ciCommands     `cmd:"" name:"ci" help:"Roll CI routing out to workflows."`
+	Config  configCommands `cmd:"" help:"Keep an organization's settings in a YAML file."`
 	Backup  backupCommand  `cmd:"" help:"Write a consistent copy of a SQLite database, even while it is in use."`
 	Copy    copyCommand    `cmd:"" help:"Copy a SQLite installation into an empty PostgreSQL database, and check the copy."`
 	Version versionCommand `cmd:"" help:"Print the version, the commit and the release of the time zone data."`

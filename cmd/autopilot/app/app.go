@@ -16,6 +16,7 @@ import (
 	"autopilot/db/billstore"
 	"autopilot/db/budgetstore"
 	"autopilot/db/cistore"
+	"autopilot/db/configstore"
 	"autopilot/db/feedstore"
 	"autopilot/db/idempotencystore"
 	"autopilot/db/monitorstore"
@@ -39,6 +40,7 @@ import (
 	"autopilot/domain/ci/rescue"
 	"autopilot/domain/ci/rollout"
 	"autopilot/domain/ci/routing"
+	"autopilot/domain/config"
 	"autopilot/domain/feed"
 	"autopilot/domain/idempotency"
 	"autopilot/domain/monitor"
@@ -120,6 +122,9 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 	a.Bills = bills.NewService(billstore.New(database), now)
 	a.Reconciliation = &reconcile.Service{Bills: a.Bills, Spend: spendView, Sandboxes: sandboxes, CI: a.CI, Now: now}
 	a.Focus = &focus.Service{Spend: spendView, Prices: prices, Now: now}
+	a.Config = &config.Service{
+		Store: configstore.New(database), Prices: prices, Sandboxes: sandboxes, Runners: a.CI.Runners, CI: a.CI.Settings, Budgets: a.Budgets, Now: now,
+	}
 	a.BudgetMonitor = budget.NewMonitor(budgetStore, spendView, a.Alerts, budgets.Wording)
 	a.Overview.Forgotten = monitor.NewForgottenFinder(spendView, sandboxStore)
 	a.Monitors = monitor.NewService(monitor.Dependencies{
