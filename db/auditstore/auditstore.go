@@ -1,19 +1,18 @@
-// Package auditstore keeps the audit log of changes to settings.
+// Package auditstore keeps the audit log.
 package auditstore
 
 import (
 	"context"
-	"slices"
-	"unicode/utf8"
+	"fmt"
 
 	"github.com/google/uuid"
 
 	"autopilot/db"
 	"autopilot/domain"
 	"autopilot/domain/audit"
-	"autopilot/domain/audit/auditlog"
 )
 
+// changeRow is one field's change. Its id starts with that of its save, which is a UUID.
 type changeRow struct {
 	ID      string        `db:"id"`
 	OrgID   string        `db:"org_id"`
@@ -28,10 +27,9 @@ type changeRow struct {
 
 var changesTable = db.NewTable[changeRow]("changes")
 
-func newChangeRow(change audit.Change) changeRow {
+func newChangeRow(id string, change audit.Change) changeRow {
 	return changeRow{
-		// Version 7 ids increase, which keeps the changes of one millisecond in order.
-		ID:      uuid.Must(uuid.NewV7()).String(),
+		ID:      id,
 		OrgID:   change.OrgID,
 		Area:    change.Area,
 		At:      db.UnixMillis(change.At),
@@ -56,9 +54,36 @@ func (r changeRow) change() audit.Change {
 	}
 }
 
-// Insert adds changes to the audit log, within the transaction that makes them.
+// Insert adds the changes of one or more saves to the audit log, within the transaction that makes them.
 func Insert(ctx context.Context, tx db.Tx, changes []audit.Change) error {
-	return changesTable.Insert(ctx, tx, domain.Map(changes, newChangeRow)...)
+	rows := make([]changeRow, len(changes))
+	first := 0 // of the save in hand
+	for i, change := range changes {
+		if i > 0 && change.Follows(changes[i-1]) {
+			rows[i] = newChangeRow(fmt.Sprintf("%s.%04d", rows[first].ID, i-first), change)
+		} else {
+			// Version 7 ids increase, which keeps the saves of one millisecond in order.
+			rows[i] = newChangeRow(uuid.Must(uuid.NewV7()).String(), change)
+			first = i
+		}
+	}
+	return changesTable.Insert(ctx, tx, rows...)
+}
+
+// InsertEverywhere is Insert for changes to the whole installation. It adds them to the log of every organization.
+func InsertEverywhere(ctx context.Context, tx db.Tx, changes []audit.Change) error {
+	orgIDs, err := db.Select[string](ctx, tx, "list organizations", `SELECT id FROM organizations`)
+	if err != nil {
+		return err
+	}
+	var copies []audit.Change
+	for _, orgID := range orgIDs {
+		for _, change := range changes {
+			change.OrgID = orgID
+			copies = append(copies, change)
+		}
+	}
+	return Insert(ctx, tx, copies)
 }
 
 // Store is an auditlog.Store.
@@ -76,16 +101,5 @@ func (s *Store) Latest(ctx context.Context, orgID string, area audit.Area, limit
 	rows, err := db.Select[changeRow](ctx, s.db, "list audit changes", `
 		SELECT `+changesTable.Columns()+` FROM changes
 		WHERE org_id = ? AND area = ? ORDER BY changed_at DESC, id DESC LIMIT ?`, orgID, area, limit)
-	return domain.Map(rows, changeRow.change), err
-}
-
-// AtLatestTimes returns, oldest first, every matching change of the last query.Limit instants that have any.
-func (s *Store) AtLatestTimes(ctx context.Context, orgID string, query auditlog.EntryQuery) ([]audit.Change, error) {
-	const matching = `FROM changes WHERE org_id = ? AND area = ? AND substr(subject, 1, ?) = ?`
-	filter := []any{orgID, query.Area, utf8.RuneCountInString(query.SubjectPrefix), query.SubjectPrefix}
-	rows, err := db.Select[changeRow](ctx, s.db, "list the latest saves", `
-		SELECT `+changesTable.Columns()+` `+matching+`
-		AND changed_at IN (SELECT DISTINCT changed_at `+matching+` ORDER BY changed_at DESC LIMIT ?)
-		ORDER BY changed_at, id`, slices.Concat(filter, filter, []any{query.Limit})...)
 	return domain.Map(rows, changeRow.change), err
 }

@@ -25,10 +25,21 @@ const (
 	People  Area = "people"
 	Keys    Area = "keys"
 	SignIns Area = "sign_ins"
+	// Corrections and Suggestions are apart from Sandboxes and CI, so that they cannot crowd settings out of Recent changes.
+	Corrections Area = "corrections"
+	Suggestions Area = "suggestions"
+	// ListPrices has the imports that change prices for the whole installation. Every organization gets a copy of each.
+	ListPrices Area = "list_prices"
 )
 
-// System is the author of a change that no person made.
-const System = "AutoPilot"
+// Areas lists every area, in the order of the menu.
+var Areas = []Area{Sandboxes, Corrections, CI, Suggestions, Budgets, Billing, Alerts, Keys, People, Organization, ListPrices, SignIns}
+
+// The authors of changes that no member or key made.
+const (
+	System      = "AutoPilot"
+	CommandLine = "Command line"
+)
 
 // Unset is the value of a field that was not set.
 const Unset = "null"
@@ -43,6 +54,12 @@ type Change struct {
 	Field   string
 	From    string
 	To      string
+}
+
+// Follows reports whether c belongs to the same save as the change before it. Diff lists fields in order of name, once each.
+func (c Change) Follows(previous Change) bool {
+	return c.OrgID == previous.OrgID && c.Area == previous.Area && c.At.Equal(previous.At) &&
+		c.By == previous.By && c.Subject == previous.Subject && c.Field > previous.Field
 }
 
 // Actor is whoever makes a change. An account.Caller is one.

@@ -8,6 +8,7 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/account"
+	"autopilot/domain/audit"
 )
 
 // Corrections are stored as events of the admin's, so they outlast a resend of the sandbox's own.
@@ -153,6 +154,12 @@ func (s *Service) correct(ctx context.Context, caller account.Caller, key Key, p
 		if err := applier.apply(ctx, []*pendingEvent{{Event: event}}); err != nil {
 			return err
 		}
-		return s.audit(ctx, tx, caller, "Sandbox "+key.ID+" on "+key.Provider, c.before, c.after)
+
+		edit := audit.Edit{Caller: caller, Area: audit.Corrections, At: s.now(), Subject: "Sandbox " + key.ID + " on " + key.Provider}
+		changes, err := edit.Diff(c.before, c.after)
+		if err != nil {
+			return err
+		}
+		return tx.Audit(ctx, changes)
 	})
 }

@@ -14,10 +14,10 @@ import (
 
 var sandboxA = fields{"provider": "e2b", "sandbox_id": "a"}
 
-// auditLog returns the changes to sandboxes, newest first.
-func (m team) auditLog() (lines []string) {
+// auditLog returns the changes in an area, newest first.
+func (m team) auditLog(area audit.Area) (lines []string) {
 	m.t.Helper()
-	changes, err := m.Audit.Latest(m.t.Context(), m.Caller("Acme", account.Owner), audit.Sandboxes, 10)
+	changes, err := m.Audit.Latest(m.t.Context(), m.Caller("Acme", account.Owner), area, 10)
 	require.NoError(m.t, err)
 	for _, c := range changes {
 		lines = append(lines, c.Subject+": "+c.Field+" from "+c.From+" to "+c.To)
@@ -34,7 +34,7 @@ func TestAnAdminEndsAForgottenRun(t *testing.T) {
 		m.admin().Post(endPath, sandboxA.with("at", hour(46))).Data()
 		ended := runOf("stopped", 46, 7.6176, "ended_by_admin", true)
 		m.shows("a", ended)
-		require.Equal(t, []string{`Sandbox a on e2b: ended_at from null to "2026-11-18T06:00:00Z"`}, m.auditLog())
+		require.Equal(t, []string{`Sandbox a on e2b: ended_at from null to "2026-11-18T06:00:00Z"`}, m.auditLog(audit.Corrections))
 
 		require.Equal(t, 2, m.send([]fields{start, stopped("e2b", "a", noon)}).Duplicates)
 		m.shows("a", ended)
@@ -55,7 +55,7 @@ func TestAMistakenEndCanBeUndoneAndMadeAgain(t *testing.T) {
 			admin.Post(reopenPath, sandboxA.with("run", 1)).Data()
 			m.shows("a", cappedRun("running", 24, 3.9744, 16.56))
 		}
-		require.Equal(t, `Sandbox a on e2b: ended_at from "2026-11-16T12:00:00Z" to null`, m.auditLog()[0])
+		require.Equal(t, `Sandbox a on e2b: ended_at from "2026-11-16T12:00:00Z" to null`, m.auditLog(audit.Corrections)[0])
 		admin.Post(endPath, sandboxA.with("at", hour(46))).Data()
 		m.shows("a", runOf("stopped", 46, 7.6176))
 	})
@@ -77,7 +77,7 @@ func TestAnEndIsRefusedWithItsCause(t *testing.T) {
 			assert.Contains(t, admin.Post(endPath, request).Refused(http.StatusBadRequest), want)
 		}
 		admin.Post(endPath, sandboxA.with("at", noon, "sandbox_id", "b")).Refused(http.StatusNotFound)
-		require.Empty(t, m.auditLog())
+		require.Empty(t, m.auditLog(audit.Corrections))
 
 		admin.Post(endPath, sandboxA.with("at", hour(4))).Data()
 		admin.Post(endPath, sandboxA.with("at", hour(51).Format(time.DateTime))).Data()
@@ -113,7 +113,7 @@ func TestAVoidedSandboxIsInNoReportUntilItIsRestored(t *testing.T) {
 		admin.Post(restorePath, sandboxA).Data()
 		m.shows("a", runOf("paused", 1, 0.1656), runOf("running", 1, 0.1656))
 		m.totalsAre("", fields{"sandboxes": 1.0, "runs": 2.0, "estimated_cost_usd": 0.3312})
-		require.Equal(t, []string{"Sandbox a on e2b: voided from true to false", "Sandbox a on e2b: voided from false to true"}, m.auditLog())
+		require.Equal(t, []string{"Sandbox a on e2b: voided from true to false", "Sandbox a on e2b: voided from false to true"}, m.auditLog(audit.Corrections))
 		admin.Post(voidPath, sandboxA.with("provider", "modal")).Refused(http.StatusNotFound)
 	})
 }

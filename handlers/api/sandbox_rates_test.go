@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"autopilot/domain/audit"
 	"autopilot/domain/pricing"
 )
 
@@ -36,7 +37,7 @@ func TestADiscountChangesRoutingAndNewEstimatesButNotThePast(t *testing.T) {
 
 		require.Equal(t, []string{
 			"Rate for modal: discount_percent from 50 to null", "Rate for modal: discount_percent from null to 50", "Routing: enabled from false to true",
-		}, m.auditLog())
+		}, m.auditLog(audit.Sandboxes))
 	})
 }
 

@@ -50,7 +50,7 @@ func TestASaveOfARateIsOneRowOnBothPagesThatListIt(t *testing.T) {
 	require.Equal(t, rows[1:], m.recentChanges("/settings/prices"))
 }
 
-func TestCorrectionsOfASandboxReadAsWords(t *testing.T) {
+func TestCorrectionsAreInTheAuditLogAndNotAmongTheSettings(t *testing.T) {
 	m := newCITeam(t)
 	m.Post(sandboxesAPI+"/events", `{"events":[{"type":"started","provider":"e2b","sandbox_id":"a","at":"2026-11-20T09:00:00Z"}]}`).Data()
 	owner := m.server.Caller(apptest.Org, account.Owner)
@@ -60,9 +60,10 @@ func TestCorrectionsOfASandboxReadAsWords(t *testing.T) {
 	require.NoError(t, m.server.Sandboxes.SetVoided(t.Context(), owner, sandbox.Key{Provider: "e2b", ID: "a"}, true))
 
 	require.Equal(t, []string{
-		"Sandbox a on E2B | Voided: No → Yes",
-		"Sandbox a on E2B | Ended by an admin: Nov 20, 2026, 10:30",
-	}, m.recentChanges("/autopilot/sandboxes/settings"))
+		"Sandbox a on E2B Voided | Voided: No → Yes",
+		"Sandbox a on E2B Ended | Ended by an admin: Nov 20, 2026, 10:30",
+	}, auditRows(m.page(auditPage+"?area=corrections")))
+	require.Empty(t, m.recentChanges("/autopilot/sandboxes/settings"))
 }
 
 func TestChangesToCIReadAsTheirFormsDoInTheOrganizationsZone(t *testing.T) {

@@ -34,32 +34,48 @@ var (
 	}
 )
 
-// changeSubject returns the wording of what the audit log holds about CI. A subject with no prefix is a level.
 func (t Tab) changeSubject(subject string) ui.ChangeSubject {
-	names := t.names()
+	return ChangeSubject(subject, t.names())
+}
+
+// ChangeSubject returns the wording of what the audit log holds about CI.
+func ChangeSubject(subject string, names ui.Names) ui.ChangeSubject {
 	if provider, ok := strings.CutPrefix(subject, "Provider "); ok {
 		return ui.ChangeSubject{Title: "Provider " + names.Of(provider), Fields: providerFields}
 	}
+	if label, ok := strings.CutPrefix(subject, "Runner "); ok {
+		return ui.ChangeSubject{Title: subject, Fields: ownRunnerFields(label, names), Required: "label"}
+	}
 
 	switch {
-	case strings.HasPrefix(subject, "Runner "):
-		return ui.ChangeSubject{Title: subject, Fields: ownRunnerFields(names), Required: "label"}
-	case subject == connection.AuditSubject, subject == connection.AppAuditSubject:
-		return ui.ChangeSubject{Title: subject, Fields: connectionFields}
+	case subject == connection.AuditSubject:
+		return ui.ChangeSubject{Title: subject, Fields: connectionFields, Required: "owner", Added: "Connected", Removed: "Disconnected"}
+	case subject == connection.AppAuditSubject:
+		return ui.ChangeSubject{Title: subject, Fields: connectionFields, Required: "owner", Added: "Created", Removed: "Discarded"}
 	case strings.HasPrefix(subject, rollout.AuditSubject):
-		return ui.ChangeSubject{Title: subject, Fields: []ui.ChangeField{{Name: "url", Label: "Address"}}, Required: "url"}
+		return ui.ChangeSubject{Title: subject, Fields: []ui.ChangeField{{Name: "url", Label: "Address"}}, Required: "url", Added: "Opened"}
 	case subject == "GitHub webhook":
 		return ui.ChangeSubject{Title: subject, Fields: webhookFields}
 	case subject == settings.Level{}.String():
 		return levelSubject(subject, "Default", names)
-	default:
+	case strings.Contains(subject, "/"):
 		return levelSubject(subject, "Inherited", names)
+	default:
+		return ui.ChangeSubject{Title: subject}
 	}
 }
 
-func ownRunnerFields(names ui.Names) []ui.ChangeField {
+// SuggestionSubject returns the wording of a member's request for a provider.
+func SuggestionSubject(subject string) ui.ChangeSubject {
+	return ui.ChangeSubject{Title: subject, Required: "suggested_by", Added: "Suggested", Removed: "Dismissed", Fields: []ui.ChangeField{
+		{Name: "suggested_by", Label: "Suggested by"},
+		{Name: "note", Label: "Note", Format: ui.Verbatim},
+	}}
+}
+
+func ownRunnerFields(label string, names ui.Names) []ui.ChangeField {
 	return []ui.ChangeField{
-		{Name: "label", Format: ui.FormatAs(func(string) string { return "" })}, // the title has it
+		{Name: "label", Label: "Label", Format: ui.Verbatim, Implied: label},
 		{Name: "usd_per_minute", Label: "Price a minute", Format: ui.FormatAs(format.Price)},
 		{Name: "provider", Label: "Provider", Format: ui.FormatAs(names.Of)},
 		{Name: "image", Label: "Image", Empty: "None"},

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"autopilot/domain"
+	"autopilot/domain/audit"
+	"autopilot/domain/audit/auditlog"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 	"autopilot/views/format"
@@ -27,20 +29,48 @@ var (
 	repriceScopes = ui.Names{string(sandbox.RepriceUnpriced): "Unpriced runs", string(sandbox.RepriceOwnRate): "Runs priced by your rates"}
 )
 
-// ChangeSubjects returns the wording of what the audit log holds about sandboxes and their prices.
+// ChangeSubjects returns the wording of what the audit log holds about sandboxes' settings and prices.
 func ChangeSubjects(names ui.Names) func(subject string) ui.ChangeSubject {
 	return func(subject string) ui.ChangeSubject {
 		if provider, ok := strings.CutPrefix(subject, sandbox.RateSubjectPrefix); ok {
 			name := names.Of(provider)
-			return ui.ChangeSubject{Title: "Rate for " + name, Fields: rateFields(name), Required: "discount_percent"}
+			return ui.ChangeSubject{Title: "Rate for " + name, Fields: rateFields(name), Required: "discount_percent", Action: repricing}
 		}
 		if provider, ok := strings.CutPrefix(subject, "Feed from "); ok {
 			return ui.ChangeSubject{Title: "Feed from " + names.Of(provider), Fields: feedFields}
 		}
-		if i := strings.LastIndex(subject, " on "); i >= 0 && strings.HasPrefix(subject, "Sandbox ") {
-			return ui.ChangeSubject{Title: subject[:i] + " on " + names.Of(subject[i+len(" on "):]), Fields: correctionFields}
+		if subject == "Routing" {
+			return ui.ChangeSubject{Title: subject, Fields: routingFields}
 		}
-		return ui.ChangeSubject{Title: subject, Fields: routingFields}
+		return ui.ChangeSubject{Title: subject}
+	}
+}
+
+// repricing names a save that applied a provider's prices to earlier runs, and changed no rate.
+func repricing(entry auditlog.Entry) string {
+	if slices.ContainsFunc(entry.Changes, func(c audit.Change) bool { return !strings.HasPrefix(c.Field, "repriced_") }) {
+		return ""
+	}
+	return "Repriced"
+}
+
+// CorrectionSubject returns the wording of an admin's correction to a sandbox.
+func CorrectionSubject(subject string, names ui.Names) ui.ChangeSubject {
+	const on = " on "
+	if i := strings.LastIndex(subject, on); i >= 0 {
+		subject = subject[:i] + on + names.Of(subject[i+len(on):])
+	}
+	return ui.ChangeSubject{Title: subject, Fields: correctionFields, Required: "ended_at", Added: "Ended", Removed: "Reopened", Action: voiding}
+}
+
+func voiding(entry auditlog.Entry) string {
+	switch change, found := entry.Change("voided"); {
+	case !found:
+		return ""
+	case change.To == "true":
+		return "Voided"
+	default:
+		return "Restored"
 	}
 }
 
@@ -67,9 +97,9 @@ func rateFields(providerName string) []ui.ChangeField {
 		{Name: "success_rate", Label: "Starts that succeed", Format: ui.FormatAs(format.Percent)},
 		{Name: "benchmark_as_of", Label: "Date of the benchmark", Format: ui.FormatAs(format.Day)},
 		// Saving an own price fills these two in by itself.
-		{Name: "display_name", Label: "Name", Format: unless(providerName, strings.TrimSpace)},
-		{Name: "source", Label: "Source", Format: unless("your own rate", strings.TrimSpace)},
-		{Name: "note", Label: "Note"},
+		{Name: "display_name", Label: "Name", Format: ui.Verbatim, Implied: providerName},
+		{Name: "source", Label: "Source", Format: ui.Verbatim, Implied: "your own rate"},
+		{Name: "note", Label: "Note", Format: ui.Verbatim},
 		{Name: "repriced_only", Label: "Repriced", Format: ui.FormatAs(repriceScopes.Of)},
 		{Name: "repriced_since", Label: "Repriced since"},
 	}

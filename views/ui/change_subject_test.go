@@ -19,9 +19,13 @@ func TestAChangeThatNoSubjectDescribesIsStillInWords(t *testing.T) {
 		{Field: "ends_at", From: `"2026-11-20T23:00:00Z"`, To: audit.Unset},
 	}}
 
+	save := subject.Describe(entry, time.FixedZone("", 2*60*60))
 	require.Equal(t, []changeLine{
 		{label: "Cap", from: "unlimited", to: "$5.00"},
 		{label: "Alert rules", from: "None", to: "at percent 80, muted Off"},
 		{label: "Ends at", from: "Nov 21, 2026, 01:00", to: "Not set"},
-	}, subject.lines(entry, time.FixedZone("", 2*60*60)))
+	}, save.lines())
+	for _, change := range save.Changes {
+		require.True(t, change.Unworded, change.Field)
+	}
 }

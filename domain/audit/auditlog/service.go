@@ -1,18 +1,69 @@
 // Package auditlog reads the audit log for callers who may see it.
+//
+// Admins read all of it. Members see only the recent changes of the settings that they can read.
 package auditlog
 
 import (
 	"context"
+	"slices"
+	"time"
 
-	"autopilot/domain/account"
 	"autopilot/domain/audit"
 )
+
+// Entry is one save: the changes that someone made to one subject at once.
+type Entry struct {
+	ID      string
+	Area    audit.Area
+	At      time.Time
+	By      string
+	Subject string
+	Changes []audit.Change // in the order that they were stored
+}
+
+// Change returns the change to a field, if the save has one.
+func (e Entry) Change(field string) (change audit.Change, found bool) {
+	i := slices.IndexFunc(e.Changes, func(c audit.Change) bool { return c.Field == field })
+	if i < 0 {
+		return change, false
+	}
+	return e.Changes[i], true
+}
+
+// Position is a place in the log, which is in order of time and then of id.
+type Position struct {
+	UnixMilli int64
+	ID        string
+}
+
+func (e Entry) position() *Position {
+	return &Position{UnixMilli: e.At.UnixMilli(), ID: e.ID}
+}
+
+// Filter selects entries in a Store. The zero value selects all.
+type Filter struct {
+	Areas         []audit.Area
+	SubjectPrefix string
+	From          time.Time // included
+	Before        *Position // left out
+
+	// Who and SignInTerms only spare the service most of what would not match. A store may return more than they select.
+	Who         string // a part of the author's name, in lowercase
+	SignInTerms []SignInTerm
+}
+
+// SignInTerm is one word of a search, put so that a store can try it on sign-ins, which far outnumber all other entries.
+// A sign-in has it if it has Text anywhere, or one of Events.
+type SignInTerm struct {
+	Text   string   // in lowercase
+	Events []string // as JSON, those whose wording has Text
+}
 
 // Store reads the audit log. Each area's own store writes to it, in the transaction that makes the change.
 type Store interface {
 	Latest(ctx context.Context, orgID string, area audit.Area, limit int) ([]audit.Change, error)
-	// AtLatestTimes returns, oldest first, every matching change of the last query.Limit instants that have any.
-	AtLatestTimes(ctx context.Context, orgID string, query EntryQuery) ([]audit.Change, error)
+	// Entries returns the latest saves that pass a filter, newest first, each with all of its changes.
+	Entries(ctx context.Context, orgID string, filter Filter, limit int) ([]Entry, error)
 }
 
 // Service gives callers access to the audit log.
@@ -23,12 +74,4 @@ type Service struct {
 // NewService returns a Service over store.
 func NewService(store Store) *Service {
 	return &Service{store: store}
-}
-
-// Latest returns an area's changes, newest first.
-func (s *Service) Latest(ctx context.Context, caller account.Caller, area audit.Area, limit int) ([]audit.Change, error) {
-	if err := caller.Require(account.ScopeRead); err != nil {
-		return nil, err
-	}
-	return s.store.Latest(ctx, caller.Org.ID, area, limit)
 }
