@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"autopilot/db"
+	"autopilot/domain"
 	"autopilot/domain/audit"
 	"autopilot/domain/audit/auditlog"
 )
@@ -75,7 +76,7 @@ func (c *conditions) after(keyword string) string {
 func rowConditions(orgID string, filter auditlog.Filter) (c conditions) {
 	c.add(`org_id = ?`, orgID)
 	if len(filter.Areas) > 0 {
-		c.add(`area IN (`+db.Placeholders(len(filter.Areas))+`)`, arguments(filter.Areas)...)
+		c.add(`area IN (`+db.Placeholders(len(filter.Areas))+`)`, domain.Map(filter.Areas, func(area audit.Area) any { return area })...)
 	}
 	if !filter.From.IsZero() {
 		c.add(`changed_at >= ?`, filter.From.UnixMilli())
@@ -92,15 +93,13 @@ func rowConditions(orgID string, filter auditlog.Filter) (c conditions) {
 	return c
 }
 
-// termConditions pass a sign-in if each term is in one of its rows, and pass every other save.
+// termConditions pass a sign-in that has every term, and any other save.
 func termConditions(terms []auditlog.SignInTerm) (c conditions) {
-	for _, term := range terms {
-		found := `area <> ? OR LOWER(changed_by || ' ' || subject || ' ' || field || ' ' || from_value || ' ' || to_value) LIKE ? ESCAPE '\'`
-		if len(term.Events) > 0 {
-			found += ` OR to_value IN (` + db.Placeholders(len(term.Events)) + `)`
-		}
-		args := append([]any{audit.SignIns, likeInAnyCase(term.Text)}, arguments(term.Events)...)
-		c.add(`MAX(CASE WHEN `+found+` THEN 1 ELSE 0 END) = 1`, args...)
+	// Both databases work out an aggregate once, however often it is named.
+	const text = `STRING_AGG(LOWER(changed_by || ' ' || subject || ' ' || field || ' ' || from_value || ' ' || to_value), ' ')`
+	for _, spellings := range terms {
+		patterns := domain.Map(spellings, func(spelling string) any { return likeInAnyCase(spelling) })
+		c.add(`(MAX(area) <> ?`+strings.Repeat(` OR `+text+` LIKE ? ESCAPE '\'`, len(patterns))+`)`, append([]any{audit.SignIns}, patterns...)...)
 	}
 	return c
 }
@@ -118,12 +117,4 @@ func likeInAnyCase(text string) string {
 			return r
 		}
 	}, db.LikeContaining(text))
-}
-
-func arguments[T any](values []T) []any {
-	args := make([]any, len(values))
-	for i, value := range values {
-		args[i] = value
-	}
-	return args
 }

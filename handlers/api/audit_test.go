@@ -114,7 +114,7 @@ func TestPeopleKeysAndSignInsAreInWords(t *testing.T) {
 	}{
 		{audit.Organization, ann, "Organization", `{"name":"Acme","time_zone":"UTC"}`, `{"name":"2026-01-01T00:00:00Z","time_zone":"Asia/Tokyo"}`,
 			"[] Name: Acme → 2026-01-01T00:00:00Z; Time zone: UTC → Asia/Tokyo"},
-		{audit.Organization, ann, "Organization", `{"retention_days":null}`, `{"retention_days":400}`, "[] Retention: Off → 400 days"},
+		{audit.Organization, ann, "Retention", `{"retention_days":null}`, `{"retention_days":400}`, "[] Days to keep: No limit → 400"},
 		{audit.People, ann, "Invitation for bo@example.com", "null", `{"role":"admin"}`, "[Invited] Role: → Admin"},
 		{audit.People, ann, "Invitation for bo@example.com", `{"role":"admin"}`, "null", "[Withdrawn] Role: Admin →"},
 		{audit.People, "Single sign-on", member, "null", `{"role":"member","through":"single sign-on"}`, "[Joined] Role: → Member; Through: → Single sign-on"},

@@ -28,7 +28,7 @@ var (
 	organizationFields = []ui.ChangeField{
 		{Name: "name", Label: "Name", Format: ui.Verbatim},
 		{Name: "time_zone", Label: "Time zone"},
-		{Name: "retention_days", Label: "Retention", Empty: "Off", Format: ui.FormatAs(func(n int64) string { return format.Plural(n, "day", "days") })},
+		{Name: "retention_days", Label: "Days to keep", Empty: "No limit"},
 	}
 	roleFields = []ui.ChangeField{
 		{Name: "role", Label: "Role", Format: ui.FormatAs(format.Capital)},
@@ -47,7 +47,7 @@ func accountSubject(area audit.Area, subject string) ui.ChangeSubject {
 		return area == wanted && strings.HasPrefix(subject, prefix)
 	}
 	switch {
-	case is(audit.Organization, "Organization"):
+	case is(audit.Organization, "Organization"), is(audit.Organization, "Retention"):
 		return ui.ChangeSubject{Title: subject, Fields: organizationFields, Required: "name", Added: "Created"}
 	case is(audit.People, "Member "):
 		return ui.ChangeSubject{Title: subject, Fields: roleFields, Required: "role", Added: "Joined", Action: leaving}

@@ -5,7 +5,6 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"autopilot/domain"
@@ -13,7 +12,7 @@ import (
 	"autopilot/domain/audit"
 )
 
-// batchSize is how many entries are read at once when a search or an export needs more than a page.
+// batchSize is the most entries that are read at once when a search or an export needs more than a page.
 const batchSize = 1000
 
 // Wording gives the words that people see, so that a search finds those as well as what is stored.
@@ -87,7 +86,7 @@ func prepare(caller account.Caller, request Request, wording Wording) (search, e
 // matching yields the entries of a search, newest first. It reads firstBatch of them at first, and more as they are wanted.
 func (s *Service) matching(ctx context.Context, orgID string, query search, firstBatch int) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
-		for size := firstBatch; ; size = batchSize {
+		for size := firstBatch; ; size = min(2*size, batchSize) {
 			entries, err := s.store.Entries(ctx, orgID, query.Filter, size)
 			if err != nil {
 				yield(Entry{}, err)
@@ -130,11 +129,11 @@ func (s search) hasTerms(entry Entry) bool {
 }
 
 func (s search) signInTerm(text string) SignInTerm {
-	term := SignInTerm{Text: text}
+	term := SignInTerm{text}
 	words := s.wording.SignInEvents()
 	for _, event := range slices.Sorted(maps.Keys(words)) {
-		if strings.Contains(strings.ToLower(words[event]), text) {
-			term.Events = append(term.Events, strconv.Quote(event))
+		if strings.Contains(strings.ToLower(words[event]), text) && !strings.Contains(event, text) {
+			term = append(term, event)
 		}
 	}
 	return term

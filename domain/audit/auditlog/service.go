@@ -53,11 +53,8 @@ type Filter struct {
 }
 
 // SignInTerm is one word of a search, put so that a store can try it on sign-ins, which far outnumber all other entries.
-// A sign-in has it if it has Text anywhere, or one of Events.
-type SignInTerm struct {
-	Text   string   // in lowercase
-	Events []string // as JSON, those whose wording has Text
-}
+// It holds the word and the stored events whose wording has it, all in lowercase. A sign-in must contain one of them.
+type SignInTerm []string
 
 // Store reads the audit log. Each area's own store writes to it, in the transaction that makes the change.
 type Store interface {
