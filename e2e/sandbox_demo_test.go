@@ -45,6 +45,12 @@ func TestSandboxesOnTheDemo(t *testing.T) {
 		require.InDelta(t, tileDollars(t, tab, "Estimated cost"), dollars(t, shown), 0.01)
 	})
 
+	step("the audit log", func(_ *testing.T, tab *harness.Tab) {
+		tab.Click("Audit log")
+		tab.Sees("Signed in with a password", "Voided", "finance@example.com")
+		tab.Audit("audit-log-demo")
+	})
+
 	step("CI opportunities", func(_ *testing.T, tab *harness.Tab) {
 		tab.Go("/autopilot/ci/opportunities")
 		tab.SeesIn(tab.Card("Workflows worth routing"), "integration.yml", "Ubicloud")

@@ -42,6 +42,9 @@ var (
 		"/api/v1/tenant/budgets/preview":              account.ScopeRead,
 	}
 	getScopes = map[string]account.Scope{
+		"/api/v1/tenant/audit":               account.ScopeAuditRead,
+		"/api/v1/tenant/audit/export.csv":    account.ScopeAuditRead,
+		"/settings/audit":                    account.ScopeAuditRead,
 		"/api/v1/tenant/sandboxes/stops":     account.ScopeSandboxRoute,
 		"/api/v1/tenant/alerts/destinations": account.ScopeSettingsWrite,
 	}

@@ -79,6 +79,8 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	api.Bills{Service: s.Bills}.Register(tenant)
 	api.Reconciliation{Service: s.Reconciliation}.Register(tenant)
 	api.Focus{Service: s.Focus}.Register(tenant)
+	auditAPI := api.Audit{Service: s.Audit, Sandboxes: s.Sandboxes, CISettings: s.CI.Settings, Now: s.Now}
+	auditAPI.Register(tenant)
 
 	web.Entry{Site: site, Accounts: s.Accounts}.Register(e)
 
@@ -98,6 +100,7 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	web.Focus{Site: site, Service: s.Focus}.Register(pages)
 	web.Alerts{Site: site, Service: s.Alerts, Audit: s.Audit}.Register(pages, unlocked)
 	web.Prices{Site: site, Sandboxes: s.Sandboxes, Audit: s.Audit}.Register(pages)
+	web.Audit{Site: site, Service: s.Audit, Wording: auditAPI.Wording}.Register(pages)
 	accountPages := web.Account{Site: site, SignIns: s.Accounts.SignIns}
 	accountPages.Register(pages, unlocked)
 	accountPages.RegisterSession(e, guard.SignIn)

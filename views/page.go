@@ -2,6 +2,7 @@
 package views
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -24,9 +25,10 @@ type Frame struct {
 }
 
 type section struct {
-	label string
-	path  string
-	icon  string // an SVG path
+	label      string
+	path       string
+	icon       string // an SVG path
+	adminsOnly bool
 }
 
 var menu = []struct {
@@ -46,15 +48,21 @@ var menu = []struct {
 		{label: "Members", path: "/settings/members", icon: "M8.5 5a2.5 2.5 0 1 1-5 0 2.5 2.5 0 0 1 5 0zM1.5 13.5a4.5 4 0 0 1 9 0M11 2.7a2.5 2.5 0 0 1 0 4.6M12.5 10.2a4 4 0 0 1 2 3.3"},
 		{label: "Organization", path: "/settings/organization", icon: "M3.5 14V2h9v12M2 14h12M6 5h1M9 5h1M6 8h1M9 8h1M8 14v-3"},
 		{label: "Prices", path: "/settings/prices", icon: "M2 2h5.5L14 8.5 8.5 14 2 7.5zM5 5h.1"},
+		{label: "Audit log", path: "/settings/audit", icon: "M2.2 8a5.8 5.8 0 1 0 1.7-4.1L2.2 5.6M2.2 2.6v3h3M8 5v3.2l2 1.3", adminsOnly: true},
 		{label: "Account", path: "/settings/account", icon: "M10.7 5a2.7 2.7 0 1 1-5.4 0 2.7 2.7 0 0 1 5.4 0zM3 14a5 4 0 0 1 10 0"},
 	}},
 }
 
-// SectionOf returns the path of the menu's entry that a page is under, or "". Every organization has that page.
+// open returns the sections that the person may open.
+func (f Frame) open(sections []section) []section {
+	return slices.DeleteFunc(slices.Clone(sections), func(s section) bool { return s.adminsOnly && !f.Session.Caller.IsAdmin() })
+}
+
+// SectionOf returns the path of the menu's entry that a page is under, or "". Anyone can open that page in any of their organizations.
 func SectionOf(path string) string {
 	for _, group := range menu {
 		for _, s := range group.sections {
-			if strings.HasPrefix(path, s.path) {
+			if strings.HasPrefix(path, s.path) && !s.adminsOnly {
 				return s.path
 			}
 		}
@@ -63,5 +71,5 @@ func SectionOf(path string) string {
 }
 
 func (f Frame) isIn(s section) bool {
-	return SectionOf(f.Path) == s.path
+	return strings.HasPrefix(f.Path, s.path)
 }

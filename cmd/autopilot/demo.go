@@ -33,10 +33,7 @@ func (cmd demoCommand) Run(ctx context.Context) (err error) {
 	return withAppOn(ctx, filepath.Join(dir, "demo.db"), func(a *app.App) error {
 		fmt.Println("Generating sample activity…")
 		user := account.NewUser{Email: "demo@example.com", Password: rand.Text()[:12], Org: "Sample"}
-		if _, err := a.Accounts.Operator.AddUser(ctx, user, string(account.Owner)); err != nil {
-			return err
-		}
-		owner, err := a.Accounts.Operator.ActAs(ctx, user.Email, user.Org)
+		owner, err := demo.AddOwner(ctx, a.DB, user, time.Now())
 		if err != nil {
 			return err
 		}

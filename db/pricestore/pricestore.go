@@ -5,7 +5,9 @@ import (
 	"context"
 
 	"autopilot/db"
+	"autopilot/db/auditstore"
 	"autopilot/domain"
+	"autopilot/domain/audit"
 	"autopilot/domain/pricing"
 )
 
@@ -34,9 +36,12 @@ func (s *Store) Imports(ctx context.Context) ([]pricing.Import, error) {
 	return domain.Map(rows, func(row importRow) pricing.Import { return pricing.Import(row) }), err
 }
 
-func (s *Store) SaveImports(ctx context.Context, imports []pricing.Import) error {
+func (s *Store) SaveImports(ctx context.Context, imports []pricing.Import, changes []audit.Change) error {
 	rows := domain.Map(imports, func(entry pricing.Import) importRow { return importRow(entry) })
 	return s.db.Write(ctx, func(tx db.Tx) error {
-		return importsTable.Upsert(ctx, tx, rows...)
+		if err := importsTable.Upsert(ctx, tx, rows...); err != nil {
+			return err
+		}
+		return auditstore.InsertEverywhere(ctx, tx, changes)
 	})
 }

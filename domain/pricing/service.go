@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"autopilot/domain"
+	"autopilot/domain/audit"
 	"autopilot/domain/background"
 	"autopilot/domain/cache"
 )
@@ -17,8 +18,8 @@ const bookMaxAge = 3 * time.Second
 // Store keeps imports.
 type Store interface {
 	Imports(ctx context.Context) ([]Import, error)
-	// SaveImports adds or replaces imports by kind and name, all or none.
-	SaveImports(ctx context.Context, imports []Import) error
+	// SaveImports adds or replaces imports by kind and name, all or none, and adds changes to every organization's audit log.
+	SaveImports(ctx context.Context, imports []Import, changes []audit.Change) error
 }
 
 // Service gives the list prices in effect, and changes them for the whole installation.
@@ -95,7 +96,11 @@ func (s *Service) ImportBenchmark(ctx context.Context, data []byte) (BenchmarkOu
 }
 
 func (s *Service) save(ctx context.Context, imports []Import) error {
-	if err := s.store.SaveImports(ctx, imports); err != nil {
+	changes, err := auditImports(imports, s.now())
+	if err != nil {
+		return err
+	}
+	if err := s.store.SaveImports(ctx, imports, changes); err != nil {
 		return err
 	}
 	s.book.Reload(ctx, struct{}{})

@@ -23,7 +23,7 @@ import (
 // unaudited are the routes that take a body and leave no entry, because they change no setting and correct nothing.
 var unaudited = []string{
 	"POST /sandboxes/route", "POST /sandboxes/events", "POST /ci/route",
-	"POST /sandboxes/autopilot/simulate", "POST /ci/autopilot/preview", "POST /statements/preview", "POST /budgets/preview",
+	"POST /sandboxes/autopilot/simulate", "POST /ci/autopilot/preview", "POST /statements/preview", "POST /budgets/preview", "POST /config/diff",
 	"POST /alerts/destinations/test", "POST /ci/autopilot/github/connection/retry",
 }
 
@@ -69,6 +69,7 @@ func auditedCalls(token, hookURL string) []auditedCall {
 
 		{"PUT /budgets", "", fields{"name": "Company", "period": "month", "limit_usd": 5000}, "Company [Added]"},
 		{"DELETE /budgets", "name=Company", nil, "Company [Removed]"},
+		{"POST /config/apply", "", "version: 1\nbudgets: [{name: Team, period: day, limit_usd: 50}]\n", "Team [Added]"},
 		{"PUT /alerts/destinations", "", fields{"name": "Ops", "kind": "webhook", "url": hookURL}, "Ops [Added]"},
 		{"PUT /alerts/destinations", "", fields{"name": "Ops", "kind": "webhook", "url": hookURL + "2", "replace_secret": true}, "Ops [] URL: → Replaced; Secret: → Replaced"},
 		{"DELETE /alerts/destinations", "name=Ops", nil, "Ops [Removed]"},

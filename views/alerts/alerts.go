@@ -153,14 +153,3 @@ func describeAttempts(m alert.Message, zone *time.Location) string {
 		return ""
 	}
 }
-
-func changeSubject(name string) ui.ChangeSubject {
-	return ui.ChangeSubject{Title: name, Required: "kind", Fields: []ui.ChangeField{
-		{Name: "name", Label: "Name"},
-		{Name: "kind", Label: "Kind", Format: ui.FormatAs(format.Capital)},
-		{Name: "host", Label: "Host"},
-		{Name: "url", Label: "URL"},
-		{Name: "secret", Label: "Secret"},
-		{Name: "types", Label: "Alerts", Empty: describeTypes(nil), Format: ui.FormatAs(describeTypes)},
-	}}
-}

@@ -37,6 +37,7 @@ func (g *generator) generateBills(ctx context.Context) error {
 		return err
 	}
 
+	g.setClock(domain.Earlier(month.Add(1).Start(time.UTC).Add(g.around(3*day, 0.1)), g.end))
 	_, err = g.Bills.Import(ctx, g.owner, "providers-"+string(month)+".csv", func(yield func(bills.Line, error) bool) {
 		for _, day := range report.Series {
 			for provider, share := range billedShares {

@@ -3,6 +3,7 @@ package demo
 import (
 	"context"
 	"errors"
+	"time"
 
 	"autopilot/domain/budget"
 )
@@ -28,13 +29,14 @@ func (g *generator) generateBudgets(ctx context.Context) error {
 		return err
 	}
 
-	g.setClock(g.end)
-	for _, input := range otherBudgets {
+	for i, input := range otherBudgets {
+		g.setClock(g.end.Add(-time.Duration(len(otherBudgets)-i) * g.around(6*day, 0.05)))
 		if _, err := g.Budgets.Put(ctx, g.owner, input); err != nil {
 			return err
 		}
 	}
 
+	g.setClock(g.end)
 	// What if starts from the providers of the latest routing call.
 	if _, err := g.route(ctx, researcher); err != nil {
 		return err

@@ -132,7 +132,7 @@ func (g *generator) generateCI(ctx context.Context) error {
 	if err := errors.Join(g.observeWorkflow(ctx), g.rescueRun(ctx)); err != nil {
 		return err
 	}
-	g.setClock(g.end)
+	g.setClock(g.end.Add(-g.around(day, 0.1)))
 	return g.CI.Settings.Suggest(ctx, g.owner, "RunsOn", "It would run in our own AWS account.")
 }
 

@@ -26,8 +26,12 @@ const (
 // Fill records two months of sandboxes and CI jobs, up to end, in the owner's organization. It also sets budgets, one of
 // which catches the PlantedRunaway, closes the months that have ended, and imports their bills.
 func Fill(ctx context.Context, database *db.DB, owner account.Caller, end time.Time) error {
-	generate := func(ctx context.Context, seed uint64, part func(*generator, context.Context) error) (err error) {
-		g := &generator{Rand: rand.New(rand.NewPCG(seed, 1)), owner: owner, end: end.UTC()}
+	team, err := addTeam(ctx, database, owner, end)
+	if err != nil {
+		return err
+	}
+	generate := func(ctx context.Context, seed uint64, admin account.Caller, part func(*generator, context.Context) error) (err error) {
+		g := &generator{Rand: rand.New(rand.NewPCG(seed, 1)), owner: admin, end: end.UTC()}
 		g.setClock(g.end.Add(-history))
 		if g.App, err = app.New(ctx, database, func() time.Time { return time.UnixMilli(g.clock.Load()) }); err != nil {
 			return err
@@ -40,15 +44,18 @@ func Fill(ctx context.Context, database *db.DB, owner account.Caller, end time.T
 	}
 
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.Go(func() error { return generate(groupCtx, 0, (*generator).generateSandboxes) })
-	group.Go(func() error { return generate(groupCtx, 1, (*generator).generateCI) })
+	group.Go(func() error { return generate(groupCtx, 0, owner, (*generator).generateSandboxes) })
+	group.Go(func() error { return generate(groupCtx, 1, team.platform, (*generator).generateCI) })
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if err := generate(ctx, 2, (*generator).generateBudgets); err != nil {
+	if err := generate(ctx, 2, owner, (*generator).generateBudgets); err != nil {
 		return err
 	}
-	return generate(ctx, 3, (*generator).generateBilling)
+	if err := generate(ctx, 3, team.finance, (*generator).generateBilling); err != nil {
+		return err
+	}
+	return generate(ctx, 4, owner, func(g *generator, ctx context.Context) error { return g.generateAuditLog(ctx, team) })
 }
 
 // generator drives the product on a clock that it sets itself.

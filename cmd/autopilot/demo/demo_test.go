@@ -12,12 +12,15 @@ import (
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/alert"
+	"autopilot/domain/audit"
+	"autopilot/domain/audit/auditlog"
 	"autopilot/domain/billing/reconcile"
 	"autopilot/domain/billing/statements"
 	"autopilot/domain/ci/reports"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/pricing"
 	"autopilot/domain/spend"
+	"autopilot/views/audittext"
 )
 
 func TestTheDemoOnTheFirstOfAMonth(t *testing.T) {
@@ -65,4 +68,10 @@ func TestTheDemoOnTheFirstOfAMonth(t *testing.T) {
 	open, err := server.Alerts.Open(t.Context(), owner)
 	require.NoError(t, err)
 	require.Contains(t, domain.Map(open, func(a alert.Alert) alert.Type { return a.Type }), alert.BudgetExceeded)
+
+	log, err := server.Audit.Search(t.Context(), owner, auditlog.Request{}, audittext.Wording{}, "", domain.MaxLimit)
+	require.NoError(t, err)
+	require.Subset(t, domain.Map(log.Entries, func(e auditlog.Entry) audit.Area { return e.Area }),
+		[]audit.Area{audit.Sandboxes, audit.Corrections, audit.CI, audit.Budgets, audit.Billing, audit.SignIns})
+	require.False(t, log.Entries[0].At.After(end))
 }

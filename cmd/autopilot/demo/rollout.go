@@ -29,6 +29,7 @@ var (
 
 // observeWorkflow adds a few days of a repository whose rollout has not begun.
 func (g *generator) observeWorkflow(ctx context.Context) error {
+	g.setClock(g.end.Add(-4*day - 97*time.Minute))
 	input := settings.ValuesInput{Level: settings.Level{Repository: observedWorkflow.repository}, RolloutPercent: settings.Set(0)}
 	if _, err := g.CI.Settings.ReplaceSettings(ctx, g.owner, input); err != nil {
 		return err

@@ -149,6 +149,9 @@ func (s *Service) FinishApp(ctx context.Context, caller account.Caller, state st
 		if err := tx.DeleteAppRequest(ctx, request.StateHash); err != nil {
 			return err
 		}
+		if err := s.discardPendingApp(ctx, tx, caller); err != nil {
+			return err
+		}
 		if err := tx.SavePendingApp(ctx, PendingApp{App: app, APIURL: s.apiURL(), CreatedBy: caller.User.Email}); err != nil {
 			return err
 		}
@@ -185,16 +188,18 @@ func (s *Service) DiscardPendingApp(ctx context.Context, caller account.Caller) 
 	if err := caller.RequireAdmin(); err != nil {
 		return err
 	}
-	return s.store.Update(ctx, caller.Org.ID, func(tx Tx) error {
-		pending, found, err := tx.PendingApp(ctx)
-		if err != nil || !found {
-			return err
-		}
-		if err := tx.DeletePendingApp(ctx); err != nil {
-			return err
-		}
-		return s.auditApp(ctx, tx, caller, pending.auditView(), nil)
-	})
+	return s.store.Update(ctx, caller.Org.ID, func(tx Tx) error { return s.discardPendingApp(ctx, tx, caller) })
+}
+
+func (s *Service) discardPendingApp(ctx context.Context, tx Tx, caller account.Caller) error {
+	pending, found, err := tx.PendingApp(ctx)
+	if err != nil || !found {
+		return err
+	}
+	if err := tx.DeletePendingApp(ctx); err != nil {
+		return err
+	}
+	return s.auditApp(ctx, tx, caller, pending.auditView(), nil)
 }
 
 func (a AppInfo) auditView() map[string]string {

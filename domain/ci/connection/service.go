@@ -212,7 +212,7 @@ func (s *Service) Disconnect(ctx context.Context, caller account.Caller) error {
 		if err != nil {
 			return err
 		}
-		if err := tx.DeletePendingApp(ctx); err != nil {
+		if err := s.discardPendingApp(ctx, tx, caller); err != nil {
 			return err
 		}
 		if err := tx.ForgetImport(ctx); err != nil {

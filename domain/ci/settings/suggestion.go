@@ -8,6 +8,7 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/account"
+	"autopilot/domain/audit"
 	"autopilot/domain/ci/internal/storage"
 	"autopilot/domain/ci/runners"
 )
@@ -47,11 +48,16 @@ func (s *Service) Suggest(ctx context.Context, caller account.Caller, provider, 
 		if err != nil {
 			return err
 		}
-		replaces := slices.ContainsFunc(open, func(o Suggestion) bool { return o.Provider == suggestion.Provider && o.By == suggestion.By })
-		if len(open) >= maxSuggestions && !replaces {
+		var before map[string]string
+		if i := slices.IndexFunc(open, func(o Suggestion) bool { return o.Provider == suggestion.Provider && o.By == suggestion.By }); i >= 0 {
+			before = open[i].auditView()
+		} else if len(open) >= maxSuggestions {
 			return domain.Invalid("provider", "%d suggestions are waiting; ask an admin to go through them first", maxSuggestions)
 		}
-		return tx.SaveSuggestion(ctx, suggestion)
+		if err := tx.SaveSuggestion(ctx, suggestion); err != nil {
+			return err
+		}
+		return storage.Audit(ctx, tx, s.suggestionEdit(caller, suggestion.Provider), before, suggestion.auditView())
 	})
 }
 
@@ -65,8 +71,28 @@ func (s *Service) DismissSuggestion(ctx context.Context, caller account.Caller, 
 	if err := caller.RequireAdmin(); err != nil {
 		return err
 	}
-	if runners.ProviderKey(provider) == "" {
+	provider = runners.ProviderKey(provider)
+	if provider == "" {
 		return domain.Invalid("provider", "is needed")
 	}
-	return s.store.Update(ctx, caller.Org.ID, func(tx Tx) error { return tx.RemoveSuggestion(ctx, runners.ProviderKey(provider)) })
+	return s.store.Update(ctx, caller.Org.ID, func(tx Tx) error {
+		open, err := tx.Suggestions(ctx)
+		if err != nil {
+			return err
+		}
+		for _, suggestion := range slices.DeleteFunc(open, func(o Suggestion) bool { return o.Provider != provider }) {
+			if err := storage.Audit(ctx, tx, s.suggestionEdit(caller, provider), suggestion.auditView(), nil); err != nil {
+				return err
+			}
+		}
+		return tx.RemoveSuggestion(ctx, provider)
+	})
+}
+
+func (s *Service) suggestionEdit(caller account.Caller, provider string) audit.Edit {
+	return audit.Edit{Caller: caller, Area: audit.Suggestions, At: s.now(), Subject: "Suggestion of " + provider}
+}
+
+func (s Suggestion) auditView() map[string]string {
+	return map[string]string{"suggested_by": s.By, "note": s.Note}
 }

@@ -70,6 +70,7 @@ func start(t testing.TB, database *db.DB, config handlers.Config, now *time.Time
 	require.NoError(t, err)
 	s.Start()
 	t.Cleanup(s.Close)
+	t.Cleanup(s.checkAuditWording)
 
 	server := httptest.NewServer(s.Echo)
 	t.Cleanup(server.Close)
