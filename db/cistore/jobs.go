@@ -79,8 +79,8 @@ func (o orgTx) JobsOfExecution(ctx context.Context, key routing.RunKey, executio
 }
 
 func (o orgTx) HasJobs(ctx context.Context) (bool, error) {
-	_, found, err := db.Find[int](ctx, o.tx, "check for CI jobs", `SELECT 1 FROM ci_jobs WHERE org_id = ? LIMIT 1`, o.orgID)
-	return found, err
+	first, err := o.FirstJobAt(ctx)
+	return !first.IsZero(), err
 }
 
 func (s routingStore) Waits(ctx context.Context, orgID, runner string, since time.Time) ([]int64, error) {

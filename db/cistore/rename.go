@@ -44,6 +44,7 @@ var repositoryKeyedTables = []repositoryKeyed{
 	// Jobs come before their facets, since a duplicate job's charge is found under the name that it has now.
 	{table: "ci_jobs", merge: orgTx.dropDuplicateJobs},
 	{table: "ci_facets"},
+	{table: "ci_purged_successes", key: []string{"job_id"}},
 	// A history is only a sample of recent results, so the larger of two is enough.
 	{table: "ci_job_histories", key: []string{"workflow", "name", "runner"}, oldWins: "length(o.results) > length(n.results)"},
 	{table: "ci_provider_starts", key: []string{"provider"}, oldWins: "o.started_at > n.started_at"},

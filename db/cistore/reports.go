@@ -7,13 +7,27 @@ import (
 	"time"
 
 	"autopilot/db"
+	"autopilot/db/purge"
 	"autopilot/domain"
 	"autopilot/domain/ci/reports"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/pricing"
+	"autopilot/domain/spend"
 )
 
 func (o orgTx) Charges(ctx context.Context, period domain.Period, filter reports.Filter) (reports.Charges, error) {
+	horizon, err := o.Horizon(ctx)
+	if err != nil {
+		return reports.Charges{}, err
+	}
+	if err := horizon.Require(period, "Costs by repository, workflow, job or runner"); err != nil {
+		return reports.Charges{}, err
+	}
+	return o.storedCharges(ctx, period, filter)
+}
+
+// storedCharges leaves out the jobs that have been purged.
+func (o orgTx) storedCharges(ctx context.Context, period domain.Period, filter reports.Filter) (reports.Charges, error) {
 	facets, ids, err := o.facetsIn(ctx, period, filter)
 	if err != nil || len(ids) == 0 {
 		return reports.Charges{Each: func(func(int, *reports.Charge)) error { return nil }}, err
@@ -66,22 +80,34 @@ func withoutRowChecks(ctx context.Context) context.Context {
 func anyFacets(int64) bool { return true }
 
 func (o orgTx) Rows(ctx context.Context, period domain.Period) ([]reports.Row, error) {
-	charges, err := o.Charges(ctx, period, reports.Filter{})
+	var purged []reports.Row
+	kept, err := o.EachPurgedSum(ctx, period, reports.Filter{}, func(_ time.Time, sum reports.Row) {
+		purged = reports.AddToProvider(purged, reports.Row{Group: sum.Group, Totals: sum.Totals})
+	})
+	if err != nil {
+		return nil, err
+	}
+	charges, err := o.storedCharges(ctx, kept, reports.Filter{})
 	if err != nil {
 		return nil, err
 	}
 	rows := domain.Map(charges.Facets, func(f reports.Facets) reports.Row { return reports.Row{Group: f.Group} })
 	err = charges.Each(func(facets int, c *reports.Charge) { rows[facets].Totals = rows[facets].Plus(c.Totals, 1) })
-	return slices.DeleteFunc(rows, func(row reports.Row) bool { return row.Totals == routing.Totals{} }), err
+	return slices.DeleteFunc(append(rows, purged...), func(row reports.Row) bool { return row.Totals == routing.Totals{} }), err
 }
 
 func (o orgTx) Totals(ctx context.Context, period domain.Period, filter reports.Filter) (totals routing.Totals, err error) {
+	period, err = o.EachPurgedSum(ctx, period, filter, func(_ time.Time, sum reports.Row) { totals = totals.Plus(sum.Totals, 1) })
+	if err != nil {
+		return totals, err
+	}
+
 	if filter == (reports.Filter{}) {
 		err = o.eachCharge(ctx, period, anyFacets, func(_ int64, c *reports.Charge) { totals = totals.Plus(c.Totals, 1) })
 		return totals, err
 	}
 
-	charges, err := o.Charges(ctx, period, filter)
+	charges, err := o.storedCharges(ctx, period, filter)
 	if err == nil {
 		err = charges.Each(func(_ int, c *reports.Charge) { totals = totals.Plus(c.Totals, 1) })
 	}
@@ -95,6 +121,10 @@ type costRow struct {
 }
 
 func (o orgTx) EachCost(ctx context.Context, period domain.Period, visit func(time.Time, string, pricing.Money)) error {
+	if _, _, err := o.splitAtHorizon(ctx, period); err != nil {
+		return err
+	}
+
 	visitRow := func(row costRow) error {
 		visit(row.At.Time(), row.Provider, row.Cost)
 		return nil
@@ -117,7 +147,10 @@ func (o orgTx) EachCost(ctx context.Context, period domain.Period, visit func(ti
 }
 
 func (o orgTx) FirstJobAt(ctx context.Context) (time.Time, error) {
-	first, err := db.Get[db.UnixMillis](ctx, o.tx, "find the first CI job",
-		`SELECT MIN(counted_at) FROM ci_jobs`+o.tx.IndexedBy("ci_jobs_by_time")+`WHERE org_id = ?`, o.orgID)
+	first, err := purge.FirstAt(ctx, o.tx, o.orgID, spend.CI, o.selectFirstJob())
 	return first.Time(), err
+}
+
+func (o orgTx) selectFirstJob() string {
+	return `SELECT MIN(counted_at) FROM ci_jobs` + o.tx.IndexedBy("ci_jobs_by_time") + `WHERE org_id = ?`
 }

@@ -73,6 +73,15 @@ func (o orgTx) DeleteRepricing(ctx context.Context, label string) error {
 }
 
 func (o orgTx) JobsToReprice(ctx context.Context, r routing.Repricing, limit int) ([]routing.Job, error) {
+	horizon, err := o.Horizon(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// The totals of purged time are final, even where a job of it is still stored.
+	if horizon.Hides(r.Reached.At) {
+		r.Reached = routing.JobCursor{At: horizon.Time}
+	}
+
 	reached := r.Reached.At.UnixMilli()
 	since := int64(math.MaxInt64)
 	if !r.Since.IsZero() {

@@ -48,9 +48,13 @@ func (s store) view(ctx context.Context, orgID string, read func(orgTx) error) e
 	return s.db.Read(ctx, func(tx db.Tx) error { return read(orgTx{tx: tx, orgID: orgID}) })
 }
 
+func lock(orgID string) string {
+	return "ci " + orgID
+}
+
 // update takes the same lock for every service, so that an organization's CI writes happen one at a time.
 func (s store) update(ctx context.Context, orgID string, change func(orgTx) error) error {
-	return s.db.WriteLocked(ctx, "ci "+orgID, func(tx db.Tx) error { return change(orgTx{tx: tx, orgID: orgID}) })
+	return s.db.WriteLocked(ctx, lock(orgID), func(tx db.Tx) error { return change(orgTx{tx: tx, orgID: orgID}) })
 }
 
 // The four stores differ only in the interface through which a service sees an orgTx.

@@ -1,6 +1,7 @@
 package cistore
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -38,7 +39,16 @@ func (o orgTx) Successes(ctx context.Context, job routing.JobOnRunner, endedBy t
 	}
 
 	rows, err := db.Select[successRow](ctx, o.tx, "list a CI job's successes", query+newest, append(args, limit)...)
-	return domain.Map(rows, func(row successRow) routing.Success {
+	if err != nil {
+		return nil, err
+	}
+	purged, err := o.purgedSuccesses(ctx, job, endedBy)
+	rows = append(rows, purged...)
+	slices.SortFunc(rows, func(a, b successRow) int {
+		return cmp.Or(b.Ended.Time().Compare(a.Ended.Time()), cmp.Compare(b.RunMS, a.RunMS))
+	})
+
+	return domain.Map(rows[:min(len(rows), limit)], func(row successRow) routing.Success {
 		return routing.Success{Ended: row.Ended.Time(), RunMS: row.RunMS}
 	}), err
 }

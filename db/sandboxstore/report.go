@@ -18,7 +18,8 @@ import (
 //   - the live runs, each worked out as of now.
 type report struct {
 	runQuery
-	shared *liveRuns // nil unless the report is one of a snapshot's
+	shared  *liveRuns // nil unless the report is one of a snapshot's
+	horizon *horizonOnce
 
 	// These are read once, when first needed.
 	live        []liveRun
@@ -40,7 +41,7 @@ func (s *Store) Report(ctx context.Context, query sandbox.ReportQuery, read func
 	}
 	defer s.reports.Release(1)
 	return s.db.Read(ctx, func(tx db.Tx) error {
-		return read(&report{runQuery: runQuery{Querier: tx, ReportQuery: query}})
+		return read(&report{runQuery: runQuery{Querier: tx, ReportQuery: query}, horizon: &horizonOnce{}})
 	})
 }
 
@@ -148,6 +149,9 @@ func (r *report) started(ctx context.Context, span db.Span, facets string) ([]fa
 	for _, part := range span.Cover(widths...) {
 		query := r.sumRollups(part, facets)
 		if part.Width == 0 {
+			if err := r.requireRunsForTotals(ctx, time.UnixMilli(part.From)); err != nil {
+				return nil, err
+			}
 			query = r.startedIn(part).selecting(facets + ", " + sumsOfRuns + sumsOf("cost", "saved")).then("AND r.length_class > 0 GROUP BY " + facets)
 		}
 		rows, err := db.Select[facetRollupRow](ctx, r, "sum runs", query.text, query.args...)
@@ -171,6 +175,10 @@ func (r *report) carriedOver(ctx context.Context, at time.Time, facets string) (
 	if millis := domain.CeilMillis(at); millis%quarterHour == 0 && r.hasFacetFilterOnly() {
 		query := r.sumRollups(db.Span{From: millis, To: millis + 1, Width: carryOver}, facets)
 		return db.Select[facetRollupRow](ctx, r, "sum carry-overs", query.text, query.args...)
+	}
+
+	if err := r.requireRunsForTotals(ctx, at); err != nil {
+		return nil, err
 	}
 
 	byFacets := map[facetsRow]sandbox.Sums{}

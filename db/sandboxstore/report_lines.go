@@ -35,6 +35,10 @@ func (l lineSums) add(key sandbox.LineKey, usage sandbox.Usage) {
 
 // Lines reads every run of the period, since no rollup has both a tag and a size.
 func (r *report) Lines(ctx context.Context, tagKey string) (lines []sandbox.Line, err error) {
+	if err := r.requireRuns(ctx, r.Period.From, "Costs by machine or by tag"); err != nil {
+		return nil, err
+	}
+
 	sums := lineSums{}
 	if err := r.addStartedLines(ctx, tagKey, sums); err != nil {
 		return nil, err

@@ -46,6 +46,10 @@ func (row sizedRow) sizedRun() sandbox.SizedRun {
 }
 
 func (r *report) EachSizedRun(ctx context.Context, visit func(sandbox.SizedRun) error) error {
+	if err := r.requireRuns(ctx, r.Period.From, "The single runs that a what-if needs"); err != nil {
+		return err
+	}
+
 	sources := []runSource{r.startedIn(r.span())}
 	if r.Basis == sandbox.BasisAccrued {
 		sources = append(sources, r.rolledUpSpanning(r.span().From)...)

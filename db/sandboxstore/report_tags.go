@@ -61,6 +61,10 @@ func (r *report) EachGroup(ctx context.Context, page sandbox.GroupPage, visit fu
 
 // tagParts selects rows of a tag and a usage, which add up to each tag's figures. An empty key means every key.
 func (r *report) tagParts(ctx context.Context, key string) (fragment, error) {
+	if err := r.requireRuns(ctx, r.Period.From, "Costs by tag"); err != nil {
+		return fragment{}, err
+	}
+
 	adjustments, err := r.selectAdjustments(ctx, key)
 	if err != nil {
 		return fragment{}, err

@@ -12,6 +12,10 @@ import (
 // TopTags takes the keys one at a time, and skips those that cannot reach the list.
 // That spares it from grouping a key such as a run id, which has a great many values that each cost little.
 func (r *report) TopTags(ctx context.Context, limit int) (top []sandbox.TagRow, err error) {
+	if err := r.requireRuns(ctx, r.Period.From, "Costs by tag"); err != nil {
+		return nil, err
+	}
+
 	keep := func(row sandbox.TagRow) error {
 		top = append(top, row)
 		return nil

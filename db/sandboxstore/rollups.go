@@ -117,21 +117,12 @@ func (r rollups) add(run sandbox.Run, sign int64) {
 	if lengthClass(run, charge) == live {
 		return
 	}
-	startedAt := run.StartedAt.UnixMilli()
-	addFacets := func(width, at int64, sums sandbox.Sums) {
-		key := facetKey{bucketRow: bucketRow{WidthMS: width, StartsAt: at}, facetsRow: facetsRow(charge.Facets)}
-		r.facets[key] = r.facets[key].Add(sums, sign)
-	}
-	for _, width := range facetWidths {
-		addFacets(width, db.FloorTo(startedAt, width), charge.Sums)
-	}
-	for at := db.FloorTo(startedAt, quarterHour) + quarterHour; at < startedAt+charge.RunMS; at += quarterHour {
-		addFacets(carryOver, at, charge.CarriedOver(time.UnixMilli(at)))
-	}
+	r.addFacets(charge, sign)
 	if run.Voided {
 		return
 	}
 
+	startedAt := run.StartedAt.UnixMilli()
 	usage := charge.StartedTotals(charge.Sums)
 	for _, width := range tagWidths {
 		for _, tag := range run.Tags {
@@ -144,6 +135,20 @@ func (r rollups) add(run sandbox.Run, sign int64) {
 			sums.Cost += pricing.Money(sign) * usage.Cost
 			r.tags[key] = sums
 		}
+	}
+}
+
+func (r rollups) addFacets(charge sandbox.Charge, sign int64) {
+	startedAt := charge.StartedAt.UnixMilli()
+	add := func(width, at int64, sums sandbox.Sums) {
+		key := facetKey{bucketRow: bucketRow{WidthMS: width, StartsAt: at}, facetsRow: facetsRow(charge.Facets)}
+		r.facets[key] = r.facets[key].Add(sums, sign)
+	}
+	for _, width := range facetWidths {
+		add(width, db.FloorTo(startedAt, width), charge.Sums)
+	}
+	for at := db.FloorTo(startedAt, quarterHour) + quarterHour; at < startedAt+charge.RunMS; at += quarterHour {
+		add(carryOver, at, charge.CarriedOver(time.UnixMilli(at)))
 	}
 }
 

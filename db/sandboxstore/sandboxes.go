@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"autopilot/db"
+	"autopilot/db/purge"
 	"autopilot/domain"
 	"autopilot/domain/sandbox"
+	"autopilot/domain/spend"
 )
 
 type idRow struct {
@@ -17,6 +19,8 @@ type idRow struct {
 	SandboxID  string `db:"sandbox_id"`
 	Provider   string `db:"provider"`
 	SandboxSeq int64  `db:"sandbox_seq"`
+	// PurgedBefore is the horizon when the sandbox arrived, or 0.
+	PurgedBefore int64 `db:"purged_before"`
 }
 
 var idsTable = db.NewTable[idRow]("sandbox_ids")
@@ -130,13 +134,18 @@ func (tx *orgTx) AddEvents(ctx context.Context, events []sandbox.Event) error {
 		return err
 	}
 
+	horizon, err := tx.Horizon(ctx)
+	if err != nil {
+		return err
+	}
+
 	var ids []idRow
 	rows := make([]eventRow, len(events))
 	for i, e := range events {
 		if _, known := tx.seqs[e.Key]; !known {
 			lastSeq++
 			tx.seqs[e.Key] = lastSeq
-			ids = append(ids, idRow{OrgID: tx.orgID, SandboxID: e.ID, Provider: e.Provider, SandboxSeq: lastSeq})
+			ids = append(ids, idRow{OrgID: tx.orgID, SandboxID: e.ID, Provider: e.Provider, SandboxSeq: lastSeq, PurgedBefore: millisOrZero(horizon.Time)})
 		}
 		rows[i] = newEventRow(tx.orgID, tx.seqs[e.Key], tx.nextOrdinal[e.Key], e)
 		tx.nextOrdinal[e.Key]++
@@ -148,5 +157,6 @@ func (tx *orgTx) AddEvents(ctx context.Context, events []sandbox.Event) error {
 }
 
 func (s *Store) HasSandboxes(ctx context.Context, orgID string) (bool, error) {
-	return db.Get[bool](ctx, s.db, "check for sandboxes", `SELECT EXISTS (SELECT 1 FROM sandbox_runs WHERE org_id = ?)`, orgID)
+	first, err := purge.FirstAt(ctx, s.db, orgID, spend.Sandboxes, selectFirstStart)
+	return !first.Time().IsZero(), err
 }

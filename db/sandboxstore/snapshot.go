@@ -6,27 +6,34 @@ import (
 	"time"
 
 	"autopilot/db"
+	"autopilot/db/purge"
 	"autopilot/domain"
 	"autopilot/domain/sandbox"
+	"autopilot/domain/spend"
 )
 
 // snapshot is a sandbox.Snapshot.
 type snapshot struct {
-	tx    db.Tx
-	orgID string
-	live  *liveRuns
+	tx      db.Tx
+	orgID   string
+	live    *liveRuns
+	horizon *horizonOnce
 }
 
 func (s *Store) Snapshot(ctx context.Context, orgID string, read func(sandbox.Snapshot) error) error {
 	return s.db.Read(ctx, func(tx db.Tx) error {
 		unfiltered := runQuery{Querier: tx, ReportQuery: sandbox.ReportQuery{OrgID: orgID}}
-		return read(snapshot{tx: tx, orgID: orgID, live: &liveRuns{query: unfiltered}})
+		return read(snapshot{tx: tx, orgID: orgID, live: &liveRuns{query: unfiltered}, horizon: &horizonOnce{}})
 	})
 }
 
 func (s snapshot) Report(query sandbox.ReportQuery) sandbox.ReportReader {
 	query.OrgID = s.orgID
-	return &report{runQuery: runQuery{Querier: s.tx, ReportQuery: query}, shared: s.live}
+	return &report{runQuery: runQuery{Querier: s.tx, ReportQuery: query}, shared: s.live, horizon: s.horizon}
+}
+
+func (s snapshot) Horizon(ctx context.Context) (domain.Horizon, error) {
+	return s.horizon.read(ctx, s.tx, s.orgID)
 }
 
 func (s snapshot) OpenRuns(ctx context.Context) ([]sandbox.Run, error) {
@@ -35,7 +42,7 @@ func (s snapshot) OpenRuns(ctx context.Context) ([]sandbox.Run, error) {
 }
 
 func (s snapshot) FirstStart(ctx context.Context) (time.Time, error) {
-	first, err := db.Get[db.UnixMillis](ctx, s.tx, "find the first run", `SELECT MIN(started_at) FROM sandbox_runs WHERE org_id = ?`, s.orgID)
+	first, err := purge.FirstAt(ctx, s.tx, s.orgID, spend.Sandboxes, selectFirstStart)
 	return first.Time(), err
 }
 

@@ -37,6 +37,7 @@ type orgTx struct {
 	// These remember what the transaction has read of each sandbox, for when it writes.
 	seqs        map[sandbox.Key]int64
 	nextOrdinal map[sandbox.Key]int
+	horizon     horizonOnce
 
 	// These are for the run log.
 	savedRuns       []sandbox.RunChange

@@ -3,14 +3,17 @@ package sandboxstore
 import (
 	"context"
 	"fmt"
+	"maps"
 	"time"
 
 	"autopilot/db"
+	"autopilot/db/purge"
 	"autopilot/domain/sandbox"
+	"autopilot/domain/spend"
 )
 
 // Verify works out every rollup again from the runs, a day at a time, and fails if one differs.
-// It returns the final totals of all organizations together.
+// It passes over the rollups that begin in purged time, whose runs are gone. It returns the final totals of all stored runs.
 func (s *Store) Verify(ctx context.Context) (all sandbox.Totals, err error) {
 	err = s.db.Read(ctx, func(tx db.Tx) error {
 		days, err := db.Select[bucketRow](ctx, tx, "list days with runs", `
@@ -41,16 +44,25 @@ type verifier struct {
 }
 
 func (v *verifier) verifyDay(ctx context.Context, d bucketRow, isOrgsLast bool) error {
+	horizon, err := purge.Horizon(ctx, v.tx, d.OrgID, spend.Sandboxes)
+	if err != nil {
+		return err
+	}
+	keptFrom := millisOrZero(horizon.Time)
+
 	end := d.StartsAt + day
 	differs := fmt.Errorf("the sums of organization %s differ from its sandboxes on %s", d.OrgID, time.UnixMilli(d.StartsAt).UTC().Format(time.DateOnly))
-	err := db.Each(ctx, v.tx, "list a day's runs", func(row runRow) error { return v.addRun(row, differs) },
+	err = db.Each(ctx, v.tx, "list a day's runs", func(row runRow) error { return v.addRun(row, differs) },
 		`SELECT `+runsTable.Columns()+` FROM sandbox_runs WHERE org_id = ? AND started_at >= ? AND started_at < ?`, d.OrgID, d.StartsAt, end)
 	if err != nil {
 		return err
 	}
 
+	maps.DeleteFunc(v.expected.facets, func(key facetKey, _ sandbox.Sums) bool { return key.StartsAt < keptFrom })
+	maps.DeleteFunc(v.expected.tags, func(key tagKey, _ tagSums) bool { return key.StartsAt < keptFrom })
+
 	inDay := sql("WHERE org_id = ? AND width_ms IN (?, ?, ?, ?) AND starts_at >= ? AND starts_at < ?",
-		d.OrgID, day, hour, quarterHour, carryOver, d.StartsAt, end)
+		d.OrgID, day, hour, quarterHour, carryOver, max(d.StartsAt, keptFrom), end)
 	err = db.Each(ctx, v.tx, "list a day's rollups", func(row facetRollupRow) error {
 		row.OrgID = ""
 		return strikeOut(v.expected.facets, row.facetKey, sandbox.Sums(row.sumsRow), differs)

@@ -7,6 +7,7 @@ import (
 
 	"autopilot/db"
 	"autopilot/db/auditstore"
+	"autopilot/db/purge"
 	"autopilot/domain"
 	"autopilot/domain/audit"
 	"autopilot/domain/billing"
@@ -94,12 +95,21 @@ type orgTx struct {
 	orgID string
 }
 
+// Lock names the lock that closing a month takes.
+func Lock(orgID string) string {
+	return "statements " + orgID
+}
+
 func (s *Store) Update(ctx context.Context, orgID string, change func(statements.Tx) error) error {
-	return s.db.WriteLocked(ctx, "statements "+orgID, func(tx db.Tx) error { return change(orgTx{tx: tx, orgID: orgID}) })
+	return s.db.WriteLocked(ctx, Lock(orgID), func(tx db.Tx) error { return change(orgTx{tx: tx, orgID: orgID}) })
 }
 
 func (o orgTx) Closings(ctx context.Context) ([]statements.Closing, error) {
 	return listClosings(ctx, o.tx, o.orgID)
+}
+
+func (o orgTx) Horizon(ctx context.Context, product spend.Product) (domain.Horizon, error) {
+	return purge.Horizon(ctx, o.tx, o.orgID, product)
 }
 
 func (o orgTx) AddClosing(ctx context.Context, c statements.Closing) error {

@@ -55,7 +55,7 @@ const (
 
 func (r Reporter) isClient() bool { return r == ByClient || r == ByUpgrade }
 
-// Event is one report about a sandbox. Events are kept for good, and runs are derived from them.
+// Event is one report about a sandbox. Runs are derived from events, which are kept for as long as their sandbox is.
 // Everything after At is optional.
 type Event struct {
 	Key

@@ -37,6 +37,8 @@ type pendingEvent struct {
 	accepted bool
 	// cpuRefused means that the run which the event closed cannot have used its CPU time.
 	cpuRefused bool
+	// rejection is set if the event is from purged time.
+	rejection error
 }
 
 func (a *eventApplier) apply(ctx context.Context, events []*pendingEvent) error {

@@ -58,11 +58,13 @@ func (s *Service) History(ctx context.Context, caller account.Caller, request Re
 }
 
 // EachHistoryRow visits the request's whole history, newest first. It reads a page at a time, so a slow visit holds nothing up.
+// It refuses a period that begins in purged time, even one that a purge reaches midway.
 func (s *Service) EachHistoryRow(ctx context.Context, caller account.Caller, request ReportRequest, visit func(HistoryRow) error) error {
 	history, err := s.newHistoryReader(ctx, caller, request)
 	if err != nil {
 		return err
 	}
+	history.refusesPurged = true
 	return history.each(ctx, visit)
 }
 
@@ -70,6 +72,8 @@ type historyReader struct {
 	store  ReportStore
 	query  ReportQuery
 	prices Prices
+
+	refusesPurged bool
 }
 
 func (s *Service) newHistoryReader(ctx context.Context, caller account.Caller, request ReportRequest) (historyReader, error) {
@@ -88,6 +92,9 @@ func (h historyReader) each(ctx context.Context, visit func(HistoryRow) error) e
 		if err != nil {
 			return err
 		}
+		if err := h.requireWhole(ctx); err != nil {
+			return err
+		}
 		for _, row := range rows {
 			if err := visit(row); err != nil {
 				return err
@@ -98,6 +105,18 @@ func (h historyReader) each(ctx context.Context, visit func(HistoryRow) error) e
 		}
 		page.After = after
 	}
+}
+
+// requireWhole comes after a read, since the horizon moves before any run is deleted.
+func (h historyReader) requireWhole(ctx context.Context) error {
+	if !h.refusesPurged {
+		return nil
+	}
+	horizon, err := h.store.Horizon(ctx, h.query.OrgID)
+	if err != nil {
+		return err
+	}
+	return horizon.Require(h.query.Period, "Single runs")
 }
 
 // read also returns the cursor of the next page, or nil if this is the last.

@@ -29,6 +29,7 @@ var impossibleCPU = domain.FieldError{Field: "active_cpu_ms", Message: "was igno
 
 // IngestTx is what a commit of events needs besides their sandboxes.
 type IngestTx interface {
+	HorizonTx
 	Reroutes(ctx context.Context, decisionIDs []string) ([]Reroute, error)
 	// AddFailure reports false for a duplicate.
 	AddFailure(ctx context.Context, failure Failure) (bool, error)
@@ -73,7 +74,7 @@ type IngestWarning struct {
 // submission is a batch on its way to the disk.
 type submission struct {
 	events     []*pendingEvent
-	failures   []Failure
+	failures   []pendingFailure
 	aborts     int
 	rejections []IngestWarning
 	// reservations are met even by an event that turns out to be a duplicate, as a start is that a feed reported first.
@@ -81,6 +82,14 @@ type submission struct {
 	// drops are logged only if their event is accepted, so that a resend does not log them again.
 	drops       map[*pendingEvent]IngestWarning
 	newFailures int
+	purged      []purgedEvent
+	// isFromFeed means that the feed itself keeps a note of what is rejected.
+	isFromFeed bool
+}
+
+type pendingFailure struct {
+	Failure
+	index int // in its batch
 }
 
 func (s *submission) accepted() int {
@@ -114,7 +123,8 @@ func (s *Service) Ingest(ctx context.Context, caller account.Caller, batch Batch
 	}
 	slices.SortStableFunc(result.Warnings, func(a, b FieldWarning) int { return a.Index - b.Index })
 	result.Accepted = sub.accepted()
-	result.Duplicates = valid - result.Accepted
+	result.Duplicates = valid - result.Accepted - len(sub.purged)
+	result.rejectPurged(sub.purged)
 	return result, nil
 }
 
@@ -158,7 +168,7 @@ func parseBatch(items []json.RawMessage, now time.Time) (*submission, IngestResu
 		case e.failure.Class == aborted:
 			sub.aborts++
 		case e.Type == eventFailed:
-			sub.failures = append(sub.failures, e.failure)
+			sub.failures = append(sub.failures, pendingFailure{Failure: e.failure, index: i})
 		default:
 			pending := &pendingEvent{Event: e.Event, index: i}
 			sub.events = append(sub.events, pending)
@@ -177,8 +187,9 @@ func newIngestWarning(key Key, at time.Time, rejected bool, cause error) IngestW
 
 // IngestFeed stores the events of one delivery from a provider's feed, which the caller has authenticated.
 // It returns only once they are on disk. If one of them is invalid it stores none, and the error has CodeInvalid.
+// It has that code too if one is from purged time, and then the others are stored.
 func (s *Service) IngestFeed(ctx context.Context, orgID string, events []Event) error {
-	sub := &submission{}
+	sub := &submission{isFromFeed: true}
 	for _, e := range events {
 		var problems domain.FieldErrors
 		e.check(s.now(), &problems)
@@ -193,7 +204,10 @@ func (s *Service) IngestFeed(ctx context.Context, orgID string, events []Event) 
 		}
 		sub.events = append(sub.events, &pendingEvent{Event: e})
 	}
-	return s.submit(ctx, orgID, sub, len(events))
+	if err := s.submit(ctx, orgID, sub, len(events)); err != nil || len(sub.purged) == 0 {
+		return err
+	}
+	return sub.purged[0].cause
 }
 
 func (s *Service) submit(ctx context.Context, orgID string, sub *submission, weight int) error {
@@ -223,6 +237,10 @@ func (s *Service) commit(ctx context.Context, orgID string, submissions []*submi
 	unsaved := slices.DeleteFunc(s.decisionWriter.unsavedReroutes(), func(r Reroute) bool { return r.OrgID != orgID })
 
 	return s.updateWithPrices(ctx, orgID, func(tx Tx, prices Prices) error {
+		events, err := withoutPurged(ctx, tx, events)
+		if err != nil {
+			return err
+		}
 		if err := resolveDecisions(ctx, tx, events, unsaved); err != nil {
 			return err
 		}
@@ -260,11 +278,20 @@ func resolveDecisions(ctx context.Context, tx IngestTx, events []*pendingEvent, 
 }
 
 func addFailuresAndWarnings(ctx context.Context, tx IngestTx, submissions []*submission, now time.Time) error {
+	horizon, err := tx.Horizon(ctx)
+	if err != nil {
+		return err
+	}
+
 	var warnings []IngestWarning
 	for _, sub := range submissions {
-		sub.newFailures = 0 // the transaction may be run again
+		sub.newFailures, sub.purged = 0, nil // the transaction may be run again
 		for _, failure := range sub.failures {
-			isNew, err := tx.AddFailure(ctx, failure)
+			if horizon.Hides(failure.At) {
+				sub.purged = append(sub.purged, purgedEvent{Key: Key{Provider: failure.Provider}, index: failure.index, cause: errPurged(horizon)})
+				continue
+			}
+			isNew, err := tx.AddFailure(ctx, failure.Failure)
 			if err != nil {
 				return err
 			}
@@ -275,11 +302,19 @@ func addFailuresAndWarnings(ctx context.Context, tx IngestTx, submissions []*sub
 
 		warnings = append(warnings, sub.rejections...)
 		for _, e := range sub.events {
+			if e.rejection != nil {
+				sub.purged = append(sub.purged, purgedEvent{Key: e.Key, index: e.index, cause: e.rejection})
+			}
 			if drop, found := sub.drops[e]; found && e.accepted {
 				warnings = append(warnings, drop)
 			}
 			if e.cpuRefused {
 				warnings = append(warnings, newIngestWarning(e.Key, now, false, domain.FieldErrors{impossibleCPU}.Err()))
+			}
+		}
+		if !sub.isFromFeed {
+			for _, e := range sub.purged {
+				warnings = append(warnings, newIngestWarning(e.Key, now, true, e.cause))
 			}
 		}
 	}

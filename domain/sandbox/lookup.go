@@ -32,7 +32,11 @@ func (s *Service) Runs(ctx context.Context, caller account.Caller, key Key) ([]H
 			return rows, err
 		}
 	}
-	return nil, key.errNotFound()
+	horizon, err := s.store.Horizon(ctx, caller.Org.ID)
+	if err != nil {
+		return nil, err
+	}
+	return nil, horizon.Explain(key.errNotFound(), caller.Org.Zone)
 }
 
 // parse checks a key that a person has given.

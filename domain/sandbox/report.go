@@ -27,10 +27,13 @@ type ReportStore interface {
 	TagKeys(ctx context.Context, orgID string, period domain.Period, limit int) ([]string, error)
 	UnpricedMachines(ctx context.Context, orgID string, limit int) ([]UnpricedMachine, error)
 	HasSandboxes(ctx context.Context, orgID string) (bool, error)
+	Horizon(ctx context.Context, orgID string) (domain.Horizon, error)
 }
 
-// ReportReader reads the runs of one ReportQuery.
+// ReportReader reads the runs of one ReportQuery. For purged time it has only Totals and Costs, by facets and whole quarter hours.
+// It refuses anything else with a domain.PurgedError.
 type ReportReader interface {
+	Horizon(ctx context.Context) (domain.Horizon, error)
 	// Totals sums them by provider.
 	Totals(ctx context.Context) (map[string]Totals, error)
 	// Costs sums their cost by provider within each of buckets, which must cover the period in order.
@@ -62,8 +65,10 @@ type Report struct {
 	Totals     Totals
 	ByProvider []ProviderRow
 	Series     []pricing.Point
-	ByTag      []TagRow  // empty if the request has by_tag=false
+	ByTag      []TagRow  // empty if the request has by_tag=false, or Purged is set
 	Grouping   *Grouping // nil unless the request has group_by
+	// Purged is zero unless the period begins in purged time.
+	Purged domain.Horizon
 }
 
 // ProviderRow is the runs on one provider.
@@ -100,7 +105,13 @@ func (s *Service) Report(ctx context.Context, caller account.Caller, request Rep
 		if report.Series, err = series(ctx, r, query.Period); err != nil {
 			return err
 		}
-		if byTag {
+		horizon, err := r.Horizon(ctx)
+		if err != nil {
+			return err
+		}
+		report.Purged = horizon.Within(query.Period)
+
+		if byTag && report.Purged.IsZero() {
 			if report.ByTag, err = r.TopTags(ctx, topTags); err != nil {
 				return err
 			}
@@ -187,7 +198,7 @@ func (s *Service) summary(ctx context.Context, query ReportQuery) (report Report
 	return report, err
 }
 
-// PreviousTotals returns the totals that the request's are compared with.
+// PreviousTotals returns the totals that the request's are compared with. They are zero if a purge has left too little to sum.
 func (s *Service) PreviousTotals(ctx context.Context, caller account.Caller, request ReportRequest) (Totals, error) {
 	query, err := s.ResolveReport(caller, request)
 	if err != nil {
@@ -195,6 +206,9 @@ func (s *Service) PreviousTotals(ctx context.Context, caller account.Caller, req
 	}
 	query.Period = query.Period.ComparedWith(query.Now)
 	report, err := s.summary(ctx, query)
+	if domain.IsPurged(err) {
+		return Totals{}, nil
+	}
 	return report.Totals, err
 }
 

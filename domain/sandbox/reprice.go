@@ -19,6 +19,7 @@ const repriceStep = 500
 
 // RepricingTx keeps the progress of repricings, and the runs that they change.
 type RepricingTx interface {
+	Horizon(ctx context.Context) (domain.Horizon, error)
 	// Repricing returns a provider's unfinished repricing, or nil.
 	Repricing(ctx context.Context, provider string) (*Repricing, error)
 	SaveRepricing(ctx context.Context, repricing Repricing) error
@@ -167,6 +168,11 @@ func repriceNext(ctx context.Context, tx RepricingTx, provider string) (finished
 		return false, err
 	}
 
+	horizon, err := tx.Horizon(ctx)
+	if err != nil {
+		return false, err
+	}
+
 	finished = len(runs) < repriceStep
 	var changes []RunChange
 	for _, before := range runs {
@@ -175,7 +181,7 @@ func repriceNext(ctx context.Context, tx RepricingTx, provider string) (finished
 			break
 		}
 		r.Reached = before.Cursor()
-		if after, touched := r.apply(before); touched {
+		if after, touched := r.apply(before); touched && !before.isSettledBy(horizon) {
 			changes = append(changes, RunChange{Before: &before, After: &after})
 		}
 	}

@@ -3,6 +3,8 @@ package sandbox
 import (
 	"context"
 	"time"
+
+	"autopilot/domain"
 )
 
 // LogRetention is how far back the run log reaches. It outlasts a reservation, so the log knows of every one that is met.
@@ -20,7 +22,8 @@ type Snapshot interface {
 	Report(query ReportQuery) ReportReader
 	// OpenRuns returns the runs whose figures still change with time, except for voided ones.
 	OpenRuns(ctx context.Context) ([]Run, error)
-	// FirstStart is zero if there is no run.
+	Horizon(ctx context.Context) (domain.Horizon, error)
+	// FirstStart is zero if there has never been a run.
 	FirstStart(ctx context.Context) (time.Time, error)
 	// LogEnd returns the run log's last position, and the reservations that its entries have met.
 	LogEnd(ctx context.Context) (LogEntry, error)

@@ -113,8 +113,8 @@ func (c *closingBench) measureClosing(ctx context.Context) error {
 }
 
 // timeEventsDuring starts a sandbox each eventInterval until work returns. Like callAtFixedRate, it times each call from when
-// it was due. The sandboxes start now, so they change nothing in the month that is closed.
-func (c *closingBench) timeEventsDuring(ctx context.Context, name string, work func() error) ([]time.Duration, error) {
+// it was due. The sandboxes start now, so they change nothing in a month that is closed or purged.
+func (b *bench) timeEventsDuring(ctx context.Context, name string, work func() error) ([]time.Duration, error) {
 	var (
 		mu        sync.Mutex
 		latencies []time.Duration
@@ -134,7 +134,7 @@ func (c *closingBench) timeEventsDuring(ctx context.Context, name string, work f
 		calls.Go(func() error {
 			// It expires, and so reports only its start.
 			s := sampleSandbox{provider: providers[0], id: fmt.Sprint(name, "-", i), size: "md", customer: "customer-0", startedAt: due, expires: true}
-			_, err := c.large.load(ctx, slices.Values([]sampleSandbox{s}))
+			_, err := b.large.load(ctx, slices.Values([]sampleSandbox{s}))
 			latency := time.Since(due)
 			mu.Lock()
 			defer mu.Unlock()

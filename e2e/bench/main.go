@@ -20,10 +20,11 @@ type options struct {
 	CI        bool          `xor:"measure" help:"Measure an import from GitHub and the CI pages, in place of sandboxes."`
 	Bills     bool          `xor:"measure" help:"Measure the import of a 200 MB usage report from GitHub, in place of sandboxes."`
 	Closing   bool          `xor:"measure" help:"Measure the closing of a month, in place of the other sandbox measures."`
+	Purge     bool          `xor:"measure" help:"Measure a purge of old sandboxes, in place of the other sandbox measures."`
 	Jobs      int           `help:"About how many CI jobs to import, with a repository for every 250. The targets are set for the default." default:"500000"`
 	Keep      string        `help:"With --ci, use this new SQLite file and keep it." placeholder:"FILE"`
 	Traffic   time.Duration `help:"How long each routing measure runs." default:"12s"`
-	Timeout   time.Duration `help:"Give up after this long: 15m by default, or 1h with --ci."`
+	Timeout   time.Duration `help:"Give up after this long: 15m by default, or 1h with --ci or --purge."`
 	Postgres  string        `help:"Measure on throwaway databases of this PostgreSQL server. The baselines stay on SQLite." placeholder:"URL"`
 	Bare      bool          `help:"Be the bare server." hidden:""`
 	StandIn   bool          `help:"Be the stand-in for GitHub." hidden:""`
@@ -56,7 +57,7 @@ func main() {
 
 func run(o options) (err error) {
 	defaultTimeout := 15 * time.Minute
-	if o.CI {
+	if o.CI || o.Purge {
 		defaultTimeout = time.Hour
 	}
 	o.Timeout = cmp.Or(o.Timeout, defaultTimeout)
@@ -74,6 +75,9 @@ func run(o options) (err error) {
 	}
 	if o.Closing {
 		steps = b.closingSteps()
+	}
+	if o.Purge {
+		steps = b.purgeSteps()
 	}
 	if o.Bills {
 		steps, size = b.billSteps(), "a bill of 200 MB"

@@ -100,5 +100,5 @@ func (h CI) jobs(c echo.Context) error {
 	}
 	period := list.Filter.Period
 	jobs := domain.Map(list.Jobs, func(job routing.Job) ciJobJSON { return toCIJobJSON(job, period.From.Location()) })
-	return ok(c, map[string]any{"from": period.From, "to": period.To, "jobs": jobs, "next_cursor": domain.OrNil(list.Next)})
+	return ok(c, withPurged(map[string]any{"from": period.From, "to": period.To, "jobs": jobs, "next_cursor": domain.OrNil(list.Next)}, list.Purged))
 }

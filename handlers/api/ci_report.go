@@ -97,7 +97,7 @@ func (h CI) report(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return ok(c, map[string]any{
+	return ok(c, withPurged(map[string]any{
 		"from": report.Period.From, "to": report.Period.To, "series": report.Series,
 		"totals": toCIFiguresJSON(reports.Row{Totals: report.Totals, Stats: report.Stats}),
 		"trend": domain.Map(report.Trend, func(p reports.TrendPoint) any {
@@ -115,7 +115,7 @@ func (h CI) report(c echo.Context) error {
 		"by_job": domain.Map(report.ByJob[:min(len(report.ByJob), maxJobRows)], func(r reports.Row) any {
 			return jobRowJSON{workflowJSON: toWorkflowJSON(r.Repository, r.Workflow), Job: r.Job, ciFiguresJSON: toCIFiguresJSON(r)}
 		}),
-	})
+	}, report.Purged))
 }
 
 type placementJSON struct {
@@ -190,6 +190,10 @@ func (h CI) decisions(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	purged, err := h.Reports.Purged(c.Request().Context(), auth.Caller(c), query.Period)
+	if err != nil {
+		return err
+	}
 	page := domain.Map(decisions, func(d routing.Decision) ciDecisionJSON { return toCIDecisionJSON(d, rescues) })
-	return ok(c, map[string]any{"decisions": page, "next_cursor": domain.OrNil(next)})
+	return ok(c, withPurged(map[string]any{"decisions": page, "next_cursor": domain.OrNil(next)}, purged))
 }

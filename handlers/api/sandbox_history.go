@@ -87,7 +87,11 @@ func (h Sandboxes) history(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return ok(c, map[string]any{"sandboxes": domain.Map(rows, toHistoryRowJSON), "next_cursor": domain.OrNil(next)})
+	purged, err := h.Service.Purged(c.Request().Context(), auth.Caller(c), sandboxRequest(c))
+	if err != nil {
+		return err
+	}
+	return ok(c, withPurged(map[string]any{"sandboxes": domain.Map(rows, toHistoryRowJSON), "next_cursor": domain.OrNil(next)}, purged))
 }
 
 type unpricedJSON struct {

@@ -12,13 +12,14 @@ import (
 )
 
 type sandboxReportJSON struct {
-	From       time.Time         `json:"from"`
-	To         time.Time         `json:"to"`
-	Basis      sandbox.Basis     `json:"basis"`
-	Totals     sandboxTotalsJSON `json:"totals"`
-	ByProvider []providerRowJSON `json:"by_provider"`
-	ByTag      []tagRowJSON      `json:"by_tag"`
-	Series     []pricing.Point   `json:"series"`
+	From         time.Time         `json:"from"`
+	To           time.Time         `json:"to"`
+	Basis        sandbox.Basis     `json:"basis"`
+	Totals       sandboxTotalsJSON `json:"totals"`
+	ByProvider   []providerRowJSON `json:"by_provider"`
+	ByTag        []tagRowJSON      `json:"by_tag"`
+	Series       []pricing.Point   `json:"series"`
+	PurgedBefore time.Time         `json:"purged_before,omitzero"`
 	*groupingJSON
 }
 
@@ -124,6 +125,7 @@ func (h Sandboxes) report(c echo.Context) error {
 		ByProvider:   domain.Map(report.ByProvider, toProviderRowJSON),
 		ByTag:        domain.Map(report.ByTag, toTagRowJSON),
 		Series:       report.Series,
+		PurgedBefore: report.Purged.Time,
 		groupingJSON: toGroupingJSON(report.Grouping),
 	})
 }

@@ -27,9 +27,9 @@ type CI struct {
 
 // Register adds the routes.
 func (h CI) Register(pages *echo.Group) {
-	pages.GET(citab.OverviewPath, h.orSetup(citab.OverviewPath, h.overview))
-	pages.GET(citab.OpportunitiesPath, h.opportunitiesOrEstimate)
-	pages.GET(citab.PullRequestPath, h.pullRequest, auth.Admin, requireValidLevel)
+	pages.GET(citab.OverviewPath, h.orSetup(citab.OverviewPath, h.overview), h.explainPurged)
+	pages.GET(citab.OpportunitiesPath, h.opportunitiesOrEstimate, h.explainPurged)
+	pages.GET(citab.PullRequestPath, h.pullRequest, auth.Admin, requireValidLevel, h.explainPurged)
 	pages.POST(citab.PullRequestPath, withForm(h.openPullRequest), auth.Admin, requireValidLevel)
 	pages.GET(citab.JobsPath, h.orSetup(citab.JobsPath, h.jobs))
 	pages.GET(citab.RunPath, h.run)

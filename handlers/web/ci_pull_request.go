@@ -48,6 +48,8 @@ func (h CI) showPullRequest(c echo.Context, tab citab.Tab, options ui.Form, fail
 	case err == nil:
 		view.Proposal = &proposal
 		view.Diff = convert.Diff(proposal.File.Path, proposal.File.Text, proposal.Conversion.Text)
+	case domain.IsPurged(err):
+		return err
 	case view.Options.Reject(err):
 		failure = nil
 	default:

@@ -113,6 +113,9 @@ func (h CI) history(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	if tab.Purged, err = h.Reports.Purged(c.Request().Context(), auth.Caller(c), query.Period); err != nil {
+		return err
+	}
 	return h.page(c, "CI history", citab.History(tab, decisions, rescues, next), tab.LevelForm)
 }
 

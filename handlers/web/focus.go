@@ -21,7 +21,7 @@ type Focus struct {
 
 // Register adds the route.
 func (h Focus) Register(pages *echo.Group) {
-	pages.GET(billingtab.ExportPath, h.show)
+	pages.GET(billingtab.ExportPath, h.show, h.explainPurged)
 }
 
 func (h Focus) show(c echo.Context) error {

@@ -52,7 +52,7 @@ func (h Sandboxes) whatIf(c echo.Context, runsInPeriod int64) (whatIf sandboxes.
 	}
 
 	simulation, err := h.Service.Simulate(ctx, caller, h.query(c), providers)
-	if whatIf.Form.Reject(err) {
+	if !domain.IsPurged(err) && whatIf.Form.Reject(err) {
 		return whatIf, nil
 	}
 	if err != nil {

@@ -26,14 +26,14 @@ type Sandboxes struct {
 
 // Register adds the routes.
 func (h Sandboxes) Register(pages *echo.Group) {
-	pages.GET(sandboxes.ManagedPath, h.orSetup(h.managed))
+	pages.GET(sandboxes.ManagedPath, h.orSetup(h.managed), h.explainPurged)
 	pages.GET(sandboxes.HistoryPath, h.orSetup(h.history))
 	pages.GET(sandboxes.SandboxPath, func(c echo.Context) error { return h.sandbox(c, ui.Form{}) })
 	pages.POST(sandboxes.EndRunPath, h.correction(h.endRun), auth.Admin)
 	pages.POST(sandboxes.ReopenPath, h.correction(h.reopenRun), auth.Admin)
 	pages.POST(sandboxes.VoidPath, h.correction(h.setVoided(true, "Sandbox voided.")), auth.Admin)
 	pages.POST(sandboxes.RestorePath, h.correction(h.setVoided(false, "Sandbox restored.")), auth.Admin)
-	pages.GET(sandboxes.WhatIfPath, h.showWhatIf)
+	pages.GET(sandboxes.WhatIfPath, h.showWhatIf, h.explainPurged)
 	pages.GET(sandboxes.ProvidersPath, h.providers)
 	pages.GET(sandboxes.SettingsPath, h.showSettings)
 	pages.POST(sandboxes.SettingsPath, withForm(h.saveSettings), auth.Admin)
@@ -84,6 +84,7 @@ func (h Sandboxes) addTiles(c echo.Context, tab *sandboxes.Tab, totals sandbox.T
 
 // allTimeTotals lets a page point to runs in doubt outside its period.
 // It returns zero under a search or a filter by tag, where the sum would read years of runs and not their rollups.
+// So it does under a filter that needs runs which have been purged.
 func (h Sandboxes) allTimeTotals(c echo.Context) (sandbox.Totals, error) {
 	if c.QueryParam("tag_key") != "" || c.QueryParam("search") != "" {
 		return sandbox.Totals{}, nil
@@ -92,6 +93,9 @@ func (h Sandboxes) allTimeTotals(c echo.Context) (sandbox.Totals, error) {
 	request := h.query(c)
 	request.Period = domain.PeriodQuery{From: sandboxes.AllTimeStart(h.Now().In(caller.Org.Zone))}
 	summary, err := h.Service.Summary(c.Request().Context(), caller, request)
+	if domain.IsPurged(err) {
+		return sandbox.Totals{}, nil
+	}
 	return summary.Totals, err
 }
 
@@ -102,6 +106,9 @@ func (h Sandboxes) summedTab(c echo.Context) (sandboxes.Tab, error) {
 		return tab, err
 	}
 	summary, err := h.Service.Summary(c.Request().Context(), auth.Caller(c), h.query(c))
+	if tab.LacksTotals = domain.IsPurged(err); tab.LacksTotals {
+		return tab, nil
+	}
 	if err != nil {
 		return tab, err
 	}
@@ -151,6 +158,7 @@ func (h Sandboxes) managed(c echo.Context) error {
 		return err
 	}
 	tab.Here = here
+	tab.Purged = report.Purged
 	return h.page(c, "Sandboxes", sandboxes.Managed(tab, report, tagKeys))
 }
 
@@ -161,6 +169,9 @@ func (h Sandboxes) history(c echo.Context) error {
 	}
 	tab, err := h.summedTab(c)
 	if err != nil {
+		return err
+	}
+	if tab.Purged, err = h.Service.Purged(c.Request().Context(), auth.Caller(c), h.query(c)); err != nil {
 		return err
 	}
 	return h.page(c, "Sandbox history", sandboxes.History(tab, entries, next))

@@ -61,7 +61,7 @@ func (h Statements) month(c echo.Context, sent *ui.Form) error {
 	if view.Series.GroupBy != "" {
 		err = h.loadSheet(c, tab, &view)
 	}
-	if obstacle, isShown := errors.AsType[*domain.Error](err); isShown && (obstacle.Code == domain.CodeConflict || obstacle.Fields.For("group_by") != "") {
+	if obstacle, isShown := errors.AsType[*domain.Error](err); isShown && (obstacle.Code == domain.CodeConflict || obstacle.Fields.For("group_by") != "" || domain.IsPurged(err)) {
 		view.Obstacle = obstacle.Message
 	} else if err != nil && !view.Markups.Reject(err) {
 		return err

@@ -16,6 +16,7 @@ import (
 // billOnlyCauses have no runs or jobs behind their rows.
 var billOnlyCauses = []reconcile.Cause{
 	reconcile.Credits, reconcile.SelfHosted, reconcile.UnseenProvider, reconcile.UnseenRepositories, reconcile.UnseenResources, reconcile.UnseenDays,
+	reconcile.Purged,
 }
 
 func (t Tab) billsAddress() string {

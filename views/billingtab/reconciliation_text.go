@@ -29,6 +29,7 @@ var causeTexts = map[reconcile.Cause]causeText{
 	reconcile.UnbilledDays:         {"Days that are not on the bill", "AutoPilot saw usage on these days. The bill may cover only part of the month."},
 	reconcile.Price:                {"A different price", "The bill's price is not the one that the estimate used."},
 	reconcile.Minutes:              {"A different number of minutes", "GitHub counted more or fewer minutes than the jobs that AutoPilot saw."},
+	reconcile.Purged:               {"No longer known", "Retention has purged the runs or jobs that would explain it. The estimate is still whole."},
 	reconcile.Unexplained:          {"Unexplained", "The bill has too little detail to tell."},
 }
 
@@ -60,7 +61,7 @@ func reconciliationSummary(r reconcile.Report) string {
 			agreeing++
 			continue
 		}
-		amount := c.Amount(reconcile.Unexplained)
+		amount := c.Amount(reconcile.Unexplained) + c.Amount(reconcile.Purged)
 		unexplained += amount.Abs() // one provider's excess does not explain another's shortfall
 		for _, cause := range []reconcile.Cause{reconcile.UnseenProvider, reconcile.UnseenRepositories, reconcile.UnseenResources, reconcile.UnseenDays} {
 			unseen += c.Amount(cause)

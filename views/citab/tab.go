@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"autopilot/domain"
 	"autopilot/domain/ci/connection"
 	"autopilot/domain/ci/runners"
 	"autopilot/domain/ci/settings"
@@ -51,6 +52,7 @@ type Tab struct {
 	Choices   settings.LevelChoices
 	ReadOnly  bool
 	GitHub    connection.Status
+	Purged    domain.Horizon // set for the list of decisions, if its period begins in purged time
 
 	showsImport bool // the view itself does, so the frame does not
 }

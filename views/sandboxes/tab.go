@@ -50,11 +50,15 @@ type Tab struct {
 	Previous sandbox.Totals
 	// AllTime is the totals of the same filters over the longest period. It is zero where that would be slow to sum.
 	AllTime sandbox.Totals
+
+	// Purged is zero unless the period begins in purged time. LacksTotals means that the filters then cannot be summed.
+	Purged      domain.Horizon
+	LacksTotals bool
 }
 
 // HasTiles reports whether the view opens with the period's totals.
 func (t Tab) HasTiles() bool {
-	return t.Here.Path == ManagedPath || t.Here.Path == HistoryPath
+	return !t.LacksTotals && (t.Here.Path == ManagedPath || t.Here.Path == HistoryPath)
 }
 
 func (t Tab) area() ui.Area {

@@ -23,7 +23,7 @@ var suggestedZones = []string{
 }
 
 // Organization is the Organization page.
-func Organization(org account.Organization, form ui.Form) templ.Component {
+func Organization(org account.Organization, form ui.Form, retention RetentionView) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -157,6 +157,10 @@ func Organization(org account.Organization, form ui.Form) templ.Component {
 			return nil
 		})
 		templ_7745c5c3_Err = ui.Card("Details", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
+		templ_7745c5c3_Err = retentionCard(retention).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -8,6 +8,7 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/account"
+	"autopilot/domain/ci/reports"
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 	"autopilot/domain/spend"
@@ -54,6 +55,9 @@ func (s *Service) Summarize(ctx context.Context, caller account.Caller, query Qu
 		return summary, err
 	}
 	err = s.Spend.Read(ctx, caller.Org.ID, func(r *spend.Reader) (err error) {
+		if err := requireWhole(ctx, r, query.Period); err != nil {
+			return err
+		}
 		if summary.Totals, err = r.Totals(ctx, query.Period); err != nil || query.TagKey == "" {
 			return err
 		}
@@ -75,6 +79,9 @@ func (s *Service) Export(ctx context.Context, caller account.Caller, query Query
 	s.exporting.Lock()
 	defer s.exporting.Unlock()
 	err = s.Spend.Read(ctx, caller.Org.ID, func(r *spend.Reader) error {
+		if err := requireWhole(ctx, r, query.Period); err != nil {
+			return err
+		}
 		jobs, err := readJobs(ctx, r, book, query.Period, days)
 		if err != nil {
 			return err
@@ -105,4 +112,19 @@ func (s *Service) Export(ctx context.Context, caller account.Caller, query Query
 		return nil
 	})
 	return unpriced, err
+}
+
+// requireWhole refuses a period that begins in either product's purged time, whose totals know no machine or runner.
+func requireWhole(ctx context.Context, r *spend.Reader, period domain.Period) error {
+	sandboxes, err := r.Horizon(ctx)
+	if err != nil {
+		return err
+	}
+	return r.CI(ctx, func(ci reports.Reader) error {
+		jobs, err := ci.Horizon(ctx)
+		if err != nil {
+			return err
+		}
+		return domain.Horizon{Time: domain.Later(sandboxes.Time, jobs.Time)}.Require(period, "The details that a FOCUS export needs")
+	})
 }

@@ -91,6 +91,7 @@ const (
 	UnbilledDays         Cause = "unbilled_days"
 	Price                Cause = "price"
 	Minutes              Cause = "minutes"
+	Purged               Cause = "purged" // the runs or jobs that would tell are no longer kept
 	Unexplained          Cause = "unexplained"
 )
 

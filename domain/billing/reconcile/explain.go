@@ -69,9 +69,12 @@ func explain(e *evidence, in Input) Comparison {
 	c.FirstDay, c.LastDay = daysListed(charges)
 
 	isGitHubReport := !slices.ContainsFunc(e.lines, func(line bills.Line) bool { return line.Kind != bills.GitHubUsage })
-	if isGitHubReport {
+	switch {
+	case in.isPurged(e.Product):
+		explainPurged(x, charges, e.usage)
+	case isGitHubReport:
 		c.Free, c.RunnerPrices = explainMinutes(x, charges, e.usage)
-	} else {
+	default:
 		c.Rate, c.NoRate = explainDays(x, e, charges, in)
 	}
 	c.Parts = x.parts()
@@ -161,4 +164,26 @@ func explainDays(x explanation, e *evidence, charges []bills.Line, in Input) (*R
 // isOtherResource reports whether a line of Modal's is for something that a sandbox with no GPU does not use.
 func isOtherResource(line bills.Line) bool {
 	return line.Kind == bills.ModalReport && !slices.Contains([]string{"", "cpu", "memory"}, domain.Normalize(line.Item))
+}
+
+func (in Input) isPurged(product spend.Product) bool {
+	return in.Purged[product] || product == spend.All && (in.Purged[spend.Sandboxes] || in.Purged[spend.CI])
+}
+
+// explainPurged gives only each day's gap. A cause would be a guess, and a rate could no longer be applied.
+func explainPurged(x explanation, charges []bills.Line, usage []Usage) {
+	isTotal := slices.ContainsFunc(charges, isWholeMonth)
+	add := func(day time.Time, amount pricing.Money) {
+		if isTotal {
+			day = time.Time{}
+		}
+		x.add(Purged, Subject{Day: day}, amount)
+	}
+
+	for _, line := range charges {
+		add(line.Day, line.Billed)
+	}
+	for _, u := range usage {
+		add(u.Day, -u.Cost)
+	}
 }

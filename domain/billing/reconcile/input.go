@@ -26,6 +26,8 @@ type Input struct {
 	FirstSandbox time.Time
 	// Repricing has the sandbox providers that are being repriced.
 	Repricing map[string]bool
+	// Purged has the products whose month begins in purged time. Their usage has only days and providers.
+	Purged map[spend.Product]bool
 }
 
 // Usage is what AutoPilot saw of one subject. Only GitHub's jobs have more than a day and a cost.

@@ -66,7 +66,7 @@ func (s *Service) Month(ctx context.Context, caller account.Caller, monthText st
 }
 
 func (s *Service) load(ctx context.Context, caller account.Caller, month billing.Month, catalog *runners.Catalog) (in Input, err error) {
-	in = Input{Month: month, Now: s.Now(), Doubts: map[Account]Doubts{}, Repricing: map[string]bool{}}
+	in = Input{Month: month, Now: s.Now(), Doubts: map[Account]Doubts{}, Repricing: map[string]bool{}, Purged: map[spend.Product]bool{}}
 	if in.Prices, err = s.Sandboxes.Prices(ctx, caller); err != nil {
 		return in, err
 	}

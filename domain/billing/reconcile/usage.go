@@ -10,6 +10,7 @@ import (
 	"autopilot/domain/ci/opportunities"
 	"autopilot/domain/ci/reports"
 	"autopilot/domain/ci/repositories"
+	"autopilot/domain/ci/routing"
 	"autopilot/domain/ci/runners"
 	"autopilot/domain/sandbox"
 	"autopilot/domain/spend"
@@ -52,6 +53,11 @@ func (in *Input) readSandboxes(ctx context.Context, r *spend.Reader) error {
 		}
 	}
 
+	horizon, err := r.Horizon(ctx)
+	if in.Purged[spend.Sandboxes] = horizon.Hides(month.From); err != nil || in.Purged[spend.Sandboxes] {
+		return err
+	}
+
 	// Only a bill needs the machines, and they take a scan of the month's runs.
 	scanned := map[string]bool{}
 	for _, line := range in.Lines {
@@ -74,7 +80,13 @@ func (in *Input) readCI(ctx context.Context, r *spend.Reader, catalog *runners.C
 		if err := in.followRenames(ctx, ci); err != nil {
 			return err
 		}
-		charges, err := ci.Charges(ctx, in.Month.Period(time.UTC), reports.Filter{})
+		month := in.Month.Period(time.UTC)
+		kept, err := ci.EachPurgedSum(ctx, month, reports.Filter{}, in.addPurgedJobs)
+		in.Purged[spend.CI] = kept.From.After(month.From)
+		if err != nil || !kept.From.Before(kept.To) {
+			return err
+		}
+		charges, err := ci.Charges(ctx, kept, reports.Filter{})
 		if err != nil {
 			return err
 		}
@@ -124,17 +136,29 @@ func (in *Input) addJobs(charges reports.Charges, catalog *runners.Catalog) erro
 		}
 		sums[k].addJob(c)
 
-		// A runner that AutoPilot cannot identify may be one of GitHub's larger ones, which are named by their owners.
-		account := sums[k].Account
-		if account.Provider == runners.UnknownProvider {
-			account.Provider = runners.GitHub
-		}
-		in.Doubts[account] = in.Doubts[account].add(Doubts{Unpriced: c.Unpriced, Unfinished: c.Estimated})
+		in.addJobDoubts(sums[k].Account, c.Totals)
 	})
 	for _, usage := range sums {
 		in.Usage = append(in.Usage, *usage)
 	}
 	return err
+}
+
+func (in *Input) addPurgedJobs(at time.Time, sum reports.Row) {
+	if sum.Jobs == 0 && sum.Cost == 0 {
+		return
+	}
+	account := Account{Provider: sum.Provider, Product: spend.CI}
+	in.Usage = append(in.Usage, Usage{Account: account, Subject: Subject{Day: domain.DayOffset(at.UTC(), 0)}, Cost: sum.Cost})
+	in.addJobDoubts(account, sum.Totals)
+}
+
+func (in *Input) addJobDoubts(account Account, jobs routing.Totals) {
+	// A runner that AutoPilot cannot identify may be one of GitHub's larger ones, which are named by their owners.
+	if account.Provider == runners.UnknownProvider {
+		account.Provider = runners.GitHub
+	}
+	in.Doubts[account] = in.Doubts[account].add(Doubts{Unpriced: jobs.Unpriced, Unfinished: jobs.Estimated})
 }
 
 func (u *Usage) addJob(c *reports.Charge) {

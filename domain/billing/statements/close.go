@@ -129,6 +129,14 @@ func (s *Service) draft(
 		return sheet, err
 	}
 	read := func(c costs) error {
+		horizon, err := c.horizon(ctx)
+		if err != nil {
+			return err
+		}
+		if err := horizon.Require(closing.Period, "The costs by "+closing.GroupBy+" that statements need"); err != nil {
+			return err
+		}
+
 		usage, err := readUsage(c, ctx, closing.Period)
 		if err == nil {
 			sheet, err = draft(ctx, c, closing, usage, earlier)
@@ -169,6 +177,15 @@ func (s *Service) commit(ctx context.Context, caller account.Caller, sheet Sheet
 		if closed := sheet.ClosedIn(all); len(closed) != earlierMonths {
 			_, err := sheet.after(closed, caller.Org.Zone)
 			return cmp.Or(err, domain.Errorf(domain.CodeConflict, "Another month was closed meanwhile, so this one was not. Close it again."))
+		}
+
+		// A purge may have passed a series' first month while it was drafted. The months after it could then never be closed.
+		horizon, err := tx.Horizon(ctx, sheet.Product)
+		if err != nil {
+			return err
+		}
+		if horizon.Hides(sheet.Period.From) {
+			return domain.Errorf(domain.CodeConflict, "Retention purged %s meanwhile, so it was not closed.", sheet.Month.Name())
 		}
 
 		sheet.FirstNumber = 1

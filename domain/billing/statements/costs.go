@@ -16,6 +16,7 @@ var errTooManyValues = domain.Invalid("group_by", "has more than 100,000 values 
 
 // costs reads one snapshot of a series' cost.
 type costs interface {
+	horizon(ctx context.Context) (domain.Horizon, error)
 	// byGroup returns a statement of the usage alone for each group that has any run or job in a period.
 	byGroup(ctx context.Context, period domain.Period) (map[Group]Statement, error)
 	// itemized is byGroup with the Lines, which takes longer.

@@ -21,6 +21,10 @@ type repositoryName struct {
 	id   int64
 }
 
+func (c ciCosts) horizon(ctx context.Context) (domain.Horizon, error) {
+	return c.reader.Horizon(ctx)
+}
+
 func (c ciCosts) byGroup(ctx context.Context, period domain.Period) (map[Group]Statement, error) {
 	sums := lineSums{}
 	err := c.eachSum(ctx, period, func(facets reports.Facets, jobs Line, _ estimates) {

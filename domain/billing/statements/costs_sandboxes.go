@@ -15,6 +15,10 @@ type sandboxCosts struct {
 	repricings []sandbox.Repricing
 }
 
+func (c sandboxCosts) horizon(ctx context.Context) (domain.Horizon, error) {
+	return c.reader.Horizon(ctx)
+}
+
 func (c sandboxCosts) byGroup(ctx context.Context, period domain.Period) (map[Group]Statement, error) {
 	all, err := c.totals(ctx, period, sandbox.Filter{})
 	if err != nil {

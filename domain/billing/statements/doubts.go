@@ -120,7 +120,7 @@ func (c ciCosts) doubts(ctx context.Context, period, billable domain.Period) ([]
 }
 
 // allDoubts returns those of a month, and what would be missing from its adjustments or would be in them as a guess.
-func allDoubts(ctx context.Context, c costs, month domain.Period, closed []Sheet) ([]Doubt, error) {
+func allDoubts(ctx context.Context, c costs, month domain.Period, closed []closedMonth) ([]Doubt, error) {
 	if len(closed) == 0 {
 		return c.doubts(ctx, month, month)
 	}

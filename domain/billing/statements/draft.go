@@ -20,6 +20,7 @@ type closedMonth struct {
 }
 
 // history is a series' closed months, oldest first, with each group under its present name.
+// It leaves out those that begin in purged time, which bring no further adjustment.
 type history struct {
 	months []closedMonth
 	// repositoryIDs are those of the groups that have one.
@@ -53,7 +54,10 @@ func newHistory(ctx context.Context, c costs, closed []Sheet) (history, error) {
 			}
 		}
 	}
-	return h, nil
+
+	horizon, err := c.horizon(ctx)
+	h.months = slices.DeleteFunc(h.months, func(m closedMonth) bool { return horizon.Hides(m.Period.From) })
+	return h, err
 }
 
 // adjustments returns how each group's cost differs from what it has been billed, given that cost as it is now.
@@ -81,7 +85,11 @@ func (m closedMonth) adjustments(now map[Group]Statement) map[Group]Adjustment {
 
 // draft works out a month's statements from its usage and the months before it.
 func draft(ctx context.Context, c costs, closing Closing, usage map[Group]Statement, closed []Sheet) (Sheet, error) {
-	doubts, err := allDoubts(ctx, c, closing.Period, closed)
+	h, err := newHistory(ctx, c, closed)
+	if err != nil {
+		return Sheet{}, err
+	}
+	doubts, err := allDoubts(ctx, c, closing.Period, h.months)
 	if err != nil {
 		return Sheet{}, err
 	}
@@ -89,10 +97,6 @@ func draft(ctx context.Context, c costs, closing Closing, usage map[Group]Statem
 		return Sheet{}, err
 	}
 
-	h, err := newHistory(ctx, c, closed)
-	if err != nil {
-		return Sheet{}, err
-	}
 	byGroup := maps.Clone(usage)
 	for _, month := range h.months {
 		now, err := c.byGroup(ctx, month.Period)

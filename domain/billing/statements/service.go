@@ -33,6 +33,7 @@ type Store interface {
 // Tx closes a month.
 type Tx interface {
 	Closings(ctx context.Context) ([]Closing, error)
+	Horizon(ctx context.Context, product spend.Product) (domain.Horizon, error)
 	AddClosing(ctx context.Context, c Closing) error
 	Audit(ctx context.Context, changes []audit.Change) error
 }

@@ -36,6 +36,10 @@ type Report struct {
 	ByJob        []Row
 	Series       []pricing.Point
 	Trend        []TrendPoint
+
+	// Purged is zero unless the period begins in purged time. ByRepository, ByWorkflow and ByJob then cover only the time since.
+	// The rest is whole, but has no percentiles where it takes in purged time.
+	Purged domain.Horizon
 }
 
 // Report returns what a period's jobs cost and saved.
@@ -44,7 +48,11 @@ func (s *Service) Report(ctx context.Context, caller account.Caller, query Query
 		if report.Period, report.Filter, err = query.Resolve(ctx, r, caller.Org.Zone, s.now()); err != nil {
 			return report, err
 		}
-		charges, err := r.Charges(ctx, report.Period, report.Filter)
+		purged, err := readPurged(ctx, r, report.Period, report.Filter)
+		if err != nil {
+			return report, err
+		}
+		charges, err := purged.keptCharges(ctx, r, report.Filter)
 		if err != nil {
 			return report, err
 		}
@@ -63,14 +71,20 @@ func (s *Service) Report(ctx context.Context, caller account.Caller, query Query
 		report.ByJob = t.rows(Group.OfJob)
 		report.Series = t.series
 		report.Trend = t.trend
+		purged.addTo(&report)
 		return report, nil
 	})
 }
 
 // PreviousTotals returns the totals that a report is compared with: those of the earlier period, under the same filter.
+// They are zero if a purge has left too little to sum.
 func (s *Service) PreviousTotals(ctx context.Context, caller account.Caller, report Report) (routing.Totals, error) {
 	return storage.Read(ctx, s.store, caller, func(r Reader) (routing.Totals, error) {
-		return r.Totals(ctx, report.Period.ComparedWith(s.now()), report.Filter)
+		totals, err := r.Totals(ctx, report.Period.ComparedWith(s.now()), report.Filter)
+		if domain.IsPurged(err) {
+			return routing.Totals{}, nil
+		}
+		return totals, err
 	})
 }
 

@@ -94,7 +94,7 @@ func (s *Service) Decision(
 	jobs, err = storage.Read(ctx, s.store, caller, func(r Reader) ([]routing.Job, error) {
 		decision, err = r.Decision(ctx, domain.Normalize(id))
 		if err != nil || decision.RunID == "" {
-			return nil, err
+			return nil, explainPurged(ctx, r, caller, err)
 		}
 		return r.RunJobs(ctx, decision.RunKey())
 	})

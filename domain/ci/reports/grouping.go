@@ -40,6 +40,9 @@ func (s *Service) GroupJobs(ctx context.Context, caller account.Caller, query Jo
 		return Report{}, "", err
 	}
 	report, err := s.Report(ctx, caller, query.Query)
+	if err == nil && by != ByProvider {
+		err = report.Purged.Require(report.Period, "Costs by "+string(by))
+	}
 	return report, by, err
 }
 

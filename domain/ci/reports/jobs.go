@@ -20,6 +20,8 @@ type JobList struct {
 	Filter JobFilter
 	Jobs   []routing.Job
 	Next   string // the cursor of the next page, if there is one
+	// Purged is zero unless the period begins in purged time, most of whose jobs are then missing.
+	Purged domain.Horizon
 }
 
 // Jobs returns a page of jobs.
@@ -32,6 +34,12 @@ func (s *Service) Jobs(ctx context.Context, caller account.Caller, query JobQuer
 		if err != nil {
 			return list, err
 		}
+
+		horizon, err := r.Horizon(ctx)
+		if err != nil {
+			return list, err
+		}
+		list.Purged = horizon.Within(list.Filter.Period)
 
 		// One more row than the page holds shows whether there is a next page.
 		limit := page.Limit
@@ -59,11 +67,20 @@ func (s *Service) resolveJobs(ctx context.Context, r Reader, caller account.Call
 }
 
 // EachJob visits every job that matches, newest first. It reads a page at a time, and holds no transaction while it visits,
-// so a slow download costs neither memory nor a connection.
+// so a slow download costs neither memory nor a connection. It refuses a period that begins in purged time.
 func (s *Service) EachJob(ctx context.Context, caller account.Caller, filter JobFilter, visit func(routing.Job) error) error {
 	page := JobPage{Limit: domain.MaxLimit}
 	for {
-		jobs, err := storage.Read(ctx, s.store, caller, func(r Reader) ([]routing.Job, error) { return r.ListJobs(ctx, filter, page) })
+		jobs, err := storage.Read(ctx, s.store, caller, func(r Reader) ([]routing.Job, error) {
+			horizon, err := r.Horizon(ctx)
+			if err == nil {
+				err = horizon.Require(filter.Period, "Single jobs")
+			}
+			if err != nil {
+				return nil, err
+			}
+			return r.ListJobs(ctx, filter, page)
+		})
 		if err != nil {
 			return err
 		}

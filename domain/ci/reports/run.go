@@ -34,7 +34,7 @@ func (s *Service) Run(ctx context.Context, caller account.Caller, input routing.
 			return run, err
 		}
 		if len(run.Jobs) == 0 && len(run.Decisions) == 0 {
-			return run, domain.Errorf(domain.CodeNotFound, "No job of that run has been recorded.")
+			return run, explainPurged(ctx, r, caller, domain.Errorf(domain.CodeNotFound, "No job of that run has been recorded."))
 		}
 		run.Workflow = run.findWorkflow()
 

@@ -33,8 +33,14 @@ type CostReader interface {
 	HasJobs(ctx context.Context) (bool, error)
 	// FirstJobAt is zero if there is no job.
 	FirstJobAt(ctx context.Context) (time.Time, error)
+	Horizon(ctx context.Context) (domain.Horizon, error)
+	// Charges refuses a period that begins in purged time.
 	Charges(ctx context.Context, period domain.Period, filter Filter) (Charges, error)
+	// EachPurgedSum visits, by provider and in pieces that cross no quarter hour, the part of a period that is in purged time.
+	// It returns the rest of the period. If there is such a part, it refuses any filter but a provider.
+	EachPurgedSum(ctx context.Context, period domain.Period, filter Filter, visit func(at time.Time, sum Row)) (kept domain.Period, err error)
 	// Rows returns all of the period's jobs, summed by group, without Stats. A group may come more than once.
+	// The groups of purged time have only a provider.
 	Rows(ctx context.Context, period domain.Period) ([]Row, error)
 	Totals(ctx context.Context, period domain.Period, filter Filter) (routing.Totals, error)
 	// LabelsBeingRepriced returns those whose unfinished repricing reaches back before some time.

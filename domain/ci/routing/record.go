@@ -21,7 +21,7 @@ var commitLimits = groupcommit.Limits{CommitWeight: 100, QueuedWeight: 20_000, C
 var errOverloaded = domain.Errorf(domain.CodeUnavailable, "Too many job reports are waiting to be stored. Deliver this one again shortly.")
 
 // Record stores an event before it returns. It is idempotent and, with RecordPolled, the only way in for jobs.
-// It reports false for an event that identifies no job or run, of which only the Delivery is kept.
+// It reports false for an event that identifies no job or run, of which only the Delivery is kept. It refuses one from purged time.
 //
 // GitHub never sends a delivery again, so the event is stored even if ctx ends first.
 // Record has no caller to check, so whoever calls it must already know that the event belongs to the organization.
@@ -48,23 +48,34 @@ type submission struct {
 // commit records several events in one transaction. If that fails for any reason but an outage, it records each alone, so
 // that an event which cannot be stored does not take the others with it.
 func (s *Service) commit(ctx context.Context, orgID string, submissions []*submission) error {
-	err := s.recordAll(ctx, orgID, domain.Map(submissions, func(sub *submission) Event { return sub.event }))
+	err := s.recordAll(ctx, orgID, submissions)
 	if err == nil || len(submissions) == 1 || domain.CodeOf(err) == domain.CodeUnavailable {
 		return err
 	}
 	for _, sub := range submissions {
-		sub.err = s.recordAll(ctx, orgID, []Event{sub.event})
+		if err := s.recordAll(ctx, orgID, []*submission{sub}); err != nil {
+			sub.err = err
+		}
 	}
 	return nil
 }
 
-func (s *Service) recordAll(ctx context.Context, orgID string, events []Event) error {
+func (s *Service) recordAll(ctx context.Context, orgID string, submissions []*submission) error {
+	events := domain.Map(submissions, func(sub *submission) Event { return sub.event })
 	err := s.updateWithCatalog(ctx, orgID, func(tx Tx, catalog *runners.Catalog) error {
 		if err := s.touchWebhook(ctx, tx, events); err != nil {
 			return err
 		}
+		kept, refusals, err := withoutPurged(ctx, tx, events)
+		if err != nil {
+			return err
+		}
+		for i, sub := range submissions {
+			sub.err = refusals[i]
+		}
+
 		// An event may rename its repository, so the runs of those before it are saved first.
-		for _, consecutive := range splitByRepository(events) {
+		for _, consecutive := range splitByRepository(kept) {
 			if err := s.applyEvents(ctx, tx, catalog, consecutive); err != nil {
 				return err
 			}

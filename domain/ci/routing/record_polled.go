@@ -20,7 +20,7 @@ const (
 // in short transactions, so after an error some may be stored.
 //
 // It leaves out a job that has been queued only briefly. Its start would not be seen until the next poll, which a rate limit
-// can put off for long enough to make its provider seem stalled.
+// can put off for long enough to make its provider seem stalled. It skips the events of purged time, so that an import gets past them.
 func (s *Service) RecordPolled(ctx context.Context, orgID string, events []Event) error {
 	now := s.now()
 	events = slices.DeleteFunc(slices.Clone(events), func(e Event) bool {
@@ -51,7 +51,11 @@ func (s *Service) commitPolled(ctx context.Context, orgID string, events []Event
 		recorded = 0
 		for _, consecutive := range splitByRepository(events) {
 			for step := range slices.Chunk(consecutive, polledPerStep) {
-				if err := s.applyEvents(ctx, tx, catalog, step); err != nil {
+				kept, _, err := withoutPurged(ctx, tx, step)
+				if err != nil {
+					return err
+				}
+				if err := s.applyEvents(ctx, tx, catalog, kept); err != nil {
 					return err
 				}
 				recorded += len(step)

@@ -50,6 +50,8 @@ type Tx interface {
 	RunWriter
 	JobWriter
 	RepricingWriter
+	// Horizon returns how far jobs have been purged.
+	Horizon(ctx context.Context) (domain.Horizon, error)
 	// AddDecision also does TouchLevel for the decision's level, and records its Trials.
 	AddDecision(ctx context.Context, decision Decision) error
 	// TouchLevel remembers that a level exists.

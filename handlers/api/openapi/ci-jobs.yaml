@@ -44,6 +44,7 @@ paths:
                       to: {type: string, format: date-time}
                       jobs: {type: array, items: {$ref: "#/components/schemas/CIListedJob"}}
                       next_cursor: {type: string, nullable: true}
+                      purged_before: {type: string, format: date-time, description: "Only if the period begins in time that retention has purged. Most jobs from before this are missing."}
         default: {$ref: "#/components/responses/Failure"}
   /api/v1/tenant/ci/autopilot/export.csv:
     get:

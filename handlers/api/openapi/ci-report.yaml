@@ -109,3 +109,4 @@ components:
               <<: *ciWorkflowRow
         series: {type: array, items: {$ref: "#/components/schemas/Point"}}
         trend: {type: array, items: {$ref: "#/components/schemas/CITrendPoint"}, description: One for each bucket of `series`.}
+        purged_before: {type: string, format: date-time, description: "Only if the period begins in time that retention has purged. `by_repository`, `by_workflow` and `by_job` then cover only the time since. The rest is whole, with null for a percentile that would take in purged time."}

@@ -123,6 +123,7 @@ paths:
                     properties:
                       decisions: {type: array, items: {$ref: "#/components/schemas/CIDecision"}}
                       next_cursor: {type: string, nullable: true}
+                      purged_before: {type: string, format: date-time, description: "Only if the period begins in time that retention has purged. Most decisions from before this are missing."}
         default: {$ref: "#/components/responses/Failure"}
   /api/v1/webhooks/github/{tenant_id}:
     post:

@@ -67,7 +67,7 @@ components:
             properties:
               cause:
                 type: string
-                enum: [discounts, credits, free_minutes, self_hosted, unseen_provider, unseen_repositories, unseen_resources, unseen_days, unbilled_repositories, unbilled_days, price, minutes, unexplained]
+                enum: [discounts, credits, free_minutes, self_hosted, unseen_provider, unseen_repositories, unseen_resources, unseen_days, unbilled_repositories, unbilled_days, price, minutes, purged, unexplained]
               amount_usd: {type: number}
         offered_rate:
           type: object

@@ -82,6 +82,7 @@ paths:
                     properties:
                       sandboxes: {type: array, items: {$ref: "#/components/schemas/Sandbox"}}
                       next_cursor: {type: string, nullable: true}
+                      purged_before: {type: string, format: date-time, description: "Only if the period begins in time that retention has purged. Most runs from before this are missing."}
         default: {$ref: "#/components/responses/Failure"}
   /api/v1/tenant/sandboxes/autopilot/export.csv:
     get:
@@ -287,6 +288,7 @@ components:
         next_offset: {type: integer, nullable: true, description: "The `offset` of the next page of groups, if there is one."}
         other: {$ref: "#/components/schemas/SandboxUsage"}
         untagged: {$ref: "#/components/schemas/SandboxUsage"}
+        purged_before: {type: string, format: date-time, description: "Only if the period begins in time that retention has purged. `by_tag` is then empty, and the rest is whole."}
     TagRow:
       type: object
       additionalProperties: false
