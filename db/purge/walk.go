@@ -60,6 +60,10 @@ type keyRow struct {
 
 // Step purges the rows that follow a key, or the first ones if that is empty. It returns their last key, or nil at the end.
 func (w Walk) Step(ctx context.Context, tx db.Tx, orgID string, after []string) (last []string, deleted int64, err error) {
+	if err := planEachStatement(ctx, tx); err != nil {
+		return nil, 0, err
+	}
+
 	rows := Rows{Tx: tx, From: w.Table, Args: []any{orgID}}
 	if w.Index != "" {
 		rows.From += tx.IndexedBy(w.Index)
@@ -86,6 +90,14 @@ func (w Walk) Step(ctx context.Context, tx db.Tx, orgID string, after []string) 
 	}
 	deleted, err = w.Purge(ctx, rest)
 	return last, deleted, err
+}
+
+// planEachStatement keeps PostgreSQL from reusing a plan that does not know how narrow a step is, and so reads a whole index.
+func planEachStatement(ctx context.Context, tx db.Tx) error {
+	if tx.Dialect() != db.Postgres {
+		return nil
+	}
+	return db.Exec(ctx, tx, "plan each statement", `SET LOCAL plan_cache_mode = force_custom_plan`)
 }
 
 // lastKey returns the key at which a step through some rows ends, or nil if it covers them all.

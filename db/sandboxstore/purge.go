@@ -122,19 +122,23 @@ func (p Purger) purgeSandboxes(ctx context.Context, runs purge.Rows, before time
 		return 0, err
 	}
 
-	eachTag := "json_each(r.tags)"
-	if tx.Dialect() == db.Postgres {
-		eachTag = "LATERAL json_each_text(r.tags::json)"
-	}
-	err = execAll(ctx, tx,
-		sql(`DELETE FROM sandbox_run_tags WHERE (org_id, tag_key, tag_value, started_at, provider, sandbox_id) IN (
-			SELECT r.org_id, CAST(j.key AS TEXT), CAST(j.value AS TEXT), r.started_at, r.provider, r.sandbox_id
-			FROM `+theirRuns+` CROSS JOIN `+eachTag+` j`).plus(theirs).then(")"),
-		sql("DELETE FROM "+theirRuns).plus(theirs))
-	if err != nil {
+	if err := execAll(ctx, tx, deleteTagsOf(tx, theirRuns, theirs), sql("DELETE FROM "+theirRuns).plus(theirs)); err != nil {
 		return 0, err
 	}
 	return int64(len(ids)), p.forget(ctx, tx, ids)
+}
+
+// deleteTagsOf returns the statement that takes some runs out of the tag index.
+func deleteTagsOf(tx db.Tx, runs string, where fragment) fragment {
+	if tx.Dialect() == db.Postgres {
+		// It takes each run to have a hundred tags, and for a join would read the whole index.
+		return sql(`DELETE FROM sandbox_run_tags WHERE ctid = ANY (ARRAY(
+			SELECT (SELECT t.ctid FROM sandbox_run_tags t WHERE t.tag_key = j.key AND t.tag_value = j.value AND ` + sameRun + `)
+			FROM ` + runs + ` CROSS JOIN LATERAL json_each_text(r.tags::json) j`).plus(where).then("))")
+	}
+	return sql(`DELETE FROM sandbox_run_tags WHERE (org_id, tag_key, tag_value, started_at, provider, sandbox_id) IN (
+		SELECT r.org_id, CAST(j.key AS TEXT), CAST(j.value AS TEXT), r.started_at, r.provider, r.sandbox_id
+		FROM ` + runs + ` CROSS JOIN json_each(r.tags) j`).plus(where).then(")")
 }
 
 // rollUpLive adds to the rollups those of some runs that reports have so far read from their own rows.

@@ -367,7 +367,7 @@ func retentionReview(v RetentionView) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, "<dl class=\"space-y-3 text-sm\"><div><dt class=\"font-medium\">Deleted, now and then every day</dt><dd class=\"text-muted\">Single sandboxes, paused ones too, with their runs, events and tags; and CI runs with their jobs and decisions.</dd></div><div><dt class=\"font-medium\">Kept</dt><dd class=\"text-muted\">Totals by day and provider, statements, bills and the audit log.</dd></div><div><dt class=\"font-medium\">No longer possible for purged time</dt><dd class=\"text-muted\">Costs by tag or repository, exports, what-ifs, repricing, late events and closing a month. If you mean to bill from statements, close your first month before this.</dd></div></dl>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 22, "<dl class=\"space-y-3 text-sm\"><div><dt class=\"font-medium\">Deleted, at once and then daily</dt><dd class=\"text-muted\">Single sandboxes, paused ones too, with their runs, events and tags; and CI runs with their jobs and decisions.</dd></div><div><dt class=\"font-medium\">Kept</dt><dd class=\"text-muted\">Totals by day and provider, statements, bills and the audit log.</dd></div><div><dt class=\"font-medium\">No longer possible for purged time</dt><dd class=\"text-muted\">Costs by tag or repository, exports, what-ifs, repricing, late events and closing a month. If you mean to bill from statements, close your first month before this.</dd></div></dl>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
