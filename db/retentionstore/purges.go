@@ -117,8 +117,13 @@ func (s *Store) Begin(ctx context.Context, key retention.Key, plan retention.Pla
 			return err
 		}
 
+		moves := plan.Horizon.After(row.PurgedBefore.Time())
+		if !moves && domain.OrZero(row.Hold.V) == domain.OrZero(plan.Hold) {
+			return nil
+		}
+
 		row.Hold.V = plan.Hold
-		if plan.Horizon.After(row.PurgedBefore.Time()) {
+		if moves {
 			row.PurgedBefore = db.UnixMillis(plan.Horizon.Time)
 			row.FirstAt = db.UnixMillis(survey.FirstAt)
 			row.Position.V = &position{}

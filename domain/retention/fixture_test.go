@@ -166,11 +166,11 @@ func (f *fixture) purge() {
 	require.NoError(f.t, err)
 }
 
-func (f *fixture) status() (sandboxes, ci retention.ProductStatus) {
+func (f *fixture) sandboxStatus() retention.ProductStatus {
 	f.t.Helper()
 	status, err := f.Retention.Status(f.t.Context(), f.owner)
 	require.NoError(f.t, err)
-	return status.Products[0], status.Products[1]
+	return status.Products[0]
 }
 
 func (f *fixture) closeMonth(month, product string) statements.Sheet {

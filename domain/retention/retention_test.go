@@ -78,7 +78,7 @@ func TestWhichSandboxesAreSpared(t *testing.T) {
 		assert.Equal(t, 5*2, f.rows("sandbox_run_tags"))
 		assert.Zero(t, f.rows("sandbox_failures"))
 		assert.Zero(t, f.rows(fmt.Sprint("sandbox_tag_rollups WHERE starts_at < ", horizon.UnixMilli())))
-		status, _ := f.status()
+		status := f.sandboxStatus()
 		assert.Equal(t, retention.ProductStatus{
 			Purge: retention.Purge{Product: "sandboxes", Horizon: domain.Horizon{Time: horizon}, Deleted: 3}, Unfinished: 1,
 		}, status)
@@ -125,7 +125,7 @@ func TestStatementsHoldAPurgeBack(t *testing.T) {
 		requireHeld := func(reason retention.HoldReason, month billing.Month) {
 			t.Helper()
 			f.purge()
-			status, _ := f.status()
+			status := f.sandboxStatus()
 			require.Equal(t, &retention.Hold{Reason: reason, Month: month, GroupBy: "customer"}, status.Hold)
 			require.Equal(t, month.Start(time.UTC), status.Horizon.Time)
 		}

@@ -278,45 +278,58 @@ func resolveDecisions(ctx context.Context, tx IngestTx, events []*pendingEvent, 
 }
 
 func addFailuresAndWarnings(ctx context.Context, tx IngestTx, submissions []*submission, now time.Time) error {
+	var warnings []IngestWarning
+	for _, sub := range submissions {
+		sub.newFailures, sub.purged = 0, nil // the transaction may be run again
+		if err := sub.addFailures(ctx, tx); err != nil {
+			return err
+		}
+		for _, e := range sub.events {
+			if e.rejection != nil {
+				sub.purged = append(sub.purged, purgedEvent{Key: e.Key, index: e.index, cause: e.rejection})
+			}
+		}
+		warnings = append(warnings, sub.warnings(now)...)
+	}
+	return tx.AddWarnings(ctx, warnings)
+}
+
+func (s *submission) addFailures(ctx context.Context, tx IngestTx) error {
 	horizon, err := tx.Horizon(ctx)
 	if err != nil {
 		return err
 	}
 
-	var warnings []IngestWarning
-	for _, sub := range submissions {
-		sub.newFailures, sub.purged = 0, nil // the transaction may be run again
-		for _, failure := range sub.failures {
-			if horizon.Hides(failure.At) {
-				sub.purged = append(sub.purged, purgedEvent{Key: Key{Provider: failure.Provider}, index: failure.index, cause: errPurged(horizon)})
-				continue
-			}
-			isNew, err := tx.AddFailure(ctx, failure.Failure)
-			if err != nil {
-				return err
-			}
-			if isNew {
-				sub.newFailures++
-			}
+	for _, failure := range s.failures {
+		if horizon.Hides(failure.At) {
+			s.purged = append(s.purged, purgedEvent{Key: Key{Provider: failure.Provider}, index: failure.index, cause: errPurged(horizon)})
+			continue
 		}
-
-		warnings = append(warnings, sub.rejections...)
-		for _, e := range sub.events {
-			if e.rejection != nil {
-				sub.purged = append(sub.purged, purgedEvent{Key: e.Key, index: e.index, cause: e.rejection})
-			}
-			if drop, found := sub.drops[e]; found && e.accepted {
-				warnings = append(warnings, drop)
-			}
-			if e.cpuRefused {
-				warnings = append(warnings, newIngestWarning(e.Key, now, false, domain.FieldErrors{impossibleCPU}.Err()))
-			}
+		isNew, err := tx.AddFailure(ctx, failure.Failure)
+		if err != nil {
+			return err
 		}
-		if !sub.isFromFeed {
-			for _, e := range sub.purged {
-				warnings = append(warnings, newIngestWarning(e.Key, now, true, e.cause))
-			}
+		if isNew {
+			s.newFailures++
 		}
 	}
-	return tx.AddWarnings(ctx, warnings)
+	return nil
+}
+
+func (s *submission) warnings(now time.Time) []IngestWarning {
+	warnings := slices.Clone(s.rejections)
+	for _, e := range s.events {
+		if drop, found := s.drops[e]; found && e.accepted {
+			warnings = append(warnings, drop)
+		}
+		if e.cpuRefused {
+			warnings = append(warnings, newIngestWarning(e.Key, now, false, domain.FieldErrors{impossibleCPU}.Err()))
+		}
+	}
+	if !s.isFromFeed {
+		for _, e := range s.purged {
+			warnings = append(warnings, newIngestWarning(e.Key, now, true, e.cause))
+		}
+	}
+	return warnings
 }
