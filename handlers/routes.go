@@ -21,6 +21,7 @@ import (
 	"autopilot/domain/idempotency"
 	"autopilot/domain/overview"
 	"autopilot/domain/pricing"
+	"autopilot/domain/retention"
 	"autopilot/domain/sandbox"
 	"autopilot/handlers/api"
 	"autopilot/handlers/auth"
@@ -49,6 +50,7 @@ type Services struct {
 	Bills          *bills.Service
 	Reconciliation *reconcile.Service
 	Focus          *focus.Service
+	Retention      *retention.Service
 }
 
 func register(e *echo.Echo, site web.Site, s Services) {
@@ -81,6 +83,7 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	api.Focus{Service: s.Focus}.Register(tenant)
 	auditAPI := api.Audit{Service: s.Audit, Sandboxes: s.Sandboxes, CISettings: s.CI.Settings, Now: s.Now}
 	auditAPI.Register(tenant)
+	api.Retention{Service: s.Retention}.Register(tenant)
 
 	web.Entry{Site: site, Accounts: s.Accounts}.Register(e)
 
@@ -106,5 +109,5 @@ func register(e *echo.Echo, site web.Site, s Services) {
 	accountPages.RegisterSession(e, guard.SignIn)
 	web.Keys{Site: site, Keys: s.Accounts.Keys}.Register(pages)
 	web.Members{Site: site, Team: s.Accounts.Team, Invitations: s.Accounts.Invitations, Keys: s.Accounts.Keys}.Register(pages)
-	web.Organization{Site: site, Team: s.Accounts.Team}.Register(pages)
+	web.Organization{Site: site, Team: s.Accounts.Team, Retention: s.Retention}.Register(pages)
 }

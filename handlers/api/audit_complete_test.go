@@ -67,6 +67,7 @@ func auditedCalls(token, hookURL string) []auditedCall {
 		{"PUT" + ci + "github/connection", "", fields{"owner": "acme", "token": token}, "GitHub connection [Connected] Account: → acme; Method: → Token; Token: → A new one"},
 		{"DELETE" + ci + "github/connection", "", nil, "GitHub connection [Disconnected]"},
 
+		{"PUT /retention", "", fields{"days": 400}, "Retention [] Days to keep: No limit → 400"},
 		{"PUT /budgets", "", fields{"name": "Company", "period": "month", "limit_usd": 5000}, "Company [Added]"},
 		{"DELETE /budgets", "name=Company", nil, "Company [Removed]"},
 		{"POST /config/apply", "", "version: 1\nbudgets: [{name: Team, period: day, limit_usd: 50}]\n", "Team [Added]"},

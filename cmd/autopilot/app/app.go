@@ -22,6 +22,7 @@ import (
 	"autopilot/db/monitorstore"
 	"autopilot/db/pricestore"
 	"autopilot/db/queue"
+	"autopilot/db/retentionstore"
 	"autopilot/db/sandboxstore"
 	"autopilot/db/statementstore"
 	"autopilot/domain"
@@ -46,6 +47,7 @@ import (
 	"autopilot/domain/monitor"
 	"autopilot/domain/overview"
 	"autopilot/domain/pricing"
+	"autopilot/domain/retention"
 	"autopilot/domain/sandbox"
 	"autopilot/domain/spend"
 	"autopilot/domain/task"
@@ -119,6 +121,7 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 	})
 	a.Statements = &statements.Service{Store: statementstore.New(database), Spend: spendView, Sandboxes: sandboxes, GitHub: a.CI.Connection, Now: now}
 	a.Overview.Statements = a.Statements
+	a.Retention = &retention.Service{Store: retentionstore.New(database), Statements: a.Statements, Now: now}
 	a.Bills = bills.NewService(billstore.New(database), now)
 	a.Reconciliation = &reconcile.Service{Bills: a.Bills, Spend: spendView, Sandboxes: sandboxes, CI: a.CI, Now: now}
 	a.Focus = &focus.Service{Spend: spendView, Prices: prices, Now: now}
@@ -189,6 +192,8 @@ func (a *App) Start() {
 	})
 	a.Tasks.HandleInPool(alert.DeliverConcurrency, alert.DeliverTask, a.Alerts.Deliver)
 	a.Tasks.Every(time.Hour, alert.ExpireTask, a.Alerts.DeleteExpired)
+	a.Tasks.Every(time.Hour, retention.ScheduleTask, a.Retention.Schedule)
+	a.Tasks.HandleInPool(retention.PurgeConcurrency, retention.PurgeTask, a.Retention.Purge)
 	a.Tasks.Start(a.Workers)
 }
 
