@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 )
 
 const rowsPerProgress = 100_000
@@ -30,13 +29,13 @@ func Copy(ctx context.Context, from, to *DB, progress Progress) error {
 		return err
 	}
 	defer snapshot.Rollback() //nolint:errcheck // it only reads
-	source := Tx{session{dialect: from.dialect, conn: snapshot}}
+	source := from.in(snapshot)
 	tables, err := listTables(ctx, source)
 	if err != nil {
 		return err
 	}
 	return conn.Raw(func(raw any) error {
-		return pgx.BeginFunc(ctx, raw.(*stdlib.Conn).Conn(), func(target pgx.Tx) error {
+		return pgx.BeginTxFunc(ctx, raw.(*postgresConn).native(), beginWrite, func(target pgx.Tx) error {
 			return copier{source: source, target: target, progress: progress}.copyAll(ctx, tables)
 		})
 	})

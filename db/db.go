@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jmoiron/sqlx"
@@ -32,9 +33,11 @@ const (
 // As a Querier it runs one statement on its own.
 type DB struct {
 	session
-	readers  *sqlx.DB
-	writers  *sqlx.DB
-	priority *DB
+	readers    *sqlx.DB
+	writers    *sqlx.DB
+	priority   *DB
+	isPriority bool
+	probe      writeProbe
 
 	// These are for SQLite.
 	path     string
@@ -61,38 +64,39 @@ func Open(ctx context.Context, target string) (*DB, error) {
 	return d, nil
 }
 
+// poolOpener connects to nothing yet: each connection is made when it is first needed.
+type poolOpener func() (readers, writers *sql.DB)
+
 func connect(target string) (*DB, error) {
-	d, err := openPools(target)
+	dialect := DialectOf(target)
+	pools := sqlitePools
+	if dialect == Postgres {
+		pools = postgresPools
+	}
+	openPools, err := pools(target)
 	if err != nil {
 		return nil, err
 	}
-	if d.priority, err = openPools(target); err != nil {
-		return nil, err
-	}
 
+	d := newDB(dialect, openPools)
+	d.priority = newDB(dialect, openPools)
+	d.priority.keys = d.keys
+	d.priority.isPriority = true
 	withPoolSize(d.priority.readers.DB, priorityConnections)
 	withPoolSize(d.priority.writers.DB, priorityConnections)
-	if d.dialect == SQLite {
+	if dialect == SQLite {
 		d.path = target
 		d.sidecars.open = map[string]*DB{}
 	}
 	return d, nil
 }
 
-// openPools connects to nothing yet: each connection is made when it is first needed.
-func openPools(target string) (*DB, error) {
-	dialect := DialectOf(target)
-	pools := sqlitePools
-	if dialect == Postgres {
-		pools = postgresPools
-	}
-	readers, writers, err := pools(target)
-	if err != nil {
-		return nil, err
-	}
+func newDB(dialect Dialect, openPools poolOpener) *DB {
+	readers, writers := openPools()
 	d := &DB{readers: sqlx.NewDb(readers, string(dialect)), writers: sqlx.NewDb(writers, string(dialect))}
-	d.session = session{dialect: dialect, conn: d.readers}
-	return d, nil
+	d.session = session{dialect: dialect, conn: d.readers, keys: new(atomic.Pointer[SecretKeys])}
+	d.probe.turn = make(chan struct{}, 1)
+	return d
 }
 
 // Priority returns the same database through a few connections of its own. They are for the short statements that a create
@@ -110,12 +114,6 @@ func withPoolSize(pool *sql.DB, connections int) *sql.DB {
 // Pools returns the connection pools by name, for their statistics.
 func (d *DB) Pools() map[string]*sql.DB {
 	return map[string]*sql.DB{"read": d.readers.DB, "write": d.writers.DB}
-}
-
-// Ping reads from a table, which shows more than that a connection is open.
-func (d *DB) Ping(ctx context.Context) error {
-	_, err := Get[int64](ctx, d, "ping the database", `SELECT MAX(version_id) FROM `+versionTable)
-	return err
 }
 
 // Close waits for running queries and disconnects.
@@ -149,7 +147,14 @@ func (d *DB) WriteLocked(ctx context.Context, lock string, fn func(Tx) error) er
 		if err := Lock(ctx, tx, lock); err != nil {
 			return err
 		}
-		return fn(tx)
+		if err := fn(tx); err != nil {
+			return err
+		}
+		// A create, which is all that the priority connections serve, acknowledges nothing and must not wait.
+		if d.dialect != Postgres || d.isPriority || *tx.wrote {
+			return nil
+		}
+		return awaitStandby(ctx, tx)
 	})
 }
 
@@ -159,7 +164,21 @@ func Lock(ctx context.Context, tx Tx, lock string) error {
 	if tx.Dialect() != Postgres {
 		return nil
 	}
-	return Exec(ctx, tx, "take a lock", `SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`, lock)
+	_, err := Get[string](ctx, tx, "take a lock", `SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`, lock) // Exec would count its row as written
+	return err
+}
+
+// lockShared excludes a transaction that takes the same lock with Lock, but none that shares it.
+func lockShared(ctx context.Context, tx Tx, lock string) error {
+	if tx.Dialect() != Postgres {
+		return nil
+	}
+	_, err := Get[string](ctx, tx, "share a lock", `SELECT pg_advisory_xact_lock_shared(hashtextextended(?, 0))`, lock)
+	return err
+}
+
+func (d *DB) in(tx *sqlx.Tx) Tx {
+	return Tx{session: session{dialect: d.dialect, conn: tx, keys: d.keys}, wrote: new(false)}
 }
 
 func (d *DB) transact(ctx context.Context, pool *sqlx.DB, options *sql.TxOptions, fn func(Tx) error) error {
@@ -168,7 +187,7 @@ func (d *DB) transact(ctx context.Context, pool *sqlx.DB, options *sql.TxOptions
 		return classify(err)
 	}
 	defer tx.Rollback() //nolint:errcheck // fn's error is the one that matters, and after Commit this does nothing
-	if err := fn(Tx{session{dialect: d.dialect, conn: tx}}); err != nil {
+	if err := fn(d.in(tx)); err != nil {
 		return classify(err)
 	}
 	return classify(tx.Commit())

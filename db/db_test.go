@@ -132,3 +132,11 @@ func TestAFullDatabaseIsATransientFault(t *testing.T) {
 	})
 	require.Equal(t, domain.CodeUnavailable, domain.CodeOf(err))
 }
+
+// BenchmarkEmptyWrite shows what beginning and committing a transaction costs on PostgreSQL, without the disk.
+func BenchmarkEmptyWrite(b *testing.B) {
+	database := dbtest.Open(b, dbtest.PostgresURL(b))
+	for b.Loop() {
+		require.NoError(b, database.Write(b.Context(), func(db.Tx) error { return nil }))
+	}
+}

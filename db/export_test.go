@@ -15,3 +15,6 @@ func OpenAt(ctx context.Context, target string, version int64) (*DB, error) {
 	_, err = provider.UpTo(ctx, version)
 	return d, err
 }
+
+// SecretColumns is what a change of key encrypts again.
+var SecretColumns = secretColumns

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
+	"math"
 	"path"
 	"strings"
 	"testing/fstest"
@@ -16,7 +17,6 @@ import (
 	"autopilot/domain/background"
 
 	"github.com/pressly/goose/v3"
-	"github.com/pressly/goose/v3/lock"
 )
 
 // A migration is one file for both databases, such as 00005_tasks.sql, or else one for each,
@@ -38,6 +38,15 @@ const (
 )
 
 func migrate(ctx context.Context, dialect Dialect, pool *sql.DB) error {
+	if dialect == Postgres {
+		// Goose would retry, and lose the reason why a pooler in statement mode hangs up on a transaction.
+		tx, err := pool.BeginTx(ctx, nil)
+		if err != nil {
+			return err
+		}
+		_ = tx.Rollback() // It has done nothing.
+	}
+
 	provider, err := migrationProvider(dialect, pool)
 	if err != nil {
 		return err
@@ -78,12 +87,11 @@ func sortingOnDisk(ctx context.Context, dialect Dialect, pool *sql.DB, migrate f
 // applyPending logs the progress of an upgrade, which can take minutes on a large database. Creating a database logs nothing.
 func applyPending(ctx context.Context, provider *goose.Provider) error {
 	stored, known, err := provider.GetVersions(ctx)
-	if err == nil && stored >= known {
-		return nil
-	}
-	if err != nil || stored == 0 { // a new database has no table of versions
-		_, err := provider.Up(ctx)
+	if err != nil || stored >= known {
 		return err
+	}
+	if stored == 0 {
+		return applyUpTo(ctx, provider, math.MaxInt64)
 	}
 
 	slog.InfoContext(ctx, "upgrading the database; this takes a minute or two for each million sandboxes", "from_version", stored, "to_version", known)
@@ -96,7 +104,7 @@ func applyPending(ctx context.Context, provider *goose.Provider) error {
 				step.InfoContext(ctx, "still upgrading the database", "elapsed", time.Since(began).Round(time.Second))
 			}
 		})
-		_, err := provider.UpTo(ctx, version)
+		err := applyUpTo(ctx, provider, version)
 		progress.Stop()
 		if err != nil {
 			return err
@@ -104,6 +112,15 @@ func applyPending(ctx context.Context, provider *goose.Provider) error {
 		step.InfoContext(ctx, "finished a step of the upgrade", "elapsed", time.Since(began).Round(time.Second))
 	}
 	return nil
+}
+
+// applyUpTo goes on from wherever another server has got to, if that one was first to apply a migration.
+func applyUpTo(ctx context.Context, provider *goose.Provider, version int64) error {
+	for {
+		if _, err := provider.UpTo(ctx, version); !isAlreadyApplied(err) {
+			return err
+		}
+	}
 }
 
 func migrationProvider(dialect Dialect, pool *sql.DB) (*goose.Provider, error) {
@@ -115,15 +132,14 @@ func migrationProvider(dialect Dialect, pool *sql.DB) (*goose.Provider, error) {
 		return goose.NewProvider(goose.DialectSQLite3, pool, files)
 	}
 
-	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 600))
-	if err != nil {
+	if err := guardMigrations(files); err != nil {
 		return nil, err
 	}
-	return goose.NewProvider(goose.DialectPostgres, pool, files, goose.WithSessionLocker(locker))
+	return goose.NewProvider(goose.DialectPostgres, pool, files)
 }
 
 // migrationsFor returns the shared migrations, adapted to dialect, and those written for it, unchanged.
-func migrationsFor(dialect Dialect, all fs.FS) (fs.FS, error) {
+func migrationsFor(dialect Dialect, all fs.FS) (fstest.MapFS, error) {
 	names, err := fs.Glob(all, "migrations/*.sql")
 	if err != nil {
 		return nil, err

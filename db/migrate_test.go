@@ -14,7 +14,7 @@ func contentsOf(t *testing.T, dialect Dialect, all fs.FS) map[string]string {
 	chosen, err := migrationsFor(dialect, all)
 	require.NoError(t, err)
 	contents := map[string]string{}
-	for name, file := range chosen.(fstest.MapFS) {
+	for name, file := range chosen {
 		contents[name] = string(file.Data)
 	}
 	return contents

@@ -8,6 +8,7 @@ import (
 	"math/bits"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/jmoiron/sqlx"
 )
@@ -20,6 +21,7 @@ import (
 type Querier interface {
 	Dialect() Dialect
 	IndexedBy(index string) string
+	secretKeys() SecretKeys
 	reader() sqlx.ExtContext
 	exec(ctx context.Context, query string, args []any) (int64, error)
 }
@@ -28,6 +30,7 @@ type Querier interface {
 type session struct {
 	dialect Dialect
 	conn    sqlx.ExtContext
+	keys    *atomic.Pointer[SecretKeys]
 }
 
 // Dialect tells which database this is, for the few statements that differ.
@@ -43,6 +46,13 @@ func (s session) IndexedBy(index string) string {
 	return " "
 }
 
+func (s session) secretKeys() SecretKeys {
+	if keys := s.keys.Load(); keys != nil {
+		return *keys
+	}
+	return SecretKeys{}
+}
+
 func (s session) reader() sqlx.ExtContext {
 	return s.conn
 }
@@ -50,6 +60,7 @@ func (s session) reader() sqlx.ExtContext {
 // Tx is a transaction.
 type Tx struct {
 	session
+	wrote *bool // whether Exec has changed a row
 }
 
 func (tx Tx) exec(ctx context.Context, query string, args []any) (int64, error) {
@@ -62,7 +73,9 @@ func (tx Tx) exec(ctx context.Context, query string, args []any) (int64, error) 
 	if err != nil {
 		return 0, err
 	}
-	return result.RowsAffected()
+	changed, err := result.RowsAffected()
+	*tx.wrote = *tx.wrote || changed > 0
+	return changed, err
 }
 
 func (d *DB) exec(ctx context.Context, query string, args []any) (changed int64, err error) {

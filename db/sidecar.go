@@ -2,11 +2,10 @@ package db
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"os"
 	"sync"
-
-	"github.com/jmoiron/sqlx"
 )
 
 // sidecars are the open sidecar files of a SQLite database, by table.
@@ -47,8 +46,8 @@ func (d *DB) openSidecar(ctx context.Context, table string) (*DB, error) {
 
 	path := d.path + "-" + table
 	createPrivately(path)
-	pool := sqlx.NewDb(withPoolSize(openSQLite(path, "_journal_mode=WAL&_synchronous=NORMAL&_txlock=immediate", ""), 1), string(SQLite))
-	sidecar := &DB{session: session{dialect: SQLite, conn: pool}, readers: pool, writers: pool}
+	pool := withPoolSize(openSQLite(path, "_journal_mode=WAL&_synchronous=NORMAL&_txlock=immediate", ""), 1)
+	sidecar := newDB(SQLite, func() (readers, writers *sql.DB) { return pool, pool })
 
 	err = sidecar.Write(ctx, func(tx Tx) error {
 		existing, _, err := Find[string](ctx, tx, "read the definition of "+table, definitionOf, table)

@@ -17,11 +17,15 @@ import (
 // The text is not shown, since it may be a mistyped URL with a password in it.
 var errNotAPath = errors.New("it must be a SQLite path, or a URL that starts with postgres://")
 
-func sqlitePools(path string) (readers, writers *sql.DB, err error) {
+func sqlitePools(path string) (poolOpener, error) {
 	if !isPath(path) {
-		return nil, nil, errNotAPath
+		return nil, errNotAPath
 	}
 	createPrivately(path) // it will hold secrets
+	return func() (readers, writers *sql.DB) { return openSQLitePools(path) }, nil
+}
+
+func openSQLitePools(path string) (readers, writers *sql.DB) {
 	// synchronous=FULL makes a commit survive a power cut. An immediate transaction takes the write lock
 	// as it begins, where it can wait for another process, and not midway, where it can only fail.
 	writers = openSQLite(path, "_journal_mode=WAL&_synchronous=FULL&_txlock=immediate&_cache_size=-32768", `
@@ -29,7 +33,7 @@ func sqlitePools(path string) (readers, writers *sql.DB, err error) {
 		PRAGMA wal_autocheckpoint = 32768;     -- 128 MiB, so that a page which many commits change is copied once
 		PRAGMA journal_size_limit = 167772160; -- the log grows for as long as a backup reads; this shrinks it again`)
 	readers = openSQLite(path, "_query_only=on&_cache_size=-4096", "")
-	return withPoolSize(readers, readConnections), withPoolSize(writers, 1), nil
+	return withPoolSize(readers, readConnections), withPoolSize(writers, 1)
 }
 
 // Checkpoint copies SQLite's log into the database, without holding up writers. Bulk work should call it often. Otherwise the

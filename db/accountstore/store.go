@@ -26,19 +26,30 @@ func New(database *db.DB) *Store {
 
 // CookieSecret returns the key that signs this installation's cookies, creating it on first use.
 func (s *Store) CookieSecret(ctx context.Context) (string, error) {
-	const query = `SELECT value FROM secrets WHERE name = 'cookie'`
-	secret, found, err := db.Find[string](ctx, s.db, "find the cookie secret", query)
-	if found || err != nil {
-		return secret, err
+	const (
+		name  = "cookie"
+		query = `SELECT value FROM secrets WHERE name = ?`
+	)
+	stored, found, err := db.Find[string](ctx, s.db, "find the cookie secret", query, name)
+	if err == nil && !found {
+		// If several servers start together, the first insert wins and all of them read it back.
+		err = s.db.Write(ctx, func(tx db.Tx) error {
+			sealed, err := db.SharedSecret.Seal(ctx, tx, rand.Text()+rand.Text(), name)
+			if err != nil {
+				return err
+			}
+			err = db.Exec(ctx, tx, "create the cookie secret", `INSERT INTO secrets (name, value) VALUES (?, ?) ON CONFLICT DO NOTHING`, name, sealed)
+			if err != nil {
+				return err
+			}
+			stored, err = db.Get[string](ctx, tx, "read the cookie secret", query, name)
+			return err
+		})
 	}
-
-	// If several servers start together, the first insert wins and all of them read it back.
-	err = db.Exec(ctx, s.db, "create the cookie secret",
-		`INSERT INTO secrets (name, value) VALUES ('cookie', ?) ON CONFLICT DO NOTHING`, rand.Text()+rand.Text())
 	if err != nil {
 		return "", err
 	}
-	return db.Get[string](ctx, s.db, "read the cookie secret", query)
+	return db.SharedSecret.Open(s.db, stored, name)
 }
 
 // DeleteExpired removes the sign-ins and invitations that have expired. Reads already ignore them, so this only frees space.

@@ -1,6 +1,7 @@
 package cistore
 
 import (
+	"cmp"
 	"context"
 
 	"autopilot/db"
@@ -27,7 +28,7 @@ type connectionRow struct {
 	OwnerLogin  string                       `db:"owner_login"`
 	OwnerIsOrg  bool                         `db:"owner_is_org"`
 	Token       string                       `db:"token"`
-	App         db.JSON[*connection.App]     `db:"app"`
+	App         string                       `db:"app"` // JSON
 	ConnectedAt db.UnixMillis                `db:"connected_at"`
 	ConnectedBy string                       `db:"connected_by"`
 	Progress    db.JSON[connection.Progress] `db:"progress"`
@@ -38,20 +39,36 @@ var connectionTable = db.NewTable[connectionRow]("ci_github_connections", "org_i
 func (o orgTx) Connection(ctx context.Context) (connection.Connection, bool, error) {
 	row, found, err := db.Find[connectionRow](ctx, o.tx, "get the GitHub connection",
 		`SELECT `+connectionTable.Columns()+` FROM ci_github_connections WHERE org_id = ?`, o.orgID)
+	if !found {
+		return connection.Connection{}, false, err
+	}
+	token, tokenErr := db.GitHubToken.Open(o.tx, row.Token, o.orgID)
+	app, appErr := openJSON[*connection.App](o, db.GitHubApp, row.App)
+	if err := cmp.Or(tokenErr, appErr); err != nil {
+		return connection.Connection{}, false, err
+	}
 	return connection.Connection{
 		OrgID:       row.OrgID,
 		ID:          row.ID,
 		APIURL:      row.APIURL,
 		Owner:       connection.Account{ID: row.OwnerID, Login: row.OwnerLogin, Organization: row.OwnerIsOrg},
-		Token:       connection.Secret(row.Token),
-		App:         row.App.V,
+		Token:       connection.Secret(token),
+		App:         app,
 		ConnectedAt: row.ConnectedAt.Time(),
 		ConnectedBy: row.ConnectedBy,
 		Progress:    row.Progress.V,
-	}, found, err
+	}, true, nil
 }
 
 func (o orgTx) SaveConnection(ctx context.Context, c connection.Connection) error {
+	token, err := db.GitHubToken.Seal(ctx, o.tx, string(c.Token), o.orgID)
+	if err != nil {
+		return err
+	}
+	app, err := o.sealJSON(ctx, db.GitHubApp, c.App)
+	if err != nil {
+		return err
+	}
 	return connectionTable.Upsert(ctx, o.tx, connectionRow{
 		OrgID:       o.orgID,
 		ID:          c.ID,
@@ -59,8 +76,8 @@ func (o orgTx) SaveConnection(ctx context.Context, c connection.Connection) erro
 		OwnerID:     c.Owner.ID,
 		OwnerLogin:  c.Owner.Login,
 		OwnerIsOrg:  c.Owner.Organization,
-		Token:       string(c.Token),
-		App:         db.AsJSON(c.App),
+		Token:       token,
+		App:         app,
 		ConnectedAt: db.UnixMillis(c.ConnectedAt),
 		ConnectedBy: c.ConnectedBy,
 		Progress:    db.AsJSON(c.Progress),
@@ -72,15 +89,23 @@ func (o orgTx) DeleteConnection(ctx context.Context) error {
 }
 
 func (o orgTx) PendingApp(ctx context.Context) (connection.PendingApp, bool, error) {
-	app, found, err := db.Find[db.JSON[connection.PendingApp]](ctx, o.tx, "get the pending GitHub App",
+	stored, found, err := db.Find[string](ctx, o.tx, "get the pending GitHub App",
 		`SELECT app FROM ci_github_pending_apps WHERE org_id = ?`, o.orgID)
-	return app.V, found, err
+	if !found {
+		return connection.PendingApp{}, false, err
+	}
+	app, err := openJSON[connection.PendingApp](o, db.PendingGitHubApp, stored)
+	return app, err == nil, err
 }
 
 func (o orgTx) SavePendingApp(ctx context.Context, app connection.PendingApp) error {
+	sealed, err := o.sealJSON(ctx, db.PendingGitHubApp, app)
+	if err != nil {
+		return err
+	}
 	return db.Exec(ctx, o.tx, "save the pending GitHub App",
 		`INSERT INTO ci_github_pending_apps (org_id, app) VALUES (?, ?) ON CONFLICT (org_id) DO UPDATE SET app = excluded.app`,
-		o.orgID, db.AsJSON(app))
+		o.orgID, sealed)
 }
 
 func (o orgTx) DeletePendingApp(ctx context.Context) error {

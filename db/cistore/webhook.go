@@ -26,14 +26,22 @@ type webhookRow struct {
 
 func (s settingsStore) Webhook(ctx context.Context, orgID string) (settings.Webhook, bool, error) {
 	row, found, err := db.Find[webhookRow](ctx, s.db, "get the webhook", `SELECT secret, rejected_at FROM ci_webhooks WHERE org_id = ?`, orgID)
-	return settings.Webhook{OrgID: orgID, Secret: row.Secret, RejectedAt: row.RejectedAt.Time()}, found, err
+	if !found {
+		return settings.Webhook{OrgID: orgID}, false, err
+	}
+	secret, err := db.WebhookSecret.Open(s.db, row.Secret, orgID)
+	return settings.Webhook{OrgID: orgID, Secret: secret, RejectedAt: row.RejectedAt.Time()}, err == nil, err
 }
 
 func (s settingsStore) MarkRejected(ctx context.Context, webhook settings.Webhook, at time.Time, cause settings.RejectionCause) error {
+	stored, current, err := db.WebhookSecret.StoredAs(ctx, s.db, webhook.Secret, webhook.OrgID)
+	if !current {
+		return err
+	}
 	return db.Exec(ctx, s.db, "note a rejected delivery", `
 		UPDATE ci_webhooks SET rejected_at = ?, rejected_cause = ?
 		WHERE org_id = ? AND secret = ? AND rejected_at IS NOT DISTINCT FROM ?`,
-		db.UnixMillis(at), cause, webhook.OrgID, webhook.Secret, db.UnixMillis(webhook.RejectedAt))
+		db.UnixMillis(at), cause, webhook.OrgID, stored, db.UnixMillis(webhook.RejectedAt))
 }
 
 func (o orgTx) WebhookStatus(ctx context.Context) (settings.WebhookStatus, error) {
@@ -42,9 +50,13 @@ func (o orgTx) WebhookStatus(ctx context.Context) (settings.WebhookStatus, error
 	if !found {
 		return settings.WebhookStatus{}, err
 	}
+	secret, err := db.WebhookSecret.Open(o.tx, row.Secret, o.orgID)
+	if err != nil {
+		return settings.WebhookStatus{}, err
+	}
 	return settings.WebhookStatus{
 		HasSecret:     true,
-		SecretVersion: domain.Version(row.Secret),
+		SecretVersion: domain.Version(secret),
 		LastEvent:     row.LastEvent,
 		DeliveredAt:   row.DeliveredAt.Time(),
 		ReportedAt:    row.ReportedAt.Time(),
@@ -55,11 +67,17 @@ func (o orgTx) WebhookStatus(ctx context.Context) (settings.WebhookStatus, error
 
 // SaveWebhookSecret clears the last delivery and rejection if the secret changes, because neither shows whether GitHub has the new one.
 func (o orgTx) SaveWebhookSecret(ctx context.Context, secret string) error {
+	if _, unchanged, err := db.WebhookSecret.StoredAs(ctx, o.tx, secret, o.orgID); unchanged || err != nil {
+		return err
+	}
+	sealed, err := db.WebhookSecret.Seal(ctx, o.tx, secret, o.orgID)
+	if err != nil {
+		return err
+	}
 	return db.Exec(ctx, o.tx, "save the webhook secret", `
 		INSERT INTO ci_webhooks (org_id, secret, last_event) VALUES (?, ?, '')
 		ON CONFLICT (org_id) DO UPDATE
-		SET secret = excluded.secret, last_event = '', delivered_at = NULL, rejected_at = NULL, rejected_cause = ''
-		WHERE ci_webhooks.secret <> excluded.secret`, o.orgID, secret)
+		SET secret = excluded.secret, last_event = '', delivered_at = NULL, rejected_at = NULL, rejected_cause = ''`, o.orgID, sealed)
 }
 
 func (o orgTx) TouchWebhook(ctx context.Context, event string, at time.Time, reportedJob bool) error {

@@ -39,27 +39,39 @@ func (s *Store) Feed(ctx context.Context, key feed.Key) (feed.Feed, bool, error)
 func findFeed(ctx context.Context, q db.Querier, key feed.Key) (feed.Feed, bool, error) {
 	row, found, err := db.Find[feedRow](ctx, q, "get a feed",
 		`SELECT `+feedsTable.Columns()+` FROM sandbox_feeds WHERE org_id = ? AND provider = ?`, key.OrgID, key.Provider)
+	if !found {
+		return feed.Feed{Key: key}, false, err
+	}
+	secret, err := db.FeedSecret.Open(q, row.Secret, key.OrgID, string(key.Provider))
 	return feed.Feed{
 		Key:           key,
-		Secret:        row.Secret,
+		Secret:        secret,
 		DeliveredAt:   row.DeliveredAt.Time(),
 		RejectedAt:    row.RejectedAt.Time(),
 		RejectedCause: row.RejectedCause,
-	}, found, err
+	}, err == nil, err
 }
 
 func (s *Store) MarkDelivered(ctx context.Context, f feed.Feed, at time.Time) error {
+	stored, current, err := db.FeedSecret.StoredAs(ctx, s.db, f.Secret, f.OrgID, string(f.Provider))
+	if !current {
+		return err
+	}
 	return db.Exec(ctx, s.db, "note a feed's delivery", `
 		UPDATE sandbox_feeds SET delivered_at = ?
 		WHERE org_id = ? AND provider = ? AND secret = ? AND delivered_at IS NOT DISTINCT FROM ?`,
-		db.UnixMillis(at), f.OrgID, f.Provider, f.Secret, db.UnixMillis(f.DeliveredAt))
+		db.UnixMillis(at), f.OrgID, f.Provider, stored, db.UnixMillis(f.DeliveredAt))
 }
 
 func (s *Store) MarkRejected(ctx context.Context, f feed.Feed, at time.Time, cause string) error {
+	stored, current, err := db.FeedSecret.StoredAs(ctx, s.db, f.Secret, f.OrgID, string(f.Provider))
+	if !current {
+		return err
+	}
 	return db.Exec(ctx, s.db, "note a rejected delivery", `
 		UPDATE sandbox_feeds SET rejected_at = ?, rejected_cause = ?
 		WHERE org_id = ? AND provider = ? AND secret = ? AND rejected_at IS NOT DISTINCT FROM ?`,
-		db.UnixMillis(at), cause, f.OrgID, f.Provider, f.Secret, db.UnixMillis(f.RejectedAt))
+		db.UnixMillis(at), cause, f.OrgID, f.Provider, stored, db.UnixMillis(f.RejectedAt))
 }
 
 // feedTx is a feed.Tx.
@@ -80,7 +92,16 @@ func (tx feedTx) Secret(ctx context.Context) (string, error) {
 }
 
 func (tx feedTx) SaveSecret(ctx context.Context, secret string) error {
-	return feedsTable.Upsert(ctx, tx.Tx, feedRow{OrgID: tx.key.OrgID, Provider: tx.key.Provider, Secret: secret})
+	sealed, err := db.FeedSecret.Seal(ctx, tx.Tx, secret, tx.key.OrgID, string(tx.key.Provider))
+	if err != nil {
+		return err
+	}
+	return feedsTable.Upsert(ctx, tx.Tx, feedRow{OrgID: tx.key.OrgID, Provider: tx.key.Provider, Secret: sealed})
+}
+
+// ForgetFeed turns a feed off without reading its secret.
+func ForgetFeed(ctx context.Context, tx db.Tx, key feed.Key) error {
+	return feedTx{Tx: tx, key: key}.Delete(ctx)
 }
 
 func (tx feedTx) Delete(ctx context.Context) error {

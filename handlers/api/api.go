@@ -74,13 +74,13 @@ func Health(c echo.Context) error {
 // readyTimeout is short enough to answer before a readiness probe times out.
 const readyTimeout = 2 * time.Second
 
-// Ready answers with success while ping reaches the database.
+// Ready answers with success while ping finds the database fit for use.
 func Ready(ping func(context.Context) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		ctx, cancel := context.WithTimeout(c.Request().Context(), readyTimeout)
 		defer cancel()
 		if err := ping(ctx); err != nil {
-			return &domain.Error{Code: domain.CodeUnavailable, Message: "The database does not answer.", Cause: err}
+			return &domain.Error{Code: domain.CodeUnavailable, Message: "The database does not answer, takes no writes, or has secrets that this server cannot read.", Cause: err}
 		}
 		return ok(c, map[string]bool{"ready": true})
 	}
