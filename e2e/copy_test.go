@@ -25,6 +25,7 @@ func TestCopyMovesAllDataToPostgreSQL(t *testing.T) {
 	require.Regexp(t, `(?m)^sandbox_runs +41 of 41 rows$`, output)
 	require.Regexp(t, `(?m)^ci_decisions +1 of 1 rows$`, output)
 	require.Contains(t, output, "41 sandboxes, costing $1.1316 in both databases")
+	require.Contains(t, output, "1 CI jobs, costing $0.005 in both databases")
 
 	moved := harness.InstallOn(t, target).Serve()
 	for _, path := range []string{

@@ -9,7 +9,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"autopilot/db"
 	"autopilot/db/dbtest"
 	"autopilot/domain/account"
 	"autopilot/e2e/harness"
@@ -26,12 +25,7 @@ func TestTwoServersOnOnePostgreSQLActAsOne(t *testing.T) {
 	key := installation.NewKey(email)
 	owner := servers[0].SignedIn(email)
 
-	t.Run("each migration ran once", func(t *testing.T) {
-		runs, err := db.Select[int](t.Context(), dbtest.Open(t, database), "count migrations",
-			`SELECT DISTINCT COUNT(*) FROM goose_db_version GROUP BY version_id`)
-		require.NoError(t, err)
-		require.Equal(t, []int{1}, runs)
-	})
+	t.Run("each migration ran once", func(t *testing.T) { requireMigratedOnce(t, database) })
 
 	t.Run("a sign-in holds on both", func(t *testing.T) {
 		owner.For(t).At(servers[1].URL).Get("/api/v1/tenant").Data()

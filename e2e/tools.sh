@@ -1,4 +1,4 @@
-# Finds or installs the browser, PostgreSQL and the other tools that the tests need. Sourced by e2e/check.
+# Finds or installs the browser, PostgreSQL, PgBouncer and the other tools that the tests need. Sourced by e2e/check.
 
 install_packages() {
   local apt=(apt-get)
@@ -20,21 +20,75 @@ need_browser() {
   install_packages chromium fonts-dejavu-core
 }
 
+# Installing Debian's PostgreSQL or PgBouncer would need root, and would start a service that outlives the tests. So they are only
+# unpacked. That is outside the home folder, because under root they run as nobody.
+unpacked=${AUTOPILOT_TEST_UNPACKED:-/var/tmp/autopilot-tools-$(id -u)}
+
+# unpack_package NAME unpacks a package, and whatever it needs that the system lacks, into $unpacked/NAME.
+unpack_package() {
+  (umask 022 && mkdir -p "$unpacked")
+  if [ ! -O "$unpacked" ]; then
+    echo "$unpacked belongs to someone else. Name another folder in AUTOPILOT_TEST_UNPACKED." >&2
+    exit 1
+  fi
+
+  local work deb
+  work=$(mktemp -d "$unpacked/work.XXXXXX")
+  chmod 755 "$work"
+  mkdir -p "$work/lists/partial" "$work/archives/partial"
+  local apt=(apt-get -qq -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o Debug::NoLocking=true)
+  if ! { "${apt[@]}" update && "${apt[@]}" install -y --download-only --no-install-recommends "$1" >/dev/null; }; then
+    rm -rf "$work"
+    echo "The tests need $1, which apt-get could not download. Install it and run this again." >&2
+    exit 1
+  fi
+  for deb in "$work"/archives/*.deb; do
+    dpkg-deb --extract "$deb" "$work/root"
+  done
+  rm -rf "${unpacked:?}/$1"
+  mv "$work/root" "$unpacked/$1"
+  rm -rf "$work"
+}
+
+# find_program PACKAGE PATTERN sets $program to the newest match on PATH, in the system or among what was unpacked.
+find_program() {
+  program=$(command -v "${2##*/}" || compgen -G "$2" | sort -V | tail -n 1) || true
+  [ -z "$program" ] || return 0
+
+  [ -O "$unpacked" ] || return 1
+  program=$(compgen -G "$unpacked/$1$2" | sort -V | tail -n 1) || true
+  [ -n "$program" ] || return 1
+  local libraries
+  for libraries in "$unpacked/$1"{,/usr}/lib/*-linux-gnu*; do
+    [ ! -d "$libraries" ] || export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$libraries
+  done
+}
+
+# The failover tests start servers of their own, from the folder that this exports.
 find_postgres() {
-  local initdb
-  initdb=$(command -v initdb || printf '%s\n' /usr/lib/postgresql/*/bin/initdb | sort -V | tail -n 1)
-  [ -x "$initdb" ] && postgres_bin=$(dirname "$initdb")
+  find_program postgresql '/usr/lib/postgresql/*/bin/initdb' || return 1
+  program=$(readlink -f "$program")
+  export AUTOPILOT_TEST_POSTGRES_BIN=${program%/*}
 }
 
 need_postgres() {
-  find_postgres || { install_packages postgresql && find_postgres; }
+  find_postgres || { unpack_package postgresql && find_postgres; }
+}
+
+# Each test that needs a pooler starts its own.
+find_pgbouncer() {
+  find_program pgbouncer /usr/sbin/pgbouncer && export AUTOPILOT_TEST_PGBOUNCER=$program
+}
+
+need_pgbouncer() {
+  find_pgbouncer || { unpack_package pgbouncer && find_pgbouncer; }
 }
 
 # PostgreSQL refuses to run as root.
 as_postgres() {
   local as=()
   [ "$(id -u)" != 0 ] || as=(runuser -u nobody --)
-  (cd "$postgres_dir" && ${as[@]+"${as[@]}"} "$postgres_bin/$1" "${@:2}")
+  (cd "$postgres_dir" && ${as[@]+"${as[@]}"} "$AUTOPILOT_TEST_POSTGRES_BIN/$1" "${@:2}")
 }
 
 free_port() {

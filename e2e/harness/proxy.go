@@ -13,9 +13,11 @@ import (
 
 // Proxy is a TCP proxy between a server and its PostgreSQL, with which a test injects network faults.
 type Proxy struct {
-	URL string // the database's URL through the proxy
+	URL  string // the database's URL through the proxy
+	Host string // the host and port in it
 
 	mu         sync.Mutex
+	upstream   net.Addr
 	connected  context.Context // canceled by Disconnect
 	disconnect context.CancelFunc
 	stalled    sync.RWMutex
@@ -26,12 +28,18 @@ func NewProxy(t testing.TB, database string) *Proxy {
 	t.Helper()
 	target, err := url.Parse(database)
 	require.NoError(t, err)
+	upstream, err := net.ResolveTCPAddr("tcp", target.Host)
+	require.NoError(t, err)
+	return newProxy(t, target, upstream)
+}
+
+func newProxy(t testing.TB, target *url.URL, upstream net.Addr) *Proxy {
+	t.Helper()
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
-	upstream := target.Host
 	target.Host = listener.Addr().String()
 
-	p := &Proxy{URL: target.String()}
+	p := &Proxy{URL: target.String(), Host: target.Host, upstream: upstream}
 	p.restore()
 	t.Cleanup(func() {
 		listener.Close()
@@ -43,7 +51,7 @@ func NewProxy(t testing.TB, database string) *Proxy {
 			if err != nil {
 				return
 			}
-			go p.forward(conn, upstream)
+			go p.forward(conn)
 		}
 	}()
 	return p
@@ -63,19 +71,27 @@ func (p *Proxy) Stall() (restore func()) {
 	return sync.OnceFunc(p.stalled.Unlock)
 }
 
+// MoveTo sends new connections to another server and leaves the open ones alone, as a changed DNS record does.
+func (p *Proxy) MoveTo(server *Postgres) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.upstream = server.socket()
+}
+
 func (p *Proxy) restore() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.connected, p.disconnect = context.WithCancel(context.Background())
 }
 
-func (p *Proxy) forward(client net.Conn, upstream string) {
+func (p *Proxy) forward(client net.Conn) {
 	defer client.Close()
 	p.mu.Lock()
 	ctx, cancel := context.WithCancel(p.connected)
+	upstream := p.upstream
 	p.mu.Unlock()
 	defer cancel()
-	server, err := new(net.Dialer).DialContext(ctx, "tcp", upstream)
+	server, err := new(net.Dialer).DialContext(ctx, upstream.Network(), upstream.String())
 	if err != nil {
 		return
 	}
