@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"autopilot/db"
+	"autopilot/domain"
 	"autopilot/domain/ci/reports"
 	"autopilot/domain/ci/routing"
 	"autopilot/domain/pricing"
@@ -17,13 +18,13 @@ import (
 // the same Figures. One's own need not agree with each other, since totals can outlast their jobs.
 type Figures struct {
 	Stored    routing.Totals // of the jobs that are kept one by one
-	Reported  routing.Totals // of the packed charges, which reports read
+	Reported  routing.Totals // as a report of all time gives them
 	Charted   pricing.Money  // the cost in the providers' rollups
 	Decisions int64
 }
 
 // Verify reads every job and every packed charge. It fails if a job is not among the charges as it is stored, since reports
-// would then be wrong. A charge with no job is no fault: the job may have been purged.
+// would then be wrong. Totals with no job behind them are no fault: it may have been purged.
 func Verify(ctx context.Context, database *db.DB) (all Figures, err error) {
 	err = database.Read(ctx, func(tx db.Tx) error {
 		orgIDs, err := db.Select[string](ctx, tx, "list organizations", `SELECT id FROM organizations ORDER BY id`)
@@ -47,15 +48,12 @@ func Verify(ctx context.Context, database *db.DB) (all Figures, err error) {
 }
 
 func (o orgTx) verify(ctx context.Context, all *Figures) error {
-	allTime := db.Span{From: math.MinInt64, To: math.MaxInt64}
-	err := o.eachRecord(ctx, allTime, func(startAt int64, r record) {
-		var c reports.Charge
-		r.unpack(startAt, &c)
-		all.Reported = all.Reported.Plus(c.Totals, 1)
-	})
+	allTime := domain.Period{From: time.Unix(0, 0), To: time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)}
+	reported, err := o.Totals(ctx, allTime, reports.Filter{})
 	if err != nil {
 		return err
 	}
+	all.Reported = all.Reported.Plus(reported, 1)
 
 	index := o.newFacetsIndex()
 	for span := (db.Span{To: math.MinInt64}); ; {
