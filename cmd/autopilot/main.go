@@ -18,17 +18,18 @@ import (
 )
 
 type commands struct {
-	Serve   serveCommand   `cmd:"" help:"Migrate the database, then serve the pages and the API."`
-	Demo    demoCommand    `cmd:"" help:"Serve a throwaway database that holds sample activity."`
-	User    userCommands   `cmd:"" help:"Add people and reset passwords."`
-	Key     keyCommands    `cmd:"" help:"Make API keys."`
-	Prices  pricesCommands `cmd:"" help:"Import and export list prices."`
-	Bills   billsCommands  `cmd:"" help:"Import providers' bills."`
-	CI      ciCommands     `cmd:"" name:"ci" help:"Roll CI routing out to workflows."`
-	Config  configCommands `cmd:"" help:"Keep an organization's settings in a YAML file."`
-	Backup  backupCommand  `cmd:"" help:"Write a consistent copy of a SQLite database, even while it is in use."`
-	Copy    copyCommand    `cmd:"" help:"Copy a SQLite installation into an empty PostgreSQL database, and check the copy."`
-	Version versionCommand `cmd:"" help:"Print the version, the commit and the release of the time zone data."`
+	Serve   serveCommand    `cmd:"" help:"Migrate the database, then serve the pages and the API."`
+	Demo    demoCommand     `cmd:"" help:"Serve a throwaway database that holds sample activity."`
+	User    userCommands    `cmd:"" help:"Add people and reset passwords."`
+	Key     keyCommands     `cmd:"" help:"Make API keys."`
+	Prices  pricesCommands  `cmd:"" help:"Import and export list prices."`
+	Bills   billsCommands   `cmd:"" help:"Import providers' bills."`
+	CI      ciCommands      `cmd:"" name:"ci" help:"Roll CI routing out to workflows."`
+	Config  configCommands  `cmd:"" help:"Keep an organization's settings in a YAML file."`
+	Backup  backupCommand   `cmd:"" help:"Write a consistent copy of a SQLite database, even while it is in use."`
+	Copy    copyCommand     `cmd:"" help:"Copy a SQLite installation into an empty PostgreSQL database, and check the copy."`
+	Secrets secretsCommands `cmd:"" help:"Recover from a lost secret key."`
+	Version versionCommand  `cmd:"" help:"Print the version, the commit and the release of the time zone data."`
 }
 
 func main() {

@@ -32,6 +32,7 @@ type addressFlag struct {
 type serveCommand struct {
 	databaseFlag
 	addressFlag
+	secretKeyFlags
 	PublicURL    publicURL `help:"Where users reach this server, with any path, for links, snippets, secure cookies and routing with no key." placeholder:"URL"`
 	TrustedProxy []network `help:"A proxy whose X-Forwarded-For, -Proto and -Host headers are trusted. Repeatable." placeholder:"CIDR"`
 
@@ -70,7 +71,7 @@ func (cmd serveCommand) Run(ctx context.Context) error {
 	for _, proxy := range cmd.TrustedProxy {
 		config.TrustedProxies = append(config.TrustedProxies, proxy.IPNet)
 	}
-	return cmd.withApp(ctx, func(a *app.App) error {
+	return cmd.withSecrets(ctx, cmd.databaseFlag, func(a *app.App) error {
 		if err := singleSignOn.enable(ctx, a); err != nil {
 			return err
 		}

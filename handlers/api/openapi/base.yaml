@@ -39,8 +39,8 @@ paths:
     get:
       operationId: getReadiness
       tags: [Server]
-      summary: Whether the database answers
-      description: 503 if it does not within 2 seconds. Sandbox routing goes on meanwhile.
+      summary: Whether the database takes writes
+      description: 503 if it does not within 2 seconds, or if this server lacks the key to its secrets. Sandbox routing goes on meanwhile.
       security: []
       responses:
         "200":
