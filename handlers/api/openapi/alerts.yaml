@@ -28,7 +28,7 @@ paths:
       operationId: listAlertDestinations
       tags: [Alerts]
       summary: Where alerts are sent
-      description: "Needs a signed-in admin."
+      description: "Needs `settings:write`."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       responses:
@@ -47,7 +47,7 @@ paths:
       operationId: putAlertDestination
       tags: [Alerts]
       summary: Add a destination, or replace the one with its name
-      description: "Needs a signed-in admin. An organization can have 20."
+      description: "Needs `settings:write`. An organization can have 20."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       requestBody:
@@ -71,7 +71,7 @@ paths:
       operationId: deleteAlertDestination
       tags: [Alerts]
       summary: Remove a destination, and cancel what has not reached it
-      description: "Needs a signed-in admin. Answers 404 if there is none of that name."
+      description: "Needs `settings:write`. Answers 404 if there is none of that name."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
         - {name: name, in: query, required: true, schema: {type: string}}
@@ -92,7 +92,7 @@ paths:
       operationId: testAlertDestination
       tags: [Alerts]
       summary: Send a test message, once
-      description: "Needs a signed-in admin. Answers 429 while the receiver has asked for a pause."
+      description: "Needs `settings:write`. Answers 429 while the receiver has asked for a pause."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       requestBody:

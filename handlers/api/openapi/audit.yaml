@@ -4,7 +4,7 @@ paths:
       operationId: listAuditEntries
       tags: [Audit log]
       summary: Who changed what, and who signed in
-      description: "Needs `audit:read` or a signed-in admin. Newest first, with one entry for each save. Send the same filters with every page."
+      description: "Needs `audit:read`. Newest first, with one entry for each save. Send the same filters with every page."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
         - {$ref: "#/components/parameters/AuditArea"}
@@ -37,7 +37,7 @@ paths:
       operationId: exportAuditEntries
       tags: [Audit log]
       summary: The audit log as CSV
-      description: "Needs `audit:read` or a signed-in admin. It has a row for each changed field, and the rows of one save share an `id`."
+      description: "Needs `audit:read`. It has a row for each changed field, and the rows of one save share an `id`."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
         - {$ref: "#/components/parameters/AuditArea"}

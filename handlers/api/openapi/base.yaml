@@ -123,7 +123,7 @@ components:
       in: header
       name: X-API-Key
       description: >-
-        An API key, with any of the scopes `sandbox:route`, `ci:route` and `focus:read`. Or a workflow's key from
+        An API key, with any of the scopes `sandbox:route`, `ci:route`, `focus:read`, `settings:write` and `audit:read`. Or a workflow's key from
         `POST /api/v1/ci/github-actions/token`, which only routes its repository's jobs.
     bearerKey:
       type: http
@@ -133,7 +133,7 @@ components:
       type: apiKey
       in: cookie
       name: autopilot
-      description: From `POST /login`. Only a signed-in admin or owner can change settings.
+      description: From `POST /login`. An admin or owner has every scope, and a member all but `settings:write` and `audit:read`.
   parameters:
     Tenant:
       name: X-CostGraph-Tenant-ID

@@ -28,7 +28,7 @@ paths:
       operationId: importBill
       tags: [Billing]
       summary: Import a provider's bill
-      description: Needs a signed-in admin. It is all or nothing, and replaces what was imported for the same provider and days.
+      description: Needs `settings:write`. It is all or nothing, and replaces what was imported for the same provider and days.
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
         - {name: name, in: query, description: "What to call it in the list, such as the file's name.", schema: {type: string}}
@@ -56,7 +56,7 @@ paths:
       operationId: deleteBill
       tags: [Billing]
       summary: Remove an imported bill
-      description: Needs a signed-in admin. What the bill replaced does not come back.
+      description: Needs `settings:write`. What the bill replaced does not come back.
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
         - {name: id, in: path, required: true, schema: {type: string}}

@@ -29,7 +29,7 @@ paths:
       operationId: putBudget
       tags: [Budgets]
       summary: Add a budget, or replace the one with its name
-      description: Needs a signed-in admin. It is in force on every server when the answer comes.
+      description: Needs `settings:write`. It is in force on every server when the answer comes.
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       requestBody:
@@ -56,7 +56,7 @@ paths:
       operationId: deleteBudget
       tags: [Budgets]
       summary: Remove a budget
-      description: Needs a signed-in admin. Answers 404 if there is none of that name.
+      description: Needs `settings:write`. Answers 404 if there is none of that name.
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
         - {name: name, in: query, required: true, schema: {type: string}}

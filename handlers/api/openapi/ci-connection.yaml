@@ -15,7 +15,7 @@ paths:
       tags: [CI]
       summary: Connect to GitHub with a token, and import the last 90 days
       description: >-
-        Needs a signed-in admin or owner. It replaces any connection. A token that GitHub refuses gets 400, and 503 means that
+        Needs `settings:write`. It replaces any connection. A token that GitHub refuses gets 400, and 503 means that
         GitHub could not be asked. A token whose user is or administers the owner gets 409 if another organization holds that
         owner. None of these changes anything.
       parameters:
@@ -38,7 +38,7 @@ paths:
       operationId: disconnectCI
       tags: [CI]
       summary: Forget the token or the App
-      description: Needs a signed-in admin or owner. Imported jobs stay.
+      description: Needs `settings:write`. Imported jobs stay.
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       responses:
@@ -49,7 +49,7 @@ paths:
       operationId: retryCIConnection
       tags: [CI]
       summary: List the repositories again, and ask again for whatever could not be read
-      description: Needs a signed-in admin or owner. A rate limit is still waited out. It answers 404 if nothing is connected.
+      description: Needs `settings:write`. A rate limit is still waited out. It answers 404 if nothing is connected.
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       responses:

@@ -25,7 +25,7 @@ paths:
       operationId: pinCIJob
       tags: [CI]
       summary: Pin a job to its default
-      description: "Needs a signed-in admin or owner. The answer lists the workflow's pins."
+      description: "Needs `settings:write`. The answer lists the workflow's pins."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       requestBody:
@@ -49,7 +49,7 @@ paths:
       operationId: unpinCIJob
       tags: [CI]
       summary: Let a pinned job be routed again
-      description: "Needs a signed-in admin or owner. The answer lists the workflow's pins."
+      description: "Needs `settings:write`. The answer lists the workflow's pins."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
         - {$ref: "#/components/parameters/Repository"}
@@ -93,7 +93,7 @@ paths:
       operationId: assignCIJob
       tags: [CI]
       summary: Say which key a job belongs to
-      description: "Needs a signed-in admin or owner. The answer lists the workflow's assignments, which apply from its next run."
+      description: "Needs `settings:write`. The answer lists the workflow's assignments, which apply from its next run."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       requestBody:
@@ -117,7 +117,7 @@ paths:
       operationId: unassignCIJob
       tags: [CI]
       summary: Remove a job's assignment
-      description: "Needs a signed-in admin or owner. The answer lists the workflow's assignments."
+      description: "Needs `settings:write`. The answer lists the workflow's assignments."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
         - {$ref: "#/components/parameters/Repository"}

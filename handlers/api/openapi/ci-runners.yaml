@@ -25,7 +25,7 @@ paths:
       operationId: setCIRunners
       tags: [CI]
       summary: Allow or block runners at a level
-      description: "Needs a signed-in admin or owner. All are saved or none; labels that are not named stay as they are."
+      description: "Needs `settings:write`. All are saved or none; labels that are not named stay as they are."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       requestBody:
@@ -65,7 +65,7 @@ paths:
       operationId: clearCIRunner
       tags: [CI]
       summary: Let a runner inherit again
-      description: Needs a signed-in admin or owner.
+      description: Needs `settings:write`.
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
         - {$ref: "#/components/parameters/Repository"}
@@ -107,7 +107,7 @@ paths:
       operationId: saveCIOwnRunner
       tags: [CI]
       summary: "Define a runner, or reprice a listed one"
-      description: "Needs a signed-in admin or owner. What is left out is taken from the label, if AutoPilot can read it."
+      description: "Needs `settings:write`. What is left out is taken from the label, if AutoPilot can read it."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       requestBody:
@@ -146,7 +146,7 @@ paths:
       operationId: removeCIOwnRunner
       tags: [CI]
       summary: Remove an own runner
-      description: Needs a signed-in admin or owner.
+      description: Needs `settings:write`.
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
         - {name: label, in: query, required: true, description: Its label., schema: {type: string}}
@@ -186,7 +186,7 @@ paths:
       operationId: setCIProvider
       tags: [CI]
       summary: Replace a provider's limits
-      description: "Needs a signed-in admin or owner. A limit that is null or absent is no limit, and 0 allows nothing. A switch that is absent stays as it is."
+      description: "Needs `settings:write`. A limit that is null or absent is no limit, and 0 allows nothing. A switch that is absent stays as it is."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       requestBody:
@@ -272,7 +272,7 @@ paths:
       operationId: dismissCISuggestion
       tags: [CI]
       summary: Dismiss the suggestions of a provider
-      description: Needs a signed-in admin or owner.
+      description: Needs `settings:write`.
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
         - {name: provider, in: query, required: true, description: Its name., schema: {type: string}}

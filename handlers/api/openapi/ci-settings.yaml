@@ -25,7 +25,7 @@ paths:
       operationId: replaceCISettings
       tags: [CI]
       summary: Replace a level's settings
-      description: Needs a signed-in admin or owner. A field that is null or absent inherits.
+      description: Needs `settings:write`. A field that is null or absent inherits.
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       requestBody:
@@ -158,7 +158,7 @@ paths:
       operationId: setCIWebhookSecret
       tags: [CI]
       summary: Set the webhook's secret
-      description: Needs a signed-in admin or owner.
+      description: Needs `settings:write`.
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       requestBody:

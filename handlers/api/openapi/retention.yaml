@@ -15,7 +15,7 @@ paths:
       tags: [Retention]
       summary: Set how long single records are kept
       description: >-
-        Needs an admin or `settings:write`. Older sandboxes, CI jobs and decisions are deleted for good, starting at once.
+        Needs `settings:write`. Older sandboxes, CI jobs and decisions are deleted for good, starting at once.
         More days, or null, do not bring them back.
       parameters:
         - {$ref: "#/components/parameters/Tenant"}

@@ -4,7 +4,7 @@ paths:
       operationId: endRun
       tags: [Sandboxes]
       summary: End a forgotten run at a chosen time
-      description: "Needs a signed-in admin. It is audited, and outlasts a resend of the events."
+      description: "Needs `settings:write`. It is audited, and outlasts a resend of the events."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       requestBody:
@@ -37,7 +37,7 @@ paths:
       operationId: reopenRun
       tags: [Sandboxes]
       summary: Undo an admin's end of a run
-      description: "Needs a signed-in admin. It is audited."
+      description: "Needs `settings:write`. It is audited."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       requestBody:
@@ -69,7 +69,7 @@ paths:
       operationId: voidSandbox
       tags: [Sandboxes]
       summary: Take a sandbox out of every report
-      description: "Needs a signed-in admin. It covers all its runs, later ones too, and is audited."
+      description: "Needs `settings:write`. It covers all its runs, later ones too, and is audited."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       requestBody:
@@ -94,7 +94,7 @@ paths:
       operationId: restoreSandbox
       tags: [Sandboxes]
       summary: Undo a void
-      description: "Needs a signed-in admin."
+      description: "Needs `settings:write`."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       requestBody:

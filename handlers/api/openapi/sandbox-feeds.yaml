@@ -67,7 +67,7 @@ paths:
       operationId: setFeedSecret
       tags: [Sandboxes]
       summary: Set up a provider's feed, or replace its secret
-      description: "Needs a signed-in admin. It is audited, without the secret."
+      description: "Needs `settings:write`. It is audited, without the secret."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       requestBody:
@@ -97,7 +97,7 @@ paths:
       operationId: removeFeed
       tags: [Sandboxes]
       summary: Turn a provider's feed off
-      description: "Needs a signed-in admin. Its sandboxes stay, and its failures go. The provider may be sent as a JSON body instead."
+      description: "Needs `settings:write`. Its sandboxes stay, and its failures go. The provider may be sent as a JSON body instead."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
         - {name: provider, in: query, schema: {type: string}}
@@ -150,7 +150,7 @@ components:
         last_failure_at: {type: string, format: date-time, nullable: true}
         failures:
           type: array
-          description: "Only for a signed-in admin. Newest first: the last rejected delivery, and the last 20 that could not be read in full."
+          description: "Only with `settings:write`. Newest first: the last rejected delivery, and the last 20 that could not be read in full."
           items:
             type: object
             additionalProperties: false

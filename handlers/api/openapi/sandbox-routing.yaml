@@ -113,7 +113,7 @@ paths:
       operationId: changeSandboxSettings
       tags: [Sandboxes]
       summary: Change the routing settings
-      description: Needs a signed-in admin. A field left out stays as it is.
+      description: Needs `settings:write`. A field left out stays as it is.
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       requestBody:
@@ -163,7 +163,7 @@ paths:
       operationId: setRate
       tags: [Sandboxes]
       summary: Add or replace a provider's rate
-      description: "Needs a signed-in admin. Give a discount, an entry in the shape of the price book, or both."
+      description: "Needs `settings:write`. Give a discount, an entry in the shape of the price book, or both."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       requestBody:
@@ -189,7 +189,7 @@ paths:
       operationId: removeRate
       tags: [Sandboxes]
       summary: Go back to a provider's list price
-      description: Needs a signed-in admin. The parameters may be sent as a JSON body instead.
+      description: Needs `settings:write`. The parameters may be sent as a JSON body instead.
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
         - {name: provider, in: query, schema: {type: string}}
@@ -212,7 +212,7 @@ paths:
       operationId: repriceRuns
       tags: [Sandboxes]
       summary: Apply today's prices to earlier runs
-      description: "Needs a signed-in admin. It changes no rate. Give `reprice_since`, `reprice_only` or both."
+      description: "Needs `settings:write`. It changes no rate. Give `reprice_since`, `reprice_only` or both."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       requestBody:

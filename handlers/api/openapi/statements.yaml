@@ -4,7 +4,7 @@ paths:
       operationId: closeMonth
       tags: [Billing]
       summary: Close a month, and make its statements
-      description: "Needs a signed-in admin. A month that is closed already, or is out of order, gets 409."
+      description: "Needs `settings:write`. A month that is closed already, or is out of order, gets 409."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       requestBody:
