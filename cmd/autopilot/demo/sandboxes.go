@@ -60,8 +60,12 @@ func (g *generator) generateSandboxDay(ctx context.Context, from time.Time) erro
 
 func (g *generator) ingest(ctx context.Context, events []object) error {
 	for batch := range slices.Chunk(events, 1000) {
-		if _, err := g.Sandboxes.Ingest(ctx, g.owner, sandbox.Batch{Events: asJSON(batch)}); err != nil {
+		result, err := g.Sandboxes.Ingest(ctx, g.owner, sandbox.Batch{Events: asJSON(batch)})
+		if err != nil {
 			return err
+		}
+		if len(result.Rejected) > 0 {
+			return fmt.Errorf("a sample event was rejected: %s", result.Rejected[0].Message)
 		}
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"autopilot/db/dbtest"
 	"autopilot/db/monitorstore"
 	"autopilot/db/sandboxstore"
+	"autopilot/domain/account"
 	"autopilot/domain/alert"
 	"autopilot/domain/ci/connection"
 	"autopilot/domain/monitor"
@@ -34,8 +35,9 @@ func (f firstFindings) Raise(_ context.Context, _ string, findings []alert.Findi
 
 func TestThePlantedSpikeIsTheOnlyOneOfTheMonth(t *testing.T) {
 	database := dbtest.SQLite(t)
-	owner := dbtest.Owner(t, database)
 	end := time.Date(2026, 11, 19, 15, 20, 0, 0, time.UTC)
+	owner, err := demo.AddOwner(t.Context(), database, account.NewUser{Email: "owner@example.com", Password: "a sample password", Org: "Sample"}, end)
+	require.NoError(t, err)
 	require.NoError(t, demo.Fill(t.Context(), database, owner, end))
 
 	var now time.Time
