@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"iter"
 	"math/bits"
 	"slices"
 	"strings"
@@ -125,14 +126,8 @@ const valuesPerIn = 512
 // SelectIn is Select for a query that ends in "IN", over any number of distinct values.
 func SelectIn[R, V any](ctx context.Context, q Querier, op string, values []V, query string, args ...any) ([]R, error) {
 	var rows []R
-	for chunk := range slices.Chunk(values, valuesPerIn) {
-		// Repeating the last value up to a power of two leaves few distinct statements, which then stay prepared.
-		padded := 1 << bits.Len(uint(len(chunk)-1))
-		all := slices.Clone(args)
-		for i := range padded {
-			all = append(all, chunk[min(i, len(chunk)-1)])
-		}
-		more, err := Select[R](ctx, q, op, query+" ("+Placeholders(padded)+")", all...)
+	for query, args := range completeIn(values, query, args) {
+		more, err := Select[R](ctx, q, op, query, args...)
 		if err != nil {
 			return nil, err
 		}
@@ -140,6 +135,36 @@ func SelectIn[R, V any](ctx context.Context, q Querier, op string, values []V, q
 	}
 	return rows, nil
 }
+
+// EachIn is Each for a query that ends in "IN", over any number of distinct values.
+func EachIn[R, V any](ctx context.Context, q Querier, op string, values []V, visit func(R) error, query string, args ...any) error {
+	for query, args := range completeIn(values, query, args) {
+		if err := Each(ctx, q, op, visit, query, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// completeIn yields a statement and its arguments for each chunk of values.
+func completeIn[V any](values []V, query string, args []any) iter.Seq2[string, []any] {
+	return func(yield func(string, []any) bool) {
+		for chunk := range slices.Chunk(values, valuesPerIn) {
+			// Repeating the last value up to a power of two leaves few distinct statements, which then stay prepared.
+			padded := 1 << bits.Len(uint(len(chunk)-1))
+			all := slices.Clone(args)
+			for i := range padded {
+				all = append(all, chunk[min(i, len(chunk)-1)])
+			}
+			if !yield(query+" ("+Placeholders(padded)+")", all) {
+				return
+			}
+		}
+	}
+}
+
+// RawBytes is a column that is not copied, and so lasts only for one visit of Each.
+type RawBytes = sql.RawBytes
 
 // Each streams the query's rows to visit, for results too large to hold. R must be a struct, and visit's error is returned as it is.
 // In a transaction visit must run no statement, because PostgreSQL's connection is busy until the last row.

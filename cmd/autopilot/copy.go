@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 
+	"autopilot/cmd/autopilot/app"
 	"autopilot/db"
 	"autopilot/db/cistore"
 	"autopilot/db/sandboxstore"
@@ -35,8 +36,8 @@ func (cmd copyCommand) Run(ctx context.Context) error {
 	}
 	defer target.Close()
 
-	// A source that was upgraded just now has no packed charges yet, and its CI could not be checked.
-	if err := cistore.FinishUpgrade(ctx, source); err != nil {
+	// A source that was upgraded just now has nothing packed yet, and could not be checked.
+	if err := app.FinishUpgrade(ctx, source); err != nil {
 		return fmt.Errorf("--db: %w", err)
 	}
 	watch, err := source.Watch(ctx)

@@ -68,6 +68,11 @@ func (text tagsJSON) decode() (sandbox.Tags, error) {
 	return sandbox.TagsOf(values), nil
 }
 
+func (text tagsJSON) pack() (packedTags, error) {
+	tags, err := text.decode()
+	return packedTags(appendTags(nil, tags)), err
+}
+
 func toMillis(d *time.Duration) *int64 {
 	if d == nil {
 		return nil

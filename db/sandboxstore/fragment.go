@@ -50,11 +50,19 @@ func sumsOf(columns ...string) string {
 
 // containing is the condition that a column holds some text. Like LOWER in both databases, it ignores the case of ASCII letters only.
 func containing(column, text string) fragment {
-	lower := strings.Map(func(r rune) rune {
+	return sql(`LOWER(`+column+`) LIKE ? ESCAPE '\'`, db.LikeContaining(lowerASCII(text)))
+}
+
+// contains is containing, for text that is in memory.
+func contains(whole, text string) bool {
+	return text == "" || strings.Contains(lowerASCII(whole), lowerASCII(text))
+}
+
+func lowerASCII(text string) string {
+	return strings.Map(func(r rune) rune {
 		if r > unicode.MaxASCII {
 			return r
 		}
 		return unicode.ToLower(r)
 	}, text)
-	return sql(`LOWER(`+column+`) LIKE ? ESCAPE '\'`, db.LikeContaining(lower))
 }

@@ -19,16 +19,11 @@ func (s *Store) Horizon(ctx context.Context, orgID string) (domain.Horizon, erro
 
 // horizonOnce reads the horizon once for a snapshot, or for a transaction, which holds the lock that moving it takes.
 type horizonOnce struct {
-	horizon domain.Horizon
-	isRead  bool
+	lazy[domain.Horizon]
 }
 
-func (h *horizonOnce) read(ctx context.Context, q db.Querier, orgID string) (_ domain.Horizon, err error) {
-	if !h.isRead {
-		h.horizon, err = purge.Horizon(ctx, q, orgID, spend.Sandboxes)
-		h.isRead = err == nil
-	}
-	return h.horizon, err
+func (h *horizonOnce) read(ctx context.Context, q db.Querier, orgID string) (domain.Horizon, error) {
+	return h.get(func() (domain.Horizon, error) { return purge.Horizon(ctx, q, orgID, spend.Sandboxes) })
 }
 
 func (tx *orgTx) Horizon(ctx context.Context) (domain.Horizon, error) {

@@ -60,7 +60,7 @@ type failureCountRow struct {
 func (s *Store) Attempts(ctx context.Context, orgID string, period domain.Period) (map[string]sandbox.Attempts, error) {
 	within := db.SpanOf(period)
 	query := sandbox.ReportQuery{OrgID: orgID, Period: period, Basis: sandbox.BasisStarted}
-	r := report{runQuery: runQuery{Querier: s.db, ReportQuery: query}, horizon: &horizonOnce{}}
+	r := newReport(s.db, query, &liveRuns{}, &horizonOnce{})
 	started, err := r.started(ctx, within, "r.provider")
 	if err != nil {
 		return nil, err

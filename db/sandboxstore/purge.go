@@ -2,7 +2,6 @@ package sandboxstore
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -16,6 +15,8 @@ const (
 	// runsPerStep is low because each run has rows in several indexes that are in no order of time.
 	runsPerStep = 100
 	rowsPerStep = 1000
+	// segmentsPerStep is low because one can hold a megabyte.
+	segmentsPerStep = 20
 )
 
 // Purger deletes an organization's old sandboxes. Their sums by facets stay in sandbox_rollups.
@@ -77,9 +78,9 @@ func (p Purger) Unfinished(ctx context.Context, q db.Querier, before time.Time) 
 // Walks returns all that a purge up to a time does, in order.
 func (p Purger) Walks(before, _ time.Time) []purge.Walk {
 	// A bucket stays if any of it is kept.
-	wholeBefore := func(width int64) time.Time { return time.UnixMilli(db.FloorTo(before.UnixMilli(), width)) }
+	wholeDays := time.UnixMilli(db.FloorTo(before.UnixMilli(), day))
 
-	walks := []purge.Walk{
+	return []purge.Walk{
 		{
 			Table: "sandbox_runs", Key: []string{"started_at", "provider", "sandbox_id"}, Before: before, Rows: runsPerStep,
 			Purge: func(ctx context.Context, rows purge.Rows) (int64, error) { return p.purgeSandboxes(ctx, rows, before) },
@@ -89,16 +90,13 @@ func (p Purger) Walks(before, _ time.Time) []purge.Walk {
 			Purge: func(ctx context.Context, rows purge.Rows) (int64, error) { return 0, p.purgeStrays(ctx, rows, before) },
 		},
 		{Table: "sandbox_failures", Key: []string{"failed_at", "provider", "decision_id"}, Before: before, Rows: rowsPerStep, Purge: purge.All},
-		{Table: "sandbox_tag_keys", Key: []string{"starts_at", "tag_key"}, Before: wholeBefore(day), Rows: rowsPerStep, Purge: purge.All},
-		{Table: "sandbox_tag_peaks", Key: []string{"starts_at", "tag_key"}, Before: wholeBefore(day), Rows: rowsPerStep, Purge: purge.All},
+		{Table: "sandbox_tag_keys", Key: []string{"starts_at", "tag_key"}, Before: wholeDays, Rows: rowsPerStep, Purge: purge.All},
+		{Table: "sandbox_tag_peaks", Key: []string{"starts_at", "tag_key"}, Before: wholeDays, Rows: rowsPerStep, Purge: purge.All},
+		{
+			Table: "sandbox_segments", Index: "sandbox_segments_by_age", Key: []string{"ends_at", "series", "segment"},
+			Only: "ends_at IS NOT NULL", Before: before.Add(time.Millisecond), Rows: segmentsPerStep, Purge: purge.All,
+		},
 	}
-	for _, width := range tagWidths {
-		walks = append(walks, purge.Walk{
-			Table: "sandbox_tag_rollups", Only: fmt.Sprint("width_ms = ", width), Key: []string{"starts_at", "tag_key", "tag_value"},
-			Before: wholeBefore(width), Rows: rowsPerStep, Purge: purge.All,
-		})
-	}
-	return walks
 }
 
 // purgeSandboxes deletes the sandboxes of some runs, each whole or not at all, since its runs are derived from all of its events.
@@ -141,16 +139,21 @@ func deleteTagsOf(tx db.Tx, runs string, where fragment) fragment {
 		FROM ` + runs + ` CROSS JOIN json_each(r.tags) j`).plus(where).then(")")
 }
 
-// rollUpLive adds to the rollups those of some runs that reports have so far read from their own rows.
+// rollUpLive moves into the rollups those of some runs that are still live.
 func (p Purger) rollUpLive(ctx context.Context, tx db.Tx, from fragment) error {
 	rows, err := db.Select[storedRun](ctx, tx, "list live runs to purge", "SELECT "+runColumns+" FROM "+from.text+" AND length_class = 0", from.args...)
 	if err != nil {
 		return err
 	}
+	runs, err := toRuns(rows)
+	if err != nil {
+		return err
+	}
 
 	sums := newRollups()
-	for _, row := range rows {
-		sums.addFacets(row.untagged().FinalCharge(), 1)
+	for _, run := range runs {
+		sums.live.add(run, -1)
+		sums.addFacets(run.FinalCharge(), 1)
 	}
 	return sums.save(ctx, tx, p.OrgID)
 }

@@ -18,22 +18,40 @@ import (
 //   - the live runs, each worked out as of now.
 type report struct {
 	runQuery
-	shared  *liveRuns // nil unless the report is one of a snapshot's
+	// The reports of one snapshot share these.
+	live    *liveRuns
 	horizon *horizonOnce
 
-	// These are read once, when first needed.
-	live        []liveRun
-	liveIsRead  bool
-	adjustments map[string]map[string]sandbox.Usage
+	// These are read when first needed.
+	spanning    map[int64][]spanningRow // by instant
+	ragged      lazy[[]taggedUsage]
+	adjustments lazy[[]taggedUsage]
+	tagged      map[string]sandbox.Usage // by key
 }
 
-type liveRun struct {
-	sandbox.Charge
-	tags tagReader
+func newReport(q db.Querier, query sandbox.ReportQuery, live *liveRuns, horizon *horizonOnce) *report {
+	return &report{
+		runQuery: runQuery{Querier: q, ReportQuery: query},
+		live:     live,
+		horizon:  horizon,
+		spanning: map[int64][]spanningRow{},
+		tagged:   map[string]sandbox.Usage{},
+	}
 }
 
-// tagReader puts off decoding a run's tags, which most reports never look at.
-type tagReader func() (sandbox.Tags, error)
+// lazy holds a value once it has been read without an error.
+type lazy[T any] struct {
+	value  T
+	isRead bool
+}
+
+func (l *lazy[T]) get(read func() (T, error)) (_ T, err error) {
+	if !l.isRead {
+		l.value, err = read()
+		l.isRead = err == nil
+	}
+	return l.value, err
+}
 
 func (s *Store) Report(ctx context.Context, query sandbox.ReportQuery, read func(sandbox.ReportReader) error) error {
 	if err := s.reports.Acquire(ctx, 1); err != nil {
@@ -41,7 +59,7 @@ func (s *Store) Report(ctx context.Context, query sandbox.ReportQuery, read func
 	}
 	defer s.reports.Release(1)
 	return s.db.Read(ctx, func(tx db.Tx) error {
-		return read(&report{runQuery: runQuery{Querier: tx, ReportQuery: query}, horizon: &horizonOnce{}})
+		return read(newReport(tx, query, &liveRuns{}, &horizonOnce{}))
 	})
 }
 
@@ -109,32 +127,54 @@ func (r *report) totalsByBucket(ctx context.Context, buckets []domain.Period, fa
 }
 
 func (r *report) addLive(ctx context.Context, totals bucketTotals, buckets []domain.Period) error {
-	runs, err := r.readLive(ctx)
-	for _, run := range runs {
+	// Runs come grouped by kind, and most lie within one bucket, so long stretches of them can be added as one.
+	var stretch struct {
+		bucket int
+		sandbox.Facets
+		sandbox.Sums
+	}
+	flush := func() {
+		totals.add(stretch.bucket, stretch.Provider, stretch.StartedTotals(stretch.Sums))
+		stretch.Sums = sandbox.Sums{}
+	}
+	defer flush()
+
+	return r.eachLive(ctx, func(run *liveRun) {
 		first := sort.Search(len(buckets), func(i int) bool { return buckets[i].To.After(run.StartedAt) })
-		for i := first; i < len(buckets) && !buckets[i].From.After(run.EndsAt()); i++ {
+		endsAt := run.EndsAt()
+		if first < len(buckets) && !run.StartedAt.Before(buckets[first].From) && !endsAt.After(buckets[first].To) {
+			if first != stretch.bucket || run.Facets != stretch.Facets {
+				flush()
+				stretch.bucket, stretch.Facets = first, run.Facets
+			}
+			stretch.Sums = stretch.Add(run.Sums, 1)
+			return
+		}
+		for i := first; i < len(buckets) && !buckets[i].From.After(endsAt); i++ {
 			totals.add(i, run.Provider, run.TotalsIn(buckets[i], r.Basis))
+		}
+	})
+}
+
+// eachLive visits the live runs that the filter admits, and that may count in the period.
+func (r *report) eachLive(ctx context.Context, visit func(*liveRun)) error {
+	runs, err := r.live.chargedAt(ctx, r, r.OrgID, r.Now)
+	for i := range runs {
+		if run := &runs[i]; run.StartedAt.Before(r.Period.To) && !run.EndsAt().Before(r.Period.From) && r.admits(run) {
+			visit(run)
 		}
 	}
 	return err
 }
 
-func (r *report) readLive(ctx context.Context) (_ []liveRun, err error) {
-	if r.liveIsRead {
-		return r.live, nil
+func (r *report) admits(run *liveRun) bool {
+	filter := &r.Filter
+	if filter.Tag.Key != "" {
+		if value, found := run.tags.value(filter.Tag.Key); !found || value != filter.Tag.Value {
+			return false
+		}
 	}
-	r.liveIsRead = true
-	if r.shared.canServe(r.Filter) {
-		r.live, err = r.shared.matching(ctx, r.runQuery)
-		return r.live, err
-	}
-
-	query := r.liveRuns().selecting(runColumns)
-	err = db.Each(ctx, r, "list live runs", func(row storedRun) error {
-		r.live = append(r.live, liveRun{Charge: row.untagged().ChargeAt(r.Now), tags: row.Tags.decode})
-		return nil
-	}, query.text, query.args...)
-	return r.live, err
+	return filter.AdmitsFacets(run.Facets) && (filter.SandboxID == "" || filter.SandboxID == run.id) && contains(run.id, filter.Search)
 }
 
 const sumsOfRuns = `COUNT(*) FILTER (WHERE r.run_number = 1) AS sandboxes, COUNT(*) AS runs, CAST(SUM(r.ended_at - r.started_at) AS BIGINT) AS run_ms, `
@@ -182,7 +222,7 @@ func (r *report) carriedOver(ctx context.Context, at time.Time, facets string) (
 	}
 
 	byFacets := map[facetsRow]sandbox.Sums{}
-	err := r.eachSpanning(ctx, at, facets, func(row spanningRow, carried sandbox.Sums) error {
+	err := r.eachSpanning(ctx, at, func(row spanningRow, carried sandbox.Sums) error {
 		byFacets[row.facetsRow] = byFacets[row.facetsRow].Add(carried, 1)
 		return nil
 	})
@@ -200,11 +240,26 @@ type spanningRow struct {
 	Tags      tagsJSON      `db:"tags"`
 }
 
-// eachSpanning visits the rolled-up runs that span an instant, with the given columns and what each carries over it.
-func (r *report) eachSpanning(ctx context.Context, at time.Time, columns string, visit func(spanningRow, sandbox.Sums) error) error {
-	query := selectingFromAll(r.rolledUpSpanning(domain.CeilMillis(at)), columns+", r.started_at, r.ended_at - r.started_at AS run_ms, r.cost, r.saved")
-	return db.Each(ctx, r, "list runs that span an instant", func(row spanningRow) error {
+// eachSpanning visits the rolled-up runs that span an instant, with what each carries over it.
+func (r *report) eachSpanning(ctx context.Context, at time.Time, visit func(spanningRow, sandbox.Sums) error) (err error) {
+	millis := domain.CeilMillis(at)
+	rows, isRead := r.spanning[millis]
+	if !isRead {
+		query := selectingFromAll(r.rolledUpSpanning(millis), allFacets+", r.tags, r.started_at, r.ended_at - r.started_at AS run_ms, r.cost, r.saved")
+		if rows, err = db.Select[spanningRow](ctx, r, "list runs that span an instant", query.text, query.args...); err != nil {
+			return err
+		}
+	}
+	// Totals, charts and tags all need the period's ends.
+	if at.Equal(r.Period.From) || at.Equal(r.Period.To) {
+		r.spanning[millis] = rows
+	}
+
+	for _, row := range rows {
 		charge := sandbox.Charge{StartedAt: row.StartedAt.Time(), Sums: sandbox.Sums(row.sumsRow)}
-		return visit(row, charge.CarriedOver(at))
-	}, query.text, query.args...)
+		if err := visit(row, charge.CarriedOver(at)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -2,181 +2,146 @@ package sandboxstore
 
 import (
 	"context"
-	"fmt"
+	"errors"
 
 	"autopilot/db"
-	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
 )
 
-// A tag key can have millions of values, so the database groups and sorts them, and can spill to disk.
-// The few figures that only Go can work out are handed to it as JSON.
+// Figures by tag come from the tag sums, unless the filter is one that they cannot apply. report_tag_rows.go has that case.
 
-// usageRow converts to sandbox.Usage.
-type usageRow struct {
-	Sandboxes         int64         `db:"sandboxes"`
-	Runs              int64         `db:"runs"`
-	Unpriced          int64         `db:"unpriced"`
-	CarriedIn         int64         `db:"carried_in"`
-	CarriedInUnpriced int64         `db:"carried_in_unpriced"`
-	RunMS             int64         `db:"run_ms"`
-	Cost              pricing.Money `db:"cost"`
+const costsByTag = "Costs by tag"
+
+// taggedUsage is what one run adds to each of its tags.
+type taggedUsage struct {
+	tags packedTags
+	sandbox.Usage
 }
 
-type groupRow struct {
-	Key   string `db:"tag_key"`
-	Value string `db:"tag_value"`
-	usageRow
-}
-
-var usageSums = sumsOf(db.ColumnNames[usageRow]()...)
-
-func (r *report) Tagged(ctx context.Context, key string) (sandbox.Usage, error) {
-	parts, err := r.tagParts(ctx, key)
-	if err != nil {
-		return sandbox.Usage{}, err
+func (r *report) Tagged(ctx context.Context, key string) (total sandbox.Usage, err error) {
+	if err := r.requireRuns(ctx, r.Period.From, costsByTag); err != nil {
+		return total, err
 	}
-	row, err := db.Get[usageRow](ctx, r, "sum tagged runs", "SELECT "+usageSums+" FROM ("+parts.text+") AS parts", parts.args...)
-	return sandbox.Usage(row), err
+	if !r.hasFacetFilterOnly() {
+		return r.taggedInRows(ctx, key)
+	}
+	if _, known := r.tagged[key]; !known {
+		err = r.scanValues(ctx, key, "")(func(string, sandbox.Usage) {})
+	}
+	return r.tagged[key], err
 }
 
-// EachGroup takes an empty key to mean every key.
 func (r *report) EachGroup(ctx context.Context, page sandbox.GroupPage, visit func(sandbox.TagRow) error) error {
-	parts, err := r.tagParts(ctx, page.Key)
+	if err := r.requireRuns(ctx, r.Period.From, costsByTag); err != nil {
+		return err
+	}
+	rows, err := r.groups(ctx, page)
+	if errors.Is(err, errTooManyValues) {
+		return r.eachGroupInRows(ctx, page, visit)
+	}
 	if err != nil {
 		return err
 	}
-	query := sql("SELECT tag_key, tag_value, " + usageSums + " FROM (").plus(parts).then(") AS parts")
-	if page.Search != "" {
-		query = query.then("WHERE").plus(containing("tag_value", page.Search))
-	}
-	query = query.then("GROUP BY tag_value, tag_key HAVING SUM(runs) + SUM(carried_in) > 0 ORDER BY cost DESC, tag_key, tag_value")
-	if page.Limit > 0 {
-		query = query.then("LIMIT ? OFFSET ?", page.Limit, page.Offset)
-	}
-	return db.Each(ctx, r, "sum runs by tag", func(row groupRow) error {
-		return visit(sandbox.TagRow{Tag: sandbox.Tag{Key: row.Key, Value: row.Value}, Usage: sandbox.Usage(row.usageRow)})
-	}, query.text, query.args...)
-}
 
-// tagParts selects rows of a tag and a usage, which add up to each tag's figures. An empty key means every key.
-func (r *report) tagParts(ctx context.Context, key string) (fragment, error) {
-	if err := r.requireRuns(ctx, r.Period.From, "Costs by tag"); err != nil {
-		return fragment{}, err
-	}
-
-	adjustments, err := r.selectAdjustments(ctx, key)
-	if err != nil {
-		return fragment{}, err
-	}
-	var widths []int64
-	if r.canUseTagRollups() && key != "" {
-		widths = tagWidths
-	}
-
-	parts := []fragment{adjustments}
-	for _, span := range r.span().Cover(widths...) {
-		if span.Width == 0 {
-			parts = append(parts, r.selectRunTags(span, key))
-		} else {
-			parts = append(parts, r.selectTagRollups(span, key))
+	for _, row := range rows[min(page.Offset, len(rows)):] {
+		row.Key = page.Key
+		if err := visit(row); err != nil {
+			return err
 		}
 	}
-	return unionAll(parts), nil
+	return nil
 }
 
-func (r *report) canUseTagRollups() bool {
-	return r.Filter == sandbox.Filter{}
-}
-
-func (r *report) selectTagRollups(span db.Span, key string) fragment {
-	// Listing the buckets lets the index skip the other keys in each.
-	var starts []any
-	for at := span.From; at < span.To; at += span.Width {
-		starts = append(starts, at)
+// groups returns the values up to a page's end. Its error is errTooManyValues if only the database can list them.
+func (r *report) groups(ctx context.Context, page sandbox.GroupPage) ([]sandbox.TagRow, error) {
+	scan := r.scanValues(ctx, page.Key, page.Search)
+	switch end := page.Offset + page.Limit; {
+	case !r.hasFacetFilterOnly() || end > maxValuesHeld:
+		return nil, errTooManyValues
+	case page.Limit == 0:
+		return allValues(scan)
+	default:
+		return topValues(end, 0, scan)
 	}
-	return sql("SELECT tag_key, tag_value, sandboxes, runs, unpriced, 0, 0, run_ms, cost FROM sandbox_tag_rollups").
-		then("WHERE org_id = ? AND width_ms = ? AND tag_key = ?", r.OrgID, span.Width, key).
-		then("AND starts_at IN ("+db.Placeholders(len(starts))+")", starts...)
 }
 
-func (r *report) selectRunTags(span db.Span, key string) fragment {
-	source := r.startedIn(span)
-	if r.Dialect() == db.Postgres {
-		source.from += " CROSS JOIN LATERAL json_each_text(r.tags::json) j"
-	} else {
-		source.from += " CROSS JOIN json_each(r.tags) j"
-	}
-	query := source.selecting(`j.key, j.value, CASE WHEN r.run_number = 1 THEN 1 ELSE 0 END, 1,
-		CASE WHEN r.unpriced THEN 1 ELSE 0 END, 0, 0, r.ended_at - r.started_at, r.cost`).then("AND r.length_class > 0")
-	if key != "" {
-		query = query.then("AND j.key = ?", key)
-	}
-	return query
-}
-
-// selectAdjustments comes first in the union, so it gives the columns their names and, on PostgreSQL, their collation.
-func (r *report) selectAdjustments(ctx context.Context, onlyKey string) (fragment, error) {
-	adjustments, err := r.tagAdjustments(ctx)
-	rows := [][]any{}
-	for key, values := range adjustments {
-		if onlyKey != "" && key != onlyKey {
-			continue
+// scanValues returns the scan of a key's values that contain some text. It notes the key's total on the way.
+func (r *report) scanValues(ctx context.Context, key, search string) valueScan {
+	return func(visit valueVisitor) error {
+		var total sandbox.Usage
+		add := func(value string, part sandbox.Usage) {
+			total = total.Add(part)
+			if contains(value, search) {
+				visit(value, part)
+			}
 		}
-		for value, u := range values {
-			rows = append(rows, []any{key, value, u.Sandboxes, u.Runs, u.Unpriced, u.CarriedIn, u.CarriedInUnpriced, u.RunMS, int64(u.Cost)})
-		}
-	}
 
-	columns := "value->>0 AS tag_key, value->>1 AS tag_value"
-	elements := "json_each(?)"
-	if r.Dialect() == db.Postgres {
-		columns = `(value->>0) COLLATE "C" AS tag_key, (value->>1) COLLATE "C" AS tag_value`
-		elements = "jsonb_array_elements(CAST(? AS jsonb))"
+		for _, read := range []func(context.Context) ([]taggedUsage, error){r.raggedRuns, r.tagAdjustments} {
+			runs, err := read(ctx)
+			if err != nil {
+				return err
+			}
+			for _, run := range runs {
+				if value, found := run.tags.value(key); found {
+					add(value, run.Usage)
+				}
+			}
+		}
+		if err := eachTagSum(ctx, r, r.OrgID, tagSeriesIn(key, r.span().Cover(tagWidths...)...), r.Filter.AdmitsFacets, add); err != nil {
+			return err
+		}
+		r.tagged[key] = total
+		return nil
 	}
-	for i, name := range db.ColumnNames[usageRow]() {
-		columns += fmt.Sprintf(", CAST(value->>%d AS BIGINT) AS %s", i+2, name)
-	}
-	return sql("SELECT "+columns+" FROM "+elements, db.AsJSON(rows)), err
 }
 
-// tagAdjustments returns, by key and value, the live runs and the carry-overs at both ends of the period.
-func (r *report) tagAdjustments(ctx context.Context) (map[string]map[string]sandbox.Usage, error) {
-	if r.adjustments != nil {
-		return r.adjustments, nil
-	}
-	r.adjustments = map[string]map[string]sandbox.Usage{}
-	runs, err := r.readLive(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, run := range runs {
-		if err := r.adjust(run.tags, run.TotalsIn(r.Period, r.Basis)); err != nil {
+// raggedRuns returns the rolled-up runs that started in the parts of the period that are less than a bucket of the tag sums.
+func (r *report) raggedRuns(ctx context.Context) ([]taggedUsage, error) {
+	return r.ragged.get(func() (runs []taggedUsage, err error) {
+		for _, span := range r.span().Cover(tagWidths...) {
+			if span.Width > 0 {
+				continue
+			}
+			query := r.startedIn(span).selecting(`r.tags, r.unpriced, CASE WHEN r.run_number = 1 THEN 1 ELSE 0 END AS sandboxes,
+				r.ended_at - r.started_at AS run_ms, r.cost`).then("AND r.length_class > 0")
+			err := db.Each(ctx, r, "list the runs at a period's ends", func(row spanningRow) error {
+				row.Runs = 1
+				tags, err := row.Tags.pack()
+				runs = append(runs, taggedUsage{tags: tags, Usage: sandbox.Facets(row.facetsRow).StartedTotals(sandbox.Sums(row.sumsRow)).Usage})
+				return err
+			}, query.text, query.args...)
+			if err != nil {
+				return nil, err
+			}
+		}
+		return runs, nil
+	})
+}
+
+// tagAdjustments returns the live runs, and the carry-overs at both ends of the period.
+func (r *report) tagAdjustments(ctx context.Context) ([]taggedUsage, error) {
+	return r.adjustments.get(func() (runs []taggedUsage, err error) {
+		err = r.eachLive(ctx, func(run *liveRun) {
+			runs = append(runs, taggedUsage{tags: run.tags, Usage: run.TotalsIn(r.Period, r.Basis).Usage})
+		})
+		if err != nil || r.Basis != sandbox.BasisAccrued {
+			return runs, err
+		}
+
+		add := func(row spanningRow, totals sandbox.Totals) error {
+			tags, err := row.Tags.pack()
+			runs = append(runs, taggedUsage{tags: tags, Usage: totals.Usage})
+			return err
+		}
+		err = r.eachSpanning(ctx, r.Period.From, func(row spanningRow, carried sandbox.Sums) error {
+			return add(row, sandbox.Facets(row.facetsRow).CarriedInTotals(carried))
+		})
+		if err != nil {
 			return nil, err
 		}
-	}
-	if r.Basis != sandbox.BasisAccrued {
-		return r.adjustments, nil
-	}
-
-	err = r.eachSpanning(ctx, r.Period.From, "r.tags, r.unpriced", func(row spanningRow, carried sandbox.Sums) error {
-		return r.adjust(row.Tags.decode, sandbox.Facets(row.facetsRow).CarriedInTotals(carried))
+		err = r.eachSpanning(ctx, r.Period.To, func(row spanningRow, carried sandbox.Sums) error {
+			return add(row, sandbox.CarriedOutTotals(carried))
+		})
+		return runs, err
 	})
-	if err != nil {
-		return nil, err
-	}
-	return r.adjustments, r.eachSpanning(ctx, r.Period.To, "r.tags", func(row spanningRow, carried sandbox.Sums) error {
-		return r.adjust(row.Tags.decode, sandbox.CarriedOutTotals(carried))
-	})
-}
-
-func (r *report) adjust(readTags tagReader, by sandbox.Totals) error {
-	tags, err := readTags()
-	for _, tag := range tags {
-		if r.adjustments[tag.Key] == nil {
-			r.adjustments[tag.Key] = map[string]sandbox.Usage{}
-		}
-		r.adjustments[tag.Key][tag.Value] = r.adjustments[tag.Key][tag.Value].Add(by.Usage)
-	}
-	return err
 }

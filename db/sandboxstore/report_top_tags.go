@@ -2,6 +2,7 @@ package sandboxstore
 
 import (
 	"context"
+	"math/bits"
 	"slices"
 
 	"autopilot/db"
@@ -12,16 +13,14 @@ import (
 // TopTags takes the keys one at a time, and skips those that cannot reach the list.
 // That spares it from grouping a key such as a run id, which has a great many values that each cost little.
 func (r *report) TopTags(ctx context.Context, limit int) (top []sandbox.TagRow, err error) {
-	if err := r.requireRuns(ctx, r.Period.From, "Costs by tag"); err != nil {
+	if err := r.requireRuns(ctx, r.Period.From, costsByTag); err != nil {
 		return nil, err
 	}
-
-	keep := func(row sandbox.TagRow) error {
-		top = append(top, row)
-		return nil
-	}
-	if !r.canUseTagRollups() {
-		err := r.EachGroup(ctx, sandbox.GroupPage{Limit: limit}, keep)
+	if !r.hasFacetFilterOnly() {
+		err := r.eachGroupInRows(ctx, sandbox.GroupPage{Limit: limit}, func(row sandbox.TagRow) error {
+			top = append(top, row)
+			return nil
+		})
 		return top, err
 	}
 
@@ -30,11 +29,21 @@ func (r *report) TopTags(ctx context.Context, limit int) (top []sandbox.TagRow, 
 		return nil, err
 	}
 	for _, ceiling := range ceilings {
-		if len(top) == limit && top[limit-1].Compare(ceiling) < 0 {
-			break
+		var floor pricing.Money
+		if len(top) == limit {
+			if top[limit-1].Compare(ceiling) < 0 {
+				break
+			}
+			floor = top[limit-1].Cost
 		}
-		if err := r.EachGroup(ctx, sandbox.GroupPage{Key: ceiling.Key, Limit: limit}, keep); err != nil {
+
+		rows, err := topValues(limit, floor, r.scanValues(ctx, ceiling.Key, ""))
+		if err != nil {
 			return nil, err
+		}
+		for _, row := range rows {
+			row.Key = ceiling.Key
+			top = append(top, row)
 		}
 		slices.SortFunc(top, sandbox.TagRow.Compare)
 		top = top[:min(len(top), limit)]
@@ -47,7 +56,8 @@ func (r *report) TopTags(ctx context.Context, limit int) (top []sandbox.TagRow, 
 func (r *report) keyCeilings(ctx context.Context) ([]sandbox.TagRow, error) {
 	span := r.span()
 	rows, err := db.Select[groupRow](ctx, r, "find the most that a tag can cost", `
-		SELECT tag_key, `+sumsOf("cost")+` FROM sandbox_tag_peaks WHERE org_id = ? AND starts_at > ? AND starts_at < ? GROUP BY tag_key`,
+		SELECT tag_key, CAST(SUM(`+peakCost+`) AS BIGINT) AS cost FROM sandbox_tag_peaks
+		WHERE org_id = ? AND starts_at > ? AND starts_at < ? GROUP BY tag_key`,
 		r.OrgID, span.From-day, span.To)
 	if err != nil {
 		return nil, err
@@ -61,11 +71,7 @@ func (r *report) keyCeilings(ctx context.Context) ([]sandbox.TagRow, error) {
 	for _, row := range rows {
 		byKey[row.Key] = row.Cost
 	}
-	for key, values := range adjustments {
-		var largest pricing.Money
-		for _, usage := range values {
-			largest = max(largest, usage.Cost)
-		}
+	for key, largest := range largestByKey(adjustments) {
 		byKey[key] += largest
 	}
 
@@ -77,34 +83,27 @@ func (r *report) keyCeilings(ctx context.Context) ([]sandbox.TagRow, error) {
 	return ceilings, nil
 }
 
-type peakRow struct {
-	tagKeyDay
-	Cost pricing.Money `db:"cost"`
-}
-
-var peaksTable = db.NewTable[peakRow]("sandbox_tag_peaks")
-
-// raisePeaks keeps each key's daily peak at or above the rollups that have just been changed.
-func raisePeaks(ctx context.Context, tx db.Tx, changed []tagRollupRow) error {
-	values := map[tagKeyDay][]string{}
-	for _, row := range changed {
-		if row.WidthMS == day {
-			key := tagKeyDay{OrgID: row.OrgID, StartsAt: row.StartsAt, Key: row.Key}
-			values[key] = append(values[key], row.Value)
+// largestByKey returns for each key an upper bound on what the runs add to any one of its values.
+func largestByKey(runs []taggedUsage) map[string]pricing.Money {
+	counts := map[string]uint{}
+	for _, run := range runs {
+		for tag := range run.tags.all() {
+			counts[tag.Key]++
+		}
+	}
+	sketches := map[string]costSketch{}
+	for key, count := range counts {
+		sketches[key] = make(costSketch, 1<<bits.Len(count))
+	}
+	for _, run := range runs {
+		for tag := range run.tags.all() {
+			sketches[tag.Key].add(tag.Value, max(run.Cost, 0))
 		}
 	}
 
-	var peaks []peakRow
-	for key, values := range values {
-		costs, err := db.SelectIn[pricing.Money](ctx, tx, "find the most that a tag has cost", values,
-			`SELECT MAX(cost) FROM sandbox_tag_rollups WHERE org_id = ? AND width_ms = ? AND starts_at = ? AND tag_key = ? AND tag_value IN`,
-			key.OrgID, day, key.StartsAt, key.Key)
-		if err != nil {
-			return err
-		}
-		peaks = append(peaks, peakRow{tagKeyDay: key, Cost: slices.Max(costs)})
+	largest := map[string]pricing.Money{}
+	for key, sketch := range sketches {
+		largest[key] = sketch.highest()
 	}
-	_, err := peaksTable.InsertOr(ctx, tx,
-		`ON CONFLICT (org_id, starts_at, tag_key) DO UPDATE SET cost = excluded.cost WHERE excluded.cost > sandbox_tag_peaks.cost`, peaks...)
-	return err
+	return largest
 }

@@ -260,7 +260,8 @@ func TestVerifyFindsASumThatIsWrong(t *testing.T) {
 	for _, damage := range []string{
 		"UPDATE sandbox_rollups SET cost = cost + 1 WHERE provider = 'modal'",
 		"DELETE FROM sandbox_rollups WHERE width_ms = 0",
-		"DELETE FROM sandbox_tag_rollups WHERE tag_key = 'job'",
+		"DELETE FROM sandbox_segments WHERE series LIKE '% job'",
+		"DELETE FROM sandbox_segments WHERE series LIKE 'live%'",
 		"DELETE FROM sandbox_runs WHERE state = 'paused'",
 		"UPDATE sandbox_runs SET cost = cost + 1 WHERE state = 'running'",
 	} {

@@ -14,6 +14,7 @@ const (
 	quarterHour = int64(15 * time.Minute / time.Millisecond)
 	hour        = 4 * quarterHour
 	day         = 24 * hour
+	week        = 7 * day
 
 	// carryOver is the width of a rollup row that sums the runs that span an instant.
 	carryOver = 0
@@ -22,10 +23,8 @@ const (
 )
 
 var (
-	// The widths of the buckets that are kept, widest first. Quarter hours let every time zone's days be made of buckets.
-	// Tags do without them, since in so short a time there are hardly fewer tags than runs.
+	// facetWidths are the widths of the buckets, widest first. Quarter hours let every time zone's days be made of buckets.
 	facetWidths = []int64{day, hour, quarterHour}
-	tagWidths   = []int64{day, hour}
 
 	// lengthClasses are upper bounds on a run's length. They are stored, so changing them takes a migration.
 	// A run longer than the last stays live: there are few such runs, and each would need thousands of carry-overs.
@@ -77,65 +76,28 @@ type facetRollupRow struct {
 	sumsRow
 }
 
-type tagKey struct {
-	bucketRow
-	Key   string `db:"tag_key"`
-	Value string `db:"tag_value"`
-}
+var facetRollups = db.NewTable[facetRollupRow]("sandbox_rollups", db.ColumnNames[facetKey]()...)
 
-type tagSums struct {
-	Sandboxes int64         `db:"sandboxes"`
-	Runs      int64         `db:"runs"`
-	Unpriced  int64         `db:"unpriced"`
-	RunMS     int64         `db:"run_ms"`
-	Cost      pricing.Money `db:"cost"`
-}
-
-type tagRollupRow struct {
-	tagKey
-	tagSums
-}
-
-var (
-	facetRollups = db.NewTable[facetRollupRow]("sandbox_rollups", db.ColumnNames[facetKey]()...)
-	tagRollups   = db.NewTable[tagRollupRow]("sandbox_tag_rollups", db.ColumnNames[tagKey]()...)
-)
-
-// rollups gathers what some runs of one organization add to the stored rollups. Its keys have no OrgID.
+// rollups gathers what some runs of one organization add to all that reports read in place of runs. Its keys have no OrgID.
 type rollups struct {
 	facets map[facetKey]sandbox.Sums
-	tags   map[tagKey]tagSums
+	tags   tagSums
+	live   liveSums
 }
 
 func newRollups() rollups {
-	return rollups{facets: map[facetKey]sandbox.Sums{}, tags: map[tagKey]tagSums{}}
+	return rollups{facets: map[facetKey]sandbox.Sums{}, tags: tagSums{}, live: liveSums{}}
 }
 
 // add adds a run, or with a sign of -1 takes it away.
 func (r rollups) add(run sandbox.Run, sign int64) {
 	charge := run.FinalCharge()
 	if lengthClass(run, charge) == live {
+		r.live.add(run, sign)
 		return
 	}
 	r.addFacets(charge, sign)
-	if run.Voided {
-		return
-	}
-
-	startedAt := run.StartedAt.UnixMilli()
-	usage := charge.StartedTotals(charge.Sums)
-	for _, width := range tagWidths {
-		for _, tag := range run.Tags {
-			key := tagKey{bucketRow: bucketRow{WidthMS: width, StartsAt: db.FloorTo(startedAt, width)}, Key: tag.Key, Value: tag.Value}
-			sums := r.tags[key]
-			sums.Sandboxes += sign * usage.Sandboxes
-			sums.Runs += sign * usage.Runs
-			sums.Unpriced += sign * usage.Unpriced
-			sums.RunMS += sign * usage.RunMS
-			sums.Cost += pricing.Money(sign) * usage.Cost
-			r.tags[key] = sums
-		}
-	}
+	r.tags.add(run.Tags, charge, sign)
 }
 
 func (r rollups) addFacets(charge sandbox.Charge, sign int64) {
@@ -163,16 +125,12 @@ func (r rollups) save(ctx context.Context, tx db.Tx, orgID string) error {
 	if err := facetRollups.Increment(ctx, tx, facetRows...); err != nil {
 		return err
 	}
+	return r.savePacked(ctx, tx, orgID)
+}
 
-	var tagRows []tagRollupRow
-	for key, sums := range r.tags {
-		if sums != (tagSums{}) {
-			key.OrgID = orgID
-			tagRows = append(tagRows, tagRollupRow{tagKey: key, tagSums: sums})
-		}
-	}
-	if err := tagRollups.Increment(ctx, tx, tagRows...); err != nil {
+func (r rollups) savePacked(ctx context.Context, tx db.Tx, orgID string) error {
+	if err := appendSegments(ctx, tx, orgID, append(r.tags.changes(), r.live.changes()...)); err != nil {
 		return err
 	}
-	return raisePeaks(ctx, tx, tagRows)
+	return r.tags.raisePeaks(ctx, tx, orgID)
 }

@@ -44,6 +44,10 @@ type orgTx struct {
 	reservationsMet []string
 }
 
+func newOrgTx(tx db.Tx, orgID string) *orgTx {
+	return &orgTx{Tx: tx, orgID: orgID, seqs: map[sandbox.Key]int64{}, nextOrdinal: map[sandbox.Key]int{}}
+}
+
 // Lock names the lock that every change to an organization's sandboxes takes.
 func Lock(orgID string) string {
 	return "sandboxes " + orgID
@@ -51,7 +55,7 @@ func Lock(orgID string) string {
 
 func (s *Store) Update(ctx context.Context, orgID string, change func(sandbox.Tx) error) error {
 	return s.db.WriteLocked(ctx, Lock(orgID), func(tx db.Tx) error {
-		org := &orgTx{Tx: tx, orgID: orgID, seqs: map[sandbox.Key]int64{}, nextOrdinal: map[sandbox.Key]int{}}
+		org := newOrgTx(tx, orgID)
 		if err := change(org); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"autopilot/db"
+	"autopilot/db/packed"
 	"autopilot/db/purge"
 	"autopilot/domain/sandbox"
 	"autopilot/domain/spend"
@@ -40,6 +41,7 @@ type verifier struct {
 	tx db.Tx
 	// expected holds the rollups of the runs read so far, less those found stored. Carry-overs into later days wait in it.
 	expected rollups
+	packed   fingerprint // of the organization's runs so far
 	totals   sandbox.Totals
 }
 
@@ -59,7 +61,7 @@ func (v *verifier) verifyDay(ctx context.Context, d bucketRow, isOrgsLast bool) 
 	}
 
 	maps.DeleteFunc(v.expected.facets, func(key facetKey, _ sandbox.Sums) bool { return key.StartsAt < keptFrom })
-	maps.DeleteFunc(v.expected.tags, func(key tagKey, _ tagSums) bool { return key.StartsAt < keptFrom })
+	v.fingerprintExpected(keptFrom)
 
 	inDay := sql("WHERE org_id = ? AND width_ms IN (?, ?, ?, ?) AND starts_at >= ? AND starts_at < ?",
 		d.OrgID, day, hour, quarterHour, carryOver, max(d.StartsAt, keptFrom), end)
@@ -70,23 +72,55 @@ func (v *verifier) verifyDay(ctx context.Context, d bucketRow, isOrgsLast bool) 
 	if err != nil {
 		return err
 	}
-	err = db.Each(ctx, v.tx, "list a day's tag rollups", func(row tagRollupRow) error {
-		row.OrgID = ""
-		return strikeOut(v.expected.tags, row.tagKey, row.tagSums, differs)
-	}, "SELECT "+tagRollups.Columns()+" FROM sandbox_tag_rollups "+inDay.text, inDay.args...)
-	if err != nil {
-		return err
-	}
 
 	for key := range v.expected.facets {
 		if key.StartsAt < end || isOrgsLast {
 			return differs
 		}
 	}
-	if len(v.expected.tags) > 0 {
-		return differs
+	if isOrgsLast {
+		return v.verifySegments(ctx, d.OrgID, keptFrom)
 	}
 	return nil
+}
+
+// fingerprint stands for the entries of some series. It is linear, so it is the same however they are split into segments.
+type fingerprint packed.Sums
+
+func (f *fingerprint) add(series string, segment []byte) error {
+	entries := packed.NewReader(segment)
+	for entries.Next() {
+		weight := int64(hashOf(series+"\x00"+string(entries.Key)) | 1)
+		for i, sum := range entries.Sums {
+			f[i] += weight * sum
+		}
+	}
+	return entries.Err()
+}
+
+// fingerprintExpected empties the expected tag sums and live runs, of which a week's could be too many to hold.
+func (v *verifier) fingerprintExpected(keptFrom int64) {
+	maps.DeleteFunc(v.expected.tags, func(series tagSeries, _ map[string]packed.Sums) bool { return series.startsAt < keptFrom })
+	for _, change := range append(v.expected.tags.changes(), v.expected.live.changes()...) {
+		_ = v.packed.add(change.series, change.sums) // it was packed just now
+	}
+	clear(v.expected.tags)
+	clear(v.expected.live)
+}
+
+func (v *verifier) verifySegments(ctx context.Context, orgID string, keptFrom int64) error {
+	var stored fingerprint
+	err := db.Each(ctx, v.tx, "list segments", func(row segmentRow) error {
+		if series, isTag := parseTagSeries(row.Series); isTag && series.startsAt < keptFrom {
+			return nil
+		}
+		return stored.add(row.Series, row.Sums)
+	}, `SELECT series, sums FROM sandbox_segments WHERE org_id = ?`, orgID)
+	if err == nil && stored != v.packed {
+		err = fmt.Errorf("the sums by tag or the live runs of organization %s differ from its sandboxes", orgID)
+	}
+	v.packed = fingerprint{}
+	return err
 }
 
 func (v *verifier) addRun(row runRow, differs error) error {

@@ -94,10 +94,11 @@ func loadMeters(ctx context.Context, r *spend.Reader, keys []meterKey, zone *tim
 	if loaded.logEnd, err = r.LogEnd(ctx); err != nil {
 		return loaded, err
 	}
-	open, err := r.OpenRuns(ctx)
+	openRuns, err := r.OpenRuns(ctx)
 	if err != nil {
 		return loaded, err
 	}
+	open := slices.Collect(openRuns)
 
 	for _, key := range keys {
 		if loaded.meters[key], err = loadMeter(ctx, r, key, zone, open); err != nil {

@@ -221,14 +221,17 @@ func (r statusReader) countRunning(ctx context.Context, b Budget) (map[string]in
 	}
 
 	runs, err := r.spend.Running(ctx)
+	if err != nil {
+		return nil, err
+	}
 	counts := map[string]int64{}
-	for _, run := range runs {
+	for run := range runs {
 		if value, ok := slicing.slice(run.Provider, run.Tags); ok {
 			counts[value]++
 		}
 	}
 	r.running[slicing] = counts
-	return counts, err
+	return counts, nil
 }
 
 // amounts returns what each of a budget's allowances has cost in a period, by tag value. Only a per-value budget has several.

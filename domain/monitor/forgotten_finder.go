@@ -3,6 +3,7 @@ package monitor
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 	"time"
 
@@ -96,7 +97,7 @@ func (f *ForgottenFinder) List(ctx context.Context, caller account.Caller) ([]Fo
 }
 
 func (f *ForgottenFinder) find(ctx context.Context, orgID string) ([]ForgottenRun, error) {
-	var running []sandbox.Run
+	var running iter.Seq[sandbox.Run]
 	var now time.Time
 	err := f.spend.Read(ctx, orgID, func(r *spend.Reader) (err error) {
 		now = r.Now
@@ -108,7 +109,7 @@ func (f *ForgottenFinder) find(ctx context.Context, orgID string) ([]ForgottenRu
 	}
 
 	byKind := map[kind][]sandbox.Run{}
-	for _, run := range running {
+	for run := range running {
 		if now.Sub(run.StartedAt) >= minForgotten {
 			k := kindOf(orgID, run)
 			byKind[k] = append(byKind[k], run)

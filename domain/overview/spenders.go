@@ -2,6 +2,7 @@ package overview
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -49,10 +50,10 @@ type RightNow struct {
 }
 
 // NewRightNow sums running sandboxes.
-func NewRightNow(running []sandbox.Run) RightNow {
+func NewRightNow(running iter.Seq[sandbox.Run]) RightNow {
 	now := RightNow{TagKey: ownerKey(running)}
 	sums := map[string]Spender{}
-	for _, run := range running {
+	for run := range running {
 		one := Spender{Count: 1, Unpriced: 1}
 		if run.Terms != nil {
 			one = Spender{Count: 1, Cost: run.Terms.Cost(time.Hour)}
@@ -114,9 +115,11 @@ type keyUse struct {
 
 // ownerKey returns the tag key that best says who is spending, or "" if none does. A key needs to be on a third of the
 // sandboxes. Unless its name says that it is an owner, its values must also repeat, which those of a run's id do not.
-func ownerKey(running []sandbox.Run) string {
+func ownerKey(running iter.Seq[sandbox.Run]) string {
 	uses := map[string]*keyUse{}
-	for _, run := range running {
+	runs := 0
+	for run := range running {
+		runs++
 		for _, tag := range run.Tags {
 			if uses[tag.Key] == nil {
 				uses[tag.Key] = &keyUse{key: tag.Key, values: map[string]bool{}}
@@ -127,7 +130,7 @@ func ownerKey(running []sandbox.Run) string {
 	}
 
 	candidates := slices.DeleteFunc(slices.Collect(maps.Values(uses)), func(u *keyUse) bool {
-		if 3*u.runs < len(running) {
+		if 3*u.runs < runs {
 			return true
 		}
 		word := lastWord(u.key)

@@ -77,7 +77,7 @@ func TestWhichSandboxesAreSpared(t *testing.T) {
 		assert.Equal(t, []string{"across", "forgotten", "recent", "resumed"}, f.storedSandboxes())
 		assert.Equal(t, 5*2, f.rows("sandbox_run_tags"))
 		assert.Zero(t, f.rows("sandbox_failures"))
-		assert.Zero(t, f.rows("sandbox_tag_rollups WHERE tag_value = 'gone'"))
+		assert.Zero(t, f.rows(fmt.Sprint("sandbox_segments WHERE sums LIKE '%gone%'")))
 		status := f.sandboxStatus()
 		assert.Equal(t, retention.ProductStatus{
 			Purge: retention.Purge{Product: "sandboxes", Horizon: domain.Horizon{Time: horizon}, Deleted: 3}, Unfinished: 1,

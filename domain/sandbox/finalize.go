@@ -41,6 +41,10 @@ func (s *Service) Finalize(ctx context.Context) error {
 		failures = append(failures, err)
 		unfinished = unfinished || err == nil && count == finalizeStep
 	}
+	if !unfinished {
+		unfinished, err = s.store.MeasurePeaks(ctx)
+		failures = append(failures, err)
+	}
 	if unfinished {
 		return task.ErrUnfinished // an organization that fails must not put the others' next step behind a backoff
 	}

@@ -165,13 +165,9 @@ func series(ctx context.Context, r ReportReader, period domain.Period) (points [
 }
 
 func group(ctx context.Context, r ReportReader, page GroupPage, total Usage) (*Grouping, error) {
-	tagged, err := r.Tagged(ctx, page.Key)
-	if err != nil {
-		return nil, err
-	}
-	g := &Grouping{GroupPage: page, Other: tagged, Untagged: total.Sub(tagged)}
+	g := &Grouping{GroupPage: page}
 	page.Limit++ // one more tells whether another page follows
-	return g, r.EachGroup(ctx, page, func(row TagRow) error {
+	err := r.EachGroup(ctx, page, func(row TagRow) error {
 		g.HasMore = len(g.Groups) == g.Limit
 		if !g.HasMore {
 			g.Groups = append(g.Groups, row)
@@ -179,6 +175,14 @@ func group(ctx context.Context, r ReportReader, page GroupPage, total Usage) (*G
 		}
 		return nil
 	})
+	if err != nil {
+		return nil, err
+	}
+
+	tagged, err := r.Tagged(ctx, page.Key)
+	g.Other = g.Other.Add(tagged)
+	g.Untagged = total.Sub(tagged)
+	return g, err
 }
 
 // Summary is a Report with only its totals and providers, which is much quicker.

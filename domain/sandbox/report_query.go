@@ -34,6 +34,15 @@ type Filter struct {
 	Tag         Tag
 }
 
+// AdmitsFacets applies the fields of the filter that are facets.
+func (f *Filter) AdmitsFacets(facets Facets) bool {
+	is := func(wanted *bool, flag bool) bool { return wanted == nil || *wanted == flag }
+	return (f.State == facets.State || f.State == "" && facets.State != Voided) &&
+		(f.Provider == "" || f.Provider == facets.Provider) &&
+		(f.SizeClass == "" || f.SizeClass == facets.SizeClass) &&
+		is(f.Routed, facets.Routed) && is(f.Unpriced, facets.Unpriced) && is(f.Capped, facets.Capped) && is(f.DefaultSize, facets.DefaultSize)
+}
+
 // ReportQuery is the runs that a report covers, and the time as of which they are costed.
 type ReportQuery struct {
 	OrgID  string

@@ -27,6 +27,8 @@ type Store interface {
 	Repricings(ctx context.Context, orgID string) ([]Repricing, error)
 	// OrgsToFinalize returns the organizations that have RunsToFinalize.
 	OrgsToFinalize(ctx context.Context, now time.Time) ([]string, error)
+	// MeasurePeaks does a step of the upkeep that lets TopTags skip a key, and reports whether there is more to do.
+	MeasurePeaks(ctx context.Context) (more bool, err error)
 	IngestWarnings(ctx context.Context, orgID string) ([]IngestWarning, error)
 }
 

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"iter"
 	"time"
 
 	"autopilot/domain"
@@ -21,7 +22,7 @@ type SnapshotStore interface {
 type Snapshot interface {
 	Report(query ReportQuery) ReportReader
 	// OpenRuns returns the runs whose figures still change with time, except for voided ones.
-	OpenRuns(ctx context.Context) ([]Run, error)
+	OpenRuns(ctx context.Context) (iter.Seq[Run], error)
 	Horizon(ctx context.Context) (domain.Horizon, error)
 	// FirstStart is zero if there has never been a run.
 	FirstStart(ctx context.Context) (time.Time, error)

@@ -2,6 +2,7 @@ package spend
 
 import (
 	"context"
+	"iter"
 	"slices"
 	"time"
 
@@ -30,7 +31,6 @@ type Reader struct {
 	ciCosts      map[span]map[ciScope]Amount
 	currentNames map[string]string // of repositories
 	firstSpend   map[Product]time.Time
-	running      []sandbox.Run // nil until it is read
 }
 
 // span is a period as a map key.
@@ -170,22 +170,18 @@ func sumByScope(rows []reports.Row) map[ciScope]Amount {
 }
 
 // Running returns the runs that are accruing cost now.
-func (r *Reader) Running(ctx context.Context) ([]sandbox.Run, error) {
-	if r.running != nil {
-		return r.running, nil
-	}
+func (r *Reader) Running(ctx context.Context) (iter.Seq[sandbox.Run], error) {
 	open, err := r.OpenRuns(ctx)
 	if err != nil {
 		return nil, err
 	}
-
-	r.running = make([]sandbox.Run, 0, len(open))
-	for _, run := range open {
-		if run.ChargeAt(r.Now).IsRunning() {
-			r.running = append(r.running, run)
+	return func(yield func(sandbox.Run) bool) {
+		for run := range open {
+			if run.ChargeAt(r.Now).IsRunning() && !yield(run) {
+				return
+			}
 		}
-	}
-	return r.running, nil
+	}, nil
 }
 
 func remember[K comparable, V any](known map[K]V, key K, read func() (V, error)) (V, error) {

@@ -77,9 +77,17 @@ type App struct {
 	Monitors *monitor.Service
 }
 
+// FinishUpgrade does the part of the migrations that SQL cannot.
+func FinishUpgrade(ctx context.Context, database *db.DB) error {
+	if err := sandboxstore.FinishUpgrade(ctx, database); err != nil {
+		return err
+	}
+	return cistore.FinishUpgrade(ctx, database)
+}
+
 // New builds the services. Close the App before its database.
 func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
-	if err := cistore.FinishUpgrade(ctx, database); err != nil {
+	if err := FinishUpgrade(ctx, database); err != nil {
 		return nil, err
 	}
 

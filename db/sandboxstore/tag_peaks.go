@@ -1,0 +1,83 @@
+package sandboxstore
+
+import (
+	"context"
+
+	"autopilot/db"
+	"autopilot/domain/pricing"
+	"autopilot/domain/sandbox"
+)
+
+// A key's peak is an upper bound on what any one of its values cost on a day. A commit cannot afford to find the most expensive
+// value, so it raises the peak by the most that it added to one. MeasurePeaks later brings the peak down to the truth.
+
+const (
+	peakCost     = "measured + raised - measured_at"
+	peaksPerStep = 20
+)
+
+type peakRow struct {
+	tagKeyDay
+	Raised pricing.Money `db:"raised"`
+}
+
+var peaksTable = db.NewTable[peakRow]("sandbox_tag_peaks", db.ColumnNames[tagKeyDay]()...)
+
+func (t tagSums) raisePeaks(ctx context.Context, tx db.Tx, orgID string) error {
+	var rows []peakRow
+	for series, entries := range t {
+		if series.width != day {
+			continue
+		}
+		row := peakRow{tagKeyDay: tagKeyDay{OrgID: orgID, StartsAt: series.startsAt, Key: series.key}}
+		added := make(map[string]pricing.Money, len(entries))
+		for entry, sums := range entries {
+			added[valueOfEntry(entry)] += pricing.Money(sums[3])
+		}
+		for _, cost := range added {
+			row.Raised = max(row.Raised, cost)
+		}
+		rows = append(rows, row)
+	}
+	return peaksTable.Increment(ctx, tx, rows...)
+}
+
+func (s *Store) MeasurePeaks(ctx context.Context) (more bool, err error) {
+	stale, err := db.Select[tagKeyDay](ctx, s.db, "list peaks to measure", `SELECT org_id, starts_at, tag_key FROM sandbox_tag_peaks`+
+		s.db.IndexedBy("sandbox_tag_peaks_to_measure")+`WHERE raised > measured_at ORDER BY starts_at LIMIT ?`, peaksPerStep)
+	if err != nil {
+		return false, err
+	}
+	for _, key := range stale {
+		if err := s.measurePeak(ctx, key); err != nil {
+			return false, err
+		}
+	}
+	// Under load the newest days are stale again at once, and they can wait for the next round.
+	return len(stale) == peaksPerStep && stale[0].StartsAt < stale[len(stale)-1].StartsAt-day, nil
+}
+
+// measurePeak takes no lock. Whatever is committed meanwhile raises the peak above what it measures.
+func (s *Store) measurePeak(ctx context.Context, key tagKeyDay) error {
+	const wherePeak = ` WHERE org_id = ? AND starts_at = ? AND tag_key = ?`
+	var raised, measured pricing.Money
+	err := s.db.Read(ctx, func(tx db.Tx) (err error) {
+		raised, _, err = db.Find[pricing.Money](ctx, tx, "read a peak", `SELECT raised FROM sandbox_tag_peaks`+wherePeak, key.OrgID, key.StartsAt, key.Key)
+		if err != nil {
+			return err
+		}
+		series := tagSeriesIn(key.Key, db.Span{From: key.StartsAt, To: key.StartsAt + day, Width: day})
+		top, err := topValues(1, 0, func(visit valueVisitor) error {
+			return eachTagSum(ctx, tx, key.OrgID, series, func(sandbox.Facets) bool { return true }, visit)
+		})
+		if len(top) > 0 {
+			measured = top[0].Cost
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return db.Exec(ctx, s.db, "lower a peak", `UPDATE sandbox_tag_peaks SET measured = ?, measured_at = ?`+wherePeak+` AND measured_at < ?`,
+		measured, raised, key.OrgID, key.StartsAt, key.Key, raised)
+}
