@@ -159,7 +159,7 @@ func (d *DB) WriteLocked(ctx context.Context, lock string, fn func(Tx) error) er
 			return err
 		}
 		// A create, which is all that the priority connections serve, acknowledges nothing and must not wait.
-		if d.dialect != Postgres || d.isPriority || *tx.wrote {
+		if d.dialect != Postgres || d.isPriority || d.bound != nil || *tx.wrote {
 			return nil
 		}
 		return awaitStandby(ctx, tx)

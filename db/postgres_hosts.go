@@ -84,7 +84,7 @@ type postgresHost struct {
 func (h *postgresHost) connect(ctx context.Context, require func(hostState) error) (*stdlib.Conn, error) {
 	config := h.config
 	knownPooled := h.pooled.Load()
-	if knownPooled {
+	if knownPooled && config.DefaultQueryExecMode == pgx.QueryExecModeCacheStatement {
 		// A named statement lives in one session, and a pooler may run the next transaction in another.
 		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	}

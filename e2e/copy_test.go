@@ -58,7 +58,7 @@ func TestACopyThatFailsLeavesTheTargetAsItWas(t *testing.T) {
 
 	// SQLite takes any value in any column, so a damaged row can fail the copy of a late table.
 	from := dbtest.Open(t, source)
-	err := db.Exec(t.Context(), from, "add a row", `INSERT INTO sandbox_ids VALUES ('org', 'id', 'modal', 'not a number')`)
+	err := db.Exec(t.Context(), from, "add a row", `INSERT INTO sandbox_ids VALUES ('org', 'id', 'modal', 'not a number', 0)`)
 	require.NoError(t, err)
 	refused("nothing was copied: copy sandbox_ids", "--to", target)
 

@@ -19,6 +19,15 @@ func (o orgTx) Horizon(ctx context.Context) (domain.Horizon, error) {
 	return purge.Horizon(ctx, o.tx, o.orgID, spend.CI)
 }
 
+// requireJobs refuses a period whose single jobs may have been purged.
+func (o orgTx) requireJobs(ctx context.Context, period domain.Period) error {
+	horizon, err := o.Horizon(ctx)
+	if err != nil {
+		return err
+	}
+	return horizon.Require(period, "Costs by repository, workflow, job or runner")
+}
+
 type purgedSumRow struct {
 	OrgID    string `db:"org_id"`
 	StartAt  int64  `db:"start_at"`
@@ -82,8 +91,7 @@ func (o orgTx) EachPurgedSum(
 		return kept, err
 	}
 	if filter != (reports.Filter{Provider: filter.Provider}) {
-		_, err := o.Charges(ctx, period, filter) // which refuses
-		return kept, err
+		return kept, o.requireJobs(ctx, period)
 	}
 
 	var where conditions

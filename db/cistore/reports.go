@@ -16,11 +16,7 @@ import (
 )
 
 func (o orgTx) Charges(ctx context.Context, period domain.Period, filter reports.Filter) (reports.Charges, error) {
-	horizon, err := o.Horizon(ctx)
-	if err != nil {
-		return reports.Charges{}, err
-	}
-	if err := horizon.Require(period, "Costs by repository, workflow, job or runner"); err != nil {
+	if err := o.requireJobs(ctx, period); err != nil {
 		return reports.Charges{}, err
 	}
 	return o.storedCharges(ctx, period, filter)

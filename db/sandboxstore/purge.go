@@ -102,6 +102,7 @@ func (p Purger) Walks(before, _ time.Time) []purge.Walk {
 }
 
 // purgeSandboxes deletes the sandboxes of some runs, each whole or not at all, since its runs are derived from all of its events.
+// A void or a restore is dated when the admin made it, which says nothing of the sandbox's age.
 func (p Purger) purgeSandboxes(ctx context.Context, runs purge.Rows, before time.Time) (int64, error) {
 	tx := runs.Tx
 	ids, err := db.Select[idRow](ctx, tx, "list sandboxes to purge", `
@@ -110,7 +111,8 @@ func (p Purger) purgeSandboxes(ctx context.Context, runs purge.Rows, before time
 			SELECT COUNT(*) FROM sandbox_runs r`+tx.IndexedBy("sandbox_runs_by_sandbox")+`
 			WHERE r.org_id = s.org_id AND r.sandbox_seq = s.sandbox_seq AND (r.state = 'running' OR r.ended_at >= ?)
 		) = 0 AND (
-			SELECT MAX(happened_at) FROM sandbox_events e WHERE e.org_id = s.org_id AND e.sandbox_seq = s.sandbox_seq
+			SELECT MAX(happened_at) FROM sandbox_events e
+			WHERE e.org_id = s.org_id AND e.sandbox_seq = s.sandbox_seq AND e.event_type NOT IN ('voided', 'restored')
 		) < ?`, slices.Concat(runs.Args, []any{before.UnixMilli(), before.UnixMilli()})...)
 	if err != nil || len(ids) == 0 {
 		return 0, err

@@ -13,7 +13,7 @@ import (
 )
 
 // Verify works out every rollup again from the runs, a day at a time, and fails if one differs.
-// It passes over the rollups that begin in purged time, whose runs are gone. It returns the final totals of all stored runs.
+// It passes over the rollups that begin in purged time, whose runs are gone. It returns the final totals of all runs, those too.
 func (s *Store) Verify(ctx context.Context) (all sandbox.Totals, err error) {
 	err = s.db.Read(ctx, func(tx db.Tx) error {
 		days, err := db.Select[bucketRow](ctx, tx, "list days with runs", `
@@ -30,8 +30,14 @@ func (s *Store) Verify(ctx context.Context) (all sandbox.Totals, err error) {
 				return err
 			}
 		}
-		all = v.totals
-		return nil
+
+		rolledUp, err := db.Select[facetRollupRow](ctx, tx, "sum the rollups",
+			"SELECT "+allFacets+", "+sumsOfRollups+" FROM sandbox_rollups r WHERE width_ms = ? AND state <> 'voided' GROUP BY "+allFacets, day)
+		all = v.liveTotals
+		for _, row := range rolledUp {
+			all = all.Add(sandbox.Facets(row.facetsRow).StartedTotals(sandbox.Sums(row.sumsRow)))
+		}
+		return err
 	})
 	return all, err
 }
@@ -39,8 +45,8 @@ func (s *Store) Verify(ctx context.Context) (all sandbox.Totals, err error) {
 type verifier struct {
 	tx db.Tx
 	// expected holds the rollups of the runs read so far, less those found stored. Carry-overs into later days wait in it.
-	expected rollups
-	totals   sandbox.Totals
+	expected   rollups
+	liveTotals sandbox.Totals
 }
 
 func (v *verifier) verifyDay(ctx context.Context, d bucketRow, isOrgsLast bool) error {
@@ -98,8 +104,8 @@ func (v *verifier) addRun(row runRow, differs error) error {
 		return differs
 	}
 	v.expected.add(run, 1)
-	if final := run.FinalCharge(); !run.Voided {
-		v.totals = v.totals.Add(final.StartedTotals(final.Sums))
+	if final := run.FinalCharge(); row.LengthClass == live && !run.Voided {
+		v.liveTotals = v.liveTotals.Add(final.StartedTotals(final.Sums))
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"autopilot/db"
 	"autopilot/db/dbtest"
+	"autopilot/db/sandboxstore"
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/billing"
@@ -387,4 +388,21 @@ func TestTheFileStopsGrowing(t *testing.T) {
 
 	oneRound := pages[1] - pages[0]
 	assert.Less(t, pages[6]-pages[2], oneRound/5, "four more rounds must add a small part of what one did: %v", pages)
+}
+
+func TestAVoidedSandboxGoesWithTheNextPurge(t *testing.T) {
+	onEach(t, func(t *testing.T, f *fixture) {
+		f.send(append(anHour("gone", january), started("forgotten", january))...)
+		f.keep(90)
+		require.Equal(t, []string{"forgotten"}, f.storedSandboxes())
+
+		require.NoError(t, f.Sandboxes.SetVoided(t.Context(), f.owner, sandbox.Key{Provider: "modal", ID: "forgotten"}, true))
+		f.SetNow(today.Add(day))
+		f.purge()
+		assert.Empty(t, f.storedSandboxes())
+
+		totals, err := sandboxstore.New(f.DB).Verify(t.Context())
+		require.NoError(t, err)
+		assert.EqualValues(t, 1, totals.Sandboxes, "the totals that a copy compares include what was purged")
+	})
 }
