@@ -42,6 +42,7 @@ type DB struct {
 	// These are for SQLite.
 	path     string
 	sidecars sidecars
+	log      *logKeeper
 
 	bound *Tx // the transaction of a handle from Tx.AsDB
 }
@@ -88,6 +89,7 @@ func connect(target string) (*DB, error) {
 	withPoolSize(d.priority.writers.DB, priorityConnections)
 	if dialect == SQLite {
 		d.path = target
+		d.log = newLogKeeper(d)
 		d.sidecars.open = map[string]*DB{}
 	}
 	return d, nil
@@ -120,6 +122,7 @@ func (d *DB) Pools() map[string]*sql.DB {
 
 // Close waits for running queries and disconnects.
 func (d *DB) Close() error {
+	d.log.close()
 	return errors.Join(d.readers.Close(), d.writers.Close(), d.priority.readers.Close(), d.priority.writers.Close(), d.sidecars.close())
 }
 
@@ -140,6 +143,7 @@ func (d *DB) Write(ctx context.Context, fn func(Tx) error) error {
 	if d.bound != nil {
 		return fn(*d.bound)
 	}
+	defer d.log.afterCommit()
 	for attempt := 1; ; attempt++ {
 		err := d.transact(ctx, d.writers, nil, fn)
 		if attempt == writeAttempts || !isDeadlock(err) {

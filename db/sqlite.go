@@ -28,22 +28,12 @@ func sqlitePools(path string) (poolOpener, error) {
 func openSQLitePools(path string) (readers, writers *sql.DB) {
 	// synchronous=FULL makes a commit survive a power cut. An immediate transaction takes the write lock
 	// as it begins, where it can wait for another process, and not midway, where it can only fail.
-	writers = openSQLite(path, "_journal_mode=WAL&_synchronous=FULL&_txlock=immediate&_cache_size=-32768", `
-		PRAGMA temp_store = MEMORY;            -- or each statement of many rows writes an undo file
-		PRAGMA wal_autocheckpoint = 32768;     -- 128 MiB, so that a page which many commits change is copied once
-		PRAGMA journal_size_limit = 167772160; -- the log grows for as long as a backup reads; this shrinks it again`)
+	writers = openSQLite(path, "_journal_mode=WAL&_synchronous=FULL&_txlock=immediate&_cache_size=-32768", fmt.Sprintf(`
+		PRAGMA temp_store = MEMORY;     -- or each statement of many rows writes an undo file
+		PRAGMA wal_autocheckpoint = %d; -- in pages, for migrations, which the logKeeper does not see
+		PRAGMA journal_size_limit = %d;`, 2*maxLogBytes/4096, maxLogBytes))
 	readers = openSQLite(path, "_query_only=on&_cache_size=-4096", "")
 	return withPoolSize(readers, readConnections), withPoolSize(writers, 1)
-}
-
-// Checkpoint copies SQLite's log into the database, without holding up writers. Bulk work should call it often. Otherwise the
-// commit that fills the log does the copying, and every other write waits for a few hundred milliseconds.
-func (d *DB) Checkpoint(ctx context.Context) error {
-	if d.dialect != SQLite {
-		return nil
-	}
-	_, err := d.readers.ExecContext(ctx, `PRAGMA wal_checkpoint(PASSIVE)`)
-	return wrap("checkpoint the log", err)
 }
 
 func isPath(target string) bool {
@@ -65,7 +55,7 @@ func RequireFile(path string) error {
 // openSQLite takes the driver's options, and pragmas for which it has none.
 func openSQLite(path, options, pragmas string) *sql.DB {
 	return sql.OpenDB(sqliteConnector{
-		dsn: "file:" + url.PathEscape(path) + "?_busy_timeout=10000&_foreign_keys=on&_mutex=no&_stmt_cache_size=256&" + options,
+		dsn: fmt.Sprintf("file:%s?_busy_timeout=%d&_foreign_keys=on&_mutex=no&_stmt_cache_size=256&%s", url.PathEscape(path), busyTimeout.Milliseconds(), options),
 		driver: &sqlite3.SQLiteDriver{ConnectHook: func(conn *sqlite3.SQLiteConn) error {
 			_, err := conn.Exec(pragmas, nil)
 			return err

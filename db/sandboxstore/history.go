@@ -10,8 +10,19 @@ import (
 )
 
 // History reads the runs that started in the period through an index in order, and those carried into it, which are older, apart.
-func (s *Store) History(ctx context.Context, query sandbox.ReportQuery, page sandbox.HistoryPage) ([]sandbox.Run, error) {
-	q := runQuery{Querier: s.db, ReportQuery: query}
+func (s *Store) History(ctx context.Context, query sandbox.ReportQuery, page sandbox.HistoryPage) (runs []sandbox.Run, err error) {
+	if err := s.histories.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer s.histories.Release(1)
+	err = s.db.ReadReport(ctx, func(tx db.Tx) (err error) {
+		runs, err = runQuery{Querier: tx, ReportQuery: query}.history(ctx, page)
+		return err
+	})
+	return runs, err
+}
+
+func (q runQuery) history(ctx context.Context, page sandbox.HistoryPage) ([]sandbox.Run, error) {
 	parts := []fragment{q.pageOfStarted(page)}
 	if carried := q.carriedIn(); carried != nil {
 		parts = append(parts, pageOfCarried(carried, page))

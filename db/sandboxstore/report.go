@@ -58,7 +58,7 @@ func (s *Store) Report(ctx context.Context, query sandbox.ReportQuery, read func
 		return err
 	}
 	defer s.reports.Release(1)
-	return s.db.Read(ctx, func(tx db.Tx) error {
+	return s.db.ReadReport(ctx, func(tx db.Tx) error {
 		return read(newReport(tx, query, &liveRuns{}, &horizonOnce{}))
 	})
 }

@@ -334,3 +334,20 @@ func TestTheTopTagsStayExactWhenKeysAreSkipped(t *testing.T) {
 		m.agreesWithScan(lives, everything())
 	})
 }
+
+func TestAnUpgradePacksWhatEventsWouldHave(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, database *db.DB) {
+		m := newTeam(t, t, database, presents[0])
+		lives := randomLives(rand.New(rand.NewPCG(4, 4)), m.now(), 60)
+		m.live(lives)
+		require.NoError(t, db.Exec(m.ctx, database, "unpack", `DELETE FROM sandbox_segments`))
+		require.NoError(t, db.Exec(m.ctx, database, "list", `INSERT INTO sandbox_unpacked_organizations VALUES (?)`, m.owner.Org.ID))
+
+		for range 2 {
+			require.NoError(t, sandboxstore.FinishUpgrade(m.ctx, database))
+			m.agreesWithScan(lives, everything())
+			_, err := sandboxstore.New(database).Verify(m.ctx)
+			require.NoError(t, err)
+		}
+	})
+}

@@ -21,9 +21,15 @@ type snapshot struct {
 }
 
 func (s *Store) Snapshot(ctx context.Context, orgID string, read func(sandbox.Snapshot) error) error {
-	return s.db.Read(ctx, func(tx db.Tx) error {
-		return read(snapshot{tx: tx, orgID: orgID, live: &liveRuns{}, horizon: &horizonOnce{}})
-	})
+	return s.db.ReadReport(ctx, func(tx db.Tx) error { return read(newSnapshot(tx, orgID)) })
+}
+
+func (s *Store) UrgentSnapshot(ctx context.Context, orgID string, read func(sandbox.Snapshot) error) error {
+	return s.db.Read(ctx, func(tx db.Tx) error { return read(newSnapshot(tx, orgID)) })
+}
+
+func newSnapshot(tx db.Tx, orgID string) snapshot {
+	return snapshot{tx: tx, orgID: orgID, live: &liveRuns{}, horizon: &horizonOnce{}}
 }
 
 func (s snapshot) Report(query sandbox.ReportQuery) sandbox.ReportReader {

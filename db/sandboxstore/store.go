@@ -15,18 +15,23 @@ import (
 	"autopilot/domain/task"
 )
 
-// concurrentReports leaves some of the read connections free for keys and routing.
-const concurrentReports = 3
+// These leave some of the read connections free for keys and routing. A page of history may scan its whole period, for a filter
+// that matches little.
+const (
+	concurrentReports   = 3
+	concurrentHistories = 3
+)
 
 // Store is a sandbox.Store.
 type Store struct {
-	db      *db.DB
-	reports *semaphore.Weighted
+	db        *db.DB
+	reports   *semaphore.Weighted
+	histories *semaphore.Weighted
 }
 
 // New returns a Store over database.
 func New(database *db.DB) *Store {
-	return &Store{db: database, reports: semaphore.NewWeighted(concurrentReports)}
+	return &Store{db: database, reports: semaphore.NewWeighted(concurrentReports), histories: semaphore.NewWeighted(concurrentHistories)}
 }
 
 // orgTx is a sandbox.Tx.

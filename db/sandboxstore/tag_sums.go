@@ -20,8 +20,8 @@ import (
 // maxTagSegment keeps a merge to a few milliseconds. A key with more than that has few runs for each value, so merging saves little.
 const maxTagSegment = 1 << 20
 
-// tagWidths are the widths of the buckets, widest first. There are no quarter hours, which have hardly fewer tags than runs.
-var tagWidths = []int64{week, day, hour}
+// tagWidths are the widths of the buckets, widest first. There are no hours, which have hardly fewer entries than their quarters.
+var tagWidths = []int64{week, day, quarterHour}
 
 type tagSeries struct {
 	width, startsAt int64

@@ -12,7 +12,7 @@ import (
 )
 
 // maxValuesHeld bounds the memory that grouping takes, to about 15 MB. A key such as a run id has millions of values.
-var maxValuesHeld = 100_000
+const maxValuesHeld = 100_000
 
 var (
 	errTooManyValues = errors.New("too many values to hold")

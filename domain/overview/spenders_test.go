@@ -2,6 +2,7 @@ package overview
 
 import (
 	"strconv"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,7 +28,7 @@ func TestTheKeyThatSaysWhoIsSpending(t *testing.T) {
 				}
 				running[i].Tags = sandbox.TagsOf(tags)
 			}
-			assert.Equal(t, want, ownerKey(running), distinct)
+			assert.Equal(t, want, ownerKey(slices.Values(running)), distinct)
 		}
 	}
 }
@@ -35,5 +36,5 @@ func TestTheKeyThatSaysWhoIsSpending(t *testing.T) {
 func TestAKeyOnFewSandboxesDoesNotSayWhoIsSpending(t *testing.T) {
 	running := make([]sandbox.Run, 12)
 	running[0].Tags = sandbox.Tags{{Key: "customer", Value: "acme"}}
-	assert.Empty(t, ownerKey(running))
+	assert.Empty(t, ownerKey(slices.Values(running)))
 }

@@ -73,12 +73,13 @@ func TestWhichSandboxesAreSpared(t *testing.T) {
 			started("resumed", january), event("paused", "resumed", january.Add(time.Hour)), event("resumed", "resumed", today),
 			event("stopped", "stray", january), event("failed", "", january),
 		})...)
+		require.NoError(t, f.Sandboxes.Finalize(t.Context())) // or the server might, after the purge
 		f.keep(90)
 
 		assert.Equal(t, []string{"across", "forgotten", "recent", "resumed"}, f.storedSandboxes())
 		assert.Equal(t, 5*2, f.rows("sandbox_run_tags"))
 		assert.Zero(t, f.rows("sandbox_failures"))
-		assert.Zero(t, f.rows(fmt.Sprint("sandbox_segments WHERE sums LIKE '%gone%'")))
+		assert.Zero(t, f.rows(fmt.Sprint("sandbox_segments WHERE ends_at < ", january.Add(7*day).UnixMilli())))
 		status := f.sandboxStatus()
 		assert.Equal(t, retention.ProductStatus{
 			Purge: retention.Purge{Product: "sandboxes", Horizon: domain.Horizon{Time: horizon}, Deleted: 3}, Unfinished: 1,

@@ -14,6 +14,8 @@ const LogRetention = 3 * time.Minute
 // SnapshotStore lets other areas read an organization's runs, and then follow what changes.
 type SnapshotStore interface {
 	Snapshot(ctx context.Context, orgID string, read func(Snapshot) error) error
+	// UrgentSnapshot is Snapshot that the store never holds back for its own upkeep.
+	UrgentSnapshot(ctx context.Context, orgID string, read func(Snapshot) error) error
 	// RunLog returns the entries after a position. Entries are written only while the organization has a blocking budget.
 	RunLog(ctx context.Context, orgID string, after int64) ([]LogEntry, error)
 }

@@ -81,14 +81,18 @@ func (v *View) Read(ctx context.Context, orgID string, read func(*Reader) error)
 		return err
 	}
 	defer v.reads.Release(1)
-	return v.ReadUrgently(ctx, orgID, read)
+	return v.sandboxes.Snapshot(ctx, orgID, v.withReader(orgID, read))
 }
 
 // ReadUrgently is Read without the wait for a turn. It is for the rare read that creates are waiting on.
 func (v *View) ReadUrgently(ctx context.Context, orgID string, read func(*Reader) error) error {
-	return v.sandboxes.Snapshot(ctx, orgID, func(snapshot sandbox.Snapshot) error {
+	return v.sandboxes.UrgentSnapshot(ctx, orgID, v.withReader(orgID, read))
+}
+
+func (v *View) withReader(orgID string, read func(*Reader) error) func(sandbox.Snapshot) error {
+	return func(snapshot sandbox.Snapshot) error {
 		return read(newReader(v, orgID, snapshot, v.now().Truncate(time.Millisecond)))
-	})
+	}
 }
 
 // RunLog returns what has changed in an organization's sandboxes since a Reader's LogEnd.

@@ -109,11 +109,11 @@ func (p *plainStore) withTopTags(ctx context.Context, within period, condition s
 }
 
 // byCustomer is the report with groups, and without by_tag.
-func (p *plainStore) byCustomer(ctx context.Context, within period) (r report, err error) {
-	if r.ByProvider, err = p.providers(ctx, within, "true"); err != nil {
+func (p *plainStore) byCustomer(ctx context.Context, within period, condition string) (r report, err error) {
+	if r.ByProvider, err = p.providers(ctx, within, condition); err != nil {
 		return r, err
 	}
 	r.ByTag = []reportRow{}
-	r.Groups, err = p.topTags(ctx, within, "key = 'customer'")
+	r.Groups, err = p.topTags(ctx, within, "key = 'customer' AND "+condition)
 	return r, err
 }

@@ -23,6 +23,7 @@ const month = 30 * 24 * time.Hour
 type bench struct {
 	options
 	folder       string
+	binary       string
 	large, small *server // small holds a tenth as many sandboxes over the same days
 	plain        *plainStore
 	from         time.Time // when the month of sandboxes starts
@@ -54,6 +55,7 @@ func (b *bench) build(ctx context.Context) (binary string, err error) {
 	if err != nil {
 		return "", fmt.Errorf("%w: %s", err, output)
 	}
+	b.binary = binary
 	return binary, nil
 }
 

@@ -15,6 +15,8 @@ import (
 	"time"
 )
 
+const importMemoryTargetMB = 250
+
 const (
 	ciPath         = tenantPath + "/ci"
 	connectionPath = ciPath + "/autopilot/github/connection"
@@ -153,7 +155,7 @@ func (b *ciBench) routeUntilImported(ctx context.Context) (jobs int, latencies [
 func (b *ciBench) measurePeakMemory(measure string) error {
 	peak, err := b.server.peakMemory()
 	if err == nil {
-		b.results.under(measure, float64(peak)/1e6, memoryTargetMB, "MB")
+		b.results.under(measure, float64(peak)/1e6, importMemoryTargetMB, "MB")
 	}
 	return err
 }

@@ -57,7 +57,7 @@ func (b *bench) measureEvents(ctx context.Context) error {
 	}
 	rate := float64(accepted) / serverTook.Seconds()
 	plainRate := float64(b.Sandboxes) / plainTook.Seconds()
-	b.results.atLeast("Durable events, in batches of 100", perSecond(rate), "plain inserts: "+perSecond(plainRate), rate/plainRate, 0.5)
+	b.results.atLeast("Durable events, in batches of 100", perSecond(rate), "plain inserts: "+perSecond(plainRate), rate/plainRate, 0.75)
 	if file, err := os.Stat(b.large.database); err == nil {
 		log.Printf("the database file holds %d MB", file.Size()/1e6)
 	}

@@ -104,10 +104,12 @@ func (b *bench) sandboxSteps() []step {
 		{name: "building and starting the servers", run: b.start},
 		{name: "loading events, and the plain tables", run: b.measureEvents},
 		{name: "running reports", run: b.measureReports},
+		{name: "filtering reports", run: b.measureFilters},
 		{name: "paging through history", run: b.measureHistory},
 		{name: "routing at full speed", run: b.measureRouting},
-		{name: "routing while events load and reports run", run: b.measureBusyRouting},
-		{name: "exporting, and asking what if", run: b.measureMemory},
+		{name: "loading the Overview, exporting, and asking what if", run: b.measureMemory},
+		{name: "watching the log", run: b.measureLog},
+		{name: "routing under load", run: b.measureBusyRouting},
 		{name: "routing under budgets while events load", run: b.measureBudgetedRouting},
 	}
 }

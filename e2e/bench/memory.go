@@ -10,22 +10,53 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"autopilot/views/overview"
 )
 
-const memoryTargetMB = 250
+const (
+	memoryTargetMB = 200
+	overviewPages  = 3
+)
 
-// measureMemory comes last, since the peak covers the server's whole life.
 func (b *bench) measureMemory(ctx context.Context) error {
+	return b.measureMemoryOf(ctx, b.large, "Peak memory, with three Overview pages, an export and a what-if")
+}
+
+// measureMemoryOf loads the pages again and again for as long as the export and the what-if take.
+func (b *bench) measureMemoryOf(ctx context.Context, s *server, measure string) error {
+	if err := s.resetPeakMemory(); err != nil {
+		return err
+	}
+
+	var pages []load
+	for range overviewPages {
+		pages = append(pages, repeat(func(ctx context.Context) error {
+			return s.send(ctx, s.owner, http.MethodGet, overview.Path+"?"+overview.WholeParam+"=true", nil, io.Discard)
+		}))
+	}
+	if err := during(ctx, pages, func() error { return b.exportAndSimulate(ctx, s) }); err != nil {
+		return err
+	}
+
+	peak, err := s.peakMemory()
+	if err == nil {
+		b.results.under(measure, float64(peak)/1e6, memoryTargetMB, "MB")
+	}
+	return err
+}
+
+func (b *bench) exportAndSimulate(ctx context.Context, s *server) error {
 	var exported lineCounter
 	var both errgroup.Group
 	start := time.Now()
 	both.Go(func() error {
 		defer func() { log.Printf("the export took %s", millis(time.Since(start))) }()
-		return b.large.call(ctx, http.MethodGet, "/autopilot/export.csv"+b.month().query(), nil, &exported)
+		return s.call(ctx, http.MethodGet, exportPath+b.month().query(), nil, &exported)
 	})
 	both.Go(func() error {
 		defer func() { log.Printf("the what-if took %s", millis(time.Since(start))) }()
-		return b.large.call(ctx, http.MethodPost, "/autopilot/simulate"+b.month().query(), []byte(routeBody), io.Discard)
+		return s.call(ctx, http.MethodPost, "/autopilot/simulate"+b.month().query(), []byte(routeBody), io.Discard)
 	})
 	if err := both.Wait(); err != nil {
 		return err
@@ -33,11 +64,7 @@ func (b *bench) measureMemory(ctx context.Context) error {
 	if rows := int(exported) - 1; rows != b.Sandboxes {
 		return fmt.Errorf("the export has %d rows, not %d", rows, b.Sandboxes)
 	}
-	peak, err := b.large.peakMemory()
-	if err == nil {
-		b.results.under("Peak memory, with a full export and a what-if", float64(peak)/1e6, memoryTargetMB, "MB")
-	}
-	return err
+	return nil
 }
 
 type lineCounter int

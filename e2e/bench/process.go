@@ -41,6 +41,11 @@ func (p *process) stop() error {
 	return err
 }
 
+// resetPeakMemory makes the peak what is resident now.
+func (p *process) resetPeakMemory() error {
+	return os.WriteFile(fmt.Sprintf("/proc/%d/clear_refs", p.cmd.Process.Pid), []byte("5"), 0)
+}
+
 // peakMemory returns the most bytes that the process has had resident.
 func (p *process) peakMemory() (int64, error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))

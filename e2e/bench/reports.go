@@ -3,9 +3,9 @@ package main
 import (
 	"context"
 	"fmt"
-	"log"
 	"net/http"
 	"reflect"
+	"slices"
 	"time"
 )
 
@@ -16,9 +16,12 @@ const (
 	byCustomer     = "&by_tag=false&group_by=customer"
 	totalsOnly     = "&by_tag=false"
 	reportPath     = "/autopilot/report"
+	exportPath     = "/autopilot/export.csv"
 	historyPath    = "/autopilot/history"
 	oneCustomerSQL = "id IN (SELECT sandbox FROM tags WHERE key = 'customer' AND value = 'customer-7')"
 )
+
+var reportKinds = []struct{ name, options string }{{"by customer", byCustomer}, {"with the top 50 tags", ""}}
 
 // unalignedPeriod is the month less a few minutes at each end, so that neither end falls on the edge of a rollup bucket.
 func (b *bench) unalignedPeriod() period {
@@ -34,9 +37,13 @@ func (b *bench) accruedReport() string {
 }
 
 func (b *bench) measureReports(ctx context.Context) error {
+	if err := awaitUpkeep(ctx, b.large, b.small); err != nil {
+		return err
+	}
+
 	var grouped, withTags report
 	plain, err := medians(3, func() (err error) {
-		grouped, err = b.plain.byCustomer(ctx, b.unalignedPeriod())
+		grouped, err = b.plain.byCustomer(ctx, b.unalignedPeriod(), "true")
 		return err
 	}, func() (err error) {
 		withTags, err = b.plain.withTopTags(ctx, b.unalignedPeriod(), "true")
@@ -62,21 +69,40 @@ func (b *bench) measureReports(ctx context.Context) error {
 	faster := func(measure string, took, plain time.Duration, target float64) {
 		b.results.atLeast(measure, millis(took), "plain SQL: "+millis(plain), ratio(plain, took), target)
 	}
-	faster("Accrued report by customer, ragged 30 days", took[0], plain[0], 25)
+	faster("Accrued report by customer, ragged 30 days", took[0], plain[0], 150)
 	b.results.growth("That report, against a tenth of the data", took[0], took[3], 3)
 	faster("Accrued report with the top 50 tags", took[1], plain[1], 50)
 	faster("The same for one customer", took[2], plain[1], 25)
-	return b.logOtherReports(ctx)
+
+	took, err = medians(3, b.large.getter(ctx, path+totalsOnly), b.large.getter(ctx, path+totalsOnly+"&group_by=run"))
+	if err != nil {
+		return err
+	}
+	b.results.note("The report with no groups", millis(took[0]))
+	b.results.note("The report grouped by the tag that is unique to each sandbox", millis(took[1]))
+	return nil
 }
 
-func (b *bench) logOtherReports(ctx context.Context) error {
-	oneProvider := "&provider=" + providers[0]
-	for _, options := range []string{totalsOnly, totalsOnly + oneProvider, byCustomer + oneProvider, totalsOnly + "&group_by=run"} {
-		took, err := medians(3, b.large.getter(ctx, b.accruedReport()+options))
+// measureFilters reports the slowest of the filters.
+func (b *bench) measureFilters(ctx context.Context) error {
+	want, err := b.plain.byCustomer(ctx, b.unalignedPeriod(), "provider = 'modal'")
+	if err != nil {
+		return err
+	}
+	if err := b.checkReports(ctx, map[string]report{b.accruedReport() + byCustomer + "&provider=modal": want}); err != nil {
+		return err
+	}
+
+	for _, kind := range reportKinds {
+		var reports []func() error
+		for _, filter := range []string{"", "&provider=modal", "&size_class=sm", "&routed=false"} {
+			reports = append(reports, b.large.getter(ctx, b.accruedReport()+kind.options+filter))
+		}
+		took, err := medians(reportRuns, reports...)
 		if err != nil {
 			return err
 		}
-		log.Printf("with no target: the report with %s took %s", options, millis(took[0]))
+		b.results.atMost("The report "+kind.name+", filtered by provider, size or routed", slices.Max(took[1:]), "unfiltered", took[0], 3)
 	}
 	return nil
 }

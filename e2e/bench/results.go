@@ -32,16 +32,19 @@ func (r *results) atLeast(measure, measured, baseline string, ratio, target floa
 	})
 }
 
-func (r *results) growth(measure string, large, small time.Duration, target float64) {
-	grew := ratio(large, small)
+func (r *results) atMost(measure string, took time.Duration, baselineName string, baseline time.Duration, target float64) {
 	*r = append(*r, result{
 		measure:  measure,
-		measured: millis(large),
-		baseline: "a tenth: " + millis(small),
-		ratio:    times(grew),
+		measured: millis(took),
+		baseline: baselineName + ": " + millis(baseline),
+		ratio:    times(ratio(took, baseline)),
 		target:   fmt.Sprintf("at most %v×", target),
-		met:      grew <= target,
+		met:      ratio(took, baseline) <= target,
 	})
+}
+
+func (r *results) growth(measure string, large, small time.Duration, target float64) {
+	r.atMost(measure, large, "a tenth", small, target)
 }
 
 func (r *results) under(measure string, value, target float64, unit string) {
@@ -54,15 +57,7 @@ func (r *results) under(measure string, value, target float64, unit string) {
 }
 
 func (r *results) slowdown(measure string, busy, idle time.Duration, target float64) {
-	slowed := ratio(busy, idle)
-	*r = append(*r, result{
-		measure:  measure,
-		measured: millis(busy),
-		baseline: "idle: " + millis(idle),
-		ratio:    times(slowed),
-		target:   fmt.Sprintf("at most %v×", target),
-		met:      slowed <= target,
-	})
+	r.atMost(measure, busy, "idle", idle, target)
 }
 
 func (r *results) page(name string, took time.Duration, bytes int) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"io"
 	"log"
 	"net/http"
@@ -19,7 +18,7 @@ const (
 
 	trafficRounds = 6
 	routeInterval = 2 * time.Millisecond
-	p99TargetMS   = 30
+	p99TargetMS   = 20
 )
 
 func (b *bench) measureRouting(ctx context.Context) error {
@@ -44,48 +43,33 @@ func (b *bench) measureRouting(ctx context.Context) error {
 			rates[i] += rate / trafficRounds
 		}
 	}
-	b.results.atLeast("Sandbox routing with a key", perSecond(rates[0]), "bare echo: "+perSecond(rates[1]), rates[0]/rates[1], 0.6)
+	b.results.atLeast("Sandbox routing with a key", perSecond(rates[0]), "bare echo: "+perSecond(rates[1]), rates[0]/rates[1], 0.85)
 	return nil
 }
 
+// measureBusyRouting changes prices, so nothing after it can be checked against the plain tables.
 func (b *bench) measureBusyRouting(ctx context.Context) error {
-	loads := []func(context.Context) error{func(ctx context.Context) error {
-		// This loads the day after the month, with far more sandboxes than there is time to send.
-		nextDay := period{from: b.month().to, to: b.month().to.Add(24 * time.Hour)}
-		_, err := b.large.load(ctx, generateSandboxes(loadRounds, 10_000_000, nextDay))
-		return err
-	}}
-	for _, options := range []string{"", oneCustomer, byCustomer} {
-		loads = append(loads, func(ctx context.Context) error {
-			get := b.large.getter(ctx, b.accruedReport()+options)
-			for {
-				if err := get(); err != nil {
-					return err
-				}
-			}
-		})
-	}
-
 	route := func(ctx context.Context, _ int) error {
 		return b.large.call(ctx, http.MethodPost, "/route", []byte(routeBody), io.Discard)
 	}
-	return b.measureLatency(ctx, "Routing p99 while events load and reports run", route, loads...)
-}
-
-// measureLatency times route while each of loads runs. A load must go on until its context ends.
-func (b *bench) measureLatency(ctx context.Context, measure string, route func(context.Context, int) error, loads ...func(context.Context) error) error {
-	busy, stopLoad := context.WithCancel(ctx)
-	defer stopLoad()
-	var others errgroup.Group
-	for _, load := range loads {
-		others.Go(func() error { return load(busy) })
+	loads := append(b.reportLoads(), b.eventLoad(10))
+	if err := b.measureLatency(ctx, "Routing p99 while events load and reports run", route, loads...); err != nil {
+		return err
 	}
 
-	latencies, err := callAtFixedRate(ctx, b.Traffic, routeInterval, route)
-	stopLoad()
-	loadErr := others.Wait()
-	if err != nil || !errors.Is(loadErr, context.Canceled) {
-		return errors.Join(err, loadErr)
+	loads = slices.Concat(b.reportLoads(), b.scanLoads(), []load{b.repricingLoad()})
+	return b.measureLatency(ctx, "Routing p99 under reports, History filters, an export and repricing", route, loads...)
+}
+
+// measureLatency times route while the loads run.
+func (b *bench) measureLatency(ctx context.Context, measure string, route func(context.Context, int) error, loads ...load) error {
+	var latencies []time.Duration
+	err := during(ctx, loads, func() (err error) {
+		latencies, err = callAtFixedRate(ctx, b.Traffic, routeInterval, route)
+		return err
+	})
+	if err != nil {
+		return err
 	}
 	p99 := p99Of(latencies)
 	median := latencies[len(latencies)/2]

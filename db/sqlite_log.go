@@ -1,0 +1,144 @@
+package db
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+)
+
+const (
+	// maxLogBytes is how long SQLite's log gets before it is started again. In a long one, a page that many commits change
+	// is copied to the database only once.
+	maxLogBytes = 80 << 20
+
+	// These are the waits for reports and for any other readers while the log is just too long. They grow with it.
+	reportsWait = time.Second
+	readersWait = 50 * time.Millisecond
+
+	busyTimeout = 10 * time.Second
+	allReports  = 1 << 30
+)
+
+// logKeeper keeps SQLite's write-ahead log short.
+//
+// SQLite starts the log again only at a moment when it is all copied and nobody reads it. Reports that overlap leave no such
+// moment, so the keeper makes one: it holds new reports back until those in hand have ended. It copies on a connection
+// of its own, so that writers wait only for the last few pages.
+type logKeeper struct {
+	db      *DB
+	limit   int64
+	reports *semaphore.Weighted
+
+	ctx     context.Context // ends when the database closes
+	stop    context.CancelFunc
+	working sync.Mutex
+}
+
+func newLogKeeper(d *DB) *logKeeper {
+	k := &logKeeper{db: d, limit: maxLogBytes, reports: semaphore.NewWeighted(allReports)}
+	k.ctx, k.stop = context.WithCancel(context.Background())
+	return k
+}
+
+// ReadReport is Read for a report, which may take long and can afford to wait. It must not be called inside another.
+func (d *DB) ReadReport(ctx context.Context, fn func(Tx) error) error {
+	if d.log != nil {
+		if err := d.log.reports.Acquire(ctx, 1); err != nil {
+			return classify(err)
+		}
+		defer d.log.reports.Release(1)
+	}
+	return d.Read(ctx, fn)
+}
+
+// afterCommit begins a restart if one is due. journal_size_limit cuts the file back after each, so its size is the log's.
+func (k *logKeeper) afterCommit() {
+	if k == nil || !k.working.TryLock() {
+		return
+	}
+	file, err := os.Stat(k.db.path + "-wal")
+	if err != nil || file.Size() <= k.limit {
+		k.working.Unlock()
+		return
+	}
+
+	go func() {
+		defer k.working.Unlock()
+		urgency := time.Duration(min(file.Size()/k.limit, 20))
+		restarted, err := k.restart(urgency)
+		if err != nil && k.ctx.Err() == nil {
+			slog.Warn("SQLite's log could not be shortened", "error", err)
+		}
+		if !restarted {
+			// Something reads for long, such as a backup. Reports and writers get most of the time until it ends.
+			select {
+			case <-time.After(urgency * reportsWait):
+			case <-k.ctx.Done():
+			}
+		}
+	}()
+}
+
+func (k *logKeeper) restart(urgency time.Duration) (restarted bool, err error) {
+	if err := k.db.priority.Checkpoint(k.ctx); err != nil {
+		return false, err
+	}
+
+	drained, cancel := context.WithTimeout(k.ctx, urgency*reportsWait)
+	defer cancel()
+	if k.reports.Acquire(drained, allReports) != nil {
+		return false, nil //nolint:nilerr // a long report is no fault
+	}
+	defer k.reports.Release(allReports)
+
+	if err := k.db.priority.Checkpoint(k.ctx); err != nil {
+		return false, err
+	}
+	return k.restartAsWriter(urgency * readersWait)
+}
+
+// restartAsWriter takes the writer's connection, since writers that found the log locked would sleep for longer than it is.
+func (k *logKeeper) restartAsWriter(wait time.Duration) (restarted bool, err error) {
+	conn, err := k.db.writers.Conn(k.ctx)
+	if err != nil {
+		return false, err
+	}
+	defer conn.Close()
+
+	ctx := context.WithoutCancel(k.ctx) // or the connection could keep the short timeout
+	setTimeout := func(timeout time.Duration) error {
+		_, err := conn.ExecContext(ctx, fmt.Sprintf(`PRAGMA busy_timeout = %d`, timeout.Milliseconds()))
+		return err
+	}
+	if err := setTimeout(wait); err != nil {
+		return false, err
+	}
+	var blocked bool
+	var frames, copied int64
+	err = conn.QueryRowContext(ctx, `PRAGMA wal_checkpoint(RESTART)`).Scan(&blocked, &frames, &copied)
+	return err == nil && !blocked, errors.Join(err, setTimeout(busyTimeout))
+}
+
+// close waits for a restart that is under way, and allows no other.
+func (k *logKeeper) close() {
+	if k != nil && k.ctx.Err() == nil {
+		k.stop()
+		k.working.Lock()
+	}
+}
+
+// Checkpoint copies SQLite's log into the database, without holding up writers. Bulk work should call it often, which keeps
+// each copy small.
+func (d *DB) Checkpoint(ctx context.Context) error {
+	if d.dialect != SQLite {
+		return nil
+	}
+	_, err := d.readers.ExecContext(ctx, `PRAGMA wal_checkpoint(PASSIVE)`)
+	return wrap("checkpoint the log", err)
+}
