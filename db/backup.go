@@ -19,6 +19,9 @@ func Backup(ctx context.Context, source, file string) error {
 	if err != nil {
 		return err
 	}
+	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("there is no folder %s; create it first", folder)
+	}
 	partial, err := os.CreateTemp(folder, filepath.Base(file)+".partial-*") // readable by its owner alone
 	if err != nil {
 		return err

@@ -53,7 +53,7 @@ func TestABackupThatCannotBeTakenChangesNothing(t *testing.T) {
 		"there is no database":      {"backup", "copy.db", "--db", "autopilto.db"},
 		"as an AutoPilot database":  {"backup", "copy.db", "--db", "notes.txt"},
 		"use pg_dump":               {"backup", "copy.db", "--db", dbtest.PostgresURL(t)},
-		"no such file or directory": {"backup", "no/such/folder/copy.db"},
+		"no/such/folder; create it": {"backup", "no/such/folder/copy.db"},
 	} {
 		_, err := installation.Try("", args...)
 		require.ErrorContains(t, err, want)

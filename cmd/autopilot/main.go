@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -36,14 +38,33 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
-	command := kong.Parse(&commands{},
+	command := kong.Parse(&commands{}, parserOptions(ctx)...)
+	command.FatalIfErrorf(command.Run())
+}
+
+func parserOptions(ctx context.Context) []kong.Option {
+	return []kong.Option{
 		kong.Name("autopilot"),
 		kong.Description("Picks where AI sandboxes and GitHub Actions jobs run, and shows what they cost."),
 		kong.DefaultEnvars("AUTOPILOT"),
-		kong.Vars{"request_timeout": handlers.DefaultRequestTimeout.String()},
+		kong.PostBuild(ignoreEmptyVariables),
+		kong.Vars{"request_timeout": handlers.DefaultRequestTimeout.String(), "groups_claim": defaultGroupsClaim},
 		kong.BindTo(ctx, (*context.Context)(nil)),
-	)
-	command.FatalIfErrorf(command.Run())
+	}
+}
+
+// ignoreEmptyVariables keeps a flag's default when its variable is empty, as a template leaves one that it has no value for.
+// The database is the exception: a secret that failed to arrive must not start a server on a new, empty file.
+func ignoreEmptyVariables(parser *kong.Kong) error {
+	return kong.Visit(parser.Model, func(node kong.Visitable, next kong.Next) error {
+		if flag, ok := node.(*kong.Flag); ok && flag.HasDefault && flag.Name != "db" {
+			flag.Tag.Envs = slices.DeleteFunc(slices.Clone(flag.Tag.Envs), func(name string) bool {
+				value, isSet := os.LookupEnv(name)
+				return isSet && strings.TrimSpace(value) == ""
+			})
+		}
+		return next(nil)
+	})
 }
 
 // databaseFlag is embedded by every command that opens the database.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,12 +15,15 @@ import (
 	"autopilot/handlers/sso"
 )
 
+// defaultGroupsClaim also stands in for an empty name, under which everyone would seem to have left their groups.
+const defaultGroupsClaim = "groups"
+
 type ssoFlags struct {
 	Issuer         string        `name:"oidc-issuer" help:"Turn on single sign-on, with this OpenID Connect provider." placeholder:"URL"`
 	ClientID       string        `name:"oidc-client-id" help:"This server's client id at the provider." placeholder:"ID"`
 	ClientSecret   string        `name:"oidc-client-secret" help:"Its secret. Pass it in the environment, so that ps does not show it." placeholder:"SECRET"`
 	Map            []string      `name:"oidc-map" help:"Give a role at every sign-in, as group:NAME=ORG:ROLE or domain:DOMAIN=ORG:ROLE. Repeatable, or separated by semicolons." sep:"none" placeholder:"MAPPING"`
-	GroupsClaim    string        `name:"oidc-groups-claim" help:"The claim that lists a person's groups." default:"groups"`
+	GroupsClaim    string        `name:"oidc-groups-claim" help:"The claim that lists a person's groups." default:"${groups_claim}"`
 	Scopes         []string      `name:"oidc-scopes" help:"Scopes to ask for besides openid and email." placeholder:"SCOPE"`
 	SignInLifetime time.Duration `name:"oidc-sign-in-lifetime" help:"How long a single sign-on lasts before the provider is asked again." default:"12h"`
 	NoPasswords    bool          `help:"Let people in only by single sign-on."`
@@ -51,7 +55,7 @@ func (f ssoFlags) parse() (setup ssoSetup, err error) {
 		Scopes:       domain.SplitList(strings.Join(f.Scopes, " ")),
 	}
 	if slices.ContainsFunc(setup.options.Mappings, func(m account.Mapping) bool { return m.Group != "" }) {
-		setup.provider.GroupsClaim = strings.TrimSpace(f.GroupsClaim)
+		setup.provider.GroupsClaim = cmp.Or(strings.TrimSpace(f.GroupsClaim), defaultGroupsClaim)
 	}
 
 	hasIssuer := strings.TrimSpace(f.Issuer) != ""
