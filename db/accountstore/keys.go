@@ -61,6 +61,10 @@ func (t accountTx) GiveKeyToOrganization(ctx context.Context, id string, scopes 
 	return db.Exec(ctx, t.tx, "give an API key to its organization", `UPDATE api_keys SET user_id = NULL, scopes = ? WHERE id = ?`, joinScopes(scopes), id)
 }
 
+func (t accountTx) RenameKeyCreator(ctx context.Context, from, to string) error {
+	return db.Exec(ctx, t.tx, "rename the creator of API keys", `UPDATE api_keys SET created_by = ? WHERE created_by = ?`, to, from)
+}
+
 func (t accountTx) DeleteKey(ctx context.Context, id string) error {
 	return db.Exec(ctx, t.tx, "delete an API key", `DELETE FROM api_keys WHERE id = ?`, id)
 }

@@ -33,13 +33,16 @@ func (s *Store) SignIn(ctx context.Context, tokenHash string, now time.Time) (*a
 
 func (s *Store) ChooseOrganization(ctx context.Context, signIn account.SignIn, orgID string) error {
 	return s.db.Write(ctx, func(tx db.Tx) error {
-		err := db.Exec(ctx, tx, "remember a user's organization", `UPDATE users SET last_org_id = ? WHERE id = ?`, orgID, signIn.User.ID)
-		if err != nil {
+		if err := (accountTx{tx: tx}).RememberOrganization(ctx, signIn.User.ID, orgID); err != nil {
 			return err
 		}
 		return db.Exec(ctx, tx, "switch a sign-in's organization",
 			`UPDATE sign_ins SET org_id = ? WHERE token_hash = ?`, orgID, signIn.TokenHash)
 	})
+}
+
+func (t accountTx) RememberOrganization(ctx context.Context, userID, orgID string) error {
+	return db.Exec(ctx, t.tx, "remember a user's organization", `UPDATE users SET last_org_id = ? WHERE id = ?`, orgID, userID)
 }
 
 func (s *Store) DeleteSignIn(ctx context.Context, tokenHash string) error {

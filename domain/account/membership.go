@@ -32,11 +32,12 @@ type MemberChange struct {
 	Member    TeamMember   // as they were before
 	NewRole   Role         // empty if they are removed
 	Withdrawn []Invitation // the open invitations that they made, and could not make afterwards
+	// Known is the organization's keys that they made, and whose secrets they may still have, if they leave or stop being an admin.
+	Known []Key
 
 	// The rest is for a removal.
 	Stopped []Key // their personal keys that stop
 	Kept    []Key // their personal keys that become the organization's
-	Known   []Key // the organization's keys that they made, and whose secrets they may still have
 }
 
 // IsDemotion reports whether the member can do less afterwards.
@@ -78,16 +79,18 @@ func (r memberRequest) plan(ctx context.Context, reader Reader, now time.Time) (
 			change.Withdrawn = append(change.Withdrawn, invitation)
 		}
 	}
-	if r.newRole != "" {
+	isRemoval := r.newRole == ""
+	stopsBeingAdmin := member.Role.AtLeast(Admin) && !r.newRole.AtLeast(Admin)
+	if !isRemoval && !stopsBeingAdmin {
 		return change, nil
 	}
 
 	keys, err := reader.Keys(ctx, r.orgID)
 	for _, key := range keys {
-		switch isTheirs := key.Holder.ID == r.userID; {
-		case isTheirs && slices.Contains(r.keepKeys, key.ID):
+		switch isAtStake := isRemoval && key.Holder.ID == r.userID; {
+		case isAtStake && slices.Contains(r.keepKeys, key.ID):
 			change.Kept = append(change.Kept, key)
-		case isTheirs:
+		case isAtStake:
 			change.Stopped = append(change.Stopped, key)
 		case !key.IsPersonal() && key.CreatedBy == member.User.Email:
 			change.Known = append(change.Known, key)

@@ -280,6 +280,10 @@ func (e edit) changeEmail(ctx context.Context, user Credentials, email string) (
 	if err := e.SaveUser(ctx, user, e.at); err != nil {
 		return Credentials{}, err
 	}
+	// A removal finds the organization's keys that someone made by their address.
+	if err := e.RenameKeyCreator(ctx, before, email); err != nil {
+		return Credentials{}, err
+	}
 	return user, e.as(bySSO).recordAccount(ctx, user.User, map[string]string{"email": before}, map[string]string{"email": email})
 }
 

@@ -3,6 +3,8 @@ package account
 import (
 	"context"
 	"net/netip"
+	"slices"
+	"time"
 
 	"autopilot/domain"
 )
@@ -13,15 +15,18 @@ type PendingLink struct {
 	Email        string
 	HasPassword  bool
 	PersonalKeys int
+	Invitations  int // the open ones that it made
+	// Organizations names those that it is in. Whoever made the account may have chosen them.
+	Organizations []string
 }
 
 // offerLink links at once an account that has nothing to lose, and asks about any other.
 func (s *SSO) offerLink(ctx context.Context, e edit, user Credentials, arrival Arrival, from netip.Addr) (outcome Outcome, err error) {
-	pending, err := describeLink(ctx, e, user, arrival)
+	pending, err := describeLink(ctx, e, user, arrival, e.at)
 	if err != nil {
 		return Outcome{}, err
 	}
-	if !pending.HasPassword && pending.PersonalKeys == 0 {
+	if !pending.HasPassword && pending.PersonalKeys == 0 && pending.Invitations == 0 {
 		outcome.SignInToken, err = s.takeOver(ctx, e, user, arrival, from)
 		return outcome, err
 	}
@@ -29,15 +34,17 @@ func (s *SSO) offerLink(ctx context.Context, e edit, user Credentials, arrival A
 	return Outcome{LinkToken: token}, e.CreatePendingLink(ctx, hash, arrival, e.at.Add(ChallengeLifetime))
 }
 
-func describeLink(ctx context.Context, reader Reader, user Credentials, arrival Arrival) (PendingLink, error) {
+func describeLink(ctx context.Context, reader Reader, user Credentials, arrival Arrival, now time.Time) (PendingLink, error) {
 	if err := checkLinkable(user, arrival); err != nil {
 		return PendingLink{}, err
 	}
+	holdings, err := holdingsOf(ctx, reader, user.User, now)
 	pending := PendingLink{Email: user.Email, HasPassword: user.HasPassword()}
-	err := eachPersonalKey(ctx, reader, user.User, func(string, Key) error {
-		pending.PersonalKeys++
-		return nil
-	})
+	for _, held := range holdings {
+		pending.Organizations = append(pending.Organizations, held.org.Name)
+		pending.PersonalKeys += len(held.keys)
+		pending.Invitations += len(held.invitations)
+	}
 	return pending, err
 }
 
@@ -50,20 +57,43 @@ func checkLinkable(user Credentials, arrival Arrival) error {
 	return nil
 }
 
-func eachPersonalKey(ctx context.Context, reader Reader, user User, visit func(orgID string, key Key) error) error {
+// holding is the secrets of one organization that an account's holder knows: its personal keys, and the invitations that it made.
+type holding struct {
+	org         Organization
+	keys        []Key
+	invitations []Invitation
+}
+
+// holdingsOf returns one for each of a user's organizations, in the order of Reader.Memberships.
+func holdingsOf(ctx context.Context, reader Reader, user User, now time.Time) (holdings []holding, err error) {
 	memberships, err := reader.Memberships(ctx, user.ID)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, membership := range memberships {
 		keys, err := reader.Keys(ctx, membership.Org.ID)
 		if err != nil {
+			return nil, err
+		}
+		invitations, err := reader.Invitations(ctx, membership.Org.ID, now)
+		if err != nil {
+			return nil, err
+		}
+		invitations = slices.DeleteFunc(invitations, func(i Invitation) bool { return i.InvitedBy.ID != user.ID })
+		holdings = append(holdings, holding{org: membership.Org, keys: heldBy(keys, user), invitations: invitations})
+	}
+	return holdings, nil
+}
+
+func (e edit) revokeHolding(ctx context.Context, held holding) error {
+	for _, key := range held.keys {
+		if err := e.revokeKey(ctx, held.org.ID, key); err != nil {
 			return err
 		}
-		for _, key := range heldBy(keys, user) {
-			if err := visit(membership.Org.ID, key); err != nil {
-				return err
-			}
+	}
+	for _, invitation := range held.invitations {
+		if err := e.withdraw(ctx, invitation); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -75,7 +105,7 @@ func (s *SSO) PendingLink(ctx context.Context, linkToken string) (PendingLink, e
 	if err != nil {
 		return PendingLink{}, err
 	}
-	return describeLink(ctx, s.store, user, arrival)
+	return describeLink(ctx, s.store, user, arrival, s.now())
 }
 
 func (s *SSO) findLink(ctx context.Context, reader Reader, linkToken string) (Credentials, Arrival, error) {
@@ -118,7 +148,8 @@ func (s *SSO) LinkWithPassword(ctx context.Context, linkToken, password string, 
 	})
 }
 
-// LinkWithoutPassword links an account, removes its password, sign-ins and personal keys, and returns the token of a sign-in.
+// LinkWithoutPassword links an account, removes its password, sign-ins, personal keys and the invitations that it made, and
+// returns the token of a sign-in.
 func (s *SSO) LinkWithoutPassword(ctx context.Context, linkToken string, from netip.Addr) (token string, err error) {
 	return s.useLink(ctx, linkToken, func(e edit, user Credentials, arrival Arrival) (string, error) {
 		return s.takeOver(ctx, e, user, arrival, from)
@@ -147,8 +178,16 @@ func (s *SSO) useLink(ctx context.Context, linkToken string, link func(edit, Cre
 
 // takeOver links an account whose earlier holder may be someone else, and so removes every way in that they had.
 func (s *SSO) takeOver(ctx context.Context, e edit, user Credentials, arrival Arrival, from netip.Addr) (token string, err error) {
-	err = eachPersonalKey(ctx, e, user.User, func(orgID string, key Key) error { return e.revokeKey(ctx, orgID, key) })
+	holdings, err := holdingsOf(ctx, e, user.User, e.at)
 	if err != nil {
+		return "", err
+	}
+	for _, held := range holdings {
+		if err := e.revokeHolding(ctx, held); err != nil {
+			return "", err
+		}
+	}
+	if err := s.chooseHome(ctx, e, user.User, arrival); err != nil {
 		return "", err
 	}
 	if err := e.DeleteSignIns(ctx, user.ID); err != nil {
@@ -161,6 +200,24 @@ func (s *SSO) takeOver(ctx context.Context, e edit, user Credentials, arrival Ar
 	}
 	user.PasswordHash = ""
 	return s.link(ctx, e, user, arrival, from)
+}
+
+// chooseHome makes this and later sign-ins open in the organization that invited the person, or else in one that they are
+// mapped to. The account's last choice may be that of someone who took their address.
+func (s *SSO) chooseHome(ctx context.Context, e edit, user User, arrival Arrival) error {
+	if arrival.InvitationHash != "" {
+		invitation, err := findInvitation(ctx, e, arrival.InvitationHash, e.at)
+		if err != nil {
+			return err
+		}
+		return e.RememberOrganization(ctx, user.ID, invitation.Org.ID)
+	}
+	for _, mapped := range s.orgs {
+		if mapped.roleOf(arrival.Identity) != "" {
+			return e.RememberOrganization(ctx, user.ID, mapped.org.ID)
+		}
+	}
+	return nil
 }
 
 func (s *SSO) link(ctx context.Context, e edit, user Credentials, arrival Arrival, from netip.Addr) (token string, err error) {

@@ -149,14 +149,25 @@ func (e edit) applyMappings(ctx context.Context, orgs []mappedOrg, user User, id
 	return nil
 }
 
-// applyMappedRole removes the member if role is empty. It leaves the last owner as they are.
+// applyMappedRole removes the member if role is empty. The last owner stays one, but a match still marks them as mapped, so
+// that the mappings apply in full once there is another.
 func (e edit) applyMappedRole(ctx context.Context, orgID string, user User, role Role) error {
-	change, err := e.changeMember(ctx, memberRequest{orgID: orgID, userID: user.ID, newRole: role})
-	if errors.Is(err, errLastOwner) {
-		return nil
-	}
-	if err != nil || role == "" {
+	_, err := e.changeMember(ctx, memberRequest{orgID: orgID, userID: user.ID, newRole: role})
+	if err != nil && !errors.Is(err, errLastOwner) {
 		return err
 	}
-	return e.SaveMember(ctx, orgID, TeamMember{User: user, Role: role, JoinedAt: change.Member.JoinedAt, Mapped: true})
+	if role == "" {
+		return nil
+	}
+
+	members, err := e.Members(ctx, orgID)
+	if err != nil {
+		return err
+	}
+	member, err := findMember(members, user.ID)
+	if err != nil {
+		return err
+	}
+	member.Mapped = true
+	return e.SaveMember(ctx, orgID, member)
 }

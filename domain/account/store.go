@@ -71,6 +71,8 @@ type KeyTx interface {
 	CreateKey(ctx context.Context, orgID string, key Key, tokenHash string) error
 	// GiveKeyToOrganization takes a key from its holder, and sets its scopes.
 	GiveKeyToOrganization(ctx context.Context, id string, scopes []Scope) error
+	// RenameKeyCreator replaces a CreatedBy in every organization.
+	RenameKeyCreator(ctx context.Context, from, to string) error
 	DeleteKey(ctx context.Context, id string) error
 }
 
@@ -78,6 +80,8 @@ type KeyTx interface {
 type SignInTx interface {
 	CreateSignIn(ctx context.Context, signIn SignIn) error
 	DeleteSignIns(ctx context.Context, userID string) error
+	// RememberOrganization sets the one that the user last chose.
+	RememberOrganization(ctx context.Context, userID, orgID string) error
 }
 
 // SSOTx keeps what single sign-on needs.

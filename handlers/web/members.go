@@ -101,7 +101,7 @@ func (h Members) remove(c echo.Context, form ui.Form) error {
 	}
 	// No key stops before its name has been shown.
 	if form.IsStale("keys", settings.KeysAtStake(planned)) {
-		return h.render(c, settings.Members{Unconfirmed: &planned})
+		return h.render(c, settings.Members{Unconfirmed: &planned, Keep: form.Values["keep"], KeysChanged: form.On("confirmed")})
 	}
 
 	change, err := h.Team.Remove(ctx, caller, c.Param("id"), form.Values["keep"]...)

@@ -1,6 +1,8 @@
 package web
 
 import (
+	"errors"
+	"log/slog"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
@@ -74,6 +76,11 @@ func (h Entry) completeSSO(c echo.Context) error {
 
 // refuseSSO says on the sign-in page why a sign-in failed, so that trying again is one click.
 func (h Entry) refuseSSO(c echo.Context, err error, next string) error {
+	// A message is written for whoever was refused, so it holds no token or secret. An unexpected error is logged where it is mapped.
+	if refusal, ok := errors.AsType[*domain.Error](err); ok {
+		slog.InfoContext(c.Request().Context(), "refused a single sign-on", "cause", domain.MessageOf(refusal), "address", auth.Address(c))
+	}
+
 	view := entry.Login{Form: ui.NewForm("next", next), Error: domain.MessageOf(err)}
 	switch domain.CodeOf(err) {
 	case domain.CodeUnauthenticated:

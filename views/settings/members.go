@@ -23,6 +23,8 @@ type Members struct {
 	Link        string                // of the invitation just made
 	RefusedRole ui.Form               // its ID is the member's
 	Unconfirmed *account.MemberChange // the caller's own demotion, or a removal that stops keys
+	Keep        []string              // the ids of the keys that were checked in a removal which must be confirmed again
+	KeysChanged bool                  // which is why
 	Done        *account.MemberChange
 }
 
@@ -71,14 +73,26 @@ func (v Members) askToRemove(user account.User) string {
 	return "Remove " + user.Email + "?"
 }
 
+// warnOfReturn is for a member whose role single sign-on sets.
+func (v Members) warnOfReturn(user account.User) string {
+	if user == v.Caller.User {
+		return "You come back at your next sign-in while a single sign-on mapping matches you."
+	}
+	return "They come back at their next sign-in while a single sign-on mapping matches them, so first take them out of the group or disable them at the provider."
+}
+
 // removalQuestion asks whether to remove a member, and says what goes with them. It is empty for one who has keys, since the
 // next page asks about those.
-func (v Members) removalQuestion(user account.User) string {
+func (v Members) removalQuestion(member account.TeamMember) string {
+	user := member.User
 	if slices.ContainsFunc(v.Keys, func(key account.Key) bool { return key.Holder == user }) {
 		return ""
 	}
 
 	question := v.askToRemove(user)
+	if member.Mapped {
+		question += " " + v.warnOfReturn(user)
+	}
 	var invited []string
 	for _, invitation := range v.Invitations {
 		if invitation.InvitedBy == user {
