@@ -204,18 +204,22 @@ func TestAfterALostKeyOnlyTheSecretsAreGone(t *testing.T) {
 		require.Contains(t, installation.Run("secrets", "forget", "--yes", "--secret-key", secretKey), "none to remove")
 		installation.Env = append(installation.Env, "AUTOPILOT_YES=true")
 		listed := installation.Run("secrets", "forget")
+		require.Regexp(t, `^No key was given.*AUTOPILOT_SECRET_KEY`, listed)
 		for _, loss := range []string{"cookie secret", "Acme: the connection to GitHub", "GitHub's webhook", "feed from e2b", `"On call"`} {
 			require.Equal(t, 1, strings.Count(listed, loss), loss)
 		}
 		require.Contains(t, refusalToServe(t, installation, "--secret-key", nextSecretKey), "autopilot secrets forget")
 
-		require.Contains(t, installation.Run("secrets", "forget", "--yes"), "These were removed")
+		require.Contains(t, installation.Run("secrets", "forget", "--yes"), "These were removed. Start the server with a key. Everyone must sign in")
 		server = installation.Serve(allowPrivate, "--secret-key", nextSecretKey)
 		client := server.WithKey(key)
 		requireBatches(t, client, database, 1)
 		require.Contains(t, client.Get(ciPath+"/autopilot/report"+batchPeriod).Body, `"jobs":1`)
 		secrets.owner.At(server.URL).Get("/api/v1/tenant").Refused(http.StatusUnauthorized)
 		require.Equal(t, false, server.SignedIn(email).Get(connectionAPI).Data()["connected"])
+		log := server.SignedIn(email).Get("/api/v1/tenant/audit?who=Command+line&search=unreadable+secret+removed")
+		require.Len(t, log.Data()["entries"], strings.Count(listed, "\n  "))
+		require.Contains(t, log.Body, "The cookie secret")
 		setUpSecrets(t, server).requireWorking(server)
 	})
 }

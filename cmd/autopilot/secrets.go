@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"autopilot/cmd/autopilot/app"
 	"autopilot/db"
@@ -81,9 +82,9 @@ func (cmd secretsForgetCommand) Run(ctx context.Context) error {
 	}
 	defer database.Close()
 
-	forget, conclusion := secretstore.ListLost, "Nothing was changed. To remove these for good, stop every server and add --yes."
+	forget := secretstore.ListLost
 	if cmd.Yes {
-		forget, conclusion = secretstore.Forget, "These were removed. Start the server with a key. Everyone must then sign in, and admins must set these up again."
+		forget = secretstore.Forget
 	}
 	losses, err := forget(ctx, database, keys)
 	if err != nil {
@@ -94,10 +95,34 @@ func (cmd secretsForgetCommand) Run(ctx context.Context) error {
 		return nil
 	}
 
+	if keys == (db.SecretKeys{}) {
+		fmt.Println("No key was given, so every encrypted secret is listed." + cmd.keyAdvice())
+	}
 	fmt.Println("These cannot be read:")
 	for _, loss := range losses {
 		fmt.Printf("  %s: %s\n", cmp.Or(loss.Org, "All organizations"), loss.What)
 	}
-	fmt.Println(conclusion)
+	fmt.Println(cmd.conclusion(losses))
 	return nil
+}
+
+func (cmd secretsForgetCommand) keyAdvice() string {
+	if cmd.Yes {
+		return " If you have the key, restore your backup and set AUTOPILOT_SECRET_KEY."
+	}
+	return " If you have the key, set AUTOPILOT_SECRET_KEY and run this again."
+}
+
+func (cmd secretsForgetCommand) conclusion(losses []secretstore.Loss) string {
+	if !cmd.Yes {
+		return "Nothing was changed. To remove these for good, stop every server and add --yes."
+	}
+	text := "These were removed. Start the server with a key."
+	if slices.ContainsFunc(losses, func(loss secretstore.Loss) bool { return loss.SignsOut }) {
+		text += " Everyone must sign in again."
+	}
+	if slices.ContainsFunc(losses, func(loss secretstore.Loss) bool { return loss.Org != "" }) {
+		text += " Admins must set up again what their organizations lost."
+	}
+	return text
 }

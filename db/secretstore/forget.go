@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"autopilot/db"
 	"autopilot/db/alertstore"
+	"autopilot/db/auditstore"
 	"autopilot/db/cistore"
 	"autopilot/db/feedstore"
+	"autopilot/domain/audit"
 	"autopilot/domain/feed"
 )
 
@@ -17,7 +20,12 @@ import (
 type Loss struct {
 	Org  string // its name; empty for the installation as a whole
 	What string
+	// SignsOut marks the cookie secret, without which everyone must sign in again.
+	SignsOut bool
 }
+
+// sharedTable holds the secrets that belong to no organization.
+const sharedTable = "secrets"
 
 var errRehearsal = errors.New("this was a rehearsal")
 
@@ -35,7 +43,8 @@ func ListLost(ctx context.Context, database *db.DB, keys db.SecretKeys) (losses 
 	return nil, err
 }
 
-// Forget removes everything whose secret keys cannot read, all or nothing. No server may be running.
+// Forget removes everything whose secret keys cannot read, all or nothing, and records each in the audit log.
+// No server may be running.
 func Forget(ctx context.Context, database *db.DB, keys db.SecretKeys) (losses []Loss, err error) {
 	err = database.Write(ctx, func(tx db.Tx) error {
 		losses, err = forgetAll(ctx, tx, keys)
@@ -47,14 +56,38 @@ func Forget(ctx context.Context, database *db.DB, keys db.SecretKeys) (losses []
 func forgetAll(ctx context.Context, tx db.Tx, keys db.SecretKeys) (losses []Loss, err error) {
 	err = db.ForgetLostSecrets(ctx, tx, keys, func(lost db.LostSecret) error {
 		loss, err := forget(ctx, tx, lost)
+		if err != nil {
+			return err
+		}
 		losses = append(losses, loss)
-		return err
+		return record(ctx, tx, lost, loss)
 	})
 	return losses, err
 }
 
+// operator is whoever runs the command, in the organization of this id.
+type operator string
+
+func (o operator) OrgID() string { return string(o) }
+func (operator) Name() string    { return audit.CommandLine }
+
+// record gives every organization the entry for a secret of the whole installation.
+func record(ctx context.Context, tx db.Tx, lost db.LostSecret, loss Loss) error {
+	by, insert := operator(lost.Row[0]), auditstore.Insert
+	if lost.Table == sharedTable {
+		by, insert = "", auditstore.InsertEverywhere
+	}
+	edit := audit.Edit{Caller: by, Area: audit.Organization, At: time.Now(), Subject: "Unreadable secret"}
+	changes, err := edit.Diff(map[string]string{"lost": loss.What}, nil)
+	if err != nil {
+		return err
+	}
+	return insert(ctx, tx, changes)
+}
+
 func forget(ctx context.Context, tx db.Tx, lost db.LostSecret) (loss Loss, err error) {
-	if lost.Table == "secrets" {
+	if lost.Table == sharedTable {
+		loss.SignsOut = lost.Row[0] == "cookie"
 		loss.What = "the " + lost.Row[0] + " secret, which the next start replaces"
 		return loss, db.Exec(ctx, tx, "delete a secret", `DELETE FROM secrets WHERE name = ?`, lost.Row[0])
 	}
