@@ -98,3 +98,18 @@ func TestAnswersNameThePublicPathOnce(t *testing.T) {
 		assert.Equal(t, "/autopilot/settings/prices"+org, location(client.Post("/settings/prices/rate", form)), sending)
 	}
 }
+
+func TestACookieFromUnderAnEarlierPathHidesNoNewOne(t *testing.T) {
+	database := dbtest.SQLite(t)
+	before := apptest.Configured(t, database, handlers.Config{PublicURL: toolsHost + "/autopilot"})
+	after := apptest.On(t, database)
+	login := url.Values{"email": {before.Caller(apptest.Org, account.Owner).User.Email}, "password": {apptest.Password}}
+
+	browser := before.Anonymous().At(before.URL + "/autopilot")
+	assert.Regexp(t, `^autopilot\.autopilot=`, browser.Post("/login", login).Header.Get("Set-Cookie"))
+	require.NoError(t, before.Accounts.Operator.ResetPassword(t.Context(), login.Get("email"), apptest.Password))
+
+	browser = browser.At(after.URL)
+	assert.Regexp(t, `^autopilot=`, browser.Post("/login", login).Header.Get("Set-Cookie"))
+	browser.Get("/autopilot/budgets").Page(http.StatusOK)
+}

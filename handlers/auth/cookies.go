@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/gorilla/sessions"
 	"github.com/labstack/echo/v4"
@@ -25,13 +26,21 @@ type Cookies struct {
 	store     *sessions.CookieStore
 	publicTLS bool
 	path      string // keeps the cookies from other tools on the same host
+	// suffix puts a path into each name. A browser sends first the cookie with the longer path, so one left from an earlier
+	// address would otherwise hide the present one.
+	suffix string
 }
 
 // NewCookies returns cookies signed with secret, for a site reached at public, which may be empty.
 func NewCookies(secret string, public *url.URL) *Cookies {
 	store := sessions.NewCookieStore([]byte(secret))
 	store.MaxAge(int(account.SignInLifetime.Seconds()))
-	return &Cookies{store: store, publicTLS: public.Scheme == "https", path: cmp.Or(public.Path, "/")}
+	return &Cookies{
+		store:     store,
+		publicTLS: public.Scheme == "https",
+		path:      cmp.Or(public.Path, "/"),
+		suffix:    strings.ReplaceAll(strings.TrimRight(public.Path, "/"), "/", "."),
+	}
 }
 
 // SignIn gives the browser a sign-in's token.
@@ -59,13 +68,13 @@ func (k *Cookies) PopFlash(c echo.Context) (string, error) {
 }
 
 func (k *Cookies) read(c echo.Context, name string) string {
-	session, _ := k.store.New(c.Request(), name) // a forged or stale cookie reads as none
+	session, _ := k.store.New(c.Request(), name+k.suffix) // a forged or stale cookie reads as none
 	value, _ := session.Values[valueKey].(string)
 	return value
 }
 
 func (k *Cookies) write(c echo.Context, name, value string, maxAge int) error {
-	session := sessions.NewSession(k.store, name)
+	session := sessions.NewSession(k.store, name+k.suffix)
 	session.Values[valueKey] = value
 	session.Options = &sessions.Options{
 		Path:     k.path,

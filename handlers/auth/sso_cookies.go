@@ -34,8 +34,8 @@ func (k *Cookies) SetDeparture(c echo.Context, departure Departure) error {
 	// Browsers list the oldest cookies first.
 	var earlier []string
 	for _, cookie := range c.Cookies() {
-		if strings.HasPrefix(cookie.Name, challengeCookie) {
-			earlier = append(earlier, cookie.Name)
+		if name, isOurs := strings.CutSuffix(cookie.Name, k.suffix); isOurs && strings.HasPrefix(name, challengeCookie) {
+			earlier = append(earlier, name)
 		}
 	}
 	for _, name := range earlier[:max(0, len(earlier)+1-maxChallenges)] {

@@ -133,7 +133,7 @@ components:
       type: apiKey
       in: cookie
       name: autopilot
-      description: From `POST /login`. An admin or owner has every scope, and a member all but `settings:write` and `audit:read`.
+      description: From `POST /login`. Under a public path its name ends with that path, with dots for slashes. An admin or owner has every scope, and a member all but `settings:write` and `audit:read`.
   parameters:
     Tenant:
       name: X-CostGraph-Tenant-ID
