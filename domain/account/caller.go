@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"autopilot/domain"
+	"autopilot/domain/audit"
 )
 
 // Organization is a tenant. No data crosses from one to another.
@@ -83,7 +84,7 @@ func (c Caller) OrgID() string {
 func (c Caller) Name() string {
 	switch {
 	case c.ByOperator:
-		return byOperator
+		return audit.CommandLine
 	case c.ByKey && c.User.ID == "":
 		return "Organization key " + c.KeyLabel
 	case c.ByKey:
@@ -127,6 +128,20 @@ func (c Caller) RequireMember() error {
 // RequireAdmin rejects a caller who may not change settings: anyone but an admin, an owner or a key with ScopeSettingsWrite.
 func (c Caller) RequireAdmin() error {
 	return c.Require(ScopeSettingsWrite)
+}
+
+// RequireReader rejects a caller who may neither read nor change settings. It guards what one must read in order to change them.
+func (c Caller) RequireReader() error {
+	if c.IsAdmin() {
+		return nil
+	}
+	return c.Require(ScopeRead)
+}
+
+// WithReadScope returns the caller with ScopeRead as well, for reads that are part of something it was already allowed.
+func (c Caller) WithReadScope() Caller {
+	c.Scopes = append(slices.Clip(c.Scopes), ScopeRead)
+	return c
 }
 
 // RequireSignedInAdmin is RequireAdmin for what no key may do, such as managing people and keys.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -37,8 +38,19 @@ type FieldChange struct {
 	From, To any
 }
 
-// changesBetween lists what differs, in the order of a file.
-func changesBetween(before, after state) []Change {
+// refusals has the items of a file that a plan could not use, by section and key.
+type refusals map[string]map[string]Source
+
+func (r refusals) add(section, key string, source Source) {
+	if r[section] == nil {
+		r[section] = map[string]Source{}
+	}
+	r[section][key] = source
+}
+
+// changesBetween lists what differs, in the order of a file. after says nothing true of an item that its plan refused, so such
+// an item is listed as losing the fields that the file lacks.
+func changesBetween(before, after state, refused refusals) []Change {
 	sandboxes := func(s state) map[string]sandbox.Settings { return map[string]sandbox.Settings{"": s.sandboxes} }
 	organization := func(s state) map[string]settings.LevelSnapshot {
 		return map[string]settings.LevelSnapshot{"": s.ci.Levels[organizationKey]}
@@ -46,30 +58,42 @@ func changesBetween(before, after state) []Change {
 	describeLevel := func(_ string, l settings.LevelSnapshot) (string, any) {
 		return strings.TrimSpace(l.Key()), newLevel(l)
 	}
-	levels := changesIn(SectionLevels, before.ci.Levels, after.ci.Levels, describeLevel)
+	levels := changesIn(SectionLevels, refused, before.ci.Levels, after.ci.Levels, describeLevel)
 
 	return slices.Concat(
-		changesIn(SectionSandboxes, sandboxes(before), sandboxes(after), func(_ string, s sandbox.Settings) (string, any) {
+		changesIn(SectionSandboxes, refused, sandboxes(before), sandboxes(after), func(_ string, s sandbox.Settings) (string, any) {
 			return "", newSandboxSettings(s)
 		}),
-		changesIn(SectionRates, before.rates, after.rates, func(_ string, r sandbox.Rate) (string, any) {
+		changesIn(SectionRates, refused, before.rates, after.rates, func(_ string, r sandbox.Rate) (string, any) {
 			return r.Provider, newRate(r)
 		}),
-		changesIn(SectionRunners, before.runners, after.runners, func(_ string, r runners.OwnRunner) (string, any) {
+		changesIn(SectionRunners, refused, before.runners, after.runners, func(_ string, r runners.OwnRunner) (string, any) {
 			return r.Label, newRunner(r)
 		}),
-		changesIn(SectionProviders, before.ci.Providers, after.ci.Providers, func(name string, s settings.ProviderSettings) (string, any) {
+		changesIn(SectionProviders, refused, before.ci.Providers, after.ci.Providers, func(name string, s settings.ProviderSettings) (string, any) {
 			return name, newProvider(name, s)
 		}),
-		changesIn(SectionOrganization, organization(before), organization(after), describeLevel),
+		changesIn(SectionOrganization, refused, organization(before), organization(after), describeLevel),
 		slices.DeleteFunc(levels, func(c Change) bool { return c.Name == "" }),
-		changesIn(SectionBudgets, before.budgets, after.budgets, func(_ string, b budget.Budget) (string, any) {
+		changesIn(SectionBudgets, refused, before.budgets, after.budgets, func(_ string, b budget.Budget) (string, any) {
 			return b.Name, newBudget(b)
 		}),
 	)
 }
 
-func changesIn[V any](section string, before, after map[string]V, describe func(key string, value V) (name string, entry any)) []Change {
+func changesIn[V any](
+	section string,
+	refused refusals,
+	before, after map[string]V,
+	describe func(key string, value V) (name string, entry any),
+) []Change {
+	if len(refused[section]) > 0 {
+		after = maps.Clone(after)
+		for key := range refused[section] {
+			delete(after, key)
+		}
+	}
+
 	var changes []Change
 	for _, d := range domain.Differences(before, after) {
 		change := Change{Action: Update, Section: section}
@@ -84,7 +108,12 @@ func changesIn[V any](section string, before, after map[string]V, describe func(
 		} else {
 			change.Name, to = describe(d.Key, *d.After)
 		}
-		if change.Fields = fieldChanges(from, to); len(change.Fields) > 0 {
+		change.Fields = fieldChanges(from, to)
+		if source, isRefused := refused[section][d.Key]; isRefused {
+			change.Action = Update
+			change.Fields = slices.DeleteFunc(change.Fields, func(f FieldChange) bool { return source.givesInAnyCase(f.Field) })
+		}
+		if len(change.Fields) > 0 {
 			changes = append(changes, change)
 		}
 	}

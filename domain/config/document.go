@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"sync"
+
+	"autopilot/domain"
 )
 
 // The names of a document's sections.
@@ -56,6 +58,19 @@ type Source struct {
 func (s Source) gives(field string) bool {
 	_, given := s.Lines[field]
 	return given
+}
+
+// givesInAnyCase is gives for a field that was read from the store, where a name in a map may have been given another case.
+func (s Source) givesInAnyCase(field string) bool {
+	if s.gives(field) {
+		return true
+	}
+	for given := range s.Lines {
+		if domain.Normalize(given) == domain.Normalize(field) {
+			return true
+		}
+	}
+	return false
 }
 
 var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)

@@ -28,6 +28,7 @@ type planner struct {
 	want     state
 	mistakes Remarks
 	notes    Remarks
+	refused  refusals
 	// runnerFailed means that the catalog may lack a runner which the file meant to define.
 	runnerFailed bool
 }
@@ -38,7 +39,7 @@ func (p *planner) plan() (Outcome, error) {
 	if err := p.mistakes.Err(); err != nil {
 		return Outcome{}, err
 	}
-	changes := changesBetween(p.stored, p.want)
+	changes := changesBetween(p.stored, p.want, nil)
 	if items := size(changes); items > MaxChanges {
 		return Outcome{}, domain.Errorf(domain.CodeTooLarge,
 			"The file would change %d items, and one apply can change %d. Make the change in parts.", items, MaxChanges)
@@ -49,6 +50,7 @@ func (p *planner) plan() (Outcome, error) {
 // run fills in want. An item with a mistake stays as it is stored.
 func (p *planner) run() {
 	p.mistakes = slices.Clone(p.doc.Mistakes)
+	p.refused = refusals{}
 	p.planSandboxes()
 	p.planRates()
 	p.planCI()
@@ -85,7 +87,7 @@ func planList[E, V any](p *planner, s section[E, V], list *List[E], stored map[s
 		firstLines[key] = item.Line
 
 		before := domain.Lookup(stored, key)
-		if value, problems := s.parse(item, before); p.accept(item.Source, problems) {
+		if value, problems := s.parse(item, before); p.accept(s.name, key, item.Source, problems) {
 			want[key] = value
 		} else if before != nil {
 			want[key] = *before
@@ -104,14 +106,18 @@ func (p *planner) noteMissing(section string) {
 }
 
 // accept records an item's problems as mistakes, and reports whether the item is sound.
-func (p *planner) accept(source Source, problems domain.FieldErrors) bool {
+func (p *planner) accept(section, key string, source Source, problems domain.FieldErrors) bool {
 	for _, problem := range problems {
 		// What seems to be missing from a flawed item may be the very field that could not be read.
 		if !source.Flawed || source.gives(problem.Field) {
 			p.mistakes.Add(source.lineOf(problem.Field, problem.Message), "%s: %s", problem.Field, problem.Message)
 		}
 	}
-	return len(problems) == 0 && !source.Flawed
+	isSound := len(problems) == 0 && !source.Flawed
+	if !isSound {
+		p.refused.add(section, key, source)
+	}
+	return isSound
 }
 
 // merge returns the entry that an item asks for. Without prune, that keeps the stored fields which the item leaves out.
@@ -139,7 +145,7 @@ func (p *planner) planSandboxes() {
 
 	entry, _ := merge(p, *item, &p.stored.sandboxes, newSandboxSettings)
 	settings, err := sandbox.SettingsChange(entry).Apply(sandbox.DefaultSettings)
-	if p.accept(item.Source, domain.FieldErrorsOf(err)) {
+	if p.accept(SectionSandboxes, "", item.Source, domain.FieldErrorsOf(err)) {
 		p.want.sandboxes = settings
 	}
 }

@@ -99,7 +99,7 @@ func (p *planner) planOrganization(stored settings.LevelSnapshot) settings.Level
 		return stored
 	}
 	level, problems := p.parseLevel(Item[Level]{Entry: Level{LevelValues: given.Entry}, Source: given.Source}, settings.Level{}, &stored)
-	if !p.accept(given.Source, problems) {
+	if !p.accept(SectionOrganization, "", given.Source, problems) {
 		return stored
 	}
 	return level

@@ -56,17 +56,9 @@ type Outcome struct {
 	Notes Remarks
 }
 
-// RequireReader rejects a caller who may neither read nor change settings.
-func RequireReader(caller account.Caller) error {
-	if caller.IsAdmin() {
-		return nil
-	}
-	return caller.Require(account.ScopeRead)
-}
-
 // Export returns the organization's settings.
 func (s *Service) Export(ctx context.Context, caller account.Caller) (config Config, err error) {
-	if err := RequireReader(caller); err != nil {
+	if err := caller.RequireReader(); err != nil {
 		return config, err
 	}
 	book := s.Prices.CurrentBook(ctx)
@@ -80,7 +72,7 @@ func (s *Service) Export(ctx context.Context, caller account.Caller) (config Con
 
 // Diff returns what Apply would, mistakes included, and writes nothing.
 func (s *Service) Diff(ctx context.Context, caller account.Caller, doc Document, prune bool) (outcome Outcome, err error) {
-	if err := RequireReader(caller); err != nil {
+	if err := caller.RequireReader(); err != nil {
 		return outcome, err
 	}
 	p := s.newPlanner(ctx, doc, prune)
@@ -94,7 +86,7 @@ func (s *Service) Diff(ctx context.Context, caller account.Caller, doc Document,
 	}
 	pruning.prune = true
 	pruning.run()
-	outcome.Kept = changesBetween(p.want, pruning.want)
+	outcome.Kept = changesBetween(p.want, pruning.want, pruning.refused)
 	return outcome, nil
 }
 

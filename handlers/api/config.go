@@ -85,7 +85,7 @@ func (h Config) withFile(use func(context.Context, account.Caller, config.Docume
 	return func(c echo.Context) error {
 		ctx := c.Request().Context()
 		caller := auth.Caller(c)
-		if err := config.RequireReader(caller); err != nil {
+		if err := caller.RequireReader(); err != nil {
 			return err
 		}
 		prune, err := pruneQuery(c)

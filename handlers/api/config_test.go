@@ -409,3 +409,16 @@ func TestConfigScopes(t *testing.T) {
 	router.Get(configPath).Refused(http.StatusForbidden)
 	router.send("diff", "not YAML: [", false).Refused(http.StatusForbidden)
 }
+
+func TestConfigNeverListsAsKeptAFieldThatIsInTheFile(t *testing.T) {
+	c := newConfigClient(apptest.New(t), apptest.Org)
+	c.apply(t, "budgets: [{name: X, period: month, limit_usd: 9, max_running: 3, product: sandboxes}]", false)
+
+	for _, file := range []string{"budgets: [{name: X, limit_usd: 5}]", "budgets: [{name: X, limit_usd: 9}]"} {
+		kept := summarizeChanges(c.diff(file, false).Kept)
+		require.Len(t, kept, 1, file)
+		require.Regexp(t, `^update budgets X, .*period month><nil>, max_running 3><nil>`, kept[0])
+		require.NotRegexp(t, `limit_usd|name`, kept[0])
+		require.Contains(t, c.mistakes(t, file, true), "period")
+	}
+}

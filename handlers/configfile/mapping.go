@@ -115,6 +115,8 @@ func (r *reader) sections(node *yaml.Node, where string, readers map[string]func
 	for _, p := range r.pairs(node, where, fieldName, 0) {
 		if read, known := readers[fieldName(p.key.Value)]; known {
 			read(p)
+		} else if fieldName(p.key.Value) == "retention" {
+			r.fail(p.key, "retention is not set in this file, since it deletes history; set it under Settings, Organization, or with PUT /api/v1/tenant/retention")
 		} else {
 			r.failUnknown(p.key, "section", where, slices.Sorted(maps.Keys(readers)))
 		}

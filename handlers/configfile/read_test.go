@@ -64,6 +64,7 @@ ci:
 
 func TestAMistakeIsNamedWithItsLine(t *testing.T) {
 	for file, want := range map[string]string{
+		"retention: {days: 400}":                              `line 1: retention is not set in this file, since it deletes history; set it under Settings, Organization, or with PUT /api/v1/tenant/retention`,
 		"budget: []":                                          `line 1: "budget" is not a section of the file; did you mean budgets?`,
 		"ci:\n  zzz: 1":                                       `line 2: "zzz" is not a section of ci, which has levels, organization, providers, runners`,
 		"version: 2\nbudgets: []":                             "line 1: version: must be 1",
