@@ -49,7 +49,7 @@ var (
 		"/api/v1/tenant/alerts/destinations": account.ScopeSettingsWrite,
 	}
 	// settings:write opens these as well as focus:read does.
-	readOrWriteScope = []string{"/api/v1/tenant/config", "/api/v1/tenant/config/diff"}
+	readOrWriteScope = []string{"/api/v1/tenant/config", "/api/v1/tenant/config/diff", "/api/v1/tenant/retention", "/api/v1/tenant/retention/preview"}
 	// No key may suggest, since a suggestion is a person's.
 	peopleOnly     = []string{"POST /api/v1/tenant/ci/autopilot/suggestions"}
 	membersMayPost = []string{

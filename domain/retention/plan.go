@@ -65,7 +65,7 @@ func holdFor(month statements.Unsettled) *Hold {
 	if month.Adjusted {
 		hold.Reason = UnbilledAdjustment
 	} else if month.Closed {
-		hold.Reason = MonthNotOver
+		hold.Reason = MonthPartlyKept
 	}
 	return hold
 }
@@ -83,7 +83,7 @@ type Preview struct {
 
 // Preview returns what keeping some days would delete. It changes nothing.
 func (s *Service) Preview(ctx context.Context, caller account.Caller, days int) (previews []Preview, err error) {
-	if err := caller.Require(account.ScopeRead); err != nil {
+	if err := caller.RequireReader(); err != nil {
 		return nil, err
 	}
 	if err := checkDays(days); err != nil {

@@ -101,7 +101,7 @@ type HoldReason string
 // The reasons.
 const (
 	MonthNotClosed     HoldReason = "month_not_closed"
-	MonthNotOver       HoldReason = "month_partly_kept"
+	MonthPartlyKept    HoldReason = "month_partly_kept"
 	UnbilledAdjustment HoldReason = "unbilled_adjustment"
 	Repricing          HoldReason = "repricing"
 )
@@ -136,7 +136,7 @@ type ProductStatus struct {
 
 // Status returns how retention stands.
 func (s *Service) Status(ctx context.Context, caller account.Caller) (Status, error) {
-	if err := caller.Require(account.ScopeRead); err != nil {
+	if err := caller.RequireReader(); err != nil {
 		return Status{}, err
 	}
 	return s.status(ctx, caller.Org.ID)
@@ -190,7 +190,7 @@ func (s *Service) Set(ctx context.Context, caller account.Caller, days *int) (St
 
 func checkDays(days int) error {
 	if days < MinDays || days > MaxDays {
-		return domain.Invalid("days", "must be from %d to %d; budgets, alerts and routing read the last %d days", MinDays, MaxDays, MinDays)
+		return domain.Invalid("days", "must be a whole number from %d to %d; budgets, alerts and routing read the last %d days", MinDays, MaxDays, MinDays)
 	}
 	return nil
 }

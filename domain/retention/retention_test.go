@@ -144,7 +144,7 @@ func TestStatementsHoldAPurgeBack(t *testing.T) {
 		march := f.closeMonth("2026-03", "sandboxes")
 		require.Len(t, march.Statements[0].Adjustments, 1)
 		assert.Equal(t, march.Statements[0].Usage, march.Statements[0].Adjustments[0].Amount)
-		requireHeld(retention.MonthNotOver, "2026-03")
+		requireHeld(retention.MonthPartlyKept, "2026-03")
 		assert.Equal(t, []string{"forgotten", "sb-3", "sb-4"}, f.storedSandboxes())
 
 		assert.Equal(t, 1, f.send(event("stopped", "forgotten", january.Add(time.Hour))).Accepted)
@@ -327,6 +327,20 @@ func TestPagesSayWhatIsPartial(t *testing.T) {
 	assert.Contains(t, member.Get(citab.RunPath+"?repository=acme/api&run_id=1").Page(http.StatusNotFound).Text(), "retention has deleted it")
 }
 
+func TestPagesOfferOnlyTheExportsThatWork(t *testing.T) {
+	t.Parallel()
+	member := withHistory(t).SignedIn(account.Member)
+
+	for path, offered := range map[string]int{"/autopilot/sandboxes": 0, "/autopilot/sandboxes/history": 0, "/autopilot/ci": 1, "/autopilot/ci/jobs": 0} {
+		links := member.Get(path + wholeYear).Page(http.StatusOK).Find("a[download]")
+		assert.Equal(t, offered, links.Length(), path)
+		for _, link := range links.EachIter() {
+			assert.Equal(t, http.StatusOK, member.WithoutRequestValidation().Get(link.AttrOr("href", "")).Status, path)
+		}
+		assert.Positive(t, member.Get(path+"?range=90d").Page(http.StatusOK).Find("a[download]").Length(), path)
+	}
+}
+
 func TestTheOrganizationPage(t *testing.T) {
 	t.Parallel()
 	const page, form = "/settings/organization", "/settings/organization/retention"
@@ -339,6 +353,8 @@ func TestTheOrganizationPage(t *testing.T) {
 	for _, days := range []string{"30", "soon", ""} {
 		assert.Contains(t, admin.Get(page+"?days="+days).Page(http.StatusUnprocessableEntity).Find("#retention").Text(), "ust be", days)
 	}
+	assert.Contains(t, admin.Get(page+"?days=1,000").Page(http.StatusUnprocessableEntity).Find("#retention").Text(), "a whole number, like 1000")
+	assert.NotContains(t, admin.Get(page).Body, "from now on")
 	admin.Post(form, url.Values{"days": {"30"}}).Page(http.StatusUnprocessableEntity)
 
 	review := admin.Get(page + "?days=+90+").Page(http.StatusOK).Find("#retention-review").Text()
@@ -353,6 +369,7 @@ func TestTheOrganizationPage(t *testing.T) {
 
 	assert.Equal(t, http.StatusSeeOther, admin.Post(form, url.Values{}).Status)
 	assert.Nil(t, f.key.Get(retentionPath).Data()["days"])
+	assert.Contains(t, admin.Get(page).Body, "kept from now on")
 }
 
 func TestTheFileStopsGrowing(t *testing.T) {

@@ -2,7 +2,6 @@ package api
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 	"time"
 
@@ -49,8 +48,7 @@ func AuditRequest(c echo.Context) auditlog.Request {
 func (h Audit) Wording(c echo.Context) (audittext.Wording, error) {
 	ctx := c.Request().Context()
 	// The log calls providers by their names, which takes no second scope.
-	caller := auth.Caller(c)
-	caller.Scopes = append(slices.Clip(caller.Scopes), account.ScopeRead)
+	caller := auth.Caller(c).WithReadScope()
 	prices, err := h.Sandboxes.Prices(ctx, caller)
 	if err != nil {
 		return audittext.Wording{}, err

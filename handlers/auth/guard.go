@@ -137,8 +137,7 @@ func Admin(next echo.HandlerFunc) echo.HandlerFunc {
 		}
 
 		// A change reads what it replaces and answers with what it saved, which takes no second scope.
-		caller.Scopes = append(slices.Clip(caller.Scopes), account.ScopeRead)
-		c.Set(callerKey, caller)
+		c.Set(callerKey, caller.WithReadScope())
 		return next(c)
 	}
 }

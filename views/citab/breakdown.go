@@ -77,11 +77,14 @@ type breakdown struct {
 	rows    []*reports.Row
 	paging  ui.Paging
 	columns costColumns
+	// isPurged means that the period begins in purged time.
+	isPurged bool
 }
 
 func newBreakdown(t Tab, report reports.Report, by reports.Grouping) breakdown {
 	all := report.Rows(by)
 	b := breakdown{tab: t, names: t.names(), by: by, filter: report.Filter, totals: report.Totals, count: len(all), listing: t.listing(by, t.Here)}
+	b.isPurged = !report.Purged.IsZero()
 
 	// Rows are large and there may be tens of thousands, so pointers are what is searched and sorted.
 	rows := make([]*reports.Row, len(all))

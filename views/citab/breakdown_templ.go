@@ -188,7 +188,7 @@ func breakdownControls(b breakdown) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = exportButton(b.tab, b.by, b.listing.Noun).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = exportButton(b.tab, b.by, b.listing.Noun, b.isPurged).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

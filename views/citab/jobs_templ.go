@@ -276,7 +276,7 @@ func Jobs(t Tab, list reports.JobList) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.CardWith("Jobs", "Each job that counts in the reports. Open one for its whole run.", jobListControls(t)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.CardWith("Jobs", "Each job that counts in the reports. Open one for its whole run.", jobListControls(t, list)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -290,7 +290,7 @@ func Jobs(t Tab, list reports.JobList) templ.Component {
 	})
 }
 
-func jobListControls(t Tab) templ.Component {
+func jobListControls(t Tab, list reports.JobList) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -337,7 +337,7 @@ func jobListControls(t Tab) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = exportButton(t, "", "these jobs").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = exportButton(t, "", "these jobs", !list.Purged.IsZero()).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

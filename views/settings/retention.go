@@ -33,14 +33,21 @@ type RetentionView struct {
 const suggestedDays = 400
 
 func (v RetentionView) summary() string {
-	if v.Days == 0 {
+	if v.Days == 0 && v.hasPurged() {
 		return "Off: every sandbox, CI job and decision is kept from now on, so the database grows with use."
+	}
+	if v.Days == 0 {
+		return "Off: every sandbox, CI job and decision is kept, so the database grows with use."
 	}
 	return "Single sandboxes, CI jobs and decisions are kept for " + format.Plural(v.Days, "day", "days") + ". Totals and statements are kept for good."
 }
 
 func (v RetentionView) hasProgress() bool {
-	return v.Days > 0 || !v.Products[0].Horizon.IsZero() || !v.Products[1].Horizon.IsZero()
+	return v.Days > 0 || v.hasPurged()
+}
+
+func (v RetentionView) hasPurged() bool {
+	return !v.Products[0].Horizon.IsZero() || !v.Products[1].Horizon.IsZero()
 }
 
 type productWords struct{ title, one, many string }
@@ -81,7 +88,8 @@ func holdText(hold retention.Hold) string {
 	month := hold.Month.Name()
 	switch hold.Reason {
 	case retention.MonthNotClosed:
-		return fmt.Sprintf("%s is not closed in the statements by %s, so it and later months are kept.", month, hold.GroupBy)
+		return fmt.Sprintf("%s is not closed in the statements by %s, so it and later months are kept. "+
+			"To let the purge move on, go on closing those statements, even if you no longer use them.", month, hold.GroupBy)
 	case retention.UnbilledAdjustment:
 		return fmt.Sprintf("%s has changed since it was closed by %s. It is kept until the next closing has billed that.", month, hold.GroupBy)
 	default:

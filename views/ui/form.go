@@ -110,6 +110,10 @@ func (f *Form) Number(name string) *float64 {
 
 // Int is Number for a field that takes no fraction.
 func (f *Form) Int(name string) *int {
+	if strings.Contains(f.Get(name), ",") {
+		f.Problems.Add(name, "has a comma; write a whole number, like 1000")
+		return nil
+	}
 	number := f.Number(name)
 	if number == nil {
 		return nil

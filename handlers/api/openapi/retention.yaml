@@ -4,7 +4,7 @@ paths:
       operationId: getRetention
       tags: [Retention]
       summary: How long single records are kept, and how far each purge has come
-      description: "Needs `focus:read`."
+      description: "Needs `focus:read` or `settings:write`."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
       responses:
@@ -37,7 +37,7 @@ paths:
       operationId: previewRetention
       tags: [Retention]
       summary: What a number of days would delete now
-      description: "Needs `focus:read`. It changes nothing."
+      description: "Needs `focus:read` or `settings:write`. It changes nothing."
       parameters:
         - {$ref: "#/components/parameters/Tenant"}
         - {name: days, in: query, required: true, schema: {type: integer, minimum: 90, maximum: 3650}}
