@@ -22,7 +22,7 @@ func TestAnAdminFindsAChangeInTheAuditLog(t *testing.T) {
 	for _, scripts := range []bool{true, false} {
 		tab := server.Open(playwright.BrowserNewContextOptions{JavaScriptEnabled: &scripts}).SignIn(email, apptest.Password)
 		tab.Click("Audit log")
-		tab.Sees("Bill github-legacy.csv", "Command line", "Daily cap: No limit → $5.00")
+		tab.Sees("Bill github-legacy.csv", "Command line", "Daily cap: No limit → $5")
 		if scripts {
 			tab.Audit("audit-log")
 		}

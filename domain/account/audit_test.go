@@ -80,8 +80,8 @@ func TestASignInIsLoggedInEachOfItsOrganizations(t *testing.T) {
 					"ada | Account ada | address null > 192.0.2.1",
 					"ada | Account ada | event null > signed_in_with_password",
 					"Command line | Account ada | event null > password_reset",
-					"AutoPilot | Account ada | address null > 192.0.2.1",
-					"AutoPilot | Account ada | event null > wrong_password",
+					"Not signed in | Account ada | address null > 192.0.2.1",
+					"Not signed in | Account ada | event null > wrong_password",
 				}, f.logged(caller, audit.SignIns))
 			}, time.Minute, 5*time.Millisecond)
 		}

@@ -8,11 +8,8 @@ import (
 	"autopilot/domain/audit"
 )
 
-// The authors, in the audit log, of changes that no member made.
-const (
-	byOperator = "Command line"
-	bySSO      = "Single sign-on"
-)
+// bySSO is the author, in the audit log, of what follows from the identity provider's word.
+const bySSO = "Single sign-on"
 
 // editor is what every use case of accounts reads and writes through.
 type editor struct {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"autopilot/domain"
+	"autopilot/domain/audit"
 )
 
 // Operator holds the use cases of the command line. They take no Caller: whoever can open the database may use them.
@@ -57,7 +58,7 @@ func (o *Operator) add(ctx context.Context, input NewUser, roleName string, crea
 	}
 	added.User, added.HadAccount = user.User, existing != nil
 
-	err = o.write(ctx, byOperator, func(e edit) (err error) {
+	err = o.write(ctx, audit.CommandLine, func(e edit) (err error) {
 		if added.Org, added.CreatedOrg, err = e.organizationNamed(ctx, orgName); err != nil {
 			return err
 		}
@@ -101,7 +102,7 @@ func (o *Operator) ResetPassword(ctx context.Context, email, password string) er
 	if err != nil {
 		return err
 	}
-	return o.write(ctx, byOperator, func(e edit) error {
+	return o.write(ctx, audit.CommandLine, func(e edit) error {
 		user, err := findUser(ctx, e, email)
 		if err != nil {
 			return err
@@ -113,7 +114,7 @@ func (o *Operator) ResetPassword(ctx context.Context, email, password string) er
 
 // Unlink parts an account from its identity at the provider of single sign-on, and ends its sign-ins.
 func (o *Operator) Unlink(ctx context.Context, email string) error {
-	return o.write(ctx, byOperator, func(e edit) error {
+	return o.write(ctx, audit.CommandLine, func(e edit) error {
 		user, err := findUser(ctx, e, email)
 		if err != nil {
 			return err

@@ -130,7 +130,7 @@ func (s *SignIns) verify(ctx context.Context, attempt PasswordAttempt, errWrong 
 // recordWrongPassword works in the background, since a slower answer would tell that the account exists.
 func (s *SignIns) recordWrongPassword(user User, from netip.Addr) {
 	s.workers.Go("wrong password recorder", func(ctx context.Context) {
-		err := s.write(ctx, audit.System, func(e edit) error { return e.recordEvent(ctx, user, wrongPassword, from) })
+		err := s.write(ctx, audit.NotSignedIn, func(e edit) error { return e.recordEvent(ctx, user, wrongPassword, from) })
 		if err != nil && ctx.Err() == nil {
 			slog.WarnContext(ctx, "could not record a wrong password", "error", err)
 		}

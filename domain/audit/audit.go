@@ -19,7 +19,7 @@ const (
 	Budgets   Area = "budgets"
 	Alerts    Area = "alerts"
 	Billing   Area = "billing"
-	// Organization has the name and the time zone, and how long data is kept.
+	// Organization has the name and the time zone, how long data is kept, and the secrets that were removed as unreadable.
 	Organization Area = "organization"
 	// People has members, their roles and invitations.
 	People  Area = "people"
@@ -39,6 +39,8 @@ var Areas = []Area{Sandboxes, Corrections, CI, Suggestions, Budgets, Billing, Al
 const (
 	System      = "AutoPilot"
 	CommandLine = "Command line"
+	// NotSignedIn is whoever gave a wrong password, who may not be the account's holder.
+	NotSignedIn = "Not signed in"
 )
 
 // Unset is the value of a field that was not set.

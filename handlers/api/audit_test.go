@@ -78,7 +78,7 @@ func TestAnAuditEntryHasTheFormsWordsAndTheStoredValues(t *testing.T) {
 			"changed_at": "2026-11-20T12:00:00Z", "changed_by": "owner@acme.example", "area": "ci",
 			"subject": "Provider warpbuild", "title": "Provider WarpBuild", "action": "",
 			"changes": [
-				{"label": "Daily cap", "from_text": "No limit", "to_text": "$5.00", "field": "daily_spend_cap", "from": null, "to": 5},
+				{"label": "Daily cap", "from_text": "No limit", "to_text": "$5", "field": "daily_spend_cap", "from": null, "to": 5},
 				{"label": "Allow secrets", "from_text": "On", "to_text": "Off", "field": "allow_secrets", "from": true, "to": false}
 			]}`, string(text))
 		require.Empty(t, readAudit(m.KeyIn("Rival", account.ScopeAuditRead), "area=ci").Entries)
@@ -115,6 +115,8 @@ func TestPeopleKeysAndSignInsAreInWords(t *testing.T) {
 		{audit.Organization, ann, "Organization", `{"name":"Acme","time_zone":"UTC"}`, `{"name":"2026-01-01T00:00:00Z","time_zone":"Asia/Tokyo"}`,
 			"[] Name: Acme → 2026-01-01T00:00:00Z; Time zone: UTC → Asia/Tokyo"},
 		{audit.Organization, ann, "Retention", `{"retention_days":null}`, `{"retention_days":400}`, "[] Days to keep: No limit → 400"},
+		{audit.Organization, "Command line", "Unreadable secret", `{"lost":"the feed from e2b"}`, "null", "[Removed] Lost: The feed from e2b →"},
+		{audit.CI, ann, "Provider depot", "null", `{"monthly_spend_cap":1500}`, "[] Monthly cap: No limit → $1,500"},
 		{audit.People, ann, "Invitation for bo@example.com", "null", `{"role":"admin"}`, "[Invited] Role: → Admin"},
 		{audit.People, ann, "Invitation for bo@example.com", `{"role":"admin"}`, "null", "[Withdrawn] Role: Admin →"},
 		{audit.People, "Single sign-on", member, "null", `{"role":"member","through":"single sign-on"}`, "[Joined] Role: → Member; Through: → Single sign-on"},
@@ -125,7 +127,7 @@ func TestPeopleKeysAndSignInsAreInWords(t *testing.T) {
 			"[Created] Belongs to: → The organization; Scopes: → ci:route, focus:read; Expires: Never → Jan 1, 2027, 00:00"},
 		{audit.Keys, ann, key, `{"holder":"bo@example.com"}`, `{"holder":"organization"}`, "[Handed over] Belongs to: bo@example.com → The organization"},
 		{audit.Keys, "Command line", key, `{"holder":"bo@example.com"}`, "null", "[Revoked] Belongs to: bo@example.com →"},
-		{audit.SignIns, ann, login, "null", `{"event":"wrong_password","address":"2001:db8::1"}`, "[] Event: → Wrong password; Address: → 2001:db8::1"},
+		{audit.SignIns, ann, login, "null", `{"event":"wrong_password","address":"2001:db8::1"}`, "[Wrong password] Event: → Wrong password; Address: → 2001:db8::1"},
 		{audit.SignIns, ann, login, "null", `{"event":"signed_in_with_password"}`, "[] Event: → Signed in with a password"},
 		{audit.SignIns, ann, login, "null", `{"event":"signed_in_with_sso"}`, "[] Event: → Signed in with single sign-on"},
 		{audit.SignIns, ann, login, "null", `{"event":"password_changed"}`, "[] Event: → Password changed"},

@@ -86,11 +86,11 @@ func TestChangesToCIReadAsTheirFormsDoInTheOrganizationsZone(t *testing.T) {
 	require.Equal(t, []string{
 		"acme/api › ci.yml | Key of deploy: Not assigned → allowed",
 		"acme/api › ci.yml | Job unit_tests: Not pinned → Pinned to its default",
-		"Organization | Runner release: Default → Blocked",
+		"Organization's CI settings | Runner release: Default → Blocked",
 		"Runner release Added | Price a minute: $0.002 | Provider: rack | Operating system: macOS | Architecture: arm64 | vCPUs: 4",
-		"Provider WarpBuild | Daily cap: No limit → $5.00 | Allow secrets: On → Off",
+		"Provider WarpBuild | Daily cap: No limit → $5 | Allow secrets: On → Off",
 		"acme/api | Policy: Inherited → Cheapest | Maximum vCPUs: Inherited → 8",
-		"Organization | Enabled: Default → Off | Paused until: Not paused → Nov 21, 2026, 17:30 | " +
+		"Organization's CI settings | Enabled: Default → Off | Paused until: Not paused → Nov 21, 2026, 17:30 | " +
 			"Allowed providers: Default → GitHub-hosted, WarpBuild | Allowed operating systems: Default → None",
 		"Provider Ubicloud | Connected: Off → On",
 		"GitHub webhook | Secret: A new one",

@@ -13,10 +13,12 @@ import (
 // heldByOrganization is the holder of a key that belongs to no person.
 const heldByOrganization = "organization"
 
+const wrongPassword = "wrong_password"
+
 var signInEvents = map[string]string{
 	"signed_in_with_password": "Signed in with a password",
 	"signed_in_with_sso":      "Signed in with single sign-on",
-	"wrong_password":          "Wrong password",
+	wrongPassword:             "Wrong password",
 	"password_changed":        "Password changed",
 	"password_reset":          "Password reset",
 	"password_removed":        "Password removed",
@@ -30,7 +32,8 @@ var (
 		{Name: "time_zone", Label: "Time zone"},
 		{Name: "retention_days", Label: "Days to keep", Empty: "No limit"},
 	}
-	roleFields = []ui.ChangeField{
+	lostSecretFields = []ui.ChangeField{{Name: "lost", Label: "Lost", Format: ui.FormatAs(format.Capital)}}
+	roleFields       = []ui.ChangeField{
 		{Name: "role", Label: "Role", Format: ui.FormatAs(format.Capital)},
 		{Name: "through", Label: "Through", Format: ui.FormatAs(format.Capital)},
 	}
@@ -48,7 +51,9 @@ func accountSubject(area audit.Area, subject string) ui.ChangeSubject {
 	}
 	switch {
 	case is(audit.Organization, "Organization"), is(audit.Organization, "Retention"):
-		return ui.ChangeSubject{Title: subject, Fields: organizationFields, Required: "name", Added: "Created"}
+		return ui.ChangeSubject{Title: subject, Fields: organizationFields}
+	case is(audit.Organization, "Unreadable secret"):
+		return ui.ChangeSubject{Title: subject, Fields: lostSecretFields, Required: "lost"}
 	case is(audit.People, "Member "):
 		return ui.ChangeSubject{Title: subject, Fields: roleFields, Required: "role", Added: "Joined", Action: leaving}
 	case is(audit.People, "Invitation for "):
@@ -56,7 +61,7 @@ func accountSubject(area audit.Area, subject string) ui.ChangeSubject {
 	case is(audit.Keys, "Key "):
 		return ui.ChangeSubject{Title: subject, Fields: keyFields, Required: "holder", Added: "Created", Removed: "Revoked", Action: handover}
 	case is(audit.SignIns, "Account "):
-		return ui.ChangeSubject{Title: subject, Fields: signInFields}
+		return ui.ChangeSubject{Title: subject, Fields: signInFields, Action: refusal, ActionWarns: true}
 	default:
 		return ui.ChangeSubject{Title: subject}
 	}
@@ -64,7 +69,7 @@ func accountSubject(area audit.Area, subject string) ui.ChangeSubject {
 
 // signInFields have their own names as labels, since a store searches sign-ins without their wording.
 var signInFields = []ui.ChangeField{
-	{Name: "event", Label: "Event", Format: signInEvent},
+	{Name: "event", Label: "Event", Format: signInEvent, Implied: signInEvents[wrongPassword]},
 	{Name: "address", Label: "Address"},
 	{Name: "email", Label: "Email"},
 }
@@ -73,6 +78,14 @@ func signInEvent(value string) (string, bool) {
 	event, err := strconv.Unquote(value)
 	words, isKnown := signInEvents[event]
 	return words, err == nil && isKnown
+}
+
+// refusal marks a wrong password in the words of its event, which are all that a store can search for.
+func refusal(entry auditlog.Entry) string {
+	if change, _ := entry.Change("event"); change.To == strconv.Quote(wrongPassword) {
+		return signInEvents[wrongPassword]
+	}
+	return ""
 }
 
 // leaving tells someone who left from someone who was removed.

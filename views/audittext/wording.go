@@ -77,7 +77,7 @@ func (w Wording) subjectOf(entry auditlog.Entry) ui.ChangeSubject {
 	case audit.CI:
 		return citab.ChangeSubject(subject, w.RunnerProviders)
 	case audit.Suggestions:
-		return citab.SuggestionSubject(subject)
+		return citab.SuggestionSubject(subject, w.RunnerProviders)
 	case audit.Budgets:
 		return budgets.ChangeSubject(subject, w.allProviders())
 	case audit.Billing:

@@ -1,7 +1,7 @@
 package budgets
 
 import (
-	"autopilot/domain/pricing"
+	"autopilot/views/format"
 	"autopilot/views/ui"
 )
 
@@ -15,7 +15,7 @@ func ChangeSubject(name string, names ui.Names) ui.ChangeSubject {
 		{Name: "tag_value", Label: "Tag value", Format: ui.Verbatim},
 		{Name: "repository", Label: "Repository", Empty: "Any"},
 		{Name: "period", Label: "Period", Format: labelAmong(periodOptions)},
-		{Name: "limit_usd", Label: "Limit", Empty: "None", Format: ui.FormatAs[pricing.Money](describeLimit)},
+		{Name: "limit_usd", Label: "Limit", Empty: "None", Format: ui.FormatAs(format.Limit)},
 		{Name: "max_running", Label: "Maximum running", Empty: "None"},
 		{Name: "action", Label: "At the limit", Format: labelAmong(actionOptions)},
 	}}

@@ -11,7 +11,7 @@ func describeEffects(b budget.Budget) (effects []string) {
 	if b.IsPerValue() {
 		each = " for each " + b.TagKey
 	}
-	limit := describeLimit(b.Limit) + " a " + string(b.Period) + each
+	limit := format.Limit(b.Limit) + " a " + string(b.Period) + each
 
 	if b.Limit > 0 {
 		effects = append(effects, "Raises an alert at 80% and at 100% of "+limit+".")

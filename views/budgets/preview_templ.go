@@ -21,7 +21,7 @@ import (
 const previewTitle = "What it would have done"
 
 func concludePreview(p budget.Preview) (headline, detail string) {
-	limit := describeLimit(p.Limit) + " a " + string(p.Period)
+	limit := format.Limit(p.Limit) + " a " + string(p.Period)
 	times := func(count int) string {
 		if count == 1 {
 			return "once"

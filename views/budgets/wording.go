@@ -15,7 +15,7 @@ func Wording(c budget.Crossing) (title, text, path string) {
 	if c.Type == alert.BudgetExceeded {
 		verb = "has reached"
 	}
-	title = fmt.Sprintf("Budget “%s” %s its %s limit", c.Name, verb, describeLimit(c.Limit))
+	title = fmt.Sprintf("Budget “%s” %s its %s limit", c.Name, verb, format.Limit(c.Limit))
 
 	covered := c.Budget
 	if c.IsPerValue() {

@@ -7,7 +7,6 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/budget"
-	"autopilot/domain/pricing"
 	"autopilot/views/format"
 	"autopilot/views/ui"
 )
@@ -49,20 +48,11 @@ func describeValue(value string) string {
 	return cmp.Or(value, "(empty)")
 }
 
-// describeLimit writes a limit as it was set: never rounded, and with no cents if it has none.
-func describeLimit(limit pricing.Money) string {
-	text := "$" + format.Count(int64(limit.Dollars()))
-	if _, fraction, _ := strings.Cut(format.Price(limit.Dollars()), "."); fraction != "00" {
-		text += "." + fraction
-	}
-	return text
-}
-
 // describeLimits says what a budget allows, such as "$50 a day and 20 running at once".
 func describeLimits(b budget.Budget) string {
 	var limits []string
 	if b.Limit > 0 {
-		limits = append(limits, describeLimit(b.Limit)+" a "+string(b.Period))
+		limits = append(limits, format.Limit(b.Limit)+" a "+string(b.Period))
 	}
 	if b.MaxRunning > 0 {
 		limits = append(limits, format.Count(b.MaxRunning)+" running at once")

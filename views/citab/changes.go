@@ -27,8 +27,8 @@ var (
 		{Name: "connected", Label: "Connected"},
 		{Name: "max_concurrent", Label: "Maximum jobs at once", Empty: noLimit},
 		{Name: "max_per_hour", Label: "Maximum jobs an hour", Empty: noLimit},
-		{Name: "daily_spend_cap", Label: "Daily cap", Empty: noLimit, Format: ui.FormatAs(format.Price)},
-		{Name: "monthly_spend_cap", Label: "Monthly cap", Empty: noLimit, Format: ui.FormatAs(format.Price)},
+		{Name: "daily_spend_cap", Label: "Daily cap", Empty: noLimit, Format: ui.FormatAs(format.Limit)},
+		{Name: "monthly_spend_cap", Label: "Monthly cap", Empty: noLimit, Format: ui.FormatAs(format.Limit)},
 		{Name: "premium", Label: "Premium machines", Empty: "Not sure"},
 		{Name: "allow_secrets", Label: "Allow secrets"},
 	}
@@ -57,7 +57,7 @@ func ChangeSubject(subject string, names ui.Names) ui.ChangeSubject {
 	case subject == "GitHub webhook":
 		return ui.ChangeSubject{Title: subject, Fields: webhookFields}
 	case subject == settings.Level{}.String():
-		return levelSubject(subject, "Default", names)
+		return levelSubject("Organization's CI settings", "Default", names)
 	case strings.Contains(subject, "/"):
 		return levelSubject(subject, "Inherited", names)
 	default:
@@ -66,8 +66,9 @@ func ChangeSubject(subject string, names ui.Names) ui.ChangeSubject {
 }
 
 // SuggestionSubject returns the wording of a member's request for a provider.
-func SuggestionSubject(subject string) ui.ChangeSubject {
-	return ui.ChangeSubject{Title: subject, Required: "suggested_by", Added: "Suggested", Removed: "Dismissed", Fields: []ui.ChangeField{
+func SuggestionSubject(subject string, names ui.Names) ui.ChangeSubject {
+	title := "Provider " + names.Of(strings.TrimPrefix(subject, "Suggestion of "))
+	return ui.ChangeSubject{Title: title, Required: "suggested_by", Added: "Suggested", Removed: "Dismissed", Fields: []ui.ChangeField{
 		{Name: "suggested_by", Label: "Suggested by"},
 		{Name: "note", Label: "Note", Format: ui.Verbatim},
 	}}

@@ -25,6 +25,8 @@ type ChangeSubject struct {
 	Added, Removed string
 	// Action names what a save did, such as "Voided", or returns "" to leave that to Required. It may be nil.
 	Action func(auditlog.Entry) string
+	// ActionWarns gives the action a warning's color.
+	ActionWarns bool
 	// Match describes a field whose name is not fixed, such as a runner's label. It is tried before Fields, and may be nil.
 	Match func(audit.Change) (ChangeField, bool)
 }
@@ -62,6 +64,7 @@ type Save struct {
 	Action  string // empty for a plain edit
 	Changes []FieldChange
 	event   saveEvent
+	warns   bool
 }
 
 // FieldChange is one field's change, as it is stored and in words.
@@ -85,7 +88,7 @@ const (
 
 // Describe words an entry, with its changes in the order of the form.
 func (s ChangeSubject) Describe(entry auditlog.Entry, zone *time.Location) Save {
-	save := Save{Title: s.Title, event: s.eventOf(entry)}
+	save := Save{Title: s.Title, event: s.eventOf(entry), warns: s.ActionWarns}
 	if s.Action != nil {
 		save.Action = s.Action(entry)
 	}
