@@ -34,7 +34,7 @@ func TestProductionOutlastsThePersonWhoMadeItsKeys(t *testing.T) {
 	terraform := create("Terraform", "settings:write")
 	agents := create("Agents", "You", "sandbox:route")
 	laptop := create("Laptop", "You", "focus:read")
-	admin.Sees("Expires")
+	admin.SeesIn(admin.Card("All keys"), "Last day")
 	admin.Audit("keys-of-an-admin")
 	terraform.Put("/api/v1/tenant/sandboxes/autopilot/settings", `{"enabled":true}`).Data()
 
@@ -45,9 +45,8 @@ func TestProductionOutlastsThePersonWhoMadeItsKeys(t *testing.T) {
 	owner.Check("Keep Agents")
 	meanwhile := create("Made meanwhile", "You", "ci:route")
 	owner.Click("Remove now")
-	owner.Sees("Keep Made meanwhile")
+	owner.Sees("Keep Made meanwhile", "nothing was done")
 	meanwhile.Get("/api/v1/tenant").Data()
-	owner.Check("Keep Agents")
 	owner.Click("Remove now")
 	owner.Sees("Removed "+email, "These keys no longer work", "now the organization's", "Terraform")
 
@@ -67,6 +66,10 @@ func TestTheCommandLineMakesAKeyOfTheOrganization(t *testing.T) {
 	secret, err := create("--org", " ACME ", "--expires", "90d")
 	require.NoError(t, err)
 	server.WithKey(strings.TrimSpace(secret)).Put("/api/v1/tenant/sandboxes/autopilot/settings", `{"enabled":true}`).Data()
+
+	output, err := server.Command("key", "create", "--scopes", "ci:route", "--org", "Acme", "--expires", "2099-01-03").CombinedOutput()
+	require.NoError(t, err)
+	require.Contains(t, string(output), "Its last day is Jan 3, 2099 (UTC).")
 
 	_, err = create("--org", "Acmee")
 	require.ErrorContains(t, err, "no organization named")

@@ -11,6 +11,7 @@ import (
 
 	"autopilot/cmd/autopilot/app"
 	"autopilot/cmd/autopilot/demo"
+	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/handlers"
 )
@@ -37,7 +38,8 @@ func (cmd demoCommand) Run(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		key, err := a.Accounts.Keys.Create(ctx, owner, account.NewKey{Name: "Demo", Scopes: []string{"sandbox:route", "ci:route", "focus:read", "settings:write"}, ForOrganization: true})
+		everyScope := domain.Map(account.Scopes, func(scope account.Scope) string { return string(scope) })
+		key, err := a.Accounts.Keys.Create(ctx, owner, account.NewKey{Name: "Demo", Scopes: everyScope, ForOrganization: true})
 		if err != nil {
 			return err
 		}

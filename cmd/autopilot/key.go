@@ -4,9 +4,13 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
+	"time"
 
 	"autopilot/cmd/autopilot/app"
 	"autopilot/domain/account"
+	"autopilot/views/format"
 )
 
 type keyCommands struct {
@@ -36,9 +40,26 @@ func (cmd keyCreateCommand) Run(ctx context.Context) error {
 		if input.ForOrganization {
 			fmt.Fprintf(os.Stderr, "This key belongs to %s, and to no person.\n", caller.Org.Name)
 		}
-		_, err = fmt.Println(secret)
+		if _, err := fmt.Println(secret); err != nil || cmd.Expires == "" {
+			return err
+		}
+
+		keys, err := a.Accounts.Keys.List(ctx, caller)
+		if i := slices.IndexFunc(keys, func(key account.Key) bool { return strings.HasPrefix(secret, key.Hint) }); i >= 0 {
+			fmt.Fprintln(os.Stderr, describeExpiry(keys[i], caller.Org.Zone))
+		}
 		return err
 	})
+}
+
+func describeExpiry(key account.Key, zone *time.Location) string {
+	if key.ExpiresAt.IsZero() {
+		return "It never expires."
+	}
+	if day, ok := key.LastDay(zone); ok {
+		return fmt.Sprintf("Its last day is %s (%s).", format.Date(day, zone), zone)
+	}
+	return fmt.Sprintf("It expires on %s (%s).", format.Time(key.ExpiresAt, zone), zone)
 }
 
 // caller takes an empty --email for a mistake, such as a variable that was not set, and not for the organization.

@@ -49,6 +49,15 @@ func (k Key) HasExpired(now time.Time) bool {
 	return !k.ExpiresAt.IsZero() && !now.Before(k.ExpiresAt)
 }
 
+// LastDay returns the start of the last day on which the key works, if it expires at a midnight in zone.
+func (k Key) LastDay(zone *time.Location) (day time.Time, ok bool) {
+	end := k.ExpiresAt.In(zone)
+	if k.ExpiresAt.IsZero() || !end.Equal(domain.DayOffset(end, 0)) {
+		return time.Time{}, false
+	}
+	return domain.DayOffset(end, -1), true
+}
+
 // NewKey is the unvalidated input for a key.
 type NewKey struct {
 	Name            string

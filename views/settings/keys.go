@@ -36,7 +36,7 @@ var scopeHints = map[account.Scope]string{
 	account.ScopeSandboxRoute:  "Route sandboxes and report their starts and stops.",
 	account.ScopeCIRoute:       "Route GitHub Actions jobs.",
 	account.ScopeRead:          "Read reports, history and settings.",
-	account.ScopeSettingsWrite: "Change settings and budgets, correct runs and close months. Nothing about people or keys.",
+	account.ScopeSettingsWrite: "Change settings and budgets, correct runs, close months, and turn on retention, which deletes history. Nothing about people or keys.",
 	account.ScopeAuditRead:     "Read the audit log.",
 }
 
@@ -84,6 +84,21 @@ func holderOf(key account.Key) string {
 
 func (v Keys) expiresSoon(key account.Key) bool {
 	return key.HasExpired(v.Now.Add(expiryWarning))
+}
+
+// describeExpiry gives a key's end as the form took it, where that was a last day.
+func (v Keys) describeExpiry(key account.Key) string {
+	zone := v.Caller.Org.Zone
+	switch day, isDay := key.LastDay(zone); {
+	case isDay && key.HasExpired(v.Now):
+		return "Expired after " + format.Date(day, zone)
+	case isDay:
+		return "Last day " + format.Date(day, zone)
+	case key.HasExpired(v.Now):
+		return "Expired " + format.Time(key.ExpiresAt, zone)
+	default:
+		return "Expires " + format.Time(key.ExpiresAt, zone)
+	}
 }
 
 func describeLastUse(key account.Key, zone *time.Location) string {

@@ -31,6 +31,11 @@ func TestTheDemoOnTheFirstOfAMonth(t *testing.T) {
 	owner := server.Caller(apptest.Org, account.Owner)
 	require.NoError(t, demo.Fill(t.Context(), server.DB, owner, end))
 
+	keys, err := server.Accounts.Keys.List(t.Context(), owner)
+	require.NoError(t, err)
+	require.True(t, slices.ContainsFunc(keys, account.Key.IsPersonal))
+	require.True(t, slices.ContainsFunc(keys, func(key account.Key) bool { return key.ExpiresAt.After(end) }))
+
 	summary, err := server.Overview.Summary(t.Context(), owner)
 	require.NoError(t, err)
 	require.Equal(t, spend.All, summary.Comparable())

@@ -48,7 +48,22 @@ func addUser(ctx context.Context, database *db.DB, user account.NewUser, role ac
 
 // generateAuditLog adds what the log would hold besides the settings and closings of the other parts.
 func (g *generator) generateAuditLog(ctx context.Context, t team) error {
-	return errors.Join(g.voidLoadTest(ctx, t.platform), g.recordSignIns(ctx, t))
+	return errors.Join(g.voidLoadTest(ctx, t.platform), g.addKeys(ctx, t), g.recordSignIns(ctx, t))
+}
+
+// addKeys gives the keys page a personal key, and one that is soon to expire. Their secrets are shown to nobody.
+func (g *generator) addKeys(ctx context.Context, t team) error {
+	g.setClock(g.end.Add(-20*day - 3*time.Hour))
+	_, personalErr := g.Accounts.Keys.Create(ctx, t.finance, account.NewKey{Name: "Month-end spreadsheet", Scopes: []string{string(account.ScopeRead)}})
+
+	g.setClock(g.end.Add(-9*day - 6*time.Hour))
+	_, expiringErr := g.Accounts.Keys.Create(ctx, t.platform, account.NewKey{
+		Name:            "Terraform",
+		Scopes:          []string{string(account.ScopeSettingsWrite)},
+		ForOrganization: true,
+		Expires:         g.end.Add(10 * day).Format(time.DateOnly),
+	})
+	return errors.Join(personalErr, expiringErr)
 }
 
 // voidLoadTest adds a sandbox that no customer should pay for, and voids it.
@@ -82,7 +97,7 @@ func (g *generator) recordSignIns(ctx context.Context, t team) error {
 		for _, at := range g.arrivals(from, 0.05) {
 			person := g.evenIndex(len(people))
 			if g.IntN(8) == 0 {
-				record(person, at.Add(-g.around(9*time.Second, 0.3)), audit.System, "wrong_password")
+				record(person, at.Add(-g.around(9*time.Second, 0.3)), audit.NotSignedIn, "wrong_password")
 			}
 			record(person, at, people[person].Name(), "signed_in_with_password")
 		}
