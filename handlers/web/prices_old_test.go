@@ -36,8 +36,8 @@ func TestThePricesPageWarnsOfFiguresOver90DaysOld(t *testing.T) {
 
 	server.SetNow(time.Date(2026, time.April, 2, 0, 0, 0, 0, time.UTC))
 	for _, want := range []string{
-		"Sandboxes: Rack (Jan 1, 2026).", "Runners: Barn (Jan 1, 2026).", "by autopilot prices import.",
-		"success rates: Shed (Jan 1, 2026).", "autopilot prices import-benchmark",
+		"Sandboxes: Rack (as of Jan 1, 2026).", "Runners: Barn (as of Jan 1, 2026).", "by autopilot prices import.",
+		"success rates: Shed (as of Jan 1, 2026).", "autopilot prices import-benchmark",
 	} {
 		assert.Contains(t, warning(member), want)
 	}
@@ -47,7 +47,7 @@ func TestThePricesPageWarnsOfFiguresOver90DaysOld(t *testing.T) {
 
 	owner.Put(ratesAPI, `{"provider":"rack","as_of":"2025-12-01","usd_per_vcpu_hour":2,"usd_per_gib_hour":0,"billing_increment_ms":1000}`).Data()
 	assert.NotContains(t, warning(owner), "Sandboxes: Rack")
-	assert.Regexp(t, `Your rates: Rack \(Dec 1, 2025\).*Review Rack`, warning(owner))
+	assert.Regexp(t, `Your rates: Rack \(as of Dec 1, 2025\).*Review Rack`, warning(owner))
 	assert.Contains(t, warning(member), "An admin can check them")
 
 	save := func(name, value string) {

@@ -204,7 +204,7 @@ func oldPrices(v PricesView) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<p>Whoever runs this server can load a newer ComputeSDK burst result with <code>autopilot prices import-benchmark</code>. An admin can also route by your own measurements, in the <a class=\"link\" href=\"")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<p>Whoever runs this server can download a newer ComputeSDK burst result, and load it with <code>autopilot prices import-benchmark FILE</code>. An admin can also route by your own measurements, in the <a class=\"link\" href=\"")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -337,7 +337,7 @@ func oldDates(label string, figures []sandbox.Dated, nameOf func(string) string)
 	})
 }
 
-// byDate lists providers with their date, oldest first: "E2B, Modal (May 5, 2026); Vercel (Jun 1, 2026)".
+// byDate lists providers with their date, oldest first: "E2B, Modal (each as of May 5, 2026); Vercel (as of Jun 1, 2026)".
 func byDate(figures []sandbox.Dated, nameOf func(string) string) string {
 	names := map[string][]string{}
 	for _, figure := range figures {
@@ -345,7 +345,11 @@ func byDate(figures []sandbox.Dated, nameOf func(string) string) string {
 	}
 	var groups []string
 	for _, date := range slices.Sorted(maps.Keys(names)) {
-		groups = append(groups, strings.Join(names[date], ", ")+" ("+format.Day(date)+")")
+		asOf := "as of "
+		if len(names[date]) > 1 {
+			asOf = "each as of "
+		}
+		groups = append(groups, strings.Join(names[date], ", ")+" ("+asOf+format.Day(date)+")")
 	}
 	return strings.Join(groups, "; ")
 }
