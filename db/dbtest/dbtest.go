@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"database/sql"
+	"errors"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -63,21 +64,32 @@ func PostgresURL(t testing.TB) string {
 	if server == "" {
 		t.Skipf("%s is not set; the README's test command starts PostgreSQL and sets it", PostgresEnv)
 	}
-	admin, err := sql.Open(string(db.Postgres), server)
+	target, drop, err := CreatePostgres(t.Context(), server)
 	require.NoError(t, err)
-	name := "test_" + strings.ToLower(rand.Text())
-	_, err = admin.ExecContext(t.Context(), "CREATE DATABASE "+name)
-	require.NoError(t, err)
-	t.Cleanup(func() {
-		_, err := admin.ExecContext(context.Background(), "DROP DATABASE "+name+" WITH (FORCE)")
-		require.NoError(t, err)
-		require.NoError(t, admin.Close())
-	})
+	t.Cleanup(func() { require.NoError(t, drop()) })
+	return target
+}
 
-	target, err := url.Parse(server)
-	require.NoError(t, err)
-	target.Path = name
-	return target.String()
+// CreatePostgres creates an empty database on a server, and returns its URL and a function that drops it.
+func CreatePostgres(ctx context.Context, server string) (target string, drop func() error, err error) {
+	address, err := url.Parse(server)
+	if err != nil {
+		return "", nil, err
+	}
+	admin, err := sql.Open(string(db.Postgres), server)
+	if err != nil {
+		return "", nil, err
+	}
+	name := "test_" + strings.ToLower(rand.Text())
+	if _, err := admin.ExecContext(ctx, "CREATE DATABASE "+name); err != nil {
+		return "", nil, errors.Join(err, admin.Close())
+	}
+
+	address.Path = name
+	return address.String(), func() error {
+		_, err := admin.ExecContext(context.WithoutCancel(ctx), "DROP DATABASE "+name+" WITH (FORCE)")
+		return errors.Join(err, admin.Close())
+	}, nil
 }
 
 // Owner stores a new organization and returns its signed-in owner.

@@ -15,6 +15,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"autopilot/e2e/binary"
 	"autopilot/handlers/github/githubtest"
 )
 
@@ -59,12 +60,7 @@ var plainBinary = sync.OnceValues(func() (string, error) {
 		return built, nil
 	}
 	path := filepath.Join(scratch, "autopilot")
-	build := exec.CommandContext(context.Background(), "go", "build", "-o", path, "./cmd/autopilot")
-	build.Dir = Root()
-	if output, err := build.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("go build: %w\n%s", err, output)
-	}
-	return path, nil
+	return path, binary.Build(context.Background(), path)
 })
 
 // Installation is an empty folder in which the binary is run.

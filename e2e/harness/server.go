@@ -14,11 +14,10 @@ import (
 
 	"autopilot/cmd/autopilot/app/apptest"
 	"autopilot/domain/account"
+	"autopilot/e2e/binary"
 )
 
 const startTimeout = 2 * time.Minute
-
-var listening = regexp.MustCompile(`Listening on (\S+)\n`)
 
 // Server is a running process.
 type Server struct {
@@ -62,7 +61,7 @@ func (i *Installation) Start(command *exec.Cmd) *Server {
 	exited := make(chan error, 1)
 	go func() { exited <- s.wait() }()
 	deadline := time.After(startTimeout)
-	for !listening.MatchString(s.Output()) {
+	for !binary.Listening.MatchString(s.Output()) {
 		select {
 		case err := <-exited:
 			i.t.Fatalf("the server ended before it listened: %v", err)
@@ -71,7 +70,7 @@ func (i *Installation) Start(command *exec.Cmd) *Server {
 		case <-time.After(10 * time.Millisecond):
 		}
 	}
-	s.URL = s.Printed(listening.String())
+	s.URL = s.Printed(binary.Listening.String())
 	return s
 }
 
