@@ -38,8 +38,9 @@ type message struct {
 // Neither counts as received, so the server has to send them again.
 type receiver struct {
 	*httptest.Server
-	counts  *counts
-	killNow chan struct{}
+	counts *counts
+	// awaited is told of any message, and killNow of a few. Whoever is listening kills the server.
+	awaited, killNow chan struct{}
 
 	mu       sync.Mutex
 	random   *rand.Rand
@@ -48,7 +49,7 @@ type receiver struct {
 }
 
 func newReceiver(random *rand.Rand, counts *counts) *receiver {
-	r := &receiver{counts: counts, killNow: make(chan struct{}), random: random, received: map[alertKey]bool{}}
+	r := &receiver{counts: counts, awaited: make(chan struct{}), killNow: make(chan struct{}), random: random, received: map[alertKey]bool{}}
 	routes := http.NewServeMux()
 	routes.HandleFunc("POST /alerts", r.receive)
 	r.Server = httptest.NewServer(routes)
@@ -81,20 +82,28 @@ func (r *receiver) receive(w http.ResponseWriter, request *http.Request) {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	switch luck := r.random.IntN(5); {
-	case r.isCalm || luck > 1:
+	switch luck := r.random.IntN(10); {
+	case r.isCalm:
 		r.note(m)
-		return
-	case luck == 0:
+	case offer(r.awaited), luck == 0 && offer(r.killNow):
+		time.Sleep(50 * time.Millisecond) // for the kill to land before the answer
+		w.WriteHeader(http.StatusInternalServerError)
+	case luck == 1:
 		r.counts.add(alertRefusals, 1)
+		w.WriteHeader(http.StatusInternalServerError)
 	default:
-		select {
-		case r.killNow <- struct{}{}:
-			time.Sleep(50 * time.Millisecond) // for the kill to land before the answer
-		default:
-		}
+		r.note(m)
 	}
-	w.WriteHeader(http.StatusInternalServerError)
+}
+
+// offer reports whether anyone was waiting on a channel.
+func offer(to chan<- struct{}) bool {
+	select {
+	case to <- struct{}{}:
+		return true
+	default:
+		return false
+	}
 }
 
 func (r *receiver) note(m message) {

@@ -26,9 +26,9 @@ const (
 	retries        kind = "resends of unanswered requests"
 	repeats        kind = "resends of acknowledged requests"
 	alerts         kind = "alerts received"
+	alertKills     kind = "kills while an alert was in flight"
 
 	alertsUnderKills kind = "alerts received before the last kill"
-	alertKills       kind = "kills while an alert was in flight"
 	alertRefusals    kind = "alert messages refused by the receiver"
 	unchecked        kind = "creates admitted unchecked"
 	busy             kind = "requests answered with 429 or 503"
@@ -37,10 +37,10 @@ const (
 var (
 	requiredKinds = []kind{
 		kills, startupKills, unanswered, starts, pauses, stops, feedDeliveries, ciDecisions, ciDeliveries,
-		budgetChanges, admissions, refusals, retries, repeats, alerts,
+		budgetChanges, admissions, refusals, retries, repeats, alerts, alertKills,
 	}
 	// A short run may have none of these, since budgets are checked for alerts only every 10 seconds.
-	optionalKinds = []kind{alertsUnderKills, alertKills, alertRefusals, unchecked, busy}
+	optionalKinds = []kind{alertsUnderKills, alertRefusals, unchecked, busy}
 )
 
 type counts struct {

@@ -28,8 +28,8 @@ type options struct {
 }
 
 func (o options) Validate() error {
-	if o.Kills < 10 || o.Timeout <= 0 {
-		return errors.New("--kills must be at least 10, and --timeout more than 0")
+	if o.Kills < 20 || o.Timeout <= 0 {
+		return errors.New("--kills must be at least 20, and --timeout more than 0")
 	}
 	return nil
 }

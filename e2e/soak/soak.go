@@ -18,6 +18,11 @@ const (
 	// migrationKills come before the database is set up.
 	migrationKills = 3
 	creators       = 3
+
+	// Alerts come only every few seconds, so now and then a kill waits for one. The wait covers a dead server's lease on a task.
+	firstAlertKill = 15
+	alertKillEvery = 200
+	alertWait      = 30 * time.Second
 )
 
 type soak struct {
@@ -78,7 +83,10 @@ func (s *soak) run(ctx context.Context, goal int, deadline time.Time) error {
 			log.Printf("%d kills", killed)
 		}
 		kill := s.killUnderLoad
-		if s.random.IntN(6) == 0 {
+		switch {
+		case killed%alertKillEvery == firstAlertKill:
+			kill = s.killDuringAlert
+		case s.random.IntN(6) == 0:
 			kill = s.killDuringStartup
 		}
 		if err := kill(ctx); err != nil {
@@ -123,6 +131,19 @@ func (s *soak) killDuringStartup(ctx context.Context) error {
 		s.counts.add(startupKills, 1)
 	}
 	return err
+}
+
+func (s *soak) killDuringAlert(ctx context.Context) error {
+	defer s.counts.add(kills, 1)
+	return s.withServer(ctx, func(context.Context, *client) error {
+		select {
+		case <-s.receiver.awaited:
+			s.counts.add(alertKills, 1)
+		case <-time.After(alertWait):
+		case <-ctx.Done():
+		}
+		return ctx.Err()
+	})
 }
 
 func (s *soak) killUnderLoad(ctx context.Context) error {
