@@ -8,11 +8,13 @@ import (
 	"io"
 	"net"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/mattn/go-sqlite3"
 
 	"autopilot/domain"
+	"autopilot/domain/pricing"
 )
 
 var (
@@ -24,7 +26,11 @@ var (
 )
 
 // classify marks a transient fault, such as a full disk or a lost connection, so that callers are told to retry.
+// It also puts an overflow into words.
 func classify(err error) error {
+	if _, isWorded := errors.AsType[*domain.Error](err); !isWorded && isOverflow(err) {
+		return &domain.Error{Code: pricing.ErrSumTooLarge.Code, Message: pricing.ErrSumTooLarge.Message, Cause: err}
+	}
 	if domain.CodeOf(err) != domain.CodeInternal || !isTransient(err) {
 		return err
 	}
@@ -43,6 +49,15 @@ func isTransient(err error) bool {
 	}
 	_, isNetwork := errors.AsType[net.Error](err)
 	return isNetwork || slices.ContainsFunc(transientErrors, func(target error) bool { return errors.Is(err, target) })
+}
+
+// isOverflow reports whether a sum has passed 64 bits, which only money can.
+func isOverflow(err error) bool {
+	if e, ok := errors.AsType[sqlite3.Error](err); ok {
+		return e.Error() == "integer overflow"
+	}
+	e, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && e.Code == "22003" && strings.Contains(e.Message, "bigint")
 }
 
 func isDeadlock(err error) bool {

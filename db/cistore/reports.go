@@ -45,10 +45,12 @@ func (o orgTx) storedCharges(ctx context.Context, period domain.Period, filter r
 	return reports.Charges{Facets: facets, Each: each}, nil
 }
 
-// eachCharge visits the charges of a period that have the wanted facets.
+// eachCharge visits the charges of a period that have the wanted facets. It fails if they add up to too much,
+// so that its callers can add them up in any way.
 func (o orgTx) eachCharge(ctx context.Context, period domain.Period, isWanted func(id int64) bool, visit func(id int64, c *reports.Charge)) error {
 	span := db.SpanOf(period)
 	var c reports.Charge
+	var cost, saved pricing.Money
 	type borrowedChunk struct {
 		StartAt int64        `db:"start_at"`
 		Charges sql.RawBytes `db:"charges"`
@@ -62,11 +64,12 @@ func (o orgTx) eachCharge(ctx context.Context, period domain.Period, isWanted fu
 			if isWanted(r.facets()) {
 				r.unpack(chunk.StartAt, &c)
 				if c.AtMS >= span.From && c.AtMS < span.To {
+					cost, saved = cost.Plus(c.Cost), saved.Plus(c.Saved.Abs())
 					visit(r.facets(), &c)
 				}
 			}
 		}
-		return nil
+		return max(cost, saved).Check()
 	}, `SELECT start_at, charges FROM ci_charges WHERE org_id = ? AND start_at >= ? AND start_at < ? ORDER BY start_at`,
 		o.orgID, db.FloorTo(span.From, quarter.Milliseconds()), span.To)
 }
@@ -125,9 +128,11 @@ func (o orgTx) EachCost(ctx context.Context, period domain.Period, visit func(ti
 		return err
 	}
 
+	var all pricing.Money
 	visitRow := func(row costRow) error {
+		all = all.Plus(row.Cost)
 		visit(row.At.Time(), row.Provider, row.Cost)
-		return nil
+		return all.Check()
 	}
 
 	for _, span := range db.SpanOf(period).Cover(quarter.Milliseconds()) {

@@ -52,8 +52,8 @@ type load struct {
 
 func (l load) plus(other load, sign int64) load {
 	return load{
-		spent:  l.spent + pricing.Money(sign)*other.spent,
-		held:   l.held + pricing.Money(sign)*other.held,
+		spent:  l.spent.Plus(pricing.Money(sign) * other.spent),
+		held:   l.held.Plus(pricing.Money(sign) * other.held),
 		places: l.places + sign*other.places,
 	}
 }
@@ -101,7 +101,7 @@ func (m *meter) addRun(run *sandbox.Run, sign int64) {
 		return
 	case run.IsFinal():
 		if cost := run.FinalCharge().TotalsIn(m.span, sandbox.BasisAccrued).Cost; cost != 0 {
-			m.final[value] += pricing.Money(sign) * cost
+			m.final[value] = m.final[value].Plus(pricing.Money(sign) * cost)
 		}
 		return
 	}

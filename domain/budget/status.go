@@ -203,7 +203,7 @@ func (r statusReader) forecastIdleValues(ctx context.Context, b Budget, span dom
 func (s *Status) add(u Usage) {
 	s.Cost += u.Cost
 	s.Unpriced += u.Unpriced
-	s.Forecast += u.Forecast
+	s.Forecast = s.Forecast.Plus(u.Forecast)
 	s.Running += u.Running
 	s.Exceeded = s.Exceeded || u.Exceeded
 	if u.Exceeded && s.IsPerValue() {

@@ -2,7 +2,6 @@
 package pricing
 
 import (
-	"math"
 	"math/bits"
 	"strconv"
 	"strings"
@@ -19,7 +18,7 @@ const Cent = Dollar / 100
 
 // USD rounds a number of dollars to Money.
 func USD(dollars float64) Money {
-	return Money(math.Round(dollars * float64(Dollar)))
+	return roundNanos(dollars * float64(Dollar))
 }
 
 // Dollars is for ratios and drawing, never for sums.
@@ -67,7 +66,7 @@ func (m Money) Abs() Money {
 	return max(m, -m)
 }
 
-// Times returns the amount multiplied by a factor, to the nearest billionth of a dollar.
+// Times returns the amount multiplied by a factor, to the nearest billionth of a dollar. It stops at MaxSum.
 func (m Money) Times(factor float64) Money {
-	return Money(math.Round(float64(m) * factor))
+	return roundNanos(float64(m) * factor)
 }

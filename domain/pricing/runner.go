@@ -127,11 +127,11 @@ func (r *Runner) Check(prefix string, problems *domain.FieldErrors) {
 	if r.Image != nil {
 		r.Image = new(domain.Normalize(domain.Truncate(*r.Image, MaxNameBytes)))
 	}
-	checkRange(prefix+"vcpus", r.VCPUs, 1, maxVCPUs, problems)
-	checkRange(prefix+"public_vcpus", r.PublicVCPUs, 0, maxVCPUs, problems)
-	checkRange(prefix+"public_memory_gib", r.PublicMemoryGiB, 0, maxMemoryMiB/1024, problems)
+	checkRange(prefix+"vcpus", r.VCPUs, 1, MaxVCPUs, problems)
+	checkRange(prefix+"public_vcpus", r.PublicVCPUs, 0, MaxVCPUs, problems)
+	checkRange(prefix+"public_memory_gib", r.PublicMemoryGiB, 0, MaxMemoryMiB/1024, problems)
 	if r.MemoryGiB != nil {
-		checkRange(prefix+"memory_gib", *r.MemoryGiB, 0, maxMemoryMiB/1024, problems)
+		checkRange(prefix+"memory_gib", *r.MemoryGiB, 0, MaxMemoryMiB/1024, problems)
 	}
 	if r.USDPerMinute != nil {
 		checkRange(prefix+"usd_per_minute", *r.USDPerMinute, 0, maxMinuteUSD, problems)

@@ -8,17 +8,6 @@ import (
 	"autopilot/domain"
 )
 
-// The bounds of what can be priced. They keep every sum far inside an int64.
-const (
-	MaxNameBytes = 64
-	maxVCPUs     = 1024
-	maxMemoryMiB = 16 << 20
-	maxUnitUSD   = 1000
-	MaxHourlyUSD = 10_000
-	maxBillingMS = 24 * 60 * 60 * 1000
-	maxTextBytes = 1000
-)
-
 // Shape is a machine's CPU and memory.
 type Shape struct {
 	VCPUs     float64 `json:"vcpus"`
@@ -27,7 +16,7 @@ type Shape struct {
 
 // Valid reports whether a machine could have this shape.
 func (s Shape) Valid() bool {
-	return s.VCPUs > 0 && s.VCPUs <= maxVCPUs && s.MemoryMiB > 0 && s.MemoryMiB <= maxMemoryMiB
+	return s.VCPUs > 0 && s.VCPUs <= MaxVCPUs && s.MemoryMiB > 0 && s.MemoryMiB <= MaxMemoryMiB
 }
 
 // Holds reports whether s has at least the CPU and memory of other.
@@ -111,8 +100,8 @@ func (p *SandboxProvider) Check(today time.Time, problems *domain.FieldErrors) {
 		checkShape(fmt.Sprintf("plans[%d]", i), plan.Shape, problems)
 		checkPrice(fmt.Sprintf("plans[%d].usd_per_hour", i), plan.USDPerHour, MaxHourlyUSD, problems)
 	}
-	checkRange("min_mib_per_vcpu", p.MinMiBPerVCPU, 0, maxMemoryMiB, problems)
-	checkRange("max_vcpus", p.MaxVCPUs, 0, maxVCPUs, problems)
+	checkRange("min_mib_per_vcpu", p.MinMiBPerVCPU, 0, MaxMemoryMiB, problems)
+	checkRange("max_vcpus", p.MaxVCPUs, 0, MaxVCPUs, problems)
 	checkRange("billing_increment_ms", p.BillingIncrementMS, 1, maxBillingMS, problems)
 	checkRange("minimum_billed_ms", p.MinimumBilledMS, 0, maxBillingMS, problems)
 	if p.DefaultSize != nil {
@@ -156,7 +145,7 @@ func checkDate(field, text string, problems *domain.FieldErrors) string {
 
 func checkShape(field string, shape Shape, problems *domain.FieldErrors) {
 	if !shape.Valid() {
-		problems.Add(field, "needs more than 0 and at most %d vCPUs, and from 1 to %d MiB of memory", maxVCPUs, maxMemoryMiB)
+		problems.Add(field, "needs more than 0 and at most %d vCPUs, and from 1 to %d MiB of memory", MaxVCPUs, MaxMemoryMiB)
 	}
 }
 

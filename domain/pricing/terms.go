@@ -46,6 +46,11 @@ func (t Terms) Cost(run time.Duration) Money {
 	return bill(t.Hourly, t.Billed(run), 0, 0)
 }
 
+// Estimate is Cost for a run that is only imagined, and so cannot be left unpriced. It stops at MaxCost.
+func (t Terms) Estimate(run time.Duration) Money {
+	return min(t.Cost(run), MaxCost)
+}
+
 // CostWithCPU is Cost for a run whose CPU time, summed over all vCPUs, is known.
 func (t Terms) CostWithCPU(run, activeCPU time.Duration) Money {
 	if t.BusyCPUHourly == 0 {
@@ -66,9 +71,13 @@ func bill(machine Hourly, billed time.Duration, cpu Hourly, active time.Duration
 	low, carry := bits.Add64(machineLow, cpuLow, 0)
 
 	const divisor = uint64(time.Hour/time.Millisecond) * picosPerDollar / uint64(Dollar)
-	nanos, remainder := bits.Div64(machineHigh+cpuHigh+carry, low, divisor)
+	high := machineHigh + cpuHigh + carry
+	if high >= divisor/2 {
+		return MaxSum // the quotient would not fit in Money
+	}
+	nanos, remainder := bits.Div64(high, low, divisor)
 	if 2*remainder >= divisor {
 		nanos++
 	}
-	return Money(nanos)
+	return Money(min(nanos, uint64(MaxSum)))
 }

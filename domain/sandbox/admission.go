@@ -110,19 +110,15 @@ func (q RoutingInput) expectedCost(c Candidate) pricing.Money {
 	if terms == nil {
 		return 0
 	}
-	return terms.Cost(q.ExpectedRun)
+	return terms.Estimate(q.ExpectedRun)
 }
 
-const (
-	reservationPrefix = "res_"
-	// maxReserved is more than any run is expected to cost, and keeps a made-up id from overflowing a sum.
-	maxReserved = 100_000 * pricing.Dollar
-)
+const reservationPrefix = "res_"
 
 // NewReservationID returns an id that carries the cost which it reserves. A run's events then say all there is to know
 // about it, however long after the reservation they arrive.
 func NewReservationID(cost pricing.Money) string {
-	return reservationPrefix + strings.ToLower(rand.Text()) + "_" + strconv.FormatInt(int64(min(cost, maxReserved)), 36)
+	return reservationPrefix + strings.ToLower(rand.Text()) + "_" + strconv.FormatInt(int64(min(cost, pricing.MaxCost)), 36)
 }
 
 // reservedBy returns the cost that an id carries, and false if NewReservationID did not make it.
@@ -130,7 +126,7 @@ func reservedBy(id string) (pricing.Money, bool) {
 	rest, hasPrefix := strings.CutPrefix(id, reservationPrefix)
 	_, digits, _ := strings.Cut(rest, "_")
 	cost, err := strconv.ParseUint(digits, 36, 63)
-	if !hasPrefix || err != nil || pricing.Money(cost) > maxReserved {
+	if !hasPrefix || err != nil || pricing.Money(cost) > pricing.MaxCost {
 		return 0, false
 	}
 	return pricing.Money(cost), true

@@ -90,6 +90,7 @@ func (a *eventApplier) applyTo(stored Sandbox, arrivals []*pendingEvent) {
 		if old != nil && old.hasOldCap() && !hasNews {
 			runs[i].CapAt = old.CapAt // a duplicate or a void must not change what the run cost
 		}
+		runs[i].dropExcessivePrices()
 	}
 	changes := diffRuns(stored.Runs, runs)
 	a.changes = append(a.changes, changes...)

@@ -122,7 +122,8 @@ func (p *eventParser) readMachine() {
 	if p.Size, err = eventSize(p.take("size_class"), p.take("vcpus"), p.take("memory_mib")); err != nil {
 		// A bad size on a stop must not spoil what the start said, or the default size.
 		p.SizeUnreadable = p.Type.Opens()
-		p.dropped.Add("size", "was dropped: give size_class as a string, or both vcpus and memory_mib as numbers")
+		p.dropped.Add("size", "was dropped: give size_class as a string, or both vcpus and memory_mib as numbers, at most %d and %d",
+			pricing.MaxVCPUs, pricing.MaxMemoryMiB)
 	}
 	p.GPU, err = parseGPU(p.take("gpu"), p.take("gpu_count"))
 	switch {

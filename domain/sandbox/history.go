@@ -138,7 +138,7 @@ func (h historyReader) row(run Run) HistoryRow {
 		InPeriod: run.ChargeAt(h.query.Now).TotalsIn(h.query.Period, h.query.Basis),
 	}
 	if run.Terms == nil {
-		row.UnpricedReason = h.prices.WhyUnpriced(run.Provider, run.Machine)
+		row.UnpricedReason = h.prices.WhyUnpriced(run.Provider, run.Machine, run.EstimateAt(run.FinalAt()).Length, run.ActiveCPU)
 	}
 	if row.Capped {
 		run.CapAt = time.Time{}

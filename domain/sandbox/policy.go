@@ -211,7 +211,7 @@ func (q RoutingInput) candidate(name string) Candidate {
 	entry := q.Prices.For(name)
 	c := Candidate{Provider: name, Terms: entry.Terms(q.Size.Shape, q.GPU)}
 	if c.Terms != nil {
-		c.ExpectedCost = c.Terms.Cost(q.ExpectedRun)
+		c.ExpectedCost = c.Terms.Estimate(q.ExpectedRun)
 	}
 	c.StartTime, c.SuccessRate = q.Measured.metricsFor(name, entry.Benchmark)
 	return c

@@ -143,7 +143,7 @@ func parseReportOptions(params url.Values) (page GroupPage, byTag bool, err erro
 }
 
 func summarize(ctx context.Context, r ReportReader, query ReportQuery) (Report, error) {
-	byProvider, err := r.Totals(ctx)
+	byProvider, err := Checked(r).Totals(ctx)
 	report := Report{Period: query.Period, Basis: query.Basis}
 	for provider, totals := range byProvider {
 		report.Totals = report.Totals.Add(totals)

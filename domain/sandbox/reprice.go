@@ -202,13 +202,13 @@ func (r Repricing) apply(run Run) (repriced Run, touched bool) {
 		if run.hasOldCap() {
 			run.CapAt = time.Time{}
 		}
-		return run, true
 	case run.RoutedFrom == r.Provider && r.includes(run.BaselineTerms):
 		run.priceBaseline(r.Tariff)
-		return run, true
 	default:
 		return run, false
 	}
+	run.dropExcessivePrices()
+	return run, true
 }
 
 func (r Repricing) includes(terms *pricing.Terms) bool {

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"time"
 
+	"autopilot/domain"
 	"autopilot/domain/pricing"
 )
 
@@ -82,6 +83,18 @@ func (r *Run) price(tariff pricing.Tariff) {
 func (r *Run) priceBaseline(tariff pricing.Tariff) {
 	if r.SizeAsRouted {
 		r.BaselineTerms = tariff.Terms(r.Size.Shape, r.GPU)
+	}
+}
+
+// dropExcessivePrices takes away terms under which the run would cost more than pricing.MaxCost. It is done where a run is
+// written, and not where it is costed, so that a run which an earlier release stored still matches its part in the rollups.
+func (r *Run) dropExcessivePrices() {
+	final := r.EstimateAt(r.FinalAt())
+	if domain.OrZero(final.Cost) > pricing.MaxCost {
+		r.Terms = nil
+	}
+	if domain.OrZero(final.BaselineCost) > pricing.MaxCost {
+		r.BaselineTerms = nil
 	}
 }
 

@@ -104,5 +104,10 @@ func (s *Service) Simulate(ctx context.Context, caller account.Caller, request R
 		return s.routingInput(ctx, query.OrgID, able, m, waitForMedians)
 	})
 	err = s.store.Report(ctx, query, func(r ReportReader) error { return r.EachSizedRun(ctx, sim.add) })
+	for _, scenario := range append(sim.scenarios, &sim.Actual) {
+		if err == nil {
+			err = scenario.Cost.Check()
+		}
+	}
 	return sim.finish(), err
 }

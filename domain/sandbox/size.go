@@ -53,7 +53,8 @@ func ParseSize(class string, vcpus, memoryMiB float64) (Size, error) {
 	}
 	shape := pricing.Shape{VCPUs: vcpus, MemoryMiB: int64(memoryMiB)}
 	if !shape.Valid() || float64(shape.MemoryMiB) != memoryMiB {
-		return Size{}, domain.Invalid("vcpus and memory_mib", "must come together, as a real machine's CPUs and whole MiB")
+		return Size{}, domain.Invalid("vcpus and memory_mib",
+			"must come together, as a real machine's CPUs and whole MiB: at most %d and %d", pricing.MaxVCPUs, pricing.MaxMemoryMiB)
 	}
 	return SizeOf(shape), nil
 }

@@ -38,7 +38,7 @@ func (u Usage) add(other Usage, sign int64) Usage {
 		CarriedIn:         u.CarriedIn + sign*other.CarriedIn,
 		CarriedInUnpriced: u.CarriedInUnpriced + sign*other.CarriedInUnpriced,
 		RunMS:             u.RunMS + sign*other.RunMS,
-		Cost:              u.Cost + pricing.Money(sign)*other.Cost,
+		Cost:              u.Cost.Plus(pricing.Money(sign) * other.Cost),
 	}
 }
 
@@ -79,7 +79,7 @@ type Totals struct {
 func (t Totals) Add(other Totals) Totals {
 	return Totals{
 		Usage:          t.Usage.Add(other.Usage),
-		Saved:          t.Saved + other.Saved,
+		Saved:          t.Saved.Plus(other.Saved),
 		Routed:         t.Routed + other.Routed,
 		Expired:        t.Expired + other.Expired,
 		Running:        t.Running + other.Running,

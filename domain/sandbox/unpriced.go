@@ -8,6 +8,7 @@ import (
 
 	"autopilot/domain"
 	"autopilot/domain/account"
+	"autopilot/domain/pricing"
 )
 
 // UnpricedCause is why a run has no price.
@@ -22,6 +23,8 @@ const (
 	UnreadableSize  UnpricedCause = "unreadable_size"
 	UnknownSize     UnpricedCause = "unknown_size"
 	SizeNotSold     UnpricedCause = "size_not_sold"
+	// CostTooHigh means that the machine has a price, at which the run would cost more than pricing.MaxCost.
+	CostTooHigh UnpricedCause = "cost_too_high"
 	// PricedSince means that the machine has a price today, which a repricing would apply.
 	PricedSince UnpricedCause = "priced_since"
 )
@@ -33,7 +36,7 @@ type UnpricedReason struct {
 }
 
 // WhyUnpriced explains a run that has no price, by today's prices.
-func (p Prices) WhyUnpriced(provider string, m Machine) UnpricedReason {
+func (p Prices) WhyUnpriced(provider string, m Machine, length time.Duration, activeCPU *time.Duration) UnpricedReason {
 	tariff := p.For(provider)
 	name := cmp.Or(tariff.DisplayName, provider)
 	because := func(cause UnpricedCause, format string, args ...any) UnpricedReason {
@@ -43,6 +46,8 @@ func (p Prices) WhyUnpriced(provider string, m Machine) UnpricedReason {
 	m, terms := m.pricedAt(tariff)
 	_, gpuHasPrice := tariff.GPUs.Of(m.GPU.Type)
 	switch {
+	case terms != nil && *(Run{ActiveCPU: activeCPU}).cost(terms, length) > pricing.MaxCost:
+		return because(CostTooHigh, "It would cost more than $100,000, the limit for one run. Check its size, its times and the rate.")
 	case terms != nil:
 		return because(PricedSince, "It had no price when it was recorded, but has one now.")
 	case tariff.Name == "":
@@ -69,7 +74,10 @@ type UnpricedMachine struct {
 	Runs         int64
 	FirstStarted time.Time
 	LastStarted  time.Time
-	Reason       UnpricedReason
+	// ShortestRun and LeastActiveCPU tell whether any of the runs could be priced.
+	ShortestRun    time.Duration
+	LeastActiveCPU *time.Duration
+	Reason         UnpricedReason
 }
 
 // Unpriced lists every machine that has unpriced runs, whenever they ran, those with the most runs first.
@@ -80,7 +88,7 @@ func (s *Service) Unpriced(ctx context.Context, caller account.Caller) ([]Unpric
 	}
 	machines, err := s.store.UnpricedMachines(ctx, caller.Org.ID, domain.MaxLimit)
 	for i, m := range machines {
-		machines[i].Reason = prices.WhyUnpriced(m.Provider, m.Machine)
+		machines[i].Reason = prices.WhyUnpriced(m.Provider, m.Machine, m.ShortestRun, m.LeastActiveCPU)
 	}
 	return machines, err
 }

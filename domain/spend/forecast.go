@@ -23,9 +23,9 @@ type Pace struct {
 	remaining time.Duration
 }
 
-// Extend returns what the rest of the period will cost, given the cost of the recent stretch.
+// Extend returns what the rest of the period will cost, given the cost of the recent stretch. It stops at pricing.MaxSum.
 func (p Pace) Extend(recent pricing.Money) pricing.Money {
-	return pricing.Money(float64(recent) * p.remaining.Seconds() / p.length.Seconds())
+	return pricing.Money(min(float64(recent)*p.remaining.Seconds()/p.length.Seconds(), float64(pricing.MaxSum)))
 }
 
 // Pace returns the stretch by which a period is forecast for Sandboxes or for CI: the last 24 hours for a day, and otherwise
@@ -67,7 +67,7 @@ func (r *Reader) Forecast(ctx context.Context, scope Scope, period domain.Period
 		if err != nil {
 			return 0, err
 		}
-		forecast += pace.Extend(recent.Cost)
+		forecast = forecast.Plus(pace.Extend(recent.Cost))
 	}
 	return forecast, nil
 }

@@ -65,7 +65,7 @@ func newReader(view *View, orgID string, snapshot sandbox.Snapshot, now time.Tim
 
 // Sandboxes returns the report of the runs that a filter lets through.
 func (r *Reader) Sandboxes(period domain.Period, filter sandbox.Filter) sandbox.ReportReader {
-	return r.Report(sandbox.ReportQuery{Period: period, Basis: sandbox.BasisAccrued, Filter: filter, Now: r.Now})
+	return sandbox.Checked(r.Report(sandbox.ReportQuery{Period: period, Basis: sandbox.BasisAccrued, Filter: filter, Now: r.Now}))
 }
 
 // CI runs read on the CI jobs.

@@ -268,7 +268,7 @@ func unpricedMachine(v PricesView, m sandbox.UnpricedMachine, id string) templ.C
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else if v.IsAdmin {
+		} else if v.IsAdmin && m.Reason.Cause != sandbox.CostTooHigh {
 			templ_7745c5c3_Err = machinePriceForm(v, m, id).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -121,5 +121,20 @@ func draft(ctx context.Context, c costs, closing Closing, usage map[Group]Statem
 	slices.SortFunc(sheet.Statements, func(a, b Statement) int {
 		return cmp.Or(domain.TrueFirst(a.Tagged, b.Tagged), strings.Compare(a.Value, b.Value))
 	})
-	return sheet, closing.Markups.checkValues(sheet.Statements)
+	return sheet, cmp.Or(checkSize(sheet.Statements), closing.Markups.checkValues(sheet.Statements))
+}
+
+// checkSize refuses statements that come to too much once they are marked up, since a closed month can never be corrected.
+func checkSize(statements []Statement) error {
+	var all pricing.Money
+	add := func(amount pricing.Money, markup Percent) {
+		all = all.Plus(amount.Abs().Times(1 + markup.Number()/100))
+	}
+	for _, s := range statements {
+		add(s.Usage, s.Markup)
+		for _, adjustment := range s.Adjustments {
+			add(adjustment.Amount, adjustment.Markup)
+		}
+	}
+	return all.Check()
 }

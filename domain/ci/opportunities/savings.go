@@ -62,7 +62,7 @@ type batch struct {
 func (b batch) saving(slowerPercent int) (saving pricing.Money) {
 	difference := func(r runTime) pricing.Money {
 		run := r.length()
-		return pricing.Money(r.jobs) * (b.from.Cost(run) - b.to.Cost(run+run/100*time.Duration(slowerPercent)))
+		return pricing.Money(r.jobs) * (b.from.Estimate(run) - b.to.Estimate(run+run/100*time.Duration(slowerPercent)))
 	}
 	for _, r := range b.runs.credited {
 		saving += difference(r)

@@ -28,7 +28,7 @@ func (b Baseline) Cost(run time.Duration) pricing.Money {
 		return 0
 	}
 	increment := time.Duration(b.IncrementMS) * time.Millisecond
-	return pricing.Terms{Hourly: b.Hourly, Increment: increment, Minimum: increment}.Cost(run)
+	return pricing.Terms{Hourly: b.Hourly, Increment: increment, Minimum: increment}.Estimate(run)
 }
 
 // price sets the totals of a job that ran, except for a moved job's saving. Prices that it was stored with are kept.
@@ -64,7 +64,12 @@ func (j *Job) setListCost(catalog *runners.Catalog) {
 	runner, _ := catalog.Find(j.Report.Label)
 	j.Increment = runner.Increment
 	// GitHub's own workflows get for nothing the same runners that public repositories do.
-	j.setCost(runner.Cost(j.Report.runTime(), j.Report.Public || j.Workflow.isFree()), runner.Priced())
+	cost := runner.Terms(j.Report.Public || j.Workflow.isFree()).Cost(j.Report.runTime())
+	if cost > pricing.MaxCost {
+		j.setCost(0, false)
+		return
+	}
+	j.setCost(cost, runner.Priced())
 }
 
 func (j *Job) setCost(cost pricing.Money, priced bool) {

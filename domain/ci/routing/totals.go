@@ -23,8 +23,8 @@ func (t Totals) Plus(other Totals, sign int64) Totals {
 		Unpriced:  t.Unpriced + sign*other.Unpriced,
 		Estimated: t.Estimated + sign*other.Estimated,
 		RunMS:     t.RunMS + sign*other.RunMS,
-		Cost:      t.Cost + money*other.Cost,
-		Saved:     t.Saved + money*other.Saved,
-		Overhead:  t.Overhead + money*other.Overhead,
+		Cost:      t.Cost.Plus(money * other.Cost),
+		Saved:     t.Saved.Plus(money * other.Saved),
+		Overhead:  t.Overhead.Plus(money * other.Overhead),
 	}
 }

@@ -173,7 +173,7 @@ components:
         tag_key: {type: string, nullable: true, description: "Only for sandboxes. With no tag_value, each value gets the whole allowance."}
         tag_value: {nullable: true, description: "A string, a number or a boolean, as in metadata."}
         period: {type: string, description: "day, week (from Monday) or month, in the organization's zone."}
-        limit_usd: {type: number, nullable: true, description: "More than 0. Give this, max_running or both."}
+        limit_usd: {type: number, nullable: true, description: "More than 0, and at most a billion. Give this, max_running or both."}
         max_running: {type: integer, nullable: true, description: 1 or more.}
         action: {type: string, nullable: true, description: "alert (the default), block or stop."}
     Budget:

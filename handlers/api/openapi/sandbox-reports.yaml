@@ -307,7 +307,8 @@ components:
     UnpricedReason:
       type: string
       nullable: true
-      enum: [unknown_provider, unknown_gpu, no_gpu_type, no_size, unreadable_size, unknown_size, size_not_sold, priced_since, null]
+      description: "`cost_too_high` is a run that would cost more than $100,000."
+      enum: [unknown_provider, unknown_gpu, no_gpu_type, no_size, unreadable_size, unknown_size, size_not_sold, cost_too_high, priced_since, null]
     Sandbox:
       type: object
       description: One run of a sandbox.

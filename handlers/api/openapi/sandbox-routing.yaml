@@ -17,10 +17,10 @@ paths:
               properties:
                 providers: {type: array, items: {type: string}, description: "1 to 100 that can create the size. The first is the baseline."}
                 size_class: {type: string, nullable: true, description: "xs, sm, md, lg, xl or 2xl. It wins over a shape."}
-                vcpus: {type: number, nullable: true}
-                memory_mib: {type: integer, nullable: true}
+                vcpus: {type: number, nullable: true, description: At most 1024.}
+                memory_mib: {type: integer, nullable: true, description: At most 16777216.}
                 gpu: {$ref: "#/components/schemas/GPU"}
-                gpu_count: {type: integer, nullable: true}
+                gpu_count: {type: integer, nullable: true, description: At most 64.}
                 metadata: {type: object, nullable: true, description: "The tags that the sandbox will have, which budgets go by."}
       responses:
         "200":
@@ -290,14 +290,14 @@ components:
         decision_id: {type: string}
         reservation_id: {type: string, nullable: true, description: "On started, resumed or failed: from the routing answer."}
         size_class: {type: string}
-        vcpus: {type: number}
-        memory_mib: {type: integer}
+        vcpus: {type: number, description: "At most 1024. A start with more is kept, and is unpriced."}
+        memory_mib: {type: integer, description: "At most 16777216. A start with more is kept, and is unpriced."}
         metadata: {type: object, nullable: true, description: Up to 20 tags. Numbers and booleans become their text.}
         create_requested_at: {$ref: "#/components/schemas/EventTime"}
         expires_at: {allOf: [{$ref: "#/components/schemas/EventTime"}], description: When the provider ends the run at the latest.}
         gpu: {$ref: "#/components/schemas/GPU"}
-        gpu_count: {type: integer}
-        active_cpu_ms: {type: number, description: "On a stop or a pause: the run's CPU time, summed over all vCPUs."}
+        gpu_count: {type: integer, description: "At most 64. A start with more is kept, and is unpriced."}
+        active_cpu_ms: {type: number, description: "On a stop or a pause: the run's CPU time, summed over all vCPUs. At most 10^12."}
         failure_class:
           type: string
           enum: [quota, capacity, auth, timeout, other, aborted]
@@ -338,10 +338,10 @@ components:
         reprice_since: {type: string, description: In a request only. Also apply the rate to sandboxes started since this date or time.}
         reprice_only: {$ref: "#/components/schemas/RepriceOnly"}
         cpu_busy_percent: {type: number, description: "How busy the CPU usually is, where it is billed only while busy."}
-        gpus: {type: object, additionalProperties: {type: number}, description: Dollars per GPU-hour by type. They add to the listed types.}
+        gpus: {type: object, additionalProperties: {type: number}, description: "Dollars per GPU-hour by type, from 0 to 1000. They add to the listed types."}
         gpu_includes_machine: {type: boolean}
         gpu_source: {type: string}
-        machine_prices: {type: object, additionalProperties: {type: number}, description: "Dollars an hour for machines that would be unpriced, by the name that `/unpriced` gives."}
+        machine_prices: {type: object, additionalProperties: {type: number}, description: "Dollars an hour, from 0 to 10000, for machines that would be unpriced, by the name that `/unpriced` gives."}
         active_cpu: {type: boolean, description: CPU is billed only while it is busy.}
         largest_size:
           type: object
@@ -351,8 +351,8 @@ components:
             memory_mib: {type: integer}
         name: {type: string}
         display_name: {type: string}
-        usd_per_vcpu_hour: {type: number}
-        usd_per_gib_hour: {type: number}
+        usd_per_vcpu_hour: {type: number, description: From 0 to 1000.}
+        usd_per_gib_hour: {type: number, description: From 0 to 1000.}
         min_mib_per_vcpu: {type: number}
         max_vcpus: {type: number}
         plans:
@@ -365,7 +365,7 @@ components:
               name: {type: string}
               vcpus: {type: number}
               memory_mib: {type: integer}
-              usd_per_hour: {type: number}
+              usd_per_hour: {type: number, description: From 0 to 10000.}
         billing_increment_ms: {type: integer}
         minimum_billed_ms: {type: integer}
         default_size:
