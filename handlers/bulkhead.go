@@ -1,112 +1,126 @@
 package handlers
 
 import (
-	"io"
-	"strings"
-
-	"github.com/labstack/echo/v4"
-	"golang.org/x/sync/semaphore"
+	"container/list"
+	"sync"
 
 	"autopilot/domain"
-	"autopilot/handlers/api"
-)
-
-const (
-	readyPath = "/readyz"
-	// uncountedBodyBytes of each body are not counted. That is more than the largest real call for a sandbox's route.
-	uncountedBodyBytes = 16 << 10
 )
 
 var errBusy = domain.Errorf(domain.CodeUnavailable, "The server has too many requests of this kind in hand. Try again shortly.")
 
 // bulkhead limits the in-flight requests of one kind, and the bytes of their bodies,
 // so that a flood of one kind cannot starve the others.
+//
+// Anyone can begin a request and then stall. So when a bulkhead is full, it makes room by evicting the requests that have no
+// credentials and are waiting on their clients, the longest waiting first. A delivery is among those until its body has arrived,
+// since only then can its signature be checked.
 type bulkhead struct {
-	requests  *semaphore.Weighted
-	bodyBytes *semaphore.Weighted
+	mu           sync.Mutex
+	freeRequests int
+	freeBytes    int64
+	evictable    list.List // of *slot
 }
 
-func newBulkhead(requests, bodyBytes int64) bulkhead {
-	return bulkhead{requests: semaphore.NewWeighted(requests), bodyBytes: semaphore.NewWeighted(bodyBytes)}
+func newBulkhead(requests int, bodyBytes int64) *bulkhead {
+	return &bulkhead{freeRequests: requests, freeBytes: bodyBytes}
 }
 
-type bulkheads struct {
-	critical  bulkhead // sandbox routing and health checks
-	ciRouting bulkhead
-	ciTokens  bulkhead // anyone may send one, and it may wait for the issuer
-	events    bulkhead
-	feeds     bulkhead
-	github    bulkhead
-	exports   bulkhead
-	uploads   bulkhead // their bodies are streamed, and so not counted
-	others    bulkhead
+// slot is one request's share of a bulkhead, whose lock guards it.
+type slot struct {
+	*bulkhead
+	hangUp   func()
+	bytes    int64
+	place    *list.Element // in evictable
+	released bool
 }
 
-// newBulkheads gives each bulkhead that takes bodies enough budget for one of the largest size.
-func newBulkheads() *bulkheads {
-	return &bulkheads{
-		critical:  newBulkhead(512, maxBodyBytes),
-		ciRouting: newBulkhead(512, maxBodyBytes),
-		ciTokens:  newBulkhead(512, maxBodyBytes),
-		events:    newBulkhead(512, 2*maxBodyBytes),
-		feeds:     newBulkhead(512, maxWebhookBodyBytes),
-		// A few large matrices make thousands of deliveries at once, and GitHub never repeats one that is refused.
-		github:  newBulkhead(4096, 3*maxWebhookBodyBytes),
-		exports: newBulkhead(8, 0),
-		uploads: newBulkhead(4, 0),
-		others:  newBulkhead(256, maxBodyBytes),
-	}
-}
-
-func (b *bulkheads) forRequest(c echo.Context) bulkhead {
-	switch route := c.Path(); {
-	case isUpload(c):
-		return b.uploads
-	case route == api.TenantPath+"/sandboxes/route", route == "/healthz", route == readyPath:
-		return b.critical
-	case route == api.TenantPath+"/sandboxes/events":
-		return b.events
-	case route == api.TenantPath+"/ci/route":
-		return b.ciRouting
-	case route == api.WorkflowTokenPath:
-		return b.ciTokens
-	case strings.HasPrefix(route, api.WebhookPath+"/github/"):
-		return b.github
-	case strings.HasPrefix(route, api.WebhookPath):
-		return b.feeds
-	case strings.HasSuffix(route, ".csv"):
-		return b.exports
-	default:
-		return b.others
-	}
-}
-
-// countedBody charges a body's bytes to a bulkhead as they arrive.
-// Charging by Content-Length would let a client reserve the whole budget and send nothing.
-type countedBody struct {
-	io.ReadCloser
-	budget *semaphore.Weighted
-	cancel func(cause error)
-	read   int64
-	held   int64
-}
-
-func (b *countedBody) Read(buffer []byte) (int, error) {
-	n, err := b.ReadCloser.Read(buffer)
-	b.read += int64(n)
-	more := b.read - uncountedBodyBytes - b.held
-	if more > 0 {
-		if !b.budget.TryAcquire(more) {
-			b.release()
-			b.cancel(errBusy) // so that no handler can go on with part of a body
-			return 0, errBusy
+// acquire returns nil if there is no room. If the request is evicted, another goroutine calls hangUp, and never after release.
+func (b *bulkhead) acquire(hangUp func()) *slot {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.freeRequests == 0 {
+		oldest := b.evictable.Front()
+		if oldest == nil {
+			return nil
 		}
-		b.held += more
+		oldest.Value.(*slot).evict()
 	}
-	return n, err
+	b.freeRequests--
+	return &slot{bulkhead: b, hangUp: hangUp}
 }
 
-func (b *countedBody) release() {
-	b.budget.Release(b.held)
-	b.held = 0
+// grow raises the slot's bytes to total. If there is no room, it gives up those that it had, and reports false.
+func (s *slot) grow(total int64) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.released {
+		return false
+	}
+
+	// A request evicts only those that have waited longer, so that a trickle cannot push out a body that is arriving at speed.
+	more := total - s.bytes
+	for next := s.evictable.Front(); more > s.freeBytes && next != nil && next != s.place; {
+		other := next.Value.(*slot)
+		next = next.Next()
+		if other.bytes > 0 {
+			other.evict()
+		}
+	}
+	if more > s.freeBytes {
+		s.freeBytes += s.bytes
+		s.bytes = 0
+		return false
+	}
+	s.freeBytes -= more
+	s.bytes = total
+	return true
+}
+
+// allowEviction keeps the slot's place in line if it has one, so that sending a byte now and then gains a client nothing.
+func (s *slot) allowEviction() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.place == nil && !s.released {
+		s.place = s.evictable.PushBack(s)
+	}
+}
+
+// forbidEviction reports false if it comes too late.
+func (s *slot) forbidEviction() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.leaveLine()
+	return !s.released
+}
+
+// release may be called again. The first call reports whether the request was evicted.
+func (s *slot) release() (evicted bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.released {
+		return true
+	}
+	s.free()
+	return false
+}
+
+// evict, free and leaveLine need the lock.
+func (s *slot) evict() {
+	s.free()
+	s.hangUp()
+}
+
+func (s *slot) free() {
+	s.leaveLine()
+	s.released = true
+	s.freeRequests++
+	s.freeBytes += s.bytes
+}
+
+func (s *slot) leaveLine() {
+	if s.place != nil {
+		s.evictable.Remove(s.place)
+		s.place = nil
+	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"autopilot/domain"
 	"autopilot/handlers/api"
+	"autopilot/handlers/auth"
 	"autopilot/views/billingtab"
 )
 
@@ -37,14 +38,26 @@ func limitConcurrency(timeout time.Duration) echo.MiddlewareFunc {
 				// A small critical request is never rejected. Its handler limits its own waiting.
 				return next(c)
 			}
-			if !limits.requests.TryAcquire(1) {
-				return errBusy
-			}
-			defer limits.requests.Release(1)
-
-			timeout := extendForClosing(c, timeout)
 			ctx, cancel := context.WithCancelCause(original.Context())
 			defer cancel(nil)
+			connection := http.NewResponseController(c.Response().Writer)
+			slot := limits.acquire(func() {
+				cancel(errBusy)
+				hangUp(connection)
+			})
+			if slot == nil {
+				return errBusy
+			}
+			defer slot.release()
+
+			// A response waits on its client too: for it to read, and before that for the rest of a body that no handler wanted.
+			c.Response().Before(func() {
+				if !auth.HasCaller(c) {
+					slot.allowEviction()
+				}
+			})
+
+			timeout := extendForClosing(c, timeout)
 			deadline := time.AfterFunc(timeout, func() { cancel(errRequestTimeout) })
 			defer deadline.Stop()
 			c.Response().After(func() {
@@ -55,18 +68,18 @@ func limitConcurrency(timeout time.Duration) echo.MiddlewareFunc {
 
 			request := original.WithContext(ctx)
 			if limits == all.uploads {
-				connection := http.NewResponseController(c.Response())
 				request.Body = &uploadBody{ReadCloser: original.Body, connection: connection, deadline: deadline, timeout: timeout}
 			} else {
-				body := &countedBody{ReadCloser: original.Body, budget: limits.bodyBytes, cancel: cancel}
-				defer body.release()
-				request.Body = body
+				request.Body = &countedBody{ReadCloser: original.Body, request: c, slot: slot, cancel: cancel}
 			}
 			c.SetRequest(request)
 			// The error handler reads a canceled context as a client that has gone, so it must get the original.
 			defer c.SetRequest(original)
 
 			err := next(c)
+			if evicted := slot.release(); evicted {
+				return errBusy // even after a whole response, so that the connection is not used again
+			}
 			cause, canceledHere := errors.AsType[*domain.Error](context.Cause(ctx))
 			if canceledHere && err != nil {
 				return cause
@@ -74,6 +87,14 @@ func limitConcurrency(timeout time.Duration) echo.MiddlewareFunc {
 			return err
 		}
 	}
+}
+
+// hangUp makes a connection's reads and writes fail, including those that are waiting.
+func hangUp(connection *http.ResponseController) {
+	// These fail only for a connection that has no deadlines, or that is closed already.
+	past := time.Unix(1, 0)
+	_ = connection.SetWriteDeadline(past)
+	_ = connection.SetReadDeadline(past)
 }
 
 // extendForClosing returns the request's timeout, and moves the connection's write deadline if that is longer than usual.

@@ -161,6 +161,11 @@ func Caller(c echo.Context) account.Caller {
 	return caller
 }
 
+// HasCaller reports whether a request's key or sign-in has been accepted.
+func HasCaller(c echo.Context) bool {
+	return c.Get(callerKey) != nil
+}
+
 // Session returns a page's session, if it has one.
 func Session(c echo.Context) (account.Session, bool) {
 	session, ok := c.Get(sessionKey).(account.Session)

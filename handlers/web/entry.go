@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -37,6 +38,11 @@ func (h Entry) Register(e *echo.Echo) {
 	e.GET("/invitations/:token", h.showInvitation)
 	e.POST("/invitations/:token", withForm(h.acceptInvitation), h.Guarded(h.requireInvitation)...)
 	h.registerSSO(e)
+}
+
+// IsEntry reports whether a route is one of Entry's.
+func IsEntry(route string) bool {
+	return strings.HasPrefix(route, loginPath) || strings.HasPrefix(route, "/setup/") || strings.HasPrefix(route, "/invitations/")
 }
 
 // loginLink returns the address of a sign-in that leads back to a request's page or, from a form, to the page that held it.
