@@ -38,6 +38,7 @@ type DB struct {
 	priority   *DB
 	isPriority bool
 	probe      writeProbe
+	silence    silence
 
 	// These are for SQLite.
 	path     string

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net/http"
 	"testing"
 	"time"
 
@@ -36,4 +37,29 @@ func TestANewSizeIsRoutedWhileTheDatabaseHangs(t *testing.T) {
 
 	restore()
 	require.Eventually(t, func() bool { return routeLG()["expected_run_seconds"] == 60.0 }, time.Minute, 50*time.Millisecond)
+}
+
+func TestARestartedServerRoutesThoughTheDatabaseHangsBeforeItsFirstCall(t *testing.T) {
+	t.Parallel()
+	proxy := harness.NewProxy(t, dbtest.PostgresURL(t))
+	first := harness.InstallOn(t, proxy.URL).Serve()
+	email := first.AddUser(account.Owner)
+	key := first.NewKey(email)
+	admin := first.SignedIn(email)
+	admin.Put(sandboxesAPI+"/autopilot/settings", `{"enabled": true}`).Data()
+	for _, id := range "abcdefghijklmnopqrst" {
+		reportSandbox(admin, time.Hour, time.Minute, map[string]any{"provider": "modal", "sandbox_id": string(id), "size_class": "lg"})
+	}
+	require.NoError(t, first.Stop())
+
+	server := first.Serve()
+	unseen := server.WithKey(server.NewKey(email))
+	restore := proxy.Stall()
+	t.Cleanup(restore)
+	const request = `{"providers": ["modal", "daytona"], "size_class": "lg"}`
+	require.Subset(t, server.WithKey(key).Post(sandboxesAPI+"/route", request).Data(), map[string]any{"provider": "daytona", "expected_run_seconds": 60.0})
+	require.Contains(t, unseen.Post(sandboxesAPI+"/route", request).Refused(http.StatusServiceUnavailable), "slow to answer")
+
+	restore()
+	require.Eventually(t, func() bool { return unseen.Post(sandboxesAPI+"/route", request).Status == http.StatusOK }, time.Minute, 50*time.Millisecond)
 }

@@ -22,7 +22,7 @@ var errCompressedWebhook = domain.Errorf(domain.CodeInvalid,
 
 // inflateBody decompresses the body of an API request. It must come after limitBody, which then bounds the compressed bytes,
 // and before limitConcurrency, which then counts the inflated ones.
-var inflateBody = precondition(func(c echo.Context) error {
+func inflateBody(c echo.Context) error {
 	request := c.Request()
 	encodings := contentEncodings(request.Header)
 	switch {
@@ -41,7 +41,7 @@ var inflateBody = precondition(func(c echo.Context) error {
 	// The inflated length is unknown. The compressed one would let a large body pass for a small one.
 	request.ContentLength = -1
 	return nil
-})
+}
 
 // contentEncodings lists the encodings that have to be undone.
 func contentEncodings(header http.Header) []string {

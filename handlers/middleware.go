@@ -17,20 +17,18 @@ const (
 	contentSecurityPolicy = "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
 
-func securityHeaders(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		header := c.Response().Header()
-		header.Set(echo.HeaderXContentTypeOptions, "nosniff")
-		header.Set(echo.HeaderCacheControl, "no-store")
-		if !strings.HasPrefix(c.Request().URL.Path, "/api/") {
-			header.Set(echo.HeaderContentSecurityPolicy, contentSecurityPolicy)
-			header.Set(echo.HeaderReferrerPolicy, "same-origin") // one-time links are URLs
-		}
-		return next(c)
+func securityHeaders(c echo.Context) error {
+	header := c.Response().Header()
+	header.Set(echo.HeaderXContentTypeOptions, "nosniff")
+	header.Set(echo.HeaderCacheControl, "no-store")
+	if !strings.HasPrefix(c.Request().URL.Path, "/api/") {
+		header.Set(echo.HeaderContentSecurityPolicy, contentSecurityPolicy)
+		header.Set(echo.HeaderReferrerPolicy, "same-origin") // one-time links are URLs
 	}
+	return nil
 }
 
-func rejectCrossOriginWrites(public *url.URL) (echo.MiddlewareFunc, error) {
+func rejectCrossOriginWrites(public *url.URL) (echo.HandlerFunc, error) {
 	protection := http.NewCrossOriginProtection()
 	if public.Host != "" {
 		// A proxy may rewrite Host, which an older browser's Origin is compared with.
@@ -38,15 +36,15 @@ func rejectCrossOriginWrites(public *url.URL) (echo.MiddlewareFunc, error) {
 			return nil, err
 		}
 	}
-	return precondition(func(c echo.Context) error {
+	return func(c echo.Context) error {
 		if protection.Check(c.Request()) != nil {
 			return domain.Errorf(domain.CodeForbidden, "This request came from a page on another site.")
 		}
 		return nil
-	}), nil
+	}, nil
 }
 
-var limitBody = precondition(func(c echo.Context) error {
+func limitBody(c echo.Context) error {
 	request := c.Request()
 	limit := bodyLimit(c)
 	if request.ContentLength > limit {
@@ -54,10 +52,10 @@ var limitBody = precondition(func(c echo.Context) error {
 	}
 	request.Body = http.MaxBytesReader(c.Response().Writer, request.Body, limit)
 	return nil
-})
+}
 
 // rejectInvalidURL keeps text that PostgreSQL cannot store from reaching any store.
-var rejectInvalidURL = precondition(func(c echo.Context) error {
+func rejectInvalidURL(c echo.Context) error {
 	target := c.Request().URL
 	query, err := url.QueryUnescape(target.RawQuery)
 	if err != nil || strings.Contains(target.RawQuery, ";") || !domain.IsValidText(query) || !domain.IsValidText(target.Path) {
@@ -65,14 +63,17 @@ var rejectInvalidURL = precondition(func(c echo.Context) error {
 		return domain.Errorf(domain.CodeInvalid, "The address must be percent-encoded UTF-8 with no NUL: write %% as %%25 and ; as %%3B.")
 	}
 	return nil
-})
+}
 
-// precondition returns middleware that rejects a request if test returns an error.
-func precondition(test func(echo.Context) error) echo.MiddlewareFunc {
+// inOrder returns middleware that runs each step before the handler, and rejects the request at the first error.
+// They are one middleware because echo builds its chain again for every request.
+func inOrder(steps ...echo.HandlerFunc) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
-			if err := test(c); err != nil {
-				return err
+			for _, step := range steps {
+				if err := step(c); err != nil {
+					return err
+				}
 			}
 			return next(c)
 		}

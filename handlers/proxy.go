@@ -27,10 +27,10 @@ func clientAddress(proxies []*net.IPNet) echo.IPExtractor {
 }
 
 // applyForwardedOrigin makes a request's scheme and host those that the browser used, if a trusted proxy reports them.
-func applyForwardedOrigin(proxies []*net.IPNet) echo.MiddlewareFunc {
+func applyForwardedOrigin(proxies []*net.IPNet) echo.HandlerFunc {
 	peerOf := echo.ExtractIPDirect()
 	var warning sync.Once
-	return precondition(func(c echo.Context) error {
+	return func(c echo.Context) error {
 		request := c.Request()
 		isPeer := func(proxy *net.IPNet) bool { return proxy.Contains(net.ParseIP(peerOf(request))) }
 		if slices.ContainsFunc(proxies, isPeer) {
@@ -51,5 +51,5 @@ func applyForwardedOrigin(proxies []*net.IPNet) echo.MiddlewareFunc {
 			request.Header.Del(name)
 		}
 		return nil
-	})
+	}
 }

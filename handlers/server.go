@@ -63,12 +63,7 @@ func New(config Config, services Services) (*echo.Echo, error) {
 	e.Use(observers(config.Metrics)...)
 	e.Use(
 		middleware.RecoverWithConfig(middleware.RecoverConfig{LogErrorFunc: withStack, DisableErrorHandler: true}),
-		applyForwardedOrigin(config.TrustedProxies),
-		securityHeaders,
-		crossOrigin,
-		limitBody,
-		inflateBody,
-		rejectInvalidURL,
+		inOrder(applyForwardedOrigin(config.TrustedProxies), securityHeaders, crossOrigin, limitBody, inflateBody, rejectInvalidURL),
 		limitConcurrency(timeout),
 	)
 	e.GET(readyPath, api.Ready(config.Ping))

@@ -124,6 +124,7 @@ func (f addressFlag) serve(ctx context.Context, a *app.App, config handlers.Conf
 	if err != nil {
 		return err
 	}
+	a.Preload(ctx)
 	listener, err := listen(ctx, "--addr", f.Addr)
 	if err != nil {
 		return err

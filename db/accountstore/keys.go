@@ -75,11 +75,31 @@ func (r keyIdentityRow) identity() account.KeyIdentity {
 	return account.KeyIdentity{Key: r.key(), Org: r.organization(), HolderRole: r.Role}
 }
 
+const (
+	keyIdentityColumns = keyColumns + `, ` + orgColumns + `, COALESCE(m.role, '') AS role`
+	keyIdentityTables  = keyTables + `
+		JOIN organizations o ON o.id = k.org_id LEFT JOIN memberships m ON m.org_id = k.org_id AND m.user_id = k.user_id`
+)
+
 func (s *Store) KeyIdentity(ctx context.Context, tokenHash string) (*account.KeyIdentity, error) {
-	return findOne(ctx, s.db, "find an API key", keyIdentityRow.identity, `
-		SELECT `+keyColumns+`, `+orgColumns+`, COALESCE(m.role, '') AS role FROM `+keyTables+`
-		JOIN organizations o ON o.id = k.org_id LEFT JOIN memberships m ON m.org_id = k.org_id AND m.user_id = k.user_id
-		WHERE k.token_hash = ?`, tokenHash)
+	return findOne(ctx, s.db, "find an API key", keyIdentityRow.identity,
+		`SELECT `+keyIdentityColumns+` FROM `+keyIdentityTables+` WHERE k.token_hash = ?`, tokenHash)
+}
+
+type hashedKeyRow struct {
+	keyIdentityRow
+	TokenHash string `db:"token_hash"`
+}
+
+func (s *Store) RecentKeys(ctx context.Context, since time.Time, limit int) (map[string]account.KeyIdentity, error) {
+	const activeAt = `COALESCE(k.last_used_at, k.created_at)`
+	keys := map[string]account.KeyIdentity{}
+	err := db.Each(ctx, s.db, "list recent API keys", func(row hashedKeyRow) error {
+		keys[row.TokenHash] = row.identity()
+		return nil
+	}, `SELECT k.token_hash, `+keyIdentityColumns+` FROM `+keyIdentityTables+`
+		WHERE `+activeAt+` >= ? ORDER BY `+activeAt+` DESC LIMIT ?`, db.UnixMillis(since), limit)
+	return keys, err
 }
 
 func (s *Store) MarkKeyUsed(ctx context.Context, tokenHash string, at time.Time) error {
@@ -93,4 +113,8 @@ func joinScopes(scopes []account.Scope) string {
 
 func splitScopes(text string) []account.Scope {
 	return domain.Map(domain.SplitList(text), func(name string) account.Scope { return account.Scope(name) })
+}
+
+func (s *Store) Silence() time.Duration {
+	return s.db.Silence()
 }

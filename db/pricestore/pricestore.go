@@ -3,6 +3,7 @@ package pricestore
 
 import (
 	"context"
+	"time"
 
 	"autopilot/db"
 	"autopilot/db/auditstore"
@@ -44,4 +45,8 @@ func (s *Store) SaveImports(ctx context.Context, imports []pricing.Import, chang
 		}
 		return auditstore.InsertEverywhere(ctx, tx, changes)
 	})
+}
+
+func (s *Store) Silence() time.Duration {
+	return s.db.Silence()
 }

@@ -3,6 +3,7 @@ package sandboxstore
 import (
 	"context"
 	"slices"
+	"time"
 
 	"autopilot/db"
 	"autopilot/domain"
@@ -10,12 +11,12 @@ import (
 	"autopilot/domain/sandbox"
 )
 
-func (s *Store) RunTimes(ctx context.Context, orgID string, shape pricing.Shape, period domain.Period) ([]int64, error) {
+func (s *Store) RunTimes(ctx context.Context, orgID string, shape pricing.Shape, period domain.Period, limit int) ([]int64, error) {
 	within := db.SpanOf(period)
 	return db.Select[int64](ctx, s.db, "list run times", `
 		SELECT ended_at - started_at FROM sandbox_runs`+s.db.IndexedBy("sandbox_runs_samples")+`
-		WHERE run_sample AND org_id = ? AND vcpus = ? AND memory_mib = ? AND started_at >= ? AND started_at < ?`,
-		orgID, shape.VCPUs, shape.MemoryMiB, within.From, within.To)
+		WHERE run_sample AND org_id = ? AND vcpus = ? AND memory_mib = ? AND started_at >= ? AND started_at < ?
+		ORDER BY started_at DESC LIMIT ?`, orgID, shape.VCPUs, shape.MemoryMiB, within.From, within.To, limit)
 }
 
 type startTimeRow struct {
@@ -112,4 +113,12 @@ func (tx *orgTx) AddFailure(ctx context.Context, f sandbox.Failure) (bool, error
 		Detail:     f.Detail,
 	})
 	return added > 0, err
+}
+
+func (s *Store) Silence() time.Duration {
+	return s.db.Silence()
+}
+
+func (s *Store) IsShared() bool {
+	return s.db.Dialect() == db.Postgres
 }

@@ -67,7 +67,9 @@ type Keys struct {
 
 func newKeys(shared *editor, workers *background.Group) *Keys {
 	keys := &Keys{editor: shared, used: make(chan string, usageQueueSize)}
-	keys.known = cache.New(workers, shared.now, keyCacheOptions, keys.load)
+	options := keyCacheOptions
+	options.Silence = shared.store.Silence
+	keys.known = cache.New(workers, shared.now, options, keys.load)
 	return keys
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,6 +16,7 @@ var keyCacheOptions = cache.Options{
 	MaxAge:      2 * time.Second, // bounds how long another server accepts a revoked key
 	MaxStale:    24 * time.Hour,
 	StaleWait:   200 * time.Millisecond, // under the 300 ms that the wrapper waits for a route
+	MissWait:    2 * time.Second,        // generous, since giving up refuses a key that may be good
 	LoadTimeout: 5 * time.Second,
 }
 
@@ -22,6 +24,7 @@ const (
 	// lastUsedResolution keeps a busy key from causing more than one write a minute.
 	lastUsedResolution = time.Minute
 	usageQueueSize     = 256
+	maxPreloadedKeys   = 5000
 )
 
 var errUnknownKey = domain.Errorf(domain.CodeUnauthenticated,
@@ -99,8 +102,27 @@ func (k *Keys) load(ctx context.Context, hash string) (knownKey, error) {
 		default: // the queue is full, and the next load tries again
 		}
 	}
-	caller := Caller{User: key.Holder, Org: identity.Org, Role: identity.HolderRole, ByKey: true, KeyLabel: key.Label(), Scopes: key.Scopes}
-	return knownKey{key: key, caller: caller}, nil
+	return identity.known(), nil
+}
+
+func (i KeyIdentity) known() knownKey {
+	caller := Caller{User: i.Key.Holder, Org: i.Org, Role: i.HolderRole, ByKey: true, KeyLabel: i.Key.Label(), Scopes: i.Key.Scopes}
+	return knownKey{key: i.Key, caller: caller}
+}
+
+// Preload gives a server that has not begun to serve the keys that it would know had it been running, and returns their organizations.
+func (k *Keys) Preload(ctx context.Context) (orgIDs []string, err error) {
+	now := k.now()
+	identities, err := k.store.RecentKeys(ctx, now.Add(-keyCacheOptions.MaxStale), maxPreloadedKeys)
+	if err != nil {
+		return nil, err
+	}
+	for hash, identity := range identities {
+		k.known.Seed(hash, identity.known(), now)
+		orgIDs = append(orgIDs, identity.Org.ID)
+	}
+	slices.Sort(orgIDs)
+	return slices.Compact(orgIDs), nil
 }
 
 func (k *Keys) invalidate(orgID string) {

@@ -28,12 +28,16 @@ type Store interface {
 	Reader
 	// Write runs fn in a transaction, alone among all changes to accounts on any server.
 	Write(ctx context.Context, fn func(Tx) error) error
+	// Silence returns for how long the database has hung, or zero.
+	Silence() time.Duration
 
 	SignIn(ctx context.Context, tokenHash string, now time.Time) (*SignIn, error)
 	ChooseOrganization(ctx context.Context, signIn SignIn, orgID string) error
 	DeleteSignIn(ctx context.Context, tokenHash string) error
 
 	KeyIdentity(ctx context.Context, tokenHash string) (*KeyIdentity, error)
+	// RecentKeys returns, by hash, the keys that were last used or created since an instant, up to a limit of the latest.
+	RecentKeys(ctx context.Context, since time.Time, limit int) (map[string]KeyIdentity, error)
 	MarkKeyUsed(ctx context.Context, tokenHash string, at time.Time) error
 
 	CreateSetupLink(ctx context.Context, tokenHash string) error

@@ -67,6 +67,16 @@ func NewEnforcer(ctx context.Context, store Store, view *spend.View, workers *ba
 	return e, e.readOrgs(ctx)
 }
 
+// Preload reads the ledgers of the organizations that block. A create that had to wait for one could give up, and go unchecked.
+func (e *Enforcer) Preload(ctx context.Context) (err error) {
+	for orgID, blocks := range *e.orgs.Load() {
+		if blocks {
+			err = errors.Join(err, e.turns.Submit(ctx, orgID, request{run: noWork}, 1))
+		}
+	}
+	return err
+}
+
 // Start keeps the Enforcer in step with the other servers.
 func (e *Enforcer) Start() {
 	e.started.Store(true)
@@ -129,8 +139,10 @@ func (e *Enforcer) syncAll(ctx context.Context) (err error) {
 
 // catchUp takes a turn with no work, which brings the ledger up to date.
 func (e *Enforcer) catchUp(ctx context.Context, orgID string) error {
-	return e.submit(ctx, orgID, func(*ledger) *Reservation { return nil })
+	return e.submit(ctx, orgID, noWork)
 }
+
+func noWork(*ledger) *Reservation { return nil }
 
 // SaveRefusals writes the counts of refused creates that are still in memory.
 func (e *Enforcer) SaveRefusals(ctx context.Context) error {

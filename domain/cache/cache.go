@@ -48,6 +48,8 @@ type Options struct {
 	MissWait time.Duration
 	// LoadTimeout limits one load. The default is 30 seconds.
 	LoadTimeout time.Duration
+	// Silence returns for how long the source has hung. That time counts toward StaleWait and MissWait.
+	Silence func() time.Duration
 }
 
 // Loader reads the stored value of a key.
@@ -138,7 +140,11 @@ func (c *Cache[K, V]) get(ctx context.Context, key K, rule staleRule) (V, error)
 	}
 	var tooSlow <-chan time.Time
 	if rule == staleIfSlow && wait > 0 {
-		tooSlow = time.After(time.Until(load.began.Add(wait)))
+		waited := time.Since(load.began)
+		if c.options.Silence != nil {
+			waited = max(waited, c.options.Silence())
+		}
+		tooSlow = time.After(wait - waited)
 	}
 	select {
 	case <-tooSlow:
@@ -213,6 +219,13 @@ func (c *Cache[K, V]) Reload(ctx context.Context, key K) {
 	defer c.mu.Unlock()
 	delete(c.loads, key)
 	c.entries.Add(key, entry[V]{value: value, loadedAt: now, triedAt: now, interval: c.options.RefreshInterval})
+}
+
+// Seed stores a value that was read at readAt, before any use of the cache. The value's first use refreshes it.
+func (c *Cache[K, V]) Seed(key K, value V, readAt time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.entries.Add(key, entry[V]{value: value, loadedAt: readAt})
 }
 
 // DeleteFunc drops the copies for which del returns true. It also discards every load in progress,

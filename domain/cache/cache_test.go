@@ -158,3 +158,22 @@ func TestALoaderThatPanicsFailsOnlyItsCallers(t *testing.T) {
 		gives(t, "new", c.Get)
 	})
 }
+
+func TestTheTimeThatASourceHasHungCountsTowardEveryWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		stored := &source{value: "new", takes: time.Minute}
+		workers := background.NewGroup()
+		defer workers.Stop()
+		silence := func() time.Duration { return 1500 * time.Millisecond }
+		c := cache.New(workers, time.Now, cache.Options{MaxAge: maxAge, MissWait: 2 * time.Second, Silence: silence}, stored.load)
+		began := time.Now()
+		c.Seed(1, "old", began.Add(-maxAge))
+
+		gives(t, "old", c.Get)
+		require.Zero(t, time.Since(began))
+
+		_, err := c.Get(t.Context(), 2)
+		require.ErrorContains(t, err, "slow to answer")
+		require.Equal(t, 500*time.Millisecond, time.Since(began))
+	})
+}

@@ -20,6 +20,8 @@ type Store interface {
 	Imports(ctx context.Context) ([]Import, error)
 	// SaveImports adds or replaces imports by kind and name, all or none, and adds changes to every organization's audit log.
 	SaveImports(ctx context.Context, imports []Import, changes []audit.Change) error
+	// Silence returns for how long the database has hung, or zero.
+	Silence() time.Duration
 }
 
 // Service gives the list prices in effect, and changes them for the whole installation.
@@ -40,7 +42,7 @@ type builtBook struct {
 func NewService(ctx context.Context, store Store, workers *background.Group, now domain.Clock) (*Service, error) {
 	s := &Service{store: store, now: now}
 	s.built.Store(&builtBook{book: Embedded()})
-	s.book = cache.New(workers, now, cache.Options{MaxAge: bookMaxAge}, s.load)
+	s.book = cache.New(workers, now, cache.Options{MaxAge: bookMaxAge, Silence: store.Silence}, s.load)
 	_, err := s.book.Get(ctx, struct{}{})
 	return s, err
 }

@@ -16,8 +16,11 @@ import (
 
 const (
 	maxReroutesInMemory = 10_000
-	// rerouteWait is how long an answer waits for its new Reroute to reach the disk.
-	rerouteWait = 150 * time.Millisecond
+	// rerouteWait is how long an answer waits for its new Reroute to reach the disk. This server's events find one that has
+	// not, so the wait guards only against a crash.
+	rerouteWait = 25 * time.Millisecond
+	// sharedRerouteWait is longer, since the sandbox's start may be reported to another server.
+	sharedRerouteWait = 150 * time.Millisecond
 
 	flushInterval = time.Second
 	writeTimeout  = 5 * time.Second
@@ -31,6 +34,10 @@ type DecisionStore interface {
 	SaveReroute(ctx context.Context, reroute Reroute) error
 	SaveProviderList(ctx context.Context, orgID string, providers []string) error
 	ProviderList(ctx context.Context, orgID string) ([]string, error)
+	// IsShared reports whether other servers may be using the database.
+	IsShared() bool
+	// Silence returns for how long the database has hung, or zero.
+	Silence() time.Duration
 }
 
 // decisionWriter is a write-behind buffer, so that a slow database cannot hold up a routing answer.
@@ -81,9 +88,13 @@ func (w *decisionWriter) addReroute(reroute Reroute) {
 		w.logLoss.Do(func() { logLostReroute(reroute, "too many are waiting for the database") })
 		return
 	}
+	wait := rerouteWait
+	if w.store.IsShared() {
+		wait = sharedRerouteWait
+	}
 	select {
 	case <-pending.tried:
-	case <-time.After(time.Until(pending.since.Add(rerouteWait))):
+	case <-time.After(wait - max(time.Since(pending.since), w.store.Silence())):
 	}
 }
 

@@ -177,6 +177,8 @@ type RoutingInput struct {
 	ExpectedRun time.Duration
 	Prices      Prices
 	Measured    Measurements
+
+	stateVersion uint64 // of the routingState that it was made from
 }
 
 // Decide orders the providers.

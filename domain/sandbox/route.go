@@ -27,14 +27,15 @@ const (
 	defaultExpectedRun = 10 * time.Minute
 	expectedRunWindow  = 30 * 24 * time.Hour
 	minSamples         = 20
+	maxRunSamples      = 5000
 )
 
 // RoutingStore is what routing reads.
 type RoutingStore interface {
 	Settings(ctx context.Context, orgID string) (Settings, error)
 	Rates(ctx context.Context, orgID string) ([]Rate, error)
-	// RunTimes returns the length, in milliseconds, of each run sample of a shape that started in a period.
-	RunTimes(ctx context.Context, orgID string, shape pricing.Shape, period domain.Period) ([]int64, error)
+	// RunTimes returns the length, in milliseconds, of the latest run samples of a shape that started in a period.
+	RunTimes(ctx context.Context, orgID string, shape pricing.Shape, period domain.Period, limit int) ([]int64, error)
 	// StartTimes returns, by provider, the milliseconds that each timed create of a period took.
 	StartTimes(ctx context.Context, orgID string, period domain.Period) (map[string][]int64, error)
 	Attempts(ctx context.Context, orgID string, period domain.Period) (map[string]Attempts, error)
@@ -59,7 +60,7 @@ type Decision struct {
 	Reason      Reason
 	Policy      Policy
 	ExpectedRun time.Duration
-	Candidates  []Candidate // best first
+	Candidates  []Candidate // best first; other calls share them, so they must not be changed
 	Budget      BudgetCheck
 }
 
@@ -85,6 +86,7 @@ type Reroute struct {
 
 // routingState is the part of a RoutingInput that belongs to the organization.
 type routingState struct {
+	version      uint64 // differs for each load
 	settings     Settings
 	rates        []Rate
 	attempts     map[string]Attempts
@@ -101,42 +103,31 @@ func (s *Service) Route(ctx context.Context, caller account.Caller, request Rout
 	if err := caller.Require(account.ScopeSandboxRoute); err != nil {
 		return Decision{}, err
 	}
-	providers, err := DecodeProviders(request.Providers)
-	if err != nil {
-		return Decision{}, err
-	}
-	size, err := ParseSize(request.SizeClass, request.VCPUs, request.MemoryMiB)
-	if err != nil {
-		return Decision{}, err
-	}
-	// A GPU that cannot be read has no price, so the caller's order is kept. That is safer for a create than a refusal.
-	gpu, _ := parseGPU(request.GPU, request.GPUCount)
-
 	orgID := caller.Org.ID
-	input, err := s.routingInput(ctx, orgID, providers, Machine{Size: size, GPU: domain.OrZero(gpu)}, skipSlowMedians)
+	ranked, err := s.rank(ctx, orgID, request)
 	if err != nil {
 		return Decision{}, err
 	}
-	decision := Decision{Policy: input.Settings.Policy, ExpectedRun: input.ExpectedRun}
-	decision.Candidates, decision.Reason = input.Decide()
+	input, decision := ranked.input, ranked.decision
 	if s.budgets.Enforces(orgID) {
+		decision.Candidates = slices.Clone(decision.Candidates)
 		s.admit(ctx, orgID, input, request.Metadata, &decision)
+		decision.ID = decisionID(orgID, input, decision)
 	}
-	decision.ID = decisionID(orgID, input, decision)
 	if decision.Budget.RefusedBy != "" {
 		// The rest of the answer stands, since a client that knows nothing of budgets will follow it.
 		decision.Reason = ReasonBudgetExceeded
 	}
 
-	if chosen := decision.Candidates[0].Provider; chosen != providers[0] {
+	if chosen := decision.Candidates[0].Provider; chosen != input.Providers[0] {
 		s.decisionWriter.addReroute(Reroute{
 			DecisionID: decision.ID,
 			OrgID:      orgID,
 			Chosen:     domain.Normalize(chosen),
-			RoutedAs:   RoutedAs{Baseline: domain.Normalize(providers[0]), Shape: size.Shape, GPU: input.GPU},
+			RoutedAs:   RoutedAs{Baseline: domain.Normalize(input.Providers[0]), Shape: input.Size.Shape, GPU: input.GPU},
 		})
 	}
-	s.decisionWriter.setProviderList(orgID, providers, s.now())
+	s.decisionWriter.setProviderList(orgID, input.Providers, s.now())
 	return decision, nil
 }
 
@@ -160,6 +151,8 @@ func (s *Service) routingInput(ctx context.Context, orgID string, providers []st
 		GPU:         m.GPU,
 		ExpectedRun: defaultExpectedRun,
 		Prices:      Prices{Book: s.prices.Book(ctx), Rates: state.rates, MeasuredBusy: state.measuredBusy},
+
+		stateVersion: state.version,
 	}
 
 	expectedRun := s.expectedRuns.Get
@@ -181,7 +174,25 @@ func (s *Service) routingInput(ctx context.Context, orgID string, providers []st
 	return input, nil
 }
 
+// Preload reads what routing needs for an organization, so that its first call waits for nothing.
+func (s *Service) Preload(ctx context.Context, orgID string) error {
+	state, err := s.routing.Await(ctx, orgID)
+	if err != nil {
+		return err
+	}
+	for _, size := range StandardSizes {
+		if _, err := s.expectedRuns.Await(ctx, orgShape{orgID: orgID, shape: size.Shape}); err != nil {
+			return err
+		}
+	}
+	if state.settings.OwnMeasurements {
+		_, err = s.startTimes.Await(ctx, orgID)
+	}
+	return err
+}
+
 func (s *Service) loadRoutingState(ctx context.Context, orgID string) (state routingState, err error) {
+	state.version = s.stateLoads.Add(1)
 	if state.settings, err = s.store.Settings(ctx, orgID); err != nil {
 		return state, err
 	}
@@ -195,10 +206,21 @@ func (s *Service) loadRoutingState(ctx context.Context, orgID string) (state rou
 	return state, err
 }
 
+// loadExpectedRun takes the median of a bounded number of runs. It prefers those that started over a Cap ago: of later ones only
+// the shorter have stopped, so the very latest would give too short a time.
 func (s *Service) loadExpectedRun(ctx context.Context, key orgShape) (time.Duration, error) {
-	runs, err := s.store.RunTimes(ctx, key.orgID, key.shape, s.recentPeriod(expectedRunWindow))
-	if err != nil || len(runs) < minSamples {
-		return defaultExpectedRun, err
+	window := s.recentPeriod(expectedRunWindow)
+	settled := s.now().Add(-Cap)
+	var runs []int64
+	for _, period := range []domain.Period{{From: window.From, To: settled}, {From: settled, To: window.To}} {
+		more, err := s.store.RunTimes(ctx, key.orgID, key.shape, period, maxRunSamples-len(runs))
+		if err != nil {
+			return defaultExpectedRun, err
+		}
+		runs = append(runs, more...)
+	}
+	if len(runs) < minSamples {
+		return defaultExpectedRun, nil
 	}
 	return min(domain.MedianDuration(runs), Cap), nil
 }

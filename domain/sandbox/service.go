@@ -3,8 +3,10 @@ package sandbox
 import (
 	"context"
 	"runtime"
+	"sync/atomic"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/semaphore"
 
 	"autopilot/domain"
@@ -65,6 +67,8 @@ type Service struct {
 	routing      *cache.Cache[string, routingState]
 	expectedRuns *cache.Cache[orgShape, time.Duration]
 	startTimes   *cache.Cache[string, map[string]StartTimes]
+	stateLoads   atomic.Uint64
+	rankings     *lru.Cache[rankingKey, *ranking]
 
 	decisionWriter *decisionWriter
 	parsers        *semaphore.Weighted
@@ -74,9 +78,11 @@ type Service struct {
 // NewService returns a Service. A server must also run WriteDecisions, and hand its tasks to Reprice and Finalize.
 func NewService(store Store, prices PriceBooks, budgets Budgets, workers *background.Group, now domain.Clock) *Service {
 	s := &Service{store: store, prices: prices, budgets: budgets, now: now, decisionWriter: newDecisionWriter(store, workers)}
-	s.routing = cache.New(workers, now, cache.Options{MaxAge: settingsMaxAge, MissWait: settingsWait}, s.loadRoutingState)
-	s.expectedRuns = cache.New(workers, now, cache.Options{MaxAge: mediansMaxAge, MissWait: mediansWait}, s.loadExpectedRun)
-	s.startTimes = cache.New(workers, now, cache.Options{MaxAge: mediansMaxAge, MissWait: mediansWait}, s.loadStartTimes)
+	s.routing = cache.New(workers, now, cache.Options{MaxAge: settingsMaxAge, MissWait: settingsWait, Silence: store.Silence}, s.loadRoutingState)
+	medians := cache.Options{MaxAge: mediansMaxAge, MissWait: mediansWait, Silence: store.Silence}
+	s.expectedRuns = cache.New(workers, now, medians, s.loadExpectedRun)
+	s.startTimes = cache.New(workers, now, medians, s.loadStartTimes)
+	s.rankings, _ = lru.New[rankingKey, *ranking](rankingsKept) // fails only for a size below 1
 	s.parsers = semaphore.NewWeighted(int64(max(1, runtime.NumCPU()/2)))
 	s.eventBatcher = groupcommit.New(workers, commitLimits, s.commit)
 	return s

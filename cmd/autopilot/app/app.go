@@ -169,6 +169,7 @@ func (a *App) newKeyless(config handlers.Config) *keyless.Service {
 
 // Start begins the background work of a server. A command that only reads or changes something once does without it.
 func (a *App) Start() {
+	a.Workers.Loop("database heartbeat", a.DB.Heartbeat)
 	a.Workers.Loop("key usage writer", a.Accounts.Keys.Run)
 	a.Workers.Loop("decision writer", a.Sandboxes.WriteDecisions)
 	a.Enforcer.Start()
