@@ -94,7 +94,7 @@ func (b *bench) install(ctx context.Context, binary, file string, flags ...strin
 	if err != nil {
 		return nil, err
 	}
-	b.onCleanup(s.stop)
+	b.onCleanup(func() error { return s.stop() }) // A restart replaces the process.
 	return s, s.setUp(ctx)
 }
 

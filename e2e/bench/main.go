@@ -108,6 +108,9 @@ func (b *bench) sandboxSteps() []step {
 		{name: "routing at full speed", run: b.measureRouting},
 		{name: "routing while events load and reports run", run: b.measureBusyRouting},
 		{name: "exporting, and asking what if", run: b.measureMemory},
+		{name: "routing with the database hung", run: b.measureHungRouting},
+		{name: "routing after a restart", run: b.measureRestart},
 		{name: "routing under budgets while events load", run: b.measureBudgetedRouting},
+		{name: "routing under budgets after a restart", run: b.measureBudgetedRestart},
 	}
 }
