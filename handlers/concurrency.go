@@ -33,60 +33,65 @@ func limitConcurrency(timeout time.Duration) echo.MiddlewareFunc {
 	return func(next echo.HandlerFunc) echo.HandlerFunc {
 		return func(c echo.Context) error {
 			limits := all.forRequest(c)
-			original := c.Request()
-			if limits == all.critical && original.ContentLength >= 0 && original.ContentLength <= uncountedBodyBytes {
+			length := c.Request().ContentLength
+			if limits == all.critical && length >= 0 && length <= uncountedBodyBytes {
 				// A small critical request is never rejected. Its handler limits its own waiting.
 				return next(c)
 			}
-			ctx, cancel := context.WithCancelCause(original.Context())
-			defer cancel(nil)
-			connection := http.NewResponseController(c.Response().Writer)
-			slot := limits.acquire(func() {
-				cancel(errBusy)
-				hangUp(connection)
-			})
-			if slot == nil {
-				return errBusy
-			}
-			defer slot.release()
-
-			// A response waits on its client too: for it to read, and before that for the rest of a body that no handler wanted.
-			c.Response().Before(func() {
-				if !auth.HasCaller(c) {
-					slot.allowEviction()
-				}
-			})
-
-			timeout := extendForClosing(c, timeout)
-			deadline := time.AfterFunc(timeout, func() { cancel(errRequestTimeout) })
-			defer deadline.Stop()
-			c.Response().After(func() {
-				if ctx.Err() == nil {
-					deadline.Reset(timeout + downloadStallTimeout)
-				}
-			})
-
-			request := original.WithContext(ctx)
-			if limits == all.uploads {
-				request.Body = &uploadBody{ReadCloser: original.Body, connection: connection, deadline: deadline, timeout: timeout}
-			} else {
-				request.Body = &countedBody{ReadCloser: original.Body, request: c, slot: slot, cancel: cancel}
-			}
-			c.SetRequest(request)
-			// The error handler reads a canceled context as a client that has gone, so it must get the original.
-			defer c.SetRequest(original)
-
-			err := next(c)
-			if evicted := slot.release(); evicted {
-				return errBusy // even after a whole response, so that the connection is not used again
-			}
-			cause, canceledHere := errors.AsType[*domain.Error](context.Cause(ctx))
-			if canceledHere && err != nil {
-				return cause
-			}
-			return err
+			return serveWithin(c, limits, timeout, next)
 		}
 	}
+}
+
+func serveWithin(c echo.Context, limits *bulkhead, timeout time.Duration, next echo.HandlerFunc) error {
+	original := c.Request()
+	ctx, cancel := context.WithCancelCause(original.Context())
+	defer cancel(nil)
+	connection := http.NewResponseController(c.Response().Writer)
+	slot := limits.acquire(func() {
+		cancel(errBusy)
+		hangUp(connection)
+	})
+	if slot == nil {
+		return errBusy
+	}
+	defer slot.release()
+
+	// A response waits on its client too: for it to read, and before that for the rest of a body that no handler wanted.
+	c.Response().Before(func() {
+		if !auth.HasCaller(c) {
+			slot.allowEviction()
+		}
+	})
+
+	timeout = extendForClosing(c, timeout)
+	deadline := time.AfterFunc(timeout, func() { cancel(errRequestTimeout) })
+	defer deadline.Stop()
+	c.Response().After(func() {
+		if ctx.Err() == nil {
+			deadline.Reset(timeout + downloadStallTimeout)
+		}
+	})
+
+	request := original.WithContext(ctx)
+	if isUpload(c) {
+		request.Body = &uploadBody{ReadCloser: original.Body, connection: connection, deadline: deadline, timeout: timeout}
+	} else {
+		request.Body = &countedBody{ReadCloser: original.Body, request: c, slot: slot, cancel: cancel}
+	}
+	c.SetRequest(request)
+	// The error handler reads a canceled context as a client that has gone, so it must get the original.
+	defer c.SetRequest(original)
+
+	err := next(c)
+	if evicted := slot.release(); evicted {
+		return errBusy // even after a whole response, so that the connection is not used again
+	}
+	cause, canceledHere := errors.AsType[*domain.Error](context.Cause(ctx))
+	if canceledHere && err != nil {
+		return cause
+	}
+	return err
 }
 
 // hangUp makes a connection's reads and writes fail, including those that are waiting.
