@@ -110,6 +110,9 @@ func (b *bench) sandboxSteps() []step {
 		{name: "loading the Overview, exporting, and asking what if", run: b.measureMemory},
 		{name: "watching the log", run: b.measureLog},
 		{name: "routing under load", run: b.measureBusyRouting},
+		{name: "routing with the database hung", run: b.measureHungRouting},
+		{name: "routing after a restart", run: b.measureRestart},
 		{name: "routing under budgets while events load", run: b.measureBudgetedRouting},
+		{name: "routing under budgets after a restart", run: b.measureBudgetedRestart},
 	}
 }
