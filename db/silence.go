@@ -36,7 +36,7 @@ func (d *DB) Heartbeat(ctx context.Context) {
 func (d *DB) answers(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, heartbeatTimeout)
 	defer cancel()
-	_, err := d.readers.ExecContext(ctx, `SELECT 1`)
+	_, err := d.priority.readers.ExecContext(ctx, `SELECT 1`) // a queue of reports is no hang
 	return err == nil || ctx.Err() == nil
 }
 

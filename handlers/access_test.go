@@ -168,42 +168,51 @@ func TestEveryRouteAdmitsOnlyItsCallers(t *testing.T) {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
-			path := pathParam.ReplaceAllString(strings.Replace(route.Path, ":org_id", ownOrg, 1), "x")
-			call := func(client *apptest.Client) apptest.Response {
-				// The body is one that no route acts on.
-				return client.For(t).WithoutRequestValidation().Do(route.Method, path, "{")
-			}
-			isUnknown := func(response apptest.Response) bool {
-				return response.Status == http.StatusUnauthorized || strings.HasPrefix(response.Header.Get("Location"), "/login")
-			}
-			check := func(who string, client *apptest.Client, isAllowed bool) {
-				response := call(client)
-				require.False(t, isUnknown(response), who)
-				require.Equal(t, isAllowed, response.Status != http.StatusForbidden, "%s: %d %s", who, response.Status, response.Body)
-			}
-
+			walk := routeWalk{t: t, method: route.Method, path: pathParam.ReplaceAllString(strings.Replace(route.Path, ":org_id", ownOrg, 1), "x")}
 			for who, client := range strangers {
-				require.True(t, isUnknown(call(client)), who)
+				walk.requireUnknown(who, client)
 			}
 			for who, key := range keys {
 				if !isAPI(route) {
-					require.True(t, isUnknown(call(key.client)), "%s opens no page", who)
+					walk.requireUnknown(who+" opens no page", key.client)
 					continue
 				}
-				check(who, key.client, key.may(route))
-				check(who+" naming another organization", key.client.With("X-CostGraph-Tenant-ID", otherOrg), false)
+				walk.requireAllowed(who, key.client, key.may(route))
+				walk.requireAllowed(who+" naming another organization", key.client.With("X-CostGraph-Tenant-ID", otherOrg), false)
 			}
 			for who, p := range people {
 				if route.Path != "/logout" {
-					check(who, p.client, p.may(route))
+					walk.requireAllowed(who, p.client, p.may(route))
 				}
-				check(who+" naming another organization", p.client.With("X-CostGraph-Tenant-ID", otherOrg), false)
+				walk.requireAllowed(who+" naming another organization", p.client.With("X-CostGraph-Tenant-ID", otherOrg), false)
 				if route.Method != http.MethodGet {
-					check(who+" from another site", p.client.With("Sec-Fetch-Site", "cross-site"), false)
+					walk.requireAllowed(who+" from another site", p.client.With("Sec-Fetch-Site", "cross-site"), false)
 				}
 			}
 		})
 	}
+}
+
+// routeWalk calls one route, with a body that no route acts on.
+type routeWalk struct {
+	t            *testing.T
+	method, path string
+}
+
+func (w routeWalk) call(client *apptest.Client) (response apptest.Response, isUnknown bool) {
+	response = client.For(w.t).WithoutRequestValidation().Do(w.method, w.path, "{")
+	return response, response.Status == http.StatusUnauthorized || strings.HasPrefix(response.Header.Get("Location"), "/login")
+}
+
+func (w routeWalk) requireUnknown(who string, client *apptest.Client) {
+	_, isUnknown := w.call(client)
+	require.True(w.t, isUnknown, who)
+}
+
+func (w routeWalk) requireAllowed(who string, client *apptest.Client, isAllowed bool) {
+	response, isUnknown := w.call(client)
+	require.False(w.t, isUnknown, who)
+	require.Equal(w.t, isAllowed, response.Status != http.StatusForbidden, "%s: %d %s", who, response.Status, response.Body)
 }
 
 func TestAWorkflowCanOnlyRoute(t *testing.T) {
