@@ -10,6 +10,7 @@ import (
 	"log"
 	"os"
 	"os/signal"
+	"slices"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -17,6 +18,8 @@ import (
 
 type options struct {
 	Sandboxes int           `help:"How many to load. The targets are set for the default." default:"1000000"`
+	MovedJobs int           `help:"How many CI jobs to move before routing is timed. The targets are set for the default." default:"30000"`
+	Only      string        `xor:"measure" help:"Run one part: sandboxes, ci, or with --postgres, statistics." placeholder:"PART"`
 	CI        bool          `xor:"measure" help:"Measure an import from GitHub and the CI pages, in place of sandboxes."`
 	Bills     bool          `xor:"measure" help:"Measure the import of a 200 MB usage report from GitHub, in place of sandboxes."`
 	Closing   bool          `xor:"measure" help:"Measure the closing of a month, in place of the other sandbox measures."`
@@ -24,15 +27,18 @@ type options struct {
 	Jobs      int           `help:"About how many CI jobs to import, with a repository for every 250. The targets are set for the default." default:"500000"`
 	Keep      string        `help:"With --ci, use this new SQLite file and keep it." placeholder:"FILE"`
 	Traffic   time.Duration `help:"How long each routing measure runs." default:"12s"`
-	Timeout   time.Duration `help:"Give up after this long: 15m by default, or 1h with --ci or --purge."`
+	Timeout   time.Duration `help:"Give up after this long: 30m by default, or 1h with --ci or --purge."`
 	Postgres  string        `help:"Measure on throwaway databases of this PostgreSQL server. The baselines stay on SQLite." placeholder:"URL"`
 	Bare      bool          `help:"Be the bare server." hidden:""`
 	StandIn   bool          `help:"Be the stand-in for GitHub." hidden:""`
 }
 
 func (o options) Validate() error {
-	if o.Sandboxes < 1000 || o.Jobs < 1000 || o.Traffic < time.Second {
-		return errors.New("--sandboxes and --jobs must be at least 1000, and --traffic at least 1s")
+	if o.Sandboxes < 1000 || o.Jobs < 1000 || o.MovedJobs < 1000 || o.Traffic < time.Second {
+		return errors.New("--sandboxes, --jobs and --moved-jobs must be at least 1000, and --traffic at least 1s")
+	}
+	if !slices.Contains([]string{"", "sandboxes", "ci", "statistics"}, o.Only) || o.Only == "statistics" && o.Postgres == "" {
+		return errors.New("--only takes sandboxes, ci, or with --postgres, statistics")
 	}
 	if o.Keep != "" && (!o.CI || o.Postgres != "") {
 		return errors.New("--keep needs --ci, and cannot go with --postgres")
@@ -56,7 +62,7 @@ func main() {
 }
 
 func run(o options) (err error) {
-	defaultTimeout := 15 * time.Minute
+	defaultTimeout := 30 * time.Minute
 	if o.CI || o.Purge {
 		defaultTimeout = time.Hour
 	}
@@ -69,7 +75,10 @@ func run(o options) (err error) {
 
 	b := &bench{options: o}
 	defer b.cleanup()
-	steps, size := b.sandboxSteps(), english.Sprintf("%d sandboxes", o.Sandboxes)
+	steps, size := b.defaultSteps(), english.Sprintf("%d sandboxes", o.Sandboxes)
+	if o.Only == "ci" {
+		size = english.Sprintf("%d CI jobs", o.MovedJobs)
+	}
 	if o.CI {
 		steps, size = (&ciBench{bench: b}).steps(), english.Sprintf("%d repositories", o.Jobs/jobsPerRepository)
 	}
@@ -97,6 +106,27 @@ func run(o options) (err error) {
 type step struct {
 	name string
 	run  func(context.Context) error
+}
+
+// defaultSteps is every part, or the one that --only names. A part's servers stop before the next part starts.
+func (b *bench) defaultSteps() (steps []step) {
+	add := func(part string, partSteps []step) {
+		if b.Only == "" || b.Only == part {
+			steps = append(append(steps, partSteps...), step{name: "stopping the servers", run: b.stopServers})
+		}
+	}
+	add("sandboxes", b.sandboxSteps())
+	add("ci", b.ciShapeSteps())
+	if b.Postgres != "" {
+		add("statistics", b.statisticsSteps())
+	}
+	return steps
+}
+
+func (b *bench) stopServers(context.Context) error {
+	b.cleanup()
+	b.cleanups = nil
+	return nil
 }
 
 func (b *bench) sandboxSteps() []step {
