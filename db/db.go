@@ -26,6 +26,7 @@ const (
 const (
 	readConnections     = 8
 	priorityConnections = 2
+	priorityReaders     = 4
 	writeAttempts       = 5
 )
 
@@ -42,6 +43,7 @@ type DB struct {
 	// These are for SQLite.
 	path     string
 	sidecars sidecars
+	turns    *writeTurns
 
 	bound *Tx // the transaction of a handle from Tx.AsDB
 }
@@ -84,10 +86,11 @@ func connect(target string) (*DB, error) {
 	d.priority = newDB(dialect, openPools)
 	d.priority.keys = d.keys
 	d.priority.isPriority = true
-	withPoolSize(d.priority.readers.DB, priorityConnections)
+	withPoolSize(d.priority.readers.DB, priorityReaders)
 	withPoolSize(d.priority.writers.DB, priorityConnections)
 	if dialect == SQLite {
 		d.path = target
+		d.turns = newWriteTurns()
 		d.sidecars.open = map[string]*DB{}
 	}
 	return d, nil
@@ -102,7 +105,7 @@ func newDB(dialect Dialect, openPools poolOpener) *DB {
 }
 
 // Priority returns the same database through a few connections of its own. They are for the short statements that a create
-// waits on, which must not queue behind reports or a burst of other writes. On SQLite, write to a Sidecar instead.
+// or CI routing waits on, which must not queue behind reports or a burst of other writes. On SQLite, write to a Sidecar instead.
 func (d *DB) Priority() *DB {
 	return d.priority
 }
@@ -137,11 +140,15 @@ func (d *DB) Read(ctx context.Context, fn func(Tx) error) error {
 // SQLite runs one Write at a time. PostgreSQL runs them side by side at READ COMMITTED:
 // where fn reads in order to decide what to write, use WriteLocked.
 func (d *DB) Write(ctx context.Context, fn func(Tx) error) error {
+	return d.write(ctx, false, fn)
+}
+
+func (d *DB) write(ctx context.Context, urgent bool, fn func(Tx) error) error {
 	if d.bound != nil {
 		return fn(*d.bound)
 	}
 	for attempt := 1; ; attempt++ {
-		err := d.transact(ctx, d.writers, nil, fn)
+		err := d.turns.run(ctx, urgent, func() error { return d.transact(ctx, d.writers, nil, fn) })
 		if attempt == writeAttempts || !isDeadlock(err) {
 			return err
 		}
@@ -151,7 +158,16 @@ func (d *DB) Write(ctx context.Context, fn func(Tx) error) error {
 
 // WriteLocked is Write, alone among the writers that give the same lock, on any server.
 func (d *DB) WriteLocked(ctx context.Context, lock string, fn func(Tx) error) error {
-	return d.Write(ctx, func(tx Tx) error {
+	return d.writeLocked(ctx, lock, false, fn)
+}
+
+// WriteUrgently is WriteLocked for a short transaction that a workflow waits on. On SQLite it goes ahead of the other waiting writes.
+func (d *DB) WriteUrgently(ctx context.Context, lock string, fn func(Tx) error) error {
+	return d.writeLocked(ctx, lock, true, fn)
+}
+
+func (d *DB) writeLocked(ctx context.Context, lock string, urgent bool, fn func(Tx) error) error {
+	return d.write(ctx, urgent, func(tx Tx) error {
 		if err := Lock(ctx, tx, lock); err != nil {
 			return err
 		}

@@ -22,6 +22,9 @@ func serveMetrics(ctx context.Context, addr string, a *app.App) (prometheus.Regi
 	for name, pool := range a.DB.Pools() {
 		registry.MustRegister(collectors.NewDBStatsCollector(pool, name))
 	}
+	registry.MustRegister(prometheus.NewCounterFunc(
+		prometheus.CounterOpts{Name: "autopilot_sqlite_writer_wait_seconds_total", Help: "Time that transactions have waited for SQLite's one writer."},
+		func() float64 { return a.DB.WriterWait().Seconds() }))
 
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))

@@ -76,7 +76,8 @@ func (r keyIdentityRow) identity() account.KeyIdentity {
 }
 
 func (s *Store) KeyIdentity(ctx context.Context, tokenHash string) (*account.KeyIdentity, error) {
-	return findOne(ctx, s.db, "find an API key", keyIdentityRow.identity, `
+	// Routing waits for this.
+	return findOne(ctx, s.db.Priority(), "find an API key", keyIdentityRow.identity, `
 		SELECT `+keyColumns+`, `+orgColumns+`, COALESCE(m.role, '') AS role FROM `+keyTables+`
 		JOIN organizations o ON o.id = k.org_id LEFT JOIN memberships m ON m.org_id = k.org_id AND m.user_id = k.user_id
 		WHERE k.token_hash = ?`, tokenHash)

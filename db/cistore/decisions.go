@@ -13,7 +13,6 @@ import (
 	"autopilot/domain"
 	"autopilot/domain/ci/reports"
 	"autopilot/domain/ci/routing"
-	"autopilot/domain/ci/settings"
 )
 
 type decisionRow struct {
@@ -166,21 +165,4 @@ func (o orgTx) Decision(ctx context.Context, id string) (routing.Decision, error
 		return routing.Decision{}, domain.Errorf(domain.CodeNotFound, "There is no such decision.")
 	}
 	return row.toDecision()
-}
-
-func (o orgTx) runDecisions(ctx context.Context, key routing.RunKey) ([]routing.Decision, error) {
-	rows, err := db.Select[decisionRow](ctx, o.tx, "list a CI run's decisions",
-		`SELECT repository, decision FROM ci_decisions`+o.tx.IndexedBy("ci_decisions_by_run")+whereRun+`ORDER BY decided_at, id`,
-		o.orgID, key.Repository, key.ID)
-	return domain.Map(rows, decisionRow.withoutCandidates), err
-}
-
-func (o orgTx) LatestDecisions(ctx context.Context, workflow settings.Level) ([]routing.Decision, error) {
-	runID, found, err := db.Find[string](ctx, o.tx, "find a workflow's latest routed run", `
-		SELECT run_id FROM ci_decisions`+o.tx.IndexedBy("ci_decisions_by_repository")+whereLevel+`AND run_id <> ''
-		ORDER BY decided_at DESC, id DESC LIMIT 1`, o.orgID, workflow.Repository, workflow.WorkflowPath)
-	if !found {
-		return nil, err
-	}
-	return o.runDecisions(ctx, routing.RunKey{Repository: workflow.Repository, ID: runID})
 }

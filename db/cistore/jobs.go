@@ -2,7 +2,6 @@ package cistore
 
 import (
 	"context"
-	"time"
 
 	"autopilot/db"
 	"autopilot/domain"
@@ -81,10 +80,4 @@ func (o orgTx) JobsOfExecution(ctx context.Context, key routing.RunKey, executio
 func (o orgTx) HasJobs(ctx context.Context) (bool, error) {
 	first, err := o.FirstJobAt(ctx)
 	return !first.IsZero(), err
-}
-
-func (s routingStore) Waits(ctx context.Context, orgID, runner string, since time.Time) ([]int64, error) {
-	return db.Select[int64](ctx, s.db, "list a runner's waits", `
-		SELECT wait_ms FROM ci_jobs`+s.db.IndexedBy("ci_jobs_waits")+`
-		WHERE org_id = ? AND runner = ? AND counted_at >= ? AND wait_ms IS NOT NULL`, orgID, runner, db.UnixMillis(since))
 }

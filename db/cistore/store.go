@@ -5,23 +5,24 @@ package cistore
 import (
 	"context"
 
+	"golang.org/x/sync/semaphore"
+
 	"autopilot/db"
 	"autopilot/db/auditstore"
 	"autopilot/domain/audit"
 	"autopilot/domain/ci"
 	"autopilot/domain/ci/reports"
-	"autopilot/domain/ci/routing"
 	"autopilot/domain/ci/runners"
 	"autopilot/domain/ci/settings"
 )
 
 // New returns the store of each CI service, all over one database.
 func New(database *db.DB) ci.Stores {
-	shared := store{db: database}
+	shared := store{db: database, decisions: newDecisionCache()}
 	return ci.Stores{
 		Runners:       runnerStore{store: shared},
 		Settings:      settingsStore{store: shared},
-		Routing:       routingStore{store: shared},
+		Routing:       routingStore{store: shared, urgentReads: semaphore.NewWeighted(urgentReads)},
 		Reports:       reportStore{store: shared},
 		Opportunities: opportunityStore{store: shared},
 		Rescue:        rescueStore{store: shared},
@@ -32,8 +33,9 @@ func New(database *db.DB) ci.Stores {
 
 // orgTx is a transaction on one organization's rows. It implements the Reader and the Tx of every CI service.
 type orgTx struct {
-	tx    db.Tx
-	orgID string
+	tx        db.Tx
+	orgID     string
+	decisions *decisionCache
 }
 
 func (o orgTx) Audit(ctx context.Context, changes []audit.Change) error {
@@ -41,11 +43,16 @@ func (o orgTx) Audit(ctx context.Context, changes []audit.Change) error {
 }
 
 type store struct {
-	db *db.DB
+	db        *db.DB
+	decisions *decisionCache
+}
+
+func (s store) in(tx db.Tx, orgID string) orgTx {
+	return orgTx{tx: tx, orgID: orgID, decisions: s.decisions}
 }
 
 func (s store) view(ctx context.Context, orgID string, read func(orgTx) error) error {
-	return s.db.Read(ctx, func(tx db.Tx) error { return read(orgTx{tx: tx, orgID: orgID}) })
+	return s.db.Read(ctx, func(tx db.Tx) error { return read(s.in(tx, orgID)) })
 }
 
 func lock(orgID string) string {
@@ -54,14 +61,13 @@ func lock(orgID string) string {
 
 // update takes the same lock for every service, so that an organization's CI writes happen one at a time.
 func (s store) update(ctx context.Context, orgID string, change func(orgTx) error) error {
-	return s.db.WriteLocked(ctx, lock(orgID), func(tx db.Tx) error { return change(orgTx{tx: tx, orgID: orgID}) })
+	return s.db.WriteLocked(ctx, lock(orgID), func(tx db.Tx) error { return change(s.in(tx, orgID)) })
 }
 
-// The four stores differ only in the interface through which a service sees an orgTx.
+// These stores differ only in the interface through which a service sees an orgTx.
 type (
 	runnerStore   struct{ store }
 	settingsStore struct{ store }
-	routingStore  struct{ store }
 	reportStore   struct{ store }
 )
 
@@ -79,18 +85,6 @@ func (s settingsStore) View(ctx context.Context, orgID string, read func(setting
 
 func (s settingsStore) Update(ctx context.Context, orgID string, change func(settings.Tx) error) error {
 	return s.update(ctx, orgID, func(o orgTx) error { return change(o) })
-}
-
-func (s routingStore) View(ctx context.Context, orgID string, read func(routing.Reader) error) error {
-	return s.view(ctx, orgID, func(o orgTx) error { return read(o) })
-}
-
-func (s routingStore) Update(ctx context.Context, orgID string, change func(routing.Tx) error) error {
-	return s.update(ctx, orgID, func(o orgTx) error { return change(o) })
-}
-
-func (s routingStore) Checkpoint(ctx context.Context) error {
-	return s.db.Checkpoint(ctx)
 }
 
 func (s reportStore) View(ctx context.Context, orgID string, read func(reports.Reader) error) error {

@@ -31,7 +31,8 @@ type importRow struct {
 var importsTable = db.NewTable[importRow]("price_imports", "kind", "name")
 
 func (s *Store) Imports(ctx context.Context) ([]pricing.Import, error) {
-	rows, err := db.Select[importRow](ctx, s.db, "list price imports",
+	// CI routing waits for this whenever its copy of the book is stale.
+	rows, err := db.Select[importRow](ctx, s.db.Priority(), "list price imports",
 		`SELECT `+importsTable.Columns()+` FROM price_imports ORDER BY kind, name`)
 	return domain.Map(rows, func(row importRow) pricing.Import { return pricing.Import(row) }), err
 }

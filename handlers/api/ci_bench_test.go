@@ -13,6 +13,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"autopilot/cmd/autopilot/app/apptest"
 	"autopilot/db/cistore"
@@ -57,6 +58,30 @@ func BenchmarkCI(b *testing.B) {
 		b.Run("route", s.timeRouting)
 		b.Run("delivery", s.timeDeliveries)
 	})
+	b.Run("100000 labels", func(b *testing.B) {
+		s := newBusyCIServer(b)
+		for range 100 {
+			s.recordDistinctLabels(1000)
+		}
+		b.Run("route", s.timeRouting)
+	})
+}
+
+// recordDistinctLabels stores jobs without HTTP, in shared commits. Each has its run's id in its label.
+func (s ciServer) recordDistinctLabels(jobs int) {
+	orgID := s.Caller(apptest.Org, account.Owner).Org.ID
+	var recorders errgroup.Group
+	for range jobs {
+		run := s.newRun()
+		d := run.job("build", fmt.Sprintf("runs-on=%d/runner=8cpu-linux-x64", run.ID), time.Minute).Event("completed")
+		event, err := github.ParseDelivery(d.Event, d.Body)
+		require.NoError(s.t, err)
+		recorders.Go(func() error {
+			_, err := s.CI.Routing.Record(s.t.Context(), orgID, event)
+			return err
+		})
+	}
+	require.NoError(s.t, recorders.Wait())
 }
 
 // newBusyCIServer has every provider connected, with limits that are checked but not reached.

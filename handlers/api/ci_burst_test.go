@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -37,17 +38,15 @@ func (s ciServer) routedMatrix(keys, jobs int) (legs []citest.Job) {
 	return legs
 }
 
-// send returns a request's status, and how long it took.
-func send(t testing.TB, request *http.Request) (status int, took time.Duration) {
-	began := time.Now()
+func statusOf(t testing.TB, request *http.Request) int {
 	response, err := http.DefaultClient.Do(request)
 	if !assert.NoError(t, err) {
-		return 0, 0
+		return 0
 	}
 	defer response.Body.Close()
 	_, err = io.Copy(io.Discard, response.Body)
 	assert.NoError(t, err)
-	return response.StatusCode, time.Since(began)
+	return response.StatusCode
 }
 
 func TestABurstOfDeliveriesIsStoredWhole(t *testing.T) {
@@ -59,12 +58,35 @@ func TestABurstOfDeliveriesIsStoredWhole(t *testing.T) {
 		for _, job := range s.routedMatrix(4, jobs) {
 			request := s.deliveryCall(job.Event("completed"))
 			senders.Go(func() {
-				status, _ := send(t, request)
-				assert.Equal(t, http.StatusOK, status)
+				assert.Equal(t, http.StatusOK, statusOf(t, request))
 			})
 		}
 		senders.Wait()
 		s.requireTotals(jobs, jobs, jobs*0.005, jobs*0.019)
+	})
+}
+
+func TestCIRoutingNeedsNoneOfTheConnectionsThatReportsUse(t *testing.T) {
+	t.Parallel()
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		s.connect("ubicloud")
+		s.finish(s.newRun().job("test", hosted, time.Minute))
+		readers := s.DB.Pools()["read"]
+		for range readers.Stats().MaxOpenConnections {
+			conn, err := readers.Conn(t.Context())
+			require.NoError(t, err)
+			defer conn.Close()
+		}
+
+		for range 2 { // The repository's id is new, and then known.
+			s.advanceClock(2 * time.Hour) // Every cached value must be read again.
+			body, err := json.Marshal(baseRouteRequest.with("run_id", s.nextID(), "repository_id", 7))
+			require.NoError(t, err)
+			unlessStuck, cancel := context.WithTimeout(t.Context(), time.Minute)
+			status := statusOf(t, s.call(http.MethodPost, ciRoutePath, body).WithContext(unlessStuck))
+			cancel()
+			require.Equal(t, http.StatusOK, status)
+		}
 	})
 }
 

@@ -56,6 +56,16 @@ func Lookup(ctx context.Context, r Reader, s Sighting) (string, error) {
 	return CurrentName(ctx, r, s.Name)
 }
 
+// IsKnown reports true only if Identify would change nothing.
+func IsKnown(ctx context.Context, r Reader, s Sighting, now time.Time) (bool, error) {
+	if s.ID == 0 {
+		stored, found, err := findByName(ctx, r, s.Name, s.Host)
+		return found && stored.updatedBy(s, now) == stored, err
+	}
+	matches, err := findByID(ctx, r, s)
+	return len(matches) == 1 && matches[0].Name == s.Name && matches[0].updatedBy(s, now) == matches[0], err
+}
+
 func findByID(ctx context.Context, r Reader, s Sighting) ([]Repository, error) {
 	matches, err := r.RepositoriesWithID(ctx, s.ID)
 	return slices.DeleteFunc(matches, func(match Repository) bool { return !match.mayBeOn(s.Host) }), err

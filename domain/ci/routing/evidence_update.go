@@ -44,7 +44,7 @@ func (u *runUpdate) updateEvidence(ctx context.Context) (*runMatcher, []JobChang
 		return matcher, nil, nil
 	}
 
-	changes := diffPlaceholders(previous.placeholders(), matcher.placeholders())
+	changes := matcher.placeholderChanges(&previous)
 	return matcher, changes, u.readBefore(ctx, changes)
 }
 

@@ -8,48 +8,90 @@ import (
 	"autopilot/domain/pricing"
 )
 
-// placeholders returns a Job for each placement that is still waiting for its job, by the Job's ID.
-func (m *runMatcher) placeholders() map[string]Job {
+// placeholderState is all that a placement's placeholder takes from the evidence.
+type placeholderState int
+
+const (
+	noPlaceholder placeholderState = iota
+	awaited
+	// inDoubt is for a job that may have been skipped, or have run elsewhere.
+	inDoubt
+)
+
+// placeholderStates returns the state of each of the targets.
+func (m *runMatcher) placeholderStates() []placeholderState {
 	followed := m.followedByUnnamedJobs()
 	latest := map[string]*Decision{}
 	for i, d := range m.run.Decisions {
 		latest[d.Fingerprint] = &m.run.Decisions[i]
 	}
 
-	path := m.run.workflowPath()
-	jobs := map[string]Job{}
-	for _, t := range m.targets {
+	return domain.Map(m.targets, func(t *target) placeholderState {
 		d := t.decision
 		named, _ := m.evidence.named(t)
 		isOver := d.RunAttempt <= max(m.run.EndedAttempt, m.run.RescuedAttempt) || !d.At.After(m.run.ExpiredUpTo)
-		if named || followed[t] || isOver || t.isUnlisted() || latest[d.Fingerprint] != d {
-			continue
+		switch {
+		case named || followed[t] || isOver || t.isUnlisted() || latest[d.Fingerprint] != d:
+			return noPlaceholder
+		case m.evidence.Attempts[d.RunAttempt].inDoubt():
+			return inDoubt
+		default:
+			return awaited
 		}
+	})
+}
 
-		job := Job{
-			Run:        m.run.RunKey,
-			ID:         d.ID + "/" + t.Name,
-			Workflow:   Workflow{Path: path, Name: d.Workflow},
-			Group:      domain.Normalize(t.Name),
-			Provider:   t.Provider,
-			Runner:     t.runner,
-			At:         d.At,
-			DecisionID: d.ID,
-			Totals:     t.estimate(t.Count, t.Moved),
+// placeholders returns a Job for each placement that is still waiting for its job, by the Job's ID.
+func (m *runMatcher) placeholders() map[string]Job {
+	jobs := map[string]Job{}
+	for i, state := range m.placeholderStates() {
+		if job := m.placeholder(m.targets[i], state); job.ID != "" {
+			jobs[job.ID] = job
 		}
-		if t.Moved {
-			job.RoutedAt = d.At
-			job.Moved = t.Count
-			job.Concurrent = t.Count
-		}
-		// A job that may have been skipped, or have run elsewhere, claims nothing in reports. It may yet come, so it keeps its share of the limits.
-		if m.evidence.Attempts[d.RunAttempt].inDoubt() {
-			job.Reserved = job.Spend()
-			job.Totals = Totals{}
-		}
-		jobs[job.ID] = job
 	}
 	return jobs
+}
+
+// placeholderChanges compares the placeholders with those of a matcher that has the same targets and workflow.
+// It builds only those that differ, since a delivery seldom changes more than one of hundreds.
+func (m *runMatcher) placeholderChanges(previous *runMatcher) (changes []JobChange) {
+	before := previous.placeholderStates()
+	for i, state := range m.placeholderStates() {
+		if t := m.targets[i]; state != before[i] {
+			changes = append(changes, JobChange{Before: m.placeholder(t, before[i]), After: m.placeholder(t, state)})
+		}
+	}
+	return changes
+}
+
+// placeholder returns the zero Job for noPlaceholder.
+func (m *runMatcher) placeholder(t *target, state placeholderState) Job {
+	if state == noPlaceholder {
+		return Job{}
+	}
+	d := t.decision
+	job := Job{
+		Run:        m.run.RunKey,
+		ID:         d.ID + "/" + t.Name,
+		Workflow:   Workflow{Path: m.run.workflowPath(), Name: d.Workflow},
+		Group:      domain.Normalize(t.Name),
+		Provider:   t.Provider,
+		Runner:     t.runner,
+		At:         d.At,
+		DecisionID: d.ID,
+		Totals:     t.estimate(t.Count, t.Moved),
+	}
+	if t.Moved {
+		job.RoutedAt = d.At
+		job.Moved = t.Count
+		job.Concurrent = t.Count
+	}
+	// A job in doubt claims nothing in reports. It may yet come, so it keeps its share of the limits.
+	if state == inDoubt {
+		job.Reserved = job.Spend()
+		job.Totals = Totals{}
+	}
+	return job
 }
 
 // followedByUnnamedJobs returns one placement for each job that no key names. Which is whose is unknown, so those that

@@ -14,8 +14,11 @@ import (
 // RepriceTask carries out a Repricing. Its key is the label.
 const RepriceTask task.Kind = "ci.reprice"
 
-// repriceStep is small enough that routing never waits long for a step to end.
-const repriceStep = 500
+const (
+	// repricedPerCommit is low because routing waits for the same lock.
+	repricedPerCommit = 25
+	repricedPerStep   = 500
+)
 
 // Repricing applies an own runner's price to jobs that are already stored: to all that have no price, and to the others
 // from a time onward.
@@ -34,13 +37,22 @@ type JobCursor struct {
 
 // Reprice does the next step of a label's repricing, if it has one. It returns task.ErrUnfinished if there is more to do.
 func (s *Service) Reprice(ctx context.Context, orgID, label string) error {
-	finished := true
-	err := s.updateWithCatalog(ctx, orgID, func(tx Tx, catalog *runners.Catalog) error {
+	for range repricedPerStep / repricedPerCommit {
+		if finished, err := s.commitRepriced(ctx, orgID, label); err != nil || finished {
+			return err
+		}
+	}
+	return task.ErrUnfinished
+}
+
+func (s *Service) commitRepriced(ctx context.Context, orgID, label string) (finished bool, err error) {
+	err = s.updateWithCatalog(ctx, orgID, func(tx Tx, catalog *runners.Catalog) error {
+		finished = true
 		repricing, err := tx.Repricing(ctx, label)
 		if err != nil || repricing == nil {
 			return err
 		}
-		jobs, err := tx.JobsToReprice(ctx, *repricing, repriceStep)
+		jobs, err := tx.JobsToReprice(ctx, *repricing, repricedPerCommit)
 		if err != nil {
 			return err
 		}
@@ -48,7 +60,7 @@ func (s *Service) Reprice(ctx context.Context, orgID, label string) error {
 			return err
 		}
 
-		finished = len(jobs) < repriceStep
+		finished = len(jobs) < repricedPerCommit
 		if finished {
 			return tx.DeleteRepricing(ctx, label)
 		}
@@ -56,10 +68,7 @@ func (s *Service) Reprice(ctx context.Context, orgID, label string) error {
 		repricing.Reached = JobCursor{At: last.At, Run: last.Run, ID: last.ID}
 		return tx.SaveRepricing(ctx, *repricing)
 	})
-	if err == nil && !finished {
-		return task.ErrUnfinished
-	}
-	return err
+	return finished, err
 }
 
 func (r Repricing) apply(ctx context.Context, tx JobWriter, catalog *runners.Catalog, jobs []Job) error {

@@ -48,7 +48,7 @@ func (s *Service) route(ctx context.Context, org account.Organization, request R
 		return decision, err
 	}
 
-	err = s.store.Update(ctx, org.ID, func(tx Tx) (err error) {
+	err = s.store.UpdateUrgently(ctx, org.ID, func(tx Tx) (err error) {
 		// A delivery may have renamed the repository since the placer was loaded.
 		if placer.request.Repository, err = repositories.Lookup(ctx, tx, placer.request.sighting()); err != nil {
 			return err
@@ -92,7 +92,16 @@ func (s *Service) identifyRepository(ctx context.Context, orgID string, request 
 	if request.RepositoryID == 0 && request.Host == "" {
 		return nil
 	}
-	return s.store.Update(ctx, orgID, func(tx Tx) error {
+	// Nearly every request says nothing new, and so need not wait for the write lock twice.
+	var known bool
+	err := s.store.ViewUrgently(ctx, orgID, func(r Reader) (err error) {
+		known, err = repositories.IsKnown(ctx, r, request.sighting(), s.now())
+		return err
+	})
+	if err != nil || known {
+		return err
+	}
+	return s.store.UpdateUrgently(ctx, orgID, func(tx Tx) error {
 		_, err := repositories.Identify(ctx, tx, request.sighting(), s.now())
 		return err
 	})
@@ -156,7 +165,7 @@ func (s *Service) loadPlacer(ctx context.Context, orgID string, request Request)
 	now := s.now()
 	var resolved settings.Resolved
 	var observed Observations
-	err := s.store.View(ctx, orgID, func(r Reader) (err error) {
+	err := s.store.ViewUrgently(ctx, orgID, func(r Reader) (err error) {
 		if request.Repository, err = repositories.Lookup(ctx, r, request.sighting()); err != nil {
 			return err
 		}

@@ -16,9 +16,12 @@ type Store interface {
 	// Update runs change in a transaction that excludes the organization's other CI writes, on any server.
 	// It may run change again.
 	Update(ctx context.Context, orgID string, change func(Tx) error) error
+	// ViewUrgently and UpdateUrgently are for what a workflow waits on. They do not queue behind reports or bulk work.
+	ViewUrgently(ctx context.Context, orgID string, read func(Reader) error) error
+	UpdateUrgently(ctx context.Context, orgID string, change func(Tx) error) error
 	// Checkpoint does now, beside other writes, the upkeep that many updates would otherwise leave for some later one to wait for.
 	Checkpoint(ctx context.Context) error
-	// Waits returns, in milliseconds, the Wait of each job that has started on a runner since a time.
+	// Waits returns, in milliseconds, the Wait of each job that has started on a runner since a time. It is urgent too.
 	Waits(ctx context.Context, orgID, runner string, since time.Time) ([]int64, error)
 	// RunsWithStalePlacements returns runs that have reported a job, and that have a placeholder, or an unfinished job
 	// with a saving, from a period. It ignores Legacy jobs.

@@ -33,7 +33,7 @@ func (s *Service) waits(ctx context.Context, orgID string, resolved settings.Res
 
 func (s *Service) measureBusyWaits(ctx context.Context, orgID string) (map[string]time.Duration, error) {
 	var config settings.Config
-	err := s.store.View(ctx, orgID, func(r Reader) (err error) {
+	err := s.store.ViewUrgently(ctx, orgID, func(r Reader) (err error) {
 		config, err = r.Config(ctx, settings.Level{})
 		return err
 	})
