@@ -44,7 +44,7 @@ func selectClaims(ctx context.Context, q db.Querier, owner connection.OwnerKey) 
 }
 
 func (s connectionStore) Claims(ctx context.Context, owner connection.OwnerKey) ([]connection.Claim, error) {
-	return selectClaims(ctx, s.db, owner)
+	return selectClaims(ctx, s.db.Priority(), owner) // Routing with no key waits for this.
 }
 
 func (s connectionStore) HasConnections(ctx context.Context, apiURL string) (bool, error) {

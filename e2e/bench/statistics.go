@@ -23,7 +23,8 @@ const (
 	END $$`
 )
 
-// statisticsBench compares two new PostgreSQL databases with the same rows, of which only one has been analyzed.
+// statisticsBench compares two new PostgreSQL databases with the same rows, and no autovacuum.
+// One gets an ANALYZE after loading. The other has only the statistics that the server gathers itself.
 type statisticsBench struct {
 	*bench
 	fresh, analyzed *ciServer
@@ -127,7 +128,7 @@ func (b *statisticsBench) measure(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		b.results.against("Before the first ANALYZE: "+task.name, took[0], "after it", took[1], 1.5)
+		b.results.against("A new database: "+task.name, took[0], "after ANALYZE", took[1], 1.5)
 	}
 	return nil
 }

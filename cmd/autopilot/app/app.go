@@ -25,6 +25,7 @@ import (
 	"autopilot/db/retentionstore"
 	"autopilot/db/sandboxstore"
 	"autopilot/db/statementstore"
+	"autopilot/db/statistics"
 	"autopilot/domain"
 	"autopilot/domain/account"
 	"autopilot/domain/alert"
@@ -172,6 +173,7 @@ func (a *App) Start() {
 	a.Workers.Loop("key usage writer", a.Accounts.Keys.Run)
 	a.Workers.Loop("decision writer", a.Sandboxes.WriteDecisions)
 	a.Enforcer.Start()
+	a.Workers.Go("planner statistics", func(ctx context.Context) { statistics.Maintain(ctx, a.DB) })
 
 	a.Tasks.Handle(sandbox.RepriceTask, a.Sandboxes.Reprice)
 	a.Tasks.Every(time.Minute, sandbox.FinalizeTask, a.Sandboxes.Finalize)
