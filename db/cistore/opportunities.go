@@ -11,7 +11,7 @@ import (
 type opportunityStore struct{ store }
 
 func (s opportunityStore) View(ctx context.Context, orgID string, read func(opportunities.Reader) error) error {
-	return s.view(ctx, orgID, func(o orgTx) error { return read(o) })
+	return s.report(ctx, orgID, func(o orgTx) error { return read(o) })
 }
 
 func (o orgTx) AllLevelSettings(ctx context.Context) (map[settings.Level]opportunities.LevelSettings, error) {

@@ -16,9 +16,12 @@ import (
 	"autopilot/domain/ci/settings"
 )
 
+// concurrentReports leaves read connections for deliveries, and a share of the processor for routing.
+const concurrentReports = 3
+
 // New returns the store of each CI service, all over one database.
 func New(database *db.DB) ci.Stores {
-	shared := store{db: database, decisions: newDecisionCache()}
+	shared := store{db: database, decisions: newDecisionCache(), reports: semaphore.NewWeighted(concurrentReports)}
 	return ci.Stores{
 		Runners:       runnerStore{store: shared},
 		Settings:      settingsStore{store: shared},
@@ -45,6 +48,7 @@ func (o orgTx) Audit(ctx context.Context, changes []audit.Change) error {
 type store struct {
 	db        *db.DB
 	decisions *decisionCache
+	reports   *semaphore.Weighted
 }
 
 func (s store) in(tx db.Tx, orgID string) orgTx {
@@ -53,6 +57,15 @@ func (s store) in(tx db.Tx, orgID string) orgTx {
 
 func (s store) view(ctx context.Context, orgID string, read func(orgTx) error) error {
 	return s.db.Read(ctx, func(tx db.Tx) error { return read(s.in(tx, orgID)) })
+}
+
+// report is view for what may read every job of a period. read must not start another.
+func (s store) report(ctx context.Context, orgID string, read func(orgTx) error) error {
+	if err := s.reports.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer s.reports.Release(1)
+	return s.view(ctx, orgID, read)
 }
 
 func lock(orgID string) string {
@@ -88,5 +101,5 @@ func (s settingsStore) Update(ctx context.Context, orgID string, change func(set
 }
 
 func (s reportStore) View(ctx context.Context, orgID string, read func(reports.Reader) error) error {
-	return s.view(ctx, orgID, func(o orgTx) error { return read(o) })
+	return s.report(ctx, orgID, func(o orgTx) error { return read(o) })
 }
