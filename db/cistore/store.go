@@ -4,6 +4,7 @@ package cistore
 
 import (
 	"context"
+	"runtime"
 
 	"golang.org/x/sync/semaphore"
 
@@ -16,8 +17,8 @@ import (
 	"autopilot/domain/ci/settings"
 )
 
-// concurrentReports leaves read connections for deliveries, and a share of the processor for routing.
-const concurrentReports = 3
+// concurrentReports leaves read connections for deliveries, and a core for routing, which otherwise waits for one after each statement.
+var concurrentReports = int64(min(max(runtime.NumCPU()-1, 1), 3))
 
 // New returns the store of each CI service, all over one database.
 func New(database *db.DB) ci.Stores {
