@@ -86,7 +86,8 @@ const (
 )
 
 func (s *Store) KeyIdentity(ctx context.Context, tokenHash string) (*account.KeyIdentity, error) {
-	return findOne(ctx, s.db, "find an API key", keyIdentityRow.identity,
+	// Routing waits for this.
+	return findOne(ctx, s.db.Priority(), "find an API key", keyIdentityRow.identity,
 		`SELECT `+keyIdentityColumns+` FROM `+keyIdentityTables+` WHERE k.token_hash = ?`, tokenHash)
 }
 
