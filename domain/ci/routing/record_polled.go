@@ -12,7 +12,7 @@ const (
 	// A commit of polled events takes them a few at a time, and ends early if routing is waiting for its lock.
 	polledPerStep   = 8
 	polledPerCommit = 24
-	// maxRoutingWait keeps routing that never pauses from stopping an import.
+	// maxRoutingWait keeps routing that never pauses from stopping an import or a repricing.
 	maxRoutingWait = 100 * time.Millisecond
 )
 
@@ -69,7 +69,7 @@ func (s *Service) commitPolled(ctx context.Context, orgID string, events []Event
 	return recorded, err
 }
 
-// awaitRouting lets this server's routing calls go first, since a workflow waits for each and nobody waits for an import.
+// awaitRouting lets this server's routing calls go first, since a workflow waits for each and nobody waits for bulk work.
 func (s *Service) awaitRouting() {
 	for waited := time.Duration(0); s.routing.Load() > 0 && waited < maxRoutingWait; waited += time.Millisecond {
 		time.Sleep(time.Millisecond)

@@ -38,6 +38,7 @@ type JobCursor struct {
 // Reprice does the next step of a label's repricing, if it has one. It returns task.ErrUnfinished if there is more to do.
 func (s *Service) Reprice(ctx context.Context, orgID, label string) error {
 	for range repricedPerStep / repricedPerCommit {
+		s.awaitRouting()
 		if finished, err := s.commitRepriced(ctx, orgID, label); err != nil || finished {
 			return err
 		}
