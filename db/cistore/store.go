@@ -4,6 +4,7 @@ package cistore
 
 import (
 	"context"
+	"math"
 	"runtime"
 
 	"golang.org/x/sync/semaphore"
@@ -33,6 +34,11 @@ func New(database *db.DB) ci.Stores {
 		Rollout:       rolloutStore{store: shared},
 		Connection:    connectionStore{store: shared},
 	}
+}
+
+// UnqueuedReports is the store of reports for a caller that limits its own reads, and that creates may be waiting on.
+func UnqueuedReports(database *db.DB) reports.Store {
+	return reportStore{store: store{db: database, decisions: newDecisionCache(), reports: semaphore.NewWeighted(math.MaxInt64)}}
 }
 
 // orgTx is a transaction on one organization's rows. It implements the Reader and the Tx of every CI service.

@@ -23,7 +23,6 @@ const month = 30 * 24 * time.Hour
 type bench struct {
 	options
 	folder       string
-	binary       string
 	large, small *server // small holds a tenth as many sandboxes over the same days
 	plain        *plainStore
 	from         time.Time // when the month of sandboxes starts
@@ -55,7 +54,6 @@ func (b *bench) build(ctx context.Context) (binary string, err error) {
 	if err != nil {
 		return "", fmt.Errorf("%w: %s", err, output)
 	}
-	b.binary = binary
 	return binary, nil
 }
 
@@ -77,9 +75,13 @@ func (b *bench) start(ctx context.Context) error {
 		return err
 	}
 	b.onCleanup(b.plain.Close)
-	// The month ends at noon two days ago, so that all of its sandboxes have ended and every run reads the same rollup buckets.
-	b.from = time.Now().UTC().Truncate(24 * time.Hour).Add(-36*time.Hour - month)
+	b.from = monthStart()
 	return nil
+}
+
+// monthStart makes the month end at noon two days ago, so that all of its sandboxes have ended, and every run reads buckets of the same widths.
+func monthStart() time.Time {
+	return time.Now().UTC().Truncate(24 * time.Hour).Add(-36*time.Hour - month)
 }
 
 // install serves a SQLite file, or with --postgres a new database there.

@@ -11,8 +11,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"autopilot/domain/ci/citest"
 )
 
@@ -114,20 +112,8 @@ func (b *ciShapesBench) measureLargeRun(ctx context.Context, keys int) error {
 			worst = took
 		}
 	}
-	b.results.against(fmt.Sprintf("A delivery to a run of 1,000 jobs under %d keys", keys), worst[0], "20 jobs", worst[1], 2)
+	b.results.atMost(fmt.Sprintf("A delivery to a run of 1,000 jobs under %d keys", keys), worst[0], "20 jobs", worst[1], 2)
 	return nil
-}
-
-// against adds a time that may be at most target times that of a named baseline.
-func (r *results) against(measure string, took time.Duration, name string, baseline time.Duration, target float64) {
-	*r = append(*r, result{
-		measure:  measure,
-		measured: millis(took),
-		baseline: name + ": " + millis(baseline),
-		ratio:    times(ratio(took, baseline)),
-		target:   fmt.Sprintf("at most %v×", target),
-		met:      ratio(took, baseline) <= target,
-	})
 }
 
 // slowCIReads are more than the server has read connections. The filters match little or nothing, so each list reads every job.
@@ -145,30 +131,20 @@ func (b *ciShapesBench) measureRoutingUnderLoad(ctx context.Context) error {
 		return err
 	}
 
-	busy, stopLoad := context.WithCancel(ctx)
-	defer stopLoad()
-	var loads errgroup.Group
-	loads.Go(func() error { return s.repriceRepeatedly(busy) })
+	loads := []load{s.repriceRepeatedly}
 	for _, path := range slowCIReads {
-		loads.Go(func() error {
-			for {
-				if err := s.send(busy, s.client, http.MethodGet, ciPath+"/autopilot"+path, nil, io.Discard); err != nil {
-					return ignoreCanceled(err)
-				}
-			}
-		})
+		loads = append(loads, repeat(func(ctx context.Context) error {
+			return s.send(ctx, s.client, http.MethodGet, ciPath+"/autopilot"+path, nil, io.Discard)
+		}))
 	}
-	latencies, err := callAtFixedRate(ctx, b.Traffic, ciRouteInterval, s.route)
-	stopLoad()
-	if err := errors.Join(err, loads.Wait()); err != nil {
-		return err
-	}
-
-	p99 := p99Of(latencies)
-	log.Printf("of %d routing calls, the median took %s and the slowest %s", len(latencies), millis(latencies[len(latencies)/2]), millis(slices.Max(latencies)))
 	b.results.note("CI routing p99 on an idle server", millis(p99Of(idle)))
-	b.results.under("CI routing p99 while reports, lists, exports and a repricing run", p99.Seconds()*1000, ciP99TargetMS, "ms")
-	return nil
+	return during(ctx, loads, func() error {
+		return b.timeCIRouting(ctx, s, "CI routing p99 under CI reports, lists, exports and a repricing")
+	})
+}
+
+func (b *bench) timeCIRouting(ctx context.Context, s *ciServer, measure string) error {
+	return b.timeRouting(ctx, measure, ciRouteInterval, ciP99TargetMS, s.route)
 }
 
 // repriceRepeatedly keeps changing the price of the runner that every job was moved from, which changes every saving.
@@ -177,7 +153,7 @@ func (s *ciServer) repriceRepeatedly(ctx context.Context) error {
 	for round := 0; ; round++ {
 		price := map[string]any{"label": defaultRunner, "usd_per_minute": 0.007 + float64(round%100)/100_000, "reprice_since": since}
 		if err := s.callCI(ctx, s.owner, http.MethodPut, "/autopilot/own-runners", price, nil); err != nil {
-			return ignoreCanceled(err)
+			return err
 		}
 		select {
 		case <-ctx.Done():
@@ -185,11 +161,4 @@ func (s *ciServer) repriceRepeatedly(ctx context.Context) error {
 		case <-time.After(repricingInterval):
 		}
 	}
-}
-
-func ignoreCanceled(err error) error {
-	if errors.Is(err, context.Canceled) {
-		return nil
-	}
-	return err
 }

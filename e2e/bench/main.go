@@ -19,7 +19,7 @@ import (
 type options struct {
 	Sandboxes int           `help:"How many to load. The targets are set for the default." default:"1000000"`
 	MovedJobs int           `help:"How many CI jobs to move before routing is timed. The targets are set for the default." default:"30000"`
-	Only      string        `xor:"measure" help:"Run one part: sandboxes, ci, or with --postgres, statistics." placeholder:"PART"`
+	Only      string        `xor:"measure" help:"Run one part: sandboxes, shapes, ci, or with --postgres, statistics." placeholder:"PART"`
 	CI        bool          `xor:"measure" help:"Measure an import from GitHub and the CI pages, in place of sandboxes."`
 	Bills     bool          `xor:"measure" help:"Measure the import of a 200 MB usage report from GitHub, in place of sandboxes."`
 	Closing   bool          `xor:"measure" help:"Measure the closing of a month, in place of the other sandbox measures."`
@@ -37,8 +37,8 @@ func (o options) Validate() error {
 	if o.Sandboxes < 1000 || o.Jobs < 1000 || o.MovedJobs < 1000 || o.Traffic < time.Second {
 		return errors.New("--sandboxes, --jobs and --moved-jobs must be at least 1000, and --traffic at least 1s")
 	}
-	if !slices.Contains([]string{"", "sandboxes", "ci", "statistics"}, o.Only) || o.Only == "statistics" && o.Postgres == "" {
-		return errors.New("--only takes sandboxes, ci, or with --postgres, statistics")
+	if !slices.Contains([]string{"", "sandboxes", "shapes", "ci", "statistics"}, o.Only) || o.Only == "statistics" && o.Postgres == "" {
+		return errors.New("--only takes sandboxes, shapes, ci, or with --postgres, statistics")
 	}
 	if o.Keep != "" && (!o.CI || o.Postgres != "") {
 		return errors.New("--keep needs --ci, and cannot go with --postgres")
@@ -116,6 +116,7 @@ func (b *bench) defaultSteps() (steps []step) {
 		}
 	}
 	add("sandboxes", b.sandboxSteps())
+	add("shapes", b.shapeSteps())
 	add("ci", b.ciShapeSteps())
 	if b.Postgres != "" {
 		add("statistics", b.statisticsSteps())

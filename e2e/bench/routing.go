@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
 	"log"
 	"net/http"
@@ -52,30 +53,39 @@ func (b *bench) measureBusyRouting(ctx context.Context) error {
 	route := func(ctx context.Context, _ int) error {
 		return b.large.call(ctx, http.MethodPost, "/route", []byte(routeBody), io.Discard)
 	}
-	loads := append(b.reportLoads(), b.eventLoad(10))
-	if err := b.measureLatency(ctx, "Routing p99 while events load and reports run", route, loads...); err != nil {
+	ci, err := prepareCI(ctx, b.large)
+	if err != nil {
 		return err
 	}
+	timeBoth := func(mix string, loads ...load) error {
+		return during(ctx, append(b.reportLoads(), loads...), func() error {
+			return errors.Join(b.timeSandboxRouting(ctx, "Sandbox routing p99 under "+mix, route), b.timeCIRouting(ctx, ci, "CI routing p99 under the same"))
+		})
+	}
 
-	loads = slices.Concat(b.reportLoads(), b.scanLoads(), []load{b.repricingLoad()})
-	return b.measureLatency(ctx, "Routing p99 under reports, History filters, an export and repricing", route, loads...)
+	if err := timeBoth("reports and events", b.eventLoad(10)); err != nil {
+		return err
+	}
+	return timeBoth("reports, History filters, an export and a repricing", append(b.scanLoads(), b.repricingLoad())...)
 }
 
 // measureLatency times route while the loads run.
 func (b *bench) measureLatency(ctx context.Context, measure string, route func(context.Context, int) error, loads ...load) error {
-	var latencies []time.Duration
-	err := during(ctx, loads, func() (err error) {
-		latencies, err = callAtFixedRate(ctx, b.Traffic, routeInterval, route)
-		return err
-	})
+	return during(ctx, loads, func() error { return b.timeSandboxRouting(ctx, measure, route) })
+}
+
+func (b *bench) timeSandboxRouting(ctx context.Context, measure string, route func(context.Context, int) error) error {
+	return b.timeRouting(ctx, measure, routeInterval, p99TargetMS, route)
+}
+
+func (b *bench) timeRouting(ctx context.Context, measure string, interval time.Duration, targetMS float64, route func(context.Context, int) error) error {
+	latencies, err := callAtFixedRate(ctx, b.Traffic, interval, route)
 	if err != nil {
 		return err
 	}
 	p99 := p99Of(latencies)
-	median := latencies[len(latencies)/2]
-	slowest := latencies[len(latencies)-1]
-	log.Printf("of %d routing calls, the median took %s and the slowest %s", len(latencies), millis(median), millis(slowest))
-	b.results.under(measure, p99.Seconds()*1000, p99TargetMS, "ms")
+	log.Printf("of %d routing calls, the median took %s and the slowest %s", len(latencies), millis(latencies[len(latencies)/2]), millis(slices.Max(latencies)))
+	b.results.under(measure, p99.Seconds()*1000, targetMS, "ms")
 	return nil
 }
 

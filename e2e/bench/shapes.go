@@ -30,8 +30,13 @@ func (b *bench) shapeSteps() []step {
 }
 
 func (s *shapesBench) loadShared(ctx context.Context) error {
+	binary, err := s.build(ctx)
+	if err != nil {
+		return err
+	}
+	s.from = monthStart()
 	for _, size := range s.sizes {
-		server, err := s.install(ctx, s.binary, filepath.Join(s.folder, english.Sprintf("shapes-%d.db", size)))
+		server, err := s.install(ctx, binary, filepath.Join(s.folder, english.Sprintf("shapes-%d.db", size)))
 		if err != nil {
 			return err
 		}

@@ -128,7 +128,7 @@ func (b *statisticsBench) measure(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		b.results.against("A new database: "+task.name, took[0], "after ANALYZE", took[1], 1.5)
+		b.results.atMost("A new database: "+task.name, took[0], "after ANALYZE", took[1], 1.5)
 	}
 	return nil
 }

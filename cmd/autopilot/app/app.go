@@ -102,7 +102,7 @@ func New(ctx context.Context, database *db.DB, now domain.Clock) (*App, error) {
 	sandboxStore := sandboxstore.New(database)
 	ciStores := cistore.New(database)
 	budgetStore := budgetstore.New(database)
-	spendView := spend.NewView(sandboxStore, ciStores.Reports, now)
+	spendView := spend.NewView(sandboxStore, cistore.UnqueuedReports(database), now)
 	enforcer, err := budget.NewEnforcer(ctx, budgetStore, spendView, workers, now)
 	if err != nil {
 		workers.Stop()
