@@ -3,50 +3,48 @@ package packed
 import "encoding/binary"
 
 // AppendText appends a length and that many bytes.
-func AppendText[T ~string | ~[]byte](to []byte, text T) []byte {
+func AppendText[T string | []byte](to []byte, text T) []byte {
 	return append(binary.AppendVarint(to, int64(len(text))), text...)
 }
 
-// Fields reads what binary.AppendVarint and AppendText wrote. After an error it returns zeros, so one check at the end is enough.
-type Fields[T ~string | ~[]byte] struct {
-	Rest    T
-	damaged bool
-}
-
-// Int reads a varint. It is binary.Varint for strings too, which lets Text share their memory.
-func (f *Fields[T]) Int() int64 {
+// varint is binary.Varint from a position, for strings too, and small enough to be inlined. It returns the position after the
+// number, which is past the end if the number is cut off.
+func varint[T string | []byte](data T, at int) (value int64, next int) {
 	var zigzag uint64
-	for i := 0; i < len(f.Rest) && i < binary.MaxVarintLen64; i++ {
-		b := f.Rest[i]
-		zigzag |= uint64(b&0x7f) << (7 * i)
+	for shift := 0; at < len(data); shift += 7 {
+		b := data[at]
+		at++
+		zigzag |= uint64(b&0x7f) << (shift & 63)
 		if b < 0x80 {
-			f.Rest = f.Rest[i+1:]
-			return int64(zigzag>>1) ^ -int64(zigzag&1)
+			return int64(zigzag>>1) ^ -int64(zigzag&1), at
 		}
 	}
-	f.fail()
-	return 0
+	return 0, at + 1
+}
+
+// Fields reads what binary.AppendVarint and AppendText wrote. After an error it returns zeros, so one check at the end is enough.
+type Fields struct {
+	Rest string
+	Err  error
+}
+
+// Int reads a varint.
+func (f *Fields) Int() int64 {
+	value, next := varint(f.Rest, 0)
+	f.take(int64(next))
+	return value
 }
 
 // Text reads a length and that many bytes, without copying them.
-func (f *Fields[T]) Text() (text T) {
-	length := f.Int()
+func (f *Fields) Text() string {
+	return f.take(f.Int())
+}
+
+func (f *Fields) take(length int64) (text string) {
 	if length < 0 || length > int64(len(f.Rest)) {
-		f.fail()
-		return text
+		f.Rest, f.Err = "", ErrDamaged
+		return ""
 	}
 	text, f.Rest = f.Rest[:length], f.Rest[length:]
 	return text
-}
-
-// Err returns ErrDamaged if a field could not be read.
-func (f *Fields[T]) Err() error {
-	if f.damaged {
-		return ErrDamaged
-	}
-	return nil
-}
-
-func (f *Fields[T]) fail() {
-	f.Rest, f.damaged = f.Rest[:0], true
 }

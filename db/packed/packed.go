@@ -96,32 +96,45 @@ type Reader struct {
 	Shared int
 	Sums   Sums
 
-	fields Fields[[]byte]
+	rest []byte
+	err  error
 }
 
 // NewReader returns a Reader that stands before the first entry.
 func NewReader(blob []byte) *Reader {
-	return &Reader{fields: Fields[[]byte]{Rest: blob}}
+	return &Reader{rest: blob}
 }
 
 // Next moves to the next entry. It returns false after the last, or if the blob is damaged.
 func (r *Reader) Next() bool {
-	if len(r.fields.Rest) == 0 {
+	if len(r.rest) == 0 {
 		return false
 	}
-	r.Shared = int(r.fields.Int())
-	if r.Shared < 0 || r.Shared > len(r.Key) {
-		r.fields.fail()
-		return false
+	shared, at := varint(r.rest, 0)
+	length, at := varint(r.rest, at)
+	if shared < 0 || shared > int64(len(r.Key)) || length < 0 || length > int64(len(r.rest)-at) {
+		return r.fail()
 	}
-	r.Key = append(r.Key[:r.Shared], r.fields.Text()...)
+	r.Shared = int(shared)
+	r.Key = append(r.Key[:shared], r.rest[at:at+int(length)]...)
+	at += int(length)
+
 	for i := range r.Sums {
-		r.Sums[i] = r.fields.Int()
+		r.Sums[i], at = varint(r.rest, at)
 	}
-	return r.Err() == nil
+	if at > len(r.rest) {
+		return r.fail()
+	}
+	r.rest = r.rest[at:]
+	return true
+}
+
+func (r *Reader) fail() bool {
+	r.rest, r.err = nil, ErrDamaged
+	return false
 }
 
 // Err returns ErrDamaged if Next stopped before the end.
 func (r *Reader) Err() error {
-	return r.fields.Err()
+	return r.err
 }

@@ -69,7 +69,7 @@ type recordDecoder struct {
 
 // decode keeps parts of record, and does not copy them.
 func (d *recordDecoder) decode(record string) error {
-	fields := packed.Fields[string]{Rest: record}
+	fields := packed.Fields{Rest: record}
 	if kind := fields.Text(); kind != d.kind {
 		if err := d.decodeKind(kind); err != nil {
 			return err
@@ -90,12 +90,12 @@ func (d *recordDecoder) decode(record string) error {
 	}
 	r.ID = fields.Text()
 	d.tags = packedTags(fields.Rest)
-	return fields.Err()
+	return fields.Err
 }
 
 func (d *recordDecoder) decodeKind(kind string) error {
 	d.kind = kind
-	fields := packed.Fields[string]{Rest: kind}
+	fields := packed.Fields{Rest: kind}
 	r := &d.run
 	setFlags(fields.Int(), flagsOfRun(r))
 	for _, text := range []*string{&r.Provider, &r.RoutedFrom, &r.Size.Class, &r.GPU.Type} {
@@ -106,10 +106,10 @@ func (d *recordDecoder) decodeKind(kind string) error {
 	r.GPU.Count = int(fields.Int())
 	r.Terms = readTerms(&fields)
 	r.BaselineTerms = readTerms(&fields)
-	return fields.Err()
+	return fields.Err
 }
 
-func readTerms(fields *packed.Fields[string]) *pricing.Terms {
+func readTerms(fields *packed.Fields) *pricing.Terms {
 	flags := fields.Int()
 	if flags < 0 {
 		return nil
@@ -137,7 +137,7 @@ func appendTags(to []byte, tags sandbox.Tags) []byte {
 
 func (t packedTags) all() iter.Seq[sandbox.Tag] {
 	return func(yield func(sandbox.Tag) bool) {
-		fields := packed.Fields[string]{Rest: string(t)}
+		fields := packed.Fields{Rest: string(t)}
 		for fields.Rest != "" && yield(sandbox.Tag{Key: fields.Text(), Value: fields.Text()}) {
 		}
 	}

@@ -23,6 +23,7 @@ type report struct {
 	horizon *horizonOnce
 
 	// These are read when first needed.
+	parts       map[db.Span][]facetRollupRow
 	spanning    map[int64][]spanningRow // by instant
 	ragged      lazy[[]taggedUsage]
 	adjustments lazy[[]taggedUsage]
@@ -34,6 +35,7 @@ func newReport(q db.Querier, query sandbox.ReportQuery, live *liveRuns, horizon 
 		runQuery: runQuery{Querier: q, ReportQuery: query},
 		live:     live,
 		horizon:  horizon,
+		parts:    map[db.Span][]facetRollupRow{},
 		spanning: map[int64][]spanningRow{},
 		tagged:   map[string]sandbox.Usage{},
 	}
@@ -187,20 +189,33 @@ func (r *report) started(ctx context.Context, span db.Span, facets string) ([]fa
 	}
 	var all []facetRollupRow
 	for _, part := range span.Cover(widths...) {
-		query := r.sumRollups(part, facets)
-		if part.Width == 0 {
-			if err := r.requireRunsForTotals(ctx, time.UnixMilli(part.From)); err != nil {
-				return nil, err
-			}
-			query = r.startedIn(part).selecting(facets + ", " + sumsOfRuns + sumsOf("cost", "saved")).then("AND r.length_class > 0 GROUP BY " + facets)
-		}
-		rows, err := db.Select[facetRollupRow](ctx, r, "sum runs", query.text, query.args...)
+		rows, err := r.startedInPart(ctx, part, facets)
 		if err != nil {
 			return nil, err
 		}
 		all = append(all, rows...)
 	}
 	return all, nil
+}
+
+// startedInPart remembers its answers, since a chart begins and ends with the same parts as the totals before it.
+func (r *report) startedInPart(ctx context.Context, part db.Span, facets string) ([]facetRollupRow, error) {
+	if rows, isRead := r.parts[part]; isRead {
+		return rows, nil
+	}
+
+	query := r.sumRollups(part, facets)
+	if part.Width == 0 {
+		if err := r.requireRunsForTotals(ctx, time.UnixMilli(part.From)); err != nil {
+			return nil, err
+		}
+		query = r.startedIn(part).selecting(facets + ", " + sumsOfRuns + sumsOf("cost", "saved")).then("AND r.length_class > 0 GROUP BY " + facets)
+	}
+	rows, err := db.Select[facetRollupRow](ctx, r, "sum runs", query.text, query.args...)
+	if err == nil && facets == allFacets {
+		r.parts[part] = rows
+	}
+	return rows, err
 }
 
 func (r *report) sumRollups(span db.Span, facets string) fragment {

@@ -92,7 +92,7 @@ func appendFacets(to []byte, f sandbox.Facets) []byte {
 }
 
 func readFacets(text string) (f sandbox.Facets, err error) {
-	fields := packed.Fields[string]{Rest: text}
+	fields := packed.Fields{Rest: text}
 	state := fields.Int()
 	if state < 0 || state >= int64(len(storedStates)) {
 		return f, packed.ErrDamaged
@@ -101,7 +101,7 @@ func readFacets(text string) (f sandbox.Facets, err error) {
 	setFlags(fields.Int(), flagsOfFacets(&f))
 	f.Provider = fields.Text()
 	f.SizeClass = fields.Text()
-	return f, fields.Err()
+	return f, fields.Err
 }
 
 func appendFlags(to []byte, flags []*bool) []byte {

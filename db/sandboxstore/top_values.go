@@ -26,14 +26,17 @@ type valueScan func(valueVisitor) error
 //
 // If there are too many to hold, it scans again for each range of their hashes, and passes over those that a sketch shows to be cheap.
 func topValues(n int, floor pricing.Money, scan valueScan) (top []sandbox.TagRow, err error) {
-	if top, err = allValues(scan); !errors.Is(err, errTooManyValues) {
-		return top[:min(n, len(top))], err
+	sums, sketch, err := sumOrSketch(scan)
+	switch {
+	case err != nil:
+		return nil, err
+	case sketch == nil:
+		top = ranked(nil, sums)
+		return top[:min(n, len(top))], nil
+	case sketch.highest() < floor:
+		return nil, nil
 	}
 
-	sketch := make(costSketch, 1<<20)
-	if err := scan(func(value string, part sandbox.Usage) { sketch.add(value, part.Cost) }); err != nil || sketch.highest() < floor {
-		return nil, err
-	}
 	for first := uint64(0); ; {
 		sums, last, err := sumHashRange(scan, first, func(hash uint64) bool { return *sketch.slot(hash) >= floor })
 		if err != nil {
@@ -52,16 +55,30 @@ func topValues(n int, floor pricing.Money, scan valueScan) (top []sandbox.TagRow
 
 // allValues returns every value that has a run, in order, or errTooManyValues.
 func allValues(scan valueScan) ([]sandbox.TagRow, error) {
-	sums := valueSums{}
-	err := scan(func(value string, part sandbox.Usage) {
-		if len(sums) <= maxValuesHeld {
-			sums.add(value, part)
-		}
-	})
-	if err == nil && len(sums) > maxValuesHeld {
+	sums, sketch, err := sumOrSketch(scan)
+	if err == nil && sketch != nil {
 		return nil, errTooManyValues
 	}
 	return ranked(nil, sums), err
+}
+
+// sumOrSketch sums the values. If there turn out to be too many, it returns a sketch of their costs instead.
+func sumOrSketch(scan valueScan) (sums valueSums, sketch costSketch, err error) {
+	sums = valueSums{}
+	err = scan(func(value string, part sandbox.Usage) {
+		if sketch != nil {
+			sketch.add(value, part.Cost)
+			return
+		}
+		if sums.add(value, part); len(sums) > maxValuesHeld {
+			sketch = make(costSketch, 1<<20)
+			for value, usage := range sums {
+				sketch.add(value, usage.Cost)
+			}
+			sums = nil
+		}
+	})
+	return sums, sketch, err
 }
 
 // sumHashRange sums the wanted values whose hash is first or more, up to the last hash for which there is room.

@@ -14,8 +14,8 @@ import (
 // RepriceTask carries out a Repricing. Its key is the provider.
 const RepriceTask task.Kind = "sandbox.reprice"
 
-// repriceStep is small enough that events never wait long for a step to end.
-const repriceStep = 500
+// repriceStep is small enough that events and CI routing never wait long for a step to end.
+const repriceStep = 150
 
 // RepricingTx keeps the progress of repricings, and the runs that they change.
 type RepricingTx interface {
