@@ -93,7 +93,7 @@ func (k *logKeeper) restart(urgency time.Duration) (restarted bool, err error) {
 	drained, cancel := context.WithTimeout(k.ctx, urgency*reportsWait)
 	defer cancel()
 	if k.reports.Acquire(drained, allReports) != nil {
-		return false, nil //nolint:nilerr // a long report is no fault
+		return false, nil // a long report is no fault
 	}
 	defer k.reports.Release(allReports)
 

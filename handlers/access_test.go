@@ -185,9 +185,7 @@ func TestEveryRouteAdmitsOnlyItsCallers(t *testing.T) {
 					walk.requireAllowed(who, p.client, p.may(route))
 				}
 				walk.requireAllowed(who+" naming another organization", p.client.With("X-CostGraph-Tenant-ID", otherOrg), false)
-				if route.Method != http.MethodGet {
-					walk.requireAllowed(who+" from another site", p.client.With("Sec-Fetch-Site", "cross-site"), false)
-				}
+				walk.requireNoWriteFromElsewhere(who, p.client)
 			}
 		})
 	}
@@ -207,6 +205,12 @@ func (w routeWalk) call(client *apptest.Client) (response apptest.Response, isUn
 func (w routeWalk) requireUnknown(who string, client *apptest.Client) {
 	_, isUnknown := w.call(client)
 	require.True(w.t, isUnknown, who)
+}
+
+func (w routeWalk) requireNoWriteFromElsewhere(who string, client *apptest.Client) {
+	if w.method != http.MethodGet {
+		w.requireAllowed(who+" from another site", client.With("Sec-Fetch-Site", "cross-site"), false)
+	}
 }
 
 func (w routeWalk) requireAllowed(who string, client *apptest.Client, isAllowed bool) {

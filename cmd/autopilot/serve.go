@@ -57,7 +57,7 @@ func (cmd serveCommand) Validate() error {
 func (cmd serveCommand) Run(ctx context.Context) error {
 	slog.SetDefault(cmd.logger())
 	tuneRuntime()
-	singleSignOn, err := cmd.ssoFlags.parse()
+	singleSignOn, err := cmd.parseSSO()
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ type ssoSetup struct {
 	options  account.SSOOptions
 }
 
-func (f ssoFlags) parse() (setup ssoSetup, err error) {
+func (f ssoFlags) parseSSO() (setup ssoSetup, err error) {
 	for _, text := range strings.FieldsFunc(strings.Join(f.Map, ";"), func(r rune) bool { return r == ';' || r == '\n' }) {
 		if strings.TrimSpace(text) == "" {
 			continue

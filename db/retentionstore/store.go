@@ -4,11 +4,11 @@ package retentionstore
 
 import (
 	"context"
-	"time"
 
 	"autopilot/db"
 	"autopilot/db/auditstore"
 	"autopilot/db/queue"
+	"autopilot/domain"
 	"autopilot/domain/audit"
 	"autopilot/domain/retention"
 	"autopilot/domain/task"
@@ -45,9 +45,7 @@ func (s *Store) Policy(ctx context.Context, orgID string) (policy retention.Poli
 	if err != nil {
 		return policy, err
 	}
-	if policy.Zone, err = time.LoadLocation(zone); err != nil {
-		return policy, err
-	}
+	policy.Zone = domain.StoredZone(zone)
 	policy.Days, err = readDays(ctx, s.db, orgID)
 	return policy, err
 }

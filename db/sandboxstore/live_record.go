@@ -138,7 +138,10 @@ func appendTags(to []byte, tags sandbox.Tags) []byte {
 func (t packedTags) all() iter.Seq[sandbox.Tag] {
 	return func(yield func(sandbox.Tag) bool) {
 		fields := packed.Fields{Rest: string(t)}
-		for fields.Rest != "" && yield(sandbox.Tag{Key: fields.Text(), Value: fields.Text()}) {
+		for fields.Rest != "" {
+			if !yield(sandbox.Tag{Key: fields.Text(), Value: fields.Text()}) {
+				return
+			}
 		}
 	}
 }

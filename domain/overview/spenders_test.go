@@ -1,8 +1,8 @@
 package overview
 
 import (
-	"strconv"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"

@@ -198,7 +198,7 @@ func TestTheAuditLogIsFilteredByWhatPeopleType(t *testing.T) {
 			{"who", "@example.com"}:                  {joann, ann, budget, rate},
 			{"who", "émile’s CI"}:                    {budget},
 			{"who", "ap_9z8y"}:                       {provider},
-			{"search", "daily CAP $5"}:            {provider},
+			{"search", "daily CAP $5"}:               {provider},
 			{"search", "daily_spend_cap"}:            {provider},
 			{"search", "ÉQUIPE"}:                     {budget},
 			{"search", "$1,500"}:                     {budget},
