@@ -24,7 +24,8 @@ const (
 )
 
 const (
-	readConnections     = 8
+	// readConnections is more than the stores' limits on reports add up to, so that some are always left for short reads.
+	readConnections     = 14
 	priorityConnections = 2
 	priorityReaders     = 4
 	writeAttempts       = 5

@@ -20,6 +20,8 @@ const (
 	// These are the waits for reports and for any other readers while the log is just too long. They grow with it.
 	reportsWait = time.Second
 	readersWait = 50 * time.Millisecond
+	// maxReportsWait is also the longest that a new report is held back.
+	maxReportsWait = 3 * time.Second
 
 	busyTimeout = 10 * time.Second
 	allReports  = 1 << 30
@@ -90,7 +92,7 @@ func (k *logKeeper) restart(urgency time.Duration) (restarted bool, err error) {
 		return false, err
 	}
 
-	drained, cancel := context.WithTimeout(k.ctx, urgency*reportsWait)
+	drained, cancel := context.WithTimeout(k.ctx, min(urgency*reportsWait, maxReportsWait))
 	defer cancel()
 	if k.reports.Acquire(drained, allReports) != nil {
 		return false, nil // a long report is no fault

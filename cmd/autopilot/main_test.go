@@ -32,7 +32,7 @@ func TestAnEmptyVariableLeavesAFlagItsDefault(t *testing.T) {
 
 func TestAnEmptyGroupsClaimIsTheUsualOne(t *testing.T) {
 	serve := parseServe(t, "--oidc-issuer=https://login.example.com", "--oidc-client-id=x", "--oidc-map=group:a=Acme:owner", "--oidc-groups-claim", " ")
-	setup, err := serve.parse()
+	setup, err := serve.parseSSO()
 	require.NoError(t, err)
 	require.Equal(t, "groups", setup.provider.GroupsClaim)
 }

@@ -4,8 +4,6 @@ package cistore
 
 import (
 	"context"
-	"math"
-	"runtime"
 
 	"golang.org/x/sync/semaphore"
 
@@ -18,8 +16,8 @@ import (
 	"autopilot/domain/ci/settings"
 )
 
-// concurrentReports leaves read connections for deliveries, and a core for routing, which otherwise waits for one after each statement.
-var concurrentReports = int64(min(max(runtime.NumCPU()-1, 1), 3))
+// concurrentReports is low to leave routing a core, which it otherwise waits for after each statement.
+const concurrentReports = 2
 
 // New returns the store of each CI service, all over one database.
 func New(database *db.DB) ci.Stores {
@@ -38,7 +36,7 @@ func New(database *db.DB) ci.Stores {
 
 // UnqueuedReports is the store of reports for a caller that limits its own reads, and that creates may be waiting on.
 func UnqueuedReports(database *db.DB) reports.Store {
-	return reportStore{store: store{db: database, decisions: newDecisionCache(), reports: semaphore.NewWeighted(math.MaxInt64)}}
+	return reportStore{store: store{db: database, decisions: newDecisionCache()}}
 }
 
 // orgTx is a transaction on one organization's rows. It implements the Reader and the Tx of every CI service.
@@ -55,7 +53,7 @@ func (o orgTx) Audit(ctx context.Context, changes []audit.Change) error {
 type store struct {
 	db        *db.DB
 	decisions *decisionCache
-	reports   *semaphore.Weighted
+	reports   *semaphore.Weighted // nil in UnqueuedReports
 }
 
 func (s store) in(tx db.Tx, orgID string) orgTx {
@@ -68,11 +66,14 @@ func (s store) view(ctx context.Context, orgID string, read func(orgTx) error) e
 
 // report is view for what may read every job of a period. read must not start another.
 func (s store) report(ctx context.Context, orgID string, read func(orgTx) error) error {
+	if s.reports == nil {
+		return s.view(ctx, orgID, read)
+	}
 	if err := s.reports.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer s.reports.Release(1)
-	return s.view(ctx, orgID, read)
+	return s.db.ReadReport(ctx, func(tx db.Tx) error { return read(s.in(tx, orgID)) })
 }
 
 func lock(orgID string) string {

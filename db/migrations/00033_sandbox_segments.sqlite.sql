@@ -1,5 +1,8 @@
 -- +goose Up
 
+-- A server of an earlier release that is still running would write runs and not pack them. This makes it fail, and its clients resend.
+ALTER TABLE sandbox_runs RENAME COLUMN reserved TO reserved_cost;
+
 -- Sums by tag, and the live runs, packed. A series is the sum of its segments, of which the newest has the highest number.
 CREATE TABLE sandbox_segments (
     org_id  TEXT NOT NULL,

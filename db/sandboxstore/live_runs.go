@@ -2,6 +2,7 @@ package sandboxstore
 
 import (
 	"context"
+	"fmt"
 	"hash/crc32"
 	"iter"
 	"math"
@@ -82,7 +83,7 @@ func (l *liveRuns) read(ctx context.Context, q db.Querier, orgID string) error {
 		entries := packed.NewReader(merged)
 		for entries.Next() {
 			if entries.Sums != (packed.Sums{1}) {
-				return packed.ErrDamaged
+				return fmt.Errorf("%w: to pack them again, insert %q into sandbox_unpacked_organizations and restart", packed.ErrDamaged, orgID)
 			}
 			records = append(records, string(entries.Key))
 		}

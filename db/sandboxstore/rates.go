@@ -17,7 +17,7 @@ type rateRow struct {
 var ratesTable = db.NewTable[rateRow]("sandbox_rates", "org_id", "provider")
 
 func (s *Store) Rates(ctx context.Context, orgID string) ([]sandbox.Rate, error) {
-	return readRates(ctx, s.db, orgID)
+	return readRates(ctx, s.db.Priority(), orgID)
 }
 
 func (tx *orgTx) Rates(ctx context.Context) ([]sandbox.Rate, error) {

@@ -28,7 +28,7 @@ type storedRun struct {
 	Terms         *db.JSON[termsJSON] `db:"terms"`
 	BaselineTerms *db.JSON[termsJSON] `db:"baseline_terms"`
 	Tags          tagsJSON            `db:"tags"`
-	Reserved      pricing.Money       `db:"reserved"`
+	Reserved      pricing.Money       `db:"reserved_cost"`
 }
 
 type machineRow struct {

@@ -17,7 +17,7 @@ type settingsRow struct {
 var settingsTable = db.NewTable[settingsRow]("sandbox_settings", "org_id")
 
 func (s *Store) Settings(ctx context.Context, orgID string) (sandbox.Settings, error) {
-	return readSettings(ctx, s.db, orgID)
+	return readSettings(ctx, s.db.Priority(), orgID)
 }
 
 func (tx *orgTx) Settings(ctx context.Context) (sandbox.Settings, error) {

@@ -2,6 +2,7 @@ package sandboxstore
 
 import (
 	"context"
+	"time"
 
 	"autopilot/db"
 	"autopilot/domain/pricing"
@@ -42,7 +43,7 @@ func (t tagSums) raisePeaks(ctx context.Context, tx db.Tx, orgID string) error {
 	return peaksTable.Increment(ctx, tx, rows...)
 }
 
-func (s *Store) MeasurePeaks(ctx context.Context) (more bool, err error) {
+func (s *Store) MeasurePeaks(ctx context.Context, now time.Time) (more bool, err error) {
 	stale, err := db.Select[tagKeyDay](ctx, s.db, "list peaks to measure", `SELECT org_id, starts_at, tag_key FROM sandbox_tag_peaks`+
 		s.db.IndexedBy("sandbox_tag_peaks_to_measure")+`WHERE raised > measured_at ORDER BY starts_at LIMIT ?`, peaksPerStep)
 	if err != nil {
@@ -54,7 +55,7 @@ func (s *Store) MeasurePeaks(ctx context.Context) (more bool, err error) {
 		}
 	}
 	// Under load the newest days are stale again at once, and they can wait for the next round.
-	return len(stale) == peaksPerStep && stale[0].StartsAt < stale[len(stale)-1].StartsAt-day, nil
+	return len(stale) == peaksPerStep && stale[0].StartsAt < now.UnixMilli()-2*day, nil
 }
 
 // measurePeak takes no lock. Whatever is committed meanwhile raises the peak above what it measures.

@@ -152,11 +152,22 @@ func (a *eventApplier) price(run, old *Run) {
 
 	run.Machine = old.Machine
 	run.Terms = old.Terms
-	if run.lacksCPUPrice(run.Terms) {
+	today := *old
+	if old.Terms == nil {
+		today.price(a.prices.For(old.Provider))
+	}
+	if old.BaselineTerms == nil {
+		today.priceBaseline(a.prices.For(old.RoutedFrom))
+	}
+	// A run that was unpriced only for what it would have cost may have turned out shorter.
+	costTooHigh, baselineTooHigh := today.hasExcessivePrices()
+
+	if run.lacksCPUPrice(run.Terms) || old.Terms == nil && costTooHigh {
 		run.price(a.prices.For(run.Provider))
 	}
 	run.BaselineTerms = old.BaselineTerms
-	if old.RoutedFrom != run.RoutedFrom || old.SizeAsRouted != run.SizeAsRouted || run.lacksCPUPrice(run.BaselineTerms) {
+	if old.RoutedFrom != run.RoutedFrom || old.SizeAsRouted != run.SizeAsRouted || run.lacksCPUPrice(run.BaselineTerms) ||
+		old.BaselineTerms == nil && baselineTooHigh {
 		run.BaselineTerms = nil
 		run.priceBaseline(a.prices.For(run.RoutedFrom))
 	}

@@ -42,7 +42,7 @@ func (s *Service) Finalize(ctx context.Context) error {
 		unfinished = unfinished || err == nil && count == finalizeStep
 	}
 	if !unfinished {
-		unfinished, err = s.store.MeasurePeaks(ctx)
+		unfinished, err = s.store.MeasurePeaks(ctx, now)
 		failures = append(failures, err)
 	}
 	if unfinished {

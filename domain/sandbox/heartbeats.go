@@ -62,5 +62,6 @@ func (a *eventApplier) extend(before Run, extensions []*pendingEvent) {
 	after := draft.Run
 	after.CapAt = draft.aliveAt.Add(Cap)
 	after.Finalized = false
+	after.dropExcessivePrices()
 	a.changes = append(a.changes, RunChange{Before: &before, After: &after})
 }

@@ -89,13 +89,18 @@ func (r *Run) priceBaseline(tariff pricing.Tariff) {
 // dropExcessivePrices takes away terms under which the run would cost more than pricing.MaxCost. It is done where a run is
 // written, and not where it is costed, so that a run which an earlier release stored still matches its part in the rollups.
 func (r *Run) dropExcessivePrices() {
-	final := r.EstimateAt(r.FinalAt())
-	if domain.OrZero(final.Cost) > pricing.MaxCost {
+	cost, baseline := r.hasExcessivePrices()
+	if cost {
 		r.Terms = nil
 	}
-	if domain.OrZero(final.BaselineCost) > pricing.MaxCost {
+	if baseline {
 		r.BaselineTerms = nil
 	}
+}
+
+func (r Run) hasExcessivePrices() (cost, baseline bool) {
+	final := r.EstimateAt(r.FinalAt())
+	return domain.OrZero(final.Cost) > pricing.MaxCost, domain.OrZero(final.BaselineCost) > pricing.MaxCost
 }
 
 // Estimate is a run's state, length and cost at some time.

@@ -30,7 +30,7 @@ type Store interface {
 	// OrgsToFinalize returns the organizations that have RunsToFinalize.
 	OrgsToFinalize(ctx context.Context, now time.Time) ([]string, error)
 	// MeasurePeaks does a step of the upkeep that lets TopTags skip a key, and reports whether there is more to do.
-	MeasurePeaks(ctx context.Context) (more bool, err error)
+	MeasurePeaks(ctx context.Context, now time.Time) (more bool, err error)
 	IngestWarnings(ctx context.Context, orgID string) ([]IngestWarning, error)
 }
 

@@ -76,6 +76,16 @@ func TestARunThatWouldCostTooMuchIsKeptUnpriced(t *testing.T) {
 	})
 }
 
+func TestARunThatTurnsOutShortIsPricedAfterAll(t *testing.T) {
+	m := newTeam(t)
+	m.priceMD(6000)
+	m.record(started("own", "short", ago(time.Minute)))
+	m.shows("short", fields{"estimated_cost_usd": nil, "unpriced_reason": "cost_too_high"})
+	m.record(stopped("own", "short", noon))
+	m.shows("short", fields{"estimated_cost_usd": 100.0})
+	m.requireSoundRollups()
+}
+
 func TestCPUTimeCountsTowardARunsLimit(t *testing.T) {
 	m := newTeam(t)
 	m.admin().Put(ratesPath, fields{
