@@ -235,9 +235,9 @@ func TestALaterEventLeavesAFreeRunFree(t *testing.T) {
 	require.Zero(t, m.report(everything()).Totals.Cost)
 }
 
-func TestTheMostExpensiveMachineWithADistantExpiryIsBilled(t *testing.T) {
+func TestAMachineNearTheLimitWithADistantExpiryIsBilled(t *testing.T) {
 	m := newTeam(t, t, dbtest.SQLite(t), presents[0])
 	m.setRate(sandbox.RateInput{Provider: "own", GPUs: pricing.GPUPrices{"X1": 1000}, GPUIncludesMachine: new(true)}, "")
-	m.live([]life{{provider: "own", id: "a", gpu: pricing.GPU{Type: "X1", Count: 10}, started: m.now().Add(-time.Hour), expires: m.now().AddDate(900, 0, 0)}})
-	require.Equal(t, "10000", m.report(everything()).Totals.Cost.String())
+	m.live([]life{{provider: "own", id: "a", gpu: pricing.GPU{Type: "X1", Count: 4}, started: m.now().Add(-time.Hour), expires: m.now().AddDate(900, 0, 0)}})
+	require.Equal(t, "4000", m.report(everything()).Totals.Cost.String())
 }

@@ -161,11 +161,14 @@ func TestALoaderThatPanicsFailsOnlyItsCallers(t *testing.T) {
 
 func TestTheTimeThatASourceHasHungCountsTowardEveryWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		stored := &source{value: "new", takes: time.Minute}
+		hung := func(ctx context.Context, _ int) (string, error) {
+			<-ctx.Done()
+			return "", ctx.Err()
+		}
 		workers := background.NewGroup()
 		defer workers.Stop()
 		silence := func() time.Duration { return 1500 * time.Millisecond }
-		c := cache.New(workers, time.Now, cache.Options{MaxAge: maxAge, MissWait: 2 * time.Second, Silence: silence}, stored.load)
+		c := cache.New(workers, time.Now, cache.Options{MaxAge: maxAge, MissWait: 2 * time.Second, Silence: silence}, hung)
 		began := time.Now()
 		c.Seed(1, "old", began.Add(-maxAge))
 
