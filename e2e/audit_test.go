@@ -34,7 +34,7 @@ func TestAnAdminFindsAChangeInTheAuditLog(t *testing.T) {
 		require.Contains(t, tab.Page.URL(), "search=daily")
 
 		tab.Click("Clear")
-		tab.Click("Command line")
+		tab.ClickIn(tab.Page.Locator("tr", playwright.PageLocatorOptions{HasText: "github-legacy.csv"}), "Command line")
 		tab.Holds("Who", "Command line")
 		tab.Lacks("Provider WarpBuild")
 	}

@@ -19,11 +19,12 @@ import (
 	"autopilot/cmd/autopilot/app/apptest"
 	"autopilot/db"
 	"autopilot/db/dbtest"
+	"autopilot/domain/audit"
 	"autopilot/e2e/harness"
 )
 
 // bookkeeping lists the tables that change without anyone having changed anything.
-var bookkeeping = []string{"idempotent_requests", "tasks", "sign_ins"}
+var bookkeeping = []string{"sandbox_tag_peaks", "idempotent_requests", "tasks", "sign_ins"}
 
 // session is the walker's sign-in on a server of its own, so that what one form does cannot hide another.
 type session struct {
@@ -185,7 +186,11 @@ func (s *session) snapshot() (rows snapshot) {
 	}
 	rows, err = db.Select[string](ctx, s.db, "read every row", strings.Join(queries, " UNION ALL ")+" ORDER BY 1")
 	require.NoError(s.t, err)
-	return rows
+
+	// A wrong password is refused, and is recorded all the same.
+	return slices.DeleteFunc(rows, func(row string) bool {
+		return strings.HasPrefix(row, "changes ") && strings.Contains(row, "'"+audit.NotSignedIn+"'")
+	})
 }
 
 // waitForTasks lets the background work that a form started, such as a repricing, come to its end.
