@@ -187,9 +187,9 @@ func (s *session) snapshot() (rows snapshot) {
 	rows, err = db.Select[string](ctx, s.db, "read every row", strings.Join(queries, " UNION ALL ")+" ORDER BY 1")
 	require.NoError(s.t, err)
 
-	// A wrong password is refused, and is recorded all the same.
+	// What happens to an account is recorded in each of its organizations, even a wrong password that is refused.
 	return slices.DeleteFunc(rows, func(row string) bool {
-		return strings.HasPrefix(row, "changes ") && strings.Contains(row, "'"+audit.NotSignedIn+"'")
+		return strings.HasPrefix(row, "changes ") && strings.Contains(row, "'"+string(audit.SignIns)+"'")
 	})
 }
 
