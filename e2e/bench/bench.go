@@ -93,7 +93,8 @@ func (b *bench) install(ctx context.Context, binary, file string, flags ...strin
 			return nil, err
 		}
 	}
-	args := append([]string{"serve", "--addr", "127.0.0.1:0", "--db", s.database}, flags...)
+	// A what-if that shares two cores with four other loads can outlast the usual timeout, and its time is wanted all the same.
+	args := append([]string{"serve", "--addr", "127.0.0.1:0", "--db", s.database, "--request-timeout", "10m"}, flags...)
 	s.process, err = startProcess(exec.CommandContext(ctx, binary, args...))
 	if err != nil {
 		return nil, err
