@@ -15,7 +15,7 @@ const (
 	gcPercent = 400
 	// softMemoryLimit makes collection more frequent again when large requests swell the live heap,
 	// which gcPercent would otherwise multiply by five. SQLite's own memory is not counted in it.
-	softMemoryLimit = 104 << 20
+	softMemoryLimit = 128 << 20
 )
 
 // tuneRuntime sets the scheduler and the garbage collector up for low routing latency.
