@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"autopilot/domain/background"
+
 	"golang.org/x/sync/semaphore"
 )
 
@@ -79,10 +81,7 @@ func (k *logKeeper) afterCommit() {
 		}
 		if !restarted {
 			// Something reads for long, such as a backup. Reports and writers get most of the time until it ends.
-			select {
-			case <-time.After(urgency * reportsWait):
-			case <-k.ctx.Done():
-			}
+			background.Sleep(k.ctx, urgency*reportsWait)
 		}
 	}()
 }

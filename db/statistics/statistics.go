@@ -12,6 +12,7 @@ import (
 
 	"autopilot/db"
 	"autopilot/domain"
+	"autopilot/domain/background"
 )
 
 const (
@@ -27,12 +28,7 @@ func Maintain(ctx context.Context, database *db.DB) {
 		return
 	}
 	failing := false
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(interval):
-		}
+	for background.Sleep(ctx, interval) {
 		_, err := Refresh(ctx, database)
 		if err != nil && !failing && ctx.Err() == nil && domain.CodeOf(err) != domain.CodeUnavailable {
 			slog.WarnContext(ctx, "could not refresh PostgreSQL's statistics", "error", err)

@@ -2,19 +2,15 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
-	"database/sql"
-	"fmt"
 	"log"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
-	"autopilot/db"
+	"autopilot/db/dbtest"
+	"autopilot/e2e/binary"
 )
 
 const month = 30 * 24 * time.Hour
@@ -43,30 +39,26 @@ func (b *bench) cleanup() {
 }
 
 // build makes the temporary folder, and builds the binary in it.
-func (b *bench) build(ctx context.Context) (binary string, err error) {
+func (b *bench) build(ctx context.Context) (path string, err error) {
 	b.folder, err = os.MkdirTemp("", "autopilot-bench-")
 	if err != nil {
 		return "", err
 	}
 	b.onCleanup(func() error { return os.RemoveAll(b.folder) })
-	binary = filepath.Join(b.folder, "autopilot")
-	output, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "autopilot/cmd/autopilot").CombinedOutput()
-	if err != nil {
-		return "", fmt.Errorf("%w: %s", err, output)
-	}
-	return binary, nil
+	path = filepath.Join(b.folder, "autopilot")
+	return path, binary.Build(ctx, path)
 }
 
 func (b *bench) start(ctx context.Context) error {
-	binary, err := b.build(ctx)
+	program, err := b.build(ctx)
 	if err != nil {
 		return err
 	}
-	b.large, err = b.install(ctx, binary, filepath.Join(b.folder, "large.db"))
+	b.large, err = b.install(ctx, program, filepath.Join(b.folder, "large.db"))
 	if err != nil {
 		return err
 	}
-	b.small, err = b.install(ctx, binary, filepath.Join(b.folder, "small.db"))
+	b.small, err = b.install(ctx, program, filepath.Join(b.folder, "small.db"))
 	if err != nil {
 		return err
 	}
@@ -85,42 +77,22 @@ func monthStart() time.Time {
 }
 
 // install serves a SQLite file, or with --postgres a new database there.
-func (b *bench) install(ctx context.Context, binary, file string, flags ...string) (_ *server, err error) {
-	s := &server{binary: binary, database: file}
+func (b *bench) install(ctx context.Context, program, file string, flags ...string) (_ *server, err error) {
+	s := &server{binary: program, database: file}
 	if b.Postgres != "" {
-		s.database, err = b.newPostgresDatabase(ctx)
+		var drop func() error
+		s.database, drop, err = dbtest.CreatePostgres(ctx, b.Postgres)
 		if err != nil {
 			return nil, err
 		}
+		b.onCleanup(drop)
 	}
 	// A what-if that shares two cores with four other loads can outlast the usual timeout, and its time is wanted all the same.
 	args := append([]string{"serve", "--addr", "127.0.0.1:0", "--db", s.database, "--request-timeout", "10m"}, flags...)
-	s.process, err = startProcess(exec.CommandContext(ctx, binary, args...))
+	s.process, err = startProcess(exec.CommandContext(ctx, program, args...))
 	if err != nil {
 		return nil, err
 	}
 	b.onCleanup(func() error { return s.stop() }) // A restart replaces the process.
 	return s, s.setUp(ctx)
-}
-
-func (b *bench) newPostgresDatabase(ctx context.Context) (string, error) {
-	admin, err := sql.Open(string(db.Postgres), b.Postgres)
-	if err != nil {
-		return "", err
-	}
-	b.onCleanup(admin.Close)
-	name := "bench_" + strings.ToLower(rand.Text())
-	if _, err := admin.ExecContext(ctx, "CREATE DATABASE "+name); err != nil {
-		return "", err
-	}
-	b.onCleanup(func() error {
-		_, err := admin.ExecContext(context.WithoutCancel(ctx), "DROP DATABASE "+name+" WITH (FORCE)")
-		return err
-	})
-	target, err := url.Parse(b.Postgres)
-	if err != nil {
-		return "", err
-	}
-	target.Path = name
-	return target.String(), nil
 }

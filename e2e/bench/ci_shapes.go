@@ -11,6 +11,7 @@ import (
 	"slices"
 	"time"
 
+	"autopilot/domain/background"
 	"autopilot/domain/ci/citest"
 )
 
@@ -116,7 +117,7 @@ func (b *ciShapesBench) measureLargeRun(ctx context.Context, keys int) error {
 	return nil
 }
 
-// slowCIReads are more than the server has read connections. The filters match little or nothing, so each list reads every job.
+// slowCIReads are more than the server runs at once. The filters match little or nothing, so each list reads every job.
 var slowCIReads = []string{
 	"/report", "/report?provider=github", "/opportunities",
 	"/jobs?conclusion=timed_out", "/jobs?job=absent", "/jobs?unpriced=true", "/jobs?provider=github&order=cost",
@@ -155,10 +156,8 @@ func (s *ciServer) repriceRepeatedly(ctx context.Context) error {
 		if err := s.callCI(ctx, s.owner, http.MethodPut, "/autopilot/own-runners", price, nil); err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !background.Sleep(ctx, repricingInterval) {
 			return nil
-		case <-time.After(repricingInterval):
 		}
 	}
 }

@@ -17,7 +17,7 @@ const (
 	pastCacheAge = 3500 * time.Millisecond
 )
 
-// restart kills the server, and starts another on database. That resets the peak memory, so it must follow measureMemory.
+// restart kills the server, and starts another on database.
 func (s *server) restart(ctx context.Context, database string) error {
 	if err := s.stop(); err != nil {
 		return err
