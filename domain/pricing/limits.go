@@ -6,7 +6,7 @@ import (
 	"autopilot/domain"
 )
 
-// The bounds of what can be priced. Under them one cost fits in Money, and under MaxCost it takes 40,000 to reach MaxSum.
+// The bounds of what can be priced. Under them one cost fits in Money.
 const (
 	MaxNameBytes = 64
 	MaxVCPUs     = 1024
@@ -16,8 +16,11 @@ const (
 	maxBillingMS = 24 * 60 * 60 * 1000
 	maxTextBytes = 1000
 
-	// MaxCost is the most that one run or job can cost. One that would cost more has a wrong size, price or time, and is unpriced.
-	MaxCost = 100_000 * Dollar
+	// MaxCost is the most that one run can cost. One that would cost more has a wrong size, price or time, and is unpriced.
+	// No real run may reach it, since that takes away what it has accrued: eight of the dearest GPUs need about twenty years.
+	MaxCost = 10_000_000 * Dollar
+	// MaxEstimate is the most that a run or job is expected to cost. It is lower because estimates are multiplied by counts.
+	MaxEstimate = 100_000 * Dollar
 	// MaxSum is where sums stop. It is under half of what Money holds, so that two sums can be added with no further check.
 	MaxSum = 4_000_000_000 * Dollar
 )

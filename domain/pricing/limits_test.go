@@ -35,5 +35,5 @@ func TestAProductStopsAtTheLimit(t *testing.T) {
 	assert.Equal(t, pricing.USD(876_000_000), terms.Cost(10*year))
 	assert.Equal(t, pricing.MaxSum, terms.Cost(100*year))
 	assert.Equal(t, pricing.MaxSum, terms.Cost(290*year))
-	assert.Equal(t, pricing.MaxCost, terms.Estimate(year))
+	assert.Equal(t, pricing.MaxEstimate, terms.Estimate(year))
 }

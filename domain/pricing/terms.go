@@ -46,9 +46,9 @@ func (t Terms) Cost(run time.Duration) Money {
 	return bill(t.Hourly, t.Billed(run), 0, 0)
 }
 
-// Estimate is Cost for a run that is only imagined, and so cannot be left unpriced. It stops at MaxCost.
+// Estimate is Cost for a run that is only imagined, and so cannot be left unpriced. It stops at MaxEstimate.
 func (t Terms) Estimate(run time.Duration) Money {
-	return min(t.Cost(run), MaxCost)
+	return min(t.Cost(run), MaxEstimate)
 }
 
 // CostWithCPU is Cost for a run whose CPU time, summed over all vCPUs, is known.

@@ -118,7 +118,7 @@ const reservationPrefix = "res_"
 // NewReservationID returns an id that carries the cost which it reserves. A run's events then say all there is to know
 // about it, however long after the reservation they arrive.
 func NewReservationID(cost pricing.Money) string {
-	return reservationPrefix + strings.ToLower(rand.Text()) + "_" + strconv.FormatInt(int64(min(cost, pricing.MaxCost)), 36)
+	return reservationPrefix + strings.ToLower(rand.Text()) + "_" + strconv.FormatInt(int64(min(cost, pricing.MaxEstimate)), 36)
 }
 
 // reservedBy returns the cost that an id carries, and false if NewReservationID did not make it.
@@ -126,7 +126,7 @@ func reservedBy(id string) (pricing.Money, bool) {
 	rest, hasPrefix := strings.CutPrefix(id, reservationPrefix)
 	_, digits, _ := strings.Cut(rest, "_")
 	cost, err := strconv.ParseUint(digits, 36, 63)
-	if !hasPrefix || err != nil || pricing.Money(cost) > pricing.MaxCost {
+	if !hasPrefix || err != nil || pricing.Money(cost) > pricing.MaxEstimate {
 		return 0, false
 	}
 	return pricing.Money(cost), true

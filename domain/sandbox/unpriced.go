@@ -47,7 +47,7 @@ func (p Prices) WhyUnpriced(provider string, m Machine, length time.Duration, ac
 	_, gpuHasPrice := tariff.GPUs.Of(m.GPU.Type)
 	switch {
 	case terms != nil && *(Run{ActiveCPU: activeCPU}).cost(terms, length) > pricing.MaxCost:
-		return because(CostTooHigh, "It would cost more than $100,000, the limit for one run. Check its size, its times and the rate.")
+		return because(CostTooHigh, "It would cost more than $10 million, the limit for one run. Check its size, its times and the rate.")
 	case terms != nil:
 		return because(PricedSince, "It had no price when it was recorded, but has one now.")
 	case tariff.Name == "":

@@ -61,17 +61,17 @@ func TestARunThatWouldCostTooMuchIsKeptUnpriced(t *testing.T) {
 		for i := range 23 {
 			m.record(ran("own", fmt.Sprint("long-", i), 1800*24*time.Hour)...)
 		}
-		m.record(started("own", "just-over", ago(10*time.Hour+time.Second)))
+		m.record(started("own", "just-over", ago(1000*time.Hour+time.Second)))
 		m.record(stopped("own", "just-over", noon))
-		m.record(ran("own", "at-the-limit", 10*time.Hour)...)
-		m.totalsAre(always, fields{"sandboxes": 25.0, "unpriced": 24.0, "estimated_cost_usd": 100_000.0})
-		m.shows("just-over", fields{"estimated_cost_usd": nil, "unpriced_reason": "cost_too_high"})
+		m.record(ran("own", "at-the-limit", 1000*time.Hour)...)
+		m.totalsAre(always, fields{"sandboxes": 25.0, "unpriced": 24.0, "estimated_cost_usd": 10_000_000.0})
+		m.shows("just-over&"+always, fields{"estimated_cost_usd": nil, "unpriced_reason": "cost_too_high"})
 		require.Equal(t, map[string]string{"own md": "cost_too_high"}, m.unpricedReasons())
 
 		m.priceMD(1, "reprice_since", "2020-01-01")
-		m.totalsAre(always, fields{"unpriced": 0.0, "estimated_cost_usd": 993_620.000277778})
-		m.priceMD(3, "reprice_since", "2020-01-01")
-		m.totalsAre(always, fields{"unpriced": 23.0, "estimated_cost_usd": 60.000833333})
+		m.totalsAre(always, fields{"unpriced": 0.0, "estimated_cost_usd": 995_600.000277778})
+		m.priceMD(300, "reprice_since", "2020-01-01")
+		m.totalsAre(always, fields{"unpriced": 23.0, "estimated_cost_usd": 600_000.083333333})
 		m.requireSoundRollups()
 	})
 }
@@ -79,11 +79,24 @@ func TestARunThatWouldCostTooMuchIsKeptUnpriced(t *testing.T) {
 func TestARunThatTurnsOutShortIsPricedAfterAll(t *testing.T) {
 	m := newTeam(t)
 	m.priceMD(6000)
-	m.record(started("own", "short", ago(time.Minute)))
-	m.shows("short", fields{"estimated_cost_usd": nil, "unpriced_reason": "cost_too_high"})
-	m.record(stopped("own", "short", noon))
-	m.shows("short", fields{"estimated_cost_usd": 100.0})
+	const since = "short&from=2026-01-01&to=2026-11-20"
+	m.record(started("own", "short", ago(2000*time.Hour)), stopped("own", "short", noon))
+	m.shows(since, fields{"estimated_cost_usd": nil, "unpriced_reason": "cost_too_high"})
+	m.record(stopped("own", "short", ago(2000*time.Hour-time.Minute)))
+	m.shows(since, fields{"estimated_cost_usd": 100.0})
 	m.requireSoundRollups()
+}
+
+func TestARealRunNeverLosesItsPriceToTheLimit(t *testing.T) {
+	m := newTeam(t)
+	const always, years = "from=2021-12-01&to=2026-11-20", 4 * 365 * 24 * time.Hour
+	m.record(started("modal", "train", ago(years)).with("gpu", "h100:8"))
+	m.record(fields{"type": "extended", "provider": "modal", "sandbox_id": "train", "at": noon})
+	m.totalsAre(always, fields{"sandboxes": 1.0, "unpriced": 0.0})
+
+	m.priceMD(10_000)
+	m.record(started("own", "dearest", ago(3*time.Hour)))
+	m.shows("dearest", fields{"estimated_cost_usd": 30_000.0})
 }
 
 func TestCPUTimeCountsTowardARunsLimit(t *testing.T) {
@@ -91,18 +104,16 @@ func TestCPUTimeCountsTowardARunsLimit(t *testing.T) {
 	m.admin().Put(ratesPath, fields{
 		"provider": "vercel", "usd_per_vcpu_hour": 1000, "usd_per_gib_hour": 0, "billing_increment_ms": 1, "cpu_busy_percent": 1,
 	}).Data()
-	m.record(started("vercel", "busy", ago(100*time.Hour)), stopped("vercel", "busy", noon).with("active_cpu_ms", (101*time.Hour).Milliseconds()))
-	m.shows("busy", fields{"estimated_cost_usd": nil, "unpriced_reason": "cost_too_high"})
+	m.record(started("vercel", "busy", ago(10_000*time.Hour)), stopped("vercel", "busy", noon).with("active_cpu_ms", (10_001*time.Hour).Milliseconds()))
+	m.shows("busy&from=2025-01-01&to=2026-11-20", fields{"estimated_cost_usd": nil, "unpriced_reason": "cost_too_high"})
 	require.Equal(t, map[string]string{"vercel md": "cost_too_high"}, m.unpricedReasons())
 }
 
-func TestAJobThatWouldCostTooMuchIsKeptUnpriced(t *testing.T) {
+func TestAJobIsPricedAtTheHighestRate(t *testing.T) {
 	onEachCIServer(t, func(t *testing.T, s ciServer) {
-		s.admin.Put(ownRunnersPath, pool.with("usd_per_minute", 100)).Data()
-		s.finish(s.newRun().job("test", "big-pool", 1000*time.Minute))
-		s.finish(s.newRun().job("test", "big-pool", 1001*time.Minute))
-		s.requireTotals(2, 0, 100_000, 0)
-		require.EqualValues(t, 1, s.report().Totals.Unpriced)
+		s.admin.Put(ownRunnersPath, pool.with("usd_per_minute", 166)).Data()
+		s.finish(s.newRun().job("test", "big-pool", 48*time.Hour))
+		s.requireTotals(1, 0, 478_080, 0)
 	})
 }
 

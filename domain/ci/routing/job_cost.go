@@ -28,7 +28,7 @@ func (b Baseline) Cost(run time.Duration) pricing.Money {
 		return 0
 	}
 	increment := time.Duration(b.IncrementMS) * time.Millisecond
-	return pricing.Terms{Hourly: b.Hourly, Increment: increment, Minimum: increment}.Estimate(run)
+	return pricing.Terms{Hourly: b.Hourly, Increment: increment, Minimum: increment}.Cost(run)
 }
 
 // price sets the totals of a job that ran, except for a moved job's saving. Prices that it was stored with are kept.
@@ -65,10 +65,6 @@ func (j *Job) setListCost(catalog *runners.Catalog) {
 	j.Increment = runner.Increment
 	// GitHub's own workflows get for nothing the same runners that public repositories do.
 	cost := runner.Terms(j.Report.Public || j.Workflow.isFree()).Cost(j.Report.runTime())
-	if cost > pricing.MaxCost {
-		j.setCost(0, false)
-		return
-	}
 	j.setCost(cost, runner.Priced())
 }
 

@@ -64,7 +64,7 @@ func (r Runner) Terms(public bool) pricing.Terms {
 	return pricing.Terms{Hourly: pricing.PerHour(perMinute * 60), Increment: r.Increment, Minimum: r.Increment}
 }
 
-// Cost returns what the provider bills for a run of the given length, up to pricing.MaxCost. A runner with no price costs nothing.
+// Cost returns what the provider bills for a run of the given length, up to pricing.MaxEstimate. A runner with no price costs nothing.
 func (r Runner) Cost(run time.Duration, public bool) pricing.Money {
 	return r.Terms(public).Estimate(run)
 }

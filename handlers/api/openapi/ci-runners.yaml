@@ -128,7 +128,7 @@ paths:
                 gpu: {type: boolean}
                 image: {type: string, description: "Such as `ubuntu-24.04`, which may be written `Ubuntu 24.04`. Jobs are moved only to a runner whose image is known."}
                 memory_gib: {type: number}
-                usd_per_minute: {type: number, description: "From 0 to 166. A job that would cost more than $100,000 is unpriced."}
+                usd_per_minute: {type: number, description: "From 0 to 166."}
                 reprice_since: {type: string, description: "A date or time in the past. The runner's jobs from then on are priced again. Its unpriced jobs always are."}
       responses:
         "200":

@@ -307,7 +307,7 @@ components:
     UnpricedReason:
       type: string
       nullable: true
-      description: "`cost_too_high` is a run that would cost more than $100,000."
+      description: "`cost_too_high` is a run that would cost more than $10 million."
       enum: [unknown_provider, unknown_gpu, no_gpu_type, no_size, unreadable_size, unknown_size, size_not_sold, cost_too_high, priced_since, null]
     Sandbox:
       type: object
