@@ -5,7 +5,6 @@
 package packed
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"maps"
@@ -14,6 +13,9 @@ import (
 
 // ErrDamaged means that a blob is not one that this package wrote.
 var ErrDamaged = errors.New("packed sums are damaged")
+
+// Bytes lets a reader take a string, of which it can hand out parts without copying them.
+type Bytes interface{ string | []byte }
 
 // Sums are the figures of one key. They may be negative, to take back those of another blob.
 type Sums [4]int64
@@ -34,36 +36,18 @@ func Pack(entries map[string]Sums) []byte {
 	return w.blob
 }
 
-// Merge adds up blobs. It is quickest with the largest first.
-func Merge(blobs ...[]byte) (merged []byte, err error) {
-	for _, blob := range slices.Backward(blobs) {
-		if len(merged) == 0 {
-			merged = blob
-		} else if merged, err = mergeTwo(blob, merged); err != nil {
-			return nil, err
-		}
+// Merge adds up blobs.
+func Merge(blobs ...[]byte) ([]byte, error) {
+	size := 0
+	for _, blob := range blobs {
+		size += len(blob)
 	}
-	return merged, nil
-}
-
-func mergeTwo(first, second []byte) ([]byte, error) {
-	w := writer{blob: make([]byte, 0, len(first)+len(second))}
-	a, b := NewReader(first), NewReader(second)
-	for hasA, hasB := a.Next(), b.Next(); hasA || hasB; {
-		order := bytes.Compare(a.Key, b.Key)
-		switch {
-		case !hasB || hasA && order < 0:
-			w.add(a.Key, a.Sums)
-			hasA = a.Next()
-		case !hasA || order > 0:
-			w.add(b.Key, b.Sums)
-			hasB = b.Next()
-		default:
-			w.add(a.Key, a.Sums.Add(b.Sums))
-			hasA, hasB = a.Next(), b.Next()
-		}
+	w := writer{blob: make([]byte, 0, size)}
+	entries := NewMergeReader(blobs)
+	for entries.Next() {
+		w.add(entries.Key, entries.Sums)
 	}
-	return w.blob, errors.Join(a.Err(), b.Err())
+	return w.blob, entries.Err()
 }
 
 type writer struct {
@@ -86,55 +70,4 @@ func (w *writer) add(key []byte, sums Sums) {
 	for _, sum := range sums {
 		w.blob = binary.AppendVarint(w.blob, sum)
 	}
-}
-
-// Reader goes through a blob's entries in order.
-type Reader struct {
-	// Key is overwritten by the next call of Next.
-	Key []byte
-	// Shared is how many bytes at the start of Key are those of the key before it.
-	Shared int
-	Sums   Sums
-
-	rest []byte
-	err  error
-}
-
-// NewReader returns a Reader that stands before the first entry.
-func NewReader(blob []byte) *Reader {
-	return &Reader{rest: blob}
-}
-
-// Next moves to the next entry. It returns false after the last, or if the blob is damaged.
-func (r *Reader) Next() bool {
-	if len(r.rest) == 0 {
-		return false
-	}
-	shared, at := varint(r.rest, 0)
-	length, at := varint(r.rest, at)
-	if shared < 0 || shared > int64(len(r.Key)) || length < 0 || length > int64(len(r.rest)-at) {
-		return r.fail()
-	}
-	r.Shared = int(shared)
-	r.Key = append(r.Key[:shared], r.rest[at:at+int(length)]...)
-	at += int(length)
-
-	for i := range r.Sums {
-		r.Sums[i], at = varint(r.rest, at)
-	}
-	if at > len(r.rest) {
-		return r.fail()
-	}
-	r.rest = r.rest[at:]
-	return true
-}
-
-func (r *Reader) fail() bool {
-	r.rest, r.err = nil, ErrDamaged
-	return false
-}
-
-// Err returns ErrDamaged if Next stopped before the end.
-func (r *Reader) Err() error {
-	return r.err
 }

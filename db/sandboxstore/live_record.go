@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"iter"
 	"math"
+	"slices"
 	"time"
 
 	"autopilot/db/packed"
@@ -67,11 +68,11 @@ type recordDecoder struct {
 	kind string
 }
 
-// decode keeps parts of record, and does not copy them.
-func (d *recordDecoder) decode(record string) error {
-	fields := packed.Fields{Rest: record}
-	if kind := fields.Text(); kind != d.kind {
-		if err := d.decodeKind(kind); err != nil {
+// decode reads the record that a reader stands at. The id and the tags are parts of its blob, and not copies.
+func (d *recordDecoder) decode(entry *packed.Reader[string]) error {
+	fields := packed.Fields[[]byte]{Rest: entry.Key}
+	if kind := fields.Text(); string(kind) != d.kind {
+		if err := d.decodeKind(string(kind)); err != nil {
 			return err
 		}
 	}
@@ -88,14 +89,16 @@ func (d *recordDecoder) decode(record string) error {
 	if millis := fields.Int(); millis >= 0 {
 		r.ActiveCPU = fromMillis(&millis)
 	}
-	r.ID = fields.Text()
-	d.tags = packedTags(fields.Rest)
-	return fields.Err
+
+	names := packed.Fields[string]{Rest: entry.KeySuffix(len(fields.Rest)), Err: fields.Err}
+	r.ID = names.Text()
+	d.tags = packedTags(names.Rest)
+	return names.Err
 }
 
 func (d *recordDecoder) decodeKind(kind string) error {
 	d.kind = kind
-	fields := packed.Fields{Rest: kind}
+	fields := packed.Fields[string]{Rest: kind}
 	r := &d.run
 	setFlags(fields.Int(), flagsOfRun(r))
 	for _, text := range []*string{&r.Provider, &r.RoutedFrom, &r.Size.Class, &r.GPU.Type} {
@@ -109,7 +112,7 @@ func (d *recordDecoder) decodeKind(kind string) error {
 	return fields.Err
 }
 
-func readTerms(fields *packed.Fields) *pricing.Terms {
+func readTerms(fields *packed.Fields[string]) *pricing.Terms {
 	flags := fields.Int()
 	if flags < 0 {
 		return nil
@@ -137,13 +140,18 @@ func appendTags(to []byte, tags sandbox.Tags) []byte {
 
 func (t packedTags) all() iter.Seq[sandbox.Tag] {
 	return func(yield func(sandbox.Tag) bool) {
-		fields := packed.Fields{Rest: string(t)}
+		fields := packed.Fields[string]{Rest: string(t)}
 		for fields.Rest != "" {
 			if !yield(sandbox.Tag{Key: fields.Text(), Value: fields.Text()}) {
 				return
 			}
 		}
 	}
+}
+
+func (t packedTags) unpack() sandbox.Tags {
+	var usual [8]sandbox.Tag // on the stack, so that the result is allocated once
+	return append(sandbox.Tags(nil), slices.AppendSeq(usual[:0], t.all())...)
 }
 
 func (t packedTags) value(key string) (value string, found bool) {

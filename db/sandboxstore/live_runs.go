@@ -1,12 +1,12 @@
 package sandboxstore
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"hash/crc32"
 	"iter"
 	"math"
-	"slices"
 	"strconv"
 	"time"
 
@@ -48,94 +48,123 @@ func (l liveSums) changes() (changes []seriesChange) {
 
 // liveRuns are all of a snapshot's live runs, which its reports share.
 type liveRuns struct {
-	records []string
-	isRead  bool
-	// charged holds each of records as of asOf.
+	segments lazy[liveSegments]
+	// charged holds each run as of asOf.
 	charged []liveRun
 	asOf    time.Time
 }
 
+// liveRun is a sandbox.Charge in less room, with the run's names.
 type liveRun struct {
-	sandbox.Charge
-	id   string
-	tags packedTags
+	facets *sandbox.Facets // shared with its neighbors, if theirs are the same
+	sandbox.Sums
+	startedAt int64
+	id        string
+	tags      packedTags
 }
 
-func (l *liveRuns) read(ctx context.Context, q db.Querier, orgID string) error {
-	if l.isRead {
-		return nil
-	}
-	segments := map[string][][]byte{}
-	err := eachSegment(ctx, q, orgID, liveSeries, func(series string, sums []byte) error {
-		segments[series] = append(segments[series], slices.Clone(sums))
-		return nil
-	})
-	if err != nil {
-		return err
-	}
+func (r *liveRun) endsAt() int64 {
+	return r.startedAt + r.RunMS
+}
 
-	var records []string
-	for _, series := range liveSeries {
-		merged, err := packed.Merge(segments[series]...)
-		if err != nil {
-			return err
-		}
-		entries := packed.NewReader(merged)
-		for entries.Next() {
-			if entries.Sums != (packed.Sums{1}) {
-				return fmt.Errorf("%w: to pack them again, insert %q into sandbox_unpacked_organizations and restart", packed.ErrDamaged, orgID)
+// liesIn reports whether the run counts in a span as a whole, on either basis.
+func (r *liveRun) liesIn(span db.Span) bool {
+	return r.startedAt >= span.From && r.startedAt < span.To && r.endsAt() <= span.To
+}
+
+func (r *liveRun) charge() sandbox.Charge {
+	return sandbox.Charge{Facets: *r.facets, Sums: r.Sums, StartedAt: time.UnixMilli(r.startedAt)}
+}
+
+func (l *liveRuns) read(ctx context.Context, q db.Querier, orgID string) (liveSegments, error) {
+	return l.segments.get(func() (liveSegments, error) {
+		segments := liveSegments{orgID: orgID, bySeries: map[string][]string{}}
+		err := eachSegment(ctx, q, orgID, liveSeries, func(series string, sums []byte) error {
+			segments.bySeries[series] = append(segments.bySeries[series], string(sums))
+			for entries := packed.NewReader(sums); entries.Next(); {
+				segments.runs += cmp.Compare(entries.Sums[0], 0)
 			}
-			records = append(records, string(entries.Key))
-		}
-		if err := entries.Err(); err != nil {
-			return err
-		}
-	}
-	l.records, l.isRead = records, true
-	return nil
+			return nil
+		})
+		return segments, err
+	})
 }
 
 // chargedAt returns every live run, the voided ones too, as of now.
 func (l *liveRuns) chargedAt(ctx context.Context, q db.Querier, orgID string, now time.Time) ([]liveRun, error) {
-	if err := l.read(ctx, q, orgID); err != nil || l.asOf.Equal(now) {
+	segments, err := l.read(ctx, q, orgID)
+	if err != nil || l.asOf.Equal(now) {
 		return l.charged, err
 	}
-	charged := make([]liveRun, len(l.records))
-	var d recordDecoder
-	for i, record := range l.records {
-		if err := d.decode(record); err != nil {
-			return nil, err
+
+	charged := make([]liveRun, 0, max(segments.runs, 0))
+	facets := &sandbox.Facets{}
+	err = segments.each(func(d *recordDecoder) bool {
+		charge := d.run.ChargeAt(now)
+		if charge.Facets != *facets {
+			facets = new(charge.Facets)
 		}
-		charged[i] = liveRun{Charge: d.run.ChargeAt(now), id: d.run.ID, tags: d.tags}
+		charged = append(charged, liveRun{facets: facets, Sums: charge.Sums, startedAt: charge.StartedAt.UnixMilli(), id: d.run.ID, tags: d.tags})
+		return true
+	})
+	if err != nil {
+		return nil, err
 	}
 	l.charged, l.asOf = charged, now
 	return charged, nil
 }
 
-// open returns the runs whose figures still change with time, except for voided ones. Each is decoded as it is visited.
+// open returns the runs whose figures still change with time, except for voided ones. Each is decoded as it is visited,
+// since all of them would take several times the memory.
 func (l *liveRuns) open(ctx context.Context, q db.Querier, orgID string) (iter.Seq[sandbox.Run], error) {
-	if err := l.read(ctx, q, orgID); err != nil {
-		return nil, err
+	segments, err := l.read(ctx, q, orgID)
+	if err == nil && l.charged == nil {
+		// An iterator cannot fail, so every record must have been decoded once.
+		err = segments.each(func(*recordDecoder) bool { return true })
 	}
-	var check recordDecoder
-	for _, record := range l.records {
-		if err := check.decode(record); err != nil {
-			return nil, err
-		}
+	if err != nil {
+		return nil, err
 	}
 
 	return func(yield func(sandbox.Run) bool) {
-		var d recordDecoder
-		for _, record := range l.records {
-			_ = d.decode(record) // checked above
+		_ = segments.each(func(d *recordDecoder) bool {
 			if d.run.IsFinal() || d.run.Voided {
-				continue
+				return true
 			}
 			run := d.run
-			run.Tags = slices.Collect(d.tags.all())
-			if !yield(run) {
-				return
+			run.Tags = d.tags.unpack()
+			return yield(run)
+		})
+	}, nil
+}
+
+// liveSegments are an organization's live series as they are stored.
+type liveSegments struct {
+	orgID    string
+	bySeries map[string][]string
+	runs     int
+}
+
+// each decodes one run after another, until visit returns false.
+func (s liveSegments) each(visit func(*recordDecoder) bool) error {
+	var d recordDecoder
+	for _, series := range liveSeries {
+		entries := packed.NewMergeReader(s.bySeries[series])
+		for entries.Next() {
+			if entries.Sums != (packed.Sums{1}) || d.decode(entries.Reader) != nil {
+				return s.errDamaged()
+			}
+			if !visit(&d) {
+				return nil
 			}
 		}
-	}, nil
+		if entries.Err() != nil {
+			return s.errDamaged()
+		}
+	}
+	return nil
+}
+
+func (s liveSegments) errDamaged() error {
+	return fmt.Errorf("%w: to pack them again, insert %q into sandbox_unpacked_organizations and restart", packed.ErrDamaged, s.orgID)
 }

@@ -111,7 +111,14 @@ func TestALiveRecordKeepsEveryFieldInTheStoredFormat(t *testing.T) {
 	require.Equal(t, "N"+kind+"\x04\x02\x06\b\n\x04\x12\x10\x02x\x02k\x02v", record)
 
 	var d recordDecoder
-	require.NoError(t, d.decode(record))
-	d.run.Tags = slices.Collect(d.tags.all())
-	require.Equal(t, run, d.run)
+	// The two differ only in their last byte, so the second's id is part of the prefix that they share.
+	twin := run
+	twin.Tags = sandbox.Tags{{Key: "k", Value: "w"}}
+	entries := packed.NewReader(string(packed.Pack(map[string]packed.Sums{record: {1}, liveRecord(twin): {1}})))
+	for _, want := range []sandbox.Run{run, twin} {
+		require.True(t, entries.Next())
+		require.NoError(t, d.decode(entries))
+		d.run.Tags = d.tags.unpack()
+		require.Equal(t, want, d.run)
+	}
 }

@@ -79,6 +79,7 @@ func (p Purger) Unfinished(ctx context.Context, q db.Querier, before time.Time) 
 func (p Purger) Walks(before, _ time.Time) []purge.Walk {
 	// A bucket stays if any of it is kept.
 	wholeDays := time.UnixMilli(db.FloorTo(before.UnixMilli(), day))
+	wholeWeeks := time.UnixMilli(db.FloorTo(before.UnixMilli(), week))
 
 	return []purge.Walk{
 		{
@@ -91,7 +92,7 @@ func (p Purger) Walks(before, _ time.Time) []purge.Walk {
 		},
 		{Table: "sandbox_failures", Key: []string{"failed_at", "provider", "decision_id"}, Before: before, Rows: rowsPerStep, Purge: purge.All},
 		{Table: "sandbox_tag_keys", Key: []string{"starts_at", "tag_key"}, Before: wholeDays, Rows: rowsPerStep, Purge: purge.All},
-		{Table: "sandbox_tag_peaks", Key: []string{"starts_at", "tag_key"}, Before: wholeDays, Rows: rowsPerStep, Purge: purge.All},
+		{Table: "sandbox_weekly_peaks", Key: []string{"starts_at", "tag_key"}, Before: wholeWeeks, Rows: rowsPerStep, Purge: purge.All},
 		{
 			Table: "sandbox_segments", Index: "sandbox_segments_by_age", Key: []string{"ends_at", "series", "segment"},
 			Only: "ends_at IS NOT NULL", Before: before.Add(time.Millisecond), Rows: segmentsPerStep, Purge: purge.All,

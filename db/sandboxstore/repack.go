@@ -30,7 +30,7 @@ func repack(ctx context.Context, tx db.Tx, orgID string) error {
 	if err != nil || listed == 0 { // another server has done it
 		return err
 	}
-	for _, table := range []string{"sandbox_segments", "sandbox_tag_peaks"} {
+	for _, table := range []string{"sandbox_segments", "sandbox_weekly_peaks"} {
 		if err := db.Exec(ctx, tx, "empty "+table, `DELETE FROM `+table+` WHERE org_id = ?`, orgID); err != nil {
 			return err
 		}

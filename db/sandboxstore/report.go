@@ -2,7 +2,6 @@ package sandboxstore
 
 import (
 	"context"
-	"sort"
 	"time"
 
 	"autopilot/db"
@@ -23,11 +22,11 @@ type report struct {
 	horizon *horizonOnce
 
 	// These are read when first needed.
-	parts       map[db.Span][]facetRollupRow
-	spanning    map[int64][]spanningRow // by instant
-	ragged      lazy[[]taggedUsage]
-	adjustments lazy[[]taggedUsage]
-	tagged      map[string]sandbox.Usage // by key
+	parts    map[db.Span][]facetRollupRow
+	spanning map[int64][]spanningRow // by instant
+	ragged   lazy[[]taggedUsage]
+	carried  lazy[[]taggedUsage]
+	tagged   map[string]sandbox.Usage // by key
 }
 
 func newReport(q db.Querier, query sandbox.ReportQuery, live *liveRuns, horizon *horizonOnce) *report {
@@ -126,57 +125,6 @@ func (r *report) totalsByBucket(ctx context.Context, buckets []domain.Period, fa
 		}
 	}
 	return totals, r.addLive(ctx, totals, buckets)
-}
-
-func (r *report) addLive(ctx context.Context, totals bucketTotals, buckets []domain.Period) error {
-	// Runs come grouped by kind, and most lie within one bucket, so long stretches of them can be added as one.
-	var stretch struct {
-		bucket int
-		sandbox.Facets
-		sandbox.Sums
-	}
-	flush := func() {
-		totals.add(stretch.bucket, stretch.Provider, stretch.StartedTotals(stretch.Sums))
-		stretch.Sums = sandbox.Sums{}
-	}
-	defer flush()
-
-	return r.eachLive(ctx, func(run *liveRun) {
-		first := sort.Search(len(buckets), func(i int) bool { return buckets[i].To.After(run.StartedAt) })
-		endsAt := run.EndsAt()
-		if first < len(buckets) && !run.StartedAt.Before(buckets[first].From) && !endsAt.After(buckets[first].To) {
-			if first != stretch.bucket || run.Facets != stretch.Facets {
-				flush()
-				stretch.bucket, stretch.Facets = first, run.Facets
-			}
-			stretch.Sums = stretch.Add(run.Sums, 1)
-			return
-		}
-		for i := first; i < len(buckets) && !buckets[i].From.After(endsAt); i++ {
-			totals.add(i, run.Provider, run.TotalsIn(buckets[i], r.Basis))
-		}
-	})
-}
-
-// eachLive visits the live runs that the filter admits, and that may count in the period.
-func (r *report) eachLive(ctx context.Context, visit func(*liveRun)) error {
-	runs, err := r.live.chargedAt(ctx, r, r.OrgID, r.Now)
-	for i := range runs {
-		if run := &runs[i]; run.StartedAt.Before(r.Period.To) && !run.EndsAt().Before(r.Period.From) && r.admits(run) {
-			visit(run)
-		}
-	}
-	return err
-}
-
-func (r *report) admits(run *liveRun) bool {
-	filter := &r.Filter
-	if filter.Tag.Key != "" {
-		if value, found := run.tags.value(filter.Tag.Key); !found || value != filter.Tag.Value {
-			return false
-		}
-	}
-	return filter.AdmitsFacets(run.Facets) && (filter.SandboxID == "" || filter.SandboxID == run.id) && contains(run.id, filter.Search)
 }
 
 const sumsOfRuns = `COUNT(*) FILTER (WHERE r.run_number = 1) AS sandboxes, COUNT(*) AS runs, CAST(SUM(r.ended_at - r.started_at) AS BIGINT) AS run_ms, `

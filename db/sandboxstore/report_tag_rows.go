@@ -82,15 +82,14 @@ func (r *report) selectRunTags(key string) fragment {
 
 // selectAdjustments comes first in the union, so it gives the columns their names and, on PostgreSQL, their collation.
 func (r *report) selectAdjustments(ctx context.Context, onlyKey string) (fragment, error) {
-	runs, err := r.tagAdjustments(ctx)
 	sums := map[sandbox.Tag]sandbox.Usage{}
-	for _, run := range runs {
-		for tag := range run.tags.all() {
+	err := r.eachAdjustment(ctx, func(tags packedTags, usage sandbox.Usage) {
+		for tag := range tags.all() {
 			if onlyKey == "" || tag.Key == onlyKey {
-				sums[tag] = sums[tag].Add(run.Usage)
+				sums[tag] = sums[tag].Add(usage)
 			}
 		}
-	}
+	})
 	rows := [][]any{}
 	for tag, u := range sums {
 		rows = append(rows, []any{tag.Key, tag.Value, u.Sandboxes, u.Runs, u.Unpriced, u.CarriedIn, u.CarriedInUnpriced, u.RunMS, int64(u.Cost)})

@@ -75,17 +75,21 @@ func (r *report) scanValues(ctx context.Context, key, search string) valueScan {
 				visit(value, part)
 			}
 		}
+		addRun := func(tags packedTags, usage sandbox.Usage) {
+			if value, found := tags.value(key); found {
+				add(value, usage)
+			}
+		}
 
-		for _, read := range []func(context.Context) ([]taggedUsage, error){r.raggedRuns, r.tagAdjustments} {
-			runs, err := read(ctx)
-			if err != nil {
-				return err
-			}
-			for _, run := range runs {
-				if value, found := run.tags.value(key); found {
-					add(value, run.Usage)
-				}
-			}
+		ragged, err := r.raggedRuns(ctx)
+		if err != nil {
+			return err
+		}
+		for _, run := range ragged {
+			addRun(run.tags, run.Usage)
+		}
+		if err := r.eachAdjustment(ctx, addRun); err != nil {
+			return err
 		}
 		if err := eachTagSum(ctx, r, r.OrgID, tagSeriesIn(key, r.span().Cover(tagWidths...)...), r.Filter.AdmitsFacets, add); err != nil {
 			return err
@@ -107,7 +111,7 @@ func (r *report) raggedRuns(ctx context.Context) ([]taggedUsage, error) {
 			err := db.Each(ctx, r, "list the runs at a period's ends", func(row spanningRow) error {
 				row.Runs = 1
 				tags, err := row.Tags.pack()
-				runs = append(runs, taggedUsage{tags: tags, Usage: sandbox.Facets(row.facetsRow).StartedTotals(sandbox.Sums(row.sumsRow)).Usage})
+				runs = append(runs, taggedUsage{tags: tags, Usage: sandbox.Facets(row.facetsRow).StartedUsage(sandbox.Sums(row.sumsRow))})
 				return err
 			}, query.text, query.args...)
 			if err != nil {
@@ -118,16 +122,24 @@ func (r *report) raggedRuns(ctx context.Context) ([]taggedUsage, error) {
 	})
 }
 
-// tagAdjustments returns the live runs, and the carry-overs at both ends of the period.
-func (r *report) tagAdjustments(ctx context.Context) ([]taggedUsage, error) {
-	return r.adjustments.get(func() (runs []taggedUsage, err error) {
-		err = r.eachLive(ctx, func(run *liveRun) {
-			runs = append(runs, taggedUsage{tags: run.tags, Usage: run.TotalsIn(r.Period, r.Basis).Usage})
-		})
-		if err != nil || r.Basis != sandbox.BasisAccrued {
-			return runs, err
-		}
+// eachAdjustment visits what the period has besides the rolled-up runs that started in it: the live runs, and the carry-overs.
+func (r *report) eachAdjustment(ctx context.Context, visit func(packedTags, sandbox.Usage)) error {
+	carried, err := r.carriedRuns(ctx)
+	if err != nil {
+		return err
+	}
+	for _, run := range carried {
+		visit(run.tags, run.Usage)
+	}
+	return r.eachLiveUsage(ctx, visit)
+}
 
+// carriedRuns returns the carry-overs at both ends of the period.
+func (r *report) carriedRuns(ctx context.Context) ([]taggedUsage, error) {
+	if r.Basis != sandbox.BasisAccrued {
+		return nil, nil
+	}
+	return r.carried.get(func() (runs []taggedUsage, err error) {
 		add := func(row spanningRow, totals sandbox.Totals) error {
 			tags, err := row.Tags.pack()
 			runs = append(runs, taggedUsage{tags: tags, Usage: totals.Usage})

@@ -52,17 +52,17 @@ func (r *report) TopTags(ctx context.Context, limit int) (top []sandbox.TagRow, 
 }
 
 // keyCeilings returns for each key a row that ranks at least as high as any of its values, highest first.
-// No value can cost more than the sum of each day's most expensive one, plus the largest adjustment.
+// No value can cost more than the sum of each week's most expensive one, plus the largest adjustment.
 func (r *report) keyCeilings(ctx context.Context) ([]sandbox.TagRow, error) {
 	span := r.span()
 	rows, err := db.Select[groupRow](ctx, r, "find the most that a tag can cost", `
-		SELECT tag_key, CAST(SUM(`+peakCost+`) AS BIGINT) AS cost FROM sandbox_tag_peaks
+		SELECT tag_key, CAST(SUM(`+peakCost+`) AS BIGINT) AS cost FROM sandbox_weekly_peaks
 		WHERE org_id = ? AND starts_at > ? AND starts_at < ? GROUP BY tag_key`,
-		r.OrgID, span.From-day, span.To)
+		r.OrgID, span.From-week, span.To)
 	if err != nil {
 		return nil, err
 	}
-	adjustments, err := r.tagAdjustments(ctx)
+	adjustments, err := r.largestAdjustments(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func (r *report) keyCeilings(ctx context.Context) ([]sandbox.TagRow, error) {
 	for _, row := range rows {
 		byKey[row.Key] = row.Cost
 	}
-	for key, largest := range largestByKey(adjustments) {
+	for key, largest := range adjustments {
 		byKey[key] += largest
 	}
 
@@ -83,27 +83,31 @@ func (r *report) keyCeilings(ctx context.Context) ([]sandbox.TagRow, error) {
 	return ceilings, nil
 }
 
-// largestByKey returns for each key an upper bound on what the runs add to any one of its values.
-func largestByKey(runs []taggedUsage) map[string]pricing.Money {
+// largestAdjustments returns for each key an upper bound on what the adjustments add to any one of its values.
+func (r *report) largestAdjustments(ctx context.Context) (map[string]pricing.Money, error) {
 	counts := map[string]uint{}
-	for _, run := range runs {
-		for tag := range run.tags.all() {
+	err := r.eachAdjustment(ctx, func(tags packedTags, _ sandbox.Usage) {
+		for tag := range tags.all() {
 			counts[tag.Key]++
 		}
+	})
+	if err != nil {
+		return nil, err
 	}
+
 	sketches := map[string]costSketch{}
 	for key, count := range counts {
 		sketches[key] = make(costSketch, 1<<bits.Len(count))
 	}
-	for _, run := range runs {
-		for tag := range run.tags.all() {
-			sketches[tag.Key].add(tag.Value, max(run.Cost, 0))
+	err = r.eachAdjustment(ctx, func(tags packedTags, usage sandbox.Usage) {
+		for tag := range tags.all() {
+			sketches[tag.Key].add(tag.Value, max(usage.Cost, 0))
 		}
-	}
+	})
 
 	largest := map[string]pricing.Money{}
 	for key, sketch := range sketches {
 		largest[key] = sketch.highest()
 	}
-	return largest
+	return largest, err
 }

@@ -68,6 +68,10 @@ func (s *Store) Update(ctx context.Context, orgID string, change func(sandbox.Tx
 	})
 }
 
+func (s *Store) HasUrgentWriters() bool {
+	return s.db.HasUrgentWriters()
+}
+
 func (tx *orgTx) Audit(ctx context.Context, changes []audit.Change) error {
 	return auditstore.Insert(ctx, tx.Tx, changes)
 }

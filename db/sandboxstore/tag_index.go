@@ -18,14 +18,14 @@ type runTagRow struct {
 	SandboxID string `db:"sandbox_id"`
 }
 
-type tagKeyDay struct {
+type tagKeyBucket struct {
 	OrgID    string `db:"org_id"`
 	StartsAt int64  `db:"starts_at"`
 	Key      string `db:"tag_key"`
 }
 
 type tagKeyRow struct {
-	tagKeyDay
+	tagKeyBucket
 	Runs int64 `db:"runs"`
 }
 
@@ -53,7 +53,7 @@ func (tx *orgTx) indexTags(ctx context.Context, changes []sandbox.RunChange) err
 		return err
 	}
 
-	counts := map[tagKeyDay]int64{}
+	counts := map[tagKeyBucket]int64{}
 	for _, row := range added {
 		counts[row.keyDay()]++
 	}
@@ -62,7 +62,7 @@ func (tx *orgTx) indexTags(ctx context.Context, changes []sandbox.RunChange) err
 	}
 	var keys []tagKeyRow
 	for key, runs := range counts {
-		keys = append(keys, tagKeyRow{tagKeyDay: key, Runs: runs})
+		keys = append(keys, tagKeyRow{tagKeyBucket: key, Runs: runs})
 	}
 	return tagKeysTable.Increment(ctx, tx.Tx, keys...)
 }
@@ -87,8 +87,8 @@ func (tx *orgTx) tagsOnlyOn(run, other *sandbox.Run) (rows []runTagRow) {
 	return rows
 }
 
-func (row runTagRow) keyDay() tagKeyDay {
-	return tagKeyDay{OrgID: row.OrgID, StartsAt: db.FloorTo(row.StartedAt, day), Key: row.Key}
+func (row runTagRow) keyDay() tagKeyBucket {
+	return tagKeyBucket{OrgID: row.OrgID, StartsAt: db.FloorTo(row.StartedAt, day), Key: row.Key}
 }
 
 func (s *Store) TagKeys(ctx context.Context, orgID string, period domain.Period, limit int) ([]string, error) {

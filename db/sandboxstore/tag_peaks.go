@@ -9,28 +9,30 @@ import (
 	"autopilot/domain/sandbox"
 )
 
-// A key's peak is an upper bound on what any one of its values cost on a day. A commit cannot afford to find the most expensive
-// value, so it raises the peak by the most that it added to one. MeasurePeaks later brings the peak down to the truth.
+// A key's peak is an upper bound on what any one of its values cost in a week. A commit cannot afford to find the most expensive
+// value, so it raises the peak by the most that it added to one. MeasurePeaks later brings the peak down again.
+//
+// A run id costs no more in a week than in a day, so the fewer peaks a period has, the lower their sum.
 
 const (
 	peakCost     = "measured + raised - measured_at"
-	peaksPerStep = 20
+	peaksPerStep = 10
 )
 
 type peakRow struct {
-	tagKeyDay
+	tagKeyBucket
 	Raised pricing.Money `db:"raised"`
 }
 
-var peaksTable = db.NewTable[peakRow]("sandbox_tag_peaks", db.ColumnNames[tagKeyDay]()...)
+var peaksTable = db.NewTable[peakRow]("sandbox_weekly_peaks", db.ColumnNames[tagKeyBucket]()...)
 
 func (t tagSums) raisePeaks(ctx context.Context, tx db.Tx, orgID string) error {
 	var rows []peakRow
 	for series, entries := range t {
-		if series.width != day {
+		if series.width != week {
 			continue
 		}
-		row := peakRow{tagKeyDay: tagKeyDay{OrgID: orgID, StartsAt: series.startsAt, Key: series.key}}
+		row := peakRow{tagKeyBucket: tagKeyBucket{OrgID: orgID, StartsAt: series.startsAt, Key: series.key}}
 		added := make(map[string]pricing.Money, len(entries))
 		for entry, sums := range entries {
 			added[valueOfEntry(entry)] += pricing.Money(sums[3])
@@ -44,8 +46,8 @@ func (t tagSums) raisePeaks(ctx context.Context, tx db.Tx, orgID string) error {
 }
 
 func (s *Store) MeasurePeaks(ctx context.Context, now time.Time) (more bool, err error) {
-	stale, err := db.Select[tagKeyDay](ctx, s.db, "list peaks to measure", `SELECT org_id, starts_at, tag_key FROM sandbox_tag_peaks`+
-		s.db.IndexedBy("sandbox_tag_peaks_to_measure")+`WHERE raised > measured_at ORDER BY starts_at LIMIT ?`, peaksPerStep)
+	stale, err := db.Select[tagKeyBucket](ctx, s.db, "list peaks to measure", `SELECT org_id, starts_at, tag_key FROM sandbox_weekly_peaks`+
+		s.db.IndexedBy("sandbox_weekly_peaks_to_measure")+`WHERE raised > measured_at ORDER BY starts_at LIMIT ?`, peaksPerStep)
 	if err != nil {
 		return false, err
 	}
@@ -54,31 +56,30 @@ func (s *Store) MeasurePeaks(ctx context.Context, now time.Time) (more bool, err
 			return false, err
 		}
 	}
-	// Under load the newest days are stale again at once, and they can wait for the next round.
-	return len(stale) == peaksPerStep && stale[0].StartsAt < now.UnixMilli()-2*day, nil
+	// Under load this week's are stale again at once, and they can wait for the next round.
+	return len(stale) == peaksPerStep && stale[0].StartsAt < db.FloorTo(now.UnixMilli()-day, week), nil
 }
 
 // measurePeak takes no lock. Whatever is committed meanwhile raises the peak above what it measures.
-func (s *Store) measurePeak(ctx context.Context, key tagKeyDay) error {
+func (s *Store) measurePeak(ctx context.Context, key tagKeyBucket) error {
 	const wherePeak = ` WHERE org_id = ? AND starts_at = ? AND tag_key = ?`
 	var raised, measured pricing.Money
 	err := s.db.Read(ctx, func(tx db.Tx) (err error) {
-		raised, _, err = db.Find[pricing.Money](ctx, tx, "read a peak", `SELECT raised FROM sandbox_tag_peaks`+wherePeak, key.OrgID, key.StartsAt, key.Key)
+		raised, _, err = db.Find[pricing.Money](ctx, tx, "read a peak", `SELECT raised FROM sandbox_weekly_peaks`+wherePeak, key.OrgID, key.StartsAt, key.Key)
 		if err != nil {
 			return err
 		}
-		series := tagSeriesIn(key.Key, db.Span{From: key.StartsAt, To: key.StartsAt + day, Width: day})
-		top, err := topValues(1, 0, func(visit valueVisitor) error {
-			return eachTagSum(ctx, tx, key.OrgID, series, func(sandbox.Facets) bool { return true }, visit)
+		series := tagSeriesIn(key.Key, db.Span{From: key.StartsAt, To: key.StartsAt + week, Width: week})
+		sketch := make(costSketch, sketchSlots)
+		err = eachTagSum(ctx, tx, key.OrgID, series, func(sandbox.Facets) bool { return true }, func(value string, part sandbox.Usage) {
+			sketch.add(value, part.Cost)
 		})
-		if len(top) > 0 {
-			measured = top[0].Cost
-		}
+		measured = sketch.highest()
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	return db.Exec(ctx, s.db, "lower a peak", `UPDATE sandbox_tag_peaks SET measured = ?, measured_at = ?`+wherePeak+` AND measured_at < ?`,
+	return db.Exec(ctx, s.db, "lower a peak", `UPDATE sandbox_weekly_peaks SET measured = ?, measured_at = ?`+wherePeak+` AND measured_at < ?`,
 		measured, raised, key.OrgID, key.StartsAt, key.Key, raised)
 }

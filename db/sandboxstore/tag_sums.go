@@ -92,7 +92,7 @@ func appendFacets(to []byte, f sandbox.Facets) []byte {
 }
 
 func readFacets(text string) (f sandbox.Facets, err error) {
-	fields := packed.Fields{Rest: text}
+	fields := packed.Fields[string]{Rest: text}
 	state := fields.Int()
 	if state < 0 || state >= int64(len(storedStates)) {
 		return f, packed.ErrDamaged

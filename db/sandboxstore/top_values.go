@@ -11,8 +11,12 @@ import (
 	"autopilot/domain/sandbox"
 )
 
-// maxValuesHeld bounds the memory that grouping takes, to about 15 MB. A key such as a run id has millions of values.
-const maxValuesHeld = 100_000
+const (
+	// maxValuesHeld bounds the memory that grouping takes, to about 15 MB. A key such as a run id has millions of values.
+	maxValuesHeld = 100_000
+	// sketchSlots take 8 MB.
+	sketchSlots = 1 << 20
+)
 
 var (
 	errTooManyValues = errors.New("too many values to hold")
@@ -71,7 +75,7 @@ func sumOrSketch(scan valueScan) (sums valueSums, sketch costSketch, err error) 
 			return
 		}
 		if sums.add(value, part); len(sums) > maxValuesHeld {
-			sketch = make(costSketch, 1<<20)
+			sketch = make(costSketch, sketchSlots)
 			for value, usage := range sums {
 				sketch.add(value, usage.Cost)
 			}

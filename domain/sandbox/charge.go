@@ -134,12 +134,15 @@ func (c Charge) TotalsIn(period domain.Period, basis Basis) Totals {
 // StartedTotals returns what runs add to the period in which they started.
 func (f Facets) StartedTotals(s Sums) Totals {
 	totals := f.presentTotals(s)
-	totals.Sandboxes = s.Sandboxes
-	totals.Runs = s.Runs
-	totals.Unpriced = countIf(f.Unpriced, s.Runs)
+	totals.Usage = f.StartedUsage(s)
 	totals.Routed = countIf(f.Routed, s.Runs)
 	totals.Expired = countIf(f.State == Expired, s.Runs)
 	return totals
+}
+
+// StartedUsage is the Usage of StartedTotals.
+func (f Facets) StartedUsage(s Sums) Usage {
+	return Usage{Sandboxes: s.Sandboxes, Runs: s.Runs, Unpriced: countIf(f.Unpriced, s.Runs), RunMS: s.RunMS, Cost: s.Cost}
 }
 
 // CarriedInTotals returns what runs add to a period whose start they are carried over.

@@ -27,7 +27,7 @@ func (s *server) awaitUpkeep(ctx context.Context) error {
 
 	for {
 		isDue, err := db.Get[bool](ctx, database, "check for upkeep", `
-			SELECT EXISTS (SELECT 1 FROM sandbox_tag_peaks WHERE raised > measured_at)
+			SELECT EXISTS (SELECT 1 FROM sandbox_weekly_peaks WHERE raised > measured_at)
 				OR EXISTS (SELECT 1 FROM sandbox_runs`+database.IndexedBy("sandbox_runs_to_finalize")+`WHERE final_at <= ?)`, time.Now().UnixMilli())
 		if err != nil || !isDue {
 			return err

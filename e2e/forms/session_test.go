@@ -24,7 +24,7 @@ import (
 )
 
 // bookkeeping lists the tables that change without anyone having changed anything.
-var bookkeeping = []string{"sandbox_tag_peaks", "idempotent_requests", "tasks", "sign_ins"}
+var bookkeeping = []string{"sandbox_weekly_peaks", "idempotent_requests", "tasks", "sign_ins"}
 
 // session is the walker's sign-in on a server of its own, so that what one form does cannot hide another.
 type session struct {
