@@ -128,7 +128,7 @@ func (d *DB) Pools() map[string]*sql.DB {
 // Close waits for running queries and disconnects.
 func (d *DB) Close() error {
 	d.log.close()
-	return errors.Join(d.readers.Close(), d.writers.Close(), d.priority.readers.Close(), d.priority.writers.Close(), d.sidecars.close())
+	return errors.Join(d.readers.Close(), d.writers.Close(), d.priority.readers.Close(), d.priority.writers.Close(), d.log.closeFile(), d.sidecars.close())
 }
 
 // Read runs fn on one snapshot, so that the figures of several queries agree.

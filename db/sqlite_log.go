@@ -42,6 +42,7 @@ type logKeeper struct {
 	ctx     context.Context // ends when the database closes
 	stop    context.CancelFunc
 	working sync.Mutex
+	file    *os.File // the database, once it has been flushed
 }
 
 func newLogKeeper(d *DB) *logKeeper {
@@ -50,15 +51,19 @@ func newLogKeeper(d *DB) *logKeeper {
 	return k
 }
 
-// ReadReport is Read for a report, which may take long and can afford to wait. It must not be called inside another.
+// ReadReport is Read for a report, which may take long and can afford to wait, both for the log and for a core.
+// It must not be called inside another.
 func (d *DB) ReadReport(ctx context.Context, fn func(Tx) error) error {
+	if d.bound != nil {
+		return fn(*d.bound) // others may be waiting for its locks
+	}
 	if d.log != nil {
 		if err := d.log.reports.Acquire(ctx, 1); err != nil {
 			return classify(err)
 		}
 		defer d.log.reports.Release(1)
 	}
-	return d.Read(ctx, fn)
+	return background.AtLowPriority(func() error { return d.Read(ctx, fn) })
 }
 
 // afterCommit begins a restart if one is due. journal_size_limit cuts the file back after each, so its size is the log's.
@@ -87,7 +92,7 @@ func (k *logKeeper) afterCommit() {
 }
 
 func (k *logKeeper) restart(urgency time.Duration) (restarted bool, err error) {
-	if err := k.db.priority.Checkpoint(k.ctx); err != nil {
+	if err := k.copyAndFlush(); err != nil {
 		return false, err
 	}
 
@@ -98,10 +103,23 @@ func (k *logKeeper) restart(urgency time.Duration) (restarted bool, err error) {
 	}
 	defer k.reports.Release(allReports)
 
-	if err := k.db.priority.Checkpoint(k.ctx); err != nil {
+	if err := k.copyAndFlush(); err != nil {
 		return false, err
 	}
 	return k.restartAsWriter(urgency * readersWait)
+}
+
+// copyAndFlush also waits for the disk. SQLite does that only once it has copied the last page, which is when writers are waiting.
+func (k *logKeeper) copyAndFlush() (err error) {
+	if err := k.db.priority.Checkpoint(k.ctx); err != nil {
+		return err
+	}
+	if k.file == nil {
+		if k.file, err = os.OpenFile(k.db.path, os.O_RDWR, 0); err != nil {
+			return err
+		}
+	}
+	return k.file.Sync()
 }
 
 // restartAsWriter takes the writer's connection, since writers that found the log locked would sleep for longer than it is.
@@ -132,6 +150,16 @@ func (k *logKeeper) close() {
 		k.stop()
 		k.working.Lock()
 	}
+}
+
+// closeFile must come after the connections have closed. Closing any descriptor of a file drops all of the process's locks on it.
+func (k *logKeeper) closeFile() error {
+	if k == nil || k.file == nil {
+		return nil
+	}
+	file := k.file
+	k.file = nil
+	return file.Close()
 }
 
 // Checkpoint copies SQLite's log into the database, without holding up writers. Bulk work should call it often, which keeps

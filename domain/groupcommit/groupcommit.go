@@ -17,10 +17,20 @@ var ErrOverloaded = errors.New("groupcommit: no room for more")
 type Limits struct {
 	// CommitWeight is the most that one commit takes, which keeps it short. A heavier item is committed alone.
 	CommitWeight int
+	// BriefWeight takes its place while MustBeBrief, which may be nil, reports true.
+	BriefWeight int
+	MustBeBrief func() bool
 	// QueuedWeight is the most that may wait, over all keys.
 	QueuedWeight int
 	// CommitTimeout limits one commit.
 	CommitTimeout time.Duration
+}
+
+func (l Limits) commitWeight() int {
+	if l.MustBeBrief != nil && l.MustBeBrief() {
+		return l.BriefWeight
+	}
+	return l.CommitWeight
 }
 
 // CommitFunc stores the items of one key, all or none.
@@ -77,7 +87,7 @@ func (b *Batcher[T]) enqueue(key string, item T, weight int) *batch[T] {
 		return nil
 	}
 
-	if len(queue) == 0 || queue[len(queue)-1].weight+weight > b.limits.CommitWeight {
+	if len(queue) == 0 || queue[len(queue)-1].weight+weight > b.limits.commitWeight() {
 		queue = append(queue, &batch[T]{done: make(chan struct{})})
 	}
 	last := queue[len(queue)-1]

@@ -139,3 +139,21 @@ func TestStoppingAnswersEveryoneWhoWaits(t *testing.T) {
 		require.Empty(t, f.committed)
 	})
 }
+
+func TestCommitsAreSmallerWhileTheyMustBeBrief(t *testing.T) {
+	withBatcher(t, func(t *testing.T, f *fixture) {
+		mustBeBrief := true
+		limits := groupcommit.Limits{
+			CommitWeight: 3, BriefWeight: 1, MustBeBrief: func() bool { return mustBeBrief }, QueuedWeight: 10, CommitTimeout: time.Minute,
+		}
+		f.Batcher = groupcommit.New(f.workers, limits, f.commit)
+
+		var last <-chan error
+		for _, item := range []string{"a", "b", "c", "d", "e"} {
+			mustBeBrief = item < "d"
+			last = f.submit(t.Context(), "org", item, 1)
+		}
+		require.NoError(t, <-last)
+		require.Equal(t, [][]string{{"a"}, {"b"}, {"c", "d", "e"}}, f.committed["org"])
+	})
+}

@@ -20,8 +20,10 @@ const (
 	WarningsKept = 100
 )
 
-// commitLimits count events. A commit is kept short because the organization's other writes wait for it.
-var commitLimits = groupcommit.Limits{CommitWeight: 1000, QueuedWeight: 30_000, CommitTimeout: 20 * time.Second}
+// commitLimits count events. A large commit stores more of them a second, but other writes wait for it.
+func commitLimits(mustBeBrief func() bool) groupcommit.Limits {
+	return groupcommit.Limits{CommitWeight: 1000, BriefWeight: 100, MustBeBrief: mustBeBrief, QueuedWeight: 30_000, CommitTimeout: 20 * time.Second}
+}
 
 var errOverloaded = domain.Errorf(domain.CodeUnavailable, "Events are arriving faster than they can be stored. Send this batch again shortly.")
 

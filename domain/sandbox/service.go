@@ -29,6 +29,8 @@ type Store interface {
 	Repricings(ctx context.Context, orgID string) ([]Repricing, error)
 	// OrgsToFinalize returns the organizations that have RunsToFinalize.
 	OrgsToFinalize(ctx context.Context, now time.Time) ([]string, error)
+	// HasUrgentWriters reports whether something that cannot wait long has lately had to share the store's one writer.
+	HasUrgentWriters() bool
 	// MeasurePeaks does a step of the upkeep that lets TopTags skip a key, and reports whether there is more to do.
 	MeasurePeaks(ctx context.Context, now time.Time) (more bool, err error)
 	IngestWarnings(ctx context.Context, orgID string) ([]IngestWarning, error)
@@ -86,7 +88,7 @@ func NewService(store Store, prices PriceBooks, budgets Budgets, workers *backgr
 	s.startTimes = cache.New(workers, now, medians, s.loadStartTimes)
 	s.rankings, _ = lru.New[rankingKey, *ranking](rankingsKept) // fails only for a size below 1
 	s.parsers = semaphore.NewWeighted(int64(max(1, runtime.NumCPU()/2)))
-	s.eventBatcher = groupcommit.New(workers, commitLimits, s.commit)
+	s.eventBatcher = groupcommit.New(workers, commitLimits(store.HasUrgentWriters), s.commit)
 	return s
 }
 
