@@ -32,7 +32,7 @@ func openSQLitePools(path string) (readers, writers *sql.DB) {
 		PRAGMA temp_store = MEMORY;     -- or each statement of many rows writes an undo file
 		PRAGMA wal_autocheckpoint = %d; -- in pages, for migrations, which the logKeeper does not see
 		PRAGMA journal_size_limit = %d;`, 2*maxLogBytes/4096, maxLogBytes))
-	readers = openSQLite(path, "_query_only=on&_cache_size=-4096", "")
+	readers = openSQLite(path, "_query_only=on&_cache_size=-2048", "")
 	return withPoolSize(readers, readConnections), withPoolSize(writers, 1)
 }
 

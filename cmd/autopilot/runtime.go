@@ -10,13 +10,17 @@ const (
 	// extraProcessors is one for the database's writer and one for each report that runs at once.
 	extraProcessors = 4
 
-	// gcPercent is high because the live heap is only a few MB. At Go's default of 100,
-	// a busy server would collect garbage about a hundred times a second.
-	gcPercent = 400
-	// softMemoryLimit makes collection more frequent again when large requests swell the live heap,
-	// which gcPercent would otherwise multiply by five. SQLite's own memory is not counted in it.
-	softMemoryLimit = 128 << 20
+	// With these, garbage is collected when it reaches 16 MiB plus half of the live heap.
+	gcPercent    = 50
+	ballastBytes = 32 << 20
 )
+
+// ballast stands in for a minimum heap size, which Go has no setting for. The live heap is usually a few MB, and a busy
+// server would otherwise collect garbage a hundred times a second. It is never written, so it takes no real memory.
+//
+// A high gcPercent under a memory limit would do the same for a small heap, but collects without pause once a large
+// report brings the live heap near the limit.
+var ballast []byte //nolint:unused // only the collector reads it
 
 // tuneRuntime sets the scheduler and the garbage collector up for low routing latency.
 func tuneRuntime() {
@@ -24,12 +28,9 @@ func tuneRuntime() {
 	// With spare threads the kernel schedules instead, and it favors a thread that has just woken.
 	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + extraProcessors)
 
-	// The operator's settings win. The limit exists only to contain gcPercent, so GOGC turns off both.
-	if os.Getenv("GOGC") != "" {
-		return
-	}
-	debug.SetGCPercent(gcPercent)
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(softMemoryLimit)
+	// The operator's settings win, and the ballast would count against a limit.
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(gcPercent)
+		ballast = make([]byte, ballastBytes)
 	}
 }

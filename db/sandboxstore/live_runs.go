@@ -9,9 +9,11 @@ import (
 	"math"
 	"strconv"
 	"time"
+	"unique"
 
 	"autopilot/db"
 	"autopilot/db/packed"
+	"autopilot/domain"
 	"autopilot/domain/sandbox"
 )
 
@@ -78,9 +80,9 @@ func (r *liveRun) charge() sandbox.Charge {
 
 func (l *liveRuns) read(ctx context.Context, q db.Querier, orgID string) (liveSegments, error) {
 	return l.segments.get(func() (liveSegments, error) {
-		segments := liveSegments{orgID: orgID, bySeries: map[string][]string{}}
+		segments := liveSegments{orgID: orgID, bySeries: map[string][]unique.Handle[string]{}}
 		err := eachSegment(ctx, q, orgID, liveSeries, func(series string, sums []byte) error {
-			segments.bySeries[series] = append(segments.bySeries[series], string(sums))
+			segments.bySeries[series] = append(segments.bySeries[series], unique.Make(string(sums)))
 			for entries := packed.NewReader(sums); entries.Next(); {
 				segments.runs += cmp.Compare(entries.Sums[0], 0)
 			}
@@ -140,8 +142,9 @@ func (l *liveRuns) open(ctx context.Context, q db.Querier, orgID string) (iter.S
 
 // liveSegments are an organization's live series as they are stored.
 type liveSegments struct {
-	orgID    string
-	bySeries map[string][]string
+	orgID string
+	// The large segments seldom change, so snapshots that overlap share them.
+	bySeries map[string][]unique.Handle[string]
 	runs     int
 }
 
@@ -149,7 +152,7 @@ type liveSegments struct {
 func (s liveSegments) each(visit func(*recordDecoder) bool) error {
 	var d recordDecoder
 	for _, series := range liveSeries {
-		entries := packed.NewMergeReader(s.bySeries[series])
+		entries := packed.NewMergeReader(domain.Map(s.bySeries[series], unique.Handle[string].Value))
 		for entries.Next() {
 			if entries.Sums != (packed.Sums{1}) || d.decode(entries.Reader) != nil {
 				return s.errDamaged()

@@ -108,24 +108,23 @@ func (f *ForgottenFinder) find(ctx context.Context, orgID string) ([]ForgottenRu
 		return nil, err
 	}
 
-	byKind := map[kind][]sandbox.Run{}
-	for run := range running {
-		if now.Sub(run.StartedAt) >= minForgotten {
-			k := kindOf(orgID, run)
-			byKind[k] = append(byKind[k], run)
-		}
-	}
-
+	norms := map[kind]norm{}
 	var forgotten []ForgottenRun
-	for k, runs := range byKind {
-		n, err := f.norm(ctx, k, runs[0].Machine, now)
-		if err != nil {
-			return nil, err
+	for run := range running {
+		length := now.Sub(run.StartedAt)
+		if length < minForgotten {
+			continue
 		}
-		for _, run := range runs {
-			if n.isExceededBy(now.Sub(run.StartedAt)) {
-				forgotten = append(forgotten, newForgottenRun(run, n, now))
+		k := kindOf(orgID, run)
+		n, known := norms[k]
+		if !known {
+			if n, err = f.norm(ctx, k, run.Machine, now); err != nil {
+				return nil, err
 			}
+			norms[k] = n
+		}
+		if n.isExceededBy(length) {
+			forgotten = append(forgotten, newForgottenRun(run, n, now))
 		}
 	}
 	slices.SortFunc(forgotten, func(a, b ForgottenRun) int {
