@@ -4,7 +4,6 @@ import (
 	"context"
 	"log"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"time"
@@ -78,7 +77,7 @@ func monthStart() time.Time {
 
 // install serves a SQLite file, or with --postgres a new database there.
 func (b *bench) install(ctx context.Context, program, file string, flags ...string) (_ *server, err error) {
-	s := &server{binary: program, database: file}
+	s := &server{binary: program, database: file, flags: flags}
 	if b.Postgres != "" {
 		var drop func() error
 		s.database, drop, err = dbtest.CreatePostgres(ctx, b.Postgres)
@@ -87,10 +86,7 @@ func (b *bench) install(ctx context.Context, program, file string, flags ...stri
 		}
 		b.onCleanup(drop)
 	}
-	// A what-if that shares two cores with four other loads can outlast the usual timeout, and its time is wanted all the same.
-	args := append([]string{"serve", "--addr", "127.0.0.1:0", "--db", s.database, "--request-timeout", "10m"}, flags...)
-	s.process, err = startProcess(exec.CommandContext(ctx, program, args...))
-	if err != nil {
+	if err := s.serve(ctx, s.database); err != nil {
 		return nil, err
 	}
 	b.onCleanup(func() error { return s.stop() }) // A restart replaces the process.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"os/exec"
 	"strings"
 	"time"
 )
@@ -22,11 +21,7 @@ func (s *server) restart(ctx context.Context, database string) error {
 	if err := s.stop(); err != nil {
 		return err
 	}
-	next, err := startProcess(exec.CommandContext(ctx, s.binary, "serve", "--addr", "127.0.0.1:0", "--db", database))
-	if err == nil {
-		s.process = next
-	}
-	return err
+	return s.serve(ctx, database)
 }
 
 func (s *server) timeRoute(ctx context.Context, body string) (time.Duration, error) {

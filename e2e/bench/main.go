@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,7 +26,7 @@ type options struct {
 	Jobs      int           `help:"About how many CI jobs to import, with a repository for every 250. The targets are set for the default." default:"500000"`
 	Keep      string        `help:"With --ci, use this new SQLite file and keep it." placeholder:"FILE"`
 	Traffic   time.Duration `help:"How long each routing measure runs." default:"12s"`
-	Timeout   time.Duration `help:"Give up after this long: 30m by default, or 1h with --ci or --purge."`
+	Timeout   time.Duration `help:"Give up after this long." default:"1h"`
 	Postgres  string        `help:"Measure on throwaway databases of this PostgreSQL server. The baselines stay on SQLite." placeholder:"URL"`
 	Bare      bool          `help:"Be the bare server." hidden:""`
 	StandIn   bool          `help:"Be the stand-in for GitHub." hidden:""`
@@ -62,12 +61,6 @@ func main() {
 }
 
 func run(o options) (err error) {
-	defaultTimeout := 30 * time.Minute
-	if o.CI || o.Purge {
-		defaultTimeout = time.Hour
-	}
-	o.Timeout = cmp.Or(o.Timeout, defaultTimeout)
-
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	ctx, cancel := context.WithTimeoutCause(ctx, o.Timeout, fmt.Errorf("gave up after %v; raise --timeout or lower the size", o.Timeout))

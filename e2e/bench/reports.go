@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"reflect"
@@ -11,6 +12,7 @@ import (
 
 const (
 	reportRuns     = 15
+	plainRuns      = 3
 	historyRuns    = 101
 	oneCustomer    = "&tag_key=customer&tag_value=customer-7"
 	byCustomer     = "&by_tag=false&group_by=customer"
@@ -41,31 +43,37 @@ func (b *bench) measureReports(ctx context.Context) error {
 		return err
 	}
 
+	path := b.accruedReport()
 	var grouped, withTags report
-	plain, err := medians(3, func() (err error) {
-		grouped, err = b.plain.byCustomer(ctx, b.unalignedPeriod(), "true")
-		return err
-	}, func() (err error) {
-		withTags, err = b.plain.withTopTags(ctx, b.unalignedPeriod(), "true")
-		return err
-	})
-	if err != nil {
-		return err
+	plainReports := []func() error{
+		func() (err error) {
+			grouped, err = b.plain.byCustomer(ctx, b.unalignedPeriod(), "true")
+			return err
+		},
+		func() (err error) {
+			withTags, err = b.plain.withTopTags(ctx, b.unalignedPeriod(), "true")
+			return err
+		},
 	}
+	reports := []func() error{
+		b.large.getter(ctx, path+byCustomer), b.large.getter(ctx, path), b.large.getter(ctx, path+oneCustomer), b.small.getter(ctx, path+byCustomer),
+	}
+	plainTimes, reportTimes := make(samples, len(plainReports)), make(samples, len(reports))
+	for range plainRuns {
+		if err := errors.Join(plainTimes.take(1, plainReports...), reportTimes.take(reportRuns/plainRuns, reports...)); err != nil {
+			return err
+		}
+	}
+
 	filtered, err := b.plain.withTopTags(ctx, b.unalignedPeriod(), oneCustomerSQL)
 	if err != nil {
 		return err
 	}
-	path := b.accruedReport()
 	if err := b.checkReports(ctx, map[string]report{path + byCustomer: grouped, path: withTags, path + oneCustomer: filtered}); err != nil {
 		return err
 	}
 
-	took, err := medians(reportRuns,
-		b.large.getter(ctx, path+byCustomer), b.large.getter(ctx, path), b.large.getter(ctx, path+oneCustomer), b.small.getter(ctx, path+byCustomer))
-	if err != nil {
-		return err
-	}
+	took, plain := reportTimes.medians(), plainTimes.medians()
 	faster := func(measure string, took, plain time.Duration, target float64) {
 		b.results.atLeast(measure, millis(took), "plain SQL: "+millis(plain), ratio(plain, took), target)
 	}

@@ -96,22 +96,36 @@ func (r *results) print(out io.Writer, size string) {
 
 // medians times each task over several runs. They take turns, so that other load on the machine affects all equally.
 func medians(runs int, tasks ...func() error) ([]time.Duration, error) {
-	samples := make([][]time.Duration, len(tasks))
+	all := make(samples, len(tasks))
+	if err := all.take(runs, tasks...); err != nil {
+		return nil, err
+	}
+	return all.medians(), nil
+}
+
+// samples holds the times of each of some tasks.
+type samples [][]time.Duration
+
+func (s samples) take(runs int, tasks ...func() error) error {
 	for range runs {
 		for i, task := range tasks {
 			start := time.Now()
 			if err := task(); err != nil {
-				return nil, err
+				return err
 			}
-			samples[i] = append(samples[i], time.Since(start))
+			s[i] = append(s[i], time.Since(start))
 		}
 	}
-	result := make([]time.Duration, len(tasks))
-	for i, took := range samples {
+	return nil
+}
+
+func (s samples) medians() []time.Duration {
+	result := make([]time.Duration, len(s))
+	for i, took := range s {
 		slices.Sort(took)
-		result[i] = took[runs/2]
+		result[i] = took[len(took)/2]
 	}
-	return result, nil
+	return result
 }
 
 func ratio(a, b time.Duration) float64 { return float64(a) / float64(b) }

@@ -27,9 +27,21 @@ const (
 type server struct {
 	*process
 	binary, database string
+	flags            []string
 	client           *http.Client // calls with key
 	key              string
 	owner            *http.Client // is signed in
+}
+
+// serve starts a process on database, which is the server's own or another way to reach it.
+func (s *server) serve(ctx context.Context, database string) error {
+	// A what-if that shares two cores with four other loads can outlast the usual timeout, and its time is wanted all the same.
+	args := append([]string{"serve", "--addr", "127.0.0.1:0", "--db", database, "--request-timeout", "10m"}, s.flags...)
+	next, err := startProcess(exec.CommandContext(ctx, s.binary, args...))
+	if err == nil {
+		s.process = next
+	}
+	return err
 }
 
 // setUp adds an owner, turns routing on and makes the key that later calls use.
