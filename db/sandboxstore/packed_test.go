@@ -122,3 +122,18 @@ func TestALiveRecordKeepsEveryFieldInTheStoredFormat(t *testing.T) {
 		require.Equal(t, want, d.run)
 	}
 }
+
+func TestAllValuesAreListedOnlyIfTheyCanBeHeld(t *testing.T) {
+	for values, wantRows := range map[int]int{maxValuesHeld: maxValuesHeld, maxValuesHeld + 1: 0} {
+		rows, fits, err := allValues(func(visit valueVisitor) error {
+			for i := range 2 * values {
+				visit(fmt.Sprint(i%values), sandbox.Usage{Runs: 1})
+			}
+			return nil
+		})
+		require.NoError(t, err)
+		require.Equal(t, wantRows > 0, fits)
+		require.Equal(t, wantRows, len(rows))
+		require.False(t, slices.ContainsFunc(rows, func(row sandbox.TagRow) bool { return row.Runs != 2 }))
+	}
+}

@@ -2,7 +2,6 @@ package sandboxstore
 
 import (
 	"context"
-	"errors"
 
 	"autopilot/db"
 	"autopilot/domain/sandbox"
@@ -35,12 +34,12 @@ func (r *report) EachGroup(ctx context.Context, page sandbox.GroupPage, visit fu
 	if err := r.requireRuns(ctx, r.Period.From, costsByTag); err != nil {
 		return err
 	}
-	rows, err := r.groups(ctx, page)
-	if errors.Is(err, errTooManyValues) {
-		return r.eachGroupInRows(ctx, page, visit)
-	}
+	rows, isSummed, err := r.groupsInSums(ctx, page)
 	if err != nil {
 		return err
+	}
+	if !isSummed {
+		return r.eachGroupInRows(ctx, page, visit)
 	}
 
 	for _, row := range rows[min(page.Offset, len(rows)):] {
@@ -52,16 +51,17 @@ func (r *report) EachGroup(ctx context.Context, page sandbox.GroupPage, visit fu
 	return nil
 }
 
-// groups returns the values up to a page's end. Its error is errTooManyValues if only the database can list them.
-func (r *report) groups(ctx context.Context, page sandbox.GroupPage) ([]sandbox.TagRow, error) {
+// groupsInSums returns the values up to a page's end. It reports false if the tag sums cannot apply the filter, or there are too many to hold.
+func (r *report) groupsInSums(ctx context.Context, page sandbox.GroupPage) ([]sandbox.TagRow, bool, error) {
 	scan := r.scanValues(ctx, page.Key, page.Search)
 	switch end := page.Offset + page.Limit; {
 	case !r.hasFacetFilterOnly() || end > maxValuesHeld:
-		return nil, errTooManyValues
+		return nil, false, nil
 	case page.Limit == 0:
 		return allValues(scan)
 	default:
-		return topValues(end, 0, scan)
+		rows, err := topValues(end, 0, scan)
+		return rows, true, err
 	}
 }
 

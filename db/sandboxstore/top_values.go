@@ -1,7 +1,6 @@
 package sandboxstore
 
 import (
-	"errors"
 	"hash/maphash"
 	"maps"
 	"math"
@@ -18,10 +17,7 @@ const (
 	sketchSlots = 1 << 20
 )
 
-var (
-	errTooManyValues = errors.New("too many values to hold")
-	valueSeed        = maphash.MakeSeed()
-)
+var valueSeed = maphash.MakeSeed()
 
 // valueScan gives a visitor every part of some values' figures. It can be run again.
 type valueScan func(valueVisitor) error
@@ -57,13 +53,18 @@ func topValues(n int, floor pricing.Money, scan valueScan) (top []sandbox.TagRow
 	}
 }
 
-// allValues returns every value that has a run, in order, or errTooManyValues.
-func allValues(scan valueScan) ([]sandbox.TagRow, error) {
-	sums, sketch, err := sumOrSketch(scan)
-	if err == nil && sketch != nil {
-		return nil, errTooManyValues
+// allValues returns every value that has a run, in order, unless there are too many to hold.
+func allValues(scan valueScan) (rows []sandbox.TagRow, fits bool, err error) {
+	sums := valueSums{}
+	err = scan(func(value string, part sandbox.Usage) {
+		if len(sums) <= maxValuesHeld {
+			sums.add(value, part)
+		}
+	})
+	if err != nil || len(sums) > maxValuesHeld {
+		return nil, false, err
 	}
-	return ranked(nil, sums), err
+	return ranked(nil, sums), true, nil
 }
 
 // sumOrSketch sums the values. If there turn out to be too many, it returns a sketch of their costs instead.
