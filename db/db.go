@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/jmoiron/sqlx"
+
+	"autopilot/domain/background"
 )
 
 // Dialect names a supported database.
@@ -41,6 +43,7 @@ type DB struct {
 	isPriority bool
 	probe      writeProbe
 	silence    silence
+	urgency    urgency
 
 	// These are for SQLite.
 	path     string
@@ -139,6 +142,22 @@ func (d *DB) Read(ctx context.Context, fn func(Tx) error) error {
 	return d.transact(ctx, d.readers, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, fn)
 }
 
+// ReadReport is Read for a report, which may take long and can afford to wait: for urgent writes, for SQLite's log and for a core.
+// It must not be called inside another.
+func (d *DB) ReadReport(ctx context.Context, fn func(Tx) error) error {
+	if d.bound != nil {
+		return fn(*d.bound) // others may be waiting for its locks
+	}
+	d.urgency.giveWay(ctx)
+	if d.log != nil {
+		if err := d.log.reports.Acquire(ctx, 1); err != nil {
+			return classify(err)
+		}
+		defer d.log.reports.Release(1)
+	}
+	return background.AtLowPriority(func() error { return d.Read(ctx, fn) })
+}
+
 // Write runs fn in a transaction and returns nil only once it is on disk.
 // After a deadlock fn runs again from the start, so it must set its results, not add to them.
 //
@@ -169,7 +188,7 @@ func (d *DB) WriteLocked(ctx context.Context, lock string, fn func(Tx) error) er
 
 // WriteUrgently is WriteLocked for a short transaction that a workflow waits on. On SQLite it goes ahead of the other waiting writes.
 func (d *DB) WriteUrgently(ctx context.Context, lock string, fn func(Tx) error) error {
-	return d.writeLocked(ctx, lock, true, fn)
+	return d.urgency.during(func() error { return d.writeLocked(ctx, lock, true, fn) })
 }
 
 func (d *DB) writeLocked(ctx context.Context, lock string, urgent bool, fn func(Tx) error) error {

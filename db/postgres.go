@@ -27,6 +27,9 @@ var beginWrite = pgx.TxOptions{BeginQuery: `BEGIN ISOLATION LEVEL READ COMMITTED
 	SET LOCAL idle_in_transaction_session_timeout = '15s';
 	SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`}
 
+// beginRead keeps a report to one core, as on SQLite. With parallel workers, three of them would crowd routing out of a small database.
+var beginRead = pgx.TxOptions{BeginQuery: `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL max_parallel_workers_per_gather = 0`}
+
 // pgx quotes a URL that it cannot read, and cannot tell which part of such a one is the password.
 var errUnreadableURL = errors.New("the PostgreSQL URL cannot be used: write it as postgres://user:password@host:5432/name, " +
 	"percent-encode any @ : / ? # or % in the password, and check its options and the files that they name")
@@ -87,11 +90,12 @@ func (c *postgresConn) ResetSession(ctx context.Context) error {
 	return nil
 }
 
-func (c *postgresConn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
-	if !c.writes {
-		return c.Conn.BeginTx(ctx, options)
+func (c *postgresConn) BeginTx(ctx context.Context, _ driver.TxOptions) (driver.Tx, error) {
+	begin := beginRead
+	if c.writes {
+		begin = beginWrite
 	}
-	tx, err := c.native().BeginTx(ctx, beginWrite)
+	tx, err := c.native().BeginTx(ctx, begin)
 	if err != nil && ctx.Err() == nil && c.native().IsClosed() {
 		return nil, errors.Join(driver.ErrBadConn, err) // Nothing was written, so database/sql can try another connection.
 	}

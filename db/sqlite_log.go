@@ -51,21 +51,6 @@ func newLogKeeper(d *DB) *logKeeper {
 	return k
 }
 
-// ReadReport is Read for a report, which may take long and can afford to wait, both for the log and for a core.
-// It must not be called inside another.
-func (d *DB) ReadReport(ctx context.Context, fn func(Tx) error) error {
-	if d.bound != nil {
-		return fn(*d.bound) // others may be waiting for its locks
-	}
-	if d.log != nil {
-		if err := d.log.reports.Acquire(ctx, 1); err != nil {
-			return classify(err)
-		}
-		defer d.log.reports.Release(1)
-	}
-	return background.AtLowPriority(func() error { return d.Read(ctx, fn) })
-}
-
 // afterCommit begins a restart if one is due. journal_size_limit cuts the file back after each, so its size is the log's.
 func (k *logKeeper) afterCommit() {
 	if k == nil || !k.working.TryLock() {

@@ -6,18 +6,14 @@ import (
 	"time"
 )
 
-// urgencyLasts is how long after an urgent write another is expected.
-const urgencyLasts = 30 * time.Second
-
 // writeTurns orders the transactions that wait for SQLite's one writer, which database/sql would give to any of them at random.
 //
 // A channel serves those who wait on it in order of arrival. An ordinary write joins the line for the writer only when the
 // ordinary write before it has ended. So an urgent write waits for one of them at most, and urgent writes cannot starve them.
 type writeTurns struct {
-	ordinary   chan struct{}
-	writer     chan struct{}
-	waited     atomic.Int64 // in nanoseconds
-	lastUrgent atomic.Pointer[time.Time]
+	ordinary chan struct{}
+	writer   chan struct{}
+	waited   atomic.Int64 // in nanoseconds
 }
 
 func newWriteTurns() *writeTurns {
@@ -32,7 +28,6 @@ func (t *writeTurns) run(ctx context.Context, urgent bool, write func() error) e
 	lines := []chan struct{}{t.ordinary, t.writer}
 	if urgent {
 		lines = lines[1:]
-		t.lastUrgent.Store(new(time.Now()))
 	}
 	for _, line := range lines {
 		if err := t.await(ctx, line); err != nil {
@@ -60,13 +55,4 @@ func (d *DB) WriterWait() time.Duration {
 		return 0
 	}
 	return time.Duration(d.turns.waited.Load())
-}
-
-// HasUrgentWriters reports whether an urgent write has lately come to SQLite's writer. Bulk writes should then be brief.
-func (d *DB) HasUrgentWriters() bool {
-	if d.turns == nil {
-		return false
-	}
-	last := d.turns.lastUrgent.Load()
-	return last != nil && time.Since(*last) < urgencyLasts
 }

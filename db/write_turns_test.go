@@ -4,7 +4,6 @@ import (
 	"context"
 	"testing"
 	"testing/synctest"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -56,20 +55,5 @@ func TestAWriteThatGivesUpLeavesTheLine(t *testing.T) {
 			return nil
 		}))
 		require.NoError(t, turns.run(t.Context(), false, nothing))
-	})
-}
-
-func TestAnotherUrgentWriteIsExpectedForAWhile(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		d := &DB{turns: newWriteTurns()}
-		write := func(urgent bool) { require.NoError(t, d.turns.run(t.Context(), urgent, func() error { return nil })) }
-
-		write(false)
-		require.False(t, d.HasUrgentWriters())
-		write(true)
-		time.Sleep(urgencyLasts - time.Second)
-		require.True(t, d.HasUrgentWriters())
-		time.Sleep(time.Second)
-		require.False(t, d.HasUrgentWriters())
 	})
 }

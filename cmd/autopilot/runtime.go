@@ -10,9 +10,9 @@ const (
 	// extraProcessors is one for the database's writer and one for each report that runs at once.
 	extraProcessors = 4
 
-	// With these, garbage is collected when it reaches 16 MiB plus half of the live heap.
+	// With these, garbage is collected when it reaches 24 MiB plus half of the live heap.
 	gcPercent    = 50
-	ballastBytes = 32 << 20
+	ballastBytes = 48 << 20
 )
 
 // ballast stands in for a minimum heap size, which Go has no setting for. The live heap is usually a few MB, and a busy

@@ -52,6 +52,16 @@ func bucketOf(c reports.Charge) int64 {
 
 // updateCharges keeps ci_charges in step with changes that ci_jobs already has. A record has no id: equal records are interchangeable.
 func (o orgTx) updateCharges(ctx context.Context, index facetsIndex, changes []routing.JobChange) error {
+	var facets []reports.Facets
+	for _, change := range changes {
+		if _, hasCharge := reports.ChargeOf(change.After); hasCharge {
+			facets = append(facets, reports.FacetsOf(change.After))
+		}
+	}
+	if err := index.load(ctx, facets); err != nil {
+		return err
+	}
+
 	buckets := map[int64]*bucketChange{}
 	bucket := func(c reports.Charge) *bucketChange {
 		if buckets[bucketOf(c)] == nil {

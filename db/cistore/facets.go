@@ -74,19 +74,39 @@ func (o orgTx) newFacetsIndex() facetsIndex {
 	return facetsIndex{orgTx: o, known: map[reports.Facets][]facetsRow{}}
 }
 
+// load reads the rows of many facets at once. A run's jobs mostly differ only in their keys, and so share one statement.
+func (x facetsIndex) load(ctx context.Context, all []reports.Facets) error {
+	jobsOf := map[reports.Facets][]string{}
+	for _, facets := range all {
+		if _, found := x.known[facets]; !found {
+			x.known[facets] = nil
+			job := facets.Job
+			facets.Job = ""
+			jobsOf[facets] = append(jobsOf[facets], job)
+		}
+	}
+
+	for facets, jobs := range jobsOf {
+		c := newFacetsColumns(facets)
+		rows, err := db.SelectIn[facetsRow](ctx, x.tx, "find CI jobs' facets", jobs, `
+			SELECT id, job_key, used_until FROM ci_facets`+x.tx.IndexedBy("ci_facets_by_job")+whereLevel+`AND workflow_name = ? AND provider = ?
+				AND label = ? AND default_runner = ? AND restricted = ? AND public = ? AND routing_job = ? AND circumstance = ? AND job_key IN`,
+			x.orgID, c.Repository, c.WorkflowPath, c.WorkflowName, c.Provider, c.Label, c.Default, c.Restricted, c.Public, c.IsRouting, c.Circumstance)
+		if err != nil {
+			return err
+		}
+		for _, row := range rows {
+			facets.Job = row.Job
+			x.known[facets] = append(x.known[facets], row)
+		}
+	}
+	return nil
+}
+
 // rowsOf returns the rows that hold some facets. There are several only after two repositories have been merged.
 func (x facetsIndex) rowsOf(ctx context.Context, facets reports.Facets) ([]facetsRow, error) {
-	if rows, found := x.known[facets]; found {
-		return rows, nil
-	}
-	c := newFacetsColumns(facets)
-	rows, err := db.Select[facetsRow](ctx, x.tx, "find a CI job's facets", `
-		SELECT id, used_until FROM ci_facets`+x.tx.IndexedBy("ci_facets_by_job")+whereLevel+`AND job_key = ? AND workflow_name = ?
-			AND provider = ? AND label = ? AND default_runner = ? AND restricted = ? AND public = ? AND routing_job = ? AND circumstance = ?`,
-		x.orgID, c.Repository, c.WorkflowPath, c.Job, c.WorkflowName, c.Provider, c.Label, c.Default, c.Restricted, c.Public, c.IsRouting,
-		c.Circumstance)
-	x.known[facets] = rows
-	return rows, err
+	err := x.load(ctx, []reports.Facets{facets})
+	return x.known[facets], err
 }
 
 // use returns the id under which to store a job that counts at a time.

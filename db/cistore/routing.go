@@ -10,12 +10,16 @@ import (
 	"autopilot/domain/ci/routing"
 )
 
-// urgentReads is how many of the priority connections CI routing may hold, so that a flood of it leaves some for sandboxes.
-const urgentReads = 2
+// These are how many connections CI routing may hold, so that a flood of it leaves some for others.
+const (
+	urgentReads = 2
+	// On PostgreSQL, a write holds its connection while it waits for the organization's lock.
+	urgentWrites = 3
+)
 
 type routingStore struct {
 	store
-	urgentReads *semaphore.Weighted
+	urgentReads, urgentWrites *semaphore.Weighted
 }
 
 func (s routingStore) View(ctx context.Context, orgID string, read func(routing.Reader) error) error {
@@ -33,6 +37,10 @@ func (s routingStore) ViewUrgently(ctx context.Context, orgID string, read func(
 }
 
 func (s routingStore) UpdateUrgently(ctx context.Context, orgID string, change func(routing.Tx) error) error {
+	if err := s.urgentWrites.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer s.urgentWrites.Release(1)
 	return s.db.WriteUrgently(ctx, lock(orgID), func(tx db.Tx) error { return change(s.in(tx, orgID)) })
 }
 

@@ -25,7 +25,7 @@ func New(database *db.DB) ci.Stores {
 	return ci.Stores{
 		Runners:       runnerStore{store: shared},
 		Settings:      settingsStore{store: shared},
-		Routing:       routingStore{store: shared, urgentReads: semaphore.NewWeighted(urgentReads)},
+		Routing:       routingStore{store: shared, urgentReads: semaphore.NewWeighted(urgentReads), urgentWrites: semaphore.NewWeighted(urgentWrites)},
 		Reports:       reportStore{store: shared},
 		Opportunities: opportunityStore{store: shared},
 		Rescue:        rescueStore{store: shared},
