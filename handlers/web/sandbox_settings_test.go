@@ -64,6 +64,19 @@ func TestWhatIfNamesAnUnknownProviderAndNeverShowsItAsFree(t *testing.T) {
 	require.NotContains(t, shown(whatIf), "$")
 }
 
+func TestWhatIfNamesTheProvidersInUseThatItsListLacks(t *testing.T) {
+	m := newPricesTeam(t)
+	m.report("modal", "a", `"size_class":"md"`, time.Hour)
+	m.report("northflank", "b", `"size_class":"md"`, time.Hour)
+	m.report("mystery", "unpriced", `"size_class":"md"`, time.Hour)
+
+	note := m.whatIf("Modal, daytona").Find("#unlisted")
+	require.Contains(t, shown(note), "also used Northflank, which")
+	wider := m.page(note.Find("a").AttrOr("href", ""))
+	require.Equal(t, "modal, daytona, northflank", wider.Find("#providers").AttrOr("value", ""))
+	require.Zero(t, wider.Find("#unlisted").Length())
+}
+
 func TestWhatIfKeepsANameWithASpaceWhole(t *testing.T) {
 	m := newPricesTeam(t)
 	m.report("modal", "a", `"size_class":"md"`, time.Hour)

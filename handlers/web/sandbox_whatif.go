@@ -26,14 +26,14 @@ func (h Sandboxes) showWhatIf(c echo.Context) error {
 	}
 	tab.Totals = summary.Totals
 
-	whatIf, err := h.whatIf(c, tab.Totals.AllRuns())
+	whatIf, err := h.whatIf(c, summary)
 	if err != nil {
 		return err
 	}
 	return h.page(c, "Sandbox what-if", sandboxes.Comparison(tab, whatIf), whatIf.Form)
 }
 
-func (h Sandboxes) whatIf(c echo.Context, runsInPeriod int64) (whatIf sandboxes.WhatIf, err error) {
+func (h Sandboxes) whatIf(c echo.Context, summary sandbox.Report) (whatIf sandboxes.WhatIf, err error) {
 	ctx := c.Request().Context()
 	caller := auth.Caller(c)
 	prices, err := h.Service.Prices(ctx, caller)
@@ -47,7 +47,7 @@ func (h Sandboxes) whatIf(c echo.Context, runsInPeriod int64) (whatIf sandboxes.
 		providers, err = h.Service.LastProviders(ctx, caller)
 	}
 	whatIf.Form = ui.NewForm("providers", domain.Join(providers))
-	if err != nil || !asked && (len(providers) == 0 || runsInPeriod > maxUnaskedWhatIf) {
+	if err != nil || !asked && (len(providers) == 0 || summary.Totals.AllRuns() > maxUnaskedWhatIf) {
 		return whatIf, err
 	}
 
@@ -59,12 +59,18 @@ func (h Sandboxes) whatIf(c echo.Context, runsInPeriod int64) (whatIf sandboxes.
 		return whatIf, err
 	}
 	whatIf.Simulation = &simulation
-	whatIf.FullCPUProviders, err = h.fullCPUProviders(c, simulation, prices)
-	return whatIf, err
+	whatIf.FullCPUProviders = fullCPUProviders(simulation, summary, prices)
+	listed := domain.Map(simulation.Providers, domain.Normalize)
+	for _, row := range summary.ByProvider {
+		if row.Cost > 0 && !slices.Contains(listed, row.Provider) {
+			whatIf.Unlisted = append(whatIf.Unlisted, row.Provider)
+		}
+	}
+	return whatIf, nil
 }
 
 // fullCPUProviders returns the providers whose CPU setting would make a simulation's ceilings into estimates.
-func (h Sandboxes) fullCPUProviders(c echo.Context, simulation sandbox.Simulation, prices sandbox.Prices) ([]string, error) {
+func fullCPUProviders(simulation sandbox.Simulation, summary sandbox.Report, prices sandbox.Prices) []string {
 	var providers []string
 	for _, scenario := range append([]sandbox.Scenario{simulation.Baseline}, simulation.Policies...) {
 		for _, choice := range scenario.Choices {
@@ -76,10 +82,6 @@ func (h Sandboxes) fullCPUProviders(c echo.Context, simulation sandbox.Simulatio
 
 	// The runs as they ran have no choices, and may have been on providers that are not being compared.
 	if simulation.Actual.AssumesFullCPU {
-		summary, err := h.Service.Summary(c.Request().Context(), auth.Caller(c), h.query(c))
-		if err != nil {
-			return nil, err
-		}
 		for _, row := range summary.ByProvider {
 			if row.Cost > 0 && domain.OrZero(prices.For(row.Provider).ActiveCPU) {
 				providers = append(providers, row.Provider)
@@ -87,5 +89,5 @@ func (h Sandboxes) fullCPUProviders(c echo.Context, simulation sandbox.Simulatio
 		}
 	}
 	slices.Sort(providers)
-	return slices.Compact(providers), nil
+	return slices.Compact(providers)
 }

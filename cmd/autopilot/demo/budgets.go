@@ -37,8 +37,10 @@ func (g *generator) generateBudgets(ctx context.Context) error {
 	}
 
 	g.setClock(g.end)
-	// What if starts from the providers of the latest routing call.
-	if _, err := g.route(ctx, researcher); err != nil {
+	// What if starts from the providers of the latest routing call, so that one lists them all.
+	anywhere := researcher
+	anywhere.providers = []string{"modal", "namespace", "northflank", "daytona", "runloop", "vercel", "e2b"}
+	if _, err := g.route(ctx, anywhere); err != nil {
 		return err
 	}
 	return errors.Join(g.finalize(ctx), g.Monitors.CheckForgotten(ctx, g.owner.Org), g.BudgetMonitor.Run(ctx))
