@@ -238,3 +238,11 @@ func TestUntidyNamesAndTagsStayTextAndSurviveInLinks(t *testing.T) {
 	require.Zero(t, list.Find("b#x").Length())
 	require.Empty(t, listedBudgets(m.page(budgetsPage)))
 }
+
+func TestARowOfOneCustomerSaysWhichFiguresAreEveryones(t *testing.T) {
+	m := newBudgetTeam(t)
+	m.spendsTen("acme", "11-01")
+	m.ingest(eventAt("started", "homegrown", "unpriced", "11-20T11:00", "metadata", map[string]string{"customer": "globex"}))
+	m.setBudget("each", "tag_key", "customer", "limit_usd", 25)
+	require.Contains(t, shown(m.page(budgetsPage).Find(`[data-budget="each"]`)), "for acme 1 unpriced run in all")
+}

@@ -235,7 +235,7 @@ func gauge(s budget.Status) templ.Component {
 			}
 		}
 		if s.Limit > 0 && s.Unpriced > 0 {
-			templ_7745c5c3_Err = ui.Badge(ui.Warn, describeUnpriced(s.Budget, s.Unpriced)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Badge(ui.Warn, describeUnpriced(s.Budget, s.Unpriced)+inAll(s)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

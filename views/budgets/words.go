@@ -88,6 +88,14 @@ func lastDay(span domain.Period) time.Time {
 	return span.To.Add(-time.Nanosecond)
 }
 
+// inAll marks a figure of the whole budget, where it stands beside those of its fullest value.
+func inAll(s budget.Status) string {
+	if s.ValueCount > 1 {
+		return " in all"
+	}
+	return ""
+}
+
 // describeUnpriced counts what is missing from a budget's spend.
 func describeUnpriced(b budget.Budget, count int64) string {
 	switch scope := b.Scope(""); {

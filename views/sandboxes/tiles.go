@@ -16,9 +16,17 @@ func (t Tab) tiles() []ui.Tile {
 		t.savedTile(),
 		ui.CountTile("Routed", now.Routed, before.Routed, "Runs moved off your first provider", t.shared().With("routed", "true").String()),
 		// What was running during the previous period is not known, so this tile shows no change.
-		{Label: "Running", Value: format.Count(now.Running), Hint: "No stop reported yet", Href: running.String()},
+		{Label: "Running", Value: format.Count(now.Running), Hint: runningHint(now), Href: running.String()},
 		t.unpricedTile(),
 	}
+}
+
+// runningHint accounts for the difference from the Overview, which counts only the runs that still accrue cost.
+func runningHint(t sandbox.Totals) string {
+	if t.Running > 0 && t.Capped > 0 {
+		return "No stop reported yet, capped ones too"
+	}
+	return "No stop reported yet"
 }
 
 func sandboxesHint(u sandbox.Usage) string {
