@@ -90,6 +90,7 @@ func (c *postgresConn) ResetSession(ctx context.Context) error {
 	return nil
 }
 
+// BeginTx takes no options, since all of a pool's transactions begin alike.
 func (c *postgresConn) BeginTx(ctx context.Context, _ driver.TxOptions) (driver.Tx, error) {
 	begin := beginRead
 	if c.writes {

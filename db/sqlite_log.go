@@ -11,6 +11,7 @@ import (
 
 	"autopilot/domain/background"
 
+	"github.com/jmoiron/sqlx"
 	"golang.org/x/sync/semaphore"
 )
 
@@ -22,7 +23,7 @@ const (
 	// These are the waits for reports and for any other readers while the log is just too long. They grow with it.
 	reportsWait = time.Second
 	readersWait = 50 * time.Millisecond
-	// maxReportsWait is also the longest that a new report is held back.
+	// maxReportsWait is also about the longest that a new report is held back.
 	maxReportsWait = 3 * time.Second
 
 	busyTimeout = 10 * time.Second
@@ -137,10 +138,16 @@ func (k *logKeeper) close() {
 	}
 }
 
-// closeFile must come after the connections have closed. Closing any descriptor of a file drops all of the process's locks on it.
+// closeFile leaves the file open if a transaction has outlasted its pool. Closing any descriptor of a file drops all of the
+// process's locks on it, and another process could then delete the log.
 func (k *logKeeper) closeFile() error {
 	if k == nil || k.file == nil {
 		return nil
+	}
+	for _, pool := range []*sqlx.DB{k.db.readers, k.db.writers, k.db.priority.readers, k.db.priority.writers} {
+		if pool.Stats().OpenConnections > 0 {
+			return nil
+		}
 	}
 	file := k.file
 	k.file = nil

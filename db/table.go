@@ -59,9 +59,14 @@ func (t Table[R]) Upsert(ctx context.Context, tx Tx, rows ...R) error {
 	return err
 }
 
-// Increment is Upsert for a rollup: each value is added to the stored one.
+// Increment is Upsert for a rollup: each value is added to the stored one. It fails if a sum would not fit in 64 bits.
 func (t Table[R]) Increment(ctx context.Context, tx Tx, rows ...R) error {
-	_, err := t.InsertOr(ctx, tx, t.onConflictSet(t.name+".$ + excluded.$"), rows...)
+	sum := t.name + ".$ + excluded.$"
+	if tx.dialect == SQLite {
+		// SQLite would carry on in floating point, and the sum would never be exact again. This abs raises its error for an overflow.
+		sum = "CASE typeof(" + sum + ") WHEN 'real' THEN abs(-9223372036854775808) ELSE " + sum + " END"
+	}
+	_, err := t.InsertOr(ctx, tx, t.onConflictSet(sum), rows...)
 	return err
 }
 

@@ -13,6 +13,8 @@ const (
 	// With these, garbage is collected when it reaches 24 MiB plus half of the live heap.
 	gcPercent    = 50
 	ballastBytes = 48 << 20
+	// gcPercentUnderLimit takes their place under an operator's limit, against which the ballast would count.
+	gcPercentUnderLimit = 400
 )
 
 // ballast stands in for a minimum heap size, which Go has no setting for. The live heap is usually a few MB, and a busy
@@ -28,8 +30,11 @@ func tuneRuntime() {
 	// With spare threads the kernel schedules instead, and it favors a thread that has just woken.
 	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + extraProcessors)
 
-	// The operator's settings win, and the ballast would count against a limit.
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+	switch {
+	case os.Getenv("GOGC") != "": // the operator's setting wins
+	case os.Getenv("GOMEMLIMIT") != "":
+		debug.SetGCPercent(gcPercentUnderLimit)
+	default:
 		debug.SetGCPercent(gcPercent)
 		ballast = make([]byte, ballastBytes)
 	}

@@ -2,6 +2,7 @@ package cistore
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -13,13 +14,14 @@ import (
 // These are how many connections CI routing may hold, so that a flood of it leaves some for others.
 const (
 	urgentReads = 2
-	// On PostgreSQL, a write holds its connection while it waits for the organization's lock.
+	// This is for each organization. On PostgreSQL, a write holds its connection while it waits for the organization's lock.
 	urgentWrites = 3
 )
 
 type routingStore struct {
 	store
-	urgentReads, urgentWrites *semaphore.Weighted
+	urgentReads  *semaphore.Weighted
+	urgentWrites *sync.Map // of *semaphore.Weighted, by organization
 }
 
 func (s routingStore) View(ctx context.Context, orgID string, read func(routing.Reader) error) error {
@@ -37,10 +39,12 @@ func (s routingStore) ViewUrgently(ctx context.Context, orgID string, read func(
 }
 
 func (s routingStore) UpdateUrgently(ctx context.Context, orgID string, change func(routing.Tx) error) error {
-	if err := s.urgentWrites.Acquire(ctx, 1); err != nil {
+	stored, _ := s.urgentWrites.LoadOrStore(orgID, semaphore.NewWeighted(urgentWrites))
+	writes := stored.(*semaphore.Weighted)
+	if err := writes.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer s.urgentWrites.Release(1)
+	defer writes.Release(1)
 	return s.db.WriteUrgently(ctx, lock(orgID), func(tx db.Tx) error { return change(s.in(tx, orgID)) })
 }
 

@@ -4,6 +4,7 @@ package cistore
 
 import (
 	"context"
+	"sync"
 
 	"golang.org/x/sync/semaphore"
 
@@ -25,7 +26,7 @@ func New(database *db.DB) ci.Stores {
 	return ci.Stores{
 		Runners:       runnerStore{store: shared},
 		Settings:      settingsStore{store: shared},
-		Routing:       routingStore{store: shared, urgentReads: semaphore.NewWeighted(urgentReads), urgentWrites: semaphore.NewWeighted(urgentWrites)},
+		Routing:       routingStore{store: shared, urgentReads: semaphore.NewWeighted(urgentReads), urgentWrites: &sync.Map{}},
 		Reports:       reportStore{store: shared},
 		Opportunities: opportunityStore{store: shared},
 		Rescue:        rescueStore{store: shared},

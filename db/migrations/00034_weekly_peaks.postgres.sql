@@ -12,8 +12,10 @@ CREATE TABLE sandbox_weekly_peaks (
 );
 CREATE INDEX sandbox_weekly_peaks_to_measure ON sandbox_weekly_peaks (starts_at) WHERE raised > measured_at;
 
+-- A peak stops at $4 billion.
 INSERT INTO sandbox_weekly_peaks (org_id, starts_at, tag_key, raised)
-SELECT org_id, starts_at - starts_at % 604800000, tag_key, SUM(measured + raised - measured_at) FROM sandbox_tag_peaks GROUP BY 1, 2, 3;
+SELECT org_id, starts_at - starts_at % 604800000, tag_key, LEAST(SUM(CAST(raised AS NUMERIC) - measured_at + measured), 4e18)
+FROM sandbox_tag_peaks GROUP BY 1, 2, 3;
 
 -- A server of an earlier release that is still running would not raise the new peaks. This makes it fail, and its clients resend.
 DROP TABLE sandbox_tag_peaks;

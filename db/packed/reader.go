@@ -69,7 +69,7 @@ func (r *Reader[T]) Err() error {
 
 // MergeReader goes through the sum of a few blobs in order. It passes over a key whose sums add up to zero.
 type MergeReader[T Bytes] struct {
-	*Reader[T]              // the one that stands at the current entry
+	*Reader[T]              // the one that stands at the current entry, whose Shared is of its own blob alone
 	waiting    []*Reader[T] // the others, with the lowest key last
 	err        error
 }

@@ -186,7 +186,7 @@ func (r *report) carriedOver(ctx context.Context, at time.Time, facets string) (
 
 	byFacets := map[facetsRow]sandbox.Sums{}
 	err := r.eachSpanning(ctx, at, func(row spanningRow, carried sandbox.Sums) error {
-		byFacets[row.facetsRow] = byFacets[row.facetsRow].Add(carried, 1)
+		byFacets[row.facetsRow] = byFacets[row.facetsRow].Plus(carried)
 		return nil
 	})
 	var rows []facetRollupRow

@@ -32,7 +32,7 @@ func (r *report) addLive(ctx context.Context, totals bucketTotals, buckets []dom
 				flush()
 				stretch.bucket, stretch.facets = first, run.facets
 			}
-			stretch.Sums = stretch.Add(run.Sums, 1)
+			stretch.Sums = stretch.Plus(run.Sums)
 			return
 		}
 		for i := first; i < len(spans) && spans[i].From <= run.endsAt(); i++ {

@@ -56,8 +56,7 @@ func (r *report) TopTags(ctx context.Context, limit int) (top []sandbox.TagRow, 
 func (r *report) keyCeilings(ctx context.Context) ([]sandbox.TagRow, error) {
 	span := r.span()
 	rows, err := db.Select[groupRow](ctx, r, "find the most that a tag can cost", `
-		SELECT tag_key, CAST(SUM(`+peakCost+`) AS BIGINT) AS cost FROM sandbox_weekly_peaks
-		WHERE org_id = ? AND starts_at > ? AND starts_at < ? GROUP BY tag_key`,
+		SELECT tag_key, `+peakCost+` AS cost FROM sandbox_weekly_peaks WHERE org_id = ? AND starts_at > ? AND starts_at < ?`,
 		r.OrgID, span.From-week, span.To)
 	if err != nil {
 		return nil, err
@@ -69,10 +68,10 @@ func (r *report) keyCeilings(ctx context.Context) ([]sandbox.TagRow, error) {
 
 	byKey := map[string]pricing.Money{}
 	for _, row := range rows {
-		byKey[row.Key] = row.Cost
+		byKey[row.Key] = byKey[row.Key].Plus(row.Cost)
 	}
 	for key, largest := range adjustments {
-		byKey[key] += largest
+		byKey[key] = byKey[key].Plus(largest)
 	}
 
 	var ceilings []sandbox.TagRow

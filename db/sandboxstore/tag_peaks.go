@@ -2,6 +2,7 @@ package sandboxstore
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"autopilot/db"
@@ -14,9 +15,13 @@ import (
 //
 // A run id costs no more in a week than in a day, so the fewer peaks a period has, the lower their sum.
 
-const (
-	peakCost     = "measured + raised - measured_at"
-	peaksPerStep = 10
+const peaksPerStep = 10
+
+// raised only ever grows, so it stops at pricing.MaxSum. The peak then stays there.
+var (
+	peakCost  = fmt.Sprintf("CASE WHEN raised >= %d THEN raised ELSE measured + raised - measured_at END", pricing.MaxSum)
+	raisePeak = fmt.Sprintf(`ON CONFLICT (org_id, starts_at, tag_key) DO UPDATE SET raised =
+		CASE WHEN %[1]s < %[2]d THEN %[1]s ELSE %[2]d END`, "sandbox_weekly_peaks.raised + excluded.raised", pricing.MaxSum)
 )
 
 type peakRow struct {
@@ -24,7 +29,7 @@ type peakRow struct {
 	Raised pricing.Money `db:"raised"`
 }
 
-var peaksTable = db.NewTable[peakRow]("sandbox_weekly_peaks", db.ColumnNames[tagKeyBucket]()...)
+var peaksTable = db.NewTable[peakRow]("sandbox_weekly_peaks")
 
 func (t tagSums) raisePeaks(ctx context.Context, tx db.Tx, orgID string) error {
 	var rows []peakRow
@@ -35,24 +40,30 @@ func (t tagSums) raisePeaks(ctx context.Context, tx db.Tx, orgID string) error {
 		row := peakRow{tagKeyBucket: tagKeyBucket{OrgID: orgID, StartsAt: series.startsAt, Key: series.key}}
 		added := make(map[string]pricing.Money, len(entries))
 		for entry, sums := range entries {
-			added[valueOfEntry(entry)] += pricing.Money(sums[3])
+			value := valueOfEntry(entry)
+			added[value] = added[value].Plus(pricing.Money(sums[3]))
 		}
 		for _, cost := range added {
 			row.Raised = max(row.Raised, cost)
 		}
 		rows = append(rows, row)
 	}
-	return peaksTable.Increment(ctx, tx, rows...)
+	_, err := peaksTable.InsertOr(ctx, tx, raisePeak, rows...)
+	return err
 }
 
 func (s *Store) MeasurePeaks(ctx context.Context, now time.Time) (more bool, err error) {
+	// A week's most inflated peaks come first, so that keys which are raised all the time cannot keep the others waiting.
 	stale, err := db.Select[tagKeyBucket](ctx, s.db, "list peaks to measure", `SELECT org_id, starts_at, tag_key FROM sandbox_weekly_peaks`+
-		s.db.IndexedBy("sandbox_weekly_peaks_to_measure")+`WHERE raised > measured_at ORDER BY starts_at LIMIT ?`, peaksPerStep)
-	if err != nil {
+		s.db.IndexedBy("sandbox_weekly_peaks_to_measure")+`WHERE raised > measured_at
+		ORDER BY starts_at, (raised - measured_at) / (measured + 1) DESC LIMIT ?`, peaksPerStep)
+	if err != nil || len(stale) == 0 {
 		return false, err
 	}
+	sketch := make(costSketch, sketchSlots)
 	for _, key := range stale {
-		if err := s.measurePeak(ctx, key); err != nil {
+		clear(sketch)
+		if err := s.measurePeak(ctx, key, sketch); err != nil {
 			return false, err
 		}
 	}
@@ -61,16 +72,15 @@ func (s *Store) MeasurePeaks(ctx context.Context, now time.Time) (more bool, err
 }
 
 // measurePeak takes no lock. Whatever is committed meanwhile raises the peak above what it measures.
-func (s *Store) measurePeak(ctx context.Context, key tagKeyBucket) error {
+func (s *Store) measurePeak(ctx context.Context, key tagKeyBucket, sketch costSketch) error {
 	const wherePeak = ` WHERE org_id = ? AND starts_at = ? AND tag_key = ?`
 	var raised, measured pricing.Money
-	err := s.db.Read(ctx, func(tx db.Tx) (err error) {
+	err := s.db.ReadReport(ctx, func(tx db.Tx) (err error) {
 		raised, _, err = db.Find[pricing.Money](ctx, tx, "read a peak", `SELECT raised FROM sandbox_weekly_peaks`+wherePeak, key.OrgID, key.StartsAt, key.Key)
 		if err != nil {
 			return err
 		}
 		series := tagSeriesIn(key.Key, db.Span{From: key.StartsAt, To: key.StartsAt + week, Width: week})
-		sketch := make(costSketch, sketchSlots)
 		err = eachTagSum(ctx, tx, key.OrgID, series, func(sandbox.Facets) bool { return true }, func(value string, part sandbox.Usage) {
 			sketch.add(value, part.Cost)
 		})

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 
 	"autopilot/domain/pricing"
 	"autopilot/domain/sandbox"
@@ -111,7 +112,7 @@ func (s valueSums) add(value string, part sandbox.Usage) {
 	if sum := s[value]; sum != nil {
 		*sum = sum.Add(part)
 	} else {
-		s[value] = new(part)
+		s[strings.Clone(value)] = new(part) // or it would keep a whole segment alive
 	}
 }
 

@@ -98,7 +98,7 @@ func loadMeters(ctx context.Context, r *spend.Reader, keys []meterKey, zone *tim
 	if err != nil {
 		return loaded, err
 	}
-	open := slices.Collect(openRuns)
+	open := domain.Map(slices.Collect(openRuns), withOwnText)
 
 	for _, key := range keys {
 		if loaded.meters[key], err = loadMeter(ctx, r, key, zone, open); err != nil {
@@ -106,6 +106,15 @@ func loadMeters(ctx context.Context, r *spend.Reader, keys []meterKey, zone *tim
 		}
 	}
 	return loaded, nil
+}
+
+// withOwnText lets a meter keep an open run without the far larger text that it was read from.
+func withOwnText(run sandbox.Run) sandbox.Run {
+	run.ID = strings.Clone(run.ID)
+	run.Tags = domain.Map(run.Tags, func(tag sandbox.Tag) sandbox.Tag {
+		return sandbox.Tag{Key: strings.Clone(tag.Key), Value: strings.Clone(tag.Value)}
+	})
+	return run
 }
 
 // adopt switches to a set of rules, given the meters that were missing for them.

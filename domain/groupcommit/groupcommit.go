@@ -17,7 +17,7 @@ var ErrOverloaded = errors.New("groupcommit: no room for more")
 type Limits struct {
 	// CommitWeight is the most that one commit takes, which keeps it short. A heavier item is committed alone.
 	CommitWeight int
-	// BriefWeight takes its place while MustBeBrief, which may be nil, reports true.
+	// BriefWeight takes its place while MustBeBrief reports true. Set both or neither.
 	BriefWeight int
 	MustBeBrief func() bool
 	// QueuedWeight is the most that may wait, over all keys.

@@ -48,7 +48,7 @@ type Sums struct {
 	Saved     pricing.Money
 }
 
-// Add returns s plus sign times other.
+// Add returns s plus sign times other. It is for differences, which must stay exact, and it does not check for overflow.
 func (s Sums) Add(other Sums, sign int64) Sums {
 	return Sums{
 		Sandboxes: s.Sandboxes + sign*other.Sandboxes,
@@ -57,6 +57,13 @@ func (s Sums) Add(other Sums, sign int64) Sums {
 		Cost:      s.Cost + pricing.Money(sign)*other.Cost,
 		Saved:     s.Saved + pricing.Money(sign)*other.Saved,
 	}
+}
+
+// Plus returns the sum. Its money stops at pricing.MaxSum, where a report finds it.
+func (s Sums) Plus(other Sums) Sums {
+	sum := s.Add(other, 1)
+	sum.Cost, sum.Saved = s.Cost.Plus(other.Cost), s.Saved.Plus(other.Saved)
+	return sum
 }
 
 // Charge is as much of one run as reports need.

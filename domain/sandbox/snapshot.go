@@ -24,6 +24,7 @@ type SnapshotStore interface {
 type Snapshot interface {
 	Report(query ReportQuery) ReportReader
 	// OpenRuns returns the runs whose figures still change with time, except for voided ones.
+	// Their ids and tags are parts of large strings, so copy those that are kept for long.
 	OpenRuns(ctx context.Context) (iter.Seq[Run], error)
 	Horizon(ctx context.Context) (domain.Horizon, error)
 	// FirstStart is zero if there has never been a run.

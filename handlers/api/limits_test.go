@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"fmt"
+	"math"
 	"net/http"
 	"slices"
 	"testing"
@@ -182,5 +183,54 @@ func TestRollupsThatOverflowInTheDatabaseGiveTheSameError(t *testing.T) {
 		require.NoError(t, db.Exec(t.Context(), m.DB, "raise the sums", `UPDATE sandbox_rollups SET cost = 5000000000000000000`))
 		assert.Contains(t, m.key.Get(sandboxReportPath).Refused(http.StatusInternalServerError), sumTooLarge)
 		m.record(ran("daytona", "c", 72*time.Hour)...)
+	})
+}
+
+func TestLiveRunsAtTheLimitDoNotWrapASum(t *testing.T) {
+	m := newTeam(t)
+	m.priceMD(10_000)
+	// Their sum is a little over 2⁶⁴ billionths of a dollar.
+	for batch := range 5 {
+		var events []fields
+		for i := range 369 {
+			events = append(events, ran("own", fmt.Sprint(batch, "-", i), 1000*time.Hour)...)
+		}
+		m.record(events...)
+	}
+	assert.Contains(t, m.key.Get(sandboxReportPath+"?from=2026-01-01&to=2026-11-20").Refused(http.StatusInternalServerError), sumTooLarge)
+}
+
+func TestARollupThatWouldOverflowRefusesTheEventAndStaysExact(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, m team) {
+		raise := func(by int64) {
+			require.NoError(t, db.Exec(t.Context(), m.DB, "raise the sums", `UPDATE sandbox_rollups SET cost = cost + ?`, by))
+		}
+		m.record(ran("daytona", "a", time.Hour)...)
+		const nearlyAll = math.MaxInt64 - int64(20*pricing.Cent)
+		raise(nearlyAll)
+		second := ran("daytona", "b", time.Hour)
+		assert.Contains(t, m.key.Post(eventsPath, fields{"events": second}).Refused(http.StatusInternalServerError), sumTooLarge)
+
+		raise(-nearlyAll)
+		m.record(second...)
+		m.requireSoundRollups()
+	})
+}
+
+func TestAPeakThatHasStoppedGrowingRulesNoKeyOut(t *testing.T) {
+	onEachDatabase(t, func(t *testing.T, m team) {
+		for i := range 51 {
+			m.record(ran("daytona", fmt.Sprint(i), time.Hour, "metadata", fields{"customer": i})...)
+		}
+		m.record(ran("daytona", "short", time.Minute, "metadata", fields{"team": "ml"})...)
+		require.NoError(t, db.Exec(t.Context(), m.DB, "fill a peak",
+			`UPDATE sandbox_weekly_peaks SET raised = ?, measured_at = ? WHERE tag_key = 'team'`, int64(pricing.MaxSum), int64(pricing.MaxSum)))
+		m.record(ran("daytona", "long", 2*time.Hour, "metadata", fields{"team": "ml"})...)
+
+		var report struct {
+			ByTag []struct{ Value string } `json:"by_tag"`
+		}
+		m.key.Get(sandboxReportPath).Into(&report)
+		require.Equal(t, "ml", report.ByTag[0].Value)
 	})
 }
