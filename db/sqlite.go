@@ -28,7 +28,7 @@ func sqlitePools(path string) (poolOpener, error) {
 func openSQLitePools(path string) (readers, writers *sql.DB) {
 	// synchronous=FULL makes a commit survive a power cut. An immediate transaction takes the write lock
 	// as it begins, where it can wait for another process, and not midway, where it can only fail.
-	writers = openSQLite(path, "_journal_mode=WAL&_synchronous=FULL&_txlock=immediate&_cache_size=-32768", fmt.Sprintf(`
+	writers = openSQLite(path, "_journal_mode=WAL&_synchronous=FULL&_txlock=immediate&_cache_size=-16384", fmt.Sprintf(`
 		PRAGMA temp_store = MEMORY;     -- or each statement of many rows writes an undo file
 		PRAGMA wal_autocheckpoint = %d; -- in pages, for migrations, which the logKeeper does not see
 		PRAGMA journal_size_limit = %d;`, 2*maxLogBytes/4096, maxLogBytes))

@@ -25,7 +25,7 @@ type plainStore struct {
 }
 
 func openPlain(ctx context.Context, path string) (*plainStore, error) {
-	database, err := sqlx.Open(string(db.SQLite), path+"?_journal_mode=WAL&_synchronous=FULL&_cache_size=-32768&_stmt_cache_size=16")
+	database, err := sqlx.Open(string(db.SQLite), path+"?_journal_mode=WAL&_synchronous=FULL&_cache_size=-16384&_stmt_cache_size=16")
 	if err != nil {
 		return nil, err
 	}
