@@ -88,6 +88,28 @@ func TestABudgetAlertsOnceForEachValueAndPeriod(t *testing.T) {
 	})
 }
 
+func TestAJumpPastTheLimitRaisesBothAlertsAndTheWarningSaysSo(t *testing.T) {
+	m := withBudgets(newTeam(t))
+	m.setBudget("all", "limit_usd", 10)
+	m.spends("a", 16)
+	require.NoError(t, m.BudgetMonitor.Run(t.Context()))
+
+	var listed struct {
+		Data struct {
+			Alerts []struct{ Type, Title string }
+		}
+	}
+	require.NoError(t, json.Unmarshal([]byte(m.owner.Get("/api/v1/tenant/alerts").Body), &listed))
+	titles := map[string]string{}
+	for _, a := range listed.Data.Alerts {
+		titles[a.Type] = a.Title
+	}
+	require.Equal(t, map[string]string{
+		"budget.warning":  "Budget “all” has passed 80% and already reached its $10 limit",
+		"budget.exceeded": "Budget “all” has reached its $10 limit",
+	}, titles)
+}
+
 func TestTimeAloneRaisesABudgetsAlerts(t *testing.T) {
 	m := withBudgets(newTeam(t))
 	w := watchBudgets(m)

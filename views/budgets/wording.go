@@ -12,8 +12,12 @@ import (
 // Wording is the budget.Wording of alerts. It names the period by its date, since a message is also read days later.
 func Wording(c budget.Crossing) (title, text, path string) {
 	verb := "has passed 80% of"
-	if c.Type == alert.BudgetExceeded {
+	switch {
+	case c.Type == alert.BudgetExceeded:
 		verb = "has reached"
+	case c.IsExceededBy(c.Spent):
+		// A destination may want only warnings, so one is sent after a jump too, and must not suggest that there is room left.
+		verb = "has passed 80% and already reached"
 	}
 	title = fmt.Sprintf("Budget “%s” %s its %s limit", c.Name, verb, format.Limit(c.Limit))
 
