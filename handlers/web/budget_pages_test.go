@@ -246,3 +246,25 @@ func TestARowOfOneCustomerSaysWhichFiguresAreEveryones(t *testing.T) {
 	m.setBudget("each", "tag_key", "customer", "limit_usd", 25)
 	require.Contains(t, shown(m.page(budgetsPage).Find(`[data-budget="each"]`)), "for acme 1 unpriced run in all")
 }
+
+func TestRefusalsOfACustomerWithNoRunsAreNotShownAsAnothers(t *testing.T) {
+	m := newBudgetTeam(t)
+	m.spendsTen("acme", "11-20")
+	m.setBudget("each", "tag_key", "customer", "max_running", 1, "action", "block")
+	for range 2 {
+		m.Post(sandboxesAPI+"/route", `{"providers":["flat"],"size_class":"md","metadata":{"customer":"globex"}}`).Data()
+	}
+
+	require.NoError(t, m.server.Enforcer.SaveRefusals(t.Context()))
+	require.Contains(t, shown(m.page(budgetsPage).Find(`[data-budget="each"] + dl`)), "1 in all")
+}
+
+func TestABudgetsRunningTileLeadsToTheRunsThatItCounts(t *testing.T) {
+	m := newBudgetTeam(t)
+	m.setBudget("all", "period", "month", "limit_usd", 1000)
+	m.ingest(eventAt("started", "flat", "capped", "11-10T11:00"), eventAt("started", "flat", "live", "11-20T11:00"))
+
+	page := m.budgetPage("all")
+	require.Equal(t, "1", tileFigure(page, "running"))
+	require.Equal(t, []string{"live"}, listedIDs(m.open(page.Find("#tile-running"))))
+}

@@ -73,7 +73,7 @@ func (v BudgetView) tiles() []ui.Tile {
 	spent := ui.MoneyTile("Spent", v.Cost, 0, format.Capital(presentPeriods[v.Period]), rows)
 	forecast := ui.MoneyTile("Forecast", v.Forecast, 0, "By the end of "+dateOf(lastDay(v.Span)), rows)
 	running := ui.Tile{Label: "Running", Value: describeRunning(v.Budget, v.Running), Hint: "Sandboxes, right now"}
-	running.Href = runsLink(scope, v.Span, "state", "running").String()
+	running.Href = runsLink(scope, v.Span, "state", "running").With("capped", "false").String()
 	if v.IsPerValue() {
 		spent.Hint += ", over " + format.Plural(v.ValueCount, "value", "values")
 		running.Value = format.Count(v.Running)

@@ -99,7 +99,7 @@ func List(v ListView) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.CardWith("All budgets", "The fullest first. Where each value of a tag has its own allowance, the fullest value is shown.", searchForm(v)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.CardWith("All budgets", "The fullest first. Where each value of a tag has its own allowance, figures are the fullest value's unless marked “in all”.", searchForm(v)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

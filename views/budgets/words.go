@@ -89,8 +89,9 @@ func lastDay(span domain.Period) time.Time {
 }
 
 // inAll marks a figure of the whole budget, where it stands beside those of its fullest value.
+// One value is enough, since another can be refused before it has run anything.
 func inAll(s budget.Status) string {
-	if s.ValueCount > 1 {
+	if s.ValueCount > 0 {
 		return " in all"
 	}
 	return ""
