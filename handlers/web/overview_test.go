@@ -116,6 +116,7 @@ func TestRightNowSaysWhoIsSpending(t *testing.T) {
 	tile := page.Find("#tile-right-now")
 	require.Equal(t, "Right now $18.00 an hour 4 sandboxes running, without 1 unpriced", shown(tile))
 	require.Equal(t, 4, m.page(tile.AttrOr("href", "")).Find("tbody tr").Length())
+	require.Equal(t, "Running 5 No stop reported yet; the Overview leaves out capped ones", shown(m.page("/autopilot/sandboxes").Find("#tile-running")))
 	spenders := page.Find(`[aria-label="Spending right now"] li a`)
 	require.Equal(t, 2, spenders.Length())
 	require.Regexp(t, `^<b>acme</b> ?\$12.00$`, shown(spenders.First()))

@@ -24,7 +24,7 @@ func (t Tab) tiles() []ui.Tile {
 // runningHint accounts for the difference from the Overview, which counts only the runs that still accrue cost.
 func runningHint(t sandbox.Totals) string {
 	if t.Running > 0 && t.Capped > 0 {
-		return "No stop reported yet, capped ones too"
+		return "No stop reported yet; the Overview leaves out capped ones"
 	}
 	return "No stop reported yet"
 }
