@@ -126,7 +126,8 @@ func (p *eventParser) readMachine() {
 			pricing.MaxVCPUs, pricing.MaxMemoryMiB)
 	}
 	if p.Size.Class != "" && !p.Size.Valid() {
-		p.unused.Add("size_class", "was kept, but cannot be priced: give one of xs to 2xl, or else vcpus and memory_mib")
+		p.unused.Add("size_class", "was kept, but cannot be priced without a machine price of your own: "+
+			"list prices need one of xs to 2xl, or else vcpus and memory_mib")
 	}
 	p.GPU, err = parseGPU(p.take("gpu"), p.take("gpu_count"))
 	switch {
