@@ -1,10 +1,12 @@
 package api_test
 
 import (
+	"io/fs"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -105,6 +107,34 @@ func TestADeliveryMayBeAForm(t *testing.T) {
 		job := s.newRun().job("c++ & 100%", hosted, time.Minute).Event("completed")
 		s.post(job.Event, url.Values{"payload": {string(job.Body)}}.Encode()).Data()
 		require.Equal(t, "c++ & 100%", s.report().ByJob[0]["job"])
+	})
+}
+
+// exampleIn returns the first group of a pattern's first match in a page of the docs.
+func exampleIn(t *testing.T, page, pattern string) string {
+	t.Helper()
+	text, err := fs.ReadFile(os.DirFS("../../docs"), page)
+	require.NoError(t, err)
+	match := regexp.MustCompile(pattern).FindStringSubmatch(string(text))
+	require.NotNil(t, match, page)
+	return match[1]
+}
+
+func TestTheDocumentedRequestAndDeliveryGiveTheDocumentedSaving(t *testing.T) {
+	t.Parallel()
+	onEachCIServer(t, func(t *testing.T, s ciServer) {
+		s.connect("ubicloud")
+		s.key.Post(ciRoutePath, exampleIn(t, "ci.md", "```json([^`]+)```")).Data()
+		run := s.newRun()
+		run.ID = 7
+		run.Path = "ci.yml"
+		routingJob := run.job("route", "ubuntu-slim", 5*time.Second)
+		routingJob.JobID = 1
+		s.finish(routingJob)
+
+		s.advanceClock(4 * time.Minute)
+		require.Equal(t, true, s.post("workflow_job", exampleIn(t, "github.md", `BODY='([^']+)'`)).Data()["recorded"])
+		s.requireTotals(2, 1, 0.007, 0.017)
 	})
 }
 

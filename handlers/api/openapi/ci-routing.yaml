@@ -161,7 +161,7 @@ paths:
                     additionalProperties: false
                     required: [recorded]
                     properties:
-                      recorded: {type: boolean, description: False for an event of no interest.}
+                      recorded: {type: boolean, description: "False for an event of no interest. A job that never ran is recorded, but is in no report."}
         default: {$ref: "#/components/responses/Failure"}
   /api/v1/webhooks/github-app/{tenant_id}:
     post:
@@ -199,7 +199,7 @@ paths:
                     additionalProperties: false
                     required: [recorded]
                     properties:
-                      recorded: {type: boolean, description: False for an event of no interest.}
+                      recorded: {type: boolean, description: "False for an event of no interest. A job that never ran is recorded, but is in no report."}
         default: {$ref: "#/components/responses/Failure"}
 components:
   schemas:
