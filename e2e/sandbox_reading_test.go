@@ -110,6 +110,13 @@ func TestSandboxesCanBeReadOnAPhoneAndByKeyboard(t *testing.T) {
 		requireOnScreen(t, row.Locator("th"))
 	})
 
+	step("a table that is cut off has a shadow at its edge", "/settings/prices", func(t *testing.T, tab *harness.Tab) {
+		table := tab.Card("Sandbox providers").Locator(":has(> table)")
+		attachment, err := table.Evaluate(`(e) => getComputedStyle(e).backgroundAttachment`, nil)
+		require.NoError(t, err)
+		require.Equal(t, "local, scroll", attachment)
+	})
+
 	step("Compare neither applies nor loses another edit", "/autopilot/sandboxes/what-if", func(t *testing.T, tab *harness.Tab) {
 		tab.Fill("From", "2026-01-02")
 		tab.Fill("Providers", "modal, daytona")
