@@ -120,7 +120,7 @@ func TestCPUTimeCountsTowardARunsLimit(t *testing.T) {
 }
 
 func TestAJobIsPricedAtTheHighestRate(t *testing.T) {
-	onEachCIServer(t, func(t *testing.T, s ciServer) {
+	onEachCIServer(t, func(_ *testing.T, s ciServer) {
 		s.admin.Put(ownRunnersPath, pool.with("usd_per_minute", 166)).Data()
 		s.finish(s.newRun().job("test", "big-pool", 48*time.Hour))
 		s.requireTotals(1, 0, 478_080, 0)
