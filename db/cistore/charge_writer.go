@@ -52,13 +52,7 @@ func bucketOf(c reports.Charge) int64 {
 
 // updateCharges keeps ci_charges in step with changes that ci_jobs already has. A record has no id: equal records are interchangeable.
 func (o orgTx) updateCharges(ctx context.Context, index facetsIndex, changes []routing.JobChange) error {
-	var facets []reports.Facets
-	for _, change := range changes {
-		if _, hasCharge := reports.ChargeOf(change.After); hasCharge {
-			facets = append(facets, reports.FacetsOf(change.After))
-		}
-	}
-	if err := index.load(ctx, facets); err != nil {
+	if err := index.load(ctx, facetsAfter(changes)); err != nil {
 		return err
 	}
 
@@ -91,7 +85,10 @@ func (o orgTx) updateCharges(ctx context.Context, index facetsIndex, changes []r
 			bucket(after).added = append(bucket(after).added, packCharge(id, after))
 		}
 	}
+	return o.changeBuckets(ctx, index, buckets)
+}
 
+func (o orgTx) changeBuckets(ctx context.Context, index facetsIndex, buckets map[int64]*bucketChange) error {
 	var changed []chunkRow
 	for _, startAt := range slices.Sorted(maps.Keys(buckets)) {
 		chunks, err := o.changeBucket(ctx, startAt, buckets[startAt])
@@ -106,6 +103,15 @@ func (o orgTx) updateCharges(ctx context.Context, index facetsIndex, changes []r
 		changed = append(changed, chunks...)
 	}
 	return chunkTable.Upsert(ctx, o.tx, changed...)
+}
+
+func facetsAfter(changes []routing.JobChange) (facets []reports.Facets) {
+	for _, change := range changes {
+		if _, hasCharge := reports.ChargeOf(change.After); hasCharge {
+			facets = append(facets, reports.FacetsOf(change.After))
+		}
+	}
+	return facets
 }
 
 // changeBucket returns the chunks to write. It reads the newest first, since a charge that changes is usually a recent one.
