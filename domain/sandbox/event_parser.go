@@ -43,7 +43,7 @@ type clientEvent struct {
 	Event
 	failure Failure            // if the type is eventFailed
 	dropped domain.FieldErrors // fields that could not be read, or that look misspelled
-	unused  domain.FieldErrors // other fields that this type of event does not have, or that have no effect
+	unused  domain.FieldErrors // other fields that this type of event does not have
 }
 
 // eventParser reads an event a field at a time, so that a bad field spoils no other.
@@ -124,10 +124,6 @@ func (p *eventParser) readMachine() {
 		p.SizeUnreadable = p.Type.Opens()
 		p.dropped.Add("size", "was dropped: give size_class as a string, or both vcpus and memory_mib as numbers, at most %d and %d",
 			pricing.MaxVCPUs, pricing.MaxMemoryMiB)
-	}
-	if p.Size.Class != "" && !p.Size.Valid() {
-		p.unused.Add("size_class", "was kept, but cannot be priced without a machine price of your own: "+
-			"list prices need one of xs to 2xl, or else vcpus and memory_mib")
 	}
 	p.GPU, err = parseGPU(p.take("gpu"), p.take("gpu_count"))
 	switch {

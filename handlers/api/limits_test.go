@@ -54,15 +54,6 @@ func TestValuesPastTheirLimitsAreRefusedByName(t *testing.T) {
 	m.shows("huge", fields{"estimated_cost_usd": nil, "unpriced_reason": "unreadable_size"})
 }
 
-func TestASizeClassThatIsNotKnownBringsAWarning(t *testing.T) {
-	m := newTeam(t)
-	sent := m.send(ran("modal", "odd", time.Hour, "size_class", "Medium"))
-	require.Equal(t, 2, sent.Accepted)
-	require.Len(t, sent.Warnings, 1)
-	assert.Contains(t, sent.Warnings[0].Message, "cannot be priced")
-	m.shows("odd", fields{"size_class": "medium", "unpriced_reason": "unknown_size"})
-}
-
 func TestARunThatWouldCostTooMuchIsKeptUnpriced(t *testing.T) {
 	onEachDatabase(t, func(t *testing.T, m team) {
 		const always = "from=2021-12-01&to=2026-11-20"

@@ -79,7 +79,7 @@ paths:
                             message: {type: string}
                       warnings:
                         type: array
-                        description: Fields that were left out of events that were recorded, and size classes that no list price knows.
+                        description: Fields that were left out of events that were recorded.
                         items:
                           type: object
                           additionalProperties: false
