@@ -139,7 +139,7 @@ func (d *DB) Read(ctx context.Context, fn func(Tx) error) error {
 	if d.bound != nil {
 		return fn(*d.bound)
 	}
-	return d.transact(ctx, d.readers, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, fn)
+	return d.transact(ctx, d.readers, fn)
 }
 
 // ReadReport is Read for a report, which may take long and can afford to wait: for urgent writes, for SQLite's log and for a core.
@@ -173,7 +173,7 @@ func (d *DB) write(ctx context.Context, urgent bool, fn func(Tx) error) error {
 	}
 	defer d.log.afterCommit()
 	for attempt := 1; ; attempt++ {
-		err := d.turns.run(ctx, urgent, func() error { return d.transact(ctx, d.writers, nil, fn) })
+		err := d.turns.run(ctx, urgent, func() error { return d.transact(ctx, d.writers, fn) })
 		if attempt == writeAttempts || !isDeadlock(err) {
 			return err
 		}
@@ -230,8 +230,9 @@ func (d *DB) in(tx *sqlx.Tx) Tx {
 	return Tx{session: session{dialect: d.dialect, conn: tx, keys: d.keys}, wrote: new(false)}
 }
 
-func (d *DB) transact(ctx context.Context, pool *sqlx.DB, options *sql.TxOptions, fn func(Tx) error) error {
-	tx, err := pool.BeginTxx(ctx, options)
+// transact gives no options, since each pool's connections know how its transactions begin.
+func (d *DB) transact(ctx context.Context, pool *sqlx.DB, fn func(Tx) error) error {
+	tx, err := pool.BeginTxx(ctx, nil)
 	if err != nil {
 		return classify(err)
 	}
