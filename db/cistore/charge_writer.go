@@ -50,40 +50,57 @@ func bucketOf(c reports.Charge) int64 {
 	return db.FloorTo(c.AtMS, quarter.Milliseconds())
 }
 
+// facetedCharge is all that ci_charges holds of a job.
+type facetedCharge struct {
+	reports.Charge
+	facets reports.Facets
+}
+
+// chargeChanges returns the charges that some changes to jobs take away, and those that they add.
+func chargeChanges(changes []routing.JobChange) (removed, added []facetedCharge) {
+	chargeOf := func(job routing.Job) (facetedCharge, bool) {
+		charge, exists := reports.ChargeOf(job)
+		return facetedCharge{Charge: charge, facets: reports.FacetsOf(job)}, exists
+	}
+	for _, change := range changes {
+		before, hadCharge := chargeOf(change.Before)
+		after, hasCharge := chargeOf(change.After)
+		if hadCharge && before != after {
+			removed = append(removed, before)
+		}
+		if hasCharge && before != after {
+			added = append(added, after)
+		}
+	}
+	return removed, added
+}
+
 // updateCharges keeps ci_charges in step with changes that ci_jobs already has. A record has no id: equal records are interchangeable.
 func (o orgTx) updateCharges(ctx context.Context, index facetsIndex, changes []routing.JobChange) error {
-	if err := index.load(ctx, facetsAfter(changes)); err != nil {
+	removed, added := chargeChanges(changes)
+	if err := index.load(ctx, domain.Map(slices.Concat(removed, added), func(c facetedCharge) reports.Facets { return c.facets })); err != nil {
 		return err
 	}
 
 	buckets := map[int64]*bucketChange{}
-	bucket := func(c reports.Charge) *bucketChange {
-		if buckets[bucketOf(c)] == nil {
-			buckets[bucketOf(c)] = &bucketChange{}
+	bucket := func(c facetedCharge) *bucketChange {
+		startAt := bucketOf(c.Charge)
+		if buckets[startAt] == nil {
+			buckets[startAt] = &bucketChange{}
 		}
-		return buckets[bucketOf(c)]
+		return buckets[startAt]
 	}
 
-	for _, change := range changes {
-		before, hadCharge := reports.ChargeOf(change.Before)
-		after, hasCharge := reports.ChargeOf(change.After)
-		if before == after && reports.FacetsOf(change.Before) == reports.FacetsOf(change.After) {
-			continue
+	for _, c := range added {
+		id, err := index.use(ctx, c.facets, time.UnixMilli(c.AtMS))
+		if err != nil {
+			return err
 		}
-		if hadCharge {
-			rows, err := index.rowsOf(ctx, reports.FacetsOf(change.Before))
-			if err != nil {
-				return err
-			}
-			bucket(before).removed = append(bucket(before).removed, domain.Map(rows, func(row facetsRow) record { return packCharge(row.ID, before) }))
-		}
-		if hasCharge {
-			id, err := index.use(ctx, reports.FacetsOf(change.After), change.After.At)
-			if err != nil {
-				return err
-			}
-			bucket(after).added = append(bucket(after).added, packCharge(id, after))
-		}
+		bucket(c).added = append(bucket(c).added, packCharge(id, c.Charge))
+	}
+	for _, c := range removed {
+		forms := domain.Map(index.known[c.facets], func(row facetsRow) record { return packCharge(row.ID, c.Charge) })
+		bucket(c).removed = append(bucket(c).removed, forms)
 	}
 	return o.changeBuckets(ctx, index, buckets)
 }
@@ -103,15 +120,6 @@ func (o orgTx) changeBuckets(ctx context.Context, index facetsIndex, buckets map
 		changed = append(changed, chunks...)
 	}
 	return chunkTable.Upsert(ctx, o.tx, changed...)
-}
-
-func facetsAfter(changes []routing.JobChange) (facets []reports.Facets) {
-	for _, change := range changes {
-		if _, hasCharge := reports.ChargeOf(change.After); hasCharge {
-			facets = append(facets, reports.FacetsOf(change.After))
-		}
-	}
-	return facets
 }
 
 // changeBucket returns the chunks to write. It reads the newest first, since a charge that changes is usually a recent one.

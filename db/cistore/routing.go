@@ -39,13 +39,10 @@ func (s routingStore) ViewUrgently(ctx context.Context, orgID string, read func(
 }
 
 func (s routingStore) UpdateUrgently(ctx context.Context, orgID string, change func(routing.Tx) error) error {
-	stored, _ := s.urgentWrites.LoadOrStore(orgID, semaphore.NewWeighted(urgentWrites))
-	writes := stored.(*semaphore.Weighted)
-	if err := writes.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer writes.Release(1)
-	return s.db.WriteUrgently(ctx, lock(orgID), func(tx db.Tx) error { return change(s.in(tx, orgID)) })
+	writes, _ := s.urgentWrites.LoadOrStore(orgID, semaphore.NewWeighted(urgentWrites))
+	return inSlot(ctx, writes.(*semaphore.Weighted), func() error {
+		return s.db.WriteUrgently(ctx, lock(orgID), func(tx db.Tx) error { return change(s.in(tx, orgID)) })
+	})
 }
 
 func (s routingStore) Checkpoint(ctx context.Context) error {
@@ -63,9 +60,13 @@ func (s routingStore) Waits(ctx context.Context, orgID, runner string, since tim
 }
 
 func (s routingStore) withPriority(ctx context.Context, read func(priority *db.DB) error) error {
-	if err := s.urgentReads.Acquire(ctx, 1); err != nil {
+	return inSlot(ctx, s.urgentReads, func() error { return read(s.db.Priority()) })
+}
+
+func inSlot(ctx context.Context, slots *semaphore.Weighted, fn func() error) error {
+	if err := slots.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer s.urgentReads.Release(1)
-	return read(s.db.Priority())
+	defer slots.Release(1)
+	return fn()
 }
