@@ -83,9 +83,6 @@ func (l *liveRuns) read(ctx context.Context, q db.Querier, orgID string) (liveSe
 		segments := liveSegments{orgID: orgID, bySeries: map[string][]unique.Handle[string]{}}
 		err := eachSegment(ctx, q, orgID, liveSeries, func(series string, sums []byte) error {
 			segments.bySeries[series] = append(segments.bySeries[series], unique.Make(string(sums)))
-			for entries := packed.NewReader(sums); entries.Next(); {
-				segments.runs += cmp.Compare(entries.Sums[0], 0)
-			}
 			return nil
 		})
 		return segments, err
@@ -99,7 +96,7 @@ func (l *liveRuns) chargedAt(ctx context.Context, q db.Querier, orgID string, no
 		return l.charged, err
 	}
 
-	charged := make([]liveRun, 0, max(segments.runs, 0))
+	charged := make([]liveRun, 0, segments.count())
 	facets := &sandbox.Facets{}
 	err = segments.each(func(d *recordDecoder) bool {
 		charge := d.run.ChargeAt(now)
@@ -145,7 +142,18 @@ type liveSegments struct {
 	orgID string
 	// The large segments seldom change, so snapshots that overlap share them.
 	bySeries map[string][]unique.Handle[string]
-	runs     int
+}
+
+// count is quick, and spares a large slice of the runs from growing. It is right only if no segment is damaged.
+func (s liveSegments) count() (runs int) {
+	for _, segments := range s.bySeries {
+		for _, segment := range segments {
+			for entries := packed.NewReader(segment.Value()); entries.Next(); {
+				runs += cmp.Compare(entries.Sums[0], 0)
+			}
+		}
+	}
+	return max(runs, 0)
 }
 
 // each decodes one run after another, until visit returns false.

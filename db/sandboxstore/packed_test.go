@@ -90,6 +90,14 @@ func TestTheTopOfMoreValuesThanCanBeHeld(t *testing.T) {
 	}
 }
 
+func TestASketchStaysAnUpperBoundWhereASumWouldWrap(t *testing.T) {
+	sketch := make(costSketch, 1)
+	for _, value := range []string{"a", "b", "c", "d"} {
+		sketch.add(value, pricing.MaxSum-1)
+	}
+	require.Equal(t, pricing.MaxSum, sketch.highest())
+}
+
 // Stored records are taken away by their bytes, so these must stay as they are.
 func TestALiveRecordKeepsEveryFieldInTheStoredFormat(t *testing.T) {
 	at := func(millis int64) time.Time { return time.UnixMilli(millis).UTC() }

@@ -56,13 +56,8 @@ func topValues(n int, floor pricing.Money, scan valueScan) (top []sandbox.TagRow
 
 // allValues returns every value that has a run, in order, unless there are too many to hold.
 func allValues(scan valueScan) (rows []sandbox.TagRow, fits bool, err error) {
-	sums := valueSums{}
-	err = scan(func(value string, part sandbox.Usage) {
-		if len(sums) <= maxValuesHeld {
-			sums.add(value, part)
-		}
-	})
-	if err != nil || len(sums) > maxValuesHeld {
+	sums, sketch, err := sumOrSketch(scan)
+	if err != nil || sketch != nil {
 		return nil, false, err
 	}
 	return ranked(nil, sums), true, nil
@@ -137,7 +132,8 @@ func (s costSketch) slot(hash uint64) *pricing.Money {
 }
 
 func (s costSketch) add(value string, cost pricing.Money) {
-	*s.slot(hashOf(value)) += cost
+	slot := s.slot(hashOf(value))
+	*slot = slot.Plus(cost)
 }
 
 func (s costSketch) highest() pricing.Money {

@@ -80,11 +80,14 @@ func TestARunThatWouldCostTooMuchIsKeptUnpriced(t *testing.T) {
 func TestARunThatTurnsOutShortIsPricedAfterAll(t *testing.T) {
 	m := newTeam(t)
 	m.priceMD(6000)
-	const since = "short&from=2026-01-01&to=2026-11-20"
-	m.record(started("own", "short", ago(2000*time.Hour)), stopped("own", "short", noon))
-	m.shows(since, fields{"estimated_cost_usd": nil, "unpriced_reason": "cost_too_high"})
-	m.record(stopped("own", "short", ago(2000*time.Hour-time.Minute)))
-	m.shows(since, fields{"estimated_cost_usd": 100.0})
+	for _, last := range []string{"stopped", "extended"} {
+		id := "once-" + last
+		since := id + "&from=2026-01-01&to=2026-11-20"
+		m.record(started("own", id, ago(2000*time.Hour)), fields{"type": last, "provider": "own", "sandbox_id": id, "at": noon})
+		m.shows(since, fields{"estimated_cost_usd": nil, "unpriced_reason": "cost_too_high"})
+		m.record(stopped("own", id, ago(2000*time.Hour-time.Minute)))
+		m.shows(since, fields{"estimated_cost_usd": 100.0})
+	}
 	m.requireSoundRollups()
 }
 
