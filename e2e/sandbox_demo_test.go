@@ -80,7 +80,7 @@ func TestSandboxesOnTheDemo(t *testing.T) {
 		tab.Click("Settings")
 		tab.Audit("sandbox-settings")
 		tab.Click("What if")
-		tab.Holds("Providers", "modal, namespace, northflank, daytona, runloop, vercel, e2b")
+		tab.Holds("Providers", "modal, namespace, northflank, daytona, vercel, runloop, e2b")
 		tab.SeesIn(tab.Card("What if"), "Cheapest", "Balanced", "Fastest")
 		tab.Audit("sandbox-what-if")
 		// The demo turns routing on after its first weeks, so those are the ones that it would have made cheaper.

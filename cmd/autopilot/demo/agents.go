@@ -1,6 +1,9 @@
 package demo
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // agent is a kind of program that creates sandboxes.
 type agent struct {
@@ -68,3 +71,15 @@ var customers = func() []string {
 	}
 	return names
 }()
+
+// commonProviders returns each provider that a common agent may use.
+func commonProviders() (providers []string) {
+	for _, a := range commonAgents {
+		for _, provider := range a.providers {
+			if !slices.Contains(providers, provider) {
+				providers = append(providers, provider)
+			}
+		}
+	}
+	return providers
+}

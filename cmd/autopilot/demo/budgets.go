@@ -39,7 +39,7 @@ func (g *generator) generateBudgets(ctx context.Context) error {
 	g.setClock(g.end)
 	// What if starts from the providers of the latest routing call, so that one lists them all.
 	anywhere := researcher
-	anywhere.providers = []string{"modal", "namespace", "northflank", "daytona", "runloop", "vercel", "e2b"}
+	anywhere.providers = commonProviders()
 	if _, err := g.route(ctx, anywhere); err != nil {
 		return err
 	}
