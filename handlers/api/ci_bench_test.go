@@ -64,16 +64,24 @@ func BenchmarkCI(b *testing.B) {
 			s.recordDistinctLabels(1000)
 		}
 		b.Run("route", s.timeRouting)
+		b.Run("delivery", func(b *testing.B) {
+			s.time(b, func() *http.Request { return s.deliveryCall(s.deliveryWithNewLabel()) })
+		})
 	})
 }
 
-// recordDistinctLabels stores jobs without HTTP, in shared commits. Each has its run's id in its label.
+// deliveryWithNewLabel reports the end of a job whose label has its run's id in it.
+func (s ciServer) deliveryWithNewLabel() citest.Delivery {
+	run := s.newRun()
+	return run.job("build", fmt.Sprintf("runs-on=%d/runner=8cpu-linux-x64", run.ID), time.Minute).Event("completed")
+}
+
+// recordDistinctLabels stores jobs without HTTP, in shared commits.
 func (s ciServer) recordDistinctLabels(jobs int) {
 	orgID := s.Caller(apptest.Org, account.Owner).Org.ID
 	var recorders errgroup.Group
 	for range jobs {
-		run := s.newRun()
-		d := run.job("build", fmt.Sprintf("runs-on=%d/runner=8cpu-linux-x64", run.ID), time.Minute).Event("completed")
+		d := s.deliveryWithNewLabel()
 		event, err := github.ParseDelivery(d.Event, d.Body)
 		require.NoError(s.t, err)
 		recorders.Go(func() error {
