@@ -9,16 +9,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"autopilot/db"
-	"autopilot/db/dbtest"
 )
 
 // Without its lock on the database file, another process that closes the database would delete the log, and the commits in it.
 func TestStartingTheLogAgainKeepsTheDatabaseFileLocked(t *testing.T) {
 	const limit = 1 << 16
-	path := dbtest.SQLitePath(t)
-	database := dbtest.Open(t, path)
-	require.NoError(t, database.LimitLog(t.Context(), limit))
-	require.NoError(t, db.Exec(t.Context(), database, "create a table", `CREATE TABLE filler (bytes BYTEA)`))
+	database, path := openWithShortLog(t, limit)
 	require.NoError(t, db.Exec(t.Context(), database, "fill the log", `INSERT INTO filler VALUES (zeroblob(100000))`))
 	require.Eventually(t, func() bool {
 		err := db.Exec(t.Context(), database, "add a row", `INSERT INTO filler VALUES (NULL)`)

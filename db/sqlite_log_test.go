@@ -13,12 +13,18 @@ import (
 	"autopilot/db/dbtest"
 )
 
-func TestTheLogStartsAgainThoughReportsAlwaysOverlap(t *testing.T) {
-	const limit = 1 << 20
-	path := dbtest.SQLitePath(t)
-	database := dbtest.Open(t, path)
+// openWithShortLog returns a database with an empty table named filler.
+func openWithShortLog(t *testing.T, limit int64) (database *db.DB, path string) {
+	path = dbtest.SQLitePath(t)
+	database = dbtest.Open(t, path)
 	require.NoError(t, database.LimitLog(t.Context(), limit))
 	require.NoError(t, db.Exec(t.Context(), database, "create a table", `CREATE TABLE filler (bytes BYTEA)`))
+	return database, path
+}
+
+func TestTheLogStartsAgainThoughReportsAlwaysOverlap(t *testing.T) {
+	const limit = 1 << 20
+	database, path := openWithShortLog(t, limit)
 
 	// Each report lasts until the next has begun, or has plainly been held back.
 	ctx, stop := context.WithCancel(t.Context())

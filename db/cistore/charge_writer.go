@@ -65,10 +65,13 @@ func chargeChanges(changes []routing.JobChange) (removed, added []facetedCharge)
 	for _, change := range changes {
 		before, hadCharge := chargeOf(change.Before)
 		after, hasCharge := chargeOf(change.After)
-		if hadCharge && before != after {
+		if before == after {
+			continue
+		}
+		if hadCharge {
 			removed = append(removed, before)
 		}
-		if hasCharge && before != after {
+		if hasCharge {
 			added = append(added, after)
 		}
 	}

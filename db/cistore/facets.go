@@ -67,7 +67,6 @@ var facetsTable = db.NewTable[facetsRow]("ci_facets", "org_id", "id")
 // facetsIndex finds and makes the ids of facets, within one transaction.
 type facetsIndex struct {
 	orgTx
-	// known has the rows of the facets that were loaded. There are several only after two repositories have been merged.
 	known map[reports.Facets][]facetsRow
 }
 
@@ -104,9 +103,18 @@ func (x facetsIndex) load(ctx context.Context, all []reports.Facets) error {
 	return nil
 }
 
-// use returns the id under which to store a job that counts at a time. Its facets must have been loaded.
+// rowsOf returns the rows that hold some facets. There are several only after two repositories have been merged.
+func (x facetsIndex) rowsOf(ctx context.Context, facets reports.Facets) ([]facetsRow, error) {
+	err := x.load(ctx, []reports.Facets{facets})
+	return x.known[facets], err
+}
+
+// use returns the id under which to store a job that counts at a time.
 func (x facetsIndex) use(ctx context.Context, facets reports.Facets, at time.Time) (int64, error) {
-	rows := x.known[facets]
+	rows, err := x.rowsOf(ctx, facets)
+	if err != nil {
+		return 0, err
+	}
 	if len(rows) == 0 {
 		id, err := db.Get[int64](ctx, x.tx, "number a CI job's facets", `SELECT coalesce(max(id), 0) + 1 FROM ci_facets WHERE org_id = ?`, x.orgID)
 		if err != nil {

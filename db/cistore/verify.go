@@ -84,9 +84,6 @@ func (o orgTx) verifySpan(ctx context.Context, index facetsIndex, span db.Span, 
 	if err != nil {
 		return err
 	}
-	if err := index.load(ctx, domain.Map(jobs, reports.FacetsOf)); err != nil {
-		return err
-	}
 
 	for _, job := range jobs {
 		all.Stored = all.Stored.Plus(job.Totals, 1)
@@ -94,7 +91,10 @@ func (o orgTx) verifySpan(ctx context.Context, index facetsIndex, span db.Span, 
 		if !hasCharge {
 			continue
 		}
-		rows := index.known[reports.FacetsOf(job)]
+		rows, err := index.rowsOf(ctx, reports.FacetsOf(job))
+		if err != nil {
+			return err
+		}
 		under := func(row facetsRow) placedRecord {
 			return placedRecord{bucketOf(charge), string(packCharge(row.ID, charge))}
 		}

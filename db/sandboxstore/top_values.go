@@ -56,8 +56,13 @@ func topValues(n int, floor pricing.Money, scan valueScan) (top []sandbox.TagRow
 
 // allValues returns every value that has a run, in order, unless there are too many to hold.
 func allValues(scan valueScan) (rows []sandbox.TagRow, fits bool, err error) {
-	sums, sketch, err := sumOrSketch(scan)
-	if err != nil || sketch != nil {
+	sums := valueSums{}
+	err = scan(func(value string, part sandbox.Usage) {
+		if len(sums) <= maxValuesHeld {
+			sums.add(value, part)
+		}
+	})
+	if err != nil || len(sums) > maxValuesHeld {
 		return nil, false, err
 	}
 	return ranked(nil, sums), true, nil
