@@ -11,18 +11,19 @@ const (
 	extraProcessors = 4
 
 	// With these, garbage is collected when it reaches 24 MiB plus half of the live heap.
-	gcPercent    = 50
-	ballastBytes = 48 << 20
+	gcPercent  = 50
+	ballastMiB = 48
 	// gcPercentUnderLimit takes their place under an operator's limit, against which the ballast would count.
 	gcPercentUnderLimit = 400
 )
 
 // ballast stands in for a minimum heap size, which Go has no setting for. The live heap is usually a few MB, and a busy
-// server would otherwise collect garbage a hundred times a second. It is never written, so it takes no real memory.
+// server would otherwise collect garbage a hundred times a second. It takes no real memory while it is not written.
+// Go zeroes the whole of a block that overlaps memory it has used before, so it comes in pieces, few of which can.
 //
 // A high gcPercent under a memory limit would do the same for a small heap, but collects without pause once a large
 // report brings the live heap near the limit.
-var ballast []byte //nolint:unused // only the collector reads it
+var ballast [ballastMiB][]byte
 
 // tuneRuntime sets the scheduler and the garbage collector up for low routing latency.
 func tuneRuntime() {
@@ -36,6 +37,8 @@ func tuneRuntime() {
 		debug.SetGCPercent(gcPercentUnderLimit)
 	default:
 		debug.SetGCPercent(gcPercent)
-		ballast = make([]byte, ballastBytes)
+		for i := range ballast {
+			ballast[i] = make([]byte, 1<<20)
+		}
 	}
 }
