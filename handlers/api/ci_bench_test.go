@@ -50,11 +50,7 @@ func BenchmarkCI(b *testing.B) {
 		began := time.Now()
 		s.route()
 		fmt.Println("the first request after a restart took", time.Since(began).Round(time.Millisecond))
-		b.Run("report", func(b *testing.B) {
-			s.time(b, func() *http.Request {
-				return s.call(http.MethodGet, ciReportPath+"?tz=America/Los_Angeles", nil)
-			})
-		})
+		b.Run("report", s.timeReport)
 		b.Run("route", s.timeRouting)
 		b.Run("delivery", s.timeDeliveries)
 	})
@@ -63,6 +59,7 @@ func BenchmarkCI(b *testing.B) {
 		for range 100 {
 			s.recordDistinctLabels(1000)
 		}
+		b.Run("report", s.timeReport)
 		b.Run("route", s.timeRouting)
 		b.Run("delivery", func(b *testing.B) {
 			s.time(b, func() *http.Request { return s.deliveryCall(s.deliveryWithNewLabel()) })
@@ -112,6 +109,10 @@ func (r run) requestForAllJobs() []byte {
 	body, err := json.Marshal(baseRouteRequest.with("run_id", r.ID, "default", "ubuntu-latest", "jobs", jobs))
 	require.NoError(r.server.t, err)
 	return body
+}
+
+func (s ciServer) timeReport(b *testing.B) {
+	s.time(b, func() *http.Request { return s.call(http.MethodGet, ciReportPath+"?tz=America/Los_Angeles", nil) })
 }
 
 func (s ciServer) timeRouting(b *testing.B) {
