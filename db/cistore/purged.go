@@ -143,7 +143,9 @@ func (o orgTx) keepSuccesses(ctx context.Context, jobs []routing.Job) error {
 		if job.Report.Conclusion != "success" || job.Jobs != 1 {
 			continue
 		}
-		added[routing.JobOnRunner{Repository: job.Run.Repository, Workflow: job.Workflow, Name: job.Report.Name, Runner: job.Runner}] = true
+		// A workflow with a path is the same one whatever its name, which may differ in every run.
+		workflow := reports.GroupOf(job).Workflow
+		added[routing.JobOnRunner{Repository: job.Run.Repository, Workflow: workflow, Name: job.Report.Name, Runner: job.Runner}] = true
 		rows = append(rows, purgedSuccessRow{
 			OrgID:        o.orgID,
 			Repository:   job.Run.Repository,
@@ -163,7 +165,7 @@ func (o orgTx) keepSuccesses(ctx context.Context, jobs []routing.Job) error {
 	for job := range added {
 		err := db.Exec(ctx, o.tx, "trim a CI job's purged successes", `
 			DELETE FROM ci_purged_successes`+whereRepository+`AND job_id IN (
-				SELECT job_id`+o.fromPurgedSuccesses()+`AND workflow_path = ? AND workflow_name = ?
+				SELECT job_id`+o.fromPurgedSuccesses()+`AND workflow_path = ? AND (workflow_path <> '' OR workflow_name = ?)
 				ORDER BY completed_at DESC, run_ms DESC LIMIT ? OFFSET ?)`,
 			o.orgID, job.Repository, o.orgID, job.Repository, job.Name, job.Runner, job.Workflow.Path, job.Workflow.Name, len(rows), routing.PurgedSuccesses)
 		if err != nil {

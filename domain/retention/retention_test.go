@@ -233,6 +233,19 @@ func TestCIAfterAPurge(t *testing.T) {
 	})
 }
 
+func TestAPurgeKeepsFewSuccessesOfAWorkflowThatNamesEachRun(t *testing.T) {
+	onEach(t, func(t *testing.T, f *fixture) {
+		for i := range int64(25) {
+			j := job(i+1, i+1, january.Add(time.Duration(i)*time.Hour), 10*time.Minute)
+			j.Workflow = fmt.Sprint("Deploy number ", i)
+			f.record(finished(j)...)
+		}
+		f.record(finished(job(100, 100, today.Add(-day), time.Minute))...) // nothing is kept of a job that no longer runs
+		f.keep(90)
+		assert.Equal(t, 20, f.rows("ci_purged_successes"))
+	})
+}
+
 // withHistory has a sandbox and a job in January and in April, of which January's are purged.
 func withHistory(t *testing.T) *fixture {
 	f := newFixture(t, dbtest.SQLite(t))
