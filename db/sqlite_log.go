@@ -65,24 +65,24 @@ func (k *logKeeper) afterCommit() {
 
 	go func() {
 		defer k.working.Unlock()
-		timesLimit := time.Duration(min(file.Size()/k.limit, 20))
-		restarted, err := k.restart(timesLimit)
+		patience := min(file.Size()/k.limit, 20) // the longer the log, the longer each wait
+		restarted, err := k.restart(patience)
 		if err != nil && k.ctx.Err() == nil {
 			slog.Warn("SQLite's log could not be shortened", "error", err)
 		}
 		if !restarted {
 			// Something reads for long, such as a backup. Reports and writers get most of the time until it ends.
-			background.Sleep(k.ctx, timesLimit*reportsWait)
+			background.Sleep(k.ctx, time.Duration(patience)*reportsWait)
 		}
 	}()
 }
 
-func (k *logKeeper) restart(timesLimit time.Duration) (restarted bool, err error) {
+func (k *logKeeper) restart(patience int64) (restarted bool, err error) {
 	if err := k.copyAndFlush(); err != nil {
 		return false, err
 	}
 
-	drained, cancel := context.WithTimeout(k.ctx, min(timesLimit*reportsWait, maxReportsWait))
+	drained, cancel := context.WithTimeout(k.ctx, min(time.Duration(patience)*reportsWait, maxReportsWait))
 	defer cancel()
 	if k.reports.Acquire(drained, allReports) != nil {
 		return false, nil // a long report is no fault
@@ -92,7 +92,7 @@ func (k *logKeeper) restart(timesLimit time.Duration) (restarted bool, err error
 	if err := k.copyAndFlush(); err != nil {
 		return false, err
 	}
-	return k.restartAsWriter(timesLimit * readersWait)
+	return k.restartAsWriter(time.Duration(patience) * readersWait)
 }
 
 // copyAndFlush also waits for the disk. SQLite does that only once it has copied the last page, which is when writers are waiting.

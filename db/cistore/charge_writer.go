@@ -102,7 +102,11 @@ func (o orgTx) updateCharges(ctx context.Context, index facetsIndex, changes []r
 		bucket(c).added = append(bucket(c).added, packCharge(id, c.Charge))
 	}
 	for _, c := range removed {
-		forms := domain.Map(index.known[c.facets], func(row facetsRow) record { return packCharge(row.ID, c.Charge) })
+		rows, err := index.rowsOf(ctx, c.facets)
+		if err != nil {
+			return err
+		}
+		forms := domain.Map(rows, func(row facetsRow) record { return packCharge(row.ID, c.Charge) })
 		bucket(c).removed = append(bucket(c).removed, forms)
 	}
 	return o.changeBuckets(ctx, index, buckets)
