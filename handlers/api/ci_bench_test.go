@@ -31,6 +31,9 @@ const (
 	jobsPerRun  = 20
 	storedRuns  = 500_000 / jobsPerRun
 	betweenRuns = 30 * 24 * time.Hour / storedRuns
+
+	unknownRunLabel = "runs-on=%d/runner=8cpu-linux-x64"
+	optionRunLabel  = "warp-ubuntu-2604-x64-2x;snapshot.key=%d"
 )
 
 var busyLabels = []string{
@@ -57,28 +60,38 @@ func BenchmarkCI(b *testing.B) {
 	b.Run("100000 labels", func(b *testing.B) {
 		s := newBusyCIServer(b)
 		for range 100 {
-			s.recordDistinctLabels(1000)
+			s.recordDistinctLabels(unknownRunLabel, 1000)
 		}
 		b.Run("report", s.timeReport)
+		b.Run("opportunities", func(b *testing.B) {
+			s.time(b, func() *http.Request { return s.call(http.MethodGet, opportunitiesPath, nil) })
+		})
 		b.Run("route", s.timeRouting)
 		b.Run("delivery", func(b *testing.B) {
-			s.time(b, func() *http.Request { return s.deliveryCall(s.deliveryWithNewLabel()) })
+			s.time(b, func() *http.Request { return s.deliveryCall(s.deliveryWithNewLabel(unknownRunLabel)) })
 		})
+	})
+	b.Run("10000 labels with options", func(b *testing.B) {
+		s := newBusyCIServer(b)
+		for range 10 {
+			s.recordDistinctLabels(optionRunLabel, 1000)
+		}
+		b.Run("route", s.timeRouting)
 	})
 }
 
 // deliveryWithNewLabel reports the end of a job whose label has its run's id in it.
-func (s ciServer) deliveryWithNewLabel() citest.Delivery {
+func (s ciServer) deliveryWithNewLabel(format string) citest.Delivery {
 	run := s.newRun()
-	return run.job("build", fmt.Sprintf("runs-on=%d/runner=8cpu-linux-x64", run.ID), time.Minute).Event("completed")
+	return run.job(jobName(0), fmt.Sprintf(format, run.ID), time.Minute).Event("completed")
 }
 
 // recordDistinctLabels stores jobs without HTTP, in shared commits.
-func (s ciServer) recordDistinctLabels(jobs int) {
+func (s ciServer) recordDistinctLabels(format string, jobs int) {
 	orgID := s.Caller(apptest.Org, account.Owner).Org.ID
 	var recorders errgroup.Group
 	for range jobs {
-		d := s.deliveryWithNewLabel()
+		d := s.deliveryWithNewLabel(format)
 		event, err := github.ParseDelivery(d.Event, d.Body)
 		require.NoError(s.t, err)
 		recorders.Go(func() error {

@@ -29,6 +29,11 @@ type workflowSaving struct {
 	Moves     []struct {
 		Job, From, To string
 		Connected     bool
+		Jobs          int
+	}
+	Stays []struct {
+		Runner string
+		Jobs   int
 	}
 }
 
@@ -82,7 +87,7 @@ func TestAWorkflowsPotentialSavingNeedsNoRoutingAndNoProvider(t *testing.T) {
 		require.Equal(t, w.Saving, report.Saving)
 		require.Equal(t, "ubicloud", w.Provider)
 		require.Equal(t, new(385), w.BreakEven, "3.5 minutes may grow to 17")
-		require.Equal(t, "[{test ubuntu-24.04 "+ubicloud+" false}]", fmt.Sprint(w.Moves))
+		require.Equal(t, "[{test ubuntu-24.04 "+ubicloud+" false 10}]", fmt.Sprint(w.Moves))
 
 		skipped := s.newRun().job("test", hosted, 0)
 		skipped.Conclusion = "skipped"
@@ -151,6 +156,22 @@ func TestFreeAndUnknownRunnersAndGitHubsOwnWorkflowsPromiseNothing(t *testing.T)
 	require.Zero(t, report.Saving)
 	require.Len(t, report.Workflows, 2)
 	require.Equal(t, []pricing.Money{0, pricing.USD(-0.002)}, []pricing.Money{report.Workflows[0].Saving, report.Workflows[1].Saving})
+}
+
+func TestAJobHasOneRowForEachLabelThoughItsRepositoryTurnsPublic(t *testing.T) {
+	t.Parallel()
+	s := newCIServer(t, dbtest.SQLite(t))
+	for i := range 3 {
+		r := s.newRun()
+		r.Public = i > 0
+		r.play("test", "depot-ubuntu-24.04-16", time.Hour, "success")
+		r.play("train", fmt.Sprint("gpu-pool-", i%2), time.Hour, "success")
+	}
+
+	workflow := s.opportunities().Workflows[0]
+	require.Len(t, workflow.Moves, 1)
+	require.Equal(t, 3, workflow.Moves[0].Jobs)
+	require.Equal(t, "[{gpu-pool-0 2} {gpu-pool-1 1}]", fmt.Sprint(workflow.Stays))
 }
 
 func TestARoutedWorkflowOffersOnlyWhatAnotherProviderWouldAdd(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"sort"
-	"strings"
 	"time"
 
 	"autopilot/domain/ci/reports"
@@ -198,12 +197,8 @@ func findSaving(ctx context.Context, w workflowJobs, c *choices, counter *runTim
 		}
 	}
 	result.Saving -= result.RoutingCost
-	slices.SortFunc(result.Moves, func(a, b Move) int {
-		return cmp.Or(cmp.Compare(b.Saving, a.Saving), strings.Compare(a.Job, b.Job), strings.Compare(a.From, b.From))
-	})
-	slices.SortFunc(result.Stays, func(a, b Stay) int {
-		return cmp.Or(cmp.Compare(b.Cost, a.Cost), strings.Compare(a.Job, b.Job), strings.Compare(a.Label, b.Label))
-	})
+	result.Moves = mergeMoves(result.Moves)
+	result.Stays = mergeStays(result.Stays)
 	return result, nil
 }
 
@@ -233,13 +228,35 @@ func (w *Workflow) addCheapestMove(jobs similarJobs, offer offer, runs runTimes)
 	}
 
 	w.Saving += best.Saving
-	i := slices.IndexFunc(w.Moves, func(other Move) bool { return other.Job == best.Job && other.From == best.From && other.To == best.To })
-	if i < 0 {
-		w.Moves = append(w.Moves, best)
-		return true
-	}
-	w.Moves[i].Jobs += best.Jobs
-	w.Moves[i].Saving += best.Saving
-	w.Moves[i].batches = append(w.Moves[i].batches, best.batches...)
+	w.Moves = append(w.Moves, best)
 	return true
+}
+
+// mergeMoves adds together those of one job between the same labels, and puts the largest saving first.
+func mergeMoves(moves []Move) []Move {
+	byName := func(a, b Move) int {
+		return cmp.Or(cmp.Compare(a.Job, b.Job), cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To))
+	}
+	moves = merge(moves, byName, func(sum *Move, move Move) {
+		sum.Jobs += move.Jobs
+		sum.Saving += move.Saving
+		sum.batches = append(sum.batches, move.batches...)
+	})
+	slices.SortFunc(moves, func(a, b Move) int { return cmp.Or(cmp.Compare(b.Saving, a.Saving), byName(a, b)) })
+	return moves
+}
+
+// merge adds each item to the first that compares equal to it, in place. It sorts rather than searches, since a label or
+// a job's name can differ in every run.
+func merge[T any](items []T, compare func(a, b T) int, add func(sum *T, item T)) []T {
+	slices.SortStableFunc(items, compare)
+	merged := items[:0]
+	for _, item := range items {
+		if last := len(merged) - 1; last >= 0 && compare(merged[last], item) == 0 {
+			add(&merged[last], item)
+		} else {
+			merged = append(merged, item)
+		}
+	}
+	return merged
 }

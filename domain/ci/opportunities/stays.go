@@ -1,6 +1,7 @@
 package opportunities
 
 import (
+	"cmp"
 	"slices"
 
 	"autopilot/domain/ci/runners"
@@ -56,15 +57,22 @@ func (w *Workflow) addStay(jobs similarJobs, reason Reason, counts func(run uint
 		}
 	}
 
-	i := slices.IndexFunc(w.Stays, func(other Stay) bool {
-		return other.Job == stay.Job && other.Label == stay.Label && other.Reason == reason
-	})
-	if i >= 0 {
-		w.Stays[i].Jobs += stay.Jobs
-		w.Stays[i].Cost += stay.Cost
-	} else if stay.Jobs > 0 {
+	if stay.Jobs > 0 {
 		w.Stays = append(w.Stays, stay)
 	}
+}
+
+// mergeStays adds together those of one job, label and reason, and puts the most expensive first.
+func mergeStays(stays []Stay) []Stay {
+	byName := func(a, b Stay) int {
+		return cmp.Or(cmp.Compare(a.Job, b.Job), cmp.Compare(a.Label, b.Label), cmp.Compare(a.Reason, b.Reason))
+	}
+	stays = merge(stays, byName, func(sum *Stay, stay Stay) {
+		sum.Jobs += stay.Jobs
+		sum.Cost += stay.Cost
+	})
+	slices.SortFunc(stays, func(a, b Stay) int { return cmp.Or(cmp.Compare(b.Cost, a.Cost), byName(a, b)) })
+	return stays
 }
 
 // WithUnknownImage returns the jobs that could not be compared because their runner's image is not known, which an admin can fix.

@@ -71,6 +71,22 @@ func (j *jobHistory) medianAnywhere(atLeast int) time.Duration {
 	return medianOfAtLeast(atLeast, j.successes(func(runnerResult) bool { return true }))
 }
 
+// mediansBy groups the job's successes, and returns the median of each group's latest, or 0 if it has too few to tell.
+func (j *jobHistory) mediansBy(groupOf func(runnerResult) string) map[string]time.Duration {
+	groups := map[string][]int64{}
+	for _, r := range j.results {
+		if group := groupOf(r); r.Outcome == Passed && len(groups[group]) < keptSuccesses {
+			groups[group] = append(groups[group], r.RunMS)
+		}
+	}
+
+	medians := make(map[string]time.Duration, len(groups))
+	for group, millis := range groups {
+		medians[group] = medianOfAtLeast(minSamples, millis)
+	}
+	return medians
+}
+
 func medianOfAtLeast(atLeast int, millis []int64) time.Duration {
 	if len(millis) < atLeast {
 		return 0

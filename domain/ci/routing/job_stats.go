@@ -43,16 +43,12 @@ func newJobStats(own, shared []*jobHistory) JobStats {
 
 	last := lastRun(own)
 	for _, job := range own {
-		l := leg{count: job.countIn(last), byRunner: map[string]time.Duration{}, byProvider: map[string]time.Duration{}}
+		l := leg{count: job.countIn(last)}
 		if l.count == 0 {
 			continue
 		}
-		for _, r := range job.results {
-			if _, done := l.byRunner[r.runner]; !done {
-				l.byRunner[r.runner] = job.medianOn(r.runner, minSamples)
-				l.byProvider[r.provider] = medianOfAtLeast(minSamples, job.successes(func(o runnerResult) bool { return o.provider == r.provider }))
-			}
-		}
+		l.byRunner = job.mediansBy(func(r runnerResult) string { return r.runner })
+		l.byProvider = job.mediansBy(func(r runnerResult) string { return r.provider })
 		// Once the matrix as a whole has been measured, a leg's few results say more about it than its neighbors' do.
 		if typical > 0 {
 			l.anywhere = cmp.Or(job.medianAnywhere(1), typical)
