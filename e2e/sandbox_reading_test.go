@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -89,7 +90,7 @@ func TestSandboxesCanBeReadOnAPhoneAndByKeyboard(t *testing.T) {
 			tab.Must(tab.Card(card).Locator("tbody th").First().ScrollIntoViewIfNeeded())
 			requireOnScreen(t, tab.Card(card).Locator("tbody td:last-child span").First())
 		}
-		tab.Must(tab.Page.GetByText("Show 20 more tags").Click())
+		tab.Must(tab.Page.GetByText(regexp.MustCompile(`Show \d+ more tags`)).Click()) // fewer just after midnight
 		tab.Must(tab.Page.GetByText("Show as a table").Click())
 		tab.Audit("sandboxes-long")
 		tab.ClickIn(tab.Field("Group by"), long)
