@@ -69,19 +69,25 @@ func (f *fixture) deliver(deliveries ...citest.Delivery) {
 	}
 }
 
-// checkProperty runs property on both databases. Its fixtures share one, so a leak between organizations fails it too.
+// newFixtures returns a maker of fixtures that share a database, so that a leak between organizations shows. Each has ubicloud connected.
+func newFixtures(t testing.TB, database *db.DB) func(require.TestingT) *fixture {
+	prices, err := pricing.NewService(t.Context(), pricestore.New(database), backgroundtest.Group(t), time.Now)
+	require.NoError(t, err)
+	return func(check require.TestingT) *fixture {
+		f := &fixture{must: require.New(check), ctx: t.Context(), database: database, owner: dbtest.Owner(t, database)}
+		f.setNow(epoch)
+		f.Services = ci.NewServices(cistore.New(database), prices, backgroundtest.Group(t), f.now)
+		f.must.NoError(f.Settings.SetProvider(f.ctx, f.owner, settings.ProviderInput{Provider: "ubicloud", Connected: new(true)}))
+		return f
+	}
+}
+
+// checkProperty runs property on both databases.
 func checkProperty(t *testing.T, property func(t *rapid.T, newFixture func() *fixture)) {
 	dbtest.Each(t, func(t *testing.T, database *db.DB) {
-		prices, err := pricing.NewService(t.Context(), pricestore.New(database), backgroundtest.Group(t), time.Now)
-		require.NoError(t, err)
+		newFixture := newFixtures(t, database)
 		rapid.Check(t, func(check *rapid.T) {
-			property(check, func() *fixture {
-				f := &fixture{must: require.New(check), ctx: t.Context(), database: database, owner: dbtest.Owner(t, database)}
-				f.setNow(epoch)
-				f.Services = ci.NewServices(cistore.New(database), prices, backgroundtest.Group(t), f.now)
-				f.must.NoError(f.Settings.SetProvider(f.ctx, f.owner, settings.ProviderInput{Provider: "ubicloud", Connected: new(true)}))
-				return f
-			})
+			property(check, func() *fixture { return newFixture(check) })
 		})
 	})
 }

@@ -53,32 +53,48 @@ func (o orgTx) Successes(ctx context.Context, job routing.JobOnRunner, endedBy t
 	}), err
 }
 
+// whereMovedSince selects a job's finished moves that started at or after a time.
+const whereMovedSince = `WHERE moved > 0 AND stage = 3 AND NOT legacy AND org_id = ? AND repository = ? AND name = ? AND started_at >= ? `
+
 func (o orgTx) MovedJobsAfter(ctx context.Context, success routing.JobOnRunner, ended time.Time, few int) ([]routing.Job, error) {
+	since := []any{o.orgID, success.Repository, success.Name, db.UnixMillis(ended)}
 	// Nearly always there is none, which this finds out for a fraction of the work.
-	_, found, err := db.Find[int](ctx, o.tx, "check for CI jobs that were moved after a success", `
-		SELECT 1 FROM ci_jobs`+o.tx.IndexedBy("ci_jobs_savings")+`
-		WHERE moved > 0 AND stage = 3 AND NOT legacy AND org_id = ? AND repository = ? AND name = ? AND started_at >= ? LIMIT 1`,
-		o.orgID, success.Repository, success.Name, db.UnixMillis(ended))
+	_, found, err := db.Find[int](ctx, o.tx, "check for CI jobs that were moved after a success",
+		`SELECT 1 FROM ci_jobs`+o.tx.IndexedBy("ci_jobs_savings")+whereMovedSince+`LIMIT 1`, since...)
 	if err != nil || !found {
 		return nil, err
 	}
 
-	// Once that many later successes have ended, no job counts this one. They must be visible to the very same jobs.
-	from, args := o.fromSuccesses(success)
-	supersededAt, found, err := db.Find[int64](ctx, o.tx, "find when a CI job's success stops counting", `
-		SELECT completed_at`+from+`AND workflow_path = ? AND workflow_name = ? AND completed_at > ? ORDER BY completed_at LIMIT 1 OFFSET ?`,
-		append(args, success.Workflow.Path, success.Workflow.Name, db.UnixMillis(ended), few-1)...)
+	until, err := o.supersededAt(ctx, success, ended, few)
 	if err != nil {
 		return nil, err
 	}
-	if !found {
-		supersededAt = math.MaxInt64
+	workflow, workflowArgs := mayBeWorkflow(success.Workflow)
+	return o.selectJobs(ctx, "list the CI jobs whose saving a success changes", o.tx.IndexedBy("ci_jobs_savings")+whereMovedSince+`
+		AND started_at < ? AND (runner <> ? OR conclusion = 'cancelled') AND `+workflow+` ORDER BY started_at DESC`,
+		slices.Concat(since, []any{until, success.Runner}, workflowArgs)...)
+}
+
+// supersededAt returns when a few later successes had ended, after which no job counts this one. They must be visible to the
+// very same jobs, so their workflow's name matters only if the success or a later move lacks its path.
+func (o orgTx) supersededAt(ctx context.Context, success routing.JobOnRunner, ended time.Time, few int) (int64, error) {
+	_, moveLacksPath, err := db.Find[int](ctx, o.tx, "check for moved CI jobs that lack their path",
+		`SELECT 1 FROM ci_jobs`+o.tx.IndexedBy("ci_jobs_savings_without_path")+whereMovedSince+`AND workflow_path = '' LIMIT 1`,
+		o.orgID, success.Repository, success.Name, db.UnixMillis(ended))
+	if err != nil {
+		return 0, err
 	}
 
-	workflow, args := mayBeWorkflow(success.Workflow)
-	return o.selectJobs(ctx, "list the CI jobs whose saving a success changes", o.tx.IndexedBy("ci_jobs_savings")+`
-		WHERE moved > 0 AND stage = 3 AND NOT legacy AND `+workflow+` AND (runner <> ? OR conclusion = 'cancelled')
-			AND org_id = ? AND repository = ? AND name = ? AND started_at >= ? AND started_at < ?
-		ORDER BY started_at DESC`,
-		append(args, success.Runner, o.orgID, success.Repository, success.Name, db.UnixMillis(ended), supersededAt)...)
+	from, args := o.fromSuccesses(success)
+	if moveLacksPath || success.Workflow.Path == "" {
+		from += `AND workflow_name = ? `
+		args = append(args, success.Workflow.Name)
+	}
+	at, found, err := db.Find[int64](ctx, o.tx, "find when a CI job's success stops counting",
+		`SELECT completed_at`+from+`AND workflow_path = ? AND completed_at > ? ORDER BY completed_at LIMIT 1 OFFSET ?`,
+		append(args, success.Workflow.Path, db.UnixMillis(ended), few-1)...)
+	if !found {
+		return math.MaxInt64, err
+	}
+	return at, err
 }
