@@ -143,8 +143,7 @@ func (o orgTx) keepSuccesses(ctx context.Context, jobs []routing.Job) error {
 		if job.Report.Conclusion != "success" || job.Jobs != 1 {
 			continue
 		}
-		// A workflow with a path is the same one whatever its name, which may differ in every run.
-		workflow := reports.GroupOf(job).Workflow
+		workflow := job.Workflow.Identity()
 		added[routing.JobOnRunner{Repository: job.Run.Repository, Workflow: workflow, Name: job.Report.Name, Runner: job.Runner}] = true
 		rows = append(rows, purgedSuccessRow{
 			OrgID:        o.orgID,

@@ -19,11 +19,7 @@ type Group struct {
 
 // GroupOf returns the most specific group that a job belongs to.
 func GroupOf(j routing.Job) Group {
-	g := Group{Provider: j.Provider, Repository: j.Run.Repository, Workflow: j.Workflow, Job: j.Group}
-	if g.Workflow.Path != "" {
-		g.Workflow.Name = ""
-	}
-	return g
+	return Group{Provider: j.Provider, Repository: j.Run.Repository, Workflow: j.Workflow.Identity(), Job: j.Group}
 }
 
 // Level returns the group's workflow as it was reported, or its repository if the workflow's path is not known.

@@ -108,7 +108,7 @@ type historyEditor struct {
 }
 
 func (e historyEditor) edit(ctx context.Context, job JobOnRunner) (*History, error) {
-	// A workflow with a path is the same one whatever its name.
+	// Histories are stored under their workflow's Key.
 	key := job
 	key.Workflow = Workflow{Name: job.Workflow.Key()}
 	if e.edited[key] == nil {

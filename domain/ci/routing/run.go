@@ -57,6 +57,14 @@ func (w Workflow) Key() string {
 	return cmp.Or(w.Path, w.Name)
 }
 
+// Identity drops the name if the path is known. Such a workflow is the same one whatever its name, which may differ in every run.
+func (w Workflow) Identity() Workflow {
+	if w.Path != "" {
+		w.Name = ""
+	}
+	return w
+}
+
 // isFree reports whether the workflow is one of GitHub's own, for which its standard runners cost nothing.
 func (w Workflow) isFree() bool {
 	return strings.HasPrefix(w.Path, "dynamic/dependabot/") || strings.HasPrefix(w.Path, "dynamic/pages/")
