@@ -84,6 +84,9 @@ func (o orgTx) verifySpan(ctx context.Context, index facetsIndex, span db.Span, 
 	if err != nil {
 		return err
 	}
+	if err := index.load(ctx, domain.Map(jobs, reports.FacetsOf)); err != nil {
+		return err
+	}
 
 	for _, job := range jobs {
 		all.Stored = all.Stored.Plus(job.Totals, 1)
