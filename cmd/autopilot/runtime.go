@@ -36,9 +36,10 @@ func tuneRuntime() {
 	case os.Getenv("GOMEMLIMIT") != "":
 		debug.SetGCPercent(gcPercentUnderLimit)
 	default:
-		debug.SetGCPercent(gcPercent)
+		debug.SetGCPercent(-1) // a collection meanwhile would free used memory for the next piece
 		for i := range ballast {
 			ballast[i] = make([]byte, 1<<20)
 		}
+		debug.SetGCPercent(gcPercent)
 	}
 }
