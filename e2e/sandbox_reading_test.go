@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -36,7 +35,7 @@ func TestSandboxesCanBeReadOnAPhoneAndByKeyboard(t *testing.T) {
 	key := server.WithKey(server.NewKey(email))
 	long := strings.Repeat("Unbroken", 8)
 	for i, provider := range []string{"modal", "runloop", "daytona", long} {
-		for day := range 7 {
+		for day := range 6 { // a seventh would fall outside the week just after midnight
 			reportSandbox(key, time.Duration(day*24+2)*time.Hour, time.Hour, map[string]any{
 				"provider": provider, "sandbox_id": fmt.Sprint(long, day), "size_class": "md",
 				"metadata": map[string]string{"customer": "acme", long: long + long, "run": fmt.Sprint(i, "-", day)},
@@ -90,7 +89,7 @@ func TestSandboxesCanBeReadOnAPhoneAndByKeyboard(t *testing.T) {
 			tab.Must(tab.Card(card).Locator("tbody th").First().ScrollIntoViewIfNeeded())
 			requireOnScreen(t, tab.Card(card).Locator("tbody td:last-child span").First())
 		}
-		tab.Must(tab.Page.GetByText(regexp.MustCompile(`Show \d+ more tags`)).Click()) // fewer just after midnight
+		tab.Must(tab.Page.GetByText("Show 16 more tags").Click())
 		tab.Must(tab.Page.GetByText("Show as a table").Click())
 		tab.Audit("sandboxes-long")
 		tab.ClickIn(tab.Field("Group by"), long)
