@@ -75,20 +75,23 @@ func (o orgTx) MovedJobsAfter(ctx context.Context, success routing.JobOnRunner, 
 		slices.Concat(since, []any{until, success.Runner}, workflowArgs)...)
 }
 
-// supersededAt returns when a few later successes had ended, after which no job counts this one. They must be visible to the
-// very same jobs, so their workflow's name matters only if the success or a later move lacks its path.
+// supersededAt returns when a few later successes had replaced one, so that no later move counts it. A success replaces
+// another only if every move that sees the other sees it too. Where a success or a move lacks its path they are matched by
+// name, so then the later ones must share the name.
 func (o orgTx) supersededAt(ctx context.Context, success routing.JobOnRunner, ended time.Time, few int) (int64, error) {
-	_, moveLacksPath, err := db.Find[int](ctx, o.tx, "check for moved CI jobs that lack their path",
-		`SELECT 1 FROM ci_jobs`+o.tx.IndexedBy("ci_jobs_savings_without_path")+whereMovedSince+`AND workflow_path = '' LIMIT 1`,
-		o.orgID, success.Repository, success.Name, db.UnixMillis(ended))
+	name := success.Workflow.Name
+	_, isSeenByName, err := db.Find[int](ctx, o.tx, "check for moved CI jobs that lack their path", `
+		SELECT 1 FROM ci_jobs`+o.tx.IndexedBy("ci_jobs_savings_without_path")+whereMovedSince+`
+			AND workflow_path = '' AND workflow_name <> '' AND (? = '' OR workflow_name = ?) LIMIT 1`,
+		o.orgID, success.Repository, success.Name, db.UnixMillis(ended), name, name)
 	if err != nil {
 		return 0, err
 	}
 
 	from, args := o.fromSuccesses(success)
-	if moveLacksPath || success.Workflow.Path == "" {
+	if isSeenByName || success.Workflow.Path == "" {
 		from += `AND workflow_name = ? `
-		args = append(args, success.Workflow.Name)
+		args = append(args, name)
 	}
 	at, found, err := db.Find[int64](ctx, o.tx, "find when a CI job's success stops counting",
 		`SELECT completed_at`+from+`AND workflow_path = ? AND completed_at > ? ORDER BY completed_at LIMIT 1 OFFSET ?`,

@@ -2,6 +2,8 @@ package cistore_test
 
 import (
 	"fmt"
+	"iter"
+	"slices"
 	"testing"
 	"time"
 
@@ -18,15 +20,24 @@ import (
 
 const ciPath = ".github/workflows/ci.yml"
 
-// namedRun is the run of an hour, in a workflow whose name differs in every run. It is routed if its job is on ubicloud.
+// namedRun is the run of an hour, in a workflow whose name differs in every run.
 func namedRun(hour int, label string) scenario {
+	return passingRun(hour, routing.Workflow{Path: ciPath, Name: fmt.Sprint("Check of pull request ", hour)}, label, time.Minute)
+}
+
+// passingRun is the run of an hour, with one job. It is routed if that job is on ubicloud.
+func passingRun(hour int, workflow routing.Workflow, label string, length time.Duration) scenario {
 	at := epoch.Add(time.Duration(hour) * time.Hour)
-	run := citest.Run{Repository: "acme/api", Path: ciPath, Workflow: fmt.Sprint("Check of pull request ", hour), ID: int64(hour + 1), Attempt: 1}
+	run := citest.Run{Repository: "acme/api", Path: workflow.Path, Workflow: workflow.Name, ID: int64(hour + 1), Attempt: 1}
 	job := citest.Job{
-		Run: run, JobID: run.ID, Name: "test", Labels: []string{label}, Conclusion: "success",
-		Created: at, Started: at.Add(time.Second), Completed: at.Add(time.Minute),
+		Run: run, JobID: run.ID, Name: "test", Labels: []string{label}, Conclusion: "success", Created: at, Started: at, Completed: at.Add(length),
 	}
-	return scenario{run: run, at: at, routed: label == ubicloud, deliveries: []citest.Delivery{run.RunEvent("completed"), job.Event("completed")}}
+	s := scenario{run: run, at: at, routed: label == ubicloud}
+	if workflow.Path != "" {
+		s.deliveries = append(s.deliveries, run.RunEvent("completed"))
+	}
+	s.deliveries = append(s.deliveries, job.Event("completed"))
+	return s
 }
 
 func (f *fixture) play(s scenario) {
@@ -55,16 +66,47 @@ func TestLaterSuccessesReplaceOneWhateverTheirRunsAreNamed(t *testing.T) {
 		first := namedRun(0, hosted)
 		require.Equal(t, []string{"4", "2"}, f.runsRevisedBy(first, 2))
 
-		// A job that lacks its path sees only the successes of its own name, so none of those has replaced the first for it.
-		pathless := namedRun(10, ubicloud)
-		pathless.run.Path = ""
-		pathless.run.Workflow = first.run.Workflow
-		f.route(pathless)
-		f.deliver(citest.Job{
-			Run: pathless.run, JobID: 11, Name: "test", Labels: []string{ubicloud}, Conclusion: "success",
-			Created: pathless.at, Started: pathless.at, Completed: pathless.at.Add(time.Minute),
-		}.Event("completed"))
-		require.Contains(t, f.runsRevisedBy(first, 2), "11")
+		f.play(passingRun(10, routing.Workflow{Name: "Nightly"}, ubicloud, time.Minute))
+		require.Equal(t, []string{"4", "2"}, f.runsRevisedBy(first, 2))
+
+		// A job that lacks its path sees only the successes of its own name, so nothing has replaced the first for it.
+		f.play(passingRun(11, routing.Workflow{Name: first.run.Workflow}, ubicloud, time.Minute))
+		require.Contains(t, f.runsRevisedBy(first, 2), "12")
+	})
+}
+
+func TestSavingsAreTheSameInEitherOrderWhenRunsAreNamed(t *testing.T) {
+	const hours = 60 // more successes than a median counts
+	var runs []scenario
+	for hour := range hours {
+		workflow := routing.Workflow{Path: ciPath, Name: fmt.Sprint("Check of pull request ", hour)}
+		if hour < 6 {
+			workflow.Name = "Deploy"
+		}
+		runs = append(runs, passingRun(hour, workflow, []string{hosted, ubicloud}[hour%2], time.Duration(hours-hour)*50*time.Second))
+	}
+	histories := map[string][]scenario{
+		"every path known":   runs,
+		"a move has no path": append(slices.Clone(runs), passingRun(hours, routing.Workflow{Name: "Deploy"}, ubicloud, time.Minute)),
+	}
+
+	dbtest.Each(t, func(t *testing.T, database *db.DB) {
+		newFixture := newFixtures(t, database)
+		for name, runs := range histories {
+			jobsAfter := func(order iter.Seq2[int, scenario]) []scannedJob {
+				f := newFixture(t)
+				for _, run := range runs {
+					f.route(run)
+				}
+				for _, run := range order {
+					f.deliver(run.deliveries...)
+				}
+				return f.scan()
+			}
+			want := jobsAfter(slices.All(runs))
+			require.True(t, slices.ContainsFunc(want, func(job scannedJob) bool { return job.Saved > 0 }), name)
+			require.ElementsMatch(t, want, jobsAfter(slices.Backward(runs)), name)
+		}
 	})
 }
 
