@@ -19,7 +19,7 @@ const (
 
 // ballast stands in for a minimum heap size, which Go has no setting for. The live heap is usually a few MB, and a busy
 // server would otherwise collect garbage a hundred times a second. It takes no real memory while it is not written.
-// Go zeroes the whole of a block that overlaps memory it has used before, so it comes in pieces, few of which can.
+// Go zeroes a whole allocation if any of it was used before. In pieces, only the few that overlap used memory are written.
 //
 // A high gcPercent under a memory limit would do the same for a small heap, but collects without pause once a large
 // report brings the live heap near the limit.
@@ -36,7 +36,7 @@ func tuneRuntime() {
 	case os.Getenv("GOMEMLIMIT") != "":
 		debug.SetGCPercent(gcPercentUnderLimit)
 	default:
-		debug.SetGCPercent(-1) // a collection meanwhile would free used memory for the next piece
+		debug.SetGCPercent(-1) // or a collection would free used pages, and the next piece would be zeroed there
 		for i := range ballast {
 			ballast[i] = make([]byte, 1<<20)
 		}

@@ -10,6 +10,7 @@ import (
 )
 
 // PurgedSuccesses is how many of a job's successes on a runner must outlast a purge, for its savings to stay the same.
+// They are counted by workflow path, so a job that lacks its path may see fewer.
 const PurgedSuccesses = keptSuccesses
 
 // withoutPurged returns the events that can be recorded, and by index why each other one cannot.
