@@ -46,7 +46,7 @@ func wordDoubt(c statements.Closing, zone *time.Location, d statements.Doubt) do
 	case statements.Running:
 		return doubtWords{runs + " still running", "If one has stopped and that was never reported, it is charged too much.", "Review them", history("state", "running", "capped", "false")}
 	case statements.DefaultSize:
-		return doubtWords{runs + " of an assumed size", "No size was reported, so they have their provider's default.", "Review them", history("default_size", "true")}
+		return doubtWords{runs + " of an assumed size", "A run that reports no size has its provider's default.", "Review them", history("default_size", "true")}
 	case statements.FullCPU:
 		return doubtWords{runs + " charged for a CPU that was always busy", "Their provider bills only busy time, which was not reported.", "Set the usual share", sandboxes.PricesPath}
 	case statements.Repricing:

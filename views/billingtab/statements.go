@@ -117,7 +117,8 @@ func (t Tab) sheetTiles(sheet statements.Sheet) []ui.Tile {
 	}
 
 	usageHint := "The month's cost"
-	if i := slices.IndexFunc(sheet.Doubts, func(d statements.Doubt) bool { return d.Kind == statements.Unpriced }); i >= 0 {
+	isUnpricedInMonth := func(d statements.Doubt) bool { return d.Kind == statements.Unpriced && d.Since.IsZero() }
+	if i := slices.IndexFunc(sheet.Doubts, isUnpricedInMonth); i >= 0 {
 		usageHint = "Leaves out " + format.Count(sheet.Doubts[i].Count) + " with no price"
 	}
 	return []ui.Tile{

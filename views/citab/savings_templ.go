@@ -101,7 +101,7 @@ func savings(t Tab, r opportunities.Report) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, " would save nothing more, or cannot be compared. Choose one above to see why.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, " would save nothing more, or cannot be compared. To see why, choose its repository above, and then the workflow.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
