@@ -53,7 +53,7 @@ func (p Prices) WhyUnpriced(provider string, m Machine, length time.Duration, ac
 	case tariff.Name == "":
 		return because(UnknownProvider, "There are no prices for %s.", name)
 	case m.GPU.Count > 0 && m.GPU.Type == "":
-		return because(NoGPUType, "Its GPU was reported with no type.")
+		return because(NoGPUType, "Its GPU was reported with no type, or with a type or count that could not be read.")
 	case m.GPU.Count > 0 && !gpuHasPrice:
 		return because(UnknownGPU, "There is no price for %s GPUs on %s.", m.GPU.Type, name)
 	case m.Unsized && !m.Size.Valid():

@@ -89,7 +89,7 @@ func TestHistoryIsSearchedAndFiltered(t *testing.T) {
 	require.Equal(t, []string{"sb-Trainer-7"}, listedIDs(found))
 	require.Contains(t, shown(cardRows(found, "History")), "2 × H100")
 	unpriced := page.Find(`tr:contains("untyped")`)
-	require.Contains(t, shown(unpriced), "Its GPU was reported with no type.")
+	require.Contains(t, shown(unpriced), "Its GPU was reported with no type, or with a type or count that could not be read.")
 	require.Equal(t, "/settings/prices#unpriced", m.linkTo(unpriced, "Price it"))
 }
 
