@@ -76,22 +76,17 @@ func (o orgTx) MovedJobsAfter(ctx context.Context, success routing.JobOnRunner, 
 }
 
 // supersededAt returns when a few later successes had replaced one, so that no later move counts it. A success replaces
-// another only if every move that sees the other sees it too. Where a success or a move lacks its path they are matched by
-// name, so then the later ones must share the name.
+// another only if every move that sees the other sees it too. So if it is matched by name, the later ones must share the name.
 func (o orgTx) supersededAt(ctx context.Context, success routing.JobOnRunner, ended time.Time, few int) (int64, error) {
-	name := success.Workflow.Name
-	_, isSeenByName, err := db.Find[int](ctx, o.tx, "check for moved CI jobs that lack their path", `
-		SELECT 1 FROM ci_jobs`+o.tx.IndexedBy("ci_jobs_savings_without_path")+whereMovedSince+`
-			AND workflow_path = '' AND workflow_name <> '' AND (? = '' OR workflow_name = ?) LIMIT 1`,
-		o.orgID, success.Repository, success.Name, db.UnixMillis(ended), name, name)
+	byName, err := o.isMatchedByName(ctx, success, ended)
 	if err != nil {
 		return 0, err
 	}
 
 	from, args := o.fromSuccesses(success)
-	if isSeenByName || success.Workflow.Path == "" {
+	if byName {
 		from += `AND workflow_name = ? `
-		args = append(args, name)
+		args = append(args, success.Workflow.Name)
 	}
 	at, found, err := db.Find[int64](ctx, o.tx, "find when a CI job's success stops counting",
 		`SELECT completed_at`+from+`AND workflow_path = ? AND completed_at > ? ORDER BY completed_at LIMIT 1 OFFSET ?`,
@@ -100,4 +95,16 @@ func (o orgTx) supersededAt(ctx context.Context, success routing.JobOnRunner, en
 		return math.MaxInt64, err
 	}
 	return at, err
+}
+
+// isMatchedByName reports whether a success lacks its path, or is seen by a later move that has only a name to go by.
+func (o orgTx) isMatchedByName(ctx context.Context, success routing.JobOnRunner, ended time.Time) (bool, error) {
+	if success.Workflow.Path == "" {
+		return true, nil
+	}
+	_, found, err := db.Find[int](ctx, o.tx, "check for moved CI jobs that lack their path", `
+		SELECT 1 FROM ci_jobs`+o.tx.IndexedBy("ci_jobs_savings_without_path")+whereMovedSince+`
+			AND workflow_path = '' AND workflow_name <> '' AND (? = '' OR workflow_name = ?) LIMIT 1`,
+		o.orgID, success.Repository, success.Name, db.UnixMillis(ended), success.Workflow.Name, success.Workflow.Name)
+	return found, err
 }
